@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(attend VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ATTEND_CUDA "Build for NVIDIA GPUs, with NCCL" OFF)
+option(ATTEND_TESTS "Build the tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+
+include(Dependencies)
+
+# Designated initializers leave out the fields that should be zero.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
+include_directories(${PROJECT_SOURCE_DIR})
+
+# One target a folder, lowest layer first.
+add_subdirectory(core)
+add_subdirectory(launcher)
+
+if(ATTEND_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,119 @@
+#include "core/files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "core/errors.h"
+
+namespace attend {
+namespace {
+
+class Descriptor {
+ public:
+  Descriptor(const fs::path& path, int flags)
+      : fd_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
+  ~Descriptor() {
+    if (fd_ >= 0) ::close(fd_);
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+
+  int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+[[noreturn]] void fail_to_write(const fs::path& path) {
+  throw Error("cannot write {}: {}", path, std::strerror(errno));
+}
+
+void sync(const Descriptor& file, const fs::path& path) {
+  // EINVAL: a file system, or a pipe, that has nothing to sync.
+  if (::fsync(file.get()) != 0 && errno != EINVAL) fail_to_write(path);
+}
+
+void write_all(const Descriptor& file, const fs::path& path, std::string_view content) {
+  if (file.get() < 0) fail_to_write(path);
+  while (!content.empty()) {
+    const ssize_t written = ::write(file.get(), content.data(), content.size());
+    if (written < 0 && errno != EINTR) fail_to_write(path);
+    if (written > 0) content.remove_prefix(written);
+  }
+  sync(file, path);
+}
+
+// Absolute, with links resolved and no trailing slash, so that it has a parent and a name.
+fs::path resolved(const fs::path& path) {
+  const fs::path full = fs::weakly_canonical(fs::absolute(path));
+  return full.has_filename() ? full : full.parent_path();
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& file) {
+  const Descriptor input(file, O_RDONLY);
+  std::string content;
+  std::array<char, 1 << 16> block{};
+  while (input.get() >= 0) {
+    const ssize_t count = ::read(input.get(), block.data(), block.size());
+    if (count == 0) return content;
+    if (count < 0 && errno != EINTR) break;
+    if (count > 0) content.append(block.data(), count);
+  }
+  throw InputError("cannot read {}: {}", file, std::strerror(errno));
+}
+
+void write_file(const fs::path& file, std::string_view content) {
+  write_all(Descriptor(file, O_WRONLY | O_CREAT | O_TRUNC), file, content);
+}
+
+void append_to_file(const fs::path& file, std::string_view content) {
+  write_all(Descriptor(file, O_WRONLY | O_CREAT | O_APPEND), file, content);
+}
+
+void sync_to_disk(const fs::path& file_or_folder) {
+  const Descriptor file(file_or_folder, O_RDONLY);
+  if (file.get() < 0) fail_to_write(file_or_folder);
+  sync(file, file_or_folder);
+}
+
+void replace_file(const fs::path& file, std::string_view content) {
+  const fs::path staged = StagingFolder::path_for(file);
+  write_file(staged, content);
+  if (::rename(staged.c_str(), resolved(file).c_str()) != 0) fail_to_write(file);
+  sync_to_disk(staged.parent_path());
+}
+
+fs::path StagingFolder::path_for(const fs::path& destination) {
+  const fs::path full = resolved(destination);
+  return full.parent_path() / ("." + full.filename().string() + ".partial");
+}
+
+StagingFolder::StagingFolder(const fs::path& destination)
+    : destination_(resolved(destination)), path_(path_for(destination)) {
+  if (fs::exists(destination_) && !(fs::is_directory(destination_) && fs::is_empty(destination_))) {
+    throw InputError("{} already exists: remove it, or choose another name", destination);
+  }
+  std::error_code error;
+  fs::remove_all(path_, error);
+  if (!error) fs::create_directories(path_, error);
+  if (error) throw Error("cannot create {}: {}", destination, error.message());
+}
+
+StagingFolder::~StagingFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+void StagingFolder::publish() {
+  sync_to_disk(path_);
+  if (::rename(path_.c_str(), destination_.c_str()) != 0) fail_to_write(destination_);
+  sync_to_disk(destination_.parent_path());
+}
+
+}  // namespace attend

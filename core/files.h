@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace attend {
+
+namespace fs = std::filesystem;
+
+// Throws an InputError with the system's reason if the file cannot be read.
+std::string read_file(const fs::path& file);
+
+// Write through to the disk. All throw an Error with the path and the system's reason.
+void write_file(const fs::path& file, std::string_view content);
+void append_to_file(const fs::path& file, std::string_view content);
+void sync_to_disk(const fs::path& file_or_folder);
+
+// Readers, and whoever comes after a crash, find the old content or the new, never a mix.
+void replace_file(const fs::path& file, std::string_view content);
+
+// A hidden folder beside `destination` that becomes it, whole, on publish(), and is removed
+// otherwise. One left by a crash is removed by the next attempt.
+class StagingFolder {
+ public:
+  // Throws an InputError if `destination` exists, unless it is an empty folder.
+  explicit StagingFolder(const fs::path& destination);
+  ~StagingFolder();
+  StagingFolder(const StagingFolder&) = delete;
+  StagingFolder& operator=(const StagingFolder&) = delete;
+
+  static fs::path path_for(const fs::path& destination);
+  const fs::path& path() const { return path_; }
+
+  // Renames the folder. Its files must have been synced by whoever wrote them.
+  void publish();
+
+ private:
+  fs::path destination_;
+  fs::path path_;
+};
+
+}  // namespace attend

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace attend {
+
+using TokenId = int32_t;
+using Sentence = std::vector<TokenId>;
+
+// As a decoder input, stands for the zero vector that the decoder starts from. As a target, marks
+// a row that counts for nothing in the loss.
+inline constexpr TokenId kNoToken = -1;
+
+// Sentences laid end to end, without padding.
+struct PackedSentences {
+  std::vector<TokenId> tokens;
+  std::vector<int32_t> offsets{0};  // sentence i is tokens[offsets[i] .. offsets[i + 1])
+
+  // Appends `sentence` followed by `end`.
+  void add(std::span<const TokenId> sentence, TokenId end);
+
+  int64_t sentences() const { return std::ssize(offsets) - 1; }
+  int64_t size() const { return std::ssize(tokens); }
+  int32_t longest() const;
+};
+
+// Sentence pairs, each side ending in </s>.
+struct PackedBatch {
+  PackedSentences source;
+  PackedSentences target;
+  // Where the first tokens stand in the update's global batch. Dropout is keyed by that place, so
+  // it does not matter which rank or micro-batch a sentence lands in.
+  int64_t first_source_token = 0;
+  int64_t first_target_token = 0;
+};
+
+}  // namespace attend

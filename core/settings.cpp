@@ -1,0 +1,178 @@
+#include "core/settings.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <type_traits>
+
+namespace attend {
+namespace {
+
+// Takes 25000, 25_000, +25000 and 2.5e4 alike. Every range below is exact in a double.
+std::optional<double> parse_number(std::string_view written) {
+  std::string text(written.starts_with('+') ? written.substr(1) : written);
+  std::erase(text, '_');
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return {};
+  return value;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  return lower;
+}
+
+template <class T>
+using Bound = std::type_identity_t<T>;
+
+template <class T>
+Setting number(const char* key, T& field, Bound<T> low, Bound<T> high, const char* help) {
+  const auto set = [&field, low, high](std::string_view text) {
+    const std::optional<double> value = parse_number(text);
+    if (!value || !(*value >= low && *value <= high)) return false;
+    if (std::is_integral_v<T> && *value != std::floor(*value)) return false;
+    field = static_cast<T>(*value);
+    return true;
+  };
+  const char* kind = std::is_integral_v<T> ? "a whole number" : "a number";
+  return {key, fmt::format("{} from {} to {}", kind, low, high), help, set,
+          [&field] { return fmt::to_string(field); }};
+}
+
+template <class T>
+Setting number(const char* key, std::optional<T>& field, Bound<T> low, Bound<T> high,
+               const char* help) {
+  const auto set = [=, &field](std::string_view text) {
+    T value{};
+    if (lower_case(text) == "auto") {
+      field.reset();
+    } else if (number(key, value, low, high, help).set(text)) {
+      field = value;
+    } else {
+      return false;
+    }
+    return true;
+  };
+  T unused{};
+  return {key, "auto, or " + number(key, unused, low, high, help).expected, help, set,
+          [&field] { return field ? fmt::to_string(*field) : "auto"; }};
+}
+
+// `names` are in the order of the enum's values.
+template <class T>
+Setting choice(const char* key, T& field, const std::vector<std::string>& names, const char* help) {
+  const auto set = [&field, names](std::string_view text) {
+    const auto name = std::ranges::find(names, lower_case(text));
+    if (name != names.end()) field = static_cast<T>(name - names.begin());
+    return name != names.end();
+  };
+  return {key, fmt::format("one of {}", fmt::join(names, ", ")), help, set,
+          [&field, names] { return names[static_cast<size_t>(field)]; }};
+}
+
+Setting flag(const char* key, bool& field, const char* help) {
+  return choice(key, field, {"false", "true"}, help);
+}
+
+constexpr int64_t kBillion = 1'000'000'000;
+
+std::vector<Setting> model_settings(ModelConfig& model) {
+  return {
+      number("model.encoder_layers", model.encoder_layers, 1, 1000, "Layers in the encoder"),
+      number("model.decoder_layers", model.decoder_layers, 1, 1000, "Layers in the decoder"),
+      number("model.d_model", model.d_model, 2, 16384, "Width of embeddings and layer outputs"),
+      number("model.d_ff", model.d_ff, 1, 131072, "Inner width of the feed-forward blocks"),
+      number("model.heads", model.heads, 1, 1024, "Attention heads"),
+      number("model.d_k", model.d_k, 1, 4096, "Size of a head's keys; auto is d_model / heads"),
+      number("model.d_v", model.d_v, 1, 4096, "Size of a head's values; auto is d_model / heads"),
+      number("model.dropout", model.dropout, 0, 0.99, "On sub-layer outputs and embedding sums"),
+      choice("model.positions", model.positions, {"sinusoidal", "learned"}, "Position encodings"),
+      number("model.max_positions", model.max_positions, 2, 1'000'000,
+             "Rows of the learned position table; sinusoids need none"),
+      choice("model.norm", model.norm, {"post", "pre"}, "LayerNorm after or before each sub-layer"),
+      choice("model.activation", model.activation, {"relu", "gelu", "swish"},
+             "In the feed-forward blocks"),
+      number("model.attention_window", model.attention_window, 0, 1'000'000,
+             "In self-attention a token sees those at most this far away; 0 is all"),
+  };
+}
+
+std::vector<Setting> train_settings(TrainConfig& train) {
+  return {
+      number("train.steps", train.steps, 0, kBillion, "Updates to train for; 0 is no limit"),
+      number("train.epochs", train.epochs, 0, kBillion, "Passes over the data; 0 is no limit"),
+      number("train.batch_tokens", train.batch_tokens, 1, kBillion,
+             "Most tokens a side in an update, over all ranks"),
+      number("train.micro_batch_tokens", train.micro_batch_tokens, 1, 1'000'000,
+             "Most tokens a side that a rank holds at once"),
+      number("train.warmup_steps", train.warmup_steps, 1, kBillion,
+             "Steps over which the learning rate rises"),
+      number("train.lr_scale", train.lr_scale, 0, 1000,
+             "Factor on the paper's learning rate; auto is 1"),
+      number("train.peak_lr", train.peak_lr, 0, 10,
+             "Learning rate at the end of warm-up, instead of lr_scale"),
+      number("train.adam_beta1", train.adam_beta1, 0, 0.99999, "Decay of Adam's first moment"),
+      number("train.adam_beta2", train.adam_beta2, 0, 0.99999, "Decay of Adam's second moment"),
+      number("train.adam_epsilon", train.adam_epsilon, 1e-30, 1, "Added to Adam's denominator"),
+      number("train.label_smoothing", train.label_smoothing, 0, 0.99,
+             "Probability spread over the wrong tokens"),
+      number("train.seed", train.seed, 0, 4'294'967'295, "For initial weights, order and dropout"),
+      choice("train.device", train.device, {"auto", "cuda", "cpu"}, "auto takes GPUs if any"),
+      number("train.threads", train.threads, 1, 4096, "Threads a rank; auto is one a core it has"),
+      choice("train.precision", train.precision, {"auto", "fp32", "bf16"},
+             "Of activations and products; auto is bf16 on GPUs that have it"),
+      choice("train.kernels", train.kernels, {"auto", "fused", "reference"},
+             "attend's fused kernels, or their twins in plain LibTorch calls"),
+      number("train.log_every", train.log_every, 1, kBillion, "Steps between reports"),
+      number("train.valid_every", train.valid_every, 0, kBillion,
+             "Steps between validations, with one at the end; 0 is none at all"),
+      number("train.valid_beam", train.valid_beam, 0, 100,
+             "Beam for validation BLEU; 0 reports the loss only"),
+  };
+}
+
+std::vector<Setting> comm_settings(CommConfig& comm) {
+  return {
+      choice("comm.backend", comm.backend, {"auto", "nccl", "mpi"},
+             "For gradients; auto is NCCL on GPUs"),
+      number("comm.timeout_seconds", comm.timeout_seconds, 0.1, 1e6,
+             "Longest wait for the other ranks"),
+      number("comm.bucket_megabytes", comm.bucket_megabytes, 0.001, 4096,
+             "Gradients are sent in pieces of this size"),
+      flag("comm.shard_optimizer", comm.shard_optimizer,
+           "Each rank keeps and runs Adam for a share of the weights"),
+  };
+}
+
+std::vector<Setting> checkpoint_settings(CheckpointConfig& checkpoint) {
+  return {
+      number("checkpoint.every_steps", checkpoint.every_steps, 0, kBillion,
+             "Steps between scheduled checkpoints; 0 is never"),
+      number("checkpoint.every_epochs", checkpoint.every_epochs, 0, kBillion,
+             "Epochs between scheduled checkpoints; 0 is never"),
+      number("checkpoint.first_step", checkpoint.first_step, 0, kBillion,
+             "The schedule starts here, and every_steps counts from here"),
+      number("checkpoint.keep", checkpoint.keep, 0, kBillion,
+             "Scheduled checkpoints to keep; 0 is all"),
+      number("checkpoint.every_minutes", checkpoint.every_minutes, 0, 1e6,
+             "A recovery checkpoint follows this long without any; 0 is never"),
+  };
+}
+
+}  // namespace
+
+std::vector<Setting> settings_of(Config& config) {
+  std::vector<Setting> all;
+  for (const auto& section : {model_settings(config.model), train_settings(config.train),
+                              comm_settings(config.comm), checkpoint_settings(config.checkpoint)}) {
+    all.insert(all.end(), section.begin(), section.end());
+  }
+  return all;
+}
+
+}  // namespace attend

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "launcher/command_line.h"
+
+// One file a command.
+namespace attend {
+
+void add_prepare_command(CommandLine& command_line);
+void add_train_command(CommandLine& command_line);
+void add_average_command(CommandLine& command_line);
+void add_translate_command(CommandLine& command_line);
+void add_score_command(CommandLine& command_line);
+void add_inspect_command(CommandLine& command_line);
+
+}  // namespace attend

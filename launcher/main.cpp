@@ -1,0 +1,19 @@
+#include <exception>
+
+#include "core/errors.h"
+#include "core/log.h"
+#include "launcher/commands/commands.h"
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only logging can throw
+  using namespace attend;
+  try {
+    CommandLine command_line;
+    // add_prepare_command(command_line);
+
+    // add_score_command(command_line);
+    return command_line.run(argc, argv);
+  } catch (const std::exception& error) {
+    log::error("{}", error.what());
+    return exit_status_of(error);
+  }
+}

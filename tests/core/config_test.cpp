@@ -1,0 +1,93 @@
+#include "core/config.h"
+
+#include "core/config_file.h"
+#include "core/json_file.h"
+#include "tests/support/scratch.h"
+
+namespace attend {
+namespace {
+
+auto loading(const std::string& file, const std::vector<std::string>& overrides = {}) {
+  return [=] { load_config(file, overrides); };
+}
+
+TEST(Config, DefaultsAreThePapersBaseModel) {
+  EXPECT_EQ(to_yaml(load_config("base")), to_yaml(Config{}));
+  const Config big = load_config("big");
+  EXPECT_EQ(big.model.d_model, 1024);
+  EXPECT_EQ(big.model.key_size(), 64);
+  EXPECT_EQ(big.train.warmup_steps, 4000);
+}
+
+TEST(Config, FilesExtendEachOtherAndOverridesWin) {
+  const ScratchFolder folder;
+  folder.write("parent.yaml", "extends: tiny\nmodel:\n  d_ff: 1_000\n  heads: 2\ncomm:\n");
+  const Config config =
+      load_config(folder.write("child.yaml", "extends: parent.yaml\nmodel.heads: 8\ntrain.seed: 3"),
+                  {"train.seed=4", "train.adam_epsilon=1e-7"});
+  EXPECT_EQ(config.model.d_model, 128);
+  EXPECT_EQ(config.model.d_ff, 1000);
+  EXPECT_EQ(config.model.heads, 8);
+  EXPECT_EQ(config.train.seed, 4);
+  EXPECT_EQ(config.train.adam_epsilon, 1e-7);
+}
+
+TEST(Config, SettingOneAlternativeLiftsTheInheritedOther) {
+  EXPECT_EQ(load_config("tiny", {"train.steps=7"}).train.epochs, 0);
+  EXPECT_EQ(load_config("base", {"train.epochs=7"}).train.steps, 0);
+  EXPECT_EQ(load_config("base", {"train.epochs=7", "train.steps=9"}).train.epochs, 7);
+  EXPECT_EQ(load_config("base", {"train.epochs=0"}).train.steps, 100'000);
+  EXPECT_FALSE(load_config("tiny", {"train.lr_scale=2"}).train.peak_lr);
+  EXPECT_THAT(loading("tiny", {"train.lr_scale=2", "train.peak_lr=1"}),
+              is_refused_with("only one"));
+}
+
+TEST(Config, UnknownKeyGivesTheNearest) {
+  EXPECT_THAT(loading("tiny", {"model.d_modle=4"}), is_refused_with("'model.d_model'"));
+  EXPECT_THAT(loading("tiny", {"train.dropout=0"}), is_refused_with("'model.dropout'"));
+  EXPECT_THAT(loading("tiny", {"steps=4"}), is_refused_with("'train.steps'"));
+  EXPECT_THAT(loading("tiny", {"train.warmup=4"}), is_refused_with("'train.warmup_steps'"));
+}
+
+TEST(Config, BadValueGivesItsPlaceAndRange) {
+  const ScratchFolder folder;
+  EXPECT_THAT(loading(folder.write("a.yaml", "model:\n  dropout: 1.5\n")),
+              is_refused_with("a.yaml, line 2", "model.dropout", "1.5", "from 0 to 0.99"));
+  for (const std::string value : {"nan", "inf", "2.5", "", "4x", "-1"}) {
+    EXPECT_THAT(loading("tiny", {"model.heads=" + value}), is_refused_with("from 1 to 1024"));
+  }
+  EXPECT_THAT(loading("tiny", {"model.norm=mid"}), is_refused_with("one of post, pre"));
+  EXPECT_THAT(loading("tiny", {"model.heads=3"}), is_refused_with("not a multiple"));
+}
+
+TEST(Config, BrokenFilesAreRefused) {
+  const ScratchFolder folder;
+  const auto refusal = [&](std::string_view text) { return loading(folder.write("a.yaml", text)); };
+  EXPECT_THAT(refusal("extends: a.yaml"), is_refused_with("circle"));
+  EXPECT_THAT(refusal("model: {heads: 2"), is_refused_with("not valid YAML"));
+  EXPECT_THAT(refusal("model:\n  heads: 2\n  heads: 4"), is_refused_with("line 3", "twice"));
+  EXPECT_THAT(refusal("model:\n  heads:\n"), is_refused_with("model.heads", "plain value"));
+  EXPECT_THAT(refusal("- a\n- b"), is_refused_with("expected sections"));
+  EXPECT_THAT(refusal("format_version: 99"), is_refused_with("upgrade"));
+  EXPECT_THAT(loading("tinny"), is_refused_with("base, big", "tiny"));
+}
+
+TEST(Config, SurvivesYamlAndJson) {
+  const ScratchFolder folder;
+  const Config config = load_config("tiny", {"model.d_k=7", "model.norm=pre", "train.steps=5"});
+  EXPECT_EQ(to_yaml(load_config(folder.write("a.yaml", to_yaml(config)))), to_yaml(config));
+  EXPECT_EQ(to_yaml(config_from_json(config_to_json(config), "json")), to_yaml(config));
+  EXPECT_EQ(config_to_json(config)["model"]["d_k"], 7);
+}
+
+TEST(Config, ShapeDifferencesIgnoreHowTheShapeIsWritten) {
+  const ModelConfig tiny = load_config("tiny").model;
+  EXPECT_THAT(
+      shape_differences(load_config("tiny", {"model.d_k=32", "model.dropout=0"}).model, tiny),
+      testing::IsEmpty());
+  EXPECT_THAT(shape_differences(load_config("tiny", {"model.d_ff=64"}).model, tiny),
+              testing::ElementsAre("model.d_ff is 64, not 256"));
+}
+
+}  // namespace
+}  // namespace attend
