@@ -23,6 +23,9 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 # One target a folder, lowest layer first.
 add_subdirectory(core)
+add_subdirectory(comm)
+add_subdirectory(model)
+add_subdirectory(checkpoint)
 add_subdirectory(launcher)
 
 if(ATTEND_TESTS)

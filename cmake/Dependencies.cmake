@@ -33,3 +33,14 @@ find_plain_library(XxHash HEADER xxhash.h LIBRARIES xxhash)
 # LibTorch's own CMake package demands the whole CUDA toolkit and overrides our GPU architectures.
 find_plain_library(LibTorch HEADER ATen/core/Tensor.h LIBRARIES torch_cpu c10)
 target_include_directories(LibTorch INTERFACE ${LibTorch_INCLUDE_DIR}/torch/csrc/api/include)
+
+if(ATTEND_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  find_plain_library(Nccl HEADER nccl.h LIBRARIES nccl)
+  find_library(torch_cuda_LIBRARY torch_cuda REQUIRED)
+  find_library(c10_cuda_LIBRARY c10_cuda REQUIRED)
+  # torch_cuda registers its kernels as it loads, so it must be linked even if no symbol is used.
+  target_link_libraries(LibTorch INTERFACE
+    -Wl,--push-state,--no-as-needed,${torch_cuda_LIBRARY},--pop-state
+    ${torch_cuda_LIBRARY} ${c10_cuda_LIBRARY} CUDA::cudart)
+endif()

@@ -12,5 +12,7 @@ train:
   warmup_steps: 800
   peak_lr: 0.003
   valid_every: 500
+comm:
+  bucket_megabytes: 2
 checkpoint:
   every_epochs: 1

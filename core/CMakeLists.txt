@@ -15,6 +15,7 @@ add_library(attend_core STATIC
   flat_layout.cpp
   hash.cpp
   hdf5.cpp
+  host_copy.cpp
   json_file.cpp
   log.cpp
   packed_batch.cpp
@@ -25,3 +26,9 @@ add_library(attend_core STATIC
 target_link_libraries(attend_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json HighFive::HighFive LibTorch Threads::Threads
   PRIVATE spdlog::spdlog yaml-cpp::yaml-cpp XxHash)
+
+if(ATTEND_CUDA)
+  target_sources(attend_core PRIVATE gpu_cuda.cpp)
+else()
+  target_sources(attend_core PRIVATE gpu_absent.cpp)
+endif()

@@ -16,6 +16,7 @@ enum class DeviceChoice { kAuto, kCuda, kCpu };
 enum class Precision { kAuto, kFp32, kBf16 };
 enum class KernelChoice { kAuto, kFused, kReference };
 enum class Backend { kAuto, kNccl, kMpi };
+enum class WireFormat { kFp32, kBf16 };
 
 struct ModelConfig {
   int64_t encoder_layers = 6;
@@ -66,6 +67,7 @@ struct CommConfig {
   Backend backend = Backend::kAuto;
   double timeout_seconds = 600;
   double bucket_megabytes = 25;
+  WireFormat wire = WireFormat::kFp32;
   bool shard_optimizer = false;
 };
 

@@ -25,6 +25,12 @@ class InputError : public Error {
   using Error::Error;
 };
 
+// LibTorch's messages go on with a stack trace, which is left out.
+inline std::string message_of(const std::exception& error) {
+  const std::string_view message = error.what();
+  return std::string(message.substr(0, message.find("\nException raised from")));
+}
+
 inline ExitStatus exit_status_of(const std::exception& error) {
   return dynamic_cast<const InputError*>(&error) != nullptr ? kBadInput : kFailed;
 }

@@ -144,6 +144,8 @@ std::vector<Setting> comm_settings(CommConfig& comm) {
              "Longest wait for the other ranks"),
       number("comm.bucket_megabytes", comm.bucket_megabytes, 0.001, 4096,
              "Gradients are sent in pieces of this size"),
+      choice("comm.wire", comm.wire, {"fp32", "bf16"},
+             "Gradients are sent and summed in this type"),
       flag("comm.shard_optimizer", comm.shard_optimizer,
            "Each rank keeps and runs Adam for a share of the weights"),
   };

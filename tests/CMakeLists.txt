@@ -11,3 +11,4 @@ function(attend_test folder library)
 endfunction()
 
 attend_test(core attend_core config_test.cpp files_test.cpp random_test.cpp)
+attend_test(model attend_model libtorch_oracle_test.cpp ops_test.cpp transformer_test.cpp)

@@ -1,0 +1,153 @@
+#include "checkpoint/manifest.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/config_file.h"
+#include "core/files.h"
+#include "core/hash.h"
+#include "core/json_file.h"
+
+namespace attend {
+namespace {
+
+constexpr FileFormat kManifestFormat{"attend-checkpoint", 1};
+constexpr const char* kManifestFile = "manifest.json";
+constexpr std::array<std::string_view, 3> kKindNames{"scheduled", "recovery", "average"};
+
+// The manifest's own checksum is of its text with these zeros in that checksum's place.
+constexpr std::string_view kBlankChecksum = "0000000000000000";
+
+std::string hash_of(std::string_view text) {
+  Hasher hasher;
+  hasher.add(text);
+  return hasher.hex();
+}
+
+std::string with_replaced(std::string text, std::string_view old, std::string_view fresh) {
+  const size_t place = text.find(old);
+  return place == std::string::npos ? text : text.replace(place, old.size(), fresh);
+}
+
+Json tensors_to_json(const std::vector<StoredTensor>& tensors) {
+  Json json = Json::object();
+  for (const auto& [name, shape, pieces] : tensors) {
+    Json& entry = json[name] = {{"shape", shape}, {"pieces", Json::array()}};
+    for (const auto& [shard, rows] : pieces) {
+      entry["pieces"].push_back(
+          {{"shard", shard}, {"first_row", rows.begin}, {"rows", rows.size()}});
+    }
+  }
+  return json;
+}
+
+std::vector<StoredTensor> tensors_from_json(const Json& json) {
+  std::vector<StoredTensor> tensors;
+  for (const auto& [name, entry] : json.items()) {
+    StoredTensor& tensor = tensors.emplace_back(name, entry.at("shape").get<Shape>());
+    for (const Json& piece : entry.at("pieces")) {
+      const auto first = piece.at("first_row").get<int64_t>();
+      tensor.pieces.push_back(
+          {piece.at("shard"), {first, first + piece.at("rows").get<int64_t>()}});
+    }
+  }
+  return tensors;
+}
+
+Manifest from_json(const Json& json, const fs::path& file) {
+  const auto checksum = json.at("checksum").get<std::string>();
+  if (hash_of(with_replaced(read_file(file), checksum, kBlankChecksum)) != checksum) {
+    throw InputError("{} is damaged: it does not match its own checksum", file);
+  }
+  const auto kind = std::ranges::find(kKindNames, json.at("kind").get<std::string>());
+  if (kind == kKindNames.end()) throw InputError("{} is of an unknown kind: upgrade attend", file);
+  const Json& vocabulary = json.at("vocabulary");
+  Manifest manifest{.kind = static_cast<CheckpointKind>(kind - kKindNames.begin()),
+                    .step = json.at("step"),
+                    .config = config_from_json(json.at("config"), file.string()),
+                    .vocabulary_size = vocabulary.at("size"),
+                    .vocabulary_fingerprint = vocabulary.at("fingerprint"),
+                    .averaged_steps = json.value("averaged_steps", std::vector<int64_t>{}),
+                    .vocabulary_files = vocabulary.at("files"),
+                    .slots = json.at("slots"),
+                    .shards = json.at("shards"),
+                    .tensors = tensors_from_json(json.at("tensors"))};
+  if (json.contains("training")) {
+    const Json& training = json.at("training");
+    manifest.training = {.position = {training.at("epoch"), training.at("pair")},
+                         .adam_updates = training.at("adam_updates"),
+                         .data_hash = training.at("data_hash"),
+                         .random_version = training.at("random_version")};
+  }
+  for (const auto& [name, record] : json.at("files").items()) {
+    if (name.find('/') != std::string::npos) throw InputError("{} names a file elsewhere", file);
+    manifest.files[name] = {record.at("bytes"), record.at("checksum")};
+  }
+  return manifest;
+}
+
+}  // namespace
+
+std::string name_of(CheckpointKind kind) {
+  return std::string(kKindNames.at(static_cast<size_t>(kind)));
+}
+
+bool Manifest::exists_in(const fs::path& folder) {
+  // A damaged manifest has no format to show, but then the index tells what the folder is.
+  return format_of(folder / kManifestFile) == kManifestFormat.name ||
+         fs::exists(folder / "model.h5");
+}
+
+Manifest Manifest::read(const fs::path& folder) {
+  const fs::path file = folder / kManifestFile;
+  return read_json_file(file, kManifestFormat,
+                        [&](const Json& json) { return from_json(json, file); });
+}
+
+void Manifest::write(const fs::path& folder) const {
+  Json json{{"checksum", kBlankChecksum}, {"kind", name_of(kind)}, {"step", step}};
+  if (!averaged_steps.empty()) json["averaged_steps"] = averaged_steps;
+  json["config"] = config_to_json(config);
+  json["vocabulary"] = {{"size", vocabulary_size},
+                        {"fingerprint", vocabulary_fingerprint},
+                        {"files", vocabulary_files}};
+  if (training) {
+    json["training"] = {{"epoch", training->position.epoch},
+                        {"pair", training->position.pair},
+                        {"adam_updates", training->adam_updates},
+                        {"data_hash", training->data_hash},
+                        {"random_version", training->random_version}};
+  }
+  json["slots"] = slots;
+  json["shards"] = shards;
+  for (const auto& [name, record] : files) {
+    json["files"][name] = {{"bytes", record.bytes}, {"checksum", record.checksum}};
+  }
+  json["tensors"] = tensors_to_json(tensors);
+  const std::string text = to_text(kManifestFormat.stamp(json));
+  replace_file(folder / kManifestFile, with_replaced(text, kBlankChecksum, hash_of(text)));
+}
+
+FlatLayout Manifest::layout() const {
+  FlatLayout layout;
+  for (const StoredTensor& tensor : tensors) layout.add(tensor.name, tensor.shape);
+  return layout;
+}
+
+void Manifest::verify(const fs::path& folder, const std::string& file) const {
+  const fs::path path = folder / file;
+  if (!files.contains(file) || !fs::exists(path)) throw InputError("{} is missing", path);
+  const FileRecord& expected = files.at(file);
+  const FileRecord found = record_of(path);
+  if (found.bytes != expected.bytes || found.checksum != expected.checksum) {
+    throw InputError(
+        "{} is damaged: it has {} bytes and the checksum {}, but had {} and {} when saved", path,
+        found.bytes, found.checksum, expected.bytes, expected.checksum);
+  }
+}
+
+FileRecord record_of(const fs::path& file) {
+  return {static_cast<int64_t>(fs::file_size(file)), hash_file(file)};
+}
+
+}  // namespace attend

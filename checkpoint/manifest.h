@@ -1,0 +1,81 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/arithmetic.h"
+#include "core/config.h"
+#include "core/data_position.h"
+#include "core/flat_layout.h"
+
+namespace attend {
+
+// Scheduled checkpoints come by step or epoch and at the end; recovery ones by the clock or a
+// signal. Only the former are averaged and counted by `keep`, so a preemption changes no model.
+enum class CheckpointKind { kScheduled, kRecovery, kAverage };
+
+std::string name_of(CheckpointKind kind);
+
+// A slot is one value for each parameter.
+inline constexpr const char* kWeights = "weights";
+inline constexpr const char* kFirstMoments = "first_moments";
+inline constexpr const char* kSecondMoments = "second_moments";
+
+// Some rows of a tensor. The shard holds them as the dataset /SLOT/NAME, for each slot.
+struct Piece {
+  int64_t shard;
+  Range rows;
+};
+
+struct StoredTensor {
+  std::string name;
+  Shape shape;
+  std::vector<Piece> pieces;
+};
+
+struct FileRecord {
+  int64_t bytes;
+  std::string checksum;
+};
+
+// What a run needs, beside the tensors, to go on.
+struct TrainingState {
+  DataPosition position;
+  int64_t adam_updates = 0;  // the step, less the skipped updates
+  std::string data_hash;
+  int random_version = 0;
+};
+
+// manifest.json of a checkpoint or an averaged model.
+struct Manifest {
+  CheckpointKind kind = CheckpointKind::kScheduled;
+  int64_t step = 0;
+  Config config;
+  int64_t vocabulary_size = 0;
+  std::string vocabulary_fingerprint;
+  std::optional<TrainingState> training;
+  std::vector<int64_t> averaged_steps;
+
+  // How it is stored; saving fills these in.
+  std::vector<std::string> vocabulary_files;
+  std::vector<std::string> slots;
+  int64_t shards = 0;
+  std::vector<StoredTensor> tensors;
+  std::map<std::string, FileRecord> files;
+
+  static bool exists_in(const std::filesystem::path& folder);
+  static Manifest read(const std::filesystem::path& folder);
+  void write(const std::filesystem::path& folder) const;
+
+  // The tensors end to end, for those who have no model to lay them out.
+  FlatLayout layout() const;
+  // Throws an InputError unless the file has the recorded size and checksum.
+  void verify(const std::filesystem::path& folder, const std::string& file) const;
+};
+
+FileRecord record_of(const std::filesystem::path& file);
+
+}  // namespace attend

@@ -1,0 +1,118 @@
+#include "checkpoint/model_files.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "checkpoint/run_checkpoints.h"
+#include "checkpoint/shards.h"
+#include "core/errors.h"
+#include "core/files.h"
+#include "core/hash.h"
+#include "core/progress.h"
+
+namespace attend {
+namespace {
+
+void check_alike(const fs::path& folder, const Manifest& manifest, const fs::path& first_folder,
+                 const Manifest& first) {
+  std::vector<std::string> differences =
+      shape_differences(manifest.config.model, first.config.model);
+  if (manifest.vocabulary_fingerprint != first.vocabulary_fingerprint) {
+    differences.push_back(fmt::format("its vocabulary is {} ({} pieces), not {} ({} pieces)",
+                                      manifest.vocabulary_fingerprint, manifest.vocabulary_size,
+                                      first.vocabulary_fingerprint, first.vocabulary_size));
+  }
+  if (!differences.empty()) {
+    throw InputError("{} cannot be averaged with {}: {}", folder, first_folder,
+                     fmt::join(differences, "; "));
+  }
+}
+
+}  // namespace
+
+fs::path find_model(const fs::path& path) {
+  if (Manifest::exists_in(path)) return path;
+  const std::vector<fs::path> checkpoints = RunCheckpoints(path).all();
+  if (!checkpoints.empty()) return checkpoints.back();
+  throw InputError("{} {}: give a checkpoint, an averaged model, or a run that has a checkpoint",
+                   path, fs::exists(path) ? "holds no model" : "does not exist");
+}
+
+std::vector<float> read_weights(const fs::path& folder, const Manifest& manifest,
+                                const FlatLayout& layout) {
+  std::vector<float> weights(layout.size());
+  for (int64_t shard = 0; shard < manifest.shards; ++shard) {
+    read_shard(folder, manifest, layout, shard, {{kWeights, weights.data()}});
+  }
+  return weights;
+}
+
+std::string weights_hash(const fs::path& folder, const Manifest& manifest) {
+  const FlatLayout layout = manifest.layout();
+  const std::vector<float> weights = read_weights(folder, manifest, layout);
+  std::vector<FlatLayout::Entry> entries = layout.entries();
+  std::ranges::sort(entries, {}, &FlatLayout::Entry::name);
+  Hasher hasher;
+  for (const FlatLayout::Entry& entry : entries) {
+    hasher.add(entry.name);
+    hasher.add(std::span(entry.shape));
+    hasher.add(std::span(weights).subspan(entry.offset, entry.elements()));
+  }
+  return hasher.hex();
+}
+
+void complete_model(const fs::path& folder, Manifest manifest,
+                    const VocabularyWriter& write_vocabulary) {
+  write_index(folder, manifest);
+  manifest.files[kIndexFile] = record_of(folder / kIndexFile);
+  manifest.vocabulary_files = write_vocabulary(folder);
+  for (const std::string& file : manifest.vocabulary_files) {
+    manifest.files[file] = record_of(folder / file);
+  }
+  manifest.write(folder);
+}
+
+void average_models(std::span<const fs::path> folders, const fs::path& out) {
+  std::vector<Manifest> manifests;
+  for (const fs::path& folder : folders) {
+    manifests.push_back(Manifest::read(folder));
+    check_alike(folder, manifests.back(), folders.front(), manifests.front());
+  }
+  StagingFolder staging(out);
+  const Manifest& last = manifests.back();
+  const FlatLayout layout = last.layout();
+  Manifest average{.kind = CheckpointKind::kAverage,
+                   .config = last.config,
+                   .vocabulary_size = last.vocabulary_size,
+                   .vocabulary_fingerprint = last.vocabulary_fingerprint,
+                   .slots = {kWeights},
+                   .shards = 1,
+                   .tensors = cut_into_shards(layout, 1)};
+
+  Progress progress("Averaging");
+  const auto count = static_cast<double>(folders.size());
+  std::vector<double> sums(layout.size());
+  std::vector<float> weights;
+  for (size_t i = 0; i < folders.size(); ++i) {
+    progress.update(fmt::format("{} of {}", i, count), i / count);
+    weights = read_weights(folders[i], manifests[i], layout);
+    std::ranges::transform(sums, weights, sums.begin(), std::plus());
+    average.averaged_steps.push_back(manifests[i].step);
+  }
+  std::ranges::transform(sums, weights.begin(), [&](double sum) { return sum / count; });
+  average.step = std::ranges::max(average.averaged_steps);
+
+  write_shard(staging.path(), average, layout, 0, {weights.data()});
+  average.files[shard_file(0)] = record_of(staging.path() / shard_file(0));
+  complete_model(staging.path(), average, [&](const fs::path& folder) {
+    for (const std::string& file : last.vocabulary_files) {
+      last.verify(folders.back(), file);
+      write_file(folder / file, read_file(folders.back() / file));
+    }
+    return last.vocabulary_files;
+  });
+  staging.publish();
+}
+
+}  // namespace attend

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "checkpoint/manifest.h"
+
+// Checkpoints and averaged models, as one process sees them.
+namespace attend {
+
+// The folder that a user means by MODEL: a checkpoint, an averaged model, or a run's newest.
+std::filesystem::path find_model(const std::filesystem::path& path);
+
+// The weights, verified, as `layout` arranges them.
+std::vector<float> read_weights(const std::filesystem::path& folder, const Manifest& manifest,
+                                const FlatLayout& layout);
+
+// Of the names, shapes and values of the weights, whatever the shards.
+std::string weights_hash(const std::filesystem::path& folder, const Manifest& manifest);
+
+// Writes the vocabulary's files into a folder, and returns their names.
+using VocabularyWriter = std::function<std::vector<std::string>(const std::filesystem::path&)>;
+
+// Adds the index, the vocabulary and last of all the manifest to a folder whose shards are written
+// and recorded in `manifest`.
+void complete_model(const std::filesystem::path& folder, Manifest manifest,
+                    const VocabularyWriter& write_vocabulary);
+
+// Writes the mean of the models, summed in float64, as a new model `out`. Throws an InputError that
+// names the difference if they are not of one shape and vocabulary.
+void average_models(std::span<const std::filesystem::path> folders,
+                    const std::filesystem::path& out);
+
+}  // namespace attend

@@ -1,0 +1,78 @@
+#include "checkpoint/run_checkpoints.h"
+
+#include <algorithm>
+
+#include "checkpoint/manifest.h"
+#include "core/errors.h"
+#include "core/files.h"
+
+namespace attend {
+namespace {
+
+constexpr std::string_view kPrefix = "step-";
+
+bool is_checkpoint_name(std::string_view name) {
+  return name.starts_with(kPrefix) && name.size() > kPrefix.size() &&
+         name.find_first_not_of("0123456789", kPrefix.size()) == std::string_view::npos;
+}
+
+// Nothing if the manifest is damaged: such a checkpoint is neither counted nor removed.
+std::optional<CheckpointKind> kind_of(const fs::path& checkpoint) {
+  try {
+    return Manifest::read(checkpoint).kind;
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+fs::path RunCheckpoints::path_for(int64_t step) const {
+  return folder_ / fmt::format("{}{:08}", kPrefix, step);
+}
+
+std::vector<fs::path> RunCheckpoints::all() const {
+  if (!fs::is_directory(folder_)) return {};
+  std::vector<fs::path> checkpoints;
+  for (const fs::path& path : fs::directory_iterator(folder_)) {
+    if (is_checkpoint_name(path.filename().string())) checkpoints.push_back(path);
+  }
+  std::ranges::sort(checkpoints, {}, [](const fs::path& path) {
+    return std::pair(path.native().size(), path);  // steps may outgrow eight digits
+  });
+  return checkpoints;
+}
+
+std::vector<fs::path> RunCheckpoints::scheduled() const {
+  std::vector<fs::path> checkpoints = all();
+  std::erase_if(checkpoints, [](const fs::path& checkpoint) {
+    return Manifest::read(checkpoint).kind != CheckpointKind::kScheduled;
+  });
+  return checkpoints;
+}
+
+void RunCheckpoints::prune(int64_t keep) const {
+  for (const fs::path& path : fs::directory_iterator(folder_)) {
+    if (path.filename().string().starts_with(".step-") && path.extension() == ".partial") {
+      fs::remove_all(path);
+    }
+  }
+  const std::vector<fs::path> checkpoints = all();
+  int64_t newer = 0;
+  int64_t newer_scheduled = 0;
+  for (auto checkpoint = checkpoints.rbegin(); checkpoint != checkpoints.rend(); ++checkpoint) {
+    const std::optional<CheckpointKind> kind = kind_of(*checkpoint);
+    if (!kind) continue;
+    const bool scheduled = kind == CheckpointKind::kScheduled;
+    if (scheduled ? keep > 0 && newer_scheduled >= keep : newer >= 2) {
+      // Renamed first, so that a crash leaves no half of a checkpoint under a checkpoint's name.
+      const fs::path doomed = StagingFolder::path_for(*checkpoint);
+      fs::rename(*checkpoint, doomed);
+      fs::remove_all(doomed);
+    }
+    ++newer;
+    newer_scheduled += scheduled ? 1 : 0;
+  }
+}
+
+}  // namespace attend

@@ -1,0 +1,13 @@
+add_library(attend_comm STATIC
+  mpi_communicator.cpp
+  mpi_group.cpp
+  reducer.cpp
+  world.cpp)
+target_link_libraries(attend_comm PUBLIC attend_core PRIVATE MPI::MPI_CXX)
+
+if(ATTEND_CUDA)
+  target_sources(attend_comm PRIVATE nccl_communicator.cpp)
+  target_link_libraries(attend_comm PRIVATE Nccl)
+else()
+  target_sources(attend_comm PRIVATE nccl_absent.cpp)
+endif()

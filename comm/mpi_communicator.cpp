@@ -1,0 +1,112 @@
+#include <condition_variable>
+#include <cstring>
+#include <deque>
+#include <future>
+#include <thread>
+
+#include "comm/communicator.h"
+#include "comm/mpi_group.h"
+#include "core/host_copy.h"
+
+namespace attend {
+namespace {
+
+void add_bf16(void* input, void* output, int* count, MPI_Datatype* /*type*/) {
+  const auto* terms = static_cast<const at::BFloat16*>(input);
+  auto* sums = static_cast<at::BFloat16*>(output);
+  for (int i = 0; i < *count; ++i) sums[i] += terms[i];
+}
+
+// MPI's collectives advance only inside MPI calls, so a thread makes those while backward runs.
+class MpiCommunicator : public Communicator {
+ public:
+  explicit MpiCommunicator(World& world)
+      : group_(world.group().duplicate(world.timeout_seconds())),
+        timeout_(world.timeout_seconds()) {
+    const std::scoped_lock lock(MpiGroup::mutex());
+    MPI_Op_create(add_bf16, /*commute=*/1, &add_bf16_);
+  }
+
+  void start(Collective collective, const at::Tensor& buffer) override {
+    if (group_.size() == 1) return;
+    const auto on_host = std::make_shared<HostCopy>(buffer);
+    std::packaged_task task([=, this] { exchange(collective, on_host->get()); });
+    started_.push_back({buffer, on_host, task.get_future()});
+    const std::scoped_lock lock(mutex_);
+    queue_.push_back(std::move(task));
+    wake_.notify_one();
+  }
+
+  void finish() override {
+    urgent_ = true;
+    for (auto& [buffer, on_host, done] : std::exchange(started_, {})) {
+      done.get();
+      buffer.copy_(on_host->get(), /*non_blocking=*/true);  // nothing to do on a CPU
+    }
+    urgent_ = false;
+  }
+
+ private:
+  struct Started {
+    at::Tensor buffer;
+    std::shared_ptr<HostCopy> on_host;
+    std::future<void> done;
+  };
+
+  void serve(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (wake_.wait(lock, stop, [&] { return !queue_.empty(); }) && !stop.stop_requested()) {
+      std::packaged_task task = std::move(queue_.front());
+      queue_.pop_front();
+      lock.unlock();
+      task();
+      lock.lock();
+    }
+  }
+
+  void exchange(Collective collective, const at::Tensor& buffer) const {
+    TORCH_CHECK(buffer.numel() <= INT32_MAX, "MPI counts elements in 32 bits");
+    const bool bf16 = buffer.scalar_type() == at::kBFloat16;
+    MPI_Datatype type = bf16                                 ? MPI_UINT16_T
+                        : buffer.scalar_type() == at::kFloat ? MPI_FLOAT
+                                                             : MPI_DOUBLE;
+    MPI_Op sum = bf16 ? add_bf16_ : MPI_SUM;
+    auto* data = static_cast<char*>(buffer.data_ptr());
+    const auto count = static_cast<int>(buffer.numel());
+    const int share = count / group_.size();
+    const auto start = [&](MPI_Request* request) {
+      if (collective == Collective::kAllReduce) {
+        return MPI_Iallreduce(MPI_IN_PLACE, data, count, type, sum, group_.comm(), request);
+      }
+      if (collective == Collective::kAllGather) {
+        return MPI_Iallgather(MPI_IN_PLACE, share, type, data, share, type, group_.comm(), request);
+      }
+      return MPI_Ireduce_scatter_block(MPI_IN_PLACE, data, share, type, sum, group_.comm(),
+                                       request);
+    };
+    group_.complete("the exchange of tensors", timeout_, start, urgent_);
+    if (collective == Collective::kReduceScatter) {  // MPI leaves the share at the front
+      const size_t bytes = share * buffer.element_size();
+      std::memmove(data + group_.rank() * bytes, data, bytes);
+    }
+  }
+
+  MpiGroup group_;
+  double timeout_;
+  MPI_Op add_bf16_ = MPI_OP_NULL;
+  std::vector<Started> started_;
+  std::atomic<bool> urgent_ = false;  // nothing is computing
+
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  std::deque<std::packaged_task<void()>> queue_;
+  std::jthread thread_{[this](const std::stop_token& stop) { serve(stop); }};
+};
+
+}  // namespace
+
+std::unique_ptr<Communicator> make_mpi_communicator(World& world) {
+  return std::make_unique<MpiCommunicator>(world);
+}
+
+}  // namespace attend

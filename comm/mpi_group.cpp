@@ -1,0 +1,70 @@
+#include "comm/mpi_group.h"
+
+#include <array>
+#include <thread>
+
+#include "core/errors.h"
+#include "core/progress.h"
+
+namespace attend {
+namespace {
+
+void call(std::string_view what, const std::function<int()>& function) {
+  const std::scoped_lock lock(MpiGroup::mutex());
+  const int result = function();
+  if (result == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> reason{};
+  int length = 0;
+  MPI_Error_string(result, reason.data(), &length);
+  throw Error("MPI failed in {}: {}", what, reason.data());
+}
+
+}  // namespace
+
+std::mutex& MpiGroup::mutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+MpiGroup::MpiGroup(MPI_Comm comm) : comm_(comm) {
+  const std::scoped_lock lock(mutex());
+  MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+  MPI_Comm_rank(comm, &rank_);
+  MPI_Comm_size(comm, &size_);
+}
+
+MpiGroup MpiGroup::duplicate(double timeout_seconds) const {
+  MPI_Comm copy = MPI_COMM_NULL;
+  complete("start-up", timeout_seconds,
+           [&](MPI_Request* request) { return MPI_Comm_idup(comm_, &copy, request); });
+  return MpiGroup(copy);
+}
+
+void MpiGroup::complete(std::string_view what, double timeout_seconds,
+                        const std::function<int(MPI_Request*)>& start,
+                        const std::atomic<bool>& urgent) const {
+  // Ranks may outnumber the cores, so even an urgent wait stops spinning once it is a long one.
+  constexpr double kSecondsOfSpinning = 0.02;
+  constexpr std::chrono::microseconds kNap(200);
+  MPI_Request request = MPI_REQUEST_NULL;
+  call(what, [&] { return start(&request); });
+  const Stopwatch waited;
+  for (int done = 0;;) {
+    call(what, [&] { return MPI_Test(&request, &done, MPI_STATUS_IGNORE); });
+    if (done != 0) return;
+    if (waited.seconds() > timeout_seconds) {
+      throw Error(
+          "gave up waiting for the other ranks in {} after {} s (comm.timeout_seconds): one of "
+          "them "
+          "is dead, frozen or cut off",
+          what, timeout_seconds);
+    }
+    if (urgent && waited.seconds() < kSecondsOfSpinning) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(kNap);
+    }
+  }
+}
+
+}  // namespace attend

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <string_view>
+
+namespace attend {
+
+// An MPI communicator on which every call has a deadline. Only comm/ includes this.
+class MpiGroup {
+ public:
+  explicit MpiGroup(MPI_Comm comm);
+
+  MPI_Comm comm() const { return comm_; }
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+
+  // The same ranks, for messages that cannot be mistaken for this group's.
+  MpiGroup duplicate(double timeout_seconds) const;
+
+  // Starts a non-blocking call and drives it to its end. While `urgent` is false it sleeps between
+  // tries, since a computing thread may want this core. Throws an Error that names `what`.
+  void complete(std::string_view what, double timeout_seconds,
+                const std::function<int(MPI_Request*)>& start,
+                const std::atomic<bool>& urgent = kAlways) const;
+
+  // Held during each MPI call, so that MPI_THREAD_SERIALIZED is all we ask of a site's MPI.
+  static std::mutex& mutex();
+
+ private:
+  static inline const std::atomic<bool> kAlways = true;
+
+  MPI_Comm comm_;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+}  // namespace attend

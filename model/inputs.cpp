@@ -1,0 +1,68 @@
+#include "model/inputs.h"
+
+#include <ATen/ops/empty.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <numeric>
+
+#include "core/arithmetic.h"
+
+namespace attend {
+namespace {
+
+constexpr int64_t kNoiseWords = 4;  // two int64
+
+}  // namespace
+
+int64_t Inputs::Side::end() const {
+  return round_up(at + kNoiseWords + 2 * tokens + sentences + 1, 4);
+}
+
+Inputs::Inputs(const PackedBatch& batch, std::optional<uint64_t> dropout_key, bool pinned)
+    : source_{0, batch.source.size(), batch.source.sentences(), batch.source.longest()},
+      decoder_input_{source_.end(), batch.target.size(), batch.target.sentences(),
+                     batch.target.longest()},
+      targets_at_(decoder_input_.end()),
+      has_dropout_(dropout_key.has_value()),
+      storage_(at::empty({targets_at_ + batch.target.size()},
+                         at::dtype(at::kInt).pinned_memory(pinned))) {
+  PackedSentences shifted = batch.target;
+  std::shift_right(shifted.tokens.begin(), shifted.tokens.end(), 1);
+  for (int64_t i = 0; i < shifted.sentences(); ++i) shifted.tokens[shifted.offsets[i]] = kNoToken;
+
+  fill(source_, batch.source, batch.first_source_token, dropout_key.value_or(0));
+  fill(decoder_input_, shifted, batch.first_target_token, dropout_key.value_or(0));
+  std::ranges::copy(batch.target.tokens, storage_.data_ptr<int32_t>() + targets_at_);
+}
+
+void Inputs::fill(const Side& side, const PackedSentences& sentences, int64_t first_token,
+                  uint64_t key) {
+  int32_t* const start = storage_.data_ptr<int32_t>() + side.at;
+  const std::array noise{key, static_cast<uint64_t>(first_token)};
+  std::memcpy(start, noise.data(), sizeof(noise));
+  int32_t* const positions = std::ranges::copy(sentences.tokens, start + kNoiseWords).out;
+  for (int64_t i = 0; i < side.sentences; ++i) {
+    std::iota(positions + sentences.offsets[i], positions + sentences.offsets[i + 1], 0);
+  }
+  std::ranges::copy(sentences.offsets, positions + side.tokens);
+}
+
+Sentences Inputs::view(const Side& side) const {
+  const auto parts =
+      storage_.slice(0, side.at, side.at + kNoiseWords + 2 * side.tokens + side.sentences + 1)
+          .split_with_sizes({kNoiseWords, side.tokens, side.tokens, side.sentences + 1});
+  return {.tokens = parts[1],
+          .positions = parts[2],
+          .spans = {parts[3], side.longest},
+          .noise = has_dropout_ ? parts[0].view(at::kLong) : at::Tensor()};
+}
+
+Inputs Inputs::to(at::Device device) const {
+  Inputs moved = *this;
+  moved.storage_ = storage_.to(device, at::kInt, /*non_blocking=*/true);
+  return moved;
+}
+
+}  // namespace attend

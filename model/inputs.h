@@ -1,0 +1,53 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <optional>
+
+#include "core/packed_batch.h"
+#include "model/ops/attention.h"
+
+namespace attend {
+
+// One side of a batch as the model reads it.
+struct Sentences {
+  at::Tensor tokens;     // int32 [tokens]
+  at::Tensor positions;  // int32 [tokens], from 0 in each sentence
+  ops::Spans spans;
+  at::Tensor noise;  // see ops::Dropout; undefined for no dropout
+};
+
+// A batch in a single int32 tensor, so that one copy takes it to a GPU, and views into that.
+class Inputs {
+ public:
+  // On the host; `pinned` lets the copy run without the host's waiting. Dropout is on if there is a
+  // `dropout_key`. The target side may be empty.
+  explicit Inputs(const PackedBatch& batch, std::optional<uint64_t> dropout_key = {},
+                  bool pinned = false);
+
+  Inputs to(at::Device device) const;
+
+  Sentences source() const { return view(source_); }
+  // Shifted right: kNoToken, then all but each sentence's last token.
+  Sentences decoder_input() const { return view(decoder_input_); }
+  at::Tensor targets() const { return storage_.narrow(0, targets_at_, decoder_input_.tokens); }
+
+ private:
+  // Sizes, and the place in the storage of: noise, tokens, positions, offsets.
+  struct Side {
+    int64_t at, tokens, sentences, longest;
+
+    int64_t end() const;
+  };
+
+  Sentences view(const Side& side) const;
+  void fill(const Side& side, const PackedSentences& sentences, int64_t first_token, uint64_t key);
+
+  Side source_;
+  Side decoder_input_;
+  int64_t targets_at_;
+  bool has_dropout_;
+  at::Tensor storage_;
+};
+
+}  // namespace attend

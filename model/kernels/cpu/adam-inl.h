@@ -1,0 +1,41 @@
+// Adam, and the gradient's norm that goes before it.
+namespace attend::kernels::cpu::HWY_NAMESPACE {
+
+// Sums short blocks in fp32 and the blocks in fp64, which keeps seven digits over billions.
+inline double sum_of_squares(const float* values, int64_t size) {
+  constexpr int64_t kBlock = 1024;
+  std::vector<double> totals(thread_count());
+  parallel_for(ceil_div(size, kBlock), kBlock, [&](Range blocks, int64_t part) {
+    double total = 0;
+    for (int64_t block = blocks.begin; block < blocks.end; ++block) {
+      Vector squares = splat(0);
+      for_vectors(Range{block * kBlock, std::min((block + 1) * kBlock, size)}, [&](auto at) {
+        squares = hn::MulAdd(at.load(values), at.load(values), squares);
+      });
+      total += sum_of(squares);
+    }
+    totals[part] = total;
+  });
+  return std::accumulate(totals.begin(), totals.end(), 0.0);
+}
+
+inline void adam(const Adam& arguments) {
+  if (!std::isfinite(*arguments.squared_norm)) return;
+  const auto updates = static_cast<double>(*arguments.updates);
+  const float step_size = arguments.learning_rate / (1 - std::pow(arguments.beta1, updates));
+  const float unbias = 1 / std::sqrt(1 - std::pow(arguments.beta2, updates));
+  parallel_for(arguments.size, 1, [&](Range range, int64_t /*part*/) {
+    const Adam op = arguments;  // a local copy, which the stores below cannot alias
+    for_vectors(range, [&](auto at) {
+      const Vector g = at.load(op.gradients) * splat(op.gradient_scale);
+      const Vector m = at.load(op.first_moments) * splat(op.beta1) + g * splat(1 - op.beta1);
+      const Vector v = at.load(op.second_moments) * splat(op.beta2) + g * g * splat(1 - op.beta2);
+      const Vector direction = m / hn::MulAdd(hn::Sqrt(v), splat(unbias), splat(op.epsilon));
+      at.store(m, op.first_moments);
+      at.store(v, op.second_moments);
+      at.store(hn::NegMulAdd(direction, splat(step_size), at.load(op.weights)), op.weights);
+    });
+  });
+}
+
+}  // namespace attend::kernels::cpu::HWY_NAMESPACE

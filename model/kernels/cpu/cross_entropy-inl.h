@@ -1,0 +1,55 @@
+// Label-smoothed cross-entropy, and its gradient in place of the logits.
+namespace attend::kernels::cpu::HWY_NAMESPACE {
+
+HWY_INLINE void cross_entropy_row(const CrossEntropy& op, int32_t target, float* logits,
+                                  float* losses) {
+  const int64_t classes = op.classes;
+  const float right_share = 1 - op.smoothing;
+  const float wrong_share = op.smoothing / (classes - 1);
+
+  Vector tops = splat(kMinusInfinity);
+  Vector logit_sums = splat(0);
+  for_vectors(classes, [&](auto at) {
+    tops = hn::Max(tops, at.or_else(at.load(logits), kMinusInfinity));
+    logit_sums = logit_sums + at.load(logits);
+  });
+  const float top = hn::ReduceMax(kFloats, tops);
+  const float right_logit = logits[target];
+
+  Vector totals = splat(0);
+  for_vectors(classes, [&](auto at) {
+    const Vector weight = at.or_else(exp_of_negative(at.load(logits) - splat(top)), 0);
+    at.store(weight, logits);
+    totals = totals + weight;
+  });
+  const float total = sum_of(totals);
+  const float log_total = top + std::log(total);
+  // The shares add up to 1, so the loss is log_total less their mean of the logits.
+  losses[0] =
+      log_total - right_share * right_logit - wrong_share * (sum_of(logit_sums) - right_logit);
+  losses[1] = log_total - right_logit;
+
+  const Vector inverse = splat(1 / total);
+  for_vectors(classes, [&](auto at) {
+    at.store(hn::MulSub(at.load(logits), inverse, splat(wrong_share)), logits);
+  });
+  logits[target] += wrong_share - right_share;
+}
+
+inline void cross_entropy(const CrossEntropy& op) {
+  parallel_for(op.shape.rows, op.classes, [&](Range rows, int64_t /*part*/) {
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      float* logits = row_of(op.logits, op.shape, row);
+      float* losses = op.losses + 2 * row;
+      const bool counts = op.targets[row] >= 0;
+      if (counts) {
+        cross_entropy_row(op, op.targets[row], logits, losses);
+      } else {
+        std::fill_n(losses, 2, 0);
+      }
+      std::fill(logits + (counts ? op.classes : 0), logits + op.shape.width, 0);
+    }
+  });
+}
+
+}  // namespace attend::kernels::cpu::HWY_NAMESPACE

@@ -1,0 +1,76 @@
+// Highway compiles this file once for each instruction set and picks the best at run time. That is
+// why the -inl.h files have no include guards and no includes of their own.
+
+#include "model/kernels/kernels.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <numeric>
+#include <vector>
+
+#include "model/kernels/cpu/threads.h"
+
+// Left out: sets that add nothing for fp32, and those whose vectors cannot be put in arrays.
+#define HWY_DISABLED_TARGETS                                                                       \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | \
+   HWY_RVV)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/kernels/cpu/kernels.cpp"
+// clang-format off
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+#include <hwy/contrib/math/fast_math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+#include "model/kernels/cpu/simd-inl.h"
+#include "model/kernels/cpu/small_product-inl.h"
+// clang-format on
+
+#include "model/kernels/cpu/adam-inl.h"
+#include "model/kernels/cpu/add_norm-inl.h"
+#include "model/kernels/cpu/attention-inl.h"
+#include "model/kernels/cpu/bias_activation-inl.h"
+#include "model/kernels/cpu/cached_attention-inl.h"
+#include "model/kernels/cpu/cross_entropy-inl.h"
+#include "model/kernels/cpu/embed-inl.h"
+
+namespace attend::kernels::cpu::HWY_NAMESPACE {
+
+Kernels kernel_set() {
+  return {.embed = {{embed_forward, embed_backward}},
+          .add_norm = {{add_norm_forward, add_norm_backward}},
+          .bias_activation = {{bias_activation_forward, bias_activation_backward}},
+          .attention = {{attention_forward, attention_backward}},
+          .cached_attention = cached_attention,
+          .cross_entropy = cross_entropy,
+          .adam = adam,
+          .sum_of_squares = sum_of_squares,
+          .reads_bf16 = false,
+          .partial_sums = thread_count,
+          .logit_rows = 256};
+}
+
+}  // namespace attend::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace attend::kernels {
+namespace cpu {
+
+HWY_EXPORT(kernel_set);
+
+static Kernels best_kernel_set() {
+  return HWY_DYNAMIC_DISPATCH(kernel_set)();
+}
+
+}  // namespace cpu
+
+const Kernels& cpu_kernels() {
+  static const Kernels best = cpu::best_kernel_set();
+  return best;
+}
+
+}  // namespace attend::kernels
+#endif

@@ -1,0 +1,115 @@
+// What the CPU kernels share: walking a row in vectors, softmax, dropout and column sums.
+namespace attend::kernels::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr hn::ScalableTag<float> kFloats;
+using Vector = hn::Vec<decltype(kFloats)>;
+inline constexpr int64_t kLanes = hn::MaxLanes(kFloats);
+inline constexpr float kMinusInfinity = -std::numeric_limits<float>::infinity();
+
+HWY_INLINE Vector splat(float value) {
+  return hn::Set(kFloats, value);
+}
+
+HWY_INLINE float sum_of(Vector lanes) {
+  return hn::ReduceSum(kFloats, lanes);
+}
+
+// A whole vector at `column` of any row...
+struct Whole {
+  int64_t column;
+
+  Vector load(const float* row) const { return hn::LoadU(kFloats, row + column); }
+  void store(Vector value, float* row) const { hn::StoreU(value, kFloats, row + column); }
+  void add(Vector value, float* row) const { store(load(row) + value, row); }
+  static Vector or_else(Vector value, float /*outside*/) { return value; }
+};
+
+// ...or the `count` lanes left at its end. The others load as zero.
+struct Tail {
+  int64_t column;
+  size_t count;
+
+  Vector load(const float* row) const { return hn::LoadN(kFloats, row + column, count); }
+  void store(Vector value, float* row) const { hn::StoreN(value, kFloats, row + column, count); }
+  void add(Vector value, float* row) const { store(load(row) + value, row); }
+  Vector or_else(Vector value, float outside) const {
+    return hn::IfThenElse(hn::FirstN(kFloats, count), value, splat(outside));
+  }
+};
+
+// Calls body(at) for each Whole of the columns, and for their Tail if there is one.
+template <class Body>
+HWY_INLINE void for_vectors(Range columns, Body body) {
+  int64_t column = columns.begin;
+  for (; column + kLanes <= columns.end; column += kLanes) body(Whole{column});
+  if (column < columns.end) body(Tail{column, static_cast<size_t>(columns.end - column)});
+}
+
+template <class Body>
+HWY_INLINE void for_vectors(int64_t width, Body body) {
+  for_vectors(Range{0, width}, body);
+}
+
+// Row `row` of an fp32 Matrix. Null stays null.
+HWY_INLINE float* row_of(void* data, const Matrix& shape, int64_t row) {
+  return data == nullptr ? nullptr : static_cast<float*>(data) + row * shape.width;
+}
+
+HWY_INLINE const float* row_of(const void* data, const Matrix& shape, int64_t row) {
+  return row_of(const_cast<void*>(data), shape, row);
+}
+
+// e^x for x <= 0, to a relative 7e-6. It gives 0 rather than a slow subnormal number.
+HWY_INLINE Vector exp_of_negative(Vector x) {
+  return hn::FastExpMinusOrZero(kFloats, x);
+}
+
+// Turns row[0 .. width) into its softmax.
+HWY_INLINE void softmax(float* row, int64_t width) {
+  Vector top = splat(kMinusInfinity);
+  for_vectors(width,
+              [&](auto at) { top = hn::Max(top, at.or_else(at.load(row), kMinusInfinity)); });
+  top = hn::MaxOfLanes(kFloats, top);
+  Vector total = splat(0);
+  for_vectors(width, [&](auto at) {
+    const Vector weight = at.or_else(exp_of_negative(at.load(row) - top), 0);
+    at.store(weight, row);
+    total = total + weight;
+  });
+  const Vector inverse = splat(1 / sum_of(total));
+  for_vectors(width, [&](auto at) { at.store(at.load(row) * inverse, row); });
+}
+
+// The dropout of one token: channel_bits() of dropout_bits.h, a vector at a time.
+class RowDropout {
+ public:
+  RowDropout(const Dropout& dropout, int64_t row)
+      : dropout_(dropout), key_(dropout.noise != nullptr ? row_key(dropout, row) : 0) {}
+
+  Vector operator()(Vector value, int64_t column) const {
+    if (dropout_.noise == nullptr) return value;
+    const hn::ScalableTag<uint32_t> words;
+    auto x = hn::Set(words, static_cast<uint32_t>(key_ + column)) + hn::Iota(words, 0);
+    x = (x ^ hn::ShiftRight<16>(x)) * hn::Set(words, kChannelMultiplier1);
+    x = x ^ hn::Set(words, static_cast<uint32_t>(key_ >> 32));
+    x = (x ^ hn::ShiftRight<15>(x)) * hn::Set(words, kChannelMultiplier2);
+    const auto dropped = hn::RebindMask(kFloats, x < hn::Set(words, dropout_.threshold));
+    return hn::IfThenZeroElse(dropped, value * splat(dropout_.scale));
+  }
+
+ private:
+  Dropout dropout_;
+  uint64_t key_;
+};
+
+// total += each of `parts` rows that lie `stride` apart, in order. A null total is passed over.
+HWY_INLINE void add_partial_sums(const float* partial, int64_t parts, int64_t stride, int64_t width,
+                                 float* total) {
+  for (int64_t part = 0; total != nullptr && part < parts; ++part) {
+    for_vectors(width, [&](auto at) { at.add(at.load(partial + part * stride), total); });
+  }
+}
+
+}  // namespace attend::kernels::cpu::HWY_NAMESPACE

@@ -1,0 +1,145 @@
+#include "model/ops/attention.h"
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/searchsorted.h>
+
+#include <cmath>
+
+#include "model/ops/fused.h"
+
+namespace attend::ops {
+namespace {
+
+using kernels::Heads;
+
+// Views, each [tokens, heads * size].
+struct Qkv {
+  Tensor q, k, v;
+};
+
+Qkv split(const Tensor& queries, const Tensor& keys_values, const Heads& heads) {
+  const int64_t key_width = heads.count * heads.key_size;
+  const int64_t value_width = heads.count * heads.value_size;
+  if (!keys_values.defined()) {
+    const auto parts = queries.split_with_sizes({key_width, key_width, value_width}, 1);
+    return {parts[0], parts[1], parts[2]};
+  }
+  const auto parts = keys_values.split_with_sizes({key_width, value_width}, 1);
+  return {queries, parts[0], parts[1]};
+}
+
+// Rows `index` [groups, length] of x, as fp32 [groups, heads, length, size].
+Tensor gather_heads(const Tensor& x, const Tensor& index, int64_t heads) {
+  const Tensor rows = x.index_select(0, index.flatten()).to(at::kFloat);
+  return rows.view({index.size(0), index.size(1), heads, -1}).transpose(1, 2);
+}
+
+Tensor scores_of(const Tensor& q, const Tensor& k) {
+  return q.matmul(k.transpose(2, 3)).div(std::sqrt(q.size(3)));
+}
+
+// Pads every sentence to the longest with whatever rows follow it, and masks those.
+Tensor reference(const Qkv& x, const AttentionLayout& layout) {
+  const auto& [heads, queries, keys, visibility] = layout;
+  const auto ints = queries.offsets.options();
+  const auto padded = [&](const Tensor& rows, const Spans& spans) {
+    const Tensor index =
+        spans.offsets.slice(0, 0, -1).unsqueeze(1).add(at::arange(spans.longest, ints));
+    return gather_heads(rows, index.clamp_max(rows.size(0) - 1), heads.count);
+  };
+  const Tensor key = at::arange(keys.longest, ints);
+  const Tensor ahead = key.sub(at::arange(queries.longest, ints).unsqueeze(1));
+  const Tensor unseen = key.ge(keys.offsets.diff().view({-1, 1, 1, 1}))
+                            .logical_or(ahead.gt(visibility.reach_ahead()))
+                            .logical_or(ahead.lt(-visibility.reach_back()));
+  // Not minus infinity: a padding row that sees no key would turn the gradients into NaN.
+  const Tensor scores =
+      scores_of(padded(x.q, queries), padded(x.k, keys)).masked_fill(unseen, -1e30);
+  const Tensor output = scores.softmax(3).matmul(padded(x.v, keys));
+
+  const Tensor row = at::arange(x.q.size(0), ints);
+  const Tensor sentence = at::searchsorted(queries.offsets, row, false, /*right=*/true).sub(1);
+  const Tensor place = row.sub(queries.offsets.index_select(0, sentence));
+  return output.transpose(1, 2).flatten(2).flatten(0, 1).index_select(
+      0, sentence.mul(queries.longest).add(place));
+}
+
+kernels::HeadRows rows_of(const Tensor& x) {
+  return {x.data_ptr<float>(), x.stride(0)};
+}
+
+kernels::Attention arguments(const Qkv& x, const Tensor& output, const AttentionLayout& layout) {
+  return {.heads = layout.heads,
+          .sentences = layout.queries.sentences(),
+          .query_offsets = layout.queries.offsets.const_data_ptr<int32_t>(),
+          .key_offsets = layout.keys.offsets.const_data_ptr<int32_t>(),
+          .reach_back = layout.visibility.reach_back(),
+          .reach_ahead = layout.visibility.reach_ahead(),
+          .queries = rows_of(x.q),
+          .keys = rows_of(x.k),
+          .values = rows_of(x.v),
+          .output = rows_of(output)};
+}
+
+Tensor fused(const Kernels& kernels, const Tensor& queries, const Tensor& keys_values,
+             const AttentionLayout& layout) {
+  const bool is_self = !keys_values.defined();
+  const Qkv x = split(queries.detach(), is_self ? Tensor() : keys_values.detach(), layout.heads);
+  const Tensor output = empty_floats({queries.size(0), x.v.size(1)}, queries);
+  kernels.attention->forward(arguments(x, output, layout));
+
+  return differentiable(output, {queries, keys_values}, [=, &kernels](const Tensor& gradient) {
+    const Tensor dense = gradient.contiguous();
+    const std::vector gradients{empty_as(queries), is_self ? Tensor() : empty_as(keys_values)};
+    const Qkv parts = split(gradients[0], gradients[1], layout.heads);
+    kernels::Attention backward = arguments(x, dense, layout);
+    backward.query_gradient = rows_of(parts.q);
+    backward.key_gradient = rows_of(parts.k);
+    backward.value_gradient = rows_of(parts.v);
+    kernels.attention->backward(backward);
+    return gradients;
+  });
+}
+
+Tensor cached_reference(const Qkv& x, const Tensor& history, const Heads& heads) {
+  const Tensor q = x.q.to(at::kFloat).reshape({-1, heads.count, 1, heads.key_size});
+  const Tensor weights = scores_of(q, gather_heads(x.k, history, heads.count)).softmax(3);
+  return weights.matmul(gather_heads(x.v, history, heads.count)).flatten(1);
+}
+
+Tensor cached_fused(const Kernels& kernels, const Qkv& x, const Tensor& history,
+                    const Heads& heads) {
+  const Tensor output = empty_floats({x.q.size(0), x.v.size(1)}, x.q);
+  kernels.cached_attention({.heads = heads,
+                            .rows = history.size(0),
+                            .history = history.const_data_ptr<int32_t>(),
+                            .length = history.size(1),
+                            .queries = rows_of(x.q),
+                            .keys = rows_of(x.k),
+                            .values = rows_of(x.v),
+                            .output = rows_of(output)});
+  return output;
+}
+
+}  // namespace
+
+Tensor attention(const Kernels& kernels, const Tensor& queries, const Tensor& keys_values,
+                 const AttentionLayout& layout) {
+  const Tensor output =
+      kernels.attention
+          ? fused(kernels, readable(kernels, queries), readable(kernels, keys_values), layout)
+          : reference(split(queries, keys_values, layout.heads), layout);
+  return output.to(queries.scalar_type());
+}
+
+Tensor cached_attention(const Kernels& kernels, const Tensor& queries, const Tensor& keys_values,
+                        const Tensor& history, const Heads& heads) {
+  const Qkv x = split(queries, keys_values, heads);
+  // An fp32 copy of the whole cache for each new token would cost more than the kernel saves.
+  if (kernels.cached_attention != nullptr && queries.scalar_type() == at::kFloat) {
+    return cached_fused(kernels, x, history.contiguous(), heads);
+  }
+  return cached_reference(x, history, heads).to(queries.scalar_type());
+}
+
+}  // namespace attend::ops

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "model/kernels/kernels.h"
+
+namespace attend::ops {
+
+// Where sentences lie in a packed tensor.
+struct Spans {
+  at::Tensor offsets;  // int32 [sentences + 1], on the device
+  int64_t longest;     // no sentence is longer
+
+  int64_t sentences() const { return offsets.size(0) - 1; }
+};
+
+// Which keys of its own sentence a query sees.
+struct Visibility {
+  bool causal = false;
+  int64_t window = 0;  // at most this far away; 0 is any distance
+
+  int64_t reach_back() const { return window > 0 ? window : INT32_MAX; }
+  int64_t reach_ahead() const { return causal ? 0 : reach_back(); }
+};
+
+struct AttentionLayout {
+  kernels::Heads heads;
+  Spans queries;
+  Spans keys;  // a sentence with queries has at least one key
+  Visibility visibility;
+};
+
+// softmax(Q Kᵀ / sqrt(d_k)) V in each sentence and head, as [queries, heads * d_v].
+//
+// Self-attention: `queries` holds Q, K and V side by side, and `keys_values` is undefined.
+// Otherwise `queries` holds Q, and `keys_values` K and V.
+at::Tensor attention(const kernels::Kernels& kernels, const at::Tensor& queries,
+                     const at::Tensor& keys_values, const AttentionLayout& layout);
+
+// For decoding, without a gradient: row i of `queries` attends to the rows history[i, :] of
+// `keys_values`. `history` is int32 [queries, length].
+at::Tensor cached_attention(const kernels::Kernels& kernels, const at::Tensor& queries,
+                            const at::Tensor& keys_values, const at::Tensor& history,
+                            const kernels::Heads& heads);
+
+}  // namespace attend::ops

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/kernels/kernels.h"
+#include "model/ops/parameter.h"
+
+namespace attend::ops {
+
+// activation(product + bias). May overwrite `product`, which is [tokens, width].
+at::Tensor bias_activation(const kernels::Kernels& kernels, const at::Tensor& product,
+                           const Parameter& bias, Activation activation);
+
+}  // namespace attend::ops

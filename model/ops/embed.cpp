@@ -1,0 +1,60 @@
+#include "model/ops/embed.h"
+
+#include <cmath>
+
+#include "model/ops/fused.h"
+
+namespace attend::ops {
+namespace {
+
+Tensor reference(const Tensor& tokens, const Tensor& positions, const Parameter& table,
+                 const PositionTable& position_table, const Dropout& dropout) {
+  const auto& [learned, fixed] = position_table;
+  const Tensor words =
+      table.tracked().index_select(0, tokens.clamp_min(0)).mul(tokens.ge(0).unsqueeze(1));
+  const Tensor places = (learned.defined() ? learned.tracked() : fixed).index_select(0, positions);
+  return dropout(words.mul(std::sqrt(words.size(1))).add(places));
+}
+
+Tensor fused(const Kernels& kernels, const Tensor& tokens, const Tensor& positions,
+             const Parameter& table, const PositionTable& position_table, const Dropout& dropout) {
+  const Parameter& learned = position_table.learned;
+  const int64_t d_model = table.value().size(1);
+  const Tensor output =
+      at::empty({tokens.size(0), d_model},
+                tokens.options().dtype(kernels.reads_bf16 ? table.operand_type() : at::kFloat));
+  const auto arguments = [=, shape = shape_of(output)] {
+    return kernels::Embed{.shape = shape,
+                          .tokens = tokens.const_data_ptr<int32_t>(),
+                          .positions = positions.const_data_ptr<int32_t>(),
+                          .scale = std::sqrt(static_cast<float>(d_model)),
+                          .dropout = dropout.for_kernel()};
+  };
+  kernels::Embed forward = arguments();
+  forward.table = table.value_data();
+  forward.position_table =
+      learned.defined() ? learned.value_data() : position_table.fixed.const_data_ptr<float>();
+  forward.output = output.data_ptr();
+  kernels.embed->forward(forward);
+
+  return differentiable(output, {}, [=, &kernels](const Tensor& gradient) {
+    const Tensor dense = gradient.contiguous();
+    kernels::Embed backward = arguments();
+    backward.output_gradient = dense.data_ptr();
+    backward.table_gradient = table.gradient_data();
+    backward.position_table_gradient = learned.gradient_data();
+    kernels.embed->backward(backward);
+    return std::vector<Tensor>{};
+  });
+}
+
+}  // namespace
+
+Tensor embed(const Kernels& kernels, const Tensor& tokens, const Tensor& positions,
+             const Parameter& table, const PositionTable& position_table, const Dropout& dropout) {
+  const Tensor x = kernels.embed ? fused(kernels, tokens, positions, table, position_table, dropout)
+                                 : reference(tokens, positions, table, position_table, dropout);
+  return x.to(table.operand_type());
+}
+
+}  // namespace attend::ops

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/kernels/kernels.h"
+#include "model/ops/dropout.h"
+#include "model/ops/parameter.h"
+
+namespace attend::ops {
+
+// Learned if that is defined, else fixed.
+struct PositionTable {
+  Parameter learned;
+  at::Tensor fixed;  // fp32 [positions, d_model]
+};
+
+// dropout(table[tokens] * sqrt(d_model) + position_table[positions]), in the table's operand type.
+// `tokens` and `positions` are int32 [tokens]; kNoToken is the zero vector.
+at::Tensor embed(const kernels::Kernels& kernels, const at::Tensor& tokens,
+                 const at::Tensor& positions, const Parameter& table,
+                 const PositionTable& position_table, const Dropout& dropout);
+
+}  // namespace attend::ops

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+#include <ATen/ops/empty.h>
+
+#include "model/kernels/kernels.h"
+#include "model/ops/autograd.h"
+
+// What the ops share in handing tensors to raw kernels.
+namespace attend::ops {
+
+using kernels::Kernels;
+
+// `x`, dense and in a type that these kernels read. Undefined stays undefined.
+inline Tensor readable(const Kernels& kernels, const Tensor& x) {
+  if (!x.defined()) return x;
+  return (kernels.reads_bf16 ? x : x.to(at::kFloat)).contiguous();
+}
+
+inline kernels::Matrix shape_of(const Tensor& x) {
+  const bool bf16 = x.scalar_type() == at::kBFloat16;
+  return {x.size(0), x.size(1), bf16 ? kernels::Dtype::kBFloat16 : kernels::Dtype::kFloat32};
+}
+
+inline void* data_or_null(const Tensor& x) {
+  return x.defined() ? x.data_ptr() : nullptr;
+}
+
+inline Tensor empty_as(const Tensor& x) {
+  return at::empty(x.sizes(), x.options());
+}
+
+inline Tensor empty_floats(at::IntArrayRef shape, const Tensor& beside) {
+  return at::empty(shape, beside.options().dtype(at::kFloat));
+}
+
+}  // namespace attend::ops

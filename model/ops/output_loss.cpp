@@ -1,0 +1,62 @@
+#include "model/ops/output_loss.h"
+
+#include <ATen/ops/mm.h>
+#include <ATen/ops/ones_like.h>
+#include <ATen/ops/stack.h>
+
+#include "core/arithmetic.h"
+#include "model/ops/fused.h"
+#include "model/ops/project.h"
+
+namespace attend::ops {
+namespace {
+
+Loss reference(const Tensor& hidden, const Parameter& table, int64_t classes, const Tensor& targets,
+               double smoothing) {
+  const Tensor input = hidden.detach().requires_grad_(hidden.requires_grad());
+  const Tensor log_p = project(input, table).narrow(1, 0, classes).log_softmax(1, at::kFloat);
+  const Tensor right = log_p.gather(1, targets.clamp_min(0).to(at::kLong).unsqueeze(1)).squeeze(1);
+  const Tensor wrong = log_p.sum(1).sub(right);
+  const Tensor smoothed = right.mul(1 - smoothing).add(wrong, smoothing / (classes - 1));
+  const Tensor sums =
+      at::stack({smoothed, right}).mul(targets.ge(0)).sum(1, false, at::kDouble).neg();
+  if (input.requires_grad()) backpropagate(sums[0], at::ones_like(sums[0]));
+  return {sums.detach(), input.grad()};
+}
+
+Loss fused(const Kernels& kernels, const Tensor& hidden, const Parameter& table, int64_t classes,
+           const Tensor& targets, double smoothing) {
+  const int64_t tokens = hidden.size(0);
+  const Tensor matrix = table.operand();
+  const Tensor losses = empty_floats({tokens, 2}, hidden);
+  const Tensor hidden_gradient = hidden.requires_grad() ? empty_as(hidden) : Tensor();
+  const int64_t chunks = ceil_div(tokens, kernels.logit_rows);
+  for (int64_t chunk = 0; chunk < chunks; ++chunk) {
+    const auto [first, end] = share_of(tokens, chunk, chunks);
+    const Tensor input = hidden.detach().slice(0, first, end);
+    const Tensor logits = readable(kernels, input.mm(matrix.t()));
+    kernels.cross_entropy({.shape = shape_of(logits),
+                           .classes = classes,
+                           .smoothing = static_cast<float>(smoothing),
+                           .targets = targets.const_data_ptr<int32_t>() + first,
+                           .logits = logits.data_ptr(),
+                           .losses = losses.data_ptr<float>() + 2 * first});
+    if (!hidden_gradient.defined()) continue;
+    const Tensor logit_gradient = logits.to(input.scalar_type());
+    Tensor input_gradient = hidden_gradient.slice(0, first, end);
+    at::mm_out(input_gradient, logit_gradient, matrix);
+    accumulate_product(table.gradient(), logit_gradient.t(), input);
+  }
+  return {losses.sum(0, /*keepdim=*/false, at::kDouble), hidden_gradient};
+}
+
+}  // namespace
+
+Loss output_loss(const Kernels& kernels, const Tensor& hidden, const Parameter& table,
+                 int64_t classes, const Tensor& targets, double smoothing) {
+  return kernels.cross_entropy != nullptr
+             ? fused(kernels, hidden, table, classes, targets, smoothing)
+             : reference(hidden, table, classes, targets, smoothing);
+}
+
+}  // namespace attend::ops

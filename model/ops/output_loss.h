@@ -1,0 +1,22 @@
+#pragma once
+
+#include "model/kernels/kernels.h"
+#include "model/ops/parameter.h"
+
+namespace attend::ops {
+
+struct Loss {
+  at::Tensor sums;             // fp64 [2], over the tokens: smoothed loss, negative log-likelihood
+  at::Tensor hidden_gradient;  // of the first sum; where backward starts
+};
+
+// The output projection and the paper's smoothed cross-entropy: the target gets 1 - smoothing, and
+// each of the other classes an equal share of the rest. Rows of `table` from `classes` on are
+// storage only, and a target of kNoToken counts for nothing.
+//
+// Nothing comes after the loss, so its backward is done at once, while a chunk of logits is at
+// hand: if `hidden` requires a gradient, the table's is added to.
+Loss output_loss(const kernels::Kernels& kernels, const at::Tensor& hidden, const Parameter& table,
+                 int64_t classes, const at::Tensor& targets, double smoothing);
+
+}  // namespace attend::ops

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <memory>
+
+#include "core/flat_layout.h"
+
+namespace attend::ops {
+
+// The flat buffers that all parameters of a model are views into.
+struct FlatBuffers {
+  at::Tensor weights;    // fp32
+  at::Tensor operands;   // what matrix products read: `weights` itself, or a bf16 copy
+  at::Tensor gradients;  // fp32; undefined in a model that only translates
+};
+
+class Parameter {
+ public:
+  Parameter() = default;
+  Parameter(std::shared_ptr<const FlatBuffers> buffers, int64_t offset, Shape shape)
+      : buffers_(std::move(buffers)), offset_(offset), shape_(std::move(shape)) {}
+
+  bool defined() const { return buffers_ != nullptr; }
+  int64_t offset() const { return offset_; }
+  at::ScalarType operand_type() const { return buffers_->operands.scalar_type(); }
+
+  at::Tensor value() const { return view(buffers_->weights); }
+  at::Tensor operand() const { return view(buffers_->operands); }
+  at::Tensor gradient() const { return view(buffers_->gradients); }
+
+  // For the reference ops: value(), such that autograd adds its gradient to gradient().
+  at::Tensor tracked() const;
+
+  // For the kernels; null if this parameter is not defined.
+  const float* value_data() const { return defined() ? data(buffers_->weights) : nullptr; }
+  float* gradient_data() const { return defined() ? data(buffers_->gradients) : nullptr; }
+
+ private:
+  at::Tensor view(const at::Tensor& flat) const;
+  float* data(const at::Tensor& flat) const { return flat.data_ptr<float>() + offset_; }
+
+  std::shared_ptr<const FlatBuffers> buffers_;
+  int64_t offset_ = 0;
+  Shape shape_;
+};
+
+// A projection's matrix [out, in] and bias, or a LayerNorm's gain and shift.
+struct WeightAndBias {
+  Parameter weight;
+  Parameter bias;
+};
+
+}  // namespace attend::ops

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/config.h"
+#include "core/flat_layout.h"
+#include "model/ops/parameter.h"
+
+namespace attend {
+
+using ops::Parameter;
+using ops::WeightAndBias;
+
+// What every sub-layer ends in: a projection back to d_model, dropout, the residual and LayerNorm.
+struct Sublayer {
+  WeightAndBias output;
+  WeightAndBias norm;
+  uint32_t dropout_site;
+};
+
+struct SelfAttention : Sublayer {
+  WeightAndBias query_key_value;  // three tensors that lie side by side, used as one
+};
+
+struct CrossAttention : Sublayer {
+  WeightAndBias query;
+  WeightAndBias key_value;
+};
+
+struct FeedForward : Sublayer {
+  WeightAndBias inner;
+};
+
+struct Layer {
+  int64_t first_offset;  // in the flat buffers
+  SelfAttention self_attention;
+  CrossAttention cross_attention;  // in the decoder only
+  FeedForward feed_forward;
+};
+
+struct Stack {
+  Parameter positions;  // if learned
+  uint32_t dropout_site;
+  std::vector<Layer> layers;
+  WeightAndBias final_norm;  // with pre-norm
+};
+
+// The model's tensors: their names, their places in the flat buffers, and their first values. They
+// lie in the order of their first use, so backward finishes the gradients from the end to the
+// start.
+class Parameters {
+ public:
+  // Lays them out, and takes no memory yet.
+  Parameters(const ModelConfig& config, int64_t vocabulary_size);
+
+  // All zero. `operand_type` is what the model computes in: fp32 or bf16.
+  void allocate(at::Device device, at::ScalarType operand_type, bool with_gradients);
+  // The same values on any machine, but for the last bits of the C library's log and cos.
+  void initialize(uint64_t seed);
+  // Takes the values from a flat fp32 tensor on any device.
+  void assign(const at::Tensor& weights);
+
+  const FlatLayout& layout() const { return layout_; }
+  const ops::FlatBuffers& buffers() const { return *buffers_; }
+
+  Parameter embedding;  // for both inputs and the output; its rows are padded to a multiple of 64
+  Stack encoder;
+  Stack decoder;
+
+ private:
+  enum class Start { kOnes, kXavierUniform, kNormal };  // all else starts at zero
+  struct Initializer {
+    std::string name;
+    Start start;
+    int64_t offset;
+    Shape shape;
+  };
+  struct Projection {
+    std::string name;
+    int64_t width;
+  };
+
+  Parameter add_table(const std::string& name, int64_t rows, int64_t stored_rows);
+  WeightAndBias add_projections(const std::string& prefix, const std::vector<Projection>& parts,
+                                int64_t input_width);
+  WeightAndBias add_norm(const std::string& name);
+  void add_sublayer_end(const std::string& prefix, int64_t input_width, Sublayer& sublayer);
+  void add_layers(const std::string& name, int64_t count, bool attends_to_source, Stack& stack);
+
+  ModelConfig config_;
+  FlatLayout layout_;
+  std::vector<Initializer> initializers_;
+  uint32_t dropout_sites_ = 0;
+  std::shared_ptr<ops::FlatBuffers> buffers_ = std::make_shared<ops::FlatBuffers>();
+};
+
+}  // namespace attend

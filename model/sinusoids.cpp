@@ -1,0 +1,29 @@
+#include "model/sinusoids.h"
+
+#include <ATen/ops/empty.h>
+
+#include <bit>
+#include <cmath>
+
+namespace attend {
+
+const at::Tensor& Sinusoids::table(int64_t positions, at::Device device) {
+  if (tables_.empty() || tables_.back().size(0) < positions) {
+    const auto rows =
+        static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max<int64_t>(positions, 256)));
+    const at::Tensor table = at::empty({rows, d_model_}, at::kFloat);
+    auto values = table.accessor<float, 2>();
+    for (int64_t channel = 0; channel < d_model_; ++channel) {
+      const double period =
+          std::pow(10000.0, static_cast<double>(channel - channel % 2) / d_model_);
+      for (int64_t position = 0; position < rows; ++position) {
+        values[position][channel] =
+            channel % 2 == 0 ? std::sin(position / period) : std::cos(position / period);
+      }
+    }
+    tables_.push_back(table.to(device));
+  }
+  return tables_.back();
+}
+
+}  // namespace attend

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <vector>
+
+namespace attend {
+
+// The paper's position encodings, for sentences of any length.
+class Sinusoids {
+ public:
+  explicit Sinusoids(int64_t d_model) : d_model_(d_model) {}
+
+  // fp32 [at least `positions`, d_model].
+  const at::Tensor& table(int64_t positions, at::Device device);
+
+ private:
+  int64_t d_model_;
+  std::vector<at::Tensor> tables_;  // outgrown ones stay, since a CUDA graph may still read them
+};
+
+}  // namespace attend

@@ -1,0 +1,171 @@
+#include "model/transformer.h"
+
+#include "model/ops/add_norm.h"
+#include "model/ops/attention.h"
+#include "model/ops/autograd.h"
+#include "model/ops/bias_activation.h"
+#include "model/ops/embed.h"
+#include "model/ops/project.h"
+
+namespace attend {
+namespace {
+
+using at::Tensor;
+
+Tensor project(const Tensor& x, const WeightAndBias& projection) {
+  return ops::project(x, projection.weight, projection.bias);
+}
+
+// Lets the gradients of this layer travel to the other ranks while backward does the earlier ones.
+Tensor entering(const Layer& layer, const Tensor& x, const GradientsReady& ready) {
+  return ready ? ops::on_backward(x, [&] { ready(layer.first_offset); }) : x;
+}
+
+}  // namespace
+
+Transformer::Transformer(const ModelConfig& config, int64_t vocabulary_size,
+                         const kernels::Kernels& kernels)
+    : config_(config),
+      vocabulary_size_(vocabulary_size),
+      kernels_(kernels),
+      heads_{config.heads, config.key_size(), config.value_size()},
+      parameters_(config, vocabulary_size),
+      sinusoids_(config.d_model) {}
+
+// The paper's Figure 1: its left half, its right half, and the top.
+
+Tensor Transformer::encode(const Sentences& source, const GradientsReady& ready) const {
+  const Stack& encoder = parameters_.encoder;
+  Tensor x = embed(encoder, source, source.spans.longest);
+  for (const Layer& layer : encoder.layers) {
+    x = entering(layer, x, ready);
+    x = self_attention(layer.self_attention, x, source, /*causal=*/false);
+    x = feed_forward(layer.feed_forward, x, source);
+  }
+  return final_norm(encoder, x);
+}
+
+Tensor Transformer::decode(const Sentences& target, const Tensor& memory, const ops::Spans& source,
+                           const GradientsReady& ready) const {
+  const Stack& decoder = parameters_.decoder;
+  Tensor x = embed(decoder, target, target.spans.longest);
+  for (const Layer& layer : decoder.layers) {
+    x = entering(layer, x, ready);
+    x = self_attention(layer.self_attention, x, target, /*causal=*/true);
+    const Tensor keys_values = project(memory, layer.cross_attention.key_value);
+    x = cross_attention(layer.cross_attention, x, target, keys_values, source);
+    x = feed_forward(layer.feed_forward, x, target);
+  }
+  return final_norm(decoder, x);
+}
+
+Tensor Transformer::forward(const Inputs& inputs, const GradientsReady& ready) const {
+  const Sentences source = inputs.source();
+  return decode(inputs.decoder_input(), encode(source, ready), source.spans, ready);
+}
+
+Tensor Transformer::logits(const Tensor& hidden) const {
+  return ops::project(hidden, parameters_.embedding).narrow(1, 0, vocabulary_size_).to(at::kFloat);
+}
+
+Tensor Transformer::loss(const Inputs& inputs, double smoothing,
+                         const GradientsReady& ready) const {
+  const Tensor hidden = forward(inputs, ready);
+  const ops::Loss loss = ops::output_loss(kernels_, hidden, parameters_.embedding, vocabulary_size_,
+                                          inputs.targets(), smoothing);
+  if (hidden.requires_grad()) ops::backpropagate(hidden, loss.hidden_gradient);
+  return loss.sums;
+}
+
+// The boxes in it.
+
+// LayerNorm(x + Dropout(Sublayer(x))), or with pre-norm x + Dropout(Sublayer(LayerNorm(x))).
+// `body` is the sub-layer up to its output projection.
+template <class Body>
+Tensor Transformer::residual(const Sublayer& sublayer, const Tensor& x, const Sentences& input,
+                             Body body) const {
+  const auto branch = [&](const Tensor& from) {
+    return ops::Branch{ops::project(body(from), sublayer.output.weight),
+                       sublayer.output.bias,
+                       {config_.dropout, sublayer.dropout_site, input.noise}};
+  };
+  if (config_.norm == NormPlace::kPost) return ops::add_norm(kernels_, x, branch(x), sublayer.norm);
+  return ops::add_norm(kernels_, x, branch(ops::add_norm(kernels_, x, {}, sublayer.norm)), {});
+}
+
+Tensor Transformer::embed(const Stack& stack, const Sentences& input, int64_t positions) const {
+  ops::PositionTable table{.learned = stack.positions};
+  if (table.learned.defined()) {
+    TORCH_CHECK(positions <= config_.max_positions, "a sentence exceeds model.max_positions");
+  } else {
+    table.fixed = sinusoids_.table(positions, device());
+  }
+  return ops::embed(kernels_, input.tokens, input.positions, parameters_.embedding, table,
+                    {config_.dropout, stack.dropout_site, input.noise});
+}
+
+Tensor Transformer::self_attention(const SelfAttention& sublayer, const Tensor& x,
+                                   const Sentences& input, bool causal) const {
+  return residual(sublayer, x, input, [&](const Tensor& from) {
+    return ops::attention(kernels_, project(from, sublayer.query_key_value), {},
+                          {heads_, input.spans, input.spans, {causal, config_.attention_window}});
+  });
+}
+
+Tensor Transformer::cross_attention(const CrossAttention& sublayer, const Tensor& x,
+                                    const Sentences& target, const Tensor& keys_values,
+                                    const ops::Spans& source) const {
+  return residual(sublayer, x, target, [&](const Tensor& from) {
+    return ops::attention(kernels_, project(from, sublayer.query), keys_values,
+                          {heads_, target.spans, source});
+  });
+}
+
+Tensor Transformer::feed_forward(const FeedForward& sublayer, const Tensor& x,
+                                 const Sentences& input) const {
+  return residual(sublayer, x, input, [&](const Tensor& from) {
+    return ops::bias_activation(kernels_, ops::project(from, sublayer.inner.weight),
+                                sublayer.inner.bias, config_.activation);
+  });
+}
+
+Tensor Transformer::final_norm(const Stack& stack, const Tensor& x) const {
+  return config_.norm == NormPlace::kPre ? ops::add_norm(kernels_, x, {}, stack.final_norm) : x;
+}
+
+// The decoder again, for one new token of each hypothesis.
+
+DecoderCache Transformer::start_decoding(const Sentences& source) const {
+  const Tensor memory = encode(source, {});
+  std::vector<Tensor> keys_values;
+  keys_values.reserve(config_.decoder_layers);
+  for (const Layer& layer : parameters_.decoder.layers) {
+    keys_values.push_back(project(memory, layer.cross_attention.key_value));
+  }
+  return {source.spans, std::move(keys_values)};
+}
+
+Tensor Transformer::decode_step(std::span<const Continuation> hypotheses,
+                                DecoderCache& cache) const {
+  const Stack& decoder = parameters_.decoder;
+  const Sentences last = cache.advance(hypotheses);
+  const int64_t window = config_.attention_window;
+  const Tensor seen = window > 0 ? cache.history().slice(1, -(window + 1)) : cache.history();
+  const int64_t query_width = heads_.count * heads_.key_size;
+
+  Tensor x = embed(decoder, last, cache.steps());
+  for (int64_t index = 0; const Layer& layer : decoder.layers) {
+    x = residual(layer.self_attention, x, last, [&](const Tensor& from) {
+      const Tensor qkv = project(from, layer.self_attention.query_key_value);
+      return ops::cached_attention(kernels_, qkv.slice(1, 0, query_width),
+                                   cache.append(index, qkv.slice(1, query_width)), seen, heads_);
+    });
+    x = cross_attention(layer.cross_attention, x, last, cache.source_keys_values(index),
+                        cache.source());
+    x = feed_forward(layer.feed_forward, x, last);
+    ++index;
+  }
+  return final_norm(decoder, x);
+}
+
+}  // namespace attend

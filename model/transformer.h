@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "core/config.h"
+#include "model/decoder_cache.h"
+#include "model/inputs.h"
+#include "model/kernels/kernels.h"
+#include "model/ops/output_loss.h"
+#include "model/parameters.h"
+#include "model/sinusoids.h"
+
+namespace attend {
+
+// Called during backward, with falling offsets: all gradients from `offset` on are complete.
+using GradientsReady = std::function<void(int64_t offset)>;
+
+// The Transformer of "Attention Is All You Need". Activations are [tokens, d_model]: sentences lie
+// end to end, and only attention needs to know where one ends.
+class Transformer {
+ public:
+  // parameters() have yet to be allocated and given values.
+  Transformer(const ModelConfig& config, int64_t vocabulary_size, const kernels::Kernels& kernels);
+  Transformer(const Transformer&) = delete;
+  Transformer& operator=(const Transformer&) = delete;
+
+  // The decoder's output for each target token, given the tokens before it.
+  at::Tensor forward(const Inputs& inputs, const GradientsReady& ready = {}) const;
+  // Adds to the gradients, if grad mode is on. Returns ops::Loss::sums.
+  at::Tensor loss(const Inputs& inputs, double smoothing, const GradientsReady& ready = {}) const;
+  // fp32 [rows of `hidden`, vocabulary].
+  at::Tensor logits(const at::Tensor& hidden) const;
+
+  // Decoding, a token at a time. decode_step() gives the decoder's output for each hypothesis.
+  DecoderCache start_decoding(const Sentences& source) const;
+  at::Tensor decode_step(std::span<const Continuation> hypotheses, DecoderCache& cache) const;
+
+  const ModelConfig& config() const { return config_; }
+  const kernels::Kernels& kernels() const { return kernels_; }
+  Parameters& parameters() { return parameters_; }
+  const Parameters& parameters() const { return parameters_; }
+  at::Device device() const { return parameters_.buffers().weights.device(); }
+
+ private:
+  using Tensor = at::Tensor;
+
+  Tensor encode(const Sentences& source, const GradientsReady& ready) const;
+  Tensor decode(const Sentences& target, const Tensor& memory, const ops::Spans& source,
+                const GradientsReady& ready) const;
+
+  Tensor embed(const Stack& stack, const Sentences& input, int64_t positions) const;
+  Tensor self_attention(const SelfAttention& sublayer, const Tensor& x, const Sentences& input,
+                        bool causal) const;
+  Tensor cross_attention(const CrossAttention& sublayer, const Tensor& x, const Sentences& target,
+                         const Tensor& keys_values, const ops::Spans& source) const;
+  Tensor feed_forward(const FeedForward& sublayer, const Tensor& x, const Sentences& input) const;
+  Tensor final_norm(const Stack& stack, const Tensor& x) const;
+
+  template <class Body>
+  Tensor residual(const Sublayer& sublayer, const Tensor& x, const Sentences& input,
+                  Body body) const;
+
+  ModelConfig config_;
+  int64_t vocabulary_size_;
+  kernels::Kernels kernels_;
+  kernels::Heads heads_;
+  Parameters parameters_;
+  mutable Sinusoids sinusoids_;
+};
+
+}  // namespace attend

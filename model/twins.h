@@ -1,0 +1,55 @@
+#pragma once
+
+#include <c10/core/Device.h>
+#include <c10/core/ScalarType.h>
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/config.h"
+#include "core/packed_batch.h"
+#include "core/random.h"
+#include "model/kernels/kernels.h"
+
+namespace at {
+class Tensor;
+}
+
+// Holds each fused op against its reference twin. The tests do, and so does a GPU run as it starts.
+namespace attend {
+
+// Sizes to try an op at. The values follow from the seed.
+struct Trial {
+  ModelConfig model;
+  int64_t vocabulary_size;
+  PackedBatch batch;
+  at::Device device = at::kCPU;
+  at::ScalarType dtype = at::kFloat;
+  uint64_t seed = 0;
+
+  // The most that Twin::difference may be, given the rounding of `dtype`.
+  double tolerance() const { return dtype == at::kFloat ? 1e-4 : 3e-2; }
+};
+
+// Random tokens, in sentences of 1 to `longest` of them; the first pair has one token a side.
+PackedBatch random_batch(Random& random, int64_t sentences, int64_t longest,
+                         int64_t vocabulary_size);
+
+// The largest error of any element, relative to the largest element of its `expected` tensor.
+// Infinite if anything is NaN.
+double largest_difference(std::span<const at::Tensor> found, std::span<const at::Tensor> expected);
+
+struct Twin {
+  std::string_view name;
+  // Runs the op forward and backward, and returns all its results and gradients.
+  std::vector<at::Tensor> (*run)(const kernels::Kernels&, const Trial&);
+  // Removes the op from a set of kernels, so that the reference runs in its place.
+  void (*switch_off)(kernels::Kernels&);
+
+  double difference(const kernels::Kernels& kernels, const Trial& trial) const;
+};
+
+std::span<const Twin> all_twins();
+
+}  // namespace attend

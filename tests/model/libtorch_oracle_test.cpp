@@ -1,0 +1,224 @@
+// Our packed fp32 model against LibTorch's own Transformer layers and Adam, padded and in float64.
+
+#include <ATen/ATen.h>
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+#include <torch/nn/modules/transformerlayer.h>
+#include <torch/optim/adam.h>
+
+#include <map>
+
+#include "model/ops/adam.h"
+#include "model/transformer.h"
+#include "model/twins.h"
+
+namespace attend {
+namespace {
+
+namespace nn = torch::nn;
+using at::Tensor;
+
+constexpr int64_t kVocabulary = 37;
+constexpr double kSmoothing = 0.1;
+
+// [longest, sentences], -1 in the padding.
+Tensor padded(const PackedSentences& side) {
+  Tensor ids = at::full({side.longest(), side.sentences()}, -1, at::kLong);
+  for (int64_t i = 0; i < side.sentences(); ++i) {
+    for (int32_t row = side.offsets[i]; row < side.offsets[i + 1]; ++row) {
+      ids[row - side.offsets[i]][i] = side.tokens[row];
+    }
+  }
+  return ids;
+}
+
+Tensor named(const Transformer& model, const Tensor& flat, const std::string& name) {
+  const FlatLayout::Entry& entry = model.parameters().layout().at(name);
+  return flat.narrow(0, entry.offset, entry.elements()).view(entry.shape);
+}
+
+class Oracle {
+ public:
+  explicit Oracle(const Transformer& model) : config_(model.config()) {
+    const auto options = [&]<class Options>(Options base) {
+      base.dim_feedforward(config_.d_ff).dropout(0);
+      return config_.activation == Activation::kGelu ? base.activation(torch::kGELU) : base;
+    };
+    embedding_ = table("embedding.weight", kVocabulary);
+    if (config_.positions == Positions::kLearned) {
+      source_positions_ = table("encoder.positions.weight", config_.max_positions);
+      target_positions_ = table("decoder.positions.weight", config_.max_positions);
+    }
+    for (int64_t i = 0; i < config_.encoder_layers; ++i) {
+      auto& layer = encoder_.emplace_back(
+          options(nn::TransformerEncoderLayerOptions(config_.d_model, config_.heads)));
+      layer->to(at::kDouble);
+      const std::string prefix = fmt::format("encoder.layers.{}.", i);
+      map_attention(prefix + "self_attention.", layer->self_attn, layer->norm1);
+      map_feed_forward(prefix + "feed_forward.", layer->linear1, layer->linear2, layer->norm2);
+    }
+    for (int64_t i = 0; i < config_.decoder_layers; ++i) {
+      auto& layer = decoder_.emplace_back(
+          options(nn::TransformerDecoderLayerOptions(config_.d_model, config_.heads)));
+      layer->to(at::kDouble);
+      const std::string prefix = fmt::format("decoder.layers.{}.", i);
+      map_attention(prefix + "self_attention.", layer->self_attn, layer->norm1);
+      map_attention(prefix + "cross_attention.", layer->multihead_attn, layer->norm2);
+      map_feed_forward(prefix + "feed_forward.", layer->linear1, layer->linear2, layer->norm3);
+    }
+    const at::NoGradGuard no_gradients;
+    for (const auto& [name, place] : places_) {
+      place.of(place.tensor).copy_(named(model, model.parameters().buffers().weights, name));
+    }
+  }
+
+  // [target tokens, vocabulary], in packed order.
+  Tensor logits(const PackedBatch& batch) {
+    const Tensor source = padded(batch.source);
+    const Tensor target = padded(batch.target);
+    const Tensor shifted =
+        at::cat({at::full({1, target.size(1)}, -1, at::kLong), target.slice(0, 0, -1)});
+    const Tensor source_padding = source.lt(0).t();
+    Tensor memory = embed(source, source_positions_);
+    for (auto& layer : encoder_) memory = layer(memory, Tensor(), source_padding);
+    Tensor x = embed(shifted, target_positions_);
+    const Tensor future = at::full({x.size(0), x.size(0)}, -INFINITY, at::kDouble).triu(1);
+    for (auto& layer : decoder_) x = layer(x, memory, future, Tensor(), Tensor(), source_padding);
+    return x.transpose(0, 1).index({target.ge(0).t()}).mm(embedding_.t());
+  }
+
+  size_t tensors() const { return places_.size(); }
+  Tensor gradient(const std::string& name) const {
+    return places_.at(name).of(places_.at(name).tensor.grad());
+  }
+
+ private:
+  struct Place {
+    Tensor tensor;
+    int64_t third = -1;  // of a merged projection
+
+    Tensor of(const Tensor& whole) const { return third < 0 ? whole : whole.chunk(3)[third]; }
+  };
+
+  Tensor table(const std::string& name, int64_t rows) {
+    return places_[name].tensor = at::zeros({rows, config_.d_model}, at::kDouble).requires_grad_();
+  }
+
+  template <class Module>
+  void map(const std::string& name, const Module& module) {
+    places_[name + ".weight"] = {module->weight};
+    places_[name + ".bias"] = {module->bias};
+  }
+
+  void map_attention(const std::string& prefix, const nn::MultiheadAttention& attention,
+                     const nn::LayerNorm& norm) {
+    for (int64_t third = 0; const std::string name : {"query", "key", "value"}) {
+      places_[prefix + name + ".weight"] = {attention->in_proj_weight, third};
+      places_[prefix + name + ".bias"] = {attention->in_proj_bias, third++};
+    }
+    map(prefix + "output", attention->out_proj);
+    map(prefix + "norm", norm);
+  }
+
+  void map_feed_forward(const std::string& prefix, const nn::Linear& inner,
+                        const nn::Linear& output, const nn::LayerNorm& norm) {
+    map(prefix + "inner", inner);
+    map(prefix + "output", output);
+    map(prefix + "norm", norm);
+  }
+
+  Tensor embed(const Tensor& ids, const Tensor& learned) const {
+    const int64_t d = config_.d_model;
+    const Tensor angles = at::outer(at::arange(ids.size(0), at::kDouble),
+                                    at::pow(10000, at::arange(0, d, 2, at::kDouble) / -d));
+    const Tensor positions = learned.defined()
+                                 ? learned.slice(0, 0, ids.size(0))
+                                 : at::stack({angles.sin(), angles.cos()}, 2).flatten(1);
+    return embedding_.index({ids.clamp_min(0)}) * ids.ge(0).unsqueeze(2) * std::sqrt(d) +
+           positions.unsqueeze(1);
+  }
+
+  ModelConfig config_;
+  Tensor embedding_, source_positions_, target_positions_;
+  std::vector<nn::TransformerEncoderLayer> encoder_;
+  std::vector<nn::TransformerDecoderLayer> decoder_;
+  std::map<std::string, Place> places_;
+};
+
+double size_of(const Tensor& x) {
+  return x.to(at::kDouble).norm().item<double>();
+}
+
+void expect_model_matches_libtorch(const ModelConfig& config, const kernels::Kernels& kernels) {
+  Transformer model(config, kVocabulary, kernels);
+  Parameters& parameters = model.parameters();
+  parameters.allocate(at::kCPU, at::kFloat, /*with_gradients=*/true);
+  parameters.initialize(1);
+  at::manual_seed(1);
+  for (const FlatLayout::Entry& entry : parameters.layout().entries()) {  // no bias is 0, no gain 1
+    named(model, parameters.buffers().weights, entry.name).add_(at::randn(entry.shape), 0.05);
+  }
+  Random random(2);
+  const PackedBatch batch = random_batch(random, 9, 40, kVocabulary);
+  const Inputs inputs(batch);
+
+  Oracle oracle(model);
+  const Tensor logits = oracle.logits(batch);
+  const Tensor wanted =
+      at::full_like(logits, kSmoothing / (kVocabulary - 1))
+          .scatter(1, inputs.targets().to(at::kLong).unsqueeze(1), 1 - kSmoothing);
+  const Tensor loss = -(wanted * logits.log_softmax(1)).sum();
+  loss.backward();
+
+  EXPECT_LE(size_of(model.logits(model.forward(inputs)) - logits), 1e-4 * size_of(logits));
+  const Tensor sums = model.loss(inputs, kSmoothing);
+  EXPECT_NEAR(sums[0].item<double>() / loss.item<double>(), 1, 1e-5);
+  const Tensor nll =
+      at::cross_entropy_loss(logits, inputs.targets().to(at::kLong), {}, at::Reduction::Sum);
+  EXPECT_NEAR(sums[1].item<double>() / nll.item<double>(), 1, 1e-5);
+
+  const Tensor& gradients = parameters.buffers().gradients;
+  ASSERT_EQ(oracle.tensors(), parameters.layout().entries().size());
+  for (const FlatLayout::Entry& entry : parameters.layout().entries()) {
+    const Tensor expected = oracle.gradient(entry.name);
+    EXPECT_LE(size_of(named(model, gradients, entry.name) - expected),
+              1e-4 * size_of(expected) + 1e-7 * size_of(gradients))
+        << entry.name;
+  }
+}
+
+TEST(AgainstLibTorch, LogitsAndEveryGradient) {
+  const ModelConfig paper{
+      .encoder_layers = 2, .decoder_layers = 3, .d_model = 24, .d_ff = 50, .heads = 4};
+  ModelConfig variant = paper;
+  variant.positions = Positions::kLearned;
+  variant.max_positions = 40;
+  variant.activation = Activation::kGelu;
+  for (const ModelConfig& config : {paper, variant}) {
+    expect_model_matches_libtorch(config, kernels::cpu_kernels());
+    expect_model_matches_libtorch(config, {});
+  }
+}
+
+TEST(AgainstLibTorch, Adam) {
+  for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
+    at::manual_seed(1);
+    const Tensor weights = at::randn({1001});
+    Tensor theirs = weights.to(at::kDouble).requires_grad_();
+    torch::optim::Adam optimizer({theirs},
+                                 torch::optim::AdamOptions(0.01).betas({0.9, 0.98}).eps(1e-9));
+    const ops::AdamBuffers buffers{weights, weights, at::zeros({1001}), at::zeros({1001}),
+                                   at::zeros({1001})};
+    for (int64_t step = 1; step <= 10; ++step) {
+      theirs.mutable_grad() = buffers.gradients.normal_().to(at::kDouble) / 7;
+      optimizer.step();
+      ops::adam(kernels, buffers,
+                {0.01, 0.9, 0.98, 1e-9, 1.0 / 7, at::ones({}, at::kDouble),
+                 at::full({}, step, at::kLong)});
+    }
+    EXPECT_LE((weights - theirs).abs().max().item<double>(), 2e-6);
+  }
+}
+
+}  // namespace
+}  // namespace attend

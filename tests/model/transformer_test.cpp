@@ -1,0 +1,91 @@
+#include "model/transformer.h"
+
+#include <gtest/gtest.h>
+
+#include "core/config_file.h"
+#include "model/twins.h"
+#include "tests/support/small_model.h"
+
+namespace attend {
+namespace {
+
+constexpr int64_t kVocabulary = 29;
+
+Inputs some_inputs() {
+  Random random(3);
+  return Inputs(random_batch(random, 8, 12, kVocabulary), /*dropout_key=*/5);
+}
+
+TEST(Transformer, ParameterCountsEqualTheFormula) {
+  for (const std::string name : {"tiny", "base", "big"}) {
+    const ModelConfig config = load_config(name).model;
+    const int64_t d = config.d_model;
+    const int64_t attention = 4 * (d * d + d) + 2 * d;
+    const int64_t feed_forward = 2 * d * config.d_ff + config.d_ff + 3 * d;
+    EXPECT_EQ(Parameters(config, 37'000).layout().parameters(),
+              37'000 * d + config.encoder_layers * (attention + feed_forward) +
+                  config.decoder_layers * (2 * attention + feed_forward));
+  }
+}
+
+TEST(Transformer, FusedAndReferenceAgreeForEveryVariantWithDropoutOn) {
+  for (const ModelConfig& config : model_variants()) {
+    const auto results = [&](const kernels::Kernels& kernels) {
+      const auto model = random_model(config, kVocabulary, kernels);
+      return std::vector{model->loss(some_inputs(), 0.1), model->parameters().buffers().gradients};
+    };
+    EXPECT_LE(largest_difference(results(kernels::cpu_kernels()), results({})), 1e-4);
+  }
+}
+
+// The only check of pre-norm that does not rest on our own backward: LibTorch's layers have none.
+TEST(Transformer, GradientIsTheSlopeOfTheLoss) {
+  for (const ModelConfig& config : model_variants()) {
+    const auto model = random_model(config, kVocabulary);
+    const ops::FlatBuffers& buffers = model->parameters().buffers();
+    model->loss(some_inputs(), 0.1);
+    const double slope = buffers.gradients.norm().item<double>();
+    const at::Tensor direction = buffers.gradients.div(slope);
+    const auto loss_after = [&](double distance) {
+      buffers.weights.add_(direction, distance);
+      return model->loss(some_inputs(), 0.1)[0].item<double>();
+    };
+    const double ahead = loss_after(2e-3);
+    EXPECT_NEAR((ahead - loss_after(-4e-3)) / 4e-3 / slope, 1, 1e-2);
+  }
+}
+
+TEST(Transformer, GradientsAreCompleteWhenAnnounced) {
+  for (const ModelConfig& config : model_variants()) {
+    for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
+      const auto model = random_model(config, kVocabulary, kernels);
+      const at::Tensor& gradients = model->parameters().buffers().gradients;
+      std::vector<std::pair<int64_t, at::Tensor>> announced;
+      model->loss(some_inputs(), 0.1, [&](int64_t offset) {
+        announced.emplace_back(offset, gradients.slice(0, offset).clone());
+      });
+      ASSERT_EQ(announced.size(), 4);
+      EXPECT_TRUE(
+          std::ranges::is_sorted(announced, std::greater(), [](auto& pair) { return pair.first; }));
+      for (const auto& [offset, then] : announced)
+        EXPECT_TRUE(then.equal(gradients.slice(0, offset)));
+    }
+  }
+}
+
+TEST(Transformer, TheFullLogitsNeverExist) {
+  static int64_t most_rows = 0;
+  kernels::Kernels spying = kernels::cpu_kernels();
+  spying.cross_entropy = [](const kernels::CrossEntropy& op) {
+    most_rows = std::max(most_rows, op.shape.rows);
+    kernels::cpu_kernels().cross_entropy(op);
+  };
+  Random random(1);
+  const Inputs inputs(random_batch(random, 200, 30, kVocabulary));
+  random_model(kSmallModel, kVocabulary, spying)->loss(inputs, 0.1);
+  EXPECT_GT(most_rows, 0);
+  EXPECT_LT(most_rows, inputs.targets().size(0) / 4);
+}
+
+}  // namespace
+}  // namespace attend

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <ATen/core/grad_mode.h>
+
+#include "model/transformer.h"
+
+namespace attend {
+
+// log p(output </s> | source) by the training path: all positions at once, with no cache.
+inline double rescore(const Transformer& model, const Sentence& source, const Sentence& output,
+                      TokenId end_id) {
+  const at::NoGradGuard no_gradients;
+  PackedBatch batch;
+  batch.source.add(source, end_id);
+  batch.target.add(output, end_id);
+  return -model.loss(Inputs(batch).to(model.device()), /*smoothing=*/0)[1].item<double>();
+}
+
+}  // namespace attend

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "model/transformer.h"
+
+namespace attend {
+
+inline constexpr ModelConfig kSmallModel{
+    .encoder_layers = 2, .decoder_layers = 2, .d_model = 16, .d_ff = 24, .heads = 2};
+
+// Each way in which a model can depart from the paper's, alone.
+inline std::vector<ModelConfig> model_variants() {
+  std::vector<ModelConfig> variants(6, kSmallModel);
+  variants[1].norm = NormPlace::kPre;
+  variants[2].attention_window = 2;
+  variants[3].d_k = 3;
+  variants[3].d_v = 11;
+  variants[4].positions = Positions::kLearned;
+  variants[5].activation = Activation::kSwish;
+  return variants;
+}
+
+inline std::unique_ptr<Transformer> random_model(
+    const ModelConfig& config, int64_t vocabulary_size,
+    const kernels::Kernels& kernels = kernels::cpu_kernels(), uint64_t seed = 1) {
+  auto model = std::make_unique<Transformer>(config, vocabulary_size, kernels);
+  model->parameters().allocate(at::kCPU, at::kFloat, /*with_gradients=*/true);
+  model->parameters().initialize(seed);
+  return model;
+}
+
+}  // namespace attend

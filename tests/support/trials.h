@@ -1,0 +1,41 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "model/twins.h"
+
+namespace attend {
+
+// Random sizes and variants. Odd widths, whole vectors and one-token sentences are all among them.
+inline Trial random_trial(uint64_t seed, at::Device device, at::ScalarType dtype) {
+  Random random(seed);
+  const auto pick = [&](std::vector<int64_t> sizes) { return sizes[random.below(sizes.size())]; };
+  const ModelConfig model{.d_model = pick({3, 7, 16, 33, 64, 100, 128, 264}),
+                          .d_ff = pick({1, 5, 32, 77, 256}),
+                          .heads = pick({1, 2, 3}),
+                          .d_k = pick({1, 5, 8, 16, 24, 64}),
+                          .d_v = pick({1, 7, 8, 32, 40}),
+                          .dropout = seed % 4 == 3 ? 0 : 0.3,
+                          .positions = static_cast<Positions>(seed % 2),
+                          .norm = static_cast<NormPlace>(seed / 2 % 2),
+                          .activation = static_cast<Activation>(seed % 3),
+                          .attention_window = pick({0, 0, 1, 5})};
+  const int64_t vocabulary = pick({2, 13, 64, 301, 2500});
+  const int64_t sentences = pick({1, 2, 5, 12});
+  return {model,  vocabulary, random_batch(random, sentences, pick({1, 4, 20, 75}), vocabulary),
+          device, dtype,      seed};
+}
+
+// The one test body for every op, set of kernels, device and type.
+inline void expect_twins_agree(const Twin& twin, const kernels::Kernels& kernels, at::Device device,
+                               uint64_t trials) {
+  for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
+    for (uint64_t seed = 0; seed < trials; ++seed) {
+      const Trial trial = random_trial(seed, device, dtype);
+      EXPECT_LE(twin.difference(kernels, trial), trial.tolerance())
+          << twin.name << " in " << dtype << " with seed " << seed;
+    }
+  }
+}
+
+}  // namespace attend
