@@ -26,6 +26,7 @@ add_subdirectory(core)
 add_subdirectory(comm)
 add_subdirectory(model)
 add_subdirectory(checkpoint)
+add_subdirectory(decode)
 add_subdirectory(launcher)
 
 if(ATTEND_TESTS)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+// Corpus BLEU (Papineni et al. 2002) with the defaults of sacreBLEU (Post 2018): mixed case, 13a
+// tokens, exponential smoothing.
+namespace attend {
+
+inline constexpr int kBleuOrder = 4;
+
+// The counts of a corpus are the sum of its sentences', so ranks can add theirs up as integers.
+struct BleuCounts {
+  std::array<int64_t, kBleuOrder> matches{};  // of the 1-grams, 2-grams, ...
+  std::array<int64_t, kBleuOrder> totals{};
+  int64_t hypothesis_length = 0;
+  int64_t reference_length = 0;
+
+  BleuCounts& operator+=(const BleuCounts& other);
+};
+
+// One sentence, as plain text. An empty reference counts as one of length 0.
+BleuCounts count_bleu(std::string_view hypothesis, std::span<const std::string> references);
+
+// From 0 to 100.
+double bleu_score(const BleuCounts& counts);
+
+// The factors of the score. The precisions are smoothed, and in percent.
+std::array<double, kBleuOrder> ngram_precisions(const BleuCounts& counts);
+double brevity_penalty(const BleuCounts& counts);
+
+}  // namespace attend

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <iterator>
+#include <string_view>
+#include <vector>
+
+namespace attend {
+
+// The n-grams of one order, as views into a sentence: sorted, with their repeats. On such bags the
+// standard set operations take the smaller or the larger count, which is what clipping needs.
+using Ngrams = std::vector<std::u32string_view>;
+
+// Each n-gram as often as the bag that has it least.
+inline Ngrams intersection_of(const Ngrams& a, const Ngrams& b) {
+  Ngrams result;
+  std::ranges::set_intersection(a, b, std::back_inserter(result));
+  return result;
+}
+
+// Each n-gram as often as the bag that has it most.
+inline Ngrams union_of(const Ngrams& a, const Ngrams& b) {
+  Ngrams result;
+  std::ranges::set_union(a, b, std::back_inserter(result));
+  return result;
+}
+
+}  // namespace attend
