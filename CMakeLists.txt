@@ -28,6 +28,7 @@ add_subdirectory(model)
 add_subdirectory(checkpoint)
 add_subdirectory(decode)
 add_subdirectory(launcher)
+add_subdirectory(demo)
 
 if(ATTEND_TESTS)
   enable_testing()
