@@ -5,13 +5,13 @@
 #include "checkpoint/shards.h"
 #include "core/files.h"
 #include "core/flat_tensor.h"
+#include "core/json_file.h"
 
 namespace attend {
 
 void save_checkpoint(World& world, const fs::path& folder, Manifest manifest,
                      const FlatLayout& layout, const std::vector<Slot>& slots,
                      const VocabularyWriter& write_vocabulary) {
-  manifest.shards = world.size();
   manifest.tensors = cut_into_shards(layout, world.size());
   const Range extent = extent_of_shard(manifest, layout, world.rank());
   std::vector<at::Tensor> on_host;
@@ -25,17 +25,11 @@ void save_checkpoint(World& world, const fs::path& folder, Manifest manifest,
   std::optional<StagingFolder> staging;
   world.on_first_rank([&] { staging.emplace(folder); });
   const fs::path staged = StagingFolder::path_for(folder);
-  FileRecord record{};
-  world.together([&] {
-    write_shard(staged, manifest, layout, world.rank(), extents);
-    record = record_of(staged / shard_file(world.rank()));
-  });
-  const std::vector<std::string> checksums = world.gather(record.checksum);
-  const std::vector<std::string> sizes = world.gather(std::to_string(record.bytes));
+  FileRecord shard;
+  world.together([&] { shard = write_shard(staged, manifest, layout, world.rank(), extents); });
+  const std::vector<std::string> shards = world.gather(Json(shard).dump());
   world.on_first_rank([&] {
-    for (int shard = 0; shard < world.size(); ++shard) {
-      manifest.files[shard_file(shard)] = {std::stoll(sizes[shard]), checksums[shard]};
-    }
+    for (const std::string& record : shards) manifest.shards.push_back(Json::parse(record));
     complete_model(staged, manifest, write_vocabulary);
     staging->publish();
   });
@@ -54,7 +48,7 @@ void load_checkpoint(World& world, Communicator& communicator, const fs::path& f
     buffers[slot.name] = on_host.back().data_ptr<float>();
   }
   world.together([&] {
-    for (int64_t shard = world.rank(); shard < manifest.shards; shard += world.size()) {
+    for (int64_t shard = world.rank(); shard < std::ssize(manifest.shards); shard += world.size()) {
       read_shard(folder, manifest, layout, shard, buffers);
     }
   });

@@ -68,20 +68,17 @@ Manifest from_json(const Json& json, const fs::path& file) {
                     .vocabulary_size = vocabulary.at("size"),
                     .vocabulary_fingerprint = vocabulary.at("fingerprint"),
                     .averaged_steps = json.value("averaged_steps", std::vector<int64_t>{}),
-                    .vocabulary_files = vocabulary.at("files"),
                     .slots = json.at("slots"),
+                    .tensors = tensors_from_json(json.at("tensors")),
                     .shards = json.at("shards"),
-                    .tensors = tensors_from_json(json.at("tensors"))};
+                    .index = json.at("index"),
+                    .vocabulary_files = vocabulary.at("files")};
   if (json.contains("training")) {
     const Json& training = json.at("training");
     manifest.training = {.position = {training.at("epoch"), training.at("pair")},
                          .adam_updates = training.at("adam_updates"),
                          .data_hash = training.at("data_hash"),
                          .random_version = training.at("random_version")};
-  }
-  for (const auto& [name, record] : json.at("files").items()) {
-    if (name.find('/') != std::string::npos) throw InputError("{} names a file elsewhere", file);
-    manifest.files[name] = {record.at("bytes"), record.at("checksum")};
   }
   return manifest;
 }
@@ -120,9 +117,7 @@ void Manifest::write(const fs::path& folder) const {
   }
   json["slots"] = slots;
   json["shards"] = shards;
-  for (const auto& [name, record] : files) {
-    json["files"][name] = {{"bytes", record.bytes}, {"checksum", record.checksum}};
-  }
+  json["index"] = index;
   json["tensors"] = tensors_to_json(tensors);
   const std::string text = to_text(kManifestFormat.stamp(json));
   replace_file(folder / kManifestFile, with_replaced(text, kBlankChecksum, hash_of(text)));
@@ -134,20 +129,10 @@ FlatLayout Manifest::layout() const {
   return layout;
 }
 
-void Manifest::verify(const fs::path& folder, const std::string& file) const {
-  const fs::path path = folder / file;
-  if (!files.contains(file) || !fs::exists(path)) throw InputError("{} is missing", path);
-  const FileRecord& expected = files.at(file);
-  const FileRecord found = record_of(path);
-  if (found.bytes != expected.bytes || found.checksum != expected.checksum) {
-    throw InputError(
-        "{} is damaged: it has {} bytes and the checksum {}, but had {} and {} when saved", path,
-        found.bytes, found.checksum, expected.bytes, expected.checksum);
+void Manifest::verify(const fs::path& folder) const {
+  for (const auto& files : {shards, {index}, vocabulary_files}) {
+    for (const FileRecord& file : files) file.check_content(folder);
   }
-}
-
-FileRecord record_of(const fs::path& file) {
-  return {static_cast<int64_t>(fs::file_size(file)), hash_file(file)};
 }
 
 }  // namespace attend

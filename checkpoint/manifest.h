@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +8,7 @@
 #include "core/arithmetic.h"
 #include "core/config.h"
 #include "core/data_position.h"
+#include "core/file_record.h"
 #include "core/flat_layout.h"
 
 namespace attend {
@@ -36,11 +36,6 @@ struct StoredTensor {
   std::vector<Piece> pieces;
 };
 
-struct FileRecord {
-  int64_t bytes;
-  std::string checksum;
-};
-
 // What a run needs, beside the tensors, to go on.
 struct TrainingState {
   DataPosition position;
@@ -60,11 +55,11 @@ struct Manifest {
   std::vector<int64_t> averaged_steps;
 
   // How it is stored; saving fills these in.
-  std::vector<std::string> vocabulary_files;
   std::vector<std::string> slots;
-  int64_t shards = 0;
   std::vector<StoredTensor> tensors;
-  std::map<std::string, FileRecord> files;
+  std::vector<FileRecord> shards;
+  FileRecord index;
+  std::vector<FileRecord> vocabulary_files;
 
   static bool exists_in(const std::filesystem::path& folder);
   static Manifest read(const std::filesystem::path& folder);
@@ -72,10 +67,8 @@ struct Manifest {
 
   // The tensors end to end, for those who have no model to lay them out.
   FlatLayout layout() const;
-  // Throws an InputError unless the file has the recorded size and checksum.
-  void verify(const std::filesystem::path& folder, const std::string& file) const;
+  // Throws an InputError unless every file has its recorded size and checksum.
+  void verify(const std::filesystem::path& folder) const;
 };
-
-FileRecord record_of(const std::filesystem::path& file);
 
 }  // namespace attend

@@ -42,7 +42,7 @@ fs::path find_model(const fs::path& path) {
 std::vector<float> read_weights(const fs::path& folder, const Manifest& manifest,
                                 const FlatLayout& layout) {
   std::vector<float> weights(layout.size());
-  for (int64_t shard = 0; shard < manifest.shards; ++shard) {
+  for (int64_t shard = 0; shard < std::ssize(manifest.shards); ++shard) {
     read_shard(folder, manifest, layout, shard, {{kWeights, weights.data()}});
   }
   return weights;
@@ -64,11 +64,9 @@ std::string weights_hash(const fs::path& folder, const Manifest& manifest) {
 
 void complete_model(const fs::path& folder, Manifest manifest,
                     const VocabularyWriter& write_vocabulary) {
-  write_index(folder, manifest);
-  manifest.files[kIndexFile] = record_of(folder / kIndexFile);
-  manifest.vocabulary_files = write_vocabulary(folder);
-  for (const std::string& file : manifest.vocabulary_files) {
-    manifest.files[file] = record_of(folder / file);
+  manifest.index = write_index(folder, manifest);
+  for (const std::string& file : write_vocabulary(folder)) {
+    manifest.vocabulary_files.push_back(FileRecord::of(folder, file));
   }
   manifest.write(folder);
 }
@@ -87,7 +85,7 @@ void average_models(std::span<const fs::path> folders, const fs::path& out) {
                    .vocabulary_size = last.vocabulary_size,
                    .vocabulary_fingerprint = last.vocabulary_fingerprint,
                    .slots = {kWeights},
-                   .shards = 1,
+
                    .tensors = cut_into_shards(layout, 1)};
 
   Progress progress("Averaging");
@@ -103,14 +101,15 @@ void average_models(std::span<const fs::path> folders, const fs::path& out) {
   std::ranges::transform(sums, weights.begin(), [&](double sum) { return sum / count; });
   average.step = std::ranges::max(average.averaged_steps);
 
-  write_shard(staging.path(), average, layout, 0, {weights.data()});
-  average.files[shard_file(0)] = record_of(staging.path() / shard_file(0));
+  average.shards = {write_shard(staging.path(), average, layout, 0, {weights.data()})};
   complete_model(staging.path(), average, [&](const fs::path& folder) {
-    for (const std::string& file : last.vocabulary_files) {
-      last.verify(folders.back(), file);
-      write_file(folder / file, read_file(folders.back() / file));
+    std::vector<std::string> names;
+    for (const FileRecord& file : last.vocabulary_files) {
+      file.check_content(folders.back());
+      write_file(folder / file.name, read_file(folders.back() / file.name));
+      names.push_back(file.name);
     }
-    return last.vocabulary_files;
+    return names;
   });
   staging.publish();
 }

@@ -14,6 +14,12 @@ namespace {
 constexpr FileFormat kShardFormat{"attend-checkpoint-shard", 1};
 constexpr FileFormat kIndexFormat{"attend-model-index", 1};
 
+constexpr const char* kIndexFile = "model.h5";
+
+std::string shard_file(int64_t shard) {
+  return fmt::format("shard-{:05}.h5", shard);
+}
+
 std::vector<size_t> dimensions(const Shape& shape, int64_t rows) {
   std::vector<size_t> sizes(shape.begin(), shape.end());
   sizes.front() = rows;
@@ -73,10 +79,6 @@ struct VirtualTensor {
 
 }  // namespace
 
-std::string shard_file(int64_t shard) {
-  return fmt::format("shard-{:05}.h5", shard);
-}
-
 std::vector<StoredTensor> cut_into_shards(const FlatLayout& layout, int64_t shards) {
   const int64_t share = ceil_div(layout.parameters(), shards);
   std::vector<StoredTensor> tensors;
@@ -100,8 +102,8 @@ Range extent_of_shard(const Manifest& manifest, const FlatLayout& layout, int64_
   return pieces.empty() ? Range{} : Range{pieces.front().flat.begin, pieces.back().flat.end};
 }
 
-void write_shard(const fs::path& folder, const Manifest& manifest, const FlatLayout& layout,
-                 int64_t shard, const std::vector<const float*>& extents) {
+FileRecord write_shard(const fs::path& folder, const Manifest& manifest, const FlatLayout& layout,
+                       int64_t shard, const std::vector<const float*>& extents) {
   const std::vector<PlacedPiece> pieces = pieces_of_shard(manifest, layout, shard);
   write_hdf5(folder / shard_file(shard), kShardFormat, [&](HighFive::File& file) {
     for (size_t slot = 0; slot < manifest.slots.size(); ++slot) {
@@ -112,6 +114,7 @@ void write_shard(const fs::path& folder, const Manifest& manifest, const FlatLay
       }
     }
   });
+  return FileRecord::of(folder, shard_file(shard));
 }
 
 void read_shard(const fs::path& folder, const Manifest& manifest, const FlatLayout& layout,
@@ -120,8 +123,8 @@ void read_shard(const fs::path& folder, const Manifest& manifest, const FlatLayo
     throw InputError("{} holds {} tensors, but the model needs {}", folder, manifest.tensors.size(),
                      layout.entries().size());
   }
-  const fs::path path = folder / shard_file(shard);
-  manifest.verify(folder, shard_file(shard));
+  const fs::path path = folder / manifest.shards.at(shard).name;
+  manifest.shards.at(shard).check_content(folder);
   const std::vector<PlacedPiece> pieces = pieces_of_shard(manifest, layout, shard);
   read_hdf5(path, kShardFormat, [&](const HighFive::File& file) {
     for (const auto& [slot, buffer] : slots) {
@@ -137,7 +140,7 @@ void read_shard(const fs::path& folder, const Manifest& manifest, const FlatLayo
   });
 }
 
-void write_index(const fs::path& folder, const Manifest& manifest) {
+FileRecord write_index(const fs::path& folder, const Manifest& manifest) {
   write_hdf5(folder / kIndexFile, kIndexFormat, [&](HighFive::File& file) {
     for (const StoredTensor& tensor : manifest.tensors) {
       HighFive::DataSetCreateProps properties = reproducible_dataset();
@@ -147,6 +150,7 @@ void write_index(const fs::path& folder, const Manifest& manifest) {
                                 properties);
     }
   });
+  return FileRecord::of(folder, kIndexFile);
 }
 
 }  // namespace attend

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -10,10 +10,6 @@
 // The HDF5 files of a checkpoint. Values come from and go to flat fp32 buffers on the host.
 namespace attend {
 
-inline constexpr const char* kIndexFile = "model.h5";
-
-std::string shard_file(int64_t shard);
-
 // Cuts the tensors, between rows, into `shards` consecutive shares of about equal size.
 std::vector<StoredTensor> cut_into_shards(const FlatLayout& layout, int64_t shards);
 
@@ -21,8 +17,9 @@ std::vector<StoredTensor> cut_into_shards(const FlatLayout& layout, int64_t shar
 Range extent_of_shard(const Manifest& manifest, const FlatLayout& layout, int64_t shard);
 
 // `extents` holds, for each of the manifest's slots, the values of extent_of_shard().
-void write_shard(const std::filesystem::path& folder, const Manifest& manifest,
-                 const FlatLayout& layout, int64_t shard, const std::vector<const float*>& extents);
+FileRecord write_shard(const std::filesystem::path& folder, const Manifest& manifest,
+                       const FlatLayout& layout, int64_t shard,
+                       const std::vector<const float*>& extents);
 
 // Verifies the shard, and reads its pieces of the named slots into their whole flat buffers.
 void read_shard(const std::filesystem::path& folder, const Manifest& manifest,
@@ -30,6 +27,6 @@ void read_shard(const std::filesystem::path& folder, const Manifest& manifest,
                 const std::map<std::string, float*>& slots);
 
 // model.h5: each tensor of the weights as a virtual dataset, so that other programs see it whole.
-void write_index(const std::filesystem::path& folder, const Manifest& manifest);
+FileRecord write_index(const std::filesystem::path& folder, const Manifest& manifest);
 
 }  // namespace attend

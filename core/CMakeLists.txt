@@ -11,6 +11,7 @@ configure_file(shipped_configs.cpp.in shipped_configs.cpp @ONLY)
 add_library(attend_core STATIC
   config.cpp
   config_file.cpp
+  file_record.cpp
   files.cpp
   flat_layout.cpp
   hash.cpp

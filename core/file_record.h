@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+namespace attend {
+
+// A file beside a manifest, as it was written.
+struct FileRecord {
+  std::string name;
+  int64_t bytes = 0;
+  std::string checksum;
+
+  static FileRecord of(const std::filesystem::path& folder, const std::string& name);
+
+  // Both throw an InputError if the file in `folder` differs. Only the second reads it.
+  void check_size(const std::filesystem::path& folder) const;
+  void check_content(const std::filesystem::path& folder) const;
+};
+
+void to_json(nlohmann::ordered_json& json, const FileRecord& file);
+void from_json(const nlohmann::ordered_json& json, FileRecord& file);
+
+}  // namespace attend

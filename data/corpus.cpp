@@ -1,0 +1,33 @@
+#include "data/corpus.h"
+
+#include "core/errors.h"
+#include "core/progress.h"
+
+namespace attend {
+
+Corpus::Corpus(std::filesystem::path folder, const std::vector<CorpusRecord>& parts)
+    : folder_(std::move(folder)), counts_(total_of(parts)) {
+  int64_t found = 0;
+  for (const CorpusRecord& part : parts) {
+    for (const FileRecord& file : part.shards) {
+      files_.push_back(file);
+      first_pairs_.push_back(found);
+      found += shards_.emplace_back(folder_ / file.name).pairs();
+    }
+  }
+  if (found != pairs()) {
+    throw InputError("{} is damaged: its shards hold {} pairs, where the manifest says {}", folder_,
+                     found, pairs());
+  }
+}
+
+void Corpus::read_through() const {
+  Progress progress("Reading the data");
+  for (size_t shard = 0; shard < files_.size(); ++shard) {
+    progress.update(fmt::format("{} of {} shards", shard, files_.size()),
+                    static_cast<double>(first_pairs_[shard]) / pairs());
+    files_[shard].check_content(folder_);
+  }
+}
+
+}  // namespace attend

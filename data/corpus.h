@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+#include <vector>
+
+#include "data/manifest.h"
+#include "data/shard.h"
+
+namespace attend {
+
+// Sentence pairs in token shards, mapped into memory. Lengths and ids are without </s>.
+class Corpus {
+ public:
+  // The shards of all `parts`, end to end.
+  Corpus(std::filesystem::path folder, const std::vector<CorpusRecord>& parts);
+
+  int64_t pairs() const { return counts_.pairs; }
+  int64_t tokens(Side side) const { return counts_.tokens[side]; }
+  int32_t longest(Side side) const { return counts_.longest[side]; }  // from the manifest
+
+  int32_t length(int64_t pair, Side side) const {
+    const size_t shard = shard_of(pair);
+    return shards_[shard].length(pair - first_pairs_[shard], side);
+  }
+
+  Sentence sentence(int64_t pair, Side side) const {
+    const size_t shard = shard_of(pair);
+    return shards_[shard].sentence(pair - first_pairs_[shard], side);
+  }
+
+  // Reads the shards through in order, which brings them into the page cache of this node, and
+  // throws an InputError if one does not match its checksum.
+  void read_through() const;
+
+ private:
+  size_t shard_of(int64_t pair) const {
+    return std::ranges::upper_bound(first_pairs_, pair) - first_pairs_.begin() - 1;
+  }
+
+  std::filesystem::path folder_;
+  CorpusCounts counts_;
+  std::vector<FileRecord> files_;     // [shards]
+  std::vector<Shard> shards_;         // [shards]
+  std::vector<int64_t> first_pairs_;  // [shards]
+};
+
+}  // namespace attend

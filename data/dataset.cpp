@@ -1,0 +1,56 @@
+#include "data/dataset.h"
+
+#include "core/errors.h"
+#include "core/files.h"
+#include "core/json_file.h"
+#include "data/line_reader.h"
+
+namespace attend {
+namespace {
+
+DataManifest read_manifest_and_check_sizes(const fs::path& folder) {
+  DataManifest manifest = DataManifest::read(folder);
+  for (const FileRecord& file : manifest.files()) file.check_size(folder);
+  return manifest;
+}
+
+// A validation set is small, so it is checked whole.
+ValidationSet open_validation_set(const fs::path& folder, const ValidationRecord& record) {
+  record.text.target.check_content(folder);
+  ValidationSet set{record.corpus.name, Corpus(folder, {record.corpus}),
+                    read_lines(folder / record.text.target.name)};
+  set.pairs.read_through();
+  return set;
+}
+
+}  // namespace
+
+Dataset::Dataset(const fs::path& folder)
+    : folder_(folder),
+      manifest_(read_manifest_and_check_sizes(folder)),
+      vocabulary_(Vocabulary::load(folder)),
+      training_(folder, manifest_.training) {
+  if (vocabulary_.fingerprint() != manifest_.vocabulary_fingerprint) {
+    throw InputError(
+        "the vocabulary in {} has the fingerprint {}, but its shards were made with {}: run attend "
+        "prepare again",
+        folder, vocabulary_.fingerprint(), manifest_.vocabulary_fingerprint);
+  }
+  for (const ValidationRecord& record : manifest_.validation) {
+    validation_.push_back(open_validation_set(folder, record));
+  }
+}
+
+bool Dataset::is_dataset(const fs::path& folder) {
+  return DataManifest::is_in(folder);
+}
+
+Json Dataset::describe() const {
+  return manifest_.summary();
+}
+
+void Dataset::verify() const {
+  for (const FileRecord& file : manifest_.files()) file.check_content(folder_);
+}
+
+}  // namespace attend

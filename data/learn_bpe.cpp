@@ -1,0 +1,95 @@
+#include "data/learn_bpe.h"
+
+#include <sentencepiece_trainer.h>
+
+#include <charconv>
+
+#include "core/errors.h"
+#include "core/log.h"
+#include "core/progress.h"
+#include "core/random.h"
+#include "data/utf8.h"
+
+namespace attend {
+namespace {
+
+// Only the start of a longer line is learned from, which bounds the memory of the sample.
+constexpr size_t kMostBytesPerLine = 2048;
+
+bool is_usable(std::string_view line) {
+  return line.find_first_not_of(" \t") != std::string_view::npos && is_valid_utf8(line);
+}
+
+// Reservoir sampling over all corpora end to end. Returns the lines of both sides.
+std::vector<std::string> sample_lines(const std::vector<ParallelFiles>& corpora,
+                                      uint64_t sample_pairs) {
+  std::vector<std::string> lines;
+  Random random(derive_key("vocabulary sample", {}));
+  uint64_t seen = 0;
+  for (const ParallelFiles& files : corpora) {
+    Progress progress("Sampling");
+    PairReader reader(files);
+    for (TextPair pair; reader.next(pair);) {
+      if (reader.pairs_read() % 4096 == 0) {
+        progress.update(fmt::format("{} pairs", reader.pairs_read()), reader.fraction_read());
+      }
+      if (!is_usable(pair.source) || !is_usable(pair.target)) continue;
+      const uint64_t slot = seen < sample_pairs ? seen : random.below(seen + 1);
+      if (seen++ < sample_pairs) lines.resize(2 * seen);
+      if (slot >= sample_pairs) continue;
+      lines[2 * slot] = utf8_prefix(pair.source, kMostBytesPerLine);
+      lines[2 * slot + 1] = utf8_prefix(pair.target, kMostBytesPerLine);
+    }
+  }
+  return lines;
+}
+
+// SentencePiece has no code for a size that is too small, only "... required_chars. 100 vs 321."
+[[noreturn]] void explain_failure(std::string_view message, int64_t size) {
+  constexpr std::string_view kBeforeMinimum = " vs ";
+  const size_t at = message.find(kBeforeMinimum, message.find("smaller than required_chars"));
+  if (at == std::string_view::npos) {
+    throw InputError("cannot learn a vocabulary from the training text: {}", message);
+  }
+  int64_t minimum = 0;
+  std::from_chars(&message[at] + kBeforeMinimum.size(), message.data() + message.size(), minimum);
+  throw InputError(
+      "--vocab-size is {}, but the characters of this text, the 256 bytes and the special tokens "
+      "need {} pieces: ask for at least that many",
+      size, minimum);
+}
+
+}  // namespace
+
+Segmenter learn_bpe(const std::vector<ParallelFiles>& corpora, int64_t size, int64_t sample_pairs) {
+  const std::vector<std::string> lines = sample_lines(corpora, sample_pairs);
+  if (lines.empty()) {
+    throw InputError("no training pairs are left: none has UTF-8 text on both sides");
+  }
+  log::info("Learning {} pieces from {} pairs", size, lines.size() / 2);
+
+  // All of these are stored in the model, so none may be a path or depend on the machine.
+  const std::unordered_map<std::string, std::string> settings{
+      {"model_type", "bpe"},
+      {"vocab_size", std::to_string(size)},
+      {"hard_vocab_limit", "false"},
+      {"byte_fallback", "true"},
+      {"character_coverage", "0.9999"},  // the stray scripts of web text get bytes, not pieces
+      {"eos_id", "0"},
+      {"unk_id", "1"},
+      {"bos_id", "-1"},
+      {"pad_id", "-1"}};
+  silence_sentencepiece();
+  std::string model;
+  const auto status = sentencepiece::SentencePieceTrainer::Train(settings, lines, &model);
+  if (!status.ok()) explain_failure(status.message(), size);
+
+  Segmenter segmenter(std::move(model), "the learned model");
+  if (const int64_t learned = std::ssize(segmenter.pieces()); learned < size) {
+    log::info("The text yields only {} pieces, so the vocabulary size is lowered from {}", learned,
+              size);
+  }
+  return segmenter;
+}
+
+}  // namespace attend

@@ -1,0 +1,53 @@
+#include "data/loader.h"
+
+namespace attend {
+
+Loader::Loader(const Dataset& data, const Options& options, DataPosition start)
+    : data_(data),
+      options_(options),
+      position_(start),
+      thread_([this](const std::stop_token& stop) { prefetch(stop); }) {}
+
+RankBatch Loader::load_next() {
+  const Corpus& corpus = data_.training();
+  const TokenId end = data_.vocabulary().end_id();
+  const GlobalBatch global = plan_batch(corpus, options_.seed, options_.batch_tokens, position_);
+  position_ = global.next;
+
+  RankBatch batch{.global_tokens = global.before.back(), .next = global.next};
+  for (const Range range :
+       deal(global, options_.rank, options_.ranks, options_.micro_batch_tokens)) {
+    PackedBatch& packed = batch.micro_batches.emplace_back();
+    packed.first_source_token = global.before[range.begin].source;
+    packed.first_target_token = global.before[range.begin].target;
+    for (int64_t i = range.begin; i < range.end; ++i) {
+      packed.source.add(corpus.sentence(global.pairs[i], Side::kSource), end);
+      packed.target.add(corpus.sentence(global.pairs[i], Side::kTarget), end);
+    }
+  }
+  return batch;
+}
+
+void Loader::prefetch(const std::stop_token& stop) {
+  constexpr size_t kAhead = 4;
+  while (!stop.stop_requested()) {
+    std::packaged_task<RankBatch()> task(
+        [this] { return load_next(); });  // keeps an error for next()
+    task();
+    std::unique_lock lock(mutex_);
+    ready_.push_back(task.get_future());
+    changed_.notify_all();
+    changed_.wait(lock, stop, [&] { return ready_.size() < kAhead; });
+  }
+}
+
+RankBatch Loader::next() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !ready_.empty(); });
+  std::future<RankBatch> batch = std::move(ready_.front());
+  ready_.pop_front();
+  changed_.notify_all();
+  return batch.get();
+}
+
+}  // namespace attend

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "core/packed_batch.h"
+#include "data/batch_plan.h"
+
+namespace attend {
+
+// One rank's part of one update.
+struct RankBatch {
+  std::vector<PackedBatch> micro_batches;  // may be none
+  TokenCounts global_tokens;
+  DataPosition next;
+};
+
+// Plans, deals and packs updates on a thread of its own, a few ahead of the training.
+class Loader {
+ public:
+  struct Options {
+    uint64_t seed;
+    int64_t batch_tokens;
+    int64_t micro_batch_tokens;
+    int64_t rank;
+    int64_t ranks;
+  };
+
+  Loader(const Dataset& data, const Options& options, DataPosition start);
+
+  RankBatch next();
+
+ private:
+  RankBatch load_next();
+  void prefetch(const std::stop_token& stop);
+
+  const Dataset& data_;
+  Options options_;
+  DataPosition position_;  // the thread's
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<std::future<RankBatch>> ready_;
+  std::jthread thread_;
+};
+
+}  // namespace attend

@@ -1,0 +1,143 @@
+#include "data/manifest.h"
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "core/files.h"
+#include "core/json_file.h"
+
+namespace attend {
+namespace {
+
+constexpr FileFormat kDataFormat{"attend-data", 1};
+constexpr const char* kManifestFile = "manifest.json";
+
+}  // namespace
+
+// nlohmann-json finds these by the type of their argument, so they stand in its namespace.
+
+template <class T>
+static void to_json(Json& json, const BothSides<T>& both) {
+  json = {{"source", both.source}, {"target", both.target}};
+}
+
+template <class T>
+static void from_json(const Json& json, BothSides<T>& both) {
+  for (const Side side : kSides) json.at(name_of(side)).get_to(both[side]);
+}
+
+static void to_json(Json& json, const CorpusCounts& counts) {
+  json["pairs"] = counts.pairs;
+  json["dropped"] = counts.dropped;
+  json["tokens"] = counts.tokens;
+  json["longest"] = counts.longest;
+}
+
+static void from_json(const Json& json, CorpusCounts& counts) {
+  json.at("pairs").get_to(counts.pairs);
+  json.at("dropped").get_to(counts.dropped);
+  json.at("tokens").get_to(counts.tokens);
+  json.at("longest").get_to(counts.longest);
+}
+
+static void to_json(Json& json, const CorpusRecord& corpus) {
+  json["name"] = corpus.name;
+  to_json(json, corpus.counts);
+  json["shards"] = corpus.shards;
+}
+
+static void from_json(const Json& json, CorpusRecord& corpus) {
+  json.at("name").get_to(corpus.name);
+  json.get_to(corpus.counts);
+  json.at("shards").get_to(corpus.shards);
+}
+
+static void to_json(Json& json, const ValidationRecord& set) {
+  json = set.corpus;
+  json["text"] = set.text;
+}
+
+static void from_json(const Json& json, ValidationRecord& set) {
+  json.get_to(set.corpus);
+  json.at("text").get_to(set.text);
+}
+
+static void to_json(Json& json, const DataManifest& manifest) {
+  json = total_of(manifest.training);
+  json["content_hash"] = manifest.content_hash;
+  json["max_length"] = manifest.max_length;
+  json["vocabulary"] = {{"size", manifest.vocabulary_size},
+                        {"fingerprint", manifest.vocabulary_fingerprint},
+                        {"files", manifest.vocabulary_files}};
+  json["training"] = manifest.training;
+  json["validation"] = manifest.validation;
+}
+
+static void from_json(const Json& json, DataManifest& manifest) {
+  json.at("content_hash").get_to(manifest.content_hash);
+  json.at("max_length").get_to(manifest.max_length);
+  json.at("vocabulary").at("size").get_to(manifest.vocabulary_size);
+  json.at("vocabulary").at("fingerprint").get_to(manifest.vocabulary_fingerprint);
+  json.at("vocabulary").at("files").get_to(manifest.vocabulary_files);
+  json.at("training").get_to(manifest.training);
+  json.at("validation").get_to(manifest.validation);
+}
+
+CorpusCounts& CorpusCounts::operator+=(const CorpusCounts& other) {
+  pairs += other.pairs;
+  for (const auto& [reason, count] : other.dropped) dropped[reason] += count;
+  for (const Side side : kSides) {
+    tokens[side] += other.tokens[side];
+    longest[side] = std::max(longest[side], other.longest[side]);
+  }
+  return *this;
+}
+
+CorpusCounts total_of(const std::vector<CorpusRecord>& corpora) {
+  CorpusCounts total;
+  for (const CorpusRecord& corpus : corpora) total += corpus.counts;
+  return total;
+}
+
+bool DataManifest::is_in(const fs::path& folder) {
+  return format_of(folder / kManifestFile) == kDataFormat.name;
+}
+
+DataManifest DataManifest::read(const fs::path& folder) {
+  if (!fs::exists(folder / kManifestFile)) {
+    throw InputError("{} {}: expected a folder that attend prepare wrote", folder,
+                     fs::exists(folder) ? "has no manifest.json" : "does not exist");
+  }
+  return read_json_file(folder / kManifestFile, kDataFormat,
+                        [](const Json& json) { return json.get<DataManifest>(); });
+}
+
+void DataManifest::write(const fs::path& folder) const {
+  write_file(folder / kManifestFile, to_text(kDataFormat.stamp(*this)));
+}
+
+std::vector<FileRecord> DataManifest::files() const {
+  std::vector<FileRecord> all = vocabulary_files;
+  for (const CorpusRecord& corpus : training) {
+    all.insert(all.end(), corpus.shards.begin(), corpus.shards.end());
+  }
+  for (const auto& [corpus, text] : validation) {
+    all.insert(all.end(), corpus.shards.begin(), corpus.shards.end());
+    all.insert(all.end(), {text.source, text.target});
+  }
+  return all;
+}
+
+Json DataManifest::summary() const {
+  Json json = *this;
+  json["vocabulary"].erase("files");
+  for (const char* list : {"training", "validation"}) {
+    for (Json& corpus : json[list]) {
+      corpus["shards"] = corpus["shards"].size();
+      corpus.erase("text");
+    }
+  }
+  return json;
+}
+
+}  // namespace attend

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "core/file_record.h"
+#include "data/side.h"
+
+// What DATA/manifest.json holds. docs/data.md describes the file.
+namespace attend {
+
+struct CorpusCounts {
+  int64_t pairs = 0;
+  std::map<std::string, int64_t> dropped;  // by reason
+  BothSides<int64_t> tokens;
+  BothSides<int32_t> longest;
+
+  CorpusCounts& operator+=(const CorpusCounts& other);
+};
+
+struct CorpusRecord {
+  std::string name;
+  CorpusCounts counts;
+  std::vector<FileRecord> shards;
+};
+
+struct ValidationRecord {
+  CorpusRecord corpus;
+  BothSides<FileRecord> text;
+};
+
+CorpusCounts total_of(const std::vector<CorpusRecord>& corpora);
+
+struct DataManifest {
+  std::string content_hash;
+  int64_t max_length = 0;
+  int64_t vocabulary_size = 0;
+  std::string vocabulary_fingerprint;
+  std::vector<FileRecord> vocabulary_files;
+  std::vector<CorpusRecord> training;
+  std::vector<ValidationRecord> validation;
+
+  static bool is_in(const std::filesystem::path& folder);
+  static DataManifest read(const std::filesystem::path& folder);
+  void write(const std::filesystem::path& folder) const;
+
+  std::vector<FileRecord> files() const;
+  // The manifest without its lists of files.
+  nlohmann::ordered_json summary() const;
+};
+
+}  // namespace attend

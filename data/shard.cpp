@@ -1,0 +1,90 @@
+#include "data/shard.h"
+
+#include "core/errors.h"
+#include "core/files.h"
+#include "core/hdf5.h"
+
+namespace attend {
+namespace {
+
+constexpr FileFormat kShardFormat{"attend-tokens", 1};
+
+std::string dataset_name(Side side, std::string_view array) {
+  return fmt::format("{}_{}", name_of(side), array);
+}
+
+template <class Stored>
+void write_array(HighFive::File& output, const std::string& name,
+                 const std::vector<int32_t>& values) {
+  auto dataset = output.createDataSet<Stored>(name, HighFive::DataSpace(values.size()),
+                                              reproducible_dataset());
+  if (!values.empty()) dataset.write_raw(values.data());  // HDF5 converts to Stored
+}
+
+template <class T>
+bool holds(const HighFive::DataSet& dataset) {
+  return dataset.getDataType() == HighFive::create_datatype<T>();
+}
+
+// The values of `dataset`, where they lie in the mapped file.
+template <class T>
+std::span<const T> in_place(const HighFive::DataSet& dataset, std::span<const std::byte> mapped,
+                            const fs::path& file) {
+  const size_t count = dataset.getElementCount();
+  if (count == 0) return {};  // HDF5 gives it no place
+  const haddr_t offset = H5Dget_offset(dataset.getId());
+  if (!holds<T>(dataset) || offset > mapped.size() || offset % alignof(T) != 0 ||
+      count > (mapped.size() - offset) / sizeof(T)) {
+    throw InputError("{} is damaged: {} is not a contiguous array of {}-bit integers", file,
+                     dataset.getPath(), 8 * sizeof(T));
+  }
+  return {reinterpret_cast<const T*>(mapped.data() + offset), count};
+}
+
+template <class Id>
+Sentence widen(const void* ids, int32_t begin, int32_t end) {
+  return Sentence(static_cast<const Id*>(ids) + begin, static_cast<const Id*>(ids) + end);
+}
+
+}  // namespace
+
+void write_shard(const fs::path& file, const BothSides<PackedSentences>& pairs,
+                 int64_t vocabulary_size) {
+  const auto write_ids =
+      vocabulary_size - 1 <= UINT16_MAX ? write_array<uint16_t> : write_array<uint32_t>;
+  write_hdf5(file, kShardFormat, [&](HighFive::File& output) {
+    for (const Side side : kSides) {
+      write_array<int32_t>(output, dataset_name(side, "offsets"), pairs[side].offsets);
+      write_ids(output, dataset_name(side, "ids"), pairs[side].tokens);
+    }
+  });
+}
+
+Shard::Shard(const fs::path& file) : file_(file) {
+  read_hdf5(file, kShardFormat, [&](const HighFive::File& input) {
+    const auto mapped = file_.bytes();
+    for (const Side side : kSides) {
+      const auto offsets =
+          in_place<int32_t>(input.getDataSet(dataset_name(side, "offsets")), mapped, file);
+      const HighFive::DataSet ids = input.getDataSet(dataset_name(side, "ids"));
+      if (side == Side::kSource) pairs_ = std::ssize(offsets) - 1;
+      if (offsets.empty() || std::ssize(offsets) != pairs_ + 1 ||
+          std::cmp_not_equal(offsets.back(), ids.getElementCount())) {
+        throw InputError("{} is damaged: its {} offsets do not fit its ids", file, name_of(side));
+      }
+      if (holds<uint32_t>(ids)) {
+        sides_[side] = {offsets.data(), in_place<uint32_t>(ids, mapped, file).data(), true};
+      } else {
+        sides_[side] = {offsets.data(), in_place<uint16_t>(ids, mapped, file).data(), false};
+      }
+    }
+  });
+}
+
+Sentence Shard::sentence(int64_t pair, Side side) const {
+  const auto& [offsets, ids, has_wide_ids] = sides_[side];
+  return has_wide_ids ? widen<uint32_t>(ids, offsets[pair], offsets[pair + 1])
+                      : widen<uint16_t>(ids, offsets[pair], offsets[pair + 1]);
+}
+
+}  // namespace attend

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "core/packed_batch.h"
+#include "data/mapped_file.h"
+#include "data/side.h"
+
+// A token shard is an HDF5 file with `ids` and `offsets` for each side. Both are contiguous and
+// uncompressed, so that they can be used in place.
+namespace attend {
+
+// Ids are stored in 16 bits if every id of the vocabulary fits.
+void write_shard(const std::filesystem::path& file, const BothSides<PackedSentences>& pairs,
+                 int64_t vocabulary_size);
+
+class Shard {
+ public:
+  // Checks types and sizes, and reads no tokens.
+  explicit Shard(const std::filesystem::path& file);
+
+  int64_t pairs() const { return pairs_; }
+
+  int32_t length(int64_t pair, Side side) const {
+    const int32_t* offsets = sides_[side].offsets;
+    return offsets[pair + 1] - offsets[pair];
+  }
+
+  Sentence sentence(int64_t pair, Side side) const;
+
+ private:
+  struct Sentences {
+    const int32_t* offsets;  // [pairs + 1]
+    const void* ids;         // [offsets[pairs]]
+    bool has_wide_ids;       // uint32_t, else uint16_t
+  };
+
+  MappedFile file_;
+  BothSides<Sentences> sides_;
+  int64_t pairs_ = 0;
+};
+
+}  // namespace attend

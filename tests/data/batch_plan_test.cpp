@@ -1,0 +1,111 @@
+#include "data/batch_plan.h"
+
+#include <map>
+
+#include "core/random.h"
+#include "data/loader.h"
+#include "data/prepare.h"
+#include "tests/support/scratch.h"
+
+namespace attend {
+namespace {
+
+constexpr int64_t kPairs = 500;
+constexpr int64_t kBatchTokens = 900;
+
+// Random sentences of 1 to 30 words.
+const Dataset& dataset() {
+  static const ScratchFolder folder;
+  static const Dataset data = [] {
+    Random random(1);
+    const auto text = [&] {
+      std::string lines;
+      for (int64_t pair = 0; pair < kPairs; ++pair) {
+        for (uint64_t words = 1 + random.below(30); words > 0; --words) {
+          lines += fmt::format("{}{}", static_cast<char>('a' + random.below(26)),
+                               words > 1 ? ' ' : '\n');
+        }
+      }
+      return lines;
+    };
+    prepare({.training = {{folder.write("a", text()), folder.write("b", text())}},
+             .out = folder / "data",
+             .vocabulary_size = 320});
+    return Dataset(folder / "data");
+  }();
+  return data;
+}
+
+std::vector<GlobalBatch> plan_epoch(uint64_t seed, int64_t epoch) {
+  std::vector<GlobalBatch> batches;
+  for (DataPosition position{epoch, 0}; position.epoch == epoch; position = batches.back().next) {
+    batches.push_back(plan_batch(dataset().training(), seed, kBatchTokens, position));
+  }
+  return batches;
+}
+
+TEST(BatchPlan, SeesEachPairOnceAnEpochInFullBatches) {
+  const std::vector<GlobalBatch> batches = plan_epoch(1, 0);
+  std::map<int64_t, int> seen;
+  for (size_t i = 0; i < batches.size(); ++i) {
+    for (const int64_t pair : batches[i].pairs) ++seen[pair];
+    EXPECT_TRUE(batches[i].before.back().fit_in(kBatchTokens));
+    if (i + 1 < batches.size()) {
+      EXPECT_FALSE((batches[i].before.back() + batches[i + 1].before[1]).fit_in(kBatchTokens));
+    }
+  }
+  EXPECT_EQ(std::ssize(seen), kPairs);
+  EXPECT_THAT(seen, testing::Each(testing::Pair(testing::Lt(kPairs), 1)));
+}
+
+TEST(BatchPlan, IsShuffledBySeedAndEpoch) {
+  EXPECT_EQ(plan_epoch(1, 0)[0].pairs, plan_epoch(1, 0)[0].pairs);
+  EXPECT_NE(plan_epoch(1, 0)[0].pairs, plan_epoch(1, 1)[0].pairs);
+  EXPECT_NE(plan_epoch(1, 0)[0].pairs, plan_epoch(2, 0)[0].pairs);
+}
+
+TEST(BatchPlan, IsDealtWholeEvenlyAndWithinTheCapacity) {
+  for (const GlobalBatch& batch : plan_epoch(1, 0)) {
+    const auto [source, target] = batch.before.back();
+    for (const int64_t ranks : {1, 2, 3, 7, 200}) {
+      for (const int64_t capacity : {1, 50, 200, 5000}) {
+        int64_t next = 0;
+        for (int64_t rank = 0; rank < ranks; ++rank) {
+          const int64_t first = next;
+          for (const Range range : deal(batch, rank, ranks, capacity)) {
+            EXPECT_EQ(range.begin, std::exchange(next, range.end));
+            EXPECT_TRUE(range.size() == 1 ||
+                        (range.size() > 1 && batch.tokens(range).fit_in(capacity)));
+          }
+          const TokenCounts dealt = batch.tokens({first, next});
+          const Corpus& corpus = dataset().training();
+          EXPECT_NEAR(dealt.source + dealt.target, static_cast<double>(source + target) / ranks,
+                      corpus.longest(Side::kSource) + corpus.longest(Side::kTarget) + 3);
+        }
+        EXPECT_EQ(next, std::ssize(batch.pairs));
+      }
+    }
+  }
+}
+
+TEST(Loader, PacksThePlanFromAnyPosition) {
+  const std::vector<GlobalBatch> plan = plan_epoch(1, 3);
+  Loader loader(dataset(), {1, kBatchTokens, 200, /*rank=*/0, /*ranks=*/1}, plan[1].next);
+  for (size_t step = 2; step < plan.size(); ++step) {
+    PackedSentences expected;
+    for (const int64_t pair : plan[step].pairs) {
+      expected.add(dataset().training().sentence(pair, Side::kTarget),
+                   dataset().vocabulary().end_id());
+    }
+    Sentence tokens;
+    for (const PackedBatch& micro_batch : loader.next().micro_batches) {
+      EXPECT_EQ(micro_batch.first_target_token, std::ssize(tokens));
+      tokens.insert(tokens.end(), micro_batch.target.tokens.begin(),
+                    micro_batch.target.tokens.end());
+    }
+    EXPECT_EQ(tokens, expected.tokens);
+  }
+}
+
+}  // namespace
+}  // namespace attend

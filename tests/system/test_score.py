@@ -1,0 +1,124 @@
+"""`attend score`, with sacreBLEU as the judge."""
+
+import json
+import random
+
+import pytest
+import sacrebleu
+from conftest import attend
+
+WORDS = ["the", "The", "cat", "sat", "Straße", "é", "e\u0301", "猫", "😀", "it's", "a", "٣", "„so“"]
+NUMBERS = ["1", "42", "3.14", "1,000", "5.", ".5", "1-2", "-7", "a.,5", "1..2", "..."]
+MARKUP = ["&quot;", "&amp;", "&lt;", "&gt;", "&amp;lt;", "&amp;quot;", "&apos;", "<skipped>"]
+NEAR_MISSES = ["<skip<skipped>ped>", "&l<skipped>t;", "\u200b", "\u180e", "\x00", "\x1b", "\x7f"]
+PUNCTUATION = [chr(code) for code in range(33, 127) if not chr(code).isalnum()] + [*".,-" * 4]
+SPACES = [chr(code) for code in range(0x3100) if chr(code).isspace() and chr(code) != "\n"]
+PIECES = WORDS * 3 + NUMBERS + MARKUP + NEAR_MISSES + PUNCTUATION + SPACES
+
+
+def score(*arguments, stdin=None):
+    return json.loads(attend("score", *arguments, "--json", stdin=stdin).stdout)
+
+
+def write_lines(file, lines):
+    file.write_bytes("".join(f"{line}\n" for line in lines).encode())
+    return file
+
+
+def awkward_corpus(rng):
+    """Hypotheses and 1 to 3 references: spoilt copies of one text, so that n-grams match."""
+
+    def spoil(pieces):
+        if rng.random() < 0.1:
+            return ""
+        kept = [rng.choice(PIECES) if rng.random() < 0.1 else piece for piece in pieces]
+        return "".join(piece + rng.choice(["", " ", " "]) for piece in kept if rng.random() < 0.9)
+
+    longest = rng.choice([2, 5, 30])
+    text = [rng.choices(PIECES, k=rng.randint(0, longest)) for _ in range(rng.choice([1, 2, 40]))]
+    return [[spoil(line) for line in text] for _ in range(rng.randint(2, 4))]
+
+
+@pytest.mark.parametrize(
+    ("system", "references", "bleu", "chrf"),
+    [
+        ("OpenNMT", "A", 35.6851, 62.1349),
+        ("OpenNMT", "AB", 48.3994, 66.6827),
+        ("Online-W", "A", 36.5837, 64.1300),
+        ("Online-W", "AB", 48.8621, 68.6638),
+        ("PROMT", "A", 36.1167, 62.8456),
+        ("PROMT", "AB", 48.9722, 67.4874),
+    ],
+)
+def test_wmt22_systems_get_their_known_scores(real_data, system, references, bleu, chrf):
+    stem = real_data / "wmt22" / "generaltest2022.en-de"
+    files = [f"{stem}.ref.{name}.de.gz" for name in references]
+    found = score(*files, "--input", f"{stem}.hyp.{system}.de.gz")
+    assert (found["bleu"], found["chrf"]) == pytest.approx((bleu, chrf), abs=0.001)
+
+
+@pytest.mark.parametrize("seeds", [range(25), pytest.param(range(25, 150), marks=pytest.mark.slow)])
+def test_awkward_text_scores_as_in_sacrebleu(tmp_path, seeds):
+    for seed in seeds:
+        texts = awkward_corpus(random.Random(seed))
+        files = [write_lines(tmp_path / f"{i}.txt", lines) for i, lines in enumerate(texts)]
+        found = score(*files[1:], "--input", files[0])
+        bleu = sacrebleu.BLEU().corpus_score(texts[0], texts[1:])
+        expected = {
+            "bleu": bleu.score,
+            "chrf": sacrebleu.CHRF().corpus_score(texts[0], texts[1:]).score,
+            "precisions": bleu.precisions,
+            "brevity_penalty": bleu.bp,
+            "hypothesis_length": bleu.sys_len,
+            "reference_length": bleu.ref_len,
+        }
+        for key, value in expected.items():
+            assert found[key] == pytest.approx(value, abs=1e-9), f"{key} with seed {seed}"
+
+
+def test_signature_has_sacrebleus_settings_and_our_version(tmp_path):
+    reference = write_lines(tmp_path / "ref", ["a b"])
+    version = attend("--version").stdout.strip().replace(" ", "-")
+    expected = []
+    for metric in (sacrebleu.BLEU(), sacrebleu.CHRF()):
+        name = metric.corpus_score(["a"], [["a b"], ["a b"]]).name
+        expected.append(f"{name}|{metric.get_signature()}".replace(sacrebleu.__version__, version))
+    assert score(reference, reference, stdin=b"a\n")["signature"].split() == expected
+
+
+def test_reads_standard_input_and_prints_for_people(tmp_path):
+    reference = write_lines(tmp_path / "ref", ["The cat sat down."])
+    lines = attend("score", reference, stdin=b"The cat sat down.").stdout.splitlines()
+    assert lines[0].startswith("BLEU 100.00 ")
+    assert lines[1] == "chrF 100.00"
+
+
+def test_unequal_line_counts_name_both_files_and_counts(tmp_path):
+    hypotheses = write_lines(tmp_path / "hyp", ["a", "b"])
+    long = write_lines(tmp_path / "long", ["a", "b", ""])
+    result = attend("score", hypotheses, long, "--input", hypotheses, status=2)
+    assert f"{hypotheses} has 2 lines, but {long} has 3" in result.stderr
+    assert result.stdout == ""
+
+
+def test_no_lines_is_an_error(tmp_path):
+    empty = write_lines(tmp_path / "empty", [])
+    assert f"standard input and {empty} have no lines" in attend("score", empty, status=2).stderr
+
+
+def test_invalid_utf8_names_its_line(tmp_path):
+    good = write_lines(tmp_path / "good", ["gut", "schön"])
+    bad = tmp_path / "bad"
+    bad.write_text("gut\nschön\n", encoding="latin-1")
+    for reference, hypotheses in ((good, bad), (bad, good)):
+        message = attend("score", reference, "--input", hypotheses, status=2).stderr
+        assert f"{bad}, line 2" in message
+        assert "UTF-8" in message
+
+
+def test_a_missing_file_is_named(tmp_path):
+    assert str(tmp_path / "absent") in attend("score", tmp_path / "absent", status=2).stderr
+
+
+def test_standard_input_is_read_only_once():
+    assert "only one" in attend("score", "-", stdin=b"a\n", status=2).stderr
