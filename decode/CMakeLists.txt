@@ -1,6 +1,9 @@
 add_library(attend_decode STATIC
+  beam_search.cpp
   bleu.cpp
   chrf.cpp
   tokenizer_13a.cpp
+  translate_text.cpp
+  translator.cpp
   unicode.cpp)
-target_link_libraries(attend_decode PUBLIC attend_core)
+target_link_libraries(attend_decode PUBLIC attend_core attend_data attend_model)

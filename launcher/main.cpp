@@ -8,12 +8,15 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only lo
   using namespace attend;
   try {
     CommandLine command_line;
-    // add_prepare_command(command_line);
-
-    // add_score_command(command_line);
+    add_prepare_command(command_line);
+    add_train_command(command_line);
+    add_average_command(command_line);
+    add_translate_command(command_line);
+    add_score_command(command_line);
+    add_inspect_command(command_line);
     return command_line.run(argc, argv);
   } catch (const std::exception& error) {
-    log::error("{}", error.what());
+    log::error("{}", message_of(error));
     return exit_status_of(error);
   }
 }

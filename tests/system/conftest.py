@@ -31,3 +31,40 @@ def real_data():
     if not folder.is_dir():
         pytest.skip(f"no real corpora in {folder}: set ATTEND_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """The demo's synthetic text."""
+    folder = tmp_path_factory.mktemp("text") / "corpus"
+    subprocess.run(["attend-demo-corpus", folder], check=True, capture_output=True)
+    return folder
+
+
+def prepare_part(corpus, folder, pairs, valid_pairs=20, vocabulary=("--vocab-size", 500)):
+    """Prepares the first pairs of the synthetic text, and returns the data's folder."""
+    folder.mkdir(exist_ok=True)
+    arguments = []
+    for name, count in ("train", pairs), ("valid", valid_pairs):
+        arguments.append(f"--{name}")
+        for language in "en", "de":
+            lines = (corpus / f"{name}.{language}").read_text().splitlines(keepends=True)
+            arguments.append(folder / f"{name}.{language}")
+            arguments[-1].write_text("".join(lines[:count]))
+    attend("prepare", *arguments, *vocabulary, "--out", folder / "data")
+    return folder / "data"
+
+
+@pytest.fixture(scope="session")
+def data(corpus, tmp_path_factory):
+    """So few pairs that an epoch ends within 20 steps."""
+    return prepare_part(corpus, tmp_path_factory.mktemp("small"), pairs=300)
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The folder and the output of the demo."""
+    folder = tmp_path_factory.mktemp("demo")
+    result = subprocess.run([ROOT / "demo" / "demo.sh", folder], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return folder, result.stdout

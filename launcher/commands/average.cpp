@@ -1,0 +1,70 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "checkpoint/model_files.h"
+#include "checkpoint/run_checkpoints.h"
+#include "core/errors.h"
+#include "core/files.h"
+#include "core/log.h"
+#include "launcher/commands/commands.h"
+
+namespace attend {
+namespace {
+
+struct AverageArguments {
+  std::vector<std::string> models;
+  std::optional<int64_t> last;
+  std::string out;
+};
+
+std::vector<fs::path> last_of_run(const fs::path& run, int64_t count) {
+  std::vector<fs::path> checkpoints = RunCheckpoints(run).scheduled();
+  if (checkpoints.empty()) throw InputError("{} is not a run with a scheduled checkpoint", run);
+  if (std::ssize(checkpoints) < count) {
+    throw InputError(
+        "--last is {}, but {} has {} scheduled checkpoint(s): lower it, or train with a higher "
+        "checkpoint.keep",
+        count, run, checkpoints.size());
+  }
+  return {checkpoints.end() - count, checkpoints.end()};
+}
+
+std::vector<fs::path> choose_models(const AverageArguments& arguments) {
+  const std::vector<std::string>& models = arguments.models;
+  if (arguments.last) {
+    if (models.size() > 1) throw InputError("--last takes one run, not {} paths", models.size());
+    return last_of_run(models.front(), *arguments.last);
+  }
+  std::vector<fs::path> folders(models.size());
+  std::ranges::transform(models, folders.begin(), find_model);
+  if (models.size() == 1 && folders.front() != models.front()) {
+    throw InputError("{} is a run: say with --last N how many of its checkpoints to average",
+                     models.front());
+  }
+  return folders;
+}
+
+int run(const AverageArguments& arguments) {
+  average_models(choose_models(arguments), arguments.out);
+  log::info("Averaged steps {} into {}",
+            fmt::join(Manifest::read(arguments.out).averaged_steps, ", "), arguments.out);
+  return kDone;
+}
+
+}  // namespace
+
+void add_average_command(CommandLine& command_line) {
+  Command command = command_line.add_command("average", "Averages checkpoints into one model.",
+                                             "attend average run --last 5 --out model");
+  const auto arguments = std::make_shared<AverageArguments>();
+  command.add("models", arguments->models, "Checkpoints, or with --last a run").required();
+  command.add("--last", arguments->last, "Take the run's last N scheduled checkpoints")
+      .range(1, 1e9)
+      .shown_as("N");
+  command.add("--out", arguments->out, "A new folder for the model").required().shown_as("MODEL");
+  command.on_run([arguments] { return run(*arguments); });
+}
+
+}  // namespace attend

@@ -1,0 +1,103 @@
+#include "checkpoint/model_files.h"
+#include "checkpoint/run_checkpoints.h"
+#include "core/config_file.h"
+#include "core/files.h"
+#include "core/json_file.h"
+#include "data/dataset.h"
+#include "launcher/commands/commands.h"
+#include "train/run_folder.h"
+
+namespace attend {
+namespace {
+
+struct InspectArguments {
+  std::string path;
+  bool verify = false;
+  bool json = false;
+};
+
+Json describe_data(const fs::path& folder, bool verify) {
+  const Dataset data(folder);
+  if (verify) data.verify();
+  Json json{{"type", "data"}};
+  json.update(data.describe());
+  return json;
+}
+
+Json describe_model(const fs::path& folder, bool verify) {
+  const Manifest manifest = Manifest::read(folder);
+  if (verify) manifest.verify(folder);
+  Json json{{"type", "model"},
+            {"kind", name_of(manifest.kind)},
+            {"step", manifest.step},
+            {"parameters", manifest.layout().parameters()},
+            {"weights_hash", weights_hash(folder, manifest)},
+            {"vocabulary_size", manifest.vocabulary_size},
+            {"vocabulary_fingerprint", manifest.vocabulary_fingerprint},
+            {"shards", manifest.shards.size()}};
+  if (!manifest.averaged_steps.empty()) json["averaged_steps"] = manifest.averaged_steps;
+  json["model"] = config_to_json(manifest.config)["model"];
+  return json;
+}
+
+// As a model, a run is its newest checkpoint.
+Json describe_run(const RunFolder& run, bool verify) {
+  const std::vector<fs::path> checkpoints = RunCheckpoints(run.path()).all();
+  Json json = checkpoints.empty() ? Json::object() : describe_model(checkpoints.back(), false);
+  json["type"] = "run";
+  json["status"] = run.read_status();
+  json["checkpoints"] = Json::array();
+  for (const fs::path& folder : checkpoints) {
+    const Manifest manifest = Manifest::read(folder);
+    if (verify) manifest.verify(folder);
+    json["checkpoints"].push_back({{"step", manifest.step}, {"kind", name_of(manifest.kind)}});
+  }
+  return json;
+}
+
+Json describe(const fs::path& path, bool verify) {
+  if (Dataset::is_dataset(path)) return describe_data(path, verify);
+  if (Manifest::exists_in(path)) return describe_model(path, verify);
+  if (const RunFolder run(path); run.exists()) return describe_run(run, verify);
+  throw InputError("{} {}: expected a folder of prepared data, a run or a model", path,
+                   fs::exists(path) ? "is not attend's" : "does not exist");
+}
+
+// "a 1, b 2" for an object.
+std::string on_one_line(const Json& json) {
+  if (json.is_string()) return json;
+  if (!json.is_structured()) return json.dump();
+  std::string line;
+  for (const auto& [key, value] : json.items()) {
+    const std::string text =
+        value.is_structured() ? "(" + on_one_line(value) + ")" : on_one_line(value);
+    line +=
+        fmt::format("{}{}{}", line.empty() ? "" : ", ", json.is_object() ? key + " " : "", text);
+  }
+  return line;
+}
+
+int run(const InspectArguments& arguments) {
+  Json json = describe(arguments.path, arguments.verify);
+  if (arguments.verify) json["verified"] = true;
+  if (arguments.json) {
+    fmt::print("{}", to_text(json));
+  } else {
+    for (const auto& [key, value] : json.items()) fmt::print("{:<24}{}\n", key, on_one_line(value));
+  }
+  return kDone;
+}
+
+}  // namespace
+
+void add_inspect_command(CommandLine& command_line) {
+  Command command = command_line.add_command(
+      "inspect", "Describes prepared data, a run or a model.", "attend inspect run --verify");
+  const auto arguments = std::make_shared<InspectArguments>();
+  command.add("path", arguments->path, "The folder to describe").required();
+  command.add("--verify", arguments->verify, "Check every file against its checksum");
+  command.add("--json", arguments->json, "Print JSON");
+  command.on_run([arguments] { return run(*arguments); });
+}
+
+}  // namespace attend

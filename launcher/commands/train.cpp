@@ -1,0 +1,85 @@
+#include <optional>
+
+#include "core/gpu.h"
+#include "core/log.h"
+#include "launcher/commands/commands.h"
+#include "launcher/cores.h"
+#include "launcher/devices.h"
+#include "launcher/signals.h"
+#include "launcher/workers.h"
+#include "train/trainer.h"
+
+namespace attend {
+namespace {
+
+struct TrainArguments {
+  TrainRequest request;
+  std::optional<int64_t> workers;
+};
+
+ExitStatus work(World& world, const TrainArguments& arguments,
+                const std::atomic<bool>& stop_requested) {
+  std::optional<Job> job;
+  at::Device device = at::kCPU;
+  world.together([&] {
+    if (arguments.workers.value_or(world.size()) != world.size()) {
+      throw InputError("--workers is {}, but the job was started with {} ranks: leave it out",
+                       *arguments.workers, world.size());
+    }
+    job.emplace(arguments.request);
+    device = claim_device(world, job->config);
+  });
+  world.set_timeout(job->config.comm.timeout_seconds);
+  bind_to_cores(world, job->config.train.threads);
+  return Trainer(world, *job, device).run(stop_requested);
+}
+
+ExitStatus run_worker(const TrainArguments& arguments) {
+  const std::atomic<bool>& stop_requested = catch_stop_signals();
+  World world;
+  if (!world.is_first()) log::mute_all_but_errors();
+  try {
+    return work(world, arguments, stop_requested);
+  } catch (const JointError& error) {
+    if (world.is_first()) log::error("{}", error.what());
+    return error.status();
+  } catch (const std::exception& error) {
+    // The other ranks know nothing of this one, and would wait for it.
+    log::error("{}{}", world.size() > 1 ? fmt::format("rank {}: ", world.rank()) : "",
+               message_of(error));
+    World::abort(exit_status_of(error));
+  }
+}
+
+int run(const TrainArguments& arguments) {
+  if (is_started_as_worker()) return leave_in_order(run_worker(arguments));
+  const Job job(arguments.request);  // a mistake is reported before any worker starts
+  const bool on_gpus = uses_gpus(job.config.train.device, "train.device=cpu");
+  const int64_t workers = arguments.workers.value_or(on_gpus ? gpu::count() : 1);
+  return workers == 1 ? run_worker(arguments) : launch_workers(workers);
+}
+
+}  // namespace
+
+void add_train_command(CommandLine& command_line) {
+  Command command = command_line.add_command(
+      "train", "Trains a model. The same command again resumes.",
+      "attend train tiny --data data --out run --workers 2 train.epochs=12");
+  const auto arguments = std::make_shared<TrainArguments>();
+  TrainRequest& request = arguments->request;
+  command.add("config", request.config, "A YAML file, or a shipped config: tiny, base, big")
+      .required();
+  command.add("settings", request.overrides, "key=value, over what the config says");
+  command.add("--data", request.data, "A folder from attend prepare").required().shown_as("DATA");
+  command.add("--out", request.out, "The run's folder").required().shown_as("RUN");
+  command
+      .add("--workers", arguments->workers,
+           "Ranks to start on this host; by default one a GPU, or one")
+      .range(1, 4096)
+      .shown_as("N");
+  command.add("--init", request.init, "A model that gives a new run its shape and weights")
+      .shown_as("MODEL");
+  command.on_run([arguments] { return run(*arguments); });
+}
+
+}  // namespace attend

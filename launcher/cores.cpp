@@ -1,0 +1,88 @@
+#include "launcher/cores.h"
+
+#include <ATen/Parallel.h>
+#include <fmt/ranges.h>
+#include <malloc.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+#include <ranges>
+#include <vector>
+
+#include "core/arithmetic.h"
+#include "core/files.h"
+
+namespace attend {
+namespace {
+
+using Core = std::vector<int>;  // its hardware threads
+
+int topology(int cpu, std::string_view file, int fallback) {
+  std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/topology/{}", cpu, file)) >> fallback;
+  return fallback;
+}
+
+// The physical cores that a process may use, socket by socket.
+std::vector<Core> cores_of(pid_t process) {
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  sched_getaffinity(process, sizeof(allowed), &allowed);
+  std::map<std::pair<int, int>, Core> cores;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (!CPU_ISSET(cpu, &allowed)) continue;
+    cores[{topology(cpu, "physical_package_id", 0), topology(cpu, "thread_siblings_list", cpu)}]
+        .push_back(cpu);
+  }
+  const auto values = cores | std::views::values;
+  return {values.begin(), values.end()};
+}
+
+// Left to itself, mpirun confines each of one or two ranks to a single core.
+bool is_confined_by_default(const World& world) {
+  if (world.size() > 2 || std::getenv("OMPI_COMM_WORLD_RANK") == nullptr) return false;
+  std::string parent;
+  std::getline(std::ifstream(fmt::format("/proc/{}/cmdline", getppid())), parent);
+  return std::ranges::none_of(
+      std::array{"-bind-to", "-map-by", "-cpu-", "-rankfile"},
+      [&](const char* flag) { return parent.find(flag) != std::string::npos; });
+}
+
+}  // namespace
+
+void bind_to_cores(World& world, std::optional<int64_t> threads) {
+  std::vector<Core> cores = cores_of(0);
+  if (cores.size() == 1 && threads != 1 && is_confined_by_default(world))
+    cores = cores_of(getppid());
+
+  // Ranks that were given the same cores split them.
+  const std::string ours = fmt::to_string(cores);
+  const std::vector<std::string> all = world.exchange_on_host(ours);
+  const int64_t sharers = std::ranges::count(all, ours);
+  const int64_t place = std::count(all.begin(), all.begin() + world.local_rank(), ours);
+  const int64_t count = std::ssize(cores);
+  const bool enough = count >= sharers * threads.value_or(1);
+  const Range share = enough ? share_of(count, place, sharers) : Range{0, count};
+
+  cpu_set_t chosen;
+  CPU_ZERO(&chosen);
+  for (int64_t core = share.begin; core < share.end; ++core) {
+    for (const int cpu : cores[core]) CPU_SET(cpu, &chosen);
+  }
+  sched_setaffinity(0, sizeof(chosen), &chosen);
+  // The same on each sharer: an update is as slow as the slowest of them.
+  prepare_to_compute(threads.value_or(std::max<int64_t>(1, count / sharers)));
+}
+
+void prepare_to_compute(std::optional<int64_t> threads) {
+  at::set_num_threads(
+      static_cast<int>(threads.value_or(std::max<int64_t>(1, std::ssize(cores_of(0))))));
+  // Each step frees and allocates the same tensors. Handing them back to the system would cost a
+  // page fault for every 4 KB, every time.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+}
+
+}  // namespace attend

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <c10/core/Device.h>
+
+#include "comm/world.h"
+#include "core/config.h"
+
+namespace attend {
+
+// Whether to compute on GPUs. Throws an InputError where the choice cannot be met, and where a CPU
+// build would leave the GPUs that it was allotted idle. `setting` is how the user says "cpu".
+bool uses_gpus(DeviceChoice choice, std::string_view setting);
+
+// This rank's device, made current: on GPUs, one for each rank of a host.
+at::Device claim_device(const World& world, const Config& config);
+
+}  // namespace attend

@@ -1,0 +1,113 @@
+#include <ATen/core/grad_mode.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <set>
+
+#include "core/random.h"
+#include "decode/translator.h"
+#include "tests/support/rescoring.h"
+#include "tests/support/small_model.h"
+
+namespace attend {
+namespace {
+
+constexpr TokenId kEnd = 1;
+
+std::vector<Sentence> random_sources(int64_t count, int64_t longest, int64_t vocabulary_size) {
+  Random random(4);
+  std::vector<Sentence> sources(count);
+  for (Sentence& source : sources) {
+    source.resize(1 + random.below(longest));
+    for (TokenId& token : source) token = 2 + random.below(vocabulary_size - 2);
+  }
+  return sources;
+}
+
+// Every sentence of at most `longest` tokens.
+std::vector<Sentence> all_sentences(int64_t vocabulary_size, size_t longest) {
+  std::vector<Sentence> all(1);
+  for (size_t i = 0; all[i].size() < longest; ++i) {
+    for (TokenId token = 0; token < vocabulary_size; ++token) {
+      if (token == kEnd) continue;
+      all.push_back(all[i]);
+      all.back().push_back(token);
+    }
+  }
+  return all;
+}
+
+TEST(BeamSearch, AWideBeamEqualsExhaustiveSearch) {
+  constexpr int64_t kVocabulary = 4;
+  std::set<size_t> lengths;
+  for (const double alpha : {0.0, 0.6, 3.0, 6.0}) {
+    for (uint64_t seed = 0; seed < 3; ++seed) {
+      const auto model = random_model(kSmallModel, kVocabulary, kernels::cpu_kernels(), seed);
+      const std::vector<Sentence> sources = random_sources(3, 2, kVocabulary);
+      const std::vector<Hypothesis> found =
+          Translator({model.get()}, kEnd, {.beam = 200, .alpha = alpha, .extra_length = 2})
+              .translate(sources);
+      for (size_t i = 0; i < sources.size(); ++i) {
+        Hypothesis best{.score = -INFINITY};
+        for (const Sentence& output : all_sentences(kVocabulary, sources[i].size() + 2)) {
+          const double score = rescore(*model, sources[i], output, kEnd) /
+                               std::pow((6.0 + output.size()) / 6, alpha);
+          if (score > best.score) best = {.tokens = output, .score = score};
+        }
+        EXPECT_EQ(found[i].tokens, best.tokens);
+        EXPECT_NEAR(found[i].score, best.score, 1e-4);
+        lengths.insert(best.tokens.size());
+      }
+    }
+  }
+  EXPECT_GT(lengths.size(), 2) << "the cases are too much alike to show anything";
+}
+
+TEST(BeamSearch, CachedScoresEqualUncachedOnesForEveryVariant) {
+  const std::vector<Sentence> sources = random_sources(12, 9, 20);
+  for (const ModelConfig& config : model_variants()) {
+    for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
+      const auto model = random_model(config, 20, kernels);
+      const std::vector<Hypothesis> found =
+          Translator({model.get()}, kEnd, {.alpha = 3, .extra_length = 6}, 100).translate(sources);
+      for (size_t i = 0; i < sources.size(); ++i) {
+        EXPECT_NEAR(found[i].log_probability, rescore(*model, sources[i], found[i].tokens, kEnd),
+                    1e-3);
+        EXPECT_LE(found[i].tokens.size(), sources[i].size() + 6);
+      }
+    }
+  }
+}
+
+TEST(BeamSearch, ABeamOfOneIsGreedy) {
+  const at::NoGradGuard no_gradients;
+  const auto model = random_model(kSmallModel, 5);
+  const std::vector<Sentence> sources = random_sources(10, 6, 5);
+  const std::vector<Hypothesis> found =
+      Translator({model.get()}, kEnd, {.beam = 1}).translate(sources);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    Sentence greedy;
+    while (greedy.size() < sources[i].size() + 50) {
+      PackedBatch batch;
+      batch.source.add(sources[i], kEnd);
+      batch.target.add(greedy, kEnd);
+      const auto next = model->logits(model->forward(Inputs(batch)))[-1].argmax().item<TokenId>();
+      if (next == kEnd) break;
+      greedy.push_back(next);
+    }
+    EXPECT_EQ(found[i].tokens, greedy);
+  }
+}
+
+TEST(Translator, AnEnsembleOfAModelWithItselfIsThatModel) {
+  const auto model = random_model(kSmallModel, 20);
+  const std::vector<Sentence> sources{{5, 6, 7}, {}};
+  const auto alone = Translator({model.get()}, kEnd, {}).translate(sources);
+  const auto twice = Translator({model.get(), model.get()}, kEnd, {}).translate(sources);
+  EXPECT_EQ(twice[0].tokens, alone[0].tokens);
+  EXPECT_NEAR(twice[0].score, alone[0].score, 1e-4);
+  EXPECT_TRUE(twice[1].tokens.empty());
+}
+
+}  // namespace
+}  // namespace attend

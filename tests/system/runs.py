@@ -1,0 +1,83 @@
+"""Short training runs of a very small model, and what they leave behind."""
+
+import json
+import math
+import shutil
+import time
+
+import pytest
+from conftest import attend
+
+SMALL = [
+    "model.encoder_layers=1",
+    "model.decoder_layers=2",
+    "model.d_model=32",
+    "model.d_ff=48",
+    "train.batch_tokens=600",
+    "train.log_every=1",
+    "train.valid_every=0",
+    "train.threads=1",
+    "train.device=cpu",
+    "comm.bucket_megabytes=0.03",
+    "checkpoint.every_epochs=0",
+]
+
+
+def mpirun(ranks):
+    return [shutil.which("mpirun"), "--oversubscribe", "-np", str(ranks)]
+
+
+def train_arguments(data, run, *settings):
+    return ["train", "tiny", "--data", str(data), "--out", str(run), *SMALL, *settings]
+
+
+def train(data, run, *settings, ranks=1, **options):
+    return attend(*train_arguments(data, run, *settings), "--workers", ranks, **options)
+
+
+def metrics(run, kind="train"):
+    lines = (run / "metrics.jsonl").read_text().splitlines(keepends=True)
+    whole = [json.loads(line) for line in lines if line.endswith("\n")]
+    return [line for line in whole if line["kind"] == kind]
+
+
+def column(run, name):
+    return [line[name] for line in metrics(run)]
+
+
+def status(run):
+    return json.loads((run / "status.json").read_text())
+
+
+def inspect(path, *flags):
+    return json.loads(attend("inspect", path, "--json", *flags).stdout)
+
+
+def weights_hash(path):
+    return inspect(path)["weights_hash"]
+
+
+def checkpoint(run, step):
+    return run / "checkpoints" / f"step-{step:08}"
+
+
+def saved_steps(run):
+    return sorted(int(path.name[5:]) for path in (run / "checkpoints").glob("step-*"))
+
+
+def wait_for_step(run, step, process):
+    deadline = time.monotonic() + 120
+    while not (run / "metrics.jsonl").exists() or max(column(run, "step"), default=0) < step:
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def assert_same_training(run, reference, loss=1e-4):
+    """Equal up to rounding. Adam hides a wrong scale from the loss, hence the norms."""
+    assert column(run, "step") == column(reference, "step")
+    assert column(run, "target_tokens") == column(reference, "target_tokens")
+    assert all(math.isfinite(value) for value in column(run, "loss") + column(run, "grad_norm"))
+    assert column(run, "loss") == pytest.approx(column(reference, "loss"), abs=loss, rel=0)
+    norms, reference_norms = column(run, "grad_norm"), column(reference, "grad_norm")
+    assert norms[0] == pytest.approx(reference_norms[0], rel=1e-5)
+    assert norms == pytest.approx(reference_norms, rel=1e-2)

@@ -1,0 +1,68 @@
+"""The demo, and translating with the model that it trains."""
+
+import json
+import shutil
+
+import pytest
+from conftest import attend
+from runs import checkpoint, metrics
+
+
+def translate(model, text, *flags):
+    return attend("translate", model, *flags, stdin=text.encode()).stdout
+
+
+def bleu(reference, text):
+    return json.loads(attend("score", reference, "--json", stdin=text.encode()).stdout)["bleu"]
+
+
+def test_the_demo_learns_its_grammar(demo):
+    folder, output = demo
+    assert bleu(folder / "corpus" / "test.de", (folder / "test.out").read_text()) >= 90
+    assert "synthetic" in output and "attend prepare --train train.en" in output
+
+
+def test_validation_bleu_is_that_of_translate_and_score(demo):
+    folder, _ = demo
+    valid = metrics(folder / "run", "valid")[-1]
+    model = checkpoint(folder / "run", valid["step"])
+    text = translate(model, (folder / "corpus" / "valid.en").read_text(), "--beam", 1)
+    assert valid["bleu"] == pytest.approx(bleu(folder / "corpus" / "valid.de", text), abs=0.1)
+
+
+def test_sentences_translate_the_same_alone_and_in_a_batch(demo):
+    folder, _ = demo
+    lines = (folder / "corpus" / "test.en").read_text().splitlines()
+    lines += [" ".join(reversed(line.split())) for line in lines]  # these leave the model in doubt
+    text = "\n".join(lines) + "\n"
+    alone = translate(folder / "model", text, "--batch-tokens", 1).splitlines()
+    together = translate(folder / "model", text).splitlines()
+    assert len(lines) == 1000
+    assert sum(a == b for a, b in zip(alone, together, strict=True)) >= 995
+
+
+def test_each_line_gets_one_line_in_order(demo, tmp_path):
+    model = shutil.copytree(demo[0] / "model", tmp_path / "copied")
+    long, short = "Today the happy daughter has sold the big knife.", "The bird wakes a cat."
+    lines = translate(model, f"\n{short}\n  \n{long}\r\nodd\u2028\x0c\u2603\n\n{short}").split("\n")
+    assert lines[1] == lines[6] == translate(model, short).strip() != lines[3]
+    assert lines[3] == translate(model, long).strip()
+    assert [bool(line) for line in lines[:4] + lines[5:]] == [0, 1, 0, 1, 0, 1, 0]
+    assert translate(model, "") == ""
+
+
+def test_an_overlong_line_keeps_the_output_aligned(demo):
+    result = attend("translate", demo[0] / "model", stdin=b"cat " * 1500 + b"\nA cat laughs.\n")
+    assert "line 1" in result.stderr and "2 pieces" in result.stderr
+    assert result.stdout.count("\n") == 2
+
+
+def test_mistakes_lose_nothing(demo, tmp_path):
+    model, text = demo[0] / "model", tmp_path / "text"
+    text.write_text("A cat laughs.\n")
+    attend("translate", model, "--input", text, "--output", text, status=2)
+    assert "holds no model" in attend("translate", tmp_path, "--output", text, status=2).stderr
+    assert "from 1 to" in attend("translate", model, "--beam", 0, status=2).stderr
+    assert text.read_text() == "A cat laughs.\n"
+    full = attend("translate", model, "--input", text, "--output", "/dev/full", status=1)
+    assert "No space left" in full.stderr

@@ -1,0 +1,12 @@
+add_library(attend_train STATIC
+  hardware.cpp
+  job.cpp
+  optimizer.cpp
+  replica.cpp
+  reporter.cpp
+  run_folder.cpp
+  schedule.cpp
+  trainer.cpp
+  validation.cpp)
+target_link_libraries(attend_train
+  PUBLIC attend_core attend_comm attend_model attend_data attend_checkpoint attend_decode)

@@ -1,0 +1,87 @@
+#include "train/job.h"
+
+#include <fmt/ranges.h>
+
+#include "checkpoint/model_files.h"
+#include "checkpoint/run_checkpoints.h"
+#include "core/config_file.h"
+#include "core/errors.h"
+#include "core/random.h"
+
+namespace attend {
+namespace {
+
+StoredModel open_model(const std::filesystem::path& folder) {
+  return {folder, Manifest::read(folder)};
+}
+
+void take_shape(const Manifest& from, Config& config) {
+  const double dropout = config.model.dropout;
+  config.model = from.config.model;
+  config.model.dropout = dropout;
+}
+
+void check_resumable(const Job& job) {
+  const auto& [folder, manifest] = *job.resume;
+  if (!manifest.training || manifest.training->random_version != kRandomVersion) {
+    throw InputError("{} holds no training state that this attend can go on from", folder);
+  }
+  std::vector<std::string> differences = shape_differences(job.config.model, manifest.config.model);
+  if (job.data.vocabulary().fingerprint() != manifest.vocabulary_fingerprint) {
+    differences.emplace_back("the vocabulary is another");
+  }
+  if (job.data.content_hash() != manifest.training->data_hash) {
+    differences.push_back(fmt::format("the training data is another (content_hash {}, not {})",
+                                      job.data.content_hash(), manifest.training->data_hash));
+  }
+  if (job.config.train.seed != manifest.config.train.seed) {
+    differences.push_back(
+        fmt::format("train.seed is {}, not {}", job.config.train.seed, manifest.config.train.seed));
+  }
+  if (!differences.empty()) {
+    throw InputError(
+        "cannot resume {}: {}. For a new run choose another --out, and add --init {} to start it "
+        "from "
+        "these weights",
+        folder, fmt::join(differences, "; "), job.run.path());
+  }
+}
+
+void check_lengths(const Job& job) {
+  const auto check = [&](const Corpus& corpus, const std::string& name) {
+    const int64_t longest =
+        std::max(corpus.longest(Side::kSource), corpus.longest(Side::kTarget)) + 1;
+    if (longest <= job.config.model.length_limit()) return;
+    throw InputError(
+        "{} has a sentence of {} tokens, but model.max_positions is {}: raise that, or use "
+        "model.positions=sinusoidal",
+        name, longest, job.config.model.max_positions);
+  };
+  check(job.data.training(), "the training data");
+  for (const ValidationSet& set : job.data.validation())
+    check(set.pairs, "the validation set " + set.name);
+}
+
+}  // namespace
+
+Job::Job(const TrainRequest& request)
+    : config(load_config(request.config, request.overrides)), data(request.data), run(request.out) {
+  run.check_usable();
+  const std::vector<std::filesystem::path> checkpoints = RunCheckpoints(run.path()).all();
+  if (!checkpoints.empty()) {
+    resume = open_model(checkpoints.back());
+    // The shape came from --init, which may be long gone.
+    if (!request.init.empty()) take_shape(resume->manifest, config);
+    check_resumable(*this);
+  } else if (!request.init.empty()) {
+    init = open_model(find_model(request.init));
+    take_shape(init->manifest, config);
+    if (data.vocabulary().fingerprint() != init->manifest.vocabulary_fingerprint) {
+      throw InputError("{} has another vocabulary than {}: prepare the data with --vocab {}",
+                       request.data, request.init, request.init);
+    }
+  }
+  check_lengths(*this);
+}
+
+}  // namespace attend

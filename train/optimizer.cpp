@@ -1,0 +1,96 @@
+#include "train/optimizer.h"
+
+#include <ATen/ops/zeros.h>
+
+#include "core/flat_tensor.h"
+#include "model/ops/adam.h"
+
+namespace attend {
+
+template <class Body>
+void Optimizer::for_owned(Body body) const {
+  int64_t kept = 0;
+  for (const Reducer::Owned& owned : reducer_.owned()) {
+    body(owned.range, Range{kept, kept + owned.range.size()});
+    kept += owned.range.size();
+  }
+}
+
+Optimizer::Optimizer(const TrainConfig& config, Transformer& model, const World& world,
+                     Communicator& communicator, Reducer& reducer)
+    : config_(config),
+      model_(model),
+      is_first_rank_(world.is_first()),
+      communicator_(communicator),
+      reducer_(reducer) {
+  int64_t size = 0;
+  for_owned([&](Range /*flat*/, Range kept) { size = kept.end; });
+  const auto options = model.parameters().buffers().weights.options();
+  first_moments_ = at::zeros({size}, options);
+  second_moments_ = at::zeros({size}, options);
+  updates_ = at::zeros({}, options.dtype(at::kLong));
+}
+
+at::Tensor Optimizer::squared_norm() const {
+  const at::Tensor& gradients = model_.parameters().buffers().gradients;
+  const at::Tensor total = at::zeros({}, gradients.options().dtype(at::kDouble));
+  for (const auto& [range, shared] : reducer_.owned()) {
+    if (shared && reducer_.is_sharded() && !is_first_rank_)
+      continue;  // counted once in the sum below
+    total.add_(ops::sum_of_squares(model_.kernels(), slice(gradients, range)));
+  }
+  if (reducer_.is_sharded()) communicator_.run(Collective::kAllReduce, total);
+  return total;
+}
+
+at::Tensor Optimizer::step(double learning_rate, double gradient_scale) {
+  const ops::FlatBuffers& buffers = model_.parameters().buffers();
+  const ops::AdamStep step{.learning_rate = learning_rate,
+                           .beta1 = config_.adam_beta1,
+                           .beta2 = config_.adam_beta2,
+                           .epsilon = config_.adam_epsilon,
+                           .gradient_scale = gradient_scale,
+                           .squared_norm = squared_norm(),
+                           .updates = updates_};
+  updates_.add_(step.squared_norm.isfinite());
+  for_owned([&](Range flat, Range kept) {
+    ops::adam(
+        model_.kernels(),
+        {slice(buffers.weights, flat), slice(buffers.operands, flat),
+         slice(buffers.gradients, flat), slice(first_moments_, kept), slice(second_moments_, kept)},
+        step);
+  });
+  if (reducer_.is_sharded()) {
+    reducer_.gather(buffers.weights);
+    model_.parameters().assign(buffers.weights);
+  }
+  buffers.gradients.zero_();
+  return step.squared_norm.sqrt().mul(gradient_scale);
+}
+
+at::Tensor Optimizer::whole(const at::Tensor& owned_values) {
+  if (!reducer_.is_sharded()) return owned_values;
+  const at::Tensor values =
+      at::zeros({model_.parameters().layout().size()}, owned_values.options());
+  for_owned([&](Range flat, Range kept) { slice(values, flat).copy_(slice(owned_values, kept)); });
+  reducer_.gather(values);
+  return values;
+}
+
+std::vector<Slot> Optimizer::moments() {
+  return {{kFirstMoments, whole(first_moments_)}, {kSecondMoments, whole(second_moments_)}};
+}
+
+int64_t Optimizer::updates() const {
+  return updates_.item<int64_t>();
+}
+
+void Optimizer::restore(const std::vector<Slot>& moments, int64_t updates) {
+  for_owned([&](Range flat, Range kept) {
+    slice(first_moments_, kept).copy_(slice(moments[0].values, flat));
+    slice(second_moments_, kept).copy_(slice(moments[1].values, flat));
+  });
+  updates_.fill_(updates);
+}
+
+}  // namespace attend

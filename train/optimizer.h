@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "checkpoint/joint_checkpoint.h"
+#include "comm/reducer.h"
+#include "core/config.h"
+#include "model/transformer.h"
+
+namespace attend {
+
+// Adam over the stretches of the flat buffers whose summed gradients this rank gets: all of them,
+// or with comm.shard_optimizer a share, for which alone it then keeps the moments.
+class Optimizer {
+ public:
+  Optimizer(const TrainConfig& config, Transformer& model, const World& world,
+            Communicator& communicator, Reducer& reducer);
+
+  // Updates the weights from the summed gradients times `gradient_scale`, and clears the gradients.
+  // Returns the norm of that product, an fp64 scalar on the device. It is the same on every rank,
+  // and if it is not finite they all skip the update.
+  at::Tensor step(double learning_rate, double gradient_scale);
+
+  // For checkpoints: both moments, whole, whatever the sharding. All ranks call these together.
+  std::vector<Slot> moments();
+  int64_t updates() const;
+  void restore(const std::vector<Slot>& moments, int64_t updates);
+
+ private:
+  at::Tensor squared_norm() const;
+  at::Tensor whole(const at::Tensor& owned_values);
+  // Calls body(range in the flat buffers, range in the moments) for each owned stretch.
+  template <class Body>
+  void for_owned(Body body) const;
+
+  TrainConfig config_;
+  Transformer& model_;
+  bool is_first_rank_;
+  Communicator& communicator_;
+  Reducer& reducer_;
+  at::Tensor first_moments_;
+  at::Tensor second_moments_;
+  at::Tensor updates_;
+};
+
+}  // namespace attend

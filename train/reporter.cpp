@@ -1,0 +1,95 @@
+#include "train/reporter.h"
+
+#include <cmath>
+
+#include "core/json_file.h"
+#include "core/log.h"
+
+namespace attend {
+
+Reporter::Reporter(World& world, const Config& config, const RunFolder& run, int64_t corpus_pairs)
+    : world_(world), config_(config), run_(run), corpus_pairs_(corpus_pairs) {}
+
+void Reporter::add_update(RunPoint point, TokenCounts tokens, const at::Tensor& result) {
+  Update update{point, tokens, HostCopy(result)};
+  read_pending();
+  pending_ = std::move(update);
+  if (result.is_cpu()) read_pending();
+}
+
+void Reporter::pause_for(const std::function<void()>& work) {
+  read_pending();
+  work();
+  clock_.restart();
+}
+
+void Reporter::read_pending() {
+  constexpr int64_t kMostSkipsInARow = 20;
+  if (!pending_) return;
+  const Update update = *std::exchange(pending_, {});
+  const auto* result = update.result.get().const_data_ptr<double>();
+  const double grad_norm = result[2];
+  totals_.seconds += std::exchange(clock_, {}).seconds();
+  totals_.tokens += update.tokens.target;
+  if (std::isfinite(grad_norm)) {
+    totals_.loss += result[0];
+    totals_.nll += result[1];
+    totals_.counted_tokens += update.tokens.target;
+    skipped_in_a_row_ = 0;
+  } else {
+    log::warn("step {}: the gradient is not finite, so all ranks skip this update",
+              update.point.step);
+    ++skipped_in_a_row_;
+  }
+
+  if (is_time_to_report(config_.train, update.point)) report(update, grad_norm);
+  progress_.update(fmt::format("step {}", update.point.step),
+                   fraction_done(config_.train, update.point, corpus_pairs_));
+  if (skipped_in_a_row_ == kMostSkipsInARow) {
+    throw JointError(kFailed,
+                     fmt::format("training has diverged: the {} updates up to step {} were not "
+                                 "finite. Lower the learning rate or lengthen the warm-up",
+                                 kMostSkipsInARow, update.point.step));
+  }
+}
+
+void Reporter::report(const Update& update, double grad_norm) {
+  const Totals totals = std::exchange(totals_, {});
+  if (!world_.is_first()) return;
+  const auto [step, position] = update.point;
+  const double epoch = position.epoch + static_cast<double>(position.pair) / corpus_pairs_;
+  const double loss = totals.loss / totals.counted_tokens;
+  const double nll = totals.nll / totals.counted_tokens;
+  const double lr = learning_rate(config_, step);
+  const double speed = totals.tokens / totals.seconds;
+  log::info(
+      "step {} | epoch {:.2f} | loss {:.3f} | nll {:.3f} | lr {:.2e} | grad {:.2f} | {:.0f} "
+      "tokens/s",
+      step, epoch, loss, nll, lr, grad_norm, speed);
+  run_.append_metrics({{"kind", "train"},
+                       {"step", step},
+                       {"epoch", epoch},
+                       {"loss", loss},
+                       {"nll", nll},
+                       {"lr", lr},
+                       {"grad_norm", grad_norm},
+                       {"source_tokens", update.tokens.source},
+                       {"target_tokens", update.tokens.target},
+                       {"tokens_per_second", speed}});
+  if (!is_finished(config_.train, update.point)) run_.write_status(RunState::kRunning, step);
+}
+
+void Reporter::add_validation(int64_t step, const ValidationResult& result) {
+  if (!world_.is_first()) return;
+  const double perplexity = std::exp(result.nll);
+  log::info("step {} | {} | nll {:.3f} | perplexity {:.2f}{}", step, result.set, result.nll,
+            perplexity, result.bleu ? fmt::format(" | BLEU {:.2f}", *result.bleu) : "");
+  run_.append_metrics({{"kind", "valid"},
+                       {"step", step},
+                       {"set", result.set},
+                       {"nll", result.nll},
+                       {"perplexity", perplexity},
+                       {"bleu", result.bleu ? Json(*result.bleu) : Json()}});
+}
+
+}  // namespace attend

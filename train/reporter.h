@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+
+#include "comm/world.h"
+#include "core/host_copy.h"
+#include "core/progress.h"
+#include "data/batch_plan.h"
+#include "train/run_folder.h"
+#include "train/schedule.h"
+#include "train/validation.h"
+
+namespace attend {
+
+// Turns results into log lines and metrics. On a GPU it reads each update's result only once the
+// next is queued, so that the GPU never waits for the host.
+class Reporter {
+ public:
+  Reporter(World& world, const Config& config, const RunFolder& run, int64_t corpus_pairs);
+
+  // `result` is Replica::update's. Throws a JointError if training has diverged for good.
+  void add_update(RunPoint point, TokenCounts tokens, const at::Tensor& result);
+  void add_validation(int64_t step, const ValidationResult& result);
+
+  // Reads what is outstanding, and runs `work` with the clock of tokens_per_second stopped.
+  void pause_for(const std::function<void()>& work);
+
+ private:
+  struct Update {
+    RunPoint point;
+    TokenCounts tokens;
+    HostCopy result;
+  };
+  // Since the last report.
+  struct Totals {
+    double loss = 0;
+    double nll = 0;
+    int64_t counted_tokens = 0;  // of the updates that were not skipped
+    int64_t tokens = 0;
+    double seconds = 0;
+  };
+
+  void read_pending();
+  void report(const Update& update, double grad_norm);
+
+  World& world_;
+  const Config& config_;
+  const RunFolder& run_;
+  int64_t corpus_pairs_;
+  std::optional<Update> pending_;
+  Totals totals_;
+  int64_t skipped_in_a_row_ = 0;
+  Stopwatch clock_;
+  Progress progress_{"Training"};
+};
+
+}  // namespace attend

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/config.h"
+
+namespace attend {
+
+enum class RunState { kRunning, kStopped, kDone, kFailed };
+
+// The files of a run, but for its checkpoints. Only the first rank writes them.
+class RunFolder {
+ public:
+  explicit RunFolder(std::filesystem::path path) : path_(std::move(path)) {}
+
+  const std::filesystem::path& path() const { return path_; }
+  bool exists() const;
+  // Throws an InputError if the folder holds something other than a run.
+  void check_usable() const;
+
+  // Creates the folder or takes it up again at `step`: metrics of later steps are dropped, since
+  // those steps will be done again. From here on, messages also go to train.log.
+  void open(const Config& config, int64_t step) const;
+
+  void write_status(RunState state, int64_t step, std::string_view reason = "") const;
+  // The same for kFailed. It never throws, since the disk may be what failed.
+  void note_failure(int64_t step, std::string_view reason) const;
+  nlohmann::ordered_json read_status() const;
+
+  void append_metrics(nlohmann::ordered_json line) const;
+
+ private:
+  void drop_metrics_after(int64_t step) const;
+
+  std::filesystem::path path_;
+};
+
+}  // namespace attend

@@ -1,0 +1,81 @@
+#include "train/validation.h"
+
+#include <ATen/core/grad_mode.h>
+
+#include <array>
+#include <bit>
+
+#include "decode/bleu.h"
+#include "decode/translator.h"
+
+namespace attend {
+namespace {
+
+struct Share {
+  std::vector<Sentence> sources;
+  std::vector<Sentence> targets;
+  std::vector<std::string> references;
+};
+
+Share share_of(const ValidationSet& set, const World& world) {
+  Share share;
+  for (int64_t pair = world.rank(); pair < set.pairs.pairs(); pair += world.size()) {
+    share.sources.push_back(set.pairs.sentence(pair, Side::kSource));
+    share.targets.push_back(set.pairs.sentence(pair, Side::kTarget));
+    share.references.push_back(set.references[pair]);
+  }
+  return share;
+}
+
+double summed_nll(const Transformer& model, const Share& share, TokenId end_id,
+                  int64_t batch_tokens) {
+  const at::NoGradGuard no_gradients;
+  double nll = 0;
+  for (size_t next = 0; next < share.sources.size();) {
+    PackedBatch batch;
+    for (; next < share.sources.size() &&
+           std::max(batch.source.size(), batch.target.size()) < batch_tokens;
+         ++next) {
+      batch.source.add(share.sources[next], end_id);
+      batch.target.add(share.targets[next], end_id);
+    }
+    nll += model.loss(Inputs(batch).to(model.device()), /*smoothing=*/0)[1].item<double>();
+  }
+  return nll;
+}
+
+BleuCounts translate_and_count(const Transformer& model, const Vocabulary& vocabulary,
+                               const Share& share, int64_t beam) {
+  const std::vector<Hypothesis> translations =
+      Translator({&model}, vocabulary.end_id(), {.beam = beam}).translate(share.sources);
+  BleuCounts counts{};
+  for (size_t i = 0; i < translations.size(); ++i) {
+    counts += count_bleu(vocabulary.decode(translations[i].tokens), {&share.references[i], 1});
+  }
+  return counts;
+}
+
+BleuCounts sum_over_ranks(World& world, const BleuCounts& counts) {
+  auto words = std::bit_cast<std::array<int64_t, sizeof(BleuCounts) / sizeof(int64_t)>>(counts);
+  std::vector<double> sums(words.begin(), words.end());
+  world.sum(sums);
+  std::ranges::copy(sums, words.begin());
+  return std::bit_cast<BleuCounts>(words);
+}
+
+}  // namespace
+
+ValidationResult validate(World& world, const Transformer& model, const Vocabulary& vocabulary,
+                          const ValidationSet& set, int64_t beam, int64_t micro_batch_tokens) {
+  const Share share = share_of(set, world);
+  double nll = summed_nll(model, share, vocabulary.end_id(), micro_batch_tokens);
+  world.sum({&nll, 1});
+  ValidationResult result{set.name, nll / (set.pairs.tokens(Side::kTarget) + set.pairs.pairs())};
+  if (beam > 0 && std::isfinite(nll)) {
+    result.bleu =
+        bleu_score(sum_over_ranks(world, translate_and_count(model, vocabulary, share, beam)));
+  }
+  return result;
+}
+
+}  // namespace attend
