@@ -3,6 +3,7 @@ add_library(attend_data STATIC
   corpus.cpp
   corpus_writer.cpp
   dataset.cpp
+  gzip_check.cpp
   learn_bpe.cpp
   line_reader.cpp
   loader.cpp

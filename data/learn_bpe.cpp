@@ -2,6 +2,7 @@
 
 #include <sentencepiece_trainer.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/errors.h"
@@ -44,6 +45,18 @@ std::vector<std::string> sample_lines(const std::vector<ParallelFiles>& corpora,
   return lines;
 }
 
+// SentencePiece picks among equally frequent merges in the order of a hash table, which in some
+// builds changes from run to run. Weights that differ by under 0.1% leave it no such ties.
+// Each line becomes "text<TAB>weight".
+void add_tie_breaking_weights(std::vector<std::string>& lines) {
+  constexpr uint64_t kWeight = 1 << 28;
+  Random random(derive_key("vocabulary weights", {}));
+  for (std::string& line : lines) {
+    std::ranges::replace(line, '\t', ' ');
+    line = fmt::format("{}\t{}", line, kWeight + random.below(kWeight / 1024));
+  }
+}
+
 // SentencePiece has no code for a size that is too small, only "... required_chars. 100 vs 321."
 [[noreturn]] void explain_failure(std::string_view message, int64_t size) {
   constexpr std::string_view kBeforeMinimum = " vs ";
@@ -62,15 +75,17 @@ std::vector<std::string> sample_lines(const std::vector<ParallelFiles>& corpora,
 }  // namespace
 
 Segmenter learn_bpe(const std::vector<ParallelFiles>& corpora, int64_t size, int64_t sample_pairs) {
-  const std::vector<std::string> lines = sample_lines(corpora, sample_pairs);
+  std::vector<std::string> lines = sample_lines(corpora, sample_pairs);
   if (lines.empty()) {
     throw InputError("no training pairs are left: none has UTF-8 text on both sides");
   }
   log::info("Learning {} pieces from {} pairs", size, lines.size() / 2);
+  add_tie_breaking_weights(lines);
 
   // All of these are stored in the model, so none may be a path or depend on the machine.
   const std::unordered_map<std::string, std::string> settings{
       {"model_type", "bpe"},
+      {"input_format", "tsv"},
       {"vocab_size", std::to_string(size)},
       {"hard_vocab_limit", "false"},
       {"byte_fallback", "true"},

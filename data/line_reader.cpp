@@ -42,12 +42,17 @@ LineReader::LineReader(const std::string& path)
   archive_read_support_format_empty(input_.get());
   archive_read_support_format_raw(input_.get());
   const char* file = path == kStandardInput ? nullptr : path.c_str();
-  if (archive_read_open_filename(input_.get(), file, kBlockBytes) != ARCHIVE_OK) fail();
+  if (archive_read_open_filename(input_.get(), file, kBlockBytes) != ARCHIVE_OK) {
+    fail(archive_error_string(input_.get()));
+  }
+  const bool is_gzipped_once = archive_filter_code(input_.get(), 0) == ARCHIVE_FILTER_GZIP &&
+                               archive_filter_code(input_.get(), 1) == ARCHIVE_FILTER_NONE;
+  if (is_gzipped_once && can_be_read_twice(path)) gzip_check_.emplace();
 
   archive_entry* entry = nullptr;
   const int status = archive_read_next_header(input_.get(), &entry);
   at_end_ = status == ARCHIVE_EOF;
-  if (!at_end_ && status != ARCHIVE_OK) fail();
+  if (!at_end_ && status != ARCHIVE_OK) fail(archive_error_string(input_.get()));
 }
 
 bool LineReader::next(std::string& line) {
@@ -79,16 +84,17 @@ bool LineReader::read_block() {
   la_int64_t offset = 0;
   const int status = archive_read_data_block(input_.get(), &data, &bytes, &offset);
   at_end_ = status == ARCHIVE_EOF;
+  if (at_end_ && gzip_check_ && gzip_check_->shows_damage_in(name_)) fail("wrong checksum");
   if (at_end_) return false;
-  if (status != ARCHIVE_OK) fail();
+  if (status != ARCHIVE_OK) fail(archive_error_string(input_.get()));
   unread_ = {static_cast<const char*>(data), bytes};
+  if (gzip_check_) gzip_check_->add(unread_);
   return true;
 }
 
-void LineReader::fail() const {
-  const char* reason = archive_error_string(input_.get());
-  throw InputError("{} is truncated or damaged after line {} ({}): copy or download it again",
-                   name_, lines_read_, reason != nullptr ? reason : "it ends early");
+void LineReader::fail(const char* reason) const {
+  throw InputError("{} is truncated or damaged ({}, after {} lines): copy or download it again",
+                   name_, reason != nullptr ? reason : "it ends early", lines_read_);
 }
 
 std::vector<std::string> read_lines(const std::string& path) {

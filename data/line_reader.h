@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "data/gzip_check.h"
+
 struct archive;
 
 namespace attend {
@@ -27,7 +29,7 @@ class LineReader {
 
  private:
   bool read_block();
-  [[noreturn]] void fail() const;
+  [[noreturn]] void fail(const char* reason) const;
 
   struct Free {
     void operator()(archive* input) const;
@@ -35,6 +37,7 @@ class LineReader {
   std::string name_;
   std::unique_ptr<archive, Free> input_;
   uintmax_t file_bytes_ = 0;
+  std::optional<GzipCheck> gzip_check_;
   bool at_end_ = false;
   std::string_view unread_;  // the rest of the last block, which `input_` owns
   int64_t lines_read_ = 0;

@@ -12,6 +12,6 @@ endfunction()
 
 attend_test(core attend_core config_test.cpp files_test.cpp random_test.cpp)
 attend_test(model attend_model libtorch_oracle_test.cpp ops_test.cpp transformer_test.cpp)
-attend_test(data attend_data batch_plan_test.cpp)
+attend_test(data attend_data batch_plan_test.cpp dataset_test.cpp text_test.cpp)
 attend_test(decode attend_decode search_test.cpp)
 attend_test(train attend_train schedule_test.cpp)
