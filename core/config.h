@@ -58,6 +58,8 @@ struct TrainConfig {
   std::optional<int64_t> threads;
   Precision precision = Precision::kAuto;
   KernelChoice kernels = KernelChoice::kAuto;
+  bool cuda_graphs = true;
+  bool deterministic = false;
   int64_t log_every = 100;
   int64_t valid_every = 1500;
   int64_t valid_beam = 1;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
+#include <utility>
 
 // The GPUs of this host. CMake picks gpu_cuda.cpp or gpu_absent.cpp.
 namespace attend::gpu {
@@ -19,5 +21,26 @@ Card card(int index);
 // Makes it this thread's GPU, with a stream of our own: the default one cannot be captured in a
 // graph, and would keep step with every other.
 void use(int index);
+
+// The most that LibTorch has held on it.
+int64_t peak_memory_bytes(int index);
+
+// A pool for what graphs allocate. Graphs that share one must be replayed one after another.
+struct GraphMemory {
+  std::pair<uint64_t, uint64_t> id;
+};
+
+// A CUDA graph of the work that this thread queues between the constructor and end_recording().
+class Graph {
+ public:
+  explicit Graph(GraphMemory& memory);
+
+  void end_recording();
+  void replay();
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
 
 }  // namespace attend::gpu

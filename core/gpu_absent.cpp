@@ -11,12 +11,32 @@ int count() {
   return 0;
 }
 
-Card card(int index) {
-  throw Error("a CPU build has no GPU {}", index);
+[[noreturn]] static void refuse() {
+  throw Error("this attend was built without CUDA");
 }
 
-void use(int index) {
-  card(index);
+Card card(int /*index*/) {
+  refuse();
+}
+
+void use(int /*index*/) {
+  refuse();
+}
+
+int64_t peak_memory_bytes(int /*index*/) {
+  refuse();
+}
+
+Graph::Graph(GraphMemory& /*memory*/) {
+  refuse();
+}
+
+void Graph::end_recording() {
+  refuse();
+}
+
+void Graph::replay() {
+  refuse();
 }
 
 }  // namespace attend::gpu

@@ -1,9 +1,13 @@
+#include <ATen/Context.h>
+#include <ATen/cuda/CUDAGraph.h>
+#include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
 #include <c10/cuda/CUDAStream.h>
 
 #include "core/cuda_calls.h"
 #include "core/errors.h"
 #include "core/gpu.h"
+#include "core/log.h"
 
 namespace attend {
 
@@ -34,8 +38,45 @@ Card card(int index) {
 
 void use(int index) {
   const auto device = static_cast<c10::DeviceIndex>(index);
+  at::globalContext().lazyInitDevice(at::kCUDA);
   c10::cuda::set_device(device, /*force=*/true);
   c10::cuda::setCurrentCUDAStream(c10::cuda::getStreamFromPool(/*isHighPriority=*/false, device));
+}
+
+int64_t peak_memory_bytes(int index) {
+  const auto stats =
+      c10::cuda::CUDACachingAllocator::getDeviceStats(static_cast<c10::DeviceIndex>(index));
+  return stats.reserved_bytes[static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE)].peak;
+}
+
+struct Graph::State {
+  at::cuda::CUDAGraph graph;
+  bool recording = false;
+
+  // An error has cut the recording short. The stream is of no use until that is ended.
+  ~State() {
+    try {
+      if (recording) graph.capture_end();
+    } catch (const std::exception& error) {
+      log::write(log::Level::kWarning, message_of(error));
+    }
+  }
+};
+
+Graph::Graph(GraphMemory& memory) : state_(std::make_shared<State>()) {
+  if (memory.id == GraphMemory{}.id) memory.id = at::cuda::graph_pool_handle();
+  // In the global mode, the communicator's threads could not ask about their events meanwhile.
+  state_->graph.capture_begin(memory.id, cudaStreamCaptureModeThreadLocal);
+  state_->recording = true;
+}
+
+void Graph::end_recording() {
+  state_->recording = false;
+  state_->graph.capture_end();
+}
+
+void Graph::replay() {
+  state_->graph.replay();
 }
 
 }  // namespace gpu

@@ -6,14 +6,13 @@ add_executable(attend
   signals.cpp
   workers.cpp
   commands/average.cpp
+  commands/doctor.cpp
   commands/inspect.cpp
   commands/prepare.cpp
   commands/score.cpp
   commands/train.cpp
   commands/translate.cpp)
 target_link_libraries(attend PRIVATE attend_train CLI11::CLI11)
+target_compile_definitions(attend PRIVATE
+  ATTEND_VERSION="${PROJECT_VERSION}" ATTEND_MPIRUN="${MPIEXEC_EXECUTABLE}")
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(command_line.cpp commands/score.cpp PROPERTIES
-  COMPILE_DEFINITIONS ATTEND_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(workers.cpp PROPERTIES
-  COMPILE_DEFINITIONS ATTEND_MPIRUN="${MPIEXEC_EXECUTABLE}")

@@ -19,16 +19,24 @@ namespace {
 
 constexpr const char* kLauncherVariable = "ATTEND_LAUNCHER_PID";
 
+// That of the MPI that we were built with: beside us if we were packed, else where it was then.
+std::string find_mpirun(const fs::path& self) {
+  for (const fs::path& place : {self.parent_path() / "mpirun", fs::path(ATTEND_MPIRUN)}) {
+    if (fs::exists(place)) return place;
+  }
+  return "mpirun";
+}
+
 std::vector<std::string> mpirun_command(int64_t count) {
-  // The mpirun of the MPI that we were built with, if it is still there.
-  std::vector<std::string> command{fs::exists(ATTEND_MPIRUN) ? ATTEND_MPIRUN : "mpirun"};
+  const fs::path self = fs::read_symlink("/proc/self/exe");
+  std::vector<std::string> command{find_mpirun(self)};
   // Workers share out the cores themselves. Raw output lets a progress line through.
   for (const char* flag : {"--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--stdin",
                            "none", "--output", ":raw", "-np"}) {
     command.emplace_back(flag);
   }
   command.push_back(std::to_string(count));
-  command.push_back(fs::read_symlink("/proc/self/exe"));
+  command.push_back(self);
   std::istringstream arguments(read_file("/proc/self/cmdline"));
   std::string argument;
   std::getline(arguments, argument, '\0');
@@ -47,6 +55,15 @@ std::vector<std::string> mpirun_command(int64_t count) {
   _exit(kFailed);
 }
 
+// What a worker exits with when all ranks end together. mpirun prints a banner at any status but
+// 0, so under our launcher the worker tells that the status itself, and exits with 0.
+ExitStatus leave_in_order(ExitStatus status) {
+  const char* launcher = std::getenv(kLauncherVariable);
+  if (launcher == nullptr || status == kDone) return status;
+  const auto pid = static_cast<pid_t>(std::strtol(launcher, nullptr, 10));
+  return sigqueue(pid, SIGUSR2, {.sival_int = status}) == 0 ? kDone : status;
+}
+
 }  // namespace
 
 bool is_started_as_worker() {
@@ -56,11 +73,20 @@ bool is_started_as_worker() {
          std::getenv("PMI_RANK") != nullptr || (tasks != nullptr && std::string_view(tasks) != "1");
 }
 
-ExitStatus leave_in_order(ExitStatus status) {
-  const char* launcher = std::getenv(kLauncherVariable);
-  if (launcher == nullptr || status == kDone) return status;
-  const auto pid = static_cast<pid_t>(std::strtol(launcher, nullptr, 10));
-  return sigqueue(pid, SIGUSR2, {.sival_int = status}) == 0 ? kDone : status;
+ExitStatus run_as_rank(const std::function<ExitStatus(World&)>& work) {
+  World world;
+  if (!world.is_first()) log::mute_all_but_errors();
+  try {
+    return leave_in_order(work(world));
+  } catch (const JointError& error) {
+    if (world.is_first()) log::error("{}", error.what());
+    return leave_in_order(error.status());
+  } catch (const std::exception& error) {
+    // The other ranks know nothing of this one, and would wait for it.
+    log::error("{}{}", world.size() > 1 ? fmt::format("rank {}: ", world.rank()) : "",
+               message_of(error));
+    World::abort(exit_status_of(error));
+  }
 }
 
 int launch_workers(int64_t count) {

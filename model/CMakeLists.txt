@@ -1,5 +1,6 @@
 add_library(attend_model STATIC
   decoder_cache.cpp
+  fixed_shape.cpp
   inputs.cpp
   parameters.cpp
   sinusoids.cpp
@@ -19,3 +20,18 @@ add_library(attend_model STATIC
   ops/project.cpp)
 target_link_libraries(attend_model PUBLIC attend_core PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 set_source_files_properties(kernels/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
+set(cuda_kernels adam.cu add_norm.cu bias_activation.cu cross_entropy.cu embed.cu partial_sums.cu kernels.cpp)
+list(TRANSFORM cuda_kernels PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/cuda/)
+set(ATTEND_CUDA_KERNELS ${cuda_kernels} PARENT_SCOPE) # the tests also run them on the CPU
+if(ATTEND_CUDA)
+  target_sources(attend_model PRIVATE ${cuda_kernels})
+  set_source_files_properties(${cuda_kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  # With warnings as errors, a kernel that spills registers does not build.
+  target_compile_options(attend_model PRIVATE
+    $<$<COMPILE_LANGUAGE:CUDA>:--ptxas-options=--warn-on-spills,--warn-on-local-memory-usage>)
+else()
+  # Alone in its object file, so that the tests' emulated kernels can take its place.
+  target_sources(attend_model PRIVATE kernels/cuda/absent.cpp)
+  set_source_files_properties(kernels/cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()

@@ -27,6 +27,12 @@ class Inputs {
 
   Inputs to(at::Device device) const;
 
+  // For a CUDA graph, which reads every batch from one place and must allow for any of them.
+  void assume_longest(int64_t length) { source_.longest = decoder_input_.longest = length; }
+  void copy_from(const Inputs& same_shape) {
+    storage_.copy_(same_shape.storage_, /*non_blocking=*/true);
+  }
+
   Sentences source() const { return view(source_); }
   // Shifted right: kNoToken, then all but each sentence's last token.
   Sentences decoder_input() const { return view(decoder_input_); }

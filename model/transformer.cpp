@@ -28,7 +28,7 @@ Transformer::Transformer(const ModelConfig& config, int64_t vocabulary_size,
     : config_(config),
       vocabulary_size_(vocabulary_size),
       kernels_(kernels),
-      heads_{config.heads, config.key_size(), config.value_size()},
+      heads_(kernels::heads_of(config)),
       parameters_(config, vocabulary_size),
       sinusoids_(config.d_model) {}
 

@@ -36,9 +36,6 @@ class Bench {
   ops::Dropout dropout() const {
     return {trial_.model.dropout, /*site=*/3, inputs_.decoder_input().noise};
   }
-  kernels::Heads heads() const {
-    return {trial_.model.heads, trial_.model.key_size(), trial_.model.value_size()};
-  }
 
   Tensor floats(const Shape& shape) {
     const Tensor values = at::empty(shape, at::kFloat);
@@ -116,7 +113,7 @@ Tensors run_bias_activation(const Kernels& kernels, const Trial& trial) {
 // Masked and unmasked self-attention, and attention over the source.
 Tensors run_attention(const Kernels& kernels, const Trial& trial) {
   Bench bench(trial);
-  const kernels::Heads heads = bench.heads();
+  const kernels::Heads heads = kernels::heads_of(trial.model);
   const int64_t q_width = heads.count * heads.key_size;
   const int64_t kv_width = q_width + heads.count * heads.value_size;
   const ops::Spans source = bench.inputs().source().spans;
@@ -135,7 +132,7 @@ Tensors run_attention(const Kernels& kernels, const Trial& trial) {
 Tensors run_cached_attention(const Kernels& kernels, const Trial& trial) {
   const at::NoGradGuard no_gradients;
   Bench bench(trial);
-  const kernels::Heads heads = bench.heads();
+  const kernels::Heads heads = kernels::heads_of(trial.model);
   const int64_t rows = trial.batch.target.sentences();
   const int64_t cached = trial.batch.target.size();
   const Tensor queries = bench.activation(rows, heads.count * heads.key_size);
@@ -178,6 +175,20 @@ Tensors run_adam(const Kernels& kernels, const Trial& trial) {
   return {norm, buffers.weights, buffers.operands, buffers.first_moments, buffers.second_moments};
 }
 
+// The twin of the op that uses these members of Kernels.
+template <auto... kMembers>
+constexpr Twin twin_of(std::string_view name, decltype(Twin::run) run) {
+  return {
+      name, run,
+      [](const Kernels& set, const Trial&) { return (static_cast<bool>(set.*kMembers) || ...); },
+      [](Kernels& set) { ((set.*kMembers = {}), ...); }};
+}
+
+bool uses_library_attention(const Kernels& set, const Trial& trial) {
+  // A window leaves it the attention over the source.
+  return set.library_attention && ops::suits_library(kernels::heads_of(trial.model), /*window=*/0);
+}
+
 }  // namespace
 
 PackedBatch random_batch(Random& random, int64_t sentences, int64_t longest,
@@ -212,19 +223,15 @@ double Twin::difference(const Kernels& kernels, const Trial& trial) const {
 
 std::span<const Twin> all_twins() {
   static constexpr std::array twins{
-      Twin{"embed", run_embed, [](Kernels& set) { set.embed.reset(); }},
-      Twin{"add_norm", run_add_norm, [](Kernels& set) { set.add_norm.reset(); }},
-      Twin{"bias_activation", run_bias_activation,
-           [](Kernels& set) { set.bias_activation.reset(); }},
-      Twin{"attention", run_attention, [](Kernels& set) { set.attention.reset(); }},
-      Twin{"cached_attention", run_cached_attention,
-           [](Kernels& set) { set.cached_attention = nullptr; }},
-      Twin{"output_loss", run_output_loss, [](Kernels& set) { set.cross_entropy = nullptr; }},
-      Twin{"adam", run_adam,
-           [](Kernels& set) {
-             set.adam = nullptr;
-             set.sum_of_squares = nullptr;
-           }},
+      twin_of<&Kernels::embed>("embed", run_embed),
+      twin_of<&Kernels::add_norm>("add_norm", run_add_norm),
+      twin_of<&Kernels::bias_activation>("bias_activation", run_bias_activation),
+      twin_of<&Kernels::attention>("attention", run_attention),
+      Twin{"library_attention", run_attention, uses_library_attention,
+           [](Kernels& set) { set.library_attention = false; }},
+      twin_of<&Kernels::cached_attention>("cached_attention", run_cached_attention),
+      twin_of<&Kernels::cross_entropy>("output_loss", run_output_loss),
+      twin_of<&Kernels::adam, &Kernels::sum_of_squares>("adam", run_adam),
   };
   return twins;
 }

@@ -44,6 +44,8 @@ struct Twin {
   std::string_view name;
   // Runs the op forward and backward, and returns all its results and gradients.
   std::vector<at::Tensor> (*run)(const kernels::Kernels&, const Trial&);
+  // Whether anything but the reference would run.
+  bool (*is_fused)(const kernels::Kernels&, const Trial&);
   // Removes the op from a set of kernels, so that the reference runs in its place.
   void (*switch_off)(kernels::Kernels&);
 

@@ -1,17 +1,37 @@
 find_package(GTest REQUIRED)
 
-# attend_test(FOLDER LIBRARY FILE...): one program for the tests in tests/FOLDER.
-function(attend_test folder library)
-  list(TRANSFORM ARGN PREPEND ${folder}/)
-  add_executable(${folder}_test ${ARGN})
-  target_link_libraries(${folder}_test PRIVATE ${library} GTest::gmock_main)
+# attend_test_program(NAME LIBRARY FILE...)
+function(attend_test_program name library)
+  add_executable(${name}_test ${ARGN})
+  target_link_libraries(${name}_test PRIVATE ${library} GTest::gmock_main)
   # Tests are quick to run and slow to optimize.
-  target_compile_options(${folder}_test PRIVATE -O0)
-  add_test(NAME ${folder} COMMAND ${folder}_test)
+  target_compile_options(${name}_test PRIVATE -O0)
 endfunction()
 
-attend_test(core attend_core config_test.cpp files_test.cpp random_test.cpp)
-attend_test(model attend_model libtorch_oracle_test.cpp ops_test.cpp transformer_test.cpp)
-attend_test(data attend_data batch_plan_test.cpp dataset_test.cpp text_test.cpp)
-attend_test(decode attend_decode search_test.cpp)
-attend_test(train attend_train schedule_test.cpp)
+# attend_test(FOLDER LIBRARY RANKS FILE...): the tests in tests/FOLDER, under mpirun if RANKS > 1.
+set(mpirun ${MPIEXEC_EXECUTABLE} --oversubscribe -np)
+function(attend_test folder library ranks)
+  list(TRANSFORM ARGN PREPEND ${folder}/)
+  attend_test_program(${folder} ${library} ${ARGN})
+  if(ranks GREATER 1)
+    set(launcher ${mpirun} ${ranks})
+  endif()
+  add_test(NAME ${folder} COMMAND ${launcher} $<TARGET_FILE:${folder}_test> --gtest_brief=1)
+  set_tests_properties(${folder} PROPERTIES TIMEOUT 600)
+endfunction()
+
+attend_test(core attend_core 1 config_test.cpp files_test.cpp random_test.cpp)
+attend_test(comm attend_comm 3 mpi_test.cpp)
+attend_test(model attend_model 1
+  fixed_shape_test.cpp libtorch_oracle_test.cpp ops_test.cpp transformer_test.cpp)
+attend_test(data attend_data 1 batch_plan_test.cpp dataset_test.cpp text_test.cpp)
+attend_test(decode attend_decode 1 search_test.cpp)
+attend_test(train attend_train 3 replica_test.cpp schedule_test.cpp self_check_test.cpp)
+
+attend_test(gpu attend_train 1 gpu_test.cpp)
+add_test(NAME gpu_on_two_ranks COMMAND ${mpirun} 2 $<TARGET_FILE:gpu_test> --gtest_brief=1 --gtest_color=no)
+set_tests_properties(gpu gpu_on_two_ranks PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests")
+
+if(NOT ATTEND_CUDA)
+  add_subdirectory(emulation)
+endif()

@@ -1,11 +1,13 @@
 add_library(attend_train STATIC
   hardware.cpp
   job.cpp
+  micro_step.cpp
   optimizer.cpp
   replica.cpp
   reporter.cpp
   run_folder.cpp
   schedule.cpp
+  self_check.cpp
   trainer.cpp
   validation.cpp)
 target_link_libraries(attend_train

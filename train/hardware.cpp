@@ -1,5 +1,9 @@
 #include "train/hardware.h"
 
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <sys/resource.h>
+
 #include <algorithm>
 
 #include "core/errors.h"
@@ -16,9 +20,25 @@ at::ScalarType choose_precision(Precision choice, at::Device device) {
   return bf16 ? at::kBFloat16 : at::kFloat;
 }
 
-kernels::Kernels choose_kernels(KernelChoice choice, at::Device device) {
-  if (choice == KernelChoice::kReference || device.is_cuda()) return {};
-  return kernels::cpu_kernels();
+FastPaths choose_fast_paths(const TrainConfig& config, at::Device device) {
+  if (config.kernels == KernelChoice::kReference) return {};
+  if (device.is_cpu()) return {kernels::cpu_kernels()};
+  FastPaths paths{kernels::cuda_kernels(), config.cuda_graphs && !config.deterministic};
+  if (config.deterministic) paths.kernels.embed.reset();  // its backward adds atomically
+  return paths;
+}
+
+FastPaths checked_fast_paths(World* world, const Config& config, int64_t vocabulary_size,
+                             at::Device device) {
+  FastPaths paths = choose_fast_paths(config.train, device);
+  if (device.is_cpu()) return paths;
+  if (config.train.deterministic) setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", /*replace=*/0);
+  at::globalContext().setDeterministicAlgorithms(config.train.deterministic, /*warn_only=*/false);
+  at::globalContext().setDeterministicFillUninitializedMemory(false);
+  const at::ScalarType dtype = choose_precision(config.train.precision, device);
+  keep_what_works(world, trial_for(config.model, vocabulary_size, device, dtype),
+                  config.train.kernels, paths);
+  return paths;
 }
 
 int64_t choose_micro_batch_tokens(const Config& config, at::Device device) {
@@ -35,6 +55,22 @@ int64_t choose_micro_batch_tokens(const Config& config, at::Device device) {
                                      model.decoder_layers * (2 * attention + feed_forward));
   return std::clamp<int64_t>(gpu::card(device.index()).memory_bytes * 3 / 4 / bytes_a_token, 512,
                              32768);
+}
+
+std::string describe(at::Device device) {
+  return device.is_cpu() ? fmt::format("{} CPU thread(s)", at::get_num_threads())
+                         : gpu::card(device.index()).name;
+}
+
+std::string_view name_of(at::ScalarType precision) {
+  return precision == at::kFloat ? "fp32" : "bf16";
+}
+
+int64_t peak_memory_bytes(at::Device device) {
+  if (device.is_cuda()) return gpu::peak_memory_bytes(device.index());
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss * 1024;
 }
 
 }  // namespace attend

@@ -11,9 +11,8 @@ namespace attend {
 namespace {
 
 std::unique_ptr<Transformer> make_model(World& world, const Config& config, int64_t vocabulary_size,
-                                        at::Device device) {
-  auto model = std::make_unique<Transformer>(config.model, vocabulary_size,
-                                             choose_kernels(config.train.kernels, device));
+                                        const kernels::Kernels& kernels, at::Device device) {
+  auto model = std::make_unique<Transformer>(config.model, vocabulary_size, kernels);
   world.together([&] {
     model->parameters().allocate(device, choose_precision(config.train.precision, device),
                                  /*with_gradients=*/true);
@@ -31,25 +30,26 @@ bool uses_nccl(const World& world, Backend backend, at::Device device) {
 Replica::Replica(World& world, const Config& config, int64_t vocabulary_size, at::Device device)
     : world_(world),
       config_(config),
-      model_(make_model(world, config, vocabulary_size, device)),
+      fast_paths_(checked_fast_paths(&world, config, vocabulary_size, device)),
+      model_(make_model(world, config, vocabulary_size, fast_paths_.kernels, device)),
       communicator_(uses_nccl(world, config.comm.backend, device) ? make_nccl_communicator(world)
                                                                   : make_mpi_communicator(world)),
       reducer_(world, *communicator_, model_->parameters().buffers().gradients, config.comm),
-      optimizer_(config.train, *model_, world, *communicator_, reducer_) {}
+      optimizer_(config.train, *model_, world, *communicator_, reducer_),
+      micro_step_(*model_, config.train.label_smoothing, fast_paths_.graphs,
+                  reducer_.bucket_offsets()) {}
 
 at::Tensor Replica::update(int64_t step, const RankBatch& batch) {
-  const at::Device device = model_->device();
   const uint64_t dropout_key = derive_key(
       "dropout", {static_cast<uint64_t>(config_.train.seed), static_cast<uint64_t>(step)});
   const GradientsReady send = [&](int64_t offset) { reducer_.start_from(offset); };
 
   // Gradients add up over the micro-batches, and leave for the other ranks during the last one. A
   // rank without any adds zeros.
-  const at::Tensor sums = at::zeros({2}, at::dtype(at::kDouble).device(device));
+  const at::Tensor sums = at::zeros({2}, at::dtype(at::kDouble).device(model_->device()));
   for (const PackedBatch& micro_batch : batch.micro_batches) {
-    const Inputs inputs = Inputs(micro_batch, dropout_key, /*pinned=*/device.is_cuda()).to(device);
     const bool is_last = &micro_batch == &batch.micro_batches.back();
-    sums.add_(model_->loss(inputs, config_.train.label_smoothing, is_last ? send : nullptr));
+    sums.add_(micro_step_.run(micro_batch, dropout_key, is_last ? send : nullptr));
   }
   reducer_.start_from(0);
   communicator_->start(Collective::kAllReduce, sums);
@@ -98,9 +98,9 @@ void Replica::save(const std::filesystem::path& folder, Manifest manifest,
 }
 
 std::string Replica::description() const {
-  return fmt::format("{}, {} kernels, {}",
-                     model_->parameters().embedding.operand_type() == at::kFloat ? "fp32" : "bf16",
+  return fmt::format("{}, {} kernels, {}{}", name_of(model_->parameters().embedding.operand_type()),
                      config_.train.kernels == KernelChoice::kReference ? "reference" : "fused",
+                     fast_paths_.graphs ? "CUDA graphs, " : "",
                      uses_nccl(world_, config_.comm.backend, model_->device()) ? "NCCL" : "MPI");
 }
 

@@ -8,7 +8,9 @@
 #include "comm/reducer.h"
 #include "data/loader.h"
 #include "model/transformer.h"
+#include "train/micro_step.h"
 #include "train/optimizer.h"
+#include "train/self_check.h"
 
 namespace attend {
 
@@ -36,10 +38,12 @@ class Replica {
 
   World& world_;
   Config config_;
+  FastPaths fast_paths_;
   std::unique_ptr<Transformer> model_;
   std::unique_ptr<Communicator> communicator_;
   Reducer reducer_;
   Optimizer optimizer_;
+  MicroStep micro_step_;
 };
 
 }  // namespace attend

@@ -4,6 +4,7 @@
 
 #include "core/json_file.h"
 #include "core/log.h"
+#include "train/hardware.h"
 
 namespace attend {
 
@@ -11,7 +12,7 @@ Reporter::Reporter(World& world, const Config& config, const RunFolder& run, int
     : world_(world), config_(config), run_(run), corpus_pairs_(corpus_pairs) {}
 
 void Reporter::add_update(RunPoint point, TokenCounts tokens, const at::Tensor& result) {
-  Update update{point, tokens, HostCopy(result)};
+  Update update{point, tokens, result.device(), HostCopy(result)};
   read_pending();
   pending_ = std::move(update);
   if (result.is_cpu()) read_pending();
@@ -75,7 +76,8 @@ void Reporter::report(const Update& update, double grad_norm) {
                        {"grad_norm", grad_norm},
                        {"source_tokens", update.tokens.source},
                        {"target_tokens", update.tokens.target},
-                       {"tokens_per_second", speed}});
+                       {"tokens_per_second", speed},
+                       {"peak_memory_bytes", peak_memory_bytes(update.device)}});
   if (!is_finished(config_.train, update.point)) run_.write_status(RunState::kRunning, step);
 }
 

@@ -29,6 +29,7 @@ class Reporter {
   struct Update {
     RunPoint point;
     TokenCounts tokens;
+    at::Device device;
     HostCopy result;
   };
   // Since the last report.

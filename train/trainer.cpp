@@ -1,11 +1,8 @@
 #include "train/trainer.h"
 
-#include <ATen/Parallel.h>
-
 #include <array>
 
 #include "checkpoint/run_checkpoints.h"
-#include "core/gpu.h"
 #include "core/log.h"
 #include "core/random.h"
 #include "data/loader.h"
@@ -63,15 +60,12 @@ ExitStatus Trainer::train(const std::atomic<bool>& stop_requested) {
 
 void Trainer::introduce() const {
   const Transformer& model = replica_.model();
-  const std::string each = model.device().is_cpu()
-                               ? fmt::format("{} CPU thread(s)", at::get_num_threads())
-                               : gpu::card(model.device().index()).name;
   log::info("Training {:.1f}M parameters on {} pairs, with a vocabulary of {}",
             model.parameters().layout().parameters() / 1e6, job_.data.training().pairs(),
             job_.data.vocabulary().size());
   log::info("{} rank(s), each on {}: {}; updates of {} tokens, in micro-batches of at most {}",
-            world_.size(), each, replica_.description(), config_.train.batch_tokens,
-            micro_batch_tokens_);
+            world_.size(), describe(model.device()), replica_.description(),
+            config_.train.batch_tokens, micro_batch_tokens_);
 }
 
 void Trainer::restore() {

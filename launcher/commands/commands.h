@@ -11,5 +11,6 @@ void add_average_command(CommandLine& command_line);
 void add_translate_command(CommandLine& command_line);
 void add_score_command(CommandLine& command_line);
 void add_inspect_command(CommandLine& command_line);
+void add_doctor_command(CommandLine& command_line);
 
 }  // namespace attend

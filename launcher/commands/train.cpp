@@ -1,7 +1,6 @@
 #include <optional>
 
 #include "core/gpu.h"
-#include "core/log.h"
 #include "launcher/commands/commands.h"
 #include "launcher/cores.h"
 #include "launcher/devices.h"
@@ -36,23 +35,11 @@ ExitStatus work(World& world, const TrainArguments& arguments,
 
 ExitStatus run_worker(const TrainArguments& arguments) {
   const std::atomic<bool>& stop_requested = catch_stop_signals();
-  World world;
-  if (!world.is_first()) log::mute_all_but_errors();
-  try {
-    return work(world, arguments, stop_requested);
-  } catch (const JointError& error) {
-    if (world.is_first()) log::error("{}", error.what());
-    return error.status();
-  } catch (const std::exception& error) {
-    // The other ranks know nothing of this one, and would wait for it.
-    log::error("{}{}", world.size() > 1 ? fmt::format("rank {}: ", world.rank()) : "",
-               message_of(error));
-    World::abort(exit_status_of(error));
-  }
+  return run_as_rank([&](World& world) { return work(world, arguments, stop_requested); });
 }
 
 int run(const TrainArguments& arguments) {
-  if (is_started_as_worker()) return leave_in_order(run_worker(arguments));
+  if (is_started_as_worker()) return run_worker(arguments);
   const Job job(arguments.request);  // a mistake is reported before any worker starts
   const bool on_gpus = uses_gpus(job.config.train.device, "train.device=cpu");
   const int64_t workers = arguments.workers.value_or(on_gpus ? gpu::count() : 1);

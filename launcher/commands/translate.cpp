@@ -50,8 +50,11 @@ std::unique_ptr<Transformer> load_model(const fs::path& folder, const Vocabulary
   if (manifest.vocabulary_fingerprint != vocabulary.fingerprint()) {
     throw InputError("{} was trained with another vocabulary than the first model holds", folder);
   }
-  auto model = std::make_unique<Transformer>(manifest.config.model, vocabulary.size(),
-                                             choose_kernels(KernelChoice::kAuto, device));
+  const Config config{.model = manifest.config.model,
+                      .train = {.precision = precision, .cuda_graphs = false}};
+  auto model = std::make_unique<Transformer>(
+      config.model, vocabulary.size(),
+      checked_fast_paths(nullptr, config, vocabulary.size(), device).kernels);
   Parameters& parameters = model->parameters();
   std::vector<float> weights = read_weights(folder, manifest, parameters.layout());
   parameters.allocate(device, choose_precision(precision, device), /*with_gradients=*/false);

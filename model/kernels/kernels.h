@@ -116,6 +116,10 @@ struct Heads {
   int64_t value_size;
 };
 
+inline Heads heads_of(const ModelConfig& model) {
+  return {model.heads, model.key_size(), model.value_size()};
+}
+
 // softmax(Q Kᵀ / sqrt(d_k)) V within each sentence and head.
 struct Attention {
   Heads heads;
@@ -159,11 +163,13 @@ struct Kernels {
   Kernel<Adam> adam;
   double (*sum_of_squares)(const float* values, int64_t size);
 
+  bool library_attention;     // LibTorch's memory-efficient operator, for what it can express
   bool reads_bf16;            // else the ops hand them fp32 copies
   int64_t (*partial_sums)();  // how many parts a sum over rows is made of, at most
   int64_t logit_rows;         // rows of logits that exist at once
 };
 
 const Kernels& cpu_kernels();
+const Kernels& cuda_kernels();
 
 }  // namespace attend::kernels

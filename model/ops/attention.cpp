@@ -1,5 +1,6 @@
 #include "model/ops/attention.h"
 
+#include <ATen/ops/_efficient_attention_forward.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/searchsorted.h>
 
@@ -64,6 +65,23 @@ Tensor reference(const Qkv& x, const AttentionLayout& layout) {
       0, sentence.mul(queries.longest).add(place));
 }
 
+// On a GPU. To the operator a packed batch is one long sequence with offsets. Autograd knows its
+// derivative, which checks that no sentence is said to be longer than the whole.
+Tensor library(const Qkv& x, const AttentionLayout& layout) {
+  constexpr int64_t kNoMask = 0;
+  constexpr int64_t kCausalFromTopLeft = 1;
+  const auto by_head = [&](const Tensor& rows) {
+    return rows.view({1, rows.size(0), layout.heads.count, -1});
+  };
+  const auto results = at::_efficient_attention_forward(
+      by_head(x.q), by_head(x.k), by_head(x.v), /*bias=*/std::nullopt, layout.queries.offsets,
+      layout.keys.offsets, std::min(layout.queries.longest, x.q.size(0)),
+      std::min(layout.keys.longest, x.k.size(0)),
+      /*dropout_p=*/0, layout.visibility.causal ? kCausalFromTopLeft : kNoMask,
+      /*compute_log_sumexp=*/x.q.requires_grad());
+  return std::get<0>(results).view({x.q.size(0), -1});
+}
+
 kernels::HeadRows rows_of(const Tensor& x) {
   return {x.data_ptr<float>(), x.stride(0)};
 }
@@ -125,6 +143,9 @@ Tensor cached_fused(const Kernels& kernels, const Qkv& x, const Tensor& history,
 
 Tensor attention(const Kernels& kernels, const Tensor& queries, const Tensor& keys_values,
                  const AttentionLayout& layout) {
+  if (kernels.library_attention && suits_library(layout.heads, layout.visibility.window)) {
+    return library(split(queries, keys_values, layout.heads), layout);
+  }
   const Tensor output =
       kernels.attention
           ? fused(kernels, readable(kernels, queries), readable(kernels, keys_values), layout)

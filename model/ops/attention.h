@@ -30,6 +30,11 @@ struct AttentionLayout {
   Visibility visibility;
 };
 
+// LibTorch's operator has no two-sided window, and loads heads 16 bytes at a time.
+inline bool suits_library(const kernels::Heads& heads, int64_t window) {
+  return window == 0 && heads.key_size % 8 == 0 && heads.value_size % 8 == 0;
+}
+
 // softmax(Q Kᵀ / sqrt(d_k)) V in each sentence and head, as [queries, heads * d_v].
 //
 // Self-attention: `queries` holds Q, K and V side by side, and `keys_values` is undefined.

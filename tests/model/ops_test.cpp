@@ -19,6 +19,14 @@ TEST(CpuKernels, MatchTheirTwins) {
   at::set_num_threads(1);
 }
 
+TEST(CpuKernels, CoverEveryOp) {
+  const Trial trial = random_trial(0, at::kCPU, at::kFloat);
+  for (const Twin& twin : all_twins()) {
+    EXPECT_EQ(twin.is_fused(kernels::cpu_kernels(), trial), twin.name != "library_attention")
+        << twin.name;
+  }
+}
+
 TEST(Twins, NanAndSingleWrongElementsAreDifferences) {
   const at::Tensor right = at::ones({1000});
   const at::Tensor wrong = right.clone();

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
+
 #include "core/config_file.h"
 #include "model/twins.h"
 #include "tests/support/small_model.h"
@@ -9,11 +11,11 @@
 namespace attend {
 namespace {
 
-constexpr int64_t kVocabulary = 29;
+constexpr int64_t kWords = 29;
 
 Inputs some_inputs() {
   Random random(3);
-  return Inputs(random_batch(random, 8, 12, kVocabulary), /*dropout_key=*/5);
+  return Inputs(random_batch(random, 8, 12, kWords), /*dropout_key=*/5);
 }
 
 TEST(Transformer, ParameterCountsEqualTheFormula) {
@@ -31,7 +33,7 @@ TEST(Transformer, ParameterCountsEqualTheFormula) {
 TEST(Transformer, FusedAndReferenceAgreeForEveryVariantWithDropoutOn) {
   for (const ModelConfig& config : model_variants()) {
     const auto results = [&](const kernels::Kernels& kernels) {
-      const auto model = random_model(config, kVocabulary, kernels);
+      const auto model = random_model(config, kWords, kernels);
       return std::vector{model->loss(some_inputs(), 0.1), model->parameters().buffers().gradients};
     };
     EXPECT_LE(largest_difference(results(kernels::cpu_kernels()), results({})), 1e-4);
@@ -41,7 +43,7 @@ TEST(Transformer, FusedAndReferenceAgreeForEveryVariantWithDropoutOn) {
 // The only check of pre-norm that does not rest on our own backward: LibTorch's layers have none.
 TEST(Transformer, GradientIsTheSlopeOfTheLoss) {
   for (const ModelConfig& config : model_variants()) {
-    const auto model = random_model(config, kVocabulary);
+    const auto model = random_model(config, kWords);
     const ops::FlatBuffers& buffers = model->parameters().buffers();
     model->loss(some_inputs(), 0.1);
     const double slope = buffers.gradients.norm().item<double>();
@@ -58,7 +60,7 @@ TEST(Transformer, GradientIsTheSlopeOfTheLoss) {
 TEST(Transformer, GradientsAreCompleteWhenAnnounced) {
   for (const ModelConfig& config : model_variants()) {
     for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
-      const auto model = random_model(config, kVocabulary, kernels);
+      const auto model = random_model(config, kWords, kernels);
       const at::Tensor& gradients = model->parameters().buffers().gradients;
       std::vector<std::pair<int64_t, at::Tensor>> announced;
       model->loss(some_inputs(), 0.1, [&](int64_t offset) {
@@ -73,6 +75,28 @@ TEST(Transformer, GradientsAreCompleteWhenAnnounced) {
   }
 }
 
+TEST(Transformer, Bf16GradientsAreNearFp32s) {
+  const auto gradients_in = [](at::ScalarType type) {
+    const auto model = random_model(
+        {.encoder_layers = 2, .decoder_layers = 2, .d_model = 32, .d_ff = 64, .heads = 2}, kWords,
+        kernels::cpu_kernels(), /*seed=*/1, type);
+    Random random(3);
+    model->loss(Inputs(random_batch(random, 40, 20, kWords), /*dropout_key=*/5), 0.1);
+    std::map<std::string, at::Tensor> by_name;
+    for (const FlatLayout::Entry& entry : model->parameters().layout().entries()) {
+      by_name[entry.name] =
+          model->parameters().buffers().gradients.narrow(0, entry.offset, entry.elements());
+    }
+    return by_name;
+  };
+  const auto rounded = gradients_in(at::kBFloat16);
+  for (const auto& [name, exact] : gradients_in(at::kFloat)) {
+    if (name.ends_with("key.bias")) continue;  // its true gradient is zero
+    const auto error = rounded.at(name).sub(exact).norm().div(exact.norm()).item<double>();
+    EXPECT_TRUE(error > 0 && error <= 0.15) << name << ": " << error;
+  }
+}
+
 TEST(Transformer, TheFullLogitsNeverExist) {
   static int64_t most_rows = 0;
   kernels::Kernels spying = kernels::cpu_kernels();
@@ -81,8 +105,8 @@ TEST(Transformer, TheFullLogitsNeverExist) {
     kernels::cpu_kernels().cross_entropy(op);
   };
   Random random(1);
-  const Inputs inputs(random_batch(random, 200, 30, kVocabulary));
-  random_model(kSmallModel, kVocabulary, spying)->loss(inputs, 0.1);
+  const Inputs inputs(random_batch(random, 200, 30, kWords));
+  random_model(kSmallModel, kWords, spying)->loss(inputs, 0.1);
   EXPECT_GT(most_rows, 0);
   EXPECT_LT(most_rows, inputs.targets().size(0) / 4);
 }

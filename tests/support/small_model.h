@@ -23,9 +23,10 @@ inline std::vector<ModelConfig> model_variants() {
 
 inline std::unique_ptr<Transformer> random_model(
     const ModelConfig& config, int64_t vocabulary_size,
-    const kernels::Kernels& kernels = kernels::cpu_kernels(), uint64_t seed = 1) {
+    const kernels::Kernels& kernels = kernels::cpu_kernels(), uint64_t seed = 1,
+    at::ScalarType type = at::kFloat) {
   auto model = std::make_unique<Transformer>(config, vocabulary_size, kernels);
-  model->parameters().allocate(at::kCPU, at::kFloat, /*with_gradients=*/true);
+  model->parameters().allocate(at::kCPU, type, /*with_gradients=*/true);
   model->parameters().initialize(seed);
   return model;
 }

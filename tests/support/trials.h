@@ -32,6 +32,7 @@ inline void expect_twins_agree(const Twin& twin, const kernels::Kernels& kernels
   for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
     for (uint64_t seed = 0; seed < trials; ++seed) {
       const Trial trial = random_trial(seed, device, dtype);
+      if (!twin.is_fused(kernels, trial)) continue;
       EXPECT_LE(twin.difference(kernels, trial), trial.tolerance())
           << twin.name << " in " << dtype << " with seed " << seed;
     }

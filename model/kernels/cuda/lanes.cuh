@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_runtime.h>
+
+#include "model/kernels/dropout_bits.h"
+
+// What one thread does: it moves a pack of N neighbouring elements at a time, and computes in fp32.
+// N is 8, which makes every access 16 bytes wide, or 1 where the width is not a multiple of 8.
+namespace attend::kernels::cuda {
+
+inline constexpr int kWarpSize = 32;
+inline constexpr int kPack = 8;
+
+template <int N>
+struct Floats {
+  float values[N];
+
+  __device__ float& operator[](int i) { return values[i]; }
+  __device__ float operator[](int i) const { return values[i]; }
+};
+
+template <int N, class Element>
+__device__ Floats<N> each(Element element) {
+  Floats<N> result;
+#pragma unroll
+  for (int i = 0; i < N; ++i) result[i] = element(i);
+  return result;
+}
+
+template <int N>
+__device__ float sum_of(const Floats<N>& pack) {
+  float sum = 0;
+#pragma unroll
+  for (int i = 0; i < N; ++i) sum += pack[i];
+  return sum;
+}
+
+template <int N>
+__device__ Floats<N> operator+(const Floats<N>& a, const Floats<N>& b) {
+  return each<N>([&](int i) { return a[i] + b[i]; });
+}
+
+// A pack as it lies in memory. The alignment is what lets the compiler move it in wide words.
+template <class T, int N>
+struct alignas(N == 1 ? sizeof(T) : 16) Stored {
+  T values[N];
+};
+
+// From, and to, element `index` of an array of T.
+template <class T, int N>
+__device__ Floats<N> load(const void* array, int64_t index) {
+  const auto stored = *reinterpret_cast<const Stored<T, N>*>(static_cast<const T*>(array) + index);
+  return each<N>([&](int i) { return static_cast<float>(stored.values[i]); });
+}
+
+template <class T, int N>
+__device__ void store(const Floats<N>& pack, void* array, int64_t index) {
+  Stored<T, N> stored;
+#pragma unroll
+  for (int i = 0; i < N; ++i) stored.values[i] = static_cast<T>(pack[i]);
+  *reinterpret_cast<Stored<T, N>*>(static_cast<T*>(array) + index) = stored;
+}
+
+template <int N>
+__device__ Floats<N> drop(const Dropout& dropout, const Floats<N>& pack, int64_t row,
+                          int64_t column) {
+  if (dropout.noise == nullptr) return pack;
+  const uint64_t key = row_key(dropout, row);
+  return each<N>([&](int i) {
+    return channel_bits(key, column + i) < dropout.threshold ? 0 : pack[i] * dropout.scale;
+  });
+}
+
+__device__ inline int lane() {
+  return threadIdx.x % kWarpSize;
+}
+
+__device__ inline int warp() {
+  return threadIdx.x / kWarpSize;
+}
+
+// All 32 lanes must call it, and all get the result.
+template <class Combine>
+__device__ float warp_reduce(float value, Combine combine) {
+#pragma unroll
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+    value = combine(value, __shfl_xor_sync(0xffffffff, value, distance));
+  }
+  return value;
+}
+
+__device__ inline float warp_sum(float value) {
+  return warp_reduce(value, [](float a, float b) { return a + b; });
+}
+
+}  // namespace attend::kernels::cuda

@@ -1,0 +1,142 @@
+// What needs a real GPU. Runs alone, or under mpirun with one GPU a rank or all on one card.
+
+#include "core/gpu.h"
+
+#include "decode/translator.h"
+#include "tests/support/collectives.h"
+#include "tests/support/rescoring.h"
+#include "tests/support/small_model.h"
+#include "tests/support/trials.h"
+#include "train/replica.h"
+
+namespace attend {
+namespace {
+
+class Gpu : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (gpu::count() == 0) GTEST_SKIP() << "no GPU";
+    if (world().local_size() > gpu::count()) {
+      // NCCL refuses two ranks on one card, unless it takes them for two hosts.
+      setenv("NCCL_HOSTID", fmt::format("rank-{}", world().rank()).c_str(), 1);
+      setenv("NCCL_SOCKET_IFNAME", "lo", 1);
+      setenv("NCCL_IB_DISABLE", "1", 1);
+    }
+    static const at::Device claimed = [] {
+      const auto index = static_cast<c10::DeviceIndex>(world().local_rank() % gpu::count());
+      gpu::use(index);
+      return at::Device(at::kCUDA, index);
+    }();
+    device = claimed;
+  }
+
+  // The loss and the gradient's norm of some updates of two micro-batches each.
+  static at::Tensor train(const Config& config, at::Device on) {
+    Replica replica(world(), config, 300, on);
+    replica.initialize();
+    Random random(world().rank());
+    const at::Tensor results = at::zeros({12, 3}, at::kDouble);
+    for (int64_t step = 1; step <= results.size(0); ++step) {
+      const RankBatch batch{{random_batch(random, 9, 20, 300), random_batch(random, 9, 20, 300)},
+                            {200, 200}};
+      results[step - 1].copy_(replica.update(step, batch));
+    }
+    return results;
+  }
+
+  static Config small_config() {
+    return {
+        .model = {.encoder_layers = 2, .decoder_layers = 2, .d_model = 64, .d_ff = 128, .heads = 2},
+        .train = {.precision = Precision::kFp32, .kernels = KernelChoice::kFused},
+        .comm = {.timeout_seconds = 60, .bucket_megabytes = 0.1}};
+  }
+
+  void expect_trains_as_on_cpu(const Config& config, double tolerance) const {
+    Config plain = small_config();
+    plain.model = config.model;
+    EXPECT_LE(train(config, device).div(train(plain, at::kCPU)).sub(1).abs().max().item<double>(),
+              tolerance);
+  }
+
+  at::Device device = at::kCPU;
+};
+
+TEST_F(Gpu, KernelsMatchTheirTwins) {
+  for (const Twin& twin : all_twins())
+    expect_twins_agree(twin, kernels::cuda_kernels(), device, 48);
+}
+
+TEST_F(Gpu, SelfCheckPassesAtThePapersSizes) {
+  for (const ModelConfig& model :
+       {ModelConfig{}, ModelConfig{.d_model = 1024, .d_ff = 4096, .heads = 16}}) {
+    for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
+      FastPaths paths{kernels::cuda_kernels(), /*graphs=*/true};
+      for (const auto& [name, passed, detail] :
+           check_fast_paths(&world(), trial_for(model, 37'000, device, dtype), paths)) {
+        EXPECT_TRUE(passed) << name << " in " << dtype << ": " << detail;
+      }
+    }
+  }
+}
+
+TEST_F(Gpu, NcclCollectives) {
+  const auto communicator = make_nccl_communicator(world());
+  expect_collectives_work(*communicator, {device});
+  expect_reducer_works(*communicator, {device});
+}
+
+TEST_F(Gpu, MpiCollectivesThroughHostMemory) {
+  const auto communicator = make_mpi_communicator(world());
+  expect_collectives_work(*communicator, {device});
+  expect_reducer_works(*communicator, {device});
+}
+
+TEST_F(Gpu, TrainsAsOnCpuWithEveryBackEndAndOptimizer) {
+  for (int variant = 0; variant < 8; ++variant) {
+    Config config = small_config();
+    config.train.cuda_graphs = (variant & 1) != 0;
+    config.comm.shard_optimizer = (variant & 2) != 0;
+    config.comm.backend = (variant & 4) != 0 ? Backend::kMpi : Backend::kNccl;
+    SCOPED_TRACE(variant);
+    expect_trains_as_on_cpu(config, 2e-3);
+  }
+}
+
+TEST_F(Gpu, TrainsEveryVariantAsOnCpu) {
+  for (const ModelConfig& model : model_variants()) {
+    Config config = small_config();
+    config.model = model;
+    expect_trains_as_on_cpu(config, 2e-3);
+  }
+}
+
+TEST_F(Gpu, Bf16FollowsFp32) {
+  Config config = small_config();
+  config.train.precision = Precision::kBf16;
+  config.comm.wire = WireFormat::kBf16;
+  expect_trains_as_on_cpu(config, 3e-2);
+}
+
+TEST_F(Gpu, DeterministicRunsGiveTheSameBits) {
+  Config config = small_config();
+  config.train.precision = Precision::kBf16;
+  config.train.deterministic = true;
+  EXPECT_TRUE(train(config, device).equal(train(config, device)));
+}
+
+TEST_F(Gpu, BeamScoresEqualRescoringOnCpu) {
+  const std::vector<Sentence> sources{{5, 6, 7}, {8}, {9, 10, 11, 12, 13, 14, 15}};
+  for (const ModelConfig& config : model_variants()) {
+    Transformer model(config, 20, kernels::cuda_kernels());
+    model.parameters().allocate(device, at::kFloat, /*with_gradients=*/false);
+    model.parameters().initialize(1);
+    const auto found = Translator({&model}, 1, {.alpha = 3, .extra_length = 6}).translate(sources);
+    for (size_t i = 0; i < sources.size(); ++i) {
+      EXPECT_NEAR(found[i].log_probability,
+                  rescore(*random_model(config, 20), sources[i], found[i].tokens, 1), 1e-3);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace attend

@@ -1,0 +1,71 @@
+"""Mixed precision and the sharded optimizer. A CPU runs the same logic as a GPU, slowly."""
+
+import pytest
+from conftest import attend
+from runs import assert_same_training, column, metrics, mpirun, status, train, weights_hash
+
+BF16 = "train.precision=bf16"
+SHARDED = "comm.shard_optimizer=true"
+
+
+@pytest.fixture(scope="module")
+def fp32(data, tmp_path_factory):
+    run = tmp_path_factory.mktemp("fp32")
+    train(data, run, "train.steps=20", ranks=2)
+    return run
+
+
+def assert_near_but_not_equal(run, fp32):
+    assert column(run, "loss") == pytest.approx(column(fp32, "loss"), rel=3e-3)
+    assert column(run, "grad_norm") == pytest.approx(column(fp32, "grad_norm"), rel=3e-2)
+    assert column(run, "loss") != column(fp32, "loss")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        [BF16],
+        [BF16, "train.kernels=reference"],
+        ["comm.wire=bf16"],
+        [BF16, "comm.wire=bf16", SHARDED],
+    ],
+)
+def test_bf16_follows_fp32(data, fp32, tmp_path, settings):
+    train(data, tmp_path, "train.steps=20", *settings, ranks=2)
+    assert_near_but_not_equal(tmp_path, fp32)
+
+
+def test_a_checkpoint_resumes_in_either_precision(data, fp32, tmp_path):
+    for steps, precision in (7, "fp32"), (14, "bf16"), (20, "fp32"):
+        train(data, tmp_path, f"train.steps={steps}", f"train.precision={precision}")
+    assert_near_but_not_equal(tmp_path, fp32)
+
+
+def test_a_bf16_run_resumes_to_the_same_bits(data, tmp_path):
+    for run, steps in ("whole", 6), ("broken", 3), ("broken", 6):
+        train(data, tmp_path / run, f"train.steps={steps}", BF16, "train.valid_every=6")
+    assert weights_hash(tmp_path / "broken") == weights_hash(tmp_path / "whole")
+    assert metrics(tmp_path / "whole", "valid")[0]["bleu"] >= 0
+
+
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_a_checkpoint_resumes_sharded_or_not(data, fp32, tmp_path, ranks):
+    for steps, settings in (6, [SHARDED]), (13, []), (20, [SHARDED]):
+        train(data, tmp_path, f"train.steps={steps}", *settings, ranks=ranks)
+    assert_same_training(tmp_path, fp32)
+
+
+def test_non_finite_updates_are_skipped_and_logged_until_the_run_gives_up(data, tmp_path):
+    explosive = ["train.peak_lr=10", "train.warmup_steps=1", "train.adam_beta2=0", "model.norm=pre"]
+    result = train(data, tmp_path, "train.steps=300", *explosive, ranks=2, status=1)
+    assert "all ranks skip this update" in (tmp_path / "train.log").read_text()
+    assert result.stderr.count("training has diverged") == 1
+    assert status(tmp_path)["state"] == "failed"
+
+
+def test_doctor_prints_each_check():
+    report = attend("doctor", "tiny", "train.device=cpu", prefix=mpirun(2)).stdout
+    passed = [line.split()[0] for line in report.splitlines() if line.split()[1:2] == ["ok"]]
+    assert {"embed", "add_norm", "bias_activation", "attention", "output_loss", "adam"} <= set(
+        passed
+    )

@@ -1,0 +1,57 @@
+// Runs on three ranks, of which one has a wrong kernel.
+
+#include "train/self_check.h"
+
+#include <gmock/gmock.h>
+
+#include "tests/support/small_model.h"
+#include "tests/support/world.h"
+
+namespace attend {
+namespace {
+
+using testing::HasSubstr;
+
+// Its backward loses the last row.
+FastPaths planted_on_last_rank() {
+  FastPaths paths{kernels::cpu_kernels()};
+  if (world().rank() + 1 < world().size()) return paths;
+  paths.kernels.embed->backward = [](const kernels::Embed& op) {
+    kernels::Embed short_of_a_row = op;
+    --short_of_a_row.shape.rows;
+    kernels::cpu_kernels().embed->backward(short_of_a_row);
+  };
+  return paths;
+}
+
+Trial small_trial(at::ScalarType dtype = at::kFloat) {
+  return trial_for(kSmallModel, 500, at::kCPU, dtype);
+}
+
+TEST(SelfCheck, SwitchesAWrongKernelOffOnAllRanksAndNamesIt) {
+  for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
+    FastPaths paths = planted_on_last_rank();
+    testing::internal::CaptureStderr();
+    keep_what_works(&world(), small_trial(dtype), KernelChoice::kAuto, paths);
+    EXPECT_THAT(testing::internal::GetCapturedStderr(),
+                HasSubstr("embed failed its self-check (on rank 2"));
+    EXPECT_FALSE(paths.kernels.embed);
+    EXPECT_TRUE(paths.kernels.add_norm && paths.kernels.attention && paths.kernels.adam);
+  }
+}
+
+TEST(SelfCheck, IsAnErrorIfFusedKernelsWereAskedFor) {
+  FastPaths paths = planted_on_last_rank();
+  EXPECT_THAT([&] { keep_what_works(&world(), small_trial(), KernelChoice::kFused, paths); },
+              testing::ThrowsMessage<JointError>(HasSubstr("embed")));
+}
+
+TEST(SelfCheck, WhatThrowsHasFailed) {
+  FastPaths paths{.graphs = true};  // there are none on a CPU
+  const std::vector<CheckResult> results = check_fast_paths(&world(), small_trial(), paths);
+  ASSERT_EQ(results.size(), 1);
+  EXPECT_FALSE(results[0].passed || paths.graphs);
+}
+
+}  // namespace
+}  // namespace attend

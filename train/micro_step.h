@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "core/gpu.h"
+#include "model/fixed_shape.h"
+#include "model/transformer.h"
+
+namespace attend {
+
+// Forward and backward over one micro-batch, call by call or as CUDA graphs. With few tokens a GPU
+// finishes the step's thousand kernels faster than the host can launch them one by one.
+class MicroStep {
+ public:
+  // `bucket_offsets` are Reducer::bucket_offsets().
+  MicroStep(const Transformer& model, double smoothing, bool use_graphs,
+            std::vector<int64_t> bucket_offsets);
+
+  // Adds to the gradients and returns the loss sums, which are good until the next call.
+  at::Tensor run(const PackedBatch& batch, uint64_t dropout_key, const GradientsReady& ready);
+
+  int64_t replays() const { return replays_; }
+
+ private:
+  // A replay calls no hook, so backward is recorded in segments, each of which completes a bucket.
+  // Collectives are started between them: ranks replay different graphs, so none may hold any.
+  struct Segment {
+    gpu::Graph graph;
+    int64_t ready_from = 0;
+  };
+  struct Recording {
+    Inputs inputs;  // on the GPU, where the graphs read them
+    std::vector<Segment> segments;
+    at::Tensor sums;
+  };
+
+  Recording record(const Inputs& inputs);
+  at::Tensor replay(Recording& recording, const Inputs& inputs, const GradientsReady& ready);
+
+  const Transformer& model_;
+  double smoothing_;
+  bool use_graphs_;
+  std::vector<int64_t> bucket_offsets_;
+  gpu::GraphMemory memory_;  // shared, since the recordings never run at once
+  std::map<FixedShape, Recording> recordings_;
+  int64_t replays_ = 0;
+};
+
+}  // namespace attend

@@ -1,0 +1,101 @@
+#include "train/self_check.h"
+
+#include <algorithm>
+
+#include "core/log.h"
+#include "train/micro_step.h"
+
+namespace attend {
+namespace {
+
+// The first batch is recorded, and the one compared is another of the same shape: stale tokens,
+// offsets or dropout keys would show.
+double replay_difference(const kernels::Kernels& kernels, const Trial& trial) {
+  ModelConfig config = trial.model;
+  config.encoder_layers = config.decoder_layers = 1;
+  Transformer model(config, trial.vocabulary_size, kernels);
+  model.parameters().allocate(trial.device, trial.dtype, /*with_gradients=*/true);
+  model.parameters().initialize(trial.seed);
+  const at::Tensor& gradients = model.parameters().buffers().gradients;
+  const int64_t middle = model.parameters().decoder.layers.front().first_offset;
+
+  const auto results = [&](MicroStep& step, const PackedBatch& batch, uint64_t key) {
+    gradients.zero_();
+    at::Tensor at_middle;
+    const at::Tensor sums = step.run(batch, key, [&](int64_t offset) {
+      if (offset == middle) at_middle = gradients.slice(0, middle).clone();
+    });
+    return std::vector{sums.clone(), at_middle, gradients.clone()};
+  };
+  PackedBatch reversed = trial.batch;
+  for (PackedSentences* side : {&reversed.source, &reversed.target}) {
+    std::ranges::reverse(side->tokens);
+    std::ranges::reverse(side->offsets);
+    for (int32_t& offset : side->offsets) offset = side->size() - offset;
+  }
+  MicroStep graphed(model, /*smoothing=*/0.1, /*use_graphs=*/true, {middle, 0});
+  MicroStep plain(model, /*smoothing=*/0.1, /*use_graphs=*/false, {});
+  results(graphed, reversed, 1);
+  const std::vector<at::Tensor> replayed = results(graphed, trial.batch, 2);
+  if (graphed.replays() != 1) throw Error("no graph was replayed");
+  // Filled alike, the two run the very same products, so a ReLU at the brink falls the same way.
+  const FixedShape shape = fixed_shape_for(trial.batch, config.length_limit());
+  return largest_difference(replayed, results(plain, fill_to(shape, trial.batch), 2));
+}
+
+CheckResult check_on_all_ranks(World* world, std::string_view name, const Trial& trial,
+                               const std::function<double()>& measure) {
+  CheckResult result{std::string(name)};
+  try {
+    const double difference = measure();
+    result.passed = difference <= trial.tolerance();
+    result.detail =
+        fmt::format("differs by {:.1e}, where {:.0e} is allowed", difference, trial.tolerance());
+  } catch (const std::exception& error) {
+    result.detail = message_of(error);
+  }
+  if (world == nullptr || world->size() == 1) return result;
+  const auto failed = static_cast<int>(world->least(result.passed ? world->size() : world->rank()));
+  if (failed == world->size()) return result;
+  return {result.name, false,
+          fmt::format("on rank {}, {}", failed, world->broadcast(result.detail, failed))};
+}
+
+}  // namespace
+
+Trial trial_for(const ModelConfig& model, int64_t vocabulary_size, at::Device device,
+                at::ScalarType dtype) {
+  Random random(derive_key("self-check", {}));
+  const int64_t longest = std::min<int64_t>(80, model.length_limit());
+  return {model, vocabulary_size, random_batch(random, /*sentences=*/12, longest, vocabulary_size),
+          device, dtype};
+}
+
+std::vector<CheckResult> check_fast_paths(World* world, const Trial& trial, FastPaths& paths) {
+  std::vector<CheckResult> results;
+  for (const Twin& twin : all_twins()) {
+    if (!twin.is_fused(paths.kernels, trial)) continue;
+    results.push_back(check_on_all_ranks(world, twin.name, trial,
+                                         [&] { return twin.difference(paths.kernels, trial); }));
+    if (!results.back().passed) twin.switch_off(paths.kernels);
+  }
+  if (paths.graphs) {
+    results.push_back(check_on_all_ranks(world, "cuda_graphs", trial,
+                                         [&] { return replay_difference(paths.kernels, trial); }));
+    paths.graphs = results.back().passed;
+  }
+  return results;
+}
+
+void keep_what_works(World* world, const Trial& trial, KernelChoice choice, FastPaths& paths) {
+  for (const auto& [name, passed, detail] : check_fast_paths(world, trial, paths)) {
+    if (passed) continue;
+    const std::string failure = fmt::format("{} failed its self-check ({})", name, detail);
+    if (choice == KernelChoice::kFused) {
+      throw JointError(kFailed, failure + ". train.kernels=auto goes on without it");
+    }
+    log::warn("{}, and is switched off: results stay right, but come slower", failure);
+  }
+}
+
+}  // namespace attend

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "comm/world.h"
+#include "model/twins.h"
+
+// A GPU is seldom at hand where this code is written, so it checks itself where it runs.
+namespace attend {
+
+// The fast paths that a run may take.
+struct FastPaths {
+  kernels::Kernels kernels;
+  bool graphs = false;
+};
+
+struct CheckResult {
+  std::string name;
+  bool passed;
+  std::string detail;  // of the first rank that failed, else of the first rank
+};
+
+// The model's own widths and variants, on a few hundred tokens.
+Trial trial_for(const ModelConfig& model, int64_t vocabulary_size, at::Device device,
+                at::ScalarType dtype);
+
+// Compares each fused op with its reference twin, and a graph's replay with the plain step. What
+// fails on any rank is switched off in `paths` on all of them. `world` is null outside a job.
+std::vector<CheckResult> check_fast_paths(World* world, const Trial& trial, FastPaths& paths);
+
+// The same, with a warning for each failure; or, if the user asked for fused kernels, a JointError.
+void keep_what_works(World* world, const Trial& trial, KernelChoice choice, FastPaths& paths);
+
+}  // namespace attend
