@@ -72,16 +72,7 @@ void add_tie_breaking_weights(std::vector<std::string>& lines) {
       size, minimum);
 }
 
-}  // namespace
-
-Segmenter learn_bpe(const std::vector<ParallelFiles>& corpora, int64_t size, int64_t sample_pairs) {
-  std::vector<std::string> lines = sample_lines(corpora, sample_pairs);
-  if (lines.empty()) {
-    throw InputError("no training pairs are left: none has UTF-8 text on both sides");
-  }
-  log::info("Learning {} pieces from {} pairs", size, lines.size() / 2);
-  add_tie_breaking_weights(lines);
-
+Segmenter train(const std::vector<std::string>& weighted_lines, int64_t size) {
   // All of these are stored in the model, so none may be a path or depend on the machine.
   const std::unordered_map<std::string, std::string> settings{
       {"model_type", "bpe"},
@@ -96,10 +87,46 @@ Segmenter learn_bpe(const std::vector<ParallelFiles>& corpora, int64_t size, int
       {"pad_id", "-1"}};
   silence_sentencepiece();
   std::string model;
-  const auto status = sentencepiece::SentencePieceTrainer::Train(settings, lines, &model);
+  const auto status = sentencepiece::SentencePieceTrainer::Train(settings, weighted_lines, &model);
   if (!status.ok()) explain_failure(status.message(), size);
+  return {std::move(model), "the learned model"};
+}
 
-  Segmenter segmenter(std::move(model), "the learned model");
+// Once every word is one piece, SentencePiece fills up with merges that no longer occur, in an
+// order that changes from run to run. They are the merges after the last that the text uses.
+int64_t count_idle_merges(const Segmenter& segmenter,
+                          const std::vector<std::string>& weighted_lines) {
+  // By id: the special tokens and bytes, the merges in the order learned, the single characters.
+  constexpr int kLastByte = 2 + 255;
+  const auto is_one_character = [](const std::string& piece) {
+    return utf8_prefix(piece, piece.size() - 1).empty();
+  };
+  const std::vector<std::string> pieces = segmenter.pieces();
+  const int64_t last_merge = std::ranges::find_if(pieces, is_one_character) - pieces.begin() - 1;
+  int last_used = kLastByte;
+  for (const std::string_view line : weighted_lines) {
+    if (last_used == last_merge) break;
+    for (const int id : segmenter.split(line.substr(0, line.find('\t')))) {
+      if (id <= last_merge) last_used = std::max(last_used, id);
+    }
+  }
+  return last_merge - last_used;
+}
+
+}  // namespace
+
+Segmenter learn_bpe(const std::vector<ParallelFiles>& corpora, int64_t size, int64_t sample_pairs) {
+  std::vector<std::string> lines = sample_lines(corpora, sample_pairs);
+  if (lines.empty()) {
+    throw InputError("no training pairs are left: none has UTF-8 text on both sides");
+  }
+  log::info("Learning {} pieces from {} pairs", size, lines.size() / 2);
+  add_tie_breaking_weights(lines);
+
+  Segmenter segmenter = train(lines, size);
+  if (const int64_t idle = count_idle_merges(segmenter, lines); idle > 0) {
+    segmenter = train(lines, std::ssize(segmenter.pieces()) - idle);
+  }
   if (const int64_t learned = std::ssize(segmenter.pieces()); learned < size) {
     log::info("The text yields only {} pieces, so the vocabulary size is lowered from {}", learned,
               size);

@@ -103,16 +103,17 @@ def test_pipes_equal_files(tmp_path):
     assert both["content_hash"] == plain["content_hash"]
 
 
-def test_learning_repeats_however_the_work_is_split(tmp_path):
+@pytest.mark.parametrize("pieces", [6000, 37_000], ids=["filled", "lowered"])
+def test_learning_repeats_however_the_work_is_split(tmp_path, pieces):
     source, target = rare_words(1), rare_words(2)
     whole = write(tmp_path, source, target)
     head = write(tmp_path, source[:800], target[:800], "head")
     tail = write(tmp_path, source[800:], target[800:], "tail")
-    size = "--vocab-size", 6000
+    size = "--vocab-size", pieces
     first = prepare(tmp_path / "a", "--train", *whole, *size, "--threads", 1)
     second = prepare(tmp_path / "b", "--train", *head, "--train", *tail, *size, "--threads", 3)
     assert [corpus["pairs"] for corpus in second["training"]] == [100, 1900]
-    assert first["vocabulary"]["size"] == 6000
+    assert (first["vocabulary"]["size"] == pieces) == (pieces == 6000)
     assert first["vocabulary"] == second["vocabulary"]
     assert first["content_hash"] == second["content_hash"]
 
