@@ -75,9 +75,10 @@ def test_ranks_without_data_join_in(corpus, tmp_path):
 def test_an_epoch_is_all_the_tokens_once(data, tmp_path):
     train(data, tmp_path, "train.epochs=2", ranks=2)
     described = inspect(data)
-    for side in "source_tokens", "target_tokens":
-        assert sum(column(tmp_path, side)) == 2 * (described[side] + described["pairs"])
-        assert max(column(tmp_path, side)) <= 600
+    for side in "source", "target":
+        tokens = column(tmp_path, f"{side}_tokens")
+        assert sum(tokens) == 2 * (described["tokens"][side] + described["pairs"])
+        assert max(tokens) <= 600
 
 
 def test_the_run_folder(data, alone):

@@ -8,7 +8,7 @@ namespace attend::kernels::cuda {
 namespace {
 
 // Few, large blocks: then the rows in flight fit the L2 cache, which serves the second read.
-constexpr int kMostThreadsARow = 1024;
+constexpr int kMostThreadsARow = 512;
 
 // Every thread of the block must call it, and all get the result.
 template <class Combine>
@@ -24,7 +24,7 @@ __device__ float block_reduce(float value, float neutral, Combine combine) {
 
 // A block a row.
 template <class T, int N>
-__global__ void __launch_bounds__(kMostThreadsARow) cross_entropy_kernel(const CrossEntropy op) {
+__global__ void __launch_bounds__(kMostThreadsARow, 2) cross_entropy_kernel(const CrossEntropy op) {
   const int64_t row = blockIdx.x;
   T* logits = static_cast<T*>(op.logits) + row * op.shape.width;
   const int target = op.targets[row];
