@@ -18,19 +18,17 @@ import argparse
 import gzip
 import json
 import os
-import shlex
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from common import ROOT, corpus_folder, prepare_multi30k, reports, run
+
 CORES = len(os.sched_getaffinity(0))
 LANGUAGES = ("en", "de")
-VOCABULARY_SIZE = 8000
 REPORT_EVERY = 5  # updates; the first report is the warm-up
 
 # fairseq's limit counts padding, and the longer side of each pair. This leaves about 1,800 real
@@ -65,15 +63,6 @@ class Report:
     tokens_per_second: float
 
 
-def run(*command: object, env: dict[str, str] | None = None) -> str:
-    """Returns the standard output. A failure ends the benchmark."""
-    words = [str(word) for word in command]
-    result = subprocess.run(words, capture_output=True, text=True, env=os.environ | (env or {}))
-    if result.returncode != 0:
-        sys.exit(f"error: {shlex.join(words)} failed:\n{(result.stdout + result.stderr)[-3000:]}")
-    return result.stdout
-
-
 def install_fairseq(prefix: Path) -> None:
     if (prefix / "bin" / "fairseq-train").exists():
         return
@@ -89,13 +78,10 @@ def install_fairseq(prefix: Path) -> None:
 class Attend:
     name = "attend"
 
-    def __init__(self, corpus: list[Path], scratch: Path) -> None:
+    def __init__(self, scratch: Path) -> None:
         self.data = scratch / "attend-data"
         self.out = scratch / "attend-run"
-        run(
-            *("attend", "prepare", "--train", *corpus),
-            *("--vocab-size", VOCABULARY_SIZE, "--out", self.data),
-        )
+        prepare_multi30k(self.data)
         (self.segmenter,) = self.data.rglob("*.model")
 
     def train(self, workers: int, updates: int) -> list[Report]:
@@ -105,11 +91,8 @@ class Attend:
             *("--workers", workers, f"train.steps={updates}", f"train.log_every={REPORT_EVERY}"),
             *("train.valid_every=0", "train.device=cpu", "train.precision=fp32"),
         )
-        lines = map(json.loads, (self.out / "metrics.jsonl").read_text().splitlines())
         return [
-            Report(line["target_tokens"], line["tokens_per_second"])
-            for line in lines
-            if line["kind"] == "train"
+            Report(line["target_tokens"], line["tokens_per_second"]) for line in reports(self.out)
         ]
 
 
@@ -128,7 +111,7 @@ class Fairseq:
 
         # Every piece, used or not, so that both output layers have the same size. fairseq adds
         # the special ones itself.
-        table = run(self.bin / "spm_export_vocab", model).rstrip("\n").split("\n")
+        table = run(self.bin / "spm_export_vocab", model).stdout.rstrip("\n").split("\n")
         pieces = [row.rpartition("\t")[0] for row in table]
         special = {"<s>", "</s>", "<pad>", "<unk>"}
         dictionary = scratch / "dictionary.txt"
@@ -153,16 +136,16 @@ class Fairseq:
             env=KEEP_FREED_MEMORY | {"OMP_NUM_THREADS": str(CORES // workers)},
         )
         # A report is "time | INFO | train_inner | {...}", in which a "word" is a target token.
-        tails = [line.partition("train_inner")[2] for line in output.splitlines()]
+        tails = [line.partition("train_inner")[2] for line in output.stdout.splitlines()]
         lines = [json.loads(tail[tail.index("{") :]) for tail in tails if tail]
         return [Report(float(line["wpb"]), float(line["wps"])) for line in lines]
 
 
 def measure(trainer: Attend | Fairseq, workers: int, updates: int) -> Report:
     """Trains from scratch, and sums up the `updates` that follow the warm-up."""
-    reports = trainer.train(workers, REPORT_EVERY + updates)[-(updates // REPORT_EVERY) :]
-    sizes = [report.tokens_per_update for report in reports]
-    speeds = [report.tokens_per_second for report in reports]
+    results = trainer.train(workers, REPORT_EVERY + updates)[-(updates // REPORT_EVERY) :]
+    sizes = [report.tokens_per_update for report in results]
+    speeds = [report.tokens_per_second for report in results]
     return Report(statistics.mean(sizes), statistics.harmonic_mean(speeds, weights=sizes))
 
 
@@ -171,9 +154,9 @@ def print_table(rounds: dict[tuple[str, int], list[Report]]) -> None:
     print("| Trainer | Workers | Median | Slowest | Fastest | Target tokens an update |")
     print("|---|--:|--:|--:|--:|--:|")
     best: dict[str, float] = {}
-    for (name, workers), reports in rounds.items():
-        speeds = [report.tokens_per_second for report in reports]
-        size = statistics.mean(report.tokens_per_update for report in reports)
+    for (name, workers), results in rounds.items():
+        speeds = [report.tokens_per_second for report in results]
+        size = statistics.mean(report.tokens_per_update for report in results)
         figures = (statistics.median(speeds), min(speeds), max(speeds), size)
         print(f"| {name} | {workers} |", *(f"{figure:,.0f} |" for figure in figures))
         best[name] = max(best.get(name, 0), statistics.median(speeds))
@@ -183,12 +166,6 @@ def print_table(rounds: dict[tuple[str, int], list[Report]]) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument(
-        "--data",
-        type=Path,
-        default=os.environ.get("ATTEND_DATA", ROOT.parent / "shared" / "data"),
-        help="holds multi30k/train.{en,de}.gz (default: ATTEND_DATA, else ../shared/data)",
     )
     parser.add_argument(
         "--fairseq-env",
@@ -208,10 +185,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    corpus = [arguments.data / "multi30k" / f"train.{language}.gz" for language in LANGUAGES]
-    for file in corpus:
-        if not file.is_file():
-            sys.exit(f"error: {file} does not exist: give --data the folder that holds multi30k/")
+    corpus = [corpus_folder("multi30k") / f"train.{language}.gz" for language in LANGUAGES]
     if not shutil.which("attend"):
         sys.exit("error: attend is not on PATH: use ./run exec python bench/fairseq_speed.py")
     prefix = arguments.fairseq_env.resolve()
@@ -219,7 +193,7 @@ def main() -> None:
 
     rounds: dict[tuple[str, int], list[Report]] = {}
     with tempfile.TemporaryDirectory(prefix="attend-bench-") as scratch:
-        attend = Attend(corpus, Path(scratch))
+        attend = Attend(Path(scratch))
         fairseq = Fairseq(corpus, Path(scratch), attend.segmenter, prefix)
         for number in range(1, arguments.rounds + 1):
             for workers in sorted({1, CORES}):

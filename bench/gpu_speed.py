@@ -54,7 +54,7 @@ def run(command: list[Any], deadline: float) -> str | None:
 def measure_attend(
     work: Path, shape: str, tokens: int, options: argparse.Namespace, deadline: float
 ) -> Result | None:
-    """The median of five reports, after five in which the graphs are recorded."""
+    """The median of five reports, after ten in which most graphs are recorded."""
     out = work / f"{shape}-{tokens}"
     command = ["attend", "train", shape, "--data", work / "data", "--out", out, "--workers", 1]
     command += [
@@ -62,12 +62,12 @@ def measure_attend(
         f"train.device={options.device}",
         "checkpoint.every_epochs=0",
     ]
-    command += [f"train.steps={10 * options.steps}", f"train.log_every={options.steps}"]
+    command += [f"train.steps={15 * options.steps}", f"train.log_every={options.steps}"]
     if run(command, deadline) is None:
         return None
     reports = [json.loads(line) for line in (out / "metrics.jsonl").read_text().splitlines()]
-    median: Result = sorted(reports[5:], key=lambda report: report["tokens_per_second"])[2]
-    typical_tokens = sorted(report["target_tokens"] for report in reports)[5]
+    median: Result = sorted(reports[10:], key=lambda report: report["tokens_per_second"])[2]
+    typical_tokens = sorted(report["target_tokens"] for report in reports)[7]
     return median | {"step_seconds": typical_tokens / median["tokens_per_second"]}
 
 

@@ -73,6 +73,7 @@ Manifest from_json(const Json& json, const fs::path& file) {
                     .shards = json.at("shards"),
                     .index = json.at("index"),
                     .vocabulary_files = vocabulary.at("files")};
+  if (json.contains("valid_nll")) manifest.valid_nll = json.at("valid_nll").get<double>();
   if (json.contains("training")) {
     const Json& training = json.at("training");
     manifest.training = {.position = {training.at("epoch"), training.at("pair")},
@@ -104,6 +105,7 @@ Manifest Manifest::read(const fs::path& folder) {
 void Manifest::write(const fs::path& folder) const {
   Json json{{"checksum", kBlankChecksum}, {"kind", name_of(kind)}, {"step", step}};
   if (!averaged_steps.empty()) json["averaged_steps"] = averaged_steps;
+  if (valid_nll) json["valid_nll"] = *valid_nll;
   json["config"] = config_to_json(config);
   json["vocabulary"] = {{"size", vocabulary_size},
                         {"fingerprint", vocabulary_fingerprint},
@@ -130,9 +132,13 @@ FlatLayout Manifest::layout() const {
 }
 
 void Manifest::verify(const fs::path& folder) const {
-  for (const auto& files : {shards, {index}, vocabulary_files}) {
-    for (const FileRecord& file : files) file.check_content(folder);
-  }
+  for (const FileRecord& shard : shards) shard.check_content(folder);
+  verify_all_but_shards(folder);
+}
+
+void Manifest::verify_all_but_shards(const fs::path& folder) const {
+  index.check_content(folder);
+  for (const FileRecord& file : vocabulary_files) file.check_content(folder);
 }
 
 }  // namespace attend

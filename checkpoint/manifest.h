@@ -52,6 +52,7 @@ struct Manifest {
   int64_t vocabulary_size = 0;
   std::string vocabulary_fingerprint;
   std::optional<TrainingState> training;
+  std::optional<double> valid_nll;  // if the run validated at this step
   std::vector<int64_t> averaged_steps;
 
   // How it is stored; saving fills these in.
@@ -69,6 +70,7 @@ struct Manifest {
   FlatLayout layout() const;
   // Throws an InputError unless every file has its recorded size and checksum.
   void verify(const std::filesystem::path& folder) const;
+  void verify_all_but_shards(const std::filesystem::path& folder) const;
 };
 
 }  // namespace attend

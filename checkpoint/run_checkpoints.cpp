@@ -1,6 +1,9 @@
 #include "checkpoint/run_checkpoints.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
+#include <ranges>
 
 #include "checkpoint/manifest.h"
 #include "core/errors.h"
@@ -17,9 +20,9 @@ bool is_checkpoint_name(std::string_view name) {
 }
 
 // Nothing if the manifest is damaged: such a checkpoint is neither counted nor removed.
-std::optional<CheckpointKind> kind_of(const fs::path& checkpoint) {
+std::optional<Manifest> manifest_of(const fs::path& checkpoint) {
   try {
-    return Manifest::read(checkpoint).kind;
+    return Manifest::read(checkpoint);
   } catch (const InputError&) {
     return {};
   }
@@ -51,23 +54,44 @@ std::vector<fs::path> RunCheckpoints::scheduled() const {
   return checkpoints;
 }
 
+fs::path RunCheckpoints::set_aside(const fs::path& checkpoint) {
+  fs::path aside = checkpoint.string() + ".damaged";
+  for (int again = 2; fs::exists(aside); ++again)
+    aside = fmt::format("{}.damaged-{}", checkpoint.string(), again);
+  fs::rename(checkpoint, aside);
+  return aside;
+}
+
 void RunCheckpoints::prune(int64_t keep) const {
   for (const fs::path& path : fs::directory_iterator(folder_)) {
     if (path.filename().string().starts_with(".step-") && path.extension() == ".partial") {
       fs::remove_all(path);
     }
   }
-  const std::vector<fs::path> checkpoints = all();
+  struct Candidate {
+    fs::path path;
+    bool scheduled;
+    double valid_nll;
+  };
+  std::vector<Candidate> newest_first;
+  double best_nll = std::numeric_limits<double>::max();
+  for (const fs::path& path : all() | std::views::reverse) {
+    const std::optional<Manifest> manifest = manifest_of(path);
+    if (!manifest) continue;
+    newest_first.push_back({path, manifest->kind == CheckpointKind::kScheduled,
+                            manifest->valid_nll.value_or(INFINITY)});
+    best_nll = std::min(best_nll, newest_first.back().valid_nll);
+  }
   int64_t newer = 0;
   int64_t newer_scheduled = 0;
-  for (auto checkpoint = checkpoints.rbegin(); checkpoint != checkpoints.rend(); ++checkpoint) {
-    const std::optional<CheckpointKind> kind = kind_of(*checkpoint);
-    if (!kind) continue;
-    const bool scheduled = kind == CheckpointKind::kScheduled;
-    if (scheduled ? keep > 0 && newer_scheduled >= keep : newer >= 2) {
+  for (const auto& [path, scheduled, valid_nll] : newest_first) {
+    const bool is_surplus = scheduled ? keep > 0 && newer_scheduled >= keep : newer >= 2;
+    if (valid_nll == best_nll) {
+      best_nll = -1;  // of equals, only the newest
+    } else if (is_surplus) {
       // Renamed first, so that a crash leaves no half of a checkpoint under a checkpoint's name.
-      const fs::path doomed = StagingFolder::path_for(*checkpoint);
-      fs::rename(*checkpoint, doomed);
+      const fs::path doomed = StagingFolder::path_for(path);
+      fs::rename(path, doomed);
       fs::remove_all(doomed);
     }
     ++newer;

@@ -11,12 +11,17 @@ class RunCheckpoints {
  public:
   explicit RunCheckpoints(const std::filesystem::path& run) : folder_(run / "checkpoints") {}
 
+  const std::filesystem::path& folder() const { return folder_; }
   std::filesystem::path path_for(int64_t step) const;
   std::vector<std::filesystem::path> all() const;
   std::vector<std::filesystem::path> scheduled() const;
 
+  // Renames a damaged checkpoint to step-N.damaged, which no list holds. Returns the new path.
+  static std::filesystem::path set_aside(const std::filesystem::path& checkpoint);
+
   // Removes scheduled checkpoints but the last `keep` (0 keeps all), recovery ones that two newer
-  // checkpoints have replaced, and what a crash left half written. Call it only between saves.
+  // checkpoints have replaced, and what a crash left half written; never the checkpoint with the
+  // lowest validation loss. Call it only between saves.
   void prune(int64_t keep) const;
 
  private:

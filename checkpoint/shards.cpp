@@ -105,15 +105,18 @@ Range extent_of_shard(const Manifest& manifest, const FlatLayout& layout, int64_
 FileRecord write_shard(const fs::path& folder, const Manifest& manifest, const FlatLayout& layout,
                        int64_t shard, const std::vector<const float*>& extents) {
   const std::vector<PlacedPiece> pieces = pieces_of_shard(manifest, layout, shard);
-  write_hdf5(folder / shard_file(shard), kShardFormat, [&](HighFive::File& file) {
+  const auto write = [&](HighFive::File& file) {
     for (size_t slot = 0; slot < manifest.slots.size(); ++slot) {
-      HighFive::Group group = file.createGroup(manifest.slots[slot]);
+      HighFive::Group group = file.createGroup(manifest.slots[slot], reproducible_group());
       for (const auto& [name, sizes, flat] : pieces) {
         group.createDataSet<float>(name, HighFive::DataSpace(sizes), reproducible_dataset())
             .write_raw(extents[slot] + (flat.begin - pieces.front().flat.begin));
       }
     }
-  });
+  };
+  const size_t bytes =
+      extents.size() * extent_of_shard(manifest, layout, shard).size() * sizeof(float);
+  write_hdf5(folder / shard_file(shard), kShardFormat, write, bytes);
   return FileRecord::of(folder, shard_file(shard));
 }
 

@@ -2,6 +2,7 @@ add_library(attend_comm STATIC
   mpi_communicator.cpp
   mpi_group.cpp
   reducer.cpp
+  watchdog.cpp
   world.cpp)
 target_link_libraries(attend_comm PUBLIC attend_core PRIVATE MPI::MPI_CXX)
 

@@ -6,6 +6,7 @@
 
 #include "comm/communicator.h"
 #include "comm/mpi_group.h"
+#include "core/activity.h"
 #include "core/host_copy.h"
 
 namespace attend {
@@ -20,36 +21,38 @@ void add_bf16(void* input, void* output, int* count, MPI_Datatype* /*type*/) {
 // MPI's collectives advance only inside MPI calls, so a thread makes those while backward runs.
 class MpiCommunicator : public Communicator {
  public:
-  explicit MpiCommunicator(World& world)
-      : group_(world.group().duplicate(world.timeout_seconds())),
-        timeout_(world.timeout_seconds()) {
+  explicit MpiCommunicator(World& world) : group_(world.group().duplicate()) {
     const std::scoped_lock lock(MpiGroup::mutex());
     MPI_Op_create(add_bf16, /*commute=*/1, &add_bf16_);
   }
 
   void start(Collective collective, const at::Tensor& buffer) override {
     if (group_.size() == 1) return;
-    const auto on_host = std::make_shared<HostCopy>(buffer);
-    std::packaged_task task([=, this] { exchange(collective, on_host->get()); });
-    started_.push_back({buffer, on_host, task.get_future()});
+    // Owned by this thread alone: freeing pinned memory queues work on the computing stream.
+    auto on_host = std::make_unique<HostCopy>(buffer);
+    std::packaged_task task(
+        [this, collective, copy = on_host.get()] { exchange(collective, copy->get()); });
+    started_.push_back({buffer, std::move(on_host), task.get_future()});
     const std::scoped_lock lock(mutex_);
     queue_.push_back(std::move(task));
     wake_.notify_one();
   }
 
   void finish() override {
+    const activity::Waiting waiting;
     urgent_ = true;
-    for (auto& [buffer, on_host, done] : std::exchange(started_, {})) {
+    for (auto& [buffer, on_host, done] : started_) {
       done.get();
       buffer.copy_(on_host->get(), /*non_blocking=*/true);  // nothing to do on a CPU
     }
+    started_.clear();
     urgent_ = false;
   }
 
  private:
   struct Started {
     at::Tensor buffer;
-    std::shared_ptr<HostCopy> on_host;
+    std::unique_ptr<HostCopy> on_host;
     std::future<void> done;
   };
 
@@ -84,7 +87,8 @@ class MpiCommunicator : public Communicator {
       return MPI_Ireduce_scatter_block(MPI_IN_PLACE, data, share, type, sum, group_.comm(),
                                        request);
     };
-    group_.complete("the exchange of tensors", timeout_, start, urgent_);
+    group_.complete("the exchange of tensors", start, urgent_);
+    activity::tick();
     if (collective == Collective::kReduceScatter) {  // MPI leaves the share at the front
       const size_t bytes = share * buffer.element_size();
       std::memmove(data + group_.rank() * bytes, data, bytes);
@@ -92,7 +96,6 @@ class MpiCommunicator : public Communicator {
   }
 
   MpiGroup group_;
-  double timeout_;
   MPI_Op add_bf16_ = MPI_OP_NULL;
   std::vector<Started> started_;
   std::atomic<bool> urgent_ = false;  // nothing is computing

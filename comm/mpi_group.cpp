@@ -21,8 +21,8 @@ void call(std::string_view what, const std::function<int()>& function) {
 
 }  // namespace
 
-std::mutex& MpiGroup::mutex() {
-  static std::mutex mutex;
+std::timed_mutex& MpiGroup::mutex() {
+  static std::timed_mutex mutex;
   return mutex;
 }
 
@@ -33,15 +33,13 @@ MpiGroup::MpiGroup(MPI_Comm comm) : comm_(comm) {
   MPI_Comm_size(comm, &size_);
 }
 
-MpiGroup MpiGroup::duplicate(double timeout_seconds) const {
+MpiGroup MpiGroup::duplicate() const {
   MPI_Comm copy = MPI_COMM_NULL;
-  complete("start-up", timeout_seconds,
-           [&](MPI_Request* request) { return MPI_Comm_idup(comm_, &copy, request); });
+  complete("start-up", [&](MPI_Request* request) { return MPI_Comm_idup(comm_, &copy, request); });
   return MpiGroup(copy);
 }
 
-void MpiGroup::complete(std::string_view what, double timeout_seconds,
-                        const std::function<int(MPI_Request*)>& start,
+void MpiGroup::complete(std::string_view what, const std::function<int(MPI_Request*)>& start,
                         const std::atomic<bool>& urgent) const {
   // Ranks may outnumber the cores, so even an urgent wait stops spinning once it is a long one.
   constexpr double kSecondsOfSpinning = 0.02;
@@ -52,13 +50,6 @@ void MpiGroup::complete(std::string_view what, double timeout_seconds,
   for (int done = 0;;) {
     call(what, [&] { return MPI_Test(&request, &done, MPI_STATUS_IGNORE); });
     if (done != 0) return;
-    if (waited.seconds() > timeout_seconds) {
-      throw Error(
-          "gave up waiting for the other ranks in {} after {} s (comm.timeout_seconds): one of "
-          "them "
-          "is dead, frozen or cut off",
-          what, timeout_seconds);
-    }
     if (urgent && waited.seconds() < kSecondsOfSpinning) {
       std::this_thread::yield();
     } else {

@@ -9,7 +9,7 @@
 
 namespace attend {
 
-// An MPI communicator on which every call has a deadline. Only comm/ includes this.
+// An MPI communicator that two threads may use. Only comm/ includes this.
 class MpiGroup {
  public:
   explicit MpiGroup(MPI_Comm comm);
@@ -19,16 +19,16 @@ class MpiGroup {
   int size() const { return size_; }
 
   // The same ranks, for messages that cannot be mistaken for this group's.
-  MpiGroup duplicate(double timeout_seconds) const;
+  MpiGroup duplicate() const;
 
   // Starts a non-blocking call and drives it to its end. While `urgent` is false it sleeps between
-  // tries, since a computing thread may want this core. Throws an Error that names `what`.
-  void complete(std::string_view what, double timeout_seconds,
-                const std::function<int(MPI_Request*)>& start,
+  // tries, since a computing thread may want this core. If MPI fails, throws an Error that names
+  // `what`. The deadline is the Watchdog's.
+  void complete(std::string_view what, const std::function<int(MPI_Request*)>& start,
                 const std::atomic<bool>& urgent = kAlways) const;
 
   // Held during each MPI call, so that MPI_THREAD_SERIALIZED is all we ask of a site's MPI.
-  static std::mutex& mutex();
+  static std::timed_mutex& mutex();
 
  private:
   static inline const std::atomic<bool> kAlways = true;

@@ -37,7 +37,7 @@ ncclDataType_t type_of(const at::Tensor& buffer) {
 class NcclCommunicator : public Communicator {
  public:
   explicit NcclCommunicator(World& world)
-      : rank_(world.rank()), size_(world.size()), timeout_(world.timeout_seconds()) {
+      : world_(world), rank_(world.rank()), size_(world.size()), timeout_(world.timeout_seconds()) {
     ncclUniqueId id{};
     world.on_first_rank([&] { settle(ncclGetUniqueId(&id)); });
     const std::string shared = world.broadcast(std::string(id.internal, sizeof(id.internal)));
@@ -56,8 +56,11 @@ class NcclCommunicator : public Communicator {
   }
 
   ~NcclCommunicator() override {
-    // While an error unwinds the stack the peers may be gone. The process is about to end anyway.
-    if (std::uncaught_exceptions() > 0) return;
+    if (std::uncaught_exceptions() > 0) {  // the peers may be gone, so wait for nothing
+      watchdog_ = {};
+      abort();
+      return;
+    }
     cudaStreamSynchronize(stream_);
     watchdog_ = {};
     try {
@@ -126,7 +129,8 @@ class NcclCommunicator : public Communicator {
   }
 
   void check_deadline(const Stopwatch& waited) const {
-    if (waited.seconds() <= timeout_) return;
+    constexpr double kTimeToNameARank = 3;  // which the world's watchdog can, and this one cannot
+    if (waited.seconds() <= timeout_ + kTimeToNameARank) return;
     throw Error(
         "gave up waiting for the other ranks in NCCL after {} s (comm.timeout_seconds): one of "
         "them "
@@ -151,9 +155,16 @@ class NcclCommunicator : public Communicator {
     check_deadline(waited);
   }
 
+  // Frees the GPU from a kernel that spins on its peers. It can itself block, and is then left to.
+  void abort() const {
+    std::packaged_task task([comm = comm_] { ncclCommAbort(comm); });
+    const std::future<void> aborted = task.get_future();
+    std::thread(std::move(task)).detach();
+    aborted.wait_for(std::chrono::seconds(3));
+  }
+
   void watch(const std::stop_token& stop) {
     constexpr std::chrono::milliseconds kInterval(50);
-    constexpr std::chrono::seconds kPatienceWithAbort(3);
     std::condition_variable_any never;
     std::unique_lock lock(mutex_);
     try {
@@ -163,14 +174,13 @@ class NcclCommunicator : public Communicator {
         never.wait_for(lock, stop, kInterval, [] { return false; });
       }
     } catch (const Error& error) {
-      log::error("rank {}: {}", rank_, error.what());
-      // Aborting frees the GPU from a kernel that spins on its peers, but can itself block.
-      const auto aborted = std::async(std::launch::async, ncclCommAbort, comm_);
-      aborted.wait_for(kPatienceWithAbort);
+      world_.report_alone(error);
+      abort();
       World::abort(kFailed);
     }
   }
 
+  World& world_;
   int rank_;
   int size_;
   double timeout_;

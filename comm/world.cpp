@@ -1,21 +1,39 @@
 #include "comm/world.h"
 
+#include <unistd.h>
+
+#include <csignal>
 #include <cstdlib>
 #include <numeric>
 
 #include "comm/mpi_group.h"
+#include "comm/watchdog.h"
+#include "core/activity.h"
+#include "core/log.h"
 
 namespace attend {
 namespace {
 
-constexpr std::string_view kAgreeing = "a joint decision";
+void agree(const MpiGroup& group, const std::function<int(MPI_Request*)>& start) {
+  const activity::Waiting waiting;
+  group.complete("a joint decision", start);
+}
+
+// For where no watchdog can run: ends the process after `seconds`. 0 lifts the deadline.
+void set_last_deadline(double seconds) {
+  std::signal(SIGALRM, [](int /*signal*/) {
+    constexpr std::string_view kMessage = "error: gave up waiting for MPI to start or to end\n";
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+    _exit(kFailed);
+  });
+  alarm(static_cast<unsigned>(seconds));
+}
 
 // On the group's first rank, or on all of them.
-std::vector<std::string> gather_texts(const MpiGroup& group, const std::string& text, bool on_all,
-                                      double timeout) {
+std::vector<std::string> gather_texts(const MpiGroup& group, const std::string& text, bool on_all) {
   const int length = static_cast<int>(text.size());
   std::vector<int> lengths(on_all || group.rank() == 0 ? group.size() : 0);
-  group.complete(kAgreeing, timeout, [&](MPI_Request* request) {
+  agree(group, [&](MPI_Request* request) {
     return on_all ? MPI_Iallgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, group.comm(),
                                    request)
                   : MPI_Igather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, 0, group.comm(),
@@ -24,7 +42,7 @@ std::vector<std::string> gather_texts(const MpiGroup& group, const std::string& 
   std::vector<int> starts(lengths.size() + 1);
   std::partial_sum(lengths.begin(), lengths.end(), starts.begin() + 1);
   std::string joined(starts.back(), '\0');
-  group.complete(kAgreeing, timeout, [&](MPI_Request* request) {
+  agree(group, [&](MPI_Request* request) {
     return on_all ? MPI_Iallgatherv(text.data(), length, MPI_CHAR, joined.data(), lengths.data(),
                                     starts.data(), MPI_CHAR, group.comm(), request)
                   : MPI_Igatherv(text.data(), length, MPI_CHAR, joined.data(), lengths.data(),
@@ -39,9 +57,7 @@ std::vector<std::string> gather_texts(const MpiGroup& group, const std::string& 
 void keep_off_the_network_on_one_host() {
   const char* ranks = std::getenv("OMPI_COMM_WORLD_SIZE");
   const char* ranks_here = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-  const bool alone =
-      ranks == nullptr && std::getenv("PMIX_RANK") == nullptr && std::getenv("PMI_RANK") == nullptr;
-  if (alone ||
+  if (!is_started_by_mpi() ||
       (ranks != nullptr && ranks_here != nullptr && std::string_view(ranks) == ranks_here)) {
     setenv("OMPI_MCA_pml", "ob1", /*replace=*/0);
     setenv("OMPI_MCA_btl", "self,sm", /*replace=*/0);
@@ -50,7 +66,19 @@ void keep_off_the_network_on_one_host() {
 
 }  // namespace
 
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+bool is_started_by_mpi() {
+  return std::getenv("OMPI_COMM_WORLD_RANK") != nullptr || std::getenv("PMIX_RANK") != nullptr ||
+         std::getenv("PMI_RANK") != nullptr;
+}
+
 World::World() {
+  set_last_deadline(timeout_seconds_);
   keep_off_the_network_on_one_host();
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
@@ -61,10 +89,24 @@ World::World() {
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
   all_ = std::make_unique<MpiGroup>(MPI_COMM_WORLD);
   host_ = std::make_unique<MpiGroup>(host);
+  hosts_ = gather(host_name());
+  const std::string first_host = broadcast(host_name());
+  if (!is_first()) hosts_ = {first_host};
+  watchdog_ = std::make_unique<Watchdog>(all_->duplicate(), hosts_, timeout_seconds_,
+                                         [this](const std::string& fault) { report(fault); });
+  set_last_deadline(0);
 }
 
 World::~World() {
+  try {
+    barrier();  // a rank that left early would look dead
+  } catch (const std::exception& error) {
+    fail_alone(error);
+  }
+  set_last_deadline(timeout_seconds_ + 5);
+  watchdog_.reset();
   MPI_Finalize();
+  set_last_deadline(0);
 }
 
 int World::rank() const {
@@ -84,14 +126,14 @@ int World::local_size() const {
 }
 
 void World::sum(std::span<double> values) {
-  all_->complete(kAgreeing, timeout_seconds_, [&](MPI_Request* request) {
+  agree(*all_, [&](MPI_Request* request) {
     return MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
                           MPI_SUM, all_->comm(), request);
   });
 }
 
 int64_t World::least(int64_t value) {
-  all_->complete(kAgreeing, timeout_seconds_, [&](MPI_Request* request) {
+  agree(*all_, [&](MPI_Request* request) {
     return MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MIN, all_->comm(), request);
   });
   return value;
@@ -99,7 +141,7 @@ int64_t World::least(int64_t value) {
 
 std::string World::broadcast(std::string text, int from) {
   text.resize(least(rank() == from ? std::ssize(text) : INT64_MAX));
-  all_->complete(kAgreeing, timeout_seconds_, [&](MPI_Request* request) {
+  agree(*all_, [&](MPI_Request* request) {
     return MPI_Ibcast(text.data(), static_cast<int>(text.size()), MPI_CHAR, from, all_->comm(),
                       request);
   });
@@ -107,11 +149,11 @@ std::string World::broadcast(std::string text, int from) {
 }
 
 std::vector<std::string> World::gather(const std::string& text) {
-  return gather_texts(*all_, text, /*on_all=*/false, timeout_seconds_);
+  return gather_texts(*all_, text, /*on_all=*/false);
 }
 
 std::vector<std::string> World::exchange_on_host(const std::string& text) {
-  return gather_texts(*host_, text, /*on_all=*/true, timeout_seconds_);
+  return gather_texts(*host_, text, /*on_all=*/true);
 }
 
 void World::together(const std::function<void()>& work) {
@@ -132,6 +174,30 @@ void World::on_first_rank(const std::function<void()>& work) {
   together([&] {
     if (is_first()) work();
   });
+}
+
+void World::report(const std::string& message) {
+  constexpr unsigned kSecondsToTellOfIt = 4;  // the disk may be what hangs
+  std::signal(SIGALRM, [](int /*signal*/) { _exit(kFailed); });
+  alarm(kSecondsToTellOfIt);
+  log::error("{}", message);
+  const std::scoped_lock lock(note_mutex_);
+  if (note_) note_(message);
+}
+
+void World::report_alone(const std::exception& error) {
+  const std::string who = size() > 1 ? fmt::format("rank {} on {}, ", rank(), host_name()) : "";
+  report(fmt::format("{}{}: {}", who, activity::now().describe(), message_of(error)));
+}
+
+void World::fail_alone(const std::exception& error) {
+  report_alone(error);
+  abort(exit_status_of(error));
+}
+
+void World::before_abort(std::function<void(const std::string&)> note) {
+  const std::scoped_lock lock(note_mutex_);
+  note_ = std::move(note);
 }
 
 // mpirun and srun end a job when one of its ranks leaves without MPI_Finalize. MPI_Abort would

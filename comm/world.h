@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,6 +15,12 @@
 namespace attend {
 
 class MpiGroup;
+class Watchdog;
+
+std::string host_name();
+
+// True if an MPI launcher gave this process a rank.
+bool is_started_by_mpi();
 
 // An error that all ranks throw together, so that one prints it and all leave in order.
 class JointError : public Error {
@@ -24,7 +33,7 @@ class JointError : public Error {
 };
 
 // The ranks of a job, and the small messages by which they agree. All of them must make the same
-// calls in the same order. A wait longer than the timeout throws an Error. There is one a process:
+// calls in the same order. A Watchdog ends the job if a wait is in vain. There is one a process:
 // it starts MPI and ends it.
 class World {
  public:
@@ -39,12 +48,23 @@ class World {
   int local_size() const;
   bool is_first() const { return rank() == 0; }
 
+  const std::string& host_of(int rank) const { return hosts_.at(rank); }  // on the first rank
+
   double timeout_seconds() const { return timeout_seconds_; }
   void set_timeout(double seconds) { timeout_seconds_ = seconds; }
 
   // Replaces each value with its sum over the ranks.
   void sum(std::span<double> values);
   int64_t least(int64_t value);
+  void barrier() { least(0); }
+  // For each flag, whether any rank has it set.
+  template <size_t kCount>
+  std::array<bool, kCount> any(std::array<bool, kCount> flags) {
+    std::vector<double> votes(flags.begin(), flags.end());
+    sum(votes);
+    for (size_t i = 0; i < kCount; ++i) flags[i] = votes[i] > 0;
+    return flags;
+  }
   // What rank `from` passed.
   std::string broadcast(std::string text, int from = 0);
   // What each rank passed, on the first rank; nothing on the others.
@@ -56,15 +76,26 @@ class World {
   void together(const std::function<void()>& work);
   void on_first_rank(const std::function<void()>& work);
 
-  // Ends every rank at once. For a failure that the others know nothing of. Safe from any thread.
+  // For a failure that the others know nothing of; any thread may call these. The first prints it,
+  // with the rank, host, step and phase, and the second ends every rank at once.
+  void report_alone(const std::exception& error);
   [[noreturn]] static void abort(ExitStatus status);
+  [[noreturn]] void fail_alone(const std::exception& error);
+  // `note` is told the message of such a failure, or of the watchdog's.
+  void before_abort(std::function<void(const std::string&)> note);
 
   const MpiGroup& group() const { return *all_; }
 
  private:
+  void report(const std::string& message);
+
   std::unique_ptr<MpiGroup> all_;
   std::unique_ptr<MpiGroup> host_;
-  double timeout_seconds_ = 600;
+  std::vector<std::string> hosts_;
+  std::atomic<double> timeout_seconds_ = 600;
+  std::mutex note_mutex_;
+  std::function<void(const std::string&)> note_;
+  std::unique_ptr<Watchdog> watchdog_;
 };
 
 }  // namespace attend

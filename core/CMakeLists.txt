@@ -9,6 +9,7 @@ endforeach()
 configure_file(shipped_configs.cpp.in shipped_configs.cpp @ONLY)
 
 add_library(attend_core STATIC
+  activity.cpp
   config.cpp
   config_file.cpp
   file_record.cpp

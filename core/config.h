@@ -60,6 +60,7 @@ struct TrainConfig {
   KernelChoice kernels = KernelChoice::kAuto;
   bool cuda_graphs = true;
   bool deterministic = false;
+  double time_limit_minutes = 0;
   int64_t log_every = 100;
   int64_t valid_every = 1500;
   int64_t valid_beam = 1;
@@ -79,6 +80,7 @@ struct CheckpointConfig {
   int64_t first_step = 0;
   int64_t keep = 5;
   double every_minutes = 30;
+  bool background = true;
 };
 
 struct Config {

@@ -25,6 +25,12 @@ class InputError : public Error {
   using Error::Error;
 };
 
+// A file from a later release, which must not be taken for a damaged one.
+class NewerFormatError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 // LibTorch's messages go on with a stack trace, which is left out.
 inline std::string message_of(const std::exception& error) {
   const std::string_view message = error.what();

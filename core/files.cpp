@@ -76,6 +76,10 @@ void append_to_file(const fs::path& file, std::string_view content) {
   write_all(Descriptor(file, O_WRONLY | O_CREAT | O_APPEND), file, content);
 }
 
+void overwrite_in_place(const fs::path& file, std::string_view content) {
+  write_all(Descriptor(file, O_WRONLY | O_CREAT), file, content);
+}
+
 void sync_to_disk(const fs::path& file_or_folder) {
   const Descriptor file(file_or_folder, O_RDONLY);
   if (file.get() < 0) fail_to_write(file_or_folder);

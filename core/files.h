@@ -14,6 +14,7 @@ std::string read_file(const fs::path& file);
 // Write through to the disk. All throw an Error with the path and the system's reason.
 void write_file(const fs::path& file, std::string_view content);
 void append_to_file(const fs::path& file, std::string_view content);
+void overwrite_in_place(const fs::path& file, std::string_view content);  // never shortens it
 void sync_to_disk(const fs::path& file_or_folder);
 
 // Readers, and whoever comes after a crash, find the old content or the new, never a mix.

@@ -10,7 +10,7 @@ namespace attend::gpu {
 
 struct Card {
   std::string name;
-  int64_t memory_bytes;
+  std::string uuid;
   bool has_bf16;
 };
 
@@ -24,6 +24,9 @@ void use(int index);
 
 // The most that LibTorch has held on it.
 int64_t peak_memory_bytes(int index);
+
+// Gives back what LibTorch holds but does not use, which it cannot do while a graph is recorded.
+void release_cached_memory();
 
 // A pool for what graphs allocate. Graphs that share one must be replayed one after another.
 struct GraphMemory {

@@ -27,6 +27,10 @@ int64_t peak_memory_bytes(int /*index*/) {
   refuse();
 }
 
+void release_cached_memory() {
+  refuse();
+}
+
 Graph::Graph(GraphMemory& /*memory*/) {
   refuse();
 }

@@ -12,7 +12,9 @@
 namespace attend {
 
 void check_cuda(cudaError_t result) {
-  if (result != cudaSuccess) throw Error("CUDA failed: {}", cudaGetErrorString(result));
+  if (result == cudaSuccess) return;
+  cudaGetLastError();  // else LibTorch would find it again after its own next launch
+  throw Error("CUDA failed: {}", cudaGetErrorString(result));
 }
 
 cudaStream_t current_cuda_stream() {
@@ -33,7 +35,8 @@ int count() {
 Card card(int index) {
   cudaDeviceProp properties{};
   check_cuda(cudaGetDeviceProperties(&properties, index));
-  return {properties.name, static_cast<int64_t>(properties.totalGlobalMem), properties.major >= 8};
+  return {properties.name, std::string(properties.uuid.bytes, sizeof(properties.uuid.bytes)),
+          properties.major >= 8};
 }
 
 void use(int index) {
@@ -49,14 +52,30 @@ int64_t peak_memory_bytes(int index) {
   return stats.reserved_bytes[static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE)].peak;
 }
 
+void release_cached_memory() {
+  c10::cuda::CUDACachingAllocator::emptyCache();
+}
+
 struct Graph::State {
   at::cuda::CUDAGraph graph;
+  c10::MempoolId_t pool;
   bool recording = false;
+
+  void end() {
+    recording = false;
+    try {
+      graph.capture_end();
+    } catch (const c10::AcceleratorError&) {
+      // The recording was invalid, and LibTorch has left its allocator serving the graph's pool.
+      c10::cuda::CUDACachingAllocator::endAllocateToPool(c10::cuda::current_device(), pool);
+      throw;
+    }
+  }
 
   // An error has cut the recording short. The stream is of no use until that is ended.
   ~State() {
     try {
-      if (recording) graph.capture_end();
+      if (recording) end();
     } catch (const std::exception& error) {
       log::write(log::Level::kWarning, message_of(error));
     }
@@ -65,14 +84,14 @@ struct Graph::State {
 
 Graph::Graph(GraphMemory& memory) : state_(std::make_shared<State>()) {
   if (memory.id == GraphMemory{}.id) memory.id = at::cuda::graph_pool_handle();
+  state_->pool = memory.id;
   // In the global mode, the communicator's threads could not ask about their events meanwhile.
-  state_->graph.capture_begin(memory.id, cudaStreamCaptureModeThreadLocal);
+  state_->graph.capture_begin(state_->pool, cudaStreamCaptureModeThreadLocal);
   state_->recording = true;
 }
 
 void Graph::end_recording() {
-  state_->recording = false;
-  state_->graph.capture_end();
+  state_->end();
 }
 
 void Graph::replay() {

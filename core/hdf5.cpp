@@ -1,7 +1,7 @@
 #include "core/hdf5.h"
 
-#include <cerrno>
-#include <cstring>
+#include <H5FDcore.h>
+
 #include <mutex>
 
 #include "core/files.h"
@@ -12,8 +12,6 @@ namespace {
 std::unique_lock<std::mutex> enter_hdf5() {
   static std::mutex mutex;
   std::unique_lock lock(mutex);
-  // After a failed write, HDF5's handler for exit would try to close the file again, and crash.
-  [[maybe_unused]] static const herr_t no_exit_handler = H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // no stack traces on standard error
   return lock;
 }
@@ -25,6 +23,12 @@ struct WithoutLocking {
 // Datasets start on a cache line, so they can be mapped into memory and used in place.
 struct AlignedDatasets {
   static void apply(hid_t list) { H5Pset_alignment(list, /*threshold=*/1, /*alignment=*/64); }
+};
+
+struct InMemory {
+  size_t growth_bytes;
+
+  void apply(hid_t list) const { H5Pset_fapl_core(list, growth_bytes, /*backing_store=*/false); }
 };
 
 struct WithoutTimes {
@@ -40,22 +44,30 @@ HighFive::FileAccessProps access_properties() {
 
 }  // namespace
 
+// HDF5 crashes in cleaning up after a failed write, so it builds the file in memory, and we write
+// it.
 void write_hdf5(const fs::path& file, const FileFormat& format,
-                const std::function<void(HighFive::File&)>& write) {
-  {
-    const auto lock = enter_hdf5();
-    errno = 0;
-    try {
-      HighFive::File output(file.string(), HighFive::File::Truncate, access_properties());
-      output.createAttribute("format", std::string(format.name));
-      output.createAttribute("format_version", format.version);
-      write(output);
-      output.flush();
-    } catch (const HighFive::Exception& error) {
-      throw Error("cannot write {}: {}", file, errno != 0 ? std::strerror(errno) : error.what());
+                const std::function<void(HighFive::File&)>& write, size_t expected_bytes) {
+  const auto lock = enter_hdf5();
+  try {
+    HighFive::FileCreateProps creation;
+    creation.add(WithoutTimes{});
+    HighFive::FileAccessProps access = access_properties();
+    access.add(InMemory{expected_bytes + (1 << 20)});
+    HighFive::File output(file.string(), HighFive::File::Truncate, creation, access);
+    output.createAttribute("format", std::string(format.name));
+    output.createAttribute("format_version", format.version);
+    write(output);
+    output.flush();
+    void* memory = nullptr;  // for this driver, the address of its pointer to the file's bytes
+    const ssize_t bytes = H5Fget_file_image(output.getId(), nullptr, 0);
+    if (bytes < 0 || H5Fget_vfd_handle(output.getId(), access.getId(), &memory) < 0) {
+      throw Error("cannot write {}: HDF5 does not give its image", file);
     }
+    write_file(file, {*static_cast<const char**>(memory), static_cast<size_t>(bytes)});
+  } catch (const HighFive::Exception& error) {
+    throw Error("cannot write {}: {}", file, error.what());
   }
-  sync_to_disk(file);
 }
 
 void read_hdf5(const fs::path& file, const FileFormat& format,
@@ -73,6 +85,12 @@ void read_hdf5(const fs::path& file, const FileFormat& format,
   } catch (const HighFive::Exception& error) {
     throw InputError("{} is damaged: {}", file, error.what());
   }
+}
+
+HighFive::GroupCreateProps reproducible_group() {
+  HighFive::GroupCreateProps properties;
+  properties.add(WithoutTimes{});
+  return properties;
 }
 
 HighFive::DataSetCreateProps reproducible_dataset() {

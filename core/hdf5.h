@@ -11,15 +11,17 @@
 // often lack. HDF5's failures become errors that name the file.
 namespace attend {
 
-// Creates `file`, stamps it with its format, lets `write` fill it, and syncs it to disk.
+// Creates `file`, stamps it with its format, lets `write` fill it, and syncs it to disk. It is
+// built in memory, in one piece if `expected_bytes` is about right.
 void write_hdf5(const std::filesystem::path& file, const FileFormat& format,
-                const std::function<void(HighFive::File&)>& write);
+                const std::function<void(HighFive::File&)>& write, size_t expected_bytes = 0);
 
 // Opens `file`, checks its format and version, and hands it to `read`.
 void read_hdf5(const std::filesystem::path& file, const FileFormat& format,
                const std::function<void(const HighFive::File&)>& read);
 
-// Dataset properties without time stamps, so that equal content gives equal bytes.
+// Without time stamps, so that equal content gives equal bytes.
+HighFive::GroupCreateProps reproducible_group();
 HighFive::DataSetCreateProps reproducible_dataset();
 
 }  // namespace attend

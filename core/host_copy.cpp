@@ -1,7 +1,10 @@
 #include "core/host_copy.h"
 
 #include <ATen/ops/empty.h>
+#include <c10/core/DeviceGuard.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
+
+#include "core/activity.h"
 
 namespace attend {
 
@@ -14,7 +17,12 @@ HostCopy::HostCopy(const at::Tensor& tensor) : on_host_(tensor) {
 }
 
 const at::Tensor& HostCopy::get() const {
-  if (arrived_) arrived_->synchronize();
+  if (arrived_) {
+    const activity::Waiting waiting;
+    // A thread that has chosen no GPU would make a context on the first.
+    const c10::DeviceGuard on_its_device(arrived_->device());
+    arrived_->synchronize();
+  }
   return on_host_;
 }
 

@@ -20,8 +20,9 @@ Json FileFormat::stamp(const Json& content) const {
 
 void FileFormat::check_version(const fs::path& file, int found) const {
   if (found < 1 || found > version) {
-    throw InputError("{} has format version {}, and this attend reads up to {}: upgrade attend",
-                     file, found, version);
+    throw NewerFormatError(
+        "{} has format version {}, and this attend reads up to {}: upgrade attend", file, found,
+        version);
   }
 }
 

@@ -10,7 +10,7 @@
 // Messages go to standard error; results, which never pass through here, to standard output.
 namespace attend::log {
 
-enum class Level { kInfo, kWarning, kError };
+enum class Level { kInfo, kWarning, kUrgent, kError };
 
 void write(Level level, std::string_view message);
 
@@ -18,7 +18,7 @@ void write(Level level, std::string_view message);
 void copy_to(const std::filesystem::path& file);
 
 // Ranks other than the first call this, so that what all of them know is said once.
-void mute_all_but_errors();
+void mute_below(Level level);
 
 // Shows `line` below the messages until the next call, where standard error is a terminal.
 // Returns false where it is not. An empty line removes it.
@@ -32,6 +32,12 @@ void info(fmt::format_string<Args...> format, Args&&... args) {
 template <class... Args>
 void warn(fmt::format_string<Args...> format, Args&&... args) {
   write(Level::kWarning, fmt::format(format, std::forward<Args>(args)...));
+}
+
+// A warning that the second rank may give too.
+template <class... Args>
+void urgent(fmt::format_string<Args...> format, Args&&... args) {
+  write(Level::kUrgent, fmt::format(format, std::forward<Args>(args)...));
 }
 
 template <class... Args>

@@ -132,6 +132,8 @@ std::vector<Setting> train_settings(TrainConfig& train) {
            "On a GPU, replay each micro-batch as CUDA graphs"),
       flag("train.deterministic", train.deterministic,
            "On a GPU, give the same bits every time, more slowly; a CPU always does"),
+      number("train.time_limit_minutes", train.time_limit_minutes, 0, 1e7,
+             "Save and exit 75 after this long; 0 is never"),
       number("train.log_every", train.log_every, 1, kBillion, "Steps between reports"),
       number("train.valid_every", train.valid_every, 0, kBillion,
              "Steps between validations, with one at the end; 0 is none at all"),
@@ -144,8 +146,8 @@ std::vector<Setting> comm_settings(CommConfig& comm) {
   return {
       choice("comm.backend", comm.backend, {"auto", "nccl", "mpi"},
              "For gradients; auto is NCCL on GPUs"),
-      number("comm.timeout_seconds", comm.timeout_seconds, 0.1, 1e6,
-             "Longest wait for the other ranks"),
+      number("comm.timeout_seconds", comm.timeout_seconds, 1, 1e6,
+             "A rank that is silent or stuck for this long ends the job"),
       number("comm.bucket_megabytes", comm.bucket_megabytes, 0.001, 4096,
              "Gradients are sent in pieces of this size"),
       choice("comm.wire", comm.wire, {"fp32", "bf16"},
@@ -167,6 +169,8 @@ std::vector<Setting> checkpoint_settings(CheckpointConfig& checkpoint) {
              "Scheduled checkpoints to keep; 0 is all"),
       number("checkpoint.every_minutes", checkpoint.every_minutes, 0, 1e6,
              "A recovery checkpoint follows this long without any; 0 is never"),
+      flag("checkpoint.background", checkpoint.background,
+           "Write from a snapshot while training goes on"),
   };
 }
 

@@ -3,6 +3,7 @@ add_executable(attend
   cores.cpp
   devices.cpp
   main.cpp
+  rank.cpp
   signals.cpp
   workers.cpp
   commands/average.cpp

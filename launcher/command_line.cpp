@@ -39,7 +39,13 @@ Argument Command::add(const std::string& name, T& value, const std::string& help
   } else {
     CLI::Option* option = app_->add_option(name, value, help);
     if constexpr (std::is_arithmetic_v<T>) option->capture_default_str();
-    if (name.starts_with("--")) option->allow_extra_args(false);
+    if (name.starts_with("--")) {
+      option->allow_extra_args(false);
+      // CLI11 would take the next option for a value that was left out.
+      option->check([](const std::string& text) {
+        return text.starts_with("--") ? "a value is missing before " + text : "";
+      });
+    }
     return Argument(option);
   }
 }

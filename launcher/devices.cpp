@@ -42,14 +42,7 @@ at::Device claim_device(const World& world, const Config& config) {
     return at::kCPU;
   }
   // With Slurm's --gpus-per-task each rank sees a single GPU, its own, as number 0.
-  const int visible = gpu::count();
-  if (visible > 1 && world.local_size() > visible && config.comm.backend != Backend::kMpi) {
-    throw InputError(
-        "{} ranks on a host with {} GPUs: NCCL needs one GPU a rank. Start {}, or give "
-        "comm.backend=mpi",
-        world.local_size(), visible, visible);
-  }
-  const int index = world.local_rank() % visible;
+  const int index = world.local_rank() % gpu::count();
   gpu::use(index);
   return {at::kCUDA, static_cast<c10::DeviceIndex>(index)};
 }

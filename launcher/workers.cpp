@@ -7,17 +7,19 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <optional>
 #include <sstream>
 #include <vector>
 
 #include "core/errors.h"
 #include "core/files.h"
+#include "core/json_file.h"
 #include "core/log.h"
+#include "launcher/rank.h"
+#include "train/lease.h"
 
 namespace attend {
 namespace {
-
-constexpr const char* kLauncherVariable = "ATTEND_LAUNCHER_PID";
 
 // That of the MPI that we were built with: beside us if we were packed, else where it was then.
 std::string find_mpirun(const fs::path& self) {
@@ -55,41 +57,56 @@ std::vector<std::string> mpirun_command(int64_t count) {
   _exit(kFailed);
 }
 
-// What a worker exits with when all ranks end together. mpirun prints a banner at any status but
-// 0, so under our launcher the worker tells that the status itself, and exits with 0.
-ExitStatus leave_in_order(ExitStatus status) {
-  const char* launcher = std::getenv(kLauncherVariable);
-  if (launcher == nullptr || status == kDone) return status;
-  const auto pid = static_cast<pid_t>(std::strtol(launcher, nullptr, 10));
-  return sigqueue(pid, SIGUSR2, {.sival_int = status}) == 0 ? kDone : status;
+struct Ending {
+  std::optional<int> status;  // none if a worker was killed or crashed
+  bool stop_was_asked = false;
+};
+
+// `watched` are blocked, and so wait to be taken here.
+Ending run_mpirun(const std::vector<std::string>& command, const sigset_t& watched) {
+  const pid_t mpirun = fork();
+  if (mpirun < 0) throw Error("cannot start mpirun: {}", std::strerror(errno));
+  if (mpirun == 0) become_mpirun(command, watched);
+
+  Ending ending;
+  int status = 0;
+  int reported = kDone;
+  for (int interrupts = 0;;) {
+    siginfo_t info{};
+    const int signal = sigwaitinfo(&watched, &info);  // a pending SIGUSR2 comes before SIGCHLD
+    if (signal == SIGCHLD && waitpid(mpirun, &status, WNOHANG) != 0) break;
+    if (signal == SIGUSR2 && info.si_code == SI_QUEUE) {
+      reported = info.si_value.sival_int;
+    } else if (signal == SIGINT && ++interrupts > 1) {
+      kill(mpirun, SIGTERM);
+    } else if (signal == SIGINT || signal == SIGTERM || signal == SIGUSR1) {
+      log::info("Stopping after this step, with a checkpoint. A second Ctrl-C stops at once");
+      ending.stop_was_asked = true;
+      kill(mpirun, SIGUSR1);
+    }
+  }
+  const int code = !WIFEXITED(status)             ? -1
+                   : WEXITSTATUS(status) == kDone ? reported
+                                                  : WEXITSTATUS(status);
+  if (code == kDone || code == kFailed || code == kBadInput || code == kStoppedEarly)
+    ending.status = code;
+  return ending;
+}
+
+// Workers that are killed leave the status at "running". The lease keeps us off another job's.
+void note_crash(const RunFolder& run, std::string_view reason) {
+  try {
+    if (!run.exists() || run.read_status()["state"] != "running") return;
+    const Lease lease(run.path());
+    run.note_failure(run.read_status()["step"], reason);
+  } catch (const Error& error) {
+    log::warn("{}", error.what());
+  }
 }
 
 }  // namespace
 
-bool is_started_as_worker() {
-  // srun gives a step's tasks a SLURM_STEP_NUM_TASKS; the shell of an allocation has none, or 1.
-  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  return std::getenv("OMPI_COMM_WORLD_RANK") != nullptr || std::getenv("PMIX_RANK") != nullptr ||
-         std::getenv("PMI_RANK") != nullptr || (tasks != nullptr && std::string_view(tasks) != "1");
-}
-
-ExitStatus run_as_rank(const std::function<ExitStatus(World&)>& work) {
-  World world;
-  if (!world.is_first()) log::mute_all_but_errors();
-  try {
-    return leave_in_order(work(world));
-  } catch (const JointError& error) {
-    if (world.is_first()) log::error("{}", error.what());
-    return leave_in_order(error.status());
-  } catch (const std::exception& error) {
-    // The other ranks know nothing of this one, and would wait for it.
-    log::error("{}{}", world.size() > 1 ? fmt::format("rank {}: ", world.rank()) : "",
-               message_of(error));
-    World::abort(exit_status_of(error));
-  }
-}
-
-int launch_workers(int64_t count) {
+int launch_workers(int64_t count, int64_t max_restarts, const RunFolder& run) {
   setenv(kLauncherVariable, std::to_string(getpid()).c_str(), /*replace=*/1);
   if (isatty(STDERR_FILENO) != 0) setenv("ATTEND_TERMINAL", "1", /*replace=*/1);
   // Inside a Slurm allocation too, the workers are for this host.
@@ -101,31 +118,20 @@ int launch_workers(int64_t count) {
   for (const int signal : {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD}) sigaddset(&watched, signal);
   sigprocmask(SIG_BLOCK, &watched, nullptr);
   const std::vector<std::string> command = mpirun_command(count);
-  const pid_t mpirun = fork();
-  if (mpirun < 0) throw Error("cannot start mpirun: {}", std::strerror(errno));
-  if (mpirun == 0) become_mpirun(command, watched);
-
-  int status = 0;
-  int reported = kDone;
-  for (int interrupts = 0;;) {
-    siginfo_t info{};
-    const int signal =
-        sigwaitinfo(&watched, &info);  // of pending signals, SIGUSR2 comes before SIGCHLD
-    if (signal == SIGCHLD && waitpid(mpirun, &status, WNOHANG) != 0) break;
-    if (signal == SIGUSR2 && info.si_code == SI_QUEUE) {
-      reported = info.si_value.sival_int;
-    } else if (signal == SIGINT && ++interrupts > 1) {
-      kill(mpirun, SIGTERM);
-    } else if (signal == SIGINT || signal == SIGTERM || signal == SIGUSR1) {
-      log::info("Stopping after this step, with a checkpoint. A second Ctrl-C stops at once");
-      kill(mpirun, SIGUSR1);
+  for (int64_t restarts = 0;; ++restarts) {
+    const auto [status, stop_was_asked] = run_mpirun(command, watched);
+    if (status.value_or(kFailed) != kFailed) return *status;
+    if (restarts < max_restarts && !stop_was_asked) {
+      log::warn("the workers failed. Restart {} of {}, from the last checkpoint", restarts + 1,
+                max_restarts);
+      continue;
     }
+    const char* reason = stop_was_asked ? "the workers ended before they could save"
+                                        : "a worker was killed or crashed";
+    note_crash(run, reason);
+    if (!status) log::error("{}. The same command goes on from the last checkpoint", reason);
+    return kFailed;
   }
-  const int code = !WIFEXITED(status)             ? -1
-                   : WEXITSTATUS(status) == kDone ? reported
-                                                  : WEXITSTATUS(status);
-  if (code == kDone || code == kFailed || code == kBadInput || code == kStoppedEarly) return code;
-  throw Error("a worker was killed or crashed. The same command goes on from the last checkpoint");
 }
 
 }  // namespace attend

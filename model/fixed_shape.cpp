@@ -17,7 +17,7 @@ FixedShape fixed_shape_for(const PackedBatch& batch, int64_t length_limit) {
   const int64_t sentence_step = std::max<int64_t>(16, power_of_two_below(pairs) / 4);
   const int64_t longest = std::min<int64_t>(
       length_limit,
-      std::bit_ceil<uint64_t>(std::max({64, batch.source.longest(), batch.target.longest()})));
+      std::bit_ceil<uint64_t>(std::max({256, batch.source.longest(), batch.target.longest()})));
 
   // Each dummy has at least a token a side, and there are enough to hold the rounding's rest.
   const int64_t sentences = round_up(pairs + ceil_div(token_step, longest - 1), sentence_step);

@@ -28,8 +28,9 @@ struct Trial {
   at::ScalarType dtype = at::kFloat;
   uint64_t seed = 0;
 
-  // The most that Twin::difference may be, given the rounding of `dtype`.
-  double tolerance() const { return dtype == at::kFloat ? 1e-4 : 3e-2; }
+  // The most that Twin::difference may be, given the rounding of `dtype`. A GPU's attention makes
+  // its fp32 products of three TF32 ones.
+  double tolerance() const { return dtype == at::kFloat ? (device.is_cuda() ? 5e-4 : 1e-4) : 3e-2; }
 };
 
 // Random tokens, in sentences of 1 to `longest` of them; the first pair has one token a side.

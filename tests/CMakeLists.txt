@@ -21,16 +21,22 @@ function(attend_test folder library ranks)
 endfunction()
 
 attend_test(core attend_core 1 config_test.cpp files_test.cpp random_test.cpp)
+target_compile_definitions(core_test PRIVATE ATTEND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 attend_test(comm attend_comm 3 mpi_test.cpp)
 attend_test(model attend_model 1
   fixed_shape_test.cpp libtorch_oracle_test.cpp ops_test.cpp transformer_test.cpp)
 attend_test(data attend_data 1 batch_plan_test.cpp dataset_test.cpp text_test.cpp)
 attend_test(decode attend_decode 1 search_test.cpp)
+attend_test_program(trained_model attend_train decode/trained_model_test.cpp)
 attend_test(train attend_train 3 replica_test.cpp schedule_test.cpp self_check_test.cpp)
 
 attend_test(gpu attend_train 1 gpu_test.cpp)
 add_test(NAME gpu_on_two_ranks COMMAND ${mpirun} 2 $<TARGET_FILE:gpu_test> --gtest_brief=1 --gtest_color=no)
 set_tests_properties(gpu gpu_on_two_ranks PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests")
+
+add_library(faults MODULE faults/faults.cpp)
+target_link_libraries(faults PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
+set_target_properties(faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 if(NOT ATTEND_CUDA)
   add_subdirectory(emulation)

@@ -1,10 +1,15 @@
 add_library(attend_train STATIC
   hardware.cpp
   job.cpp
+  lease.cpp
+  load_model.cpp
+  memory.cpp
   micro_step.cpp
   optimizer.cpp
+  preflight.cpp
   replica.cpp
   reporter.cpp
+  resume.cpp
   run_folder.cpp
   schedule.cpp
   self_check.cpp

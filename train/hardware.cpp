@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "core/errors.h"
 #include "core/gpu.h"
@@ -41,20 +42,32 @@ FastPaths checked_fast_paths(World* world, const Config& config, int64_t vocabul
   return paths;
 }
 
-int64_t choose_micro_batch_tokens(const Config& config, at::Device device) {
-  if (config.train.micro_batch_tokens) return *config.train.micro_batch_tokens;
-  // Enough rows for the matrix products to run at full speed; more would only take memory.
-  if (device.is_cpu()) return 2048;
+bool uses_nccl(const World& world, Backend backend, at::Device device) {
+  return backend == Backend::kAuto ? device.is_cuda() && world.size() > 1
+                                   : backend == Backend::kNccl;
+}
 
-  // What backward needs kept for a token, counted as fp32 and doubled for temporaries.
-  const ModelConfig& model = config.model;
-  const int64_t attention =
-      model.heads * 2 * (model.key_size() + model.value_size()) + 2 * model.d_model;
-  const int64_t feed_forward = 2 * model.d_ff + 2 * model.d_model;
-  const int64_t bytes_a_token = 8 * (model.encoder_layers * (attention + feed_forward) +
-                                     model.decoder_layers * (2 * attention + feed_forward));
-  return std::clamp<int64_t>(gpu::card(device.index()).memory_bytes * 3 / 4 / bytes_a_token, 512,
-                             32768);
+std::unique_ptr<Communicator> make_communicator(World& world, Backend backend, at::Device device) {
+  return uses_nccl(world, backend, device) ? make_nccl_communicator(world)
+                                           : make_mpi_communicator(world);
+}
+
+void check_cards_differ(std::vector<std::string> cards) {
+  std::ranges::sort(cards);
+  const auto distinct = std::unique(cards.begin(), cards.end()) - cards.begin();
+  if (distinct == std::ssize(cards)) return;
+  throw InputError(
+      "{} has {} ranks on {} GPU(s), and NCCL needs a GPU for each rank: start one rank a GPU (in "
+      "Slurm, "
+      "--ntasks-per-node equal to --gpus-per-node), or give comm.backend=mpi",
+      host_name(), cards.size(), distinct);
+}
+
+std::string allowed_cores() {
+  std::ifstream status("/proc/thread-self/status");
+  std::string word;
+  while (status >> word && word != "Cpus_allowed_list:") continue;
+  return status >> word ? word : "unknown";
 }
 
 std::string describe(at::Device device) {

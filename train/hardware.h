@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "comm/communicator.h"
 #include "core/config.h"
 #include "train/self_check.h"
 
@@ -21,9 +22,13 @@ FastPaths choose_fast_paths(const TrainConfig& config, at::Device device);
 FastPaths checked_fast_paths(World* world, const Config& config, int64_t vocabulary_size,
                              at::Device device);
 
-int64_t choose_micro_batch_tokens(const Config& config, at::Device device);
+bool uses_nccl(const World& world, Backend backend, at::Device device);
+std::unique_ptr<Communicator> make_communicator(World& world, Backend backend, at::Device device);
+// Throws an InputError if two of a host's ranks name the same GPU, which NCCL does not allow.
+void check_cards_differ(std::vector<std::string> cards);
 
 std::string describe(at::Device device);  // "2 CPU thread(s)", "NVIDIA H100"
+std::string allowed_cores();              // "0-7,16-23"
 std::string_view name_of(at::ScalarType precision);
 int64_t peak_memory_bytes(at::Device device);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <ranges>
+
 #include "checkpoint/model_files.h"
 #include "checkpoint/run_checkpoints.h"
 #include "core/config_file.h"
@@ -21,30 +23,18 @@ void take_shape(const Manifest& from, Config& config) {
   config.model.dropout = dropout;
 }
 
-void check_resumable(const Job& job) {
-  const auto& [folder, manifest] = *job.resume;
-  if (!manifest.training || manifest.training->random_version != kRandomVersion) {
-    throw InputError("{} holds no training state that this attend can go on from", folder);
+// Which of them is whole is found out later, by all ranks together.
+std::optional<StoredModel> newest_readable(const std::vector<std::filesystem::path>& checkpoints) {
+  for (const std::filesystem::path& folder : checkpoints | std::views::reverse) {
+    try {
+      return open_model(folder);
+    } catch (const NewerFormatError&) {
+      throw;
+    } catch (const InputError&) {
+      continue;
+    }
   }
-  std::vector<std::string> differences = shape_differences(job.config.model, manifest.config.model);
-  if (job.data.vocabulary().fingerprint() != manifest.vocabulary_fingerprint) {
-    differences.emplace_back("the vocabulary is another");
-  }
-  if (job.data.content_hash() != manifest.training->data_hash) {
-    differences.push_back(fmt::format("the training data is another (content_hash {}, not {})",
-                                      job.data.content_hash(), manifest.training->data_hash));
-  }
-  if (job.config.train.seed != manifest.config.train.seed) {
-    differences.push_back(
-        fmt::format("train.seed is {}, not {}", job.config.train.seed, manifest.config.train.seed));
-  }
-  if (!differences.empty()) {
-    throw InputError(
-        "cannot resume {}: {}. For a new run choose another --out, and add --init {} to start it "
-        "from "
-        "these weights",
-        folder, fmt::join(differences, "; "), job.run.path());
-  }
+  return {};
 }
 
 void check_lengths(const Job& job) {
@@ -67,12 +57,11 @@ void check_lengths(const Job& job) {
 Job::Job(const TrainRequest& request)
     : config(load_config(request.config, request.overrides)), data(request.data), run(request.out) {
   run.check_usable();
-  const std::vector<std::filesystem::path> checkpoints = RunCheckpoints(run.path()).all();
-  if (!checkpoints.empty()) {
-    resume = open_model(checkpoints.back());
+  if (const auto newest = newest_readable(RunCheckpoints(run.path()).all())) {
+    newest_step = newest->manifest.step;
     // The shape came from --init, which may be long gone.
-    if (!request.init.empty()) take_shape(resume->manifest, config);
-    check_resumable(*this);
+    if (!request.init.empty()) take_shape(newest->manifest, config);
+    check_resumable(*newest);
   } else if (!request.init.empty()) {
     init = open_model(find_model(request.init));
     take_shape(init->manifest, config);
@@ -82,6 +71,32 @@ Job::Job(const TrainRequest& request)
     }
   }
   check_lengths(*this);
+}
+
+void Job::check_resumable(const StoredModel& checkpoint) const {
+  const auto& [folder, manifest] = checkpoint;
+  if (!manifest.training || manifest.training->random_version != kRandomVersion) {
+    throw InputError("{} holds no training state that this attend can go on from", folder);
+  }
+  std::vector<std::string> differences = shape_differences(config.model, manifest.config.model);
+  if (data.vocabulary().fingerprint() != manifest.vocabulary_fingerprint) {
+    differences.emplace_back("the vocabulary is another");
+  }
+  if (data.content_hash() != manifest.training->data_hash) {
+    differences.push_back(fmt::format("the training data is another (content_hash {}, not {})",
+                                      data.content_hash(), manifest.training->data_hash));
+  }
+  if (config.train.seed != manifest.config.train.seed) {
+    differences.push_back(
+        fmt::format("train.seed is {}, not {}", config.train.seed, manifest.config.train.seed));
+  }
+  if (!differences.empty()) {
+    throw InputError(
+        "cannot resume {}: {}. For a new run choose another --out, and add --init {} to start it "
+        "from "
+        "these weights",
+        folder, fmt::join(differences, "; "), run.path());
+  }
 }
 
 }  // namespace attend

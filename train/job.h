@@ -31,11 +31,14 @@ struct Job {
   // Changes no file. Throws an InputError that says what does not fit.
   explicit Job(const TrainRequest& request);
 
+  // Throws an InputError that says what differs between this job and a checkpoint of its run.
+  void check_resumable(const StoredModel& checkpoint) const;
+
   Config config;
   Dataset data;
   RunFolder run;
-  std::optional<StoredModel> resume;  // the run's newest checkpoint
-  std::optional<StoredModel> init;    // for a new run only
+  int64_t newest_step = 0;          // of the run's checkpoints, whole or not
+  std::optional<StoredModel> init;  // for a new run only
 };
 
 }  // namespace attend

@@ -32,7 +32,13 @@ at::Tensor MicroStep::run(const PackedBatch& batch, uint64_t dropout_key,
   return sums;
 }
 
+void MicroStep::release_graphs() {
+  recordings_.clear();
+  memory_ = {};
+}
+
 MicroStep::Recording MicroStep::record(const Inputs& inputs) {
+  gpu::release_cached_memory();
   Recording recording{inputs};
   std::vector<Segment>& segments = recording.segments;
   int64_t sent_from = INT64_MAX;

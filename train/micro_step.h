@@ -21,6 +21,7 @@ class MicroStep {
   // Adds to the gradients and returns the loss sums, which are good until the next call.
   at::Tensor run(const PackedBatch& batch, uint64_t dropout_key, const GradientsReady& ready);
 
+  void release_graphs();
   int64_t replays() const { return replays_; }
 
  private:

@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "checkpoint/joint_checkpoint.h"
+#include "checkpoint/manifest.h"
+#include "checkpoint/slot.h"
 #include "comm/reducer.h"
 #include "core/config.h"
 #include "model/transformer.h"

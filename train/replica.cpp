@@ -3,6 +3,9 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/zeros.h>
 
+#include <cmath>
+
+#include "checkpoint/joint_load.h"
 #include "core/random.h"
 #include "train/hardware.h"
 #include "train/schedule.h"
@@ -20,9 +23,20 @@ std::unique_ptr<Transformer> make_model(World& world, const Config& config, int6
   return model;
 }
 
-bool uses_nccl(const World& world, Backend backend, at::Device device) {
-  return backend == Backend::kAuto ? device.is_cuda() && world.size() > 1
-                                   : backend == Backend::kNccl;
+// Runs `work`, and tells whether it got through without an allocation failing.
+bool finds_memory(const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  } catch (const c10::OutOfMemoryError&) {
+    return false;
+  } catch (const c10::Error& error) {  // the CPU's allocator has no type for it
+    if (std::string_view(error.what()).find("can't allocate memory") == std::string_view::npos)
+      throw;
+    return false;
+  }
 }
 
 }  // namespace
@@ -32,8 +46,7 @@ Replica::Replica(World& world, const Config& config, int64_t vocabulary_size, at
       config_(config),
       fast_paths_(checked_fast_paths(&world, config, vocabulary_size, device)),
       model_(make_model(world, config, vocabulary_size, fast_paths_.kernels, device)),
-      communicator_(uses_nccl(world, config.comm.backend, device) ? make_nccl_communicator(world)
-                                                                  : make_mpi_communicator(world)),
+      communicator_(make_communicator(world, config.comm.backend, device)),
       reducer_(world, *communicator_, model_->parameters().buffers().gradients, config.comm),
       optimizer_(config.train, *model_, world, *communicator_, reducer_),
       micro_step_(*model_, config.train.label_smoothing, fast_paths_.graphs,
@@ -47,10 +60,15 @@ at::Tensor Replica::update(int64_t step, const RankBatch& batch) {
   // Gradients add up over the micro-batches, and leave for the other ranks during the last one. A
   // rank without any adds zeros.
   const at::Tensor sums = at::zeros({2}, at::dtype(at::kDouble).device(model_->device()));
-  for (const PackedBatch& micro_batch : batch.micro_batches) {
-    const bool is_last = &micro_batch == &batch.micro_batches.back();
-    sums.add_(micro_step_.run(micro_batch, dropout_key, is_last ? send : nullptr));
-  }
+  ran_out_of_memory_ = !finds_memory([&] {
+    for (const PackedBatch& micro_batch : batch.micro_batches) {
+      const bool is_last = &micro_batch == &batch.micro_batches.back();
+      sums.add_(micro_step_.run(micro_batch, dropout_key, is_last ? send : nullptr));
+    }
+  });
+  // The others are waiting for this rank's buckets. A NaN in the last makes them all skip the
+  // update.
+  if (ran_out_of_memory_) model_->parameters().buffers().gradients[0].fill_(NAN);
   reducer_.start_from(0);
   communicator_->start(Collective::kAllReduce, sums);
   reducer_.finish();
@@ -61,9 +79,18 @@ at::Tensor Replica::update(int64_t step, const RankBatch& batch) {
   return at::cat({sums, norm.view(1)});
 }
 
+bool Replica::fits(const PackedBatch& batch) {
+  const bool fitted = finds_memory([&] {
+    model_->loss(Inputs(batch, /*dropout_key=*/0).to(model_->device()),
+                 config_.train.label_smoothing);
+  });
+  model_->parameters().buffers().gradients.zero_();
+  return fitted;
+}
+
 void Replica::initialize() {
   // Hosts may differ in their C library's last bits, so all take the first rank's values.
-  if (world_.is_first()) model_->parameters().initialize(config_.train.seed);
+  world_.on_first_rank([&] { model_->parameters().initialize(config_.train.seed); });
   const at::Tensor& weights = model_->parameters().buffers().weights;
   communicator_->add_up(weights);
   model_->parameters().assign(weights);
@@ -87,14 +114,10 @@ void Replica::resume(const std::filesystem::path& folder, const Manifest& manife
   optimizer_.restore(moments, manifest.training->adam_updates);
 }
 
-void Replica::save(const std::filesystem::path& folder, Manifest manifest,
-                   const VocabularyWriter& write_vocabulary) {
-  const Parameters& parameters = model_->parameters();
+std::vector<Slot> Replica::state() {
   std::vector<Slot> slots = optimizer_.moments();
-  slots.insert(slots.begin(), {kWeights, parameters.buffers().weights});
-  manifest.training->adam_updates = optimizer_.updates();
-  save_checkpoint(world_, folder, std::move(manifest), parameters.layout(), slots,
-                  write_vocabulary);
+  slots.insert(slots.begin(), {kWeights, model_->parameters().buffers().weights});
+  return slots;
 }
 
 std::string Replica::description() const {

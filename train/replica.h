@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "checkpoint/joint_checkpoint.h"
+#include "checkpoint/manifest.h"
 #include "comm/communicator.h"
 #include "comm/reducer.h"
 #include "data/loader.h"
@@ -23,13 +23,23 @@ class Replica {
   // One update. Returns, on the device and without waiting for it, fp64 [3]: the summed loss, the
   // summed negative log-likelihood, and the gradient's norm.
   at::Tensor update(int64_t step, const RankBatch& batch);
+  // Whether this rank did so in the last update. All ranks have then skipped it.
+  bool ran_out_of_memory() const { return ran_out_of_memory_; }
+
+  // Whether forward and backward over `batch` find enough memory. This rank may call it alone.
+  bool fits(const PackedBatch& batch);
+  bool uses_graphs() const { return fast_paths_.graphs; }
+  void release_graphs() { micro_step_.release_graphs(); }
 
   void initialize();
   void load_weights(const std::filesystem::path& folder, const Manifest& manifest);
   void resume(const std::filesystem::path& folder, const Manifest& manifest);
-  void save(const std::filesystem::path& folder, Manifest manifest,
-            const VocabularyWriter& write_vocabulary);
 
+  // What a checkpoint holds: the weights, then the optimizer's slots.
+  std::vector<Slot> state();
+  int64_t adam_updates() const { return optimizer_.updates(); }
+
+  Communicator& communicator() { return *communicator_; }
   const Transformer& model() const { return *model_; }
   std::string description() const;  // for the log: "bf16, fused kernels, NCCL"
 
@@ -44,6 +54,7 @@ class Replica {
   Reducer reducer_;
   Optimizer optimizer_;
   MicroStep micro_step_;
+  bool ran_out_of_memory_ = false;
 };
 
 }  // namespace attend

@@ -22,6 +22,9 @@ class Reporter {
   void add_update(RunPoint point, TokenCounts tokens, const at::Tensor& result);
   void add_validation(int64_t step, const ValidationResult& result);
 
+  // Whether the last update that was read was skipped.
+  bool is_skipping() const { return skipped_in_a_row_ > 0; }
+
   // Reads what is outstanding, and runs `work` with the clock of tokens_per_second stopped.
   void pause_for(const std::function<void()>& work);
 

@@ -41,32 +41,57 @@ void RunFolder::check_usable() const {
   }
 }
 
-void RunFolder::open(const Config& config, int64_t step) const {
+void RunFolder::create() const {
   std::error_code error;
   fs::create_directories(path_, error);
   if (error) throw Error("cannot create {}: {}", path_, error.message());
+}
+
+void RunFolder::open(const Config& config, int64_t step) const {
   write_status(RunState::kRunning, step);
   replace_file(path_ / kConfigFile, to_yaml(config));
-  drop_metrics_after(step);
   log::copy_to(path_ / kLogFile);
 }
 
-void RunFolder::drop_metrics_after(int64_t step) const {
-  std::string kept;
+std::vector<Json> RunFolder::read_metrics() const {
+  std::vector<Json> metrics;
   std::istringstream lines(fs::exists(path_ / kMetricsFile) ? read_file(path_ / kMetricsFile) : "");
   for (std::string line; std::getline(lines, line);) {
-    const Json json =
-        Json::parse(line, nullptr, /*allow_exceptions=*/false);  // a crash may cut one
-    if (json.is_object() && json.value("step", INT64_MAX) <= step) kept += line + "\n";
+    Json json = Json::parse(line, nullptr, /*allow_exceptions=*/false);  // a crash may cut one
+    if (json.is_object() && json["step"].is_number()) metrics.push_back(std::move(json));
+  }
+  return metrics;
+}
+
+void RunFolder::rewind(int64_t step) const {
+  std::string kept;
+  for (const Json& line : read_metrics()) {
+    if (line["step"] <= step) kept += line.dump() + "\n";
   }
   replace_file(path_ / kMetricsFile, kept);
+  write_status(RunState::kRunning, step);
+}
+
+int64_t RunFolder::validations_at(int64_t step) const {
+  return std::ranges::count_if(read_metrics(), [&](const Json& line) {
+    return line["step"] == step && line.contains("set");
+  });
 }
 
 void RunFolder::write_status(RunState state, int64_t step, std::string_view reason) const {
   constexpr std::array kStateNames{"running", "stopped", "done", "failed"};
   const Json status{
       {"state", kStateNames.at(static_cast<size_t>(state))}, {"reason", reason}, {"step", step}};
-  replace_file(path_ / kStatusFile, to_text(kStatusFormat.stamp(status)));
+  const fs::path file = path_ / kStatusFile;
+  const std::string text = to_text(kStatusFormat.stamp(status));
+  try {
+    replace_file(file, text);
+  } catch (const Error&) {
+    // A full disk has no room for a new file, but the old one's block can still tell of the
+    // failure.
+    if (state != RunState::kFailed || !fs::exists(file) || fs::file_size(file) > text.size()) throw;
+    overwrite_in_place(file, text);
+  }
 }
 
 void RunFolder::note_failure(int64_t step, std::string_view reason) const {

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <nlohmann/json_fwd.hpp>
-#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/config.h"
 
@@ -23,9 +23,11 @@ class RunFolder {
   // Throws an InputError if the folder holds something other than a run.
   void check_usable() const;
 
-  // Creates the folder or takes it up again at `step`: metrics of later steps are dropped, since
-  // those steps will be done again. From here on, messages also go to train.log.
+  void create() const;
+  // For the holder of the lease. From here on, messages also go to train.log.
   void open(const Config& config, int64_t step) const;
+  // Drops the metrics of later steps, since those will be done again.
+  void rewind(int64_t step) const;
 
   void write_status(RunState state, int64_t step, std::string_view reason = "") const;
   // The same for kFailed. It never throws, since the disk may be what failed.
@@ -34,8 +36,10 @@ class RunFolder {
 
   void append_metrics(nlohmann::ordered_json line) const;
 
+  int64_t validations_at(int64_t step) const;
+
  private:
-  void drop_metrics_after(int64_t step) const;
+  std::vector<nlohmann::ordered_json> read_metrics() const;
 
   std::filesystem::path path_;
 };

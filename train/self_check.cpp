@@ -1,12 +1,17 @@
 #include "train/self_check.h"
 
+#include <ATen/ops/arange.h>
+
 #include <algorithm>
 
 #include "core/log.h"
+#include "model/ops/project.h"
 #include "train/micro_step.h"
 
 namespace attend {
 namespace {
+
+constexpr std::string_view kProductCheck = "matrix_product";  // has nothing to fall back on
 
 // The first batch is recorded, and the one compared is another of the same shape: stale tokens,
 // offsets or dropout keys would show.
@@ -25,7 +30,11 @@ double replay_difference(const kernels::Kernels& kernels, const Trial& trial) {
     const at::Tensor sums = step.run(batch, key, [&](int64_t offset) {
       if (offset == middle) at_middle = gradients.slice(0, middle).clone();
     });
-    return std::vector{sums.clone(), at_middle, gradients.clone()};
+    std::vector found{sums.clone(), at_middle};
+    for (const FlatLayout::Entry& entry : model.parameters().layout().entries()) {
+      found.push_back(gradients.narrow(0, entry.offset, entry.elements()).clone());
+    }
+    return found;
   };
   PackedBatch reversed = trial.batch;
   for (PackedSentences* side : {&reversed.source, &reversed.target}) {
@@ -33,14 +42,30 @@ double replay_difference(const kernels::Kernels& kernels, const Trial& trial) {
     std::ranges::reverse(side->offsets);
     for (int32_t& offset : side->offsets) offset = side->size() - offset;
   }
-  MicroStep graphed(model, /*smoothing=*/0.1, /*use_graphs=*/true, {middle, 0});
-  MicroStep plain(model, /*smoothing=*/0.1, /*use_graphs=*/false, {});
-  results(graphed, reversed, 1);
-  const std::vector<at::Tensor> replayed = results(graphed, trial.batch, 2);
-  if (graphed.replays() != 1) throw Error("no graph was replayed");
-  // Filled alike, the two run the very same products, so a ReLU at the brink falls the same way.
-  const FixedShape shape = fixed_shape_for(trial.batch, config.length_limit());
-  return largest_difference(replayed, results(plain, fill_to(shape, trial.batch), 2));
+  MicroStep step(model, /*smoothing=*/0.1, /*use_graphs=*/true, {middle, 0});
+  const std::vector<at::Tensor> plain =
+      results(step, trial.batch, 2);  // a new shape runs call by call
+  step.release_graphs();
+  results(step, reversed, 1);
+  const std::vector<at::Tensor> replayed = results(step, trial.batch, 2);
+  if (step.replays() != 1) throw Error("no graph was replayed");
+  return largest_difference(replayed, plain);
+}
+
+// Fused and reference ops share this product, so no twin would notice it going wrong.
+double mixed_product_difference(const Trial& trial) {
+  const auto pattern = [&](int64_t rows, int64_t columns) {
+    return at::arange(rows * columns, at::dtype(at::kFloat).device(trial.device))
+        .square()
+        .sin()
+        .view({rows, columns});
+  };
+  const at::Tensor a = pattern(24, 40).to(trial.dtype).t();
+  const at::Tensor b = pattern(24, 56).to(trial.dtype);
+  const at::Tensor sum = pattern(40, 56);
+  const at::Tensor expected = sum.add(a.to(at::kDouble).mm(b.to(at::kDouble)));
+  ops::accumulate_product(sum, a, b);
+  return largest_difference({&sum, 1}, {&expected, 1});
 }
 
 CheckResult check_on_all_ranks(World* world, std::string_view name, const Trial& trial,
@@ -67,18 +92,27 @@ Trial trial_for(const ModelConfig& model, int64_t vocabulary_size, at::Device de
                 at::ScalarType dtype) {
   Random random(derive_key("self-check", {}));
   const int64_t longest = std::min<int64_t>(80, model.length_limit());
-  return {model, vocabulary_size, random_batch(random, /*sentences=*/12, longest, vocabulary_size),
-          device, dtype};
+  // On a GPU, enough rows for a second round of the kernels' grids and a second chunk of logits.
+  const int64_t sentences = device.is_cuda() ? 9000 / longest : 12;
+  return {model, vocabulary_size, random_batch(random, sentences, longest, vocabulary_size), device,
+          dtype};
 }
 
 std::vector<CheckResult> check_fast_paths(World* world, const Trial& trial, FastPaths& paths) {
-  std::vector<CheckResult> results;
+  std::vector results{check_on_all_ranks(world, kProductCheck, trial,
+                                         [&] { return mixed_product_difference(trial); })};
   for (const Twin& twin : all_twins()) {
     if (!twin.is_fused(paths.kernels, trial)) continue;
     results.push_back(check_on_all_ranks(world, twin.name, trial,
                                          [&] { return twin.difference(paths.kernels, trial); }));
     if (!results.back().passed) twin.switch_off(paths.kernels);
   }
+  // Reference attention pads each sentence to the longest, and a graph must allow for a long one.
+  const bool attention_is_packed =
+      paths.kernels.attention ||
+      (paths.kernels.library_attention &&
+       ops::suits_library(kernels::heads_of(trial.model), trial.model.attention_window));
+  paths.graphs = paths.graphs && attention_is_packed;
   if (paths.graphs) {
     results.push_back(check_on_all_ranks(world, "cuda_graphs", trial,
                                          [&] { return replay_difference(paths.kernels, trial); }));
@@ -91,6 +125,7 @@ void keep_what_works(World* world, const Trial& trial, KernelChoice choice, Fast
   for (const auto& [name, passed, detail] : check_fast_paths(world, trial, paths)) {
     if (passed) continue;
     const std::string failure = fmt::format("{} failed its self-check ({})", name, detail);
+    if (name == kProductCheck) throw JointError(kFailed, failure + ". Try train.precision=fp32");
     if (choice == KernelChoice::kFused) {
       throw JointError(kFailed, failure + ". train.kernels=auto goes on without it");
     }

@@ -22,7 +22,7 @@ struct CheckResult {
   std::string detail;  // of the first rank that failed, else of the first rank
 };
 
-// The model's own widths and variants, on a few hundred tokens.
+// The model's own widths and variants, on a small batch.
 Trial trial_for(const ModelConfig& model, int64_t vocabulary_size, at::Device device,
                 at::ScalarType dtype);
 

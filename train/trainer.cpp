@@ -3,136 +3,213 @@
 #include <array>
 
 #include "checkpoint/run_checkpoints.h"
+#include "core/activity.h"
 #include "core/log.h"
 #include "core/random.h"
-#include "data/loader.h"
-#include "train/hardware.h"
+#include "train/preflight.h"
+#include "train/resume.h"
 #include "train/validation.h"
 
 namespace attend {
 
-Trainer::Trainer(World& world, const Job& job, at::Device device)
-    : world_(world),
-      job_(job),
-      config_(job.config),
-      micro_batch_tokens_(world.least(choose_micro_batch_tokens(config_, device))),
-      replica_(world, config_, job.data.vocabulary().size(), device),
-      reporter_(world, config_, job.run, job.data.training().pairs()) {
-  if (job.resume) point_ = {job.resume->manifest.step, job.resume->manifest.training->position};
-}
+using activity::Phase;
 
-ExitStatus Trainer::run(const std::atomic<bool>& stop_requested) {
-  world_.on_first_rank([&] {
-    job_.run.open(config_, point_.step);
-    if (!job_.resume) job_.data.vocabulary().save(job_.run.path());
-  });
+ExitStatus run_job(World& world, const Job& job, at::Device device,
+                   const std::atomic<bool>& stop_requested) {
+  check_ranks_agree(world, job.config, &job.data);
+  check_one_rank_a_gpu(world, job.config, device);
+  const std::unique_ptr<Lease> lease = claim_run_folder(world, job.run);
+  world.on_first_rank([&] { job.run.open(job.config, job.newest_step); });
+  const auto note_failure = [run = job.run](const std::string& reason) {
+    run.note_failure(activity::now().step, reason);
+  };
+  if (world.is_first()) world.before_abort(note_failure);
+
+  std::optional<Trainer>
+      trainer;  // outlives the handlers: its threads may be waiting on a dead rank
   try {
-    introduce();
-    reporter_.pause_for([&] { restore(); });
-    return train(stop_requested);
-  } catch (const std::exception& error) {
-    if (world_.is_first()) job_.run.note_failure(point_.step, message_of(error));
+    return trainer.emplace(world, job, device, stop_requested).run();
+  } catch (const JointError& error) {
+    if (world.is_first()) note_failure(error.what());
     throw;
+  } catch (const std::exception& error) {
+    world.fail_alone(error);
   }
 }
 
-ExitStatus Trainer::train(const std::atomic<bool>& stop_requested) {
-  Loader loader(job_.data,
-                {static_cast<uint64_t>(config_.train.seed), config_.train.batch_tokens,
-                 micro_batch_tokens_, world_.rank(), world_.size()},
-                point_.position);
-  while (!is_finished(config_.train, point_)) {
-    const RankBatch batch = loader.next();
-    point_ = {point_.step + 1, batch.next};
-    reporter_.add_update(point_, batch.global_tokens, replica_.update(point_.step, batch));
+Trainer::Trainer(World& world, const Job& job, at::Device device,
+                 const std::atomic<bool>& stop_requested)
+    : world_(world),
+      job_(job),
+      config_(job.config),
+      stop_requested_(stop_requested),
+      replica_(world, config_, job.data.vocabulary().size(), device),
+      reporter_(world, config_, job.run, job.data.training().pairs()),
+      saver_(world, replica_.model().parameters().layout(),
+             [&job](const fs::path& folder) { return job.data.vocabulary().save(folder); }) {}
 
-    const Decisions agreed = decide(stop_requested);
+ExitStatus Trainer::run() {
+  reporter_.pause_for([&] { prepare(); });
+  while (!is_finished(config_.train, point_) && !stop_reason_) {
+    activity::begin(Phase::kTraining, point_.step + 1);
+    const RankBatch batch = loader_->next();
+    const at::Tensor result = replica_.update(point_.step + 1, batch);
+    const Decisions agreed = decide();
+    if (agreed.out_of_memory) {  // then the update has changed nothing
+      replica_.release_graphs();
+      micro_batch_->shrink();
+      start_loader();
+      continue;
+    }
+    point_ = {point_.step + 1, batch.next};
+    reporter_.add_update(point_, batch.global_tokens, result);
+
+    valid_nll_.reset();
     if (is_time_to_validate(config_.train, point_)) reporter_.pause_for([&] { validate(); });
     if (is_time_to_save(config_, point_)) {
       reporter_.pause_for([&] { save(CheckpointKind::kScheduled); });
-    } else if (agreed.stop || agreed.save_by_clock) {
+    } else if (stop_reason_ || agreed.save_by_clock) {
       reporter_.pause_for([&] { save(CheckpointKind::kRecovery); });
     }
-    if (agreed.stop) break;
   }
   return finish();
 }
 
-void Trainer::introduce() const {
+void Trainer::prepare() {
   const Transformer& model = replica_.model();
-  log::info("Training {:.1f}M parameters on {} pairs, with a vocabulary of {}",
-            model.parameters().layout().parameters() / 1e6, job_.data.training().pairs(),
-            job_.data.vocabulary().size());
-  log::info("{} rank(s), each on {}: {}; updates of {} tokens, in micro-batches of at most {}",
-            world_.size(), describe(model.device()), replica_.description(),
-            config_.train.batch_tokens, micro_batch_tokens_);
+  const int64_t parameters = model.parameters().layout().parameters();
+  log::info("Training {:.1f}M parameters on {} pairs, with a vocabulary of {}", parameters / 1e6,
+            job_.data.training().pairs(), job_.data.vocabulary().size());
+  log::info("{}", describe_ranks(world_, model.device()));
+  log::info("{}",
+            measure_link(world_, replica_.communicator(), config_, parameters, model.device()));
+  restore();
+  check_room(world_, job_, point_);
+  micro_batch_.emplace(world_, job_, replica_);
+  log::info("{}; updates of {} tokens, in micro-batches of at most {}", replica_.description(),
+            config_.train.batch_tokens, micro_batch_->tokens());
+  start_loader();
+  if (owes_validation_) validate();
 }
 
 void Trainer::restore() {
+  activity::begin(Phase::kLoading, job_.newest_step);
   world_.together([&] {
     if (world_.local_rank() == 0) job_.data.training().read_through();
   });
-  if (job_.resume) {
-    replica_.resume(job_.resume->folder, job_.resume->manifest);
-    log::info("Resuming after step {}, from {}", point_.step, job_.resume->folder);
+  std::optional<StoredModel> resumed = resume_run(world_, job_, replica_);
+  if (resumed) {
+    point_ = {resumed->manifest.step, resumed->manifest.training->position};
+    log::info("Resuming after step {}, from {}", point_.step, resumed->folder);
   } else if (job_.init) {
     replica_.load_weights(job_.init->folder, job_.init->manifest);
     log::info("Starting from the shape and weights of {}", job_.init->folder);
   } else {
     replica_.initialize();
   }
+
+  bool validated = true;
+  world_.on_first_rank([&] {
+    job_.run.rewind(point_.step);
+    validated = job_.run.validations_at(point_.step) >= std::ssize(job_.data.validation());
+    if (!resumed) {
+      job_.data.vocabulary().save(job_.run.path());
+    } else if (is_finished(config_.train, point_) &&
+               resumed->manifest.kind == CheckpointKind::kRecovery) {
+      // Told to end where it was stopped, the run has its last checkpoint already.
+      resumed->manifest.kind = CheckpointKind::kScheduled;
+      resumed->manifest.write(resumed->folder);
+    }
+  });
+  owes_validation_ =
+      world_.least(validated ? 1 : 0) == 0 && resumed && is_time_to_validate(config_.train, point_);
 }
 
-Trainer::Decisions Trainer::decide(bool stop_requested) {
-  const double minutes = config_.checkpoint.every_minutes;
-  const bool overdue = minutes > 0 && since_save_.seconds() >= 60 * minutes;
-  std::array votes{stop_requested ? 1.0 : 0.0, overdue ? 1.0 : 0.0};
-  world_.sum(votes);
-  return {.stop = votes[0] > 0, .save_by_clock = votes[1] > 0};
+void Trainer::start_loader() {
+  loader_.emplace(
+      job_.data,
+      Loader::Options{static_cast<uint64_t>(config_.train.seed), config_.train.batch_tokens,
+                      micro_batch_->tokens(), world_.rank(), world_.size()},
+      point_.position);
 }
 
+Trainer::Decisions Trainer::decide() {
+  const auto is_over = [](const Stopwatch& clock, double minutes) {
+    return minutes > 0 && clock.seconds() >= 60 * minutes;
+  };
+  const auto [signalled, out_of_time, save_is_overdue, out_of_memory, still_writing] = world_.any(
+      std::array{stop_requested_.load(), is_over(since_start_, config_.train.time_limit_minutes),
+                 is_over(since_save_, config_.checkpoint.every_minutes),
+                 replica_.ran_out_of_memory(), saver_.is_working_here()});
+  // An update that is to be done again comes first. Both causes of a stop will still hold then.
+  if ((signalled || out_of_time) && !out_of_memory)
+    stop_reason_ = signalled ? "signal" : "time limit";
+  if (saver_.in_progress() && !still_writing) saver_.advance();
+  return {save_is_overdue, out_of_memory};
+}
+
+// A validation that a stop cuts short is done when the run resumes.
 void Trainer::validate() {
+  activity::begin(Phase::kValidating, point_.step);
+  owes_validation_ = true;
+  const auto is_stopping = [&] {
+    decide();
+    return stop_reason_.has_value();
+  };
+  std::vector<ValidationResult> results;
   for (const ValidationSet& set : job_.data.validation()) {
-    reporter_.add_validation(point_.step,
-                             attend::validate(world_, replica_.model(), job_.data.vocabulary(), set,
-                                              config_.train.valid_beam, micro_batch_tokens_));
+    const auto result =
+        attend::validate(world_, replica_.model(), job_.data.vocabulary(), set,
+                         {config_.train.valid_beam, micro_batch_->tokens()}, is_stopping);
+    if (!result) return;
+    results.push_back(*result);
   }
+  for (const ValidationResult& result : results) reporter_.add_validation(point_.step, result);
+  if (!results.empty() && std::isfinite(results.front().nll)) valid_nll_ = results.front().nll;
+  owes_validation_ = false;
 }
 
 void Trainer::save(CheckpointKind kind) {
+  activity::begin(Phase::kSaving, point_.step);
+  const Stopwatch stalled;
+  saver_.finish();
   const Vocabulary& vocabulary = job_.data.vocabulary();
-  const RunCheckpoints checkpoints(job_.run.path());
   const Manifest manifest{.kind = kind,
                           .step = point_.step,
                           .config = config_,
                           .vocabulary_size = vocabulary.size(),
                           .vocabulary_fingerprint = vocabulary.fingerprint(),
                           .training = {{.position = point_.position,
+                                        .adam_updates = replica_.adam_updates(),
                                         .data_hash = job_.data.content_hash(),
-                                        .random_version = kRandomVersion}}};
-  replica_.save(checkpoints.path_for(point_.step), manifest,
-                [&](const std::filesystem::path& folder) { return vocabulary.save(folder); });
-  world_.on_first_rank([&] { checkpoints.prune(config_.checkpoint.keep); });
-  log::info("Saved {}", checkpoints.path_for(point_.step));
+                                        .random_version = kRandomVersion}},
+                          .valid_nll = valid_nll_};
+  const RunCheckpoints checkpoints(job_.run.path());
+  const fs::path folder = checkpoints.path_for(point_.step);
+  // While updates are being skipped, the older checkpoints are the ones worth having.
+  const int64_t keep = reporter_.is_skipping() ? 0 : config_.checkpoint.keep;
+  saver_.start(folder, manifest, replica_.state(), [=] {
+    log::info("Saved {}", folder);
+    checkpoints.prune(keep);
+  });
+  if (!config_.checkpoint.background) saver_.finish();
+  log::info("step {} | checkpoint | training stood still for {:.3f} s", point_.step,
+            stalled.seconds());
   since_save_.restart();
 }
 
 ExitStatus Trainer::finish() {
-  if (!is_finished(config_.train, point_)) {
-    world_.on_first_rank([&] { job_.run.write_status(RunState::kStopped, point_.step, "signal"); });
-    log::info("Stopped after step {}. The same command goes on from there", point_.step);
+  activity::begin(Phase::kSaving, point_.step);
+  saver_.finish();
+  activity::begin(Phase::kFinishing, point_.step);
+  if (!is_finished(config_.train, point_) || owes_validation_) {
+    world_.on_first_rank(
+        [&] { job_.run.write_status(RunState::kStopped, point_.step, *stop_reason_); });
+    log::info("Stopped after step {} ({}). The same command goes on from there", point_.step,
+              *stop_reason_);
     return kStoppedEarly;
   }
-  world_.on_first_rank([&] {
-    // A run that is told to end where it was stopped has its last checkpoint already.
-    if (job_.resume && job_.resume->manifest.step == point_.step &&
-        job_.resume->manifest.kind == CheckpointKind::kRecovery) {
-      Manifest last = job_.resume->manifest;
-      last.kind = CheckpointKind::kScheduled;
-      last.write(job_.resume->folder);
-    }
-    job_.run.write_status(RunState::kDone, point_.step);
-  });
+  world_.on_first_rank([&] { job_.run.write_status(RunState::kDone, point_.step); });
   log::info("Done after step {}", point_.step);
   return kDone;
 }

@@ -1,35 +1,43 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
+#include "checkpoint/saver.h"
 #include "comm/world.h"
 #include "core/progress.h"
+#include "data/loader.h"
 #include "train/job.h"
+#include "train/memory.h"
 #include "train/replica.h"
 #include "train/reporter.h"
 #include "train/schedule.h"
 
 namespace attend {
 
+// Checks the job, takes hold of its folder, and trains. Returns kDone, or kStoppedEarly after a
+// checkpoint if `stop_requested` was set on any rank or the time is up.
+ExitStatus run_job(World& world, const Job& job, at::Device device,
+                   const std::atomic<bool>& stop_requested);
+
 // One rank of a run, from its first step or its newest checkpoint to its end.
 class Trainer {
  public:
-  Trainer(World& world, const Job& job, at::Device device);
+  Trainer(World& world, const Job& job, at::Device device, const std::atomic<bool>& stop_requested);
 
-  // Returns kDone, or kStoppedEarly after a checkpoint if `stop_requested` was set on any rank.
-  ExitStatus run(const std::atomic<bool>& stop_requested);
+  ExitStatus run();
 
  private:
   // What only one rank may know, agreed on after every step.
   struct Decisions {
-    bool stop;
     bool save_by_clock;
+    bool out_of_memory;
   };
 
-  ExitStatus train(const std::atomic<bool>& stop_requested);
+  void prepare();
   void restore();
-  void introduce() const;
-  Decisions decide(bool stop_requested);
+  void start_loader();
+  Decisions decide();
   void validate();
   void save(CheckpointKind kind);
   ExitStatus finish();
@@ -37,11 +45,19 @@ class Trainer {
   World& world_;
   const Job& job_;
   const Config& config_;
-  int64_t micro_batch_tokens_;
+  const std::atomic<bool>& stop_requested_;
+  Stopwatch since_start_;
+  Stopwatch since_save_;
   Replica replica_;
   Reporter reporter_;
+  Saver saver_;
+  std::optional<MicroBatchLimit> micro_batch_;
+  std::optional<Loader> loader_;
+
   RunPoint point_;
-  Stopwatch since_save_;
+  std::optional<std::string> stop_reason_;  // once all ranks have agreed to stop
+  bool owes_validation_ = false;            // at this step
+  std::optional<double> valid_nll_;         // of this step
 };
 
 }  // namespace attend

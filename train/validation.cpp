@@ -17,9 +17,9 @@ struct Share {
   std::vector<std::string> references;
 };
 
-Share share_of(const ValidationSet& set, const World& world) {
+Share share_of(const ValidationSet& set, Range round, const World& world) {
   Share share;
-  for (int64_t pair = world.rank(); pair < set.pairs.pairs(); pair += world.size()) {
+  for (int64_t pair = round.begin + world.rank(); pair < round.end; pair += world.size()) {
     share.sources.push_back(set.pairs.sentence(pair, Side::kSource));
     share.targets.push_back(set.pairs.sentence(pair, Side::kTarget));
     share.references.push_back(set.references[pair]);
@@ -65,16 +65,25 @@ BleuCounts sum_over_ranks(World& world, const BleuCounts& counts) {
 
 }  // namespace
 
-ValidationResult validate(World& world, const Transformer& model, const Vocabulary& vocabulary,
-                          const ValidationSet& set, int64_t beam, int64_t micro_batch_tokens) {
-  const Share share = share_of(set, world);
-  double nll = summed_nll(model, share, vocabulary.end_id(), micro_batch_tokens);
+std::optional<ValidationResult> validate(World& world, const Transformer& model,
+                                         const Vocabulary& vocabulary, const ValidationSet& set,
+                                         const ValidationOptions& options,
+                                         const std::function<bool()>& is_stopping) {
+  const int64_t pairs_a_round = (model.device().is_cpu() ? 128 : 1024) * world.size();
+  double nll = 0;
+  BleuCounts counts{};
+  for (int64_t first = 0; first < set.pairs.pairs(); first += pairs_a_round) {
+    if (is_stopping()) return {};
+    const Share share =
+        share_of(set, {first, std::min(first + pairs_a_round, set.pairs.pairs())}, world);
+    nll += summed_nll(model, share, vocabulary.end_id(), options.micro_batch_tokens);
+    if (options.beam > 0 && std::isfinite(nll))
+      counts += translate_and_count(model, vocabulary, share, options.beam);
+  }
   world.sum({&nll, 1});
   ValidationResult result{set.name, nll / (set.pairs.tokens(Side::kTarget) + set.pairs.pairs())};
-  if (beam > 0 && std::isfinite(nll)) {
-    result.bleu =
-        bleu_score(sum_over_ranks(world, translate_and_count(model, vocabulary, share, beam)));
-  }
+  if (options.beam > 0 && std::isfinite(nll))
+    result.bleu = bleu_score(sum_over_ranks(world, counts));
   return result;
 }
 

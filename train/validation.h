@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -15,8 +16,16 @@ struct ValidationResult {
   std::optional<double> bleu;  // unless the beam is 0
 };
 
-// Each rank takes every world.size()-th pair, and all get the result for the whole set.
-ValidationResult validate(World& world, const Transformer& model, const Vocabulary& vocabulary,
-                          const ValidationSet& set, int64_t beam, int64_t micro_batch_tokens);
+struct ValidationOptions {
+  int64_t beam;
+  int64_t micro_batch_tokens;
+};
+
+// The ranks share the set, and all get the result for the whole. They go through it in rounds,
+// before each of which they call `is_stopping` together. If it is true there is no result.
+std::optional<ValidationResult> validate(World& world, const Transformer& model,
+                                         const Vocabulary& vocabulary, const ValidationSet& set,
+                                         const ValidationOptions& options,
+                                         const std::function<bool()>& is_stopping);
 
 }  // namespace attend

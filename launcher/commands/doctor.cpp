@@ -2,40 +2,55 @@
 #include "launcher/commands/commands.h"
 #include "launcher/cores.h"
 #include "launcher/devices.h"
-#include "launcher/workers.h"
+#include "launcher/rank.h"
+#include "model/parameters.h"
 #include "train/hardware.h"
+#include "train/preflight.h"
 
 namespace attend {
 namespace {
 
-struct DoctorArguments {
-  std::string config = "base";
-  std::vector<std::string> overrides;
-};
+// The checks of the run folder, as far as they go without loading a checkpoint.
+std::string examine_folder(World& world, const Job& job) {
+  const std::unique_ptr<Lease> lease = claim_run_folder(world, job.run);
+  check_room(world, job, {.step = job.newest_step});
+  return fmt::format("{} is free, has room, and is seen by all ranks\n", job.run.path());
+}
 
-ExitStatus examine(World& world, DoctorArguments arguments) {
-  constexpr int64_t kVocabularySize = 37'000;
-  if (arguments.config.find('=') != std::string::npos) {  // a setting, and no config before it
-    arguments.overrides.insert(arguments.overrides.begin(),
-                               std::exchange(arguments.config, "base"));
+ExitStatus examine(World& world, TrainRequest request) {
+  if (request.config.find('=') != std::string::npos) {  // a setting, and no config before it
+    request.overrides.insert(request.overrides.begin(), std::exchange(request.config, "base"));
   }
+  std::optional<Job> job;
   Config config;
   at::Device device = at::kCPU;
   at::ScalarType dtype = at::kFloat;
   world.together([&] {
-    config = load_config(arguments.config, arguments.overrides);
+    if (request.data.empty() != request.out.empty())
+      throw InputError("give --data and --out together, as to attend train");
+    config = request.data.empty() ? load_config(request.config, request.overrides)
+                                  : job.emplace(request).config;
     device = claim_device(world, config);
     dtype = choose_precision(config.train.precision, device);
   });
+  world.set_timeout(config.comm.timeout_seconds);
   bind_to_cores(world, config.train.threads);
+  check_ranks_agree(world, config, job ? &job->data : nullptr);
+  check_one_rank_a_gpu(world, config, device);
 
+  const int64_t vocabulary_size = job ? job->data.vocabulary().size() : 37'000;
+  std::string report = describe_ranks(world, device) + "\n";
+  report += measure_link(world, *make_communicator(world, config.comm.backend, device), config,
+                         Parameters(config.model, vocabulary_size).layout().parameters(), device) +
+            "\n";
+  if (job) report += examine_folder(world, *job);
+
+  report += fmt::format("Fast paths against their references, in {}:\n", name_of(dtype));
   FastPaths paths = choose_fast_paths(config.train, device);
-  std::string report = fmt::format("{} rank(s), each on {}, in {}\n", world.size(),
-                                   describe(device), name_of(dtype));
   bool all_passed = true;
   for (const auto& [name, passed, detail] :
-       check_fast_paths(&world, trial_for(config.model, kVocabularySize, device, dtype), paths)) {
-    report += fmt::format("{:<18}{:<8}{}\n", name, passed ? "ok" : "FAILED", detail);
+       check_fast_paths(&world, trial_for(config.model, vocabulary_size, device, dtype), paths)) {
+    report += fmt::format("  {:<19}{:<8}{}\n", name, passed ? "ok" : "FAILED", detail);
     all_passed = all_passed && passed;
   }
   if (world.is_first()) fmt::print("{}", report);
@@ -46,14 +61,17 @@ ExitStatus examine(World& world, DoctorArguments arguments) {
 
 void add_doctor_command(CommandLine& command_line) {
   Command command = command_line.add_command(
-      "doctor", "Checks the fused kernels against their references on this hardware.",
-      "mpirun -np 8 attend doctor big");
-  const auto arguments = std::make_shared<DoctorArguments>();
-  command.add("config", arguments->config, "The model whose sizes to check at; by default base");
-  command.add("settings", arguments->overrides, "key=value, over what the config says");
-  command.on_run([arguments] {
-    return run_as_rank([&](World& world) { return examine(world, *arguments); });
-  });
+      "doctor", "Checks ranks, link and kernels as a run would, without training.",
+      "mpirun -np 8 attend doctor big --data data --out run");
+  const auto request = std::make_shared<TrainRequest>(TrainRequest{.config = "base"});
+  command.add("config", request->config, "The model whose sizes to check at; by default base");
+  command.add("settings", request->overrides, "key=value, over what the config says");
+  command.add("--data", request->data, "With --out: also check that all ranks see the same data")
+      .shown_as("DATA");
+  command.add("--out", request->out, "A run folder to create if need be, and check")
+      .shown_as("RUN");
+  command.on_run(
+      [request] { return run_as_rank([&](World& world) { return examine(world, *request); }); });
 }
 
 }  // namespace attend

@@ -36,7 +36,7 @@ void add_prepare_command(CommandLine& command_line) {
   const auto arguments = std::make_shared<Arguments>();
   PrepareOptions& options = arguments->options;
   Command command = command_line.add_command(
-      "prepare", "Turn parallel text into a vocabulary and token shards",
+      "prepare", "Turns parallel text into a vocabulary and token shards.",
       "attend prepare --train train.en train.de --valid val.en val.de --out data");
   command.add("--train", arguments->train, "Training text, a sentence a line; may be repeated")
       .shown_as("SRC TGT")

@@ -106,7 +106,7 @@ int score(const ScoreOptions& options) {
 void add_score_command(CommandLine& command_line) {
   const auto options = std::make_shared<ScoreOptions>();
   Command command =
-      command_line.add_command("score", "BLEU and chrF, as sacreBLEU computes them by default",
+      command_line.add_command("score", "Scores by BLEU and chrF, as sacreBLEU does by default.",
                                "attend translate run --input test.en | attend score test.de");
   command.add("REF", options->references, "Reference translations, as plain untokenized text")
       .required();

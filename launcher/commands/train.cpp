@@ -4,6 +4,7 @@
 #include "launcher/commands/commands.h"
 #include "launcher/cores.h"
 #include "launcher/devices.h"
+#include "launcher/rank.h"
 #include "launcher/signals.h"
 #include "launcher/workers.h"
 #include "train/trainer.h"
@@ -14,6 +15,7 @@ namespace {
 struct TrainArguments {
   TrainRequest request;
   std::optional<int64_t> workers;
+  int64_t max_restarts = 0;
 };
 
 ExitStatus work(World& world, const TrainArguments& arguments,
@@ -25,12 +27,17 @@ ExitStatus work(World& world, const TrainArguments& arguments,
       throw InputError("--workers is {}, but the job was started with {} ranks: leave it out",
                        *arguments.workers, world.size());
     }
+    if (arguments.max_restarts > 0 && std::getenv(kLauncherVariable) == nullptr) {
+      throw InputError(
+          "--max-restarts is for attend's own launcher: leave out mpirun or srun, or let the job "
+          "script requeue");
+    }
     job.emplace(arguments.request);
     device = claim_device(world, job->config);
   });
   world.set_timeout(job->config.comm.timeout_seconds);
   bind_to_cores(world, job->config.train.threads);
-  return Trainer(world, *job, device).run(stop_requested);
+  return run_job(world, *job, device, stop_requested);
 }
 
 ExitStatus run_worker(const TrainArguments& arguments) {
@@ -43,7 +50,8 @@ int run(const TrainArguments& arguments) {
   const Job job(arguments.request);  // a mistake is reported before any worker starts
   const bool on_gpus = uses_gpus(job.config.train.device, "train.device=cpu");
   const int64_t workers = arguments.workers.value_or(on_gpus ? gpu::count() : 1);
-  return workers == 1 ? run_worker(arguments) : launch_workers(workers);
+  if (workers == 1 && arguments.max_restarts == 0) return run_worker(arguments);
+  return launch_workers(workers, arguments.max_restarts, job.run);
 }
 
 }  // namespace
@@ -66,6 +74,10 @@ void add_train_command(CommandLine& command_line) {
       .shown_as("N");
   command.add("--init", request.init, "A model that gives a new run its shape and weights")
       .shown_as("MODEL");
+  command
+      .add("--max-restarts", arguments->max_restarts,
+           "After a failure, go on from the last checkpoint so many times")
+      .range(0, 1e6);
   command.on_run([arguments] { return run(*arguments); });
 }
 

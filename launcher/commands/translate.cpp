@@ -1,5 +1,4 @@
-#include <ATen/ops/from_blob.h>
-
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -14,7 +13,7 @@
 #include "launcher/commands/commands.h"
 #include "launcher/cores.h"
 #include "launcher/devices.h"
-#include "train/hardware.h"
+#include "train/load_model.h"
 
 namespace attend {
 namespace {
@@ -42,24 +41,6 @@ TrainConfig hardware_settings(const TranslateArguments& arguments) {
       throw InputError("--{} is '{}', but must be {}", name, value, setting.expected);
   }
   return config.train;
-}
-
-std::unique_ptr<Transformer> load_model(const fs::path& folder, const Vocabulary& vocabulary,
-                                        at::Device device, Precision precision) {
-  const Manifest manifest = Manifest::read(folder);
-  if (manifest.vocabulary_fingerprint != vocabulary.fingerprint()) {
-    throw InputError("{} was trained with another vocabulary than the first model holds", folder);
-  }
-  const Config config{.model = manifest.config.model,
-                      .train = {.precision = precision, .cuda_graphs = false}};
-  auto model = std::make_unique<Transformer>(
-      config.model, vocabulary.size(),
-      checked_fast_paths(nullptr, config, vocabulary.size(), device).kernels);
-  Parameters& parameters = model->parameters();
-  std::vector<float> weights = read_weights(folder, manifest, parameters.layout());
-  parameters.allocate(device, choose_precision(precision, device), /*with_gradients=*/false);
-  parameters.assign(at::from_blob(weights.data(), {std::ssize(weights)}, at::kFloat));
-  return model;
 }
 
 int run(const TranslateArguments& arguments) {

@@ -1,7 +1,9 @@
 #include "model/ops/attention.h"
 
+#include <ATen/ops/_efficient_attention_backward.h>
 #include <ATen/ops/_efficient_attention_forward.h>
 #include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/searchsorted.h>
 
 #include <cmath>
@@ -65,21 +67,43 @@ Tensor reference(const Qkv& x, const AttentionLayout& layout) {
       0, sentence.mul(queries.longest).add(place));
 }
 
-// On a GPU. To the operator a packed batch is one long sequence with offsets. Autograd knows its
-// derivative, which checks that no sentence is said to be longer than the whole.
-Tensor library(const Qkv& x, const AttentionLayout& layout) {
-  constexpr int64_t kNoMask = 0;
-  constexpr int64_t kCausalFromTopLeft = 1;
-  const auto by_head = [&](const Tensor& rows) {
-    return rows.view({1, rows.size(0), layout.heads.count, -1});
+// On a GPU. To LibTorch's operator a packed batch is one long sequence with offsets.
+Tensor library(const Tensor& queries, const Tensor& keys_values, const AttentionLayout& layout) {
+  const bool is_self = !keys_values.defined();
+  const Qkv rows = split(queries.detach(), is_self ? Tensor() : keys_values.detach(), layout.heads);
+  const auto by_head = [&](const Tensor& x) {
+    return x.view({1, x.size(0), layout.heads.count, -1});
   };
-  const auto results = at::_efficient_attention_forward(
-      by_head(x.q), by_head(x.k), by_head(x.v), /*bias=*/std::nullopt, layout.queries.offsets,
-      layout.keys.offsets, std::min(layout.queries.longest, x.q.size(0)),
-      std::min(layout.keys.longest, x.k.size(0)),
-      /*dropout_p=*/0, layout.visibility.causal ? kCausalFromTopLeft : kNoMask,
-      /*compute_log_sumexp=*/x.q.requires_grad());
-  return std::get<0>(results).view({x.q.size(0), -1});
+  const Qkv x{by_head(rows.q), by_head(rows.k), by_head(rows.v)};
+  // Backward checks that no sentence is said to be longer than the whole.
+  const int64_t longest_query = std::min(layout.queries.longest, rows.q.size(0));
+  const int64_t longest_key = std::min(layout.keys.longest, rows.k.size(0));
+  const int64_t mask = layout.visibility.causal ? 1 : 0;  // causal from the top left, or none
+  Tensor output, log_sums, seed, offset;
+  std::tie(output, log_sums, seed, offset, std::ignore, std::ignore) =
+      at::_efficient_attention_forward(x.q, x.k, x.v, /*bias=*/std::nullopt, layout.queries.offsets,
+                                       layout.keys.offsets, longest_query, longest_key,
+                                       /*dropout_p=*/0, mask,
+                                       /*compute_log_sumexp=*/queries.requires_grad());
+
+  // The operator's own derivative splits long sentences' keys over blocks. That is not
+  // deterministic, and clears half a gigabyte of workspace for a batch with one long sentence.
+  return differentiable(
+      output.view({rows.q.size(0), -1}), {queries, keys_values}, [=](const Tensor& gradient) {
+        const bool side_by_side = is_self && layout.heads.key_size == layout.heads.value_size;
+        const auto [dq, dk, dv, unused] = at::_efficient_attention_backward(
+            gradient.reshape(output.sizes()), x.q, x.k, x.v, /*bias=*/std::nullopt, output,
+            layout.queries.offsets, layout.keys.offsets, longest_query, longest_key, log_sums,
+            /*dropout_p=*/0, seed, offset, mask,
+            /*bias_requires_grad=*/false, /*scale=*/std::nullopt, /*num_splits_key=*/1,
+            /*window_size=*/std::nullopt,
+            /*shared_storage_dqdkdv=*/side_by_side);
+        if (side_by_side)
+          return std::vector{dq.as_strided(queries.sizes(), {queries.size(1), 1}), Tensor()};
+        const auto flat = [](const Tensor& heads) { return heads.view({heads.size(1), -1}); };
+        if (is_self) return std::vector{at::cat({flat(dq), flat(dk), flat(dv)}, 1), Tensor()};
+        return std::vector{flat(dq), at::cat({flat(dk), flat(dv)}, 1)};
+      });
 }
 
 kernels::HeadRows rows_of(const Tensor& x) {
@@ -144,7 +168,7 @@ Tensor cached_fused(const Kernels& kernels, const Qkv& x, const Tensor& history,
 Tensor attention(const Kernels& kernels, const Tensor& queries, const Tensor& keys_values,
                  const AttentionLayout& layout) {
   if (kernels.library_attention && suits_library(layout.heads, layout.visibility.window)) {
-    return library(split(queries, keys_values, layout.heads), layout);
+    return library(queries, keys_values, layout);
   }
   const Tensor output =
       kernels.attention

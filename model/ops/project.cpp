@@ -2,11 +2,13 @@
 
 #include <ATen/ops/addmm.h>
 
+#include "core/activity.h"
 #include "model/ops/autograd.h"
 
 namespace attend::ops {
 
 Tensor project(const Tensor& x, const Parameter& weight, const Parameter& bias) {
+  activity::tick();  // every part of the model passes here, forward and backward
   const Tensor input = x.detach();
   const Tensor matrix = weight.operand();
   const Tensor output =
@@ -19,6 +21,7 @@ Tensor project(const Tensor& x, const Parameter& weight, const Parameter& bias) 
 }
 
 void accumulate_product(Tensor sum, const Tensor& a, const Tensor& b) {
+  activity::tick();
   if (a.is_cuda() && a.scalar_type() != at::kFloat) {
     at::addmm_out(sum, sum, a, b, at::kFloat);
   } else {

@@ -2,6 +2,7 @@
 
 #include "core/config_file.h"
 #include "core/json_file.h"
+#include "core/settings.h"
 #include "tests/support/scratch.h"
 
 namespace attend {
@@ -87,6 +88,16 @@ TEST(Config, ShapeDifferencesIgnoreHowTheShapeIsWritten) {
       testing::IsEmpty());
   EXPECT_THAT(shape_differences(load_config("tiny", {"model.d_ff=64"}).model, tiny),
               testing::ElementsAre("model.d_ff is 64, not 256"));
+}
+
+TEST(Config, TheManualListsEverySetting) {
+  const std::string manual = read_file(ATTEND_SOURCE_DIR "/docs/configuration.md");
+  Config defaults;
+  for (const Setting& setting : settings_of(defaults)) {
+    const std::string row = fmt::format("| `{}` | {} | {} | {} |\n", setting.key, setting.text(),
+                                        setting.expected, setting.help);
+    EXPECT_TRUE(manual.find(row) != std::string::npos) << "docs/configuration.md lacks:\n" << row;
+  }
 }
 
 }  // namespace

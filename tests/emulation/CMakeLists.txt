@@ -18,7 +18,7 @@ add_test(NAME emulated_nccl COMMAND ${nccl_test} --gtest_filter=Emulated*)
 add_test(NAME emulated_nccl_error COMMAND ${nccl_test} --gtest_filter=*.AnAsynchronousError)
 add_test(NAME emulated_nccl_deadline COMMAND ${nccl_test} --gtest_filter=*.AFrozenRank)
 set_tests_properties(emulated_nccl_error PROPERTIES
-  PASS_REGULAR_EXPRESSION "rank 1: NCCL failed: remote process.*Exit code: +1")
+  PASS_REGULAR_EXPRESSION "rank 1 on .*NCCL failed: remote process.*Exit code: +1")
 set_tests_properties(emulated_nccl_deadline PROPERTIES
-  PASS_REGULAR_EXPRESSION "rank [02]: gave up waiting.*Exit code: +1")
+  PASS_REGULAR_EXPRESSION "rank [02] on .*gave up waiting.*Exit code: +1")
 set_tests_properties(emulated_nccl emulated_nccl_error emulated_nccl_deadline PROPERTIES TIMEOUT 120)

@@ -22,7 +22,6 @@ struct EmulatedComm {
 
 namespace {
 
-constexpr double kForEver = 1e9;
 constexpr std::string_view kId = "an id that must reach every rank";
 std::atomic<bool> network_is_broken = false;
 
@@ -48,7 +47,7 @@ ncclResult_t collective(const void* send, size_t count, ncclDataType_t type, ncc
     }
     std::vector<T> all(count * comm->group.size());
     const auto bytes = static_cast<int>(count * sizeof(T));
-    comm->group.complete("emulated NCCL", kForEver, [&](MPI_Request* request) {
+    comm->group.complete("emulated NCCL", [&](MPI_Request* request) {
       return MPI_Iallgather(send, bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, comm->group.comm(),
                             request);
     });
@@ -94,7 +93,7 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int ranks, ncclUniqueId id
       rank != all.rank()) {
     return ncclInvalidArgument;
   }
-  *comm = new EmulatedComm{all.duplicate(kForEver)};
+  *comm = new EmulatedComm{all.duplicate()};
   return defer(*comm, [] {});
 }
 

@@ -1,9 +1,13 @@
 """Short training runs of a very small model, and what they leave behind."""
 
+import contextlib
 import json
 import math
+import os
 import shutil
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from conftest import attend
@@ -62,14 +66,56 @@ def checkpoint(run, step):
 
 
 def saved_steps(run):
-    return sorted(int(path.name[5:]) for path in (run / "checkpoints").glob("step-*"))
+    return sorted(int(path.name[5:]) for path in (run / "checkpoints").glob("step-" + "[0-9]" * 8))
 
 
-def wait_for_step(run, step, process):
-    deadline = time.monotonic() + 120
-    while not (run / "metrics.jsonl").exists() or max(column(run, "step"), default=0) < step:
-        assert process.poll() is None and time.monotonic() < deadline
-        time.sleep(0.02)
+def last_step(run):
+    return max(column(run, "step"), default=0) if (run / "metrics.jsonl").exists() else 0
+
+
+def wait_until(condition, seconds=120, pause=0.01):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(pause)
+    return result
+
+
+def fault(kind, rank, first=1, last=10**9, seconds=0):
+    """The environment for one of the faults of tests/faults/faults.cpp."""
+    return {
+        "LD_PRELOAD": str(Path(shutil.which("attend")).with_name("libfaults.so")),
+        "ATTEND_FAULT": f"{kind} {rank} {first} {last}",
+        "ATTEND_FAULT_SECONDS": str(seconds),
+    }
+
+
+@contextlib.contextmanager
+def training(data, run, *settings, ranks=2, env=None):
+    """A run in the background. Its messages go to the file `process.log`."""
+    log = run.with_suffix(".log")
+    command = ["attend", *train_arguments(data, run, *settings), "--workers", str(ranks)]
+    with log.open("a") as file:
+        process = subprocess.Popen(command, stderr=file, env={**os.environ, **(env or {})})
+    process.log = log
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+def ranks_of(run):
+    """The process id of each live rank that trains in this folder."""
+    ranks = {}
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            arguments = (process / "cmdline").read_bytes().split(b"\0")
+            if arguments[0].endswith(b"attend") and bytes(run) in arguments:
+                for variable in (process / "environ").read_bytes().split(b"\0"):
+                    if variable.startswith(b"PMIX_RANK="):
+                        ranks[int(variable[10:])] = int(process.name)
+    return ranks
 
 
 def assert_same_training(run, reference, loss=1e-4):

@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import signal
-import subprocess
 
 import h5py
 import numpy as np
@@ -14,11 +12,11 @@ from runs import (
     checkpoint,
     column,
     inspect,
+    last_step,
+    metrics,
     saved_steps,
     status,
     train,
-    train_arguments,
-    wait_for_step,
     weights_hash,
 )
 
@@ -77,23 +75,6 @@ def test_a_finished_run_is_left_as_it_is(data, unbroken, tmp_path):
     assert (status(run)["state"], weights_hash(run)) == ("done", weights_hash(unbroken))
 
 
-@pytest.mark.parametrize("ranks, sent", [(1, signal.SIGTERM), (2, signal.SIGINT)])
-def test_a_signal_stops_the_run_with_a_checkpoint(data, tmp_path, ranks, sent):
-    arguments = train_arguments(data, tmp_path / "a", "train.steps=100000", "--workers", str(ranks))
-    with subprocess.Popen(["attend", *arguments], stderr=subprocess.DEVNULL) as process:
-        try:
-            wait_for_step(tmp_path / "a", 3, process)
-            process.send_signal(sent)
-            assert process.wait(60) == 75
-        finally:
-            process.kill()
-    stopped = inspect(tmp_path / "a")
-    assert (stopped["status"]["state"], stopped["kind"]) == ("stopped", "recovery")
-    for run in "a", "b":
-        train(data, tmp_path / run, f"train.steps={stopped['step'] + 3}", ranks=ranks)
-    assert weights_hash(tmp_path / "a") == weights_hash(tmp_path / "b")
-
-
 def test_recovery_checkpoints_are_neither_kept_nor_averaged(data, tmp_path):
     run = tmp_path / "run"
     train(data, run, *SCHEDULE, "checkpoint.keep=3", "checkpoint.every_minutes=1e-9")
@@ -101,6 +82,62 @@ def test_recovery_checkpoints_are_neither_kept_nor_averaged(data, tmp_path):
     attend("average", run, "--last", 3, "--out", tmp_path / "model")
     assert inspect(tmp_path / "model")["averaged_steps"] == [12, 16, 20]
     assert "has 3" in attend("average", run, "--last", 4, "--out", tmp_path / "x", status=2).stderr
+
+
+def test_the_best_checkpoint_is_never_pruned(data, tmp_path):
+    settings = [
+        "checkpoint.every_steps=2",
+        "checkpoint.keep=2",
+        "train.valid_every=2",
+        "train.valid_beam=0",
+    ]
+    train(data, tmp_path, "train.steps=4", *settings)
+    train(data, tmp_path, "train.steps=12", *settings, "train.peak_lr=10", "train.warmup_steps=5")
+    assert min(metrics(tmp_path, "valid"), key=lambda line: line["nll"])["step"] == 4
+    assert saved_steps(tmp_path) == [4, 10, 12]
+
+
+def test_saving_in_the_foreground_gives_the_same_files(data, unbroken, tmp_path):
+    train(data, tmp_path, *SCHEDULE, "checkpoint.background=false", ranks=2)
+    for step in saved_steps(unbroken):
+        for file in "shard-00000.h5", "shard-00001.h5", "model.h5":
+            assert (checkpoint(tmp_path, step) / file).read_bytes() == (
+                checkpoint(unbroken, step) / file
+            ).read_bytes()
+
+
+def flip_a_bit(file):
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+
+
+def test_a_resume_falls_back_past_damaged_checkpoints_and_keeps_them(data, unbroken, tmp_path):
+    run = crashed_after(20, unbroken, tmp_path / "run")
+    flip_a_bit(checkpoint(run, 20) / "shard-00001.h5")
+    (checkpoint(run, 16) / "manifest.json").write_text('{"format": "attend-check')
+    (checkpoint(run, 12) / "shard-00000.h5").unlink()
+    attend("inspect", run, "--verify", status=2)
+    message = train(data, run, *SCHEDULE, ranks=2).stderr
+    assert message.count("DAMAGED CHECKPOINT") == 3 and "Resuming after step 8" in message
+    assert len(list((run / "checkpoints").glob("*.damaged"))) == 3
+    assert column(run, "step") == list(range(1, 21))
+    assert inspect(run, "--verify")["weights_hash"] == weights_hash(unbroken)
+
+
+def test_a_run_with_no_whole_checkpoint_does_not_start_over(data, unbroken, tmp_path):
+    run = crashed_after(4, unbroken, tmp_path / "run")
+    flip_a_bit(checkpoint(run, 4) / "shard-00000.h5")
+    assert "no checkpoint" in train(data, run, *SCHEDULE, status=1).stderr
+    assert (saved_steps(run), last_step(run)) == ([4], 20)
+
+
+def test_a_later_releases_checkpoint_is_not_taken_for_damaged(data, unbroken, tmp_path):
+    run = crashed_after(8, unbroken, tmp_path / "run")
+    manifest = checkpoint(run, 8) / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"format_version": 1', '"format_version": 99'))
+    assert "upgrade attend" in train(data, run, *SCHEDULE, status=2).stderr
+    assert saved_steps(run) == [4, 8]
 
 
 def test_resuming_with_something_else_names_the_difference(corpus, data, unbroken, tmp_path):
@@ -166,8 +203,6 @@ def test_unlike_models_are_not_averaged(corpus, data, unbroken, tmp_path):
 @pytest.mark.parametrize("file", ["shard-00001.h5", "manifest.json", "model.h5", "vocabulary.json"])
 def test_a_flipped_bit_is_found(unbroken, tmp_path, file):
     model = shutil.copytree(checkpoint(unbroken, 20), tmp_path / "model")
-    content = bytearray((model / file).read_bytes())
-    content[len(content) // 2] ^= 1
-    (model / file).write_bytes(content)
+    flip_a_bit(model / file)
     message = attend("inspect", model, "--verify", status=2).stderr
     assert file in message and "damaged" in message

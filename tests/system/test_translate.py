@@ -1,7 +1,9 @@
 """The demo, and translating with the model that it trains."""
 
 import json
+import os
 import shutil
+import subprocess
 
 import pytest
 from conftest import attend
@@ -39,6 +41,12 @@ def test_sentences_translate_the_same_alone_and_in_a_batch(demo):
     together = translate(folder / "model", text).splitlines()
     assert len(lines) == 1000
     assert sum(a == b for a, b in zip(alone, together, strict=True)) >= 995
+
+
+def test_beam_scores_equal_uncached_rescoring(demo):
+    folder, _ = demo
+    paths = {"ATTEND_MODEL": folder / "model", "ATTEND_SOURCE": folder / "corpus" / "test.en"}
+    assert subprocess.run("trained_model_test", env={**os.environ, **paths}).returncode == 0
 
 
 def test_each_line_gets_one_line_in_order(demo, tmp_path):

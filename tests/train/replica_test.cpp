@@ -6,8 +6,10 @@
 
 #include <cmath>
 
+#include "tests/support/scratch.h"
 #include "tests/support/small_model.h"
 #include "tests/support/world.h"
+#include "train/hardware.h"
 
 namespace attend {
 namespace {
@@ -37,6 +39,12 @@ TEST(Replica, ANonFiniteUpdateOnOneRankIsSkippedByAllAndLeavesNoTrace) {
       EXPECT_TRUE(weights_after(true).equal(weights_after(false)));
     }
   }
+}
+
+TEST(Hardware, TwoRanksOnOneGpuAreRefusedWithTheCure) {
+  EXPECT_NO_THROW(check_cards_differ({"a", "b", "c"}));
+  EXPECT_THAT([] { check_cards_differ({"a", "b", "a"}); },
+              is_refused_with("3 ranks on 2 GPU", "comm.backend=mpi"));
 }
 
 }  // namespace

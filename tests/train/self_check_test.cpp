@@ -47,10 +47,11 @@ TEST(SelfCheck, IsAnErrorIfFusedKernelsWereAskedFor) {
 }
 
 TEST(SelfCheck, WhatThrowsHasFailed) {
-  FastPaths paths{.graphs = true};  // there are none on a CPU
+  FastPaths paths{kernels::cpu_kernels(), /*graphs=*/true};  // there are none on a CPU
   const std::vector<CheckResult> results = check_fast_paths(&world(), small_trial(), paths);
-  ASSERT_EQ(results.size(), 1);
-  EXPECT_FALSE(results[0].passed || paths.graphs);
+  for (const CheckResult& result : results)
+    EXPECT_EQ(result.passed, result.name != "cuda_graphs") << result.name;
+  EXPECT_FALSE(paths.graphs);
 }
 
 }  // namespace

@@ -1,0 +1,163 @@
+"""An estimate of how training scales, and of the batch size that keeps many devices busy.
+
+python bench/scaling.py predict --help
+./run exec slurm/test_cluster.sh FOLDER python bench/scaling.py check
+
+`check` feeds the model with figures measured on the two-node test cluster, and holds its
+predictions against real runs there, over links of several speeds. docs/clusters.md has the model.
+"""
+
+import argparse
+import math
+import re
+import statistics
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from common import prepare_multi30k, reports, run
+
+
+@dataclass
+class Model:
+    fixed_ms: float  # of a step on one device
+    token_ms: float
+    all_reduce_ms: float  # of all gradients, as `attend doctor` prints it
+    measured_ranks: int
+    embedding_share: float  # of the parameters; its gradient is complete last
+    micro_batch_tokens: int
+    latency_ms: float = 0  # of all buckets together, for each doubling of the ranks
+
+    def step_ms(self, ranks: int, tokens: float) -> float:
+        compute = self.fixed_ms + self.token_ms * tokens / ranks
+        if ranks == 1:
+            return compute
+        # A ring moves (N - 1) / N of the data over each link, twice.
+        exchange = self.all_reduce_ms * (1 - 1 / ranks) / (1 - 1 / self.measured_ranks)
+        exchange += self.latency_ms * max(0, math.log2(ranks / self.measured_ranks))
+        # Backward through the layers, which buckets overlap, is two thirds of their share of the work.
+        last_micro_batch = self.token_ms * min(tokens / ranks, self.micro_batch_tokens)
+        overlap = last_micro_batch * (1 - self.embedding_share) * 2 / 3
+        return compute + max(exchange * self.embedding_share, exchange - overlap)
+
+    def efficiency(self, ranks: int, tokens: float) -> float:
+        return self.step_ms(1, tokens) / (ranks * self.step_ms(ranks, tokens))
+
+
+def predict(model: Model) -> None:
+    batches = [25_000, 100_000, 400_000, 1_600_000]
+    print("Estimated efficiency, by train.batch_tokens")
+    print(f"{'ranks':>6}" + "".join(f"{tokens:11,}" for tokens in batches) + "   80% from")
+    for ranks in 8, 32, 128, 512:
+        enough = (
+            tokens for tokens in range(5000, 10**8, 5000) if model.efficiency(ranks, tokens) >= 0.8
+        )
+        row = "".join(f"{model.efficiency(ranks, tokens):11.0%}" for tokens in batches)
+        print(f"{ranks:6}{row}{next(enough, math.inf):11,}")
+
+
+def check(work: Path) -> None:
+    prepare_multi30k(work / "data")
+
+    def srun(ranks: int, *arguments: object) -> str:
+        return run(
+            "srun", f"--nodes={ranks}", "--mpi=pmix", "attend", *arguments, "train.threads=1"
+        ).stdout
+
+    def measure_ms(ranks: int, tokens: int) -> float:
+        out = Path(tempfile.mkdtemp(dir=work))
+        settings = [
+            f"train.batch_tokens={tokens}",
+            "train.steps=12",
+            "train.log_every=1",
+            "train.valid_every=0",
+        ]
+        srun(ranks, "train", "tiny", "--data", work / "data", "--out", out, *settings)
+        return float(
+            statistics.median(1e3 * tokens / line["tokens_per_second"] for line in reports(out)[2:])
+        )
+
+    small, large = measure_ms(1, 450), measure_ms(1, 1800)
+    token_ms = (large - small) / (1800 - 450)
+    print(f"one rank: {small:.0f} ms at 450 tokens, {large:.0f} ms at 1,800")
+    print(f"{'link':>10}{'all-reduce ms':>15}{'predicted ms':>14}{'measured ms':>13}")
+    for rate in "10gbit", "1gbit", "300mbit":
+        for link in "fabric-n1", "fabric-n2":
+            run(
+                "tc",
+                "qdisc",
+                "replace",
+                "dev",
+                link,
+                "root",
+                "tbf",
+                "rate",
+                rate,
+                "burst",
+                "256kb",
+                "latency",
+                "1s",
+            )
+        doctor = srun(2, "doctor", "tiny", "--data", work / "data", "--out", work / "doctor")
+        all_reduce_ms = float(re.findall(r"about (\S+) ms", doctor)[0])
+        model = Model(
+            small - 450 * token_ms,
+            token_ms,
+            all_reduce_ms,
+            2,
+            embedding_share=0.44,
+            micro_batch_tokens=2048,
+        )
+        print(
+            f"{rate:>10}{all_reduce_ms:15.0f}{model.step_ms(2, 1800):14.0f}{measure_ms(2, 1800):13.0f}"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("check")
+    figures = commands.add_parser("predict")
+    figures.add_argument(
+        "--step-ms",
+        type=float,
+        nargs=2,
+        required=True,
+        help="one device at 3,125 and 25,000 tokens",
+    )
+    figures.add_argument(
+        "--all-reduce-ms",
+        type=float,
+        required=True,
+        help="from attend doctor, on two nodes or more",
+    )
+    figures.add_argument("--measured-ranks", type=int, required=True, help="of that attend doctor")
+    figures.add_argument("--embedding-share", type=float, default=0.3, help="base: 0.3; big: 0.18")
+    figures.add_argument("--micro-batch-tokens", type=int, default=32768, help="from the log")
+    figures.add_argument(
+        "--latency-ms", type=float, default=0.2, help="added by each doubling of the ranks"
+    )
+    given = parser.parse_args()
+    if given.command == "check":
+        with tempfile.TemporaryDirectory() as folder:
+            check(Path(folder))
+        return
+    small, large = given.step_ms
+    token_ms = (large - small) / (25_000 - 3125)
+    predict(
+        Model(
+            small - 3125 * token_ms,
+            token_ms,
+            given.all_reduce_ms,
+            given.measured_ranks,
+            given.embedding_share,
+            given.micro_batch_tokens,
+            given.latency_ms,
+        )
+    )
+
+
+if __name__ == "__main__":
+    main()

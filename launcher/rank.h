@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+#include "comm/world.h"
+
+// This process as one rank of a job.
+namespace attend {
+
+// Our launcher's process id, in the environment of its workers.
+inline constexpr const char* kLauncherVariable = "ATTEND_LAUNCHER_PID";
+
+// True if mpirun or srun started this process as one of the ranks of a job.
+bool is_started_as_worker();
+
+// Runs `work` as one rank of the job, or as a job of its own. One rank prints an error.
+ExitStatus run_as_rank(const std::function<ExitStatus(World&)>& work);
+
+}  // namespace attend

@@ -1,0 +1,38 @@
+// Run by tests/system/test_translate.py, with ATTEND_MODEL and the text ATTEND_SOURCE.
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "data/line_reader.h"
+#include "decode/translator.h"
+#include "tests/support/rescoring.h"
+#include "train/load_model.h"
+
+namespace attend {
+namespace {
+
+TEST(TrainedModel, BeamScoresEqualUncachedRescoring) {
+  const char* folder = std::getenv("ATTEND_MODEL");
+  const char* text = std::getenv("ATTEND_SOURCE");
+  ASSERT_TRUE(folder != nullptr && text != nullptr);
+  const Vocabulary vocabulary = Vocabulary::load(folder);
+  const auto model = load_model(folder, vocabulary, at::kCPU, Precision::kFp32);
+  std::vector<Sentence> sources;
+  for (const std::string& line : read_lines(text))
+    sources.push_back(vocabulary.encode(line, Side::kSource));
+  ASSERT_FALSE(sources.empty());
+
+  const std::vector<Hypothesis> found =
+      Translator({model.get()}, vocabulary.end_id(), {}).translate(sources);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const double log_probability =
+        rescore(*model, sources[i], found[i].tokens, vocabulary.end_id());
+    EXPECT_NEAR(found[i].log_probability, log_probability, 1e-3);
+    EXPECT_NEAR(found[i].score, log_probability / std::pow((6.0 + found[i].tokens.size()) / 6, 0.6),
+                1e-3);
+  }
+}
+
+}  // namespace
+}  // namespace attend

@@ -1,0 +1,37 @@
+"""What a release stored opens, whole, in every later one. tests/fixtures/ has each format version."""
+
+import json
+import shutil
+
+import pytest
+from conftest import ROOT, attend
+from runs import column, inspect
+
+FIXTURES = ROOT / "tests" / "fixtures"
+
+
+@pytest.mark.parametrize("version", ["v1"])
+def test_stored_data_runs_and_models_open_and_go_on(version, tmp_path):
+    folder = shutil.copytree(FIXTURES / version, tmp_path / version)
+    expected = json.loads((folder / "expected.json").read_text())
+    assert inspect(folder / "data", "--verify")["content_hash"] == expected["content_hash"]
+    for name in "run", "model":
+        assert inspect(folder / name, "--verify")["weights_hash"] == expected[name]
+    translated = attend(
+        "translate", folder / "model", "--device", "cpu", stdin=expected["source"].encode()
+    )
+    assert translated.stdout == expected["translation"]
+
+    # The order of the data and the dropout must go on as they would have then.
+    run = folder / "run"
+    attend(
+        "train",
+        run / "config.yaml",
+        "--data",
+        folder / "data",
+        "--out",
+        run,
+        f"train.steps={expected['steps']}",
+        "train.log_every=1",
+    )
+    assert column(run, "loss")[-3:] == pytest.approx(expected["next_losses"], abs=1e-4)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "data/vocabulary.h"
+#include "model/transformer.h"
+
+namespace attend {
+
+// A checkpoint or an averaged model, ready to translate. It must have this vocabulary.
+std::unique_ptr<Transformer> load_model(const std::filesystem::path& folder,
+                                        const Vocabulary& vocabulary, at::Device device,
+                                        Precision precision);
+
+}  // namespace attend

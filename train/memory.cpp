@@ -1,0 +1,120 @@
+#include "train/memory.h"
+
+#include <algorithm>
+#include <fstream>
+
+#include "core/files.h"
+#include "core/json_file.h"
+#include "core/log.h"
+#include "train/hardware.h"
+
+namespace attend {
+namespace {
+
+constexpr FileFormat kTuningFormat{"attend-tuning", 1};
+constexpr const char* kTuningFile = "tuning.json";
+
+// What the processes of this host may still take, by the system, its container and Slurm.
+int64_t host_memory_bytes() {
+  int64_t bytes = INT64_MAX;
+  std::ifstream memory("/proc/meminfo");
+  for (std::string word; memory >> word;) {
+    if (int64_t kilobytes = 0; word == "MemAvailable:" && memory >> kilobytes)
+      bytes = kilobytes << 10;
+  }
+  if (int64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit)
+    bytes = std::min(bytes, limit);
+  if (const char* allotted = std::getenv("SLURM_MEM_PER_NODE")) {
+    if (const int64_t megabytes = std::strtoll(allotted, nullptr, 10); megabytes > 0)
+      bytes = std::min(bytes, megabytes << 20);
+  }
+  return bytes;
+}
+
+// Where to start probing. A CPU needs an estimate first: the system kills a process that takes too
+// much rather than refuse it. Past 2,048 rows its matrix products get no faster.
+int64_t first_guess(const ModelConfig& model, at::Device device, int64_t ranks_on_host) {
+  if (device.is_cuda()) return 32768;
+  const int64_t attention =
+      model.heads * 2 * (model.key_size() + model.value_size()) + 2 * model.d_model;
+  const int64_t feed_forward = 2 * model.d_ff + 2 * model.d_model;
+  const int64_t floats_a_token = model.encoder_layers * (attention + feed_forward) +
+                                 model.decoder_layers * (2 * attention + feed_forward);
+  return std::clamp<int64_t>(
+      host_memory_bytes() / ranks_on_host / 2 / (sizeof(float) * floats_a_token), 1, 2048);
+}
+
+// Memory goes by the tokens, and in reference attention by the sentences times the longest.
+PackedBatch worst_batch(int64_t tokens, int64_t longest, const Corpus& corpus) {
+  const int64_t mean =
+      std::min(corpus.tokens(Side::kSource), corpus.tokens(Side::kTarget)) / corpus.pairs();
+  PackedBatch batch;
+  batch.source.add(Sentence(longest - 1), 0);
+  while (batch.source.size() < tokens) batch.source.add(Sentence(mean), 0);
+  batch.target = batch.source;
+  return batch;
+}
+
+int64_t remembered(const fs::path& file, const std::string& hardware) {
+  if (format_of(file) != kTuningFormat.name) return 0;
+  const Json tuning = read_json_file(file, kTuningFormat);
+  return tuning.value("hardware", "") == hardware ? tuning.value("micro_batch_tokens", 0) : 0;
+}
+
+}  // namespace
+
+MicroBatchLimit::MicroBatchLimit(World& world, const Job& job, Replica& replica)
+    : world_(world),
+      job_(job),
+      hardware_(fmt::format("{} rank(s), {}, {}, updates of {} tokens", world.size(),
+                            describe(replica.model().device()), replica.description(),
+                            job.config.train.batch_tokens)),
+      longest_(1 + std::max(job.data.training().longest(Side::kSource),
+                            job.data.training().longest(Side::kTarget))),
+      most_needed_(job.config.train.batch_tokens / world.size() + 2 * longest_) {
+  if (job.config.train.micro_batch_tokens) {
+    tokens_ = *job.config.train.micro_batch_tokens;
+    return;
+  }
+  world.on_first_rank([&] { tokens_ = remembered(job.run.path() / kTuningFile, hardware_); });
+  tokens_ = world.least(world.is_first() ? tokens_ : INT64_MAX);
+  if (tokens_ > 0) return;
+  world.together([&] { tokens_ = probe(replica); });
+  tokens_ = world.least(tokens_);
+  remember();
+}
+
+int64_t MicroBatchLimit::probe(Replica& replica) const {
+  // Graphs keep their own memory, beside what a plain step takes.
+  const double headroom = replica.uses_graphs() ? 2.25 : 1.125;
+  int64_t tokens = first_guess(job_.config.model, replica.model().device(), world_.local_size());
+  while (tokens > longest_ && !replica.fits(worst_batch(headroom * std::min(tokens, most_needed_),
+                                                        longest_, job_.data.training()))) {
+    tokens = std::min(tokens, most_needed_) * 3 / 4;
+  }
+  return tokens;
+}
+
+void MicroBatchLimit::shrink() {
+  const int64_t failed = std::min(tokens_, most_needed_);
+  if (failed == 1) {
+    throw JointError(kFailed,
+                     "out of memory with one sentence at a time: use a smaller model, "
+                     "comm.shard_optimizer=true, "
+                     "or data prepared with a lower --max-length");
+  }
+  tokens_ = failed / 2;
+  log::warn("out of memory at micro-batches of {} tokens. All ranks do this update again with {}",
+            failed, tokens_);
+  if (!job_.config.train.micro_batch_tokens) remember();
+}
+
+void MicroBatchLimit::remember() const {
+  world_.on_first_rank([&] {
+    replace_file(
+        job_.run.path() / kTuningFile,
+        to_text(kTuningFormat.stamp({{"hardware", hardware_}, {"micro_batch_tokens", tokens_}})));
+  });
+}
+
+}  // namespace attend
