@@ -3,7 +3,7 @@
 ./run exec python bench/footprint.py [memory] [save] [growth]
 
 memory  peak memory of a rank while `base` takes 25,000-token updates on Europarl
-save    how long saving `base` stalls training, beside a plain copy of the state on each rank at once
+save    how long saving `base` stalls training, beside a plain copy of the state
 growth  resident memory of `tiny`'s ranks at steps 200 and 2,000
 """
 
@@ -106,10 +106,9 @@ def save(work: Path) -> None:
     size = sum(shard.stat().st_size for shard in out.glob("checkpoints/*/shard-*"))
     with ProcessPoolExecutor(2) as pool:
         copy = max(pool.map(copy_seconds, [size] * 2))
-    print(
-        f"base: saves after the first stall training for {stalls} s; copying the {size / 1e6:.0f} MB "
-        f"of state takes {copy:.3f} s; at most {max(stalls) / copy:.2f} times that"
-    )
+    print(f"base: saves after the first stall training for {stalls} s")
+    print(f"copying the {size / 1e6:.0f} MB of state, on both cores at once, takes {copy:.3f} s")
+    print(f"the longest stall is {max(stalls) / copy:.2f} times that")
 
 
 def growth(work: Path) -> None:
@@ -124,9 +123,8 @@ def growth(work: Path) -> None:
     command = training("tiny", work / "multi30k", out, *settings, "checkpoint.every_steps=50")
     resident = watch_ranks(command, out, "VmRSS")
     early, late = resident[200], resident[2000]
-    print(
-        f"tiny: {early / 1e6:.1f} MB at step 200, {late / 1e6:.1f} MB at 2,000: {late / early - 1:+.1%}"
-    )
+    print(f"tiny: {early / 1e6:.1f} MB at step 200 and {late / 1e6:.1f} MB at step 2,000")
+    print(f"that is {late / early - 1:+.1%}")
 
 
 if __name__ == "__main__":

@@ -16,9 +16,8 @@ def main(work: Path) -> None:
     prepare_multi30k(data)
     start = time.monotonic()
     run("mpirun", "-np", 2, "attend", "train", "tiny", "--data", data, "--out", work / "run")
-    print(
-        f"{reports(work / 'run')[-1]['step']} updates in {(time.monotonic() - start) / 60:.1f} minutes"
-    )
+    minutes = (time.monotonic() - start) / 60
+    print(f"{reports(work / 'run')[-1]['step']} updates in {minutes:.1f} minutes")
     run("attend", "average", work / "run", "--last", 3, "--out", model)
     run("attend", "translate", model, "--input", f"{test}.en.gz", "--output", work / "test.de")
     print(run("attend", "score", f"{test}.de.gz", "--input", work / "test.de").stdout, end="")

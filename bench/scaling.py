@@ -35,7 +35,7 @@ class Model:
         # A ring moves (N - 1) / N of the data over each link, twice.
         exchange = self.all_reduce_ms * (1 - 1 / ranks) / (1 - 1 / self.measured_ranks)
         exchange += self.latency_ms * max(0, math.log2(ranks / self.measured_ranks))
-        # Backward through the layers, which buckets overlap, is two thirds of their share of the work.
+        # Buckets overlap the layers' backward, which is two thirds of the layers' work.
         last_micro_batch = self.token_ms * min(tokens / ranks, self.micro_batch_tokens)
         overlap = last_micro_batch * (1 - self.embedding_share) * 2 / 3
         return compute + max(exchange * self.embedding_share, exchange - overlap)
@@ -108,9 +108,8 @@ def check(work: Path) -> None:
             embedding_share=0.44,
             micro_batch_tokens=2048,
         )
-        print(
-            f"{rate:>10}{all_reduce_ms:15.0f}{model.step_ms(2, 1800):14.0f}{measure_ms(2, 1800):13.0f}"
-        )
+        predicted, measured = model.step_ms(2, 1800), measure_ms(2, 1800)
+        print(f"{rate:>10}{all_reduce_ms:15.0f}{predicted:14.0f}{measured:13.0f}")
 
 
 def main() -> None:

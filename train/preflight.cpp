@@ -153,7 +153,7 @@ std::string measure_link(World& world, Communicator& communicator, const Config&
                          int64_t parameters, at::Device device) {
   if (world.size() == 1) return "One rank exchanges no gradients";
   const at::ScalarType wire = config.comm.wire == WireFormat::kBf16 ? at::kBFloat16 : at::kFloat;
-  const at::Tensor sample =
+  at::Tensor sample =
       at::zeros({std::min<int64_t>(parameters, device.is_cuda() ? 1 << 24 : 1 << 21)},
                 at::dtype(wire).device(device));
   const double sample_seconds = time_of(world, [&] {

@@ -137,8 +137,8 @@ def test_a_requeued_job_ends_with_the_model_of_an_unbroken_one(cluster, corpus, 
     assert cluster.wait_for_end(scored) == ("COMPLETED", 0), cluster.log(scored)
     assert json.loads((run / "average-3.score.json").read_text())["chrf"] > 0
 
-    cluster.run("salloc", "--nodes=2", "mpirun", "-np", 2, "--map-by", "node", "--bind-to", "none", "attend",
-                *train_arguments(data, tmp_path / "unbroken", *settings))  # fmt: skip
+    mpirun = ["salloc", "--nodes=2", "mpirun", "-np", 2, "--map-by", "node", "--bind-to", "none"]
+    cluster.run(*mpirun, "attend", *train_arguments(data, tmp_path / "unbroken", *settings))
     assert "2 rank(s) on 2 host(s)" in (tmp_path / "unbroken" / "train.log").read_text()
     assert weights_hash(run / "average-3") == averaged_hash(tmp_path / "unbroken")
 
