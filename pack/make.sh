@@ -36,6 +36,7 @@ mkdir -p "$pack"/{bin,lib,share,etc,demo,bench}
 cp "$build"/bin/{attend,attend-demo-corpus,gpu_test} "$ATTEND_PREFIX"/bin/{mpirun,prterun,prted} "$pack/bin"
 cp -r "$ATTEND_PREFIX"/share/{openmpi,prte,pmix} "$pack/share"
 cp "$ATTEND_PREFIX/etc/openmpi-mca-params.conf" "$pack/etc"
+cp -r "$ATTEND_PREFIX/lib/pmix" "$pack/lib"
 cp "$root"/demo/{demo.sh,config.yaml} "$pack/demo"
 cp "$root"/bench/{gpu_speed,torch_peer,wmt_like}.py "$pack/bench"
 cp "$root/pack/check.sh" "$root/LICENSE" "$pack"

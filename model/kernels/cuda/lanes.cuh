@@ -3,6 +3,8 @@
 #include <cuda_bf16.h>
 #include <cuda_runtime.h>
 
+#include <cstring>
+
 #include "model/kernels/dropout_bits.h"
 
 // What one thread does: it moves a pack of N neighbouring elements at a time, and computes in fp32.
@@ -59,7 +61,17 @@ __device__ void store(const Floats<N>& pack, void* array, int64_t index) {
   Stored<T, N> stored;
 #pragma unroll
   for (int i = 0; i < N; ++i) stored.values[i] = static_cast<T>(pack[i]);
-  *reinterpret_cast<Stored<T, N>*>(static_cast<T*>(array) + index) = stored;
+  T* const place = static_cast<T*>(array) + index;
+  if constexpr (N == 1) {
+    *place = stored.values[0];
+  } else {
+    // Left to itself, the compiler splits some of these stores into narrow ones.
+    uint4 words[sizeof(stored) / sizeof(uint4)];
+    memcpy(words, &stored, sizeof(stored));
+#pragma unroll
+    for (size_t i = 0; i < sizeof(stored) / sizeof(uint4); ++i)
+      __stwb(reinterpret_cast<uint4*>(place) + i, words[i]);
+  }
 }
 
 template <int N>

@@ -21,6 +21,14 @@ struct dim3 {
 
 inline dim3 threadIdx, blockIdx, blockDim, gridDim;
 
+struct alignas(16) uint4 {
+  unsigned x, y, z, w;
+};
+
+inline void __stwb(uint4* place, uint4 value) {
+  *place = value;
+}
+
 void __syncthreads();
 float __shfl_xor_sync(unsigned mask, float value, int distance);
 
