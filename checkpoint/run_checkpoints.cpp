@@ -56,8 +56,9 @@ std::vector<fs::path> RunCheckpoints::scheduled() const {
 
 fs::path RunCheckpoints::set_aside(const fs::path& checkpoint) {
   fs::path aside = checkpoint.string() + ".damaged";
-  for (int again = 2; fs::exists(aside); ++again)
+  for (int again = 2; fs::exists(aside); ++again) {
     aside = fmt::format("{}.damaged-{}", checkpoint.string(), again);
+  }
   fs::rename(checkpoint, aside);
   return aside;
 }

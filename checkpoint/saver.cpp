@@ -22,8 +22,9 @@ void check_replicas_agree(const World& world, const std::vector<std::string>& ha
   if (votes.size() == 1) return;
   std::vector<std::string> odd;
   for (int rank = 0; rank < std::ssize(hashes); ++rank) {
-    if (2 * votes[hashes[rank]] <= hashes.size())
+    if (2 * votes[hashes[rank]] <= hashes.size()) {
       odd.push_back(fmt::format("rank {} on {}", rank, world.host_of(rank)));
+    }
   }
   throw Error(
       "at step {} the weights of {} differ from the other ranks', so they are not saved. Suspect "

@@ -13,6 +13,7 @@ find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp 0.8 REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # find_plain_library(TARGET HEADER file LIBRARIES name...), for those without a usable CMake package.
 function(find_plain_library target)

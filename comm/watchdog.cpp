@@ -16,8 +16,9 @@ Watchdog::Watchdog(MpiGroup group, std::vector<std::string> hosts,
       timeout_seconds_(timeout_seconds),
       report_(std::move(report)) {
   if (group_.rank() > 0) peers_.push_back({.rank = 0});
-  for (int rank = 1; group_.rank() == 0 && rank < group_.size(); ++rank)
+  for (int rank = 1; group_.rank() == 0 && rank < group_.size(); ++rank) {
     peers_.push_back({.rank = rank});
+  }
   thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
 }
 

@@ -12,8 +12,9 @@ void PackedSentences::add(std::span<const TokenId> sentence, TokenId end) {
 
 int32_t PackedSentences::longest() const {
   int32_t longest = 0;
-  for (int64_t i = 0; i < sentences(); ++i)
+  for (int64_t i = 0; i < sentences(); ++i) {
     longest = std::max(longest, offsets[i + 1] - offsets[i]);
+  }
   return longest;
 }
 

@@ -17,4 +17,4 @@ add_library(attend_data STATIC
   vocabulary.cpp)
 target_link_libraries(attend_data
   PUBLIC attend_core
-  PRIVATE LibArchive::LibArchive SentencePiece)
+  PRIVATE LibArchive::LibArchive SentencePiece ZLIB::ZLIB)

@@ -1,6 +1,7 @@
 #include "data/gzip_check.h"
 
-#include <array>
+#include <zlib.h>
+
 #include <string>
 
 #include "data/mapped_file.h"
@@ -8,16 +9,6 @@
 // The layout of a gzip file and its CRC-32 are those of RFC 1952.
 namespace attend {
 namespace {
-
-constexpr std::array<uint32_t, 256> kCrcOfByte = [] {
-  std::array<uint32_t, 256> table{};
-  for (uint32_t byte = 0; byte < table.size(); ++byte) {
-    uint32_t crc = byte;
-    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ (crc % 2 == 1 ? 0xEDB88320 : 0);
-    table[byte] = crc;
-  }
-  return table;
-}();
 
 // Compressed data passes for a header about once in 100 GB.
 bool has_second_header(std::string_view packed) {
@@ -37,9 +28,7 @@ bool has_second_header(std::string_view packed) {
 }  // namespace
 
 void GzipCheck::add(std::string_view unpacked) {
-  uint32_t crc = inverted_crc_;
-  for (const uint8_t byte : unpacked) crc = kCrcOfByte[(crc ^ byte) & 0xFF] ^ (crc >> 8);
-  inverted_crc_ = crc;
+  crc_ = crc32_z(crc_, reinterpret_cast<const Bytef*>(unpacked.data()), unpacked.size());
   bytes_ += unpacked.size();
 }
 
@@ -48,7 +37,7 @@ bool GzipCheck::shows_damage_in(const std::filesystem::path& file) const {
   const std::string_view packed(reinterpret_cast<const char*>(mapped.bytes().data()),
                                 mapped.bytes().size());
   std::string trailer;
-  for (const uint32_t field : {~inverted_crc_, bytes_}) {
+  for (const uint32_t field : {crc_, bytes_}) {
     for (int shift = 0; shift < 32; shift += 8) trailer += static_cast<char>(field >> shift);
   }
   return !packed.ends_with(trailer) && !has_second_header(packed);

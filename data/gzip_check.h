@@ -17,7 +17,7 @@ class GzipCheck {
   bool shows_damage_in(const std::filesystem::path& file) const;
 
  private:
-  uint32_t inverted_crc_ = UINT32_MAX;
+  uint32_t crc_ = 0;
   uint32_t bytes_ = 0;  // modulo 2^32, as in the trailer
 };
 

@@ -42,8 +42,9 @@ int64_t usable_cores() {
 void check_inputs(const PrepareOptions& options) {
   std::vector<std::string> paths;
   for (const auto& [source, target] : options.training) paths.insert(paths.end(), {source, target});
-  if (const auto& files = options.validation)
+  if (const auto& files = options.validation) {
     paths.insert(paths.end(), {files->source, files->target});
+  }
   for (const std::string& path : paths) {
     check_readable(path);
     if (!can_be_read_twice(path) && std::ranges::count(paths, path) > 1) {

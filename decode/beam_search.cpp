@@ -84,8 +84,9 @@ class Beam {
         add(parent, end_id_, choices.value_of_end(row));
         continue;
       }
-      for (int64_t i = 0; i < choices.count(); ++i)
+      for (int64_t i = 0; i < choices.count(); ++i) {
         add(parent, choices.token(row, i), choices.value(row, i));
+      }
     }
     std::ranges::stable_sort(candidates, std::greater(), &Candidate::log_probability);
     return candidates;

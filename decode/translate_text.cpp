@@ -58,8 +58,9 @@ void translate_text(const Translator& translator, const Vocabulary& vocabulary, 
 
     std::string text;
     for (auto next = translations.begin(); const int64_t pieces : window.pieces_of_line) {
-      for (int64_t i = 0; i < pieces; ++i)
+      for (int64_t i = 0; i < pieces; ++i) {
         text += (i > 0 ? " " : "") + vocabulary.decode((next++)->tokens);
+      }
       text += '\n';
     }
     log::show_status_line("");

@@ -25,6 +25,7 @@ dependencies:
   - xxhash=0.8.3
   - libhwy=1.4.0
   - libarchive=3.8.9
+  - zlib=1.3
   # Tests, and their outside judges
   - gtest=1.17.0
   - gmock=1.17.0

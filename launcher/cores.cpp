@@ -54,8 +54,9 @@ bool is_confined_by_default(const World& world) {
 
 void bind_to_cores(World& world, std::optional<int64_t> threads) {
   std::vector<Core> cores = cores_of(0);
-  if (cores.size() == 1 && threads != 1 && is_confined_by_default(world))
+  if (cores.size() == 1 && threads != 1 && is_confined_by_default(world)) {
     cores = cores_of(getppid());
+  }
 
   // Ranks that were given the same cores split them.
   const std::string ours = fmt::to_string(cores);

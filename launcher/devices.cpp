@@ -37,8 +37,9 @@ bool uses_gpus(DeviceChoice choice, std::string_view setting) {
 
 at::Device claim_device(const World& world, const Config& config) {
   if (!uses_gpus(config.train.device, "train.device=cpu")) {
-    if (config.comm.backend == Backend::kNccl)
+    if (config.comm.backend == Backend::kNccl) {
       throw InputError("comm.backend=nccl needs GPUs: use mpi or auto");
+    }
     return at::kCPU;
   }
   // With Slurm's --gpus-per-task each rank sees a single GPU, its own, as number 0.

@@ -20,12 +20,16 @@ int64_t srun_tasks() {
              : number_in_environment("SLURM_STEP_NUM_TASKS", 1);
 }
 
+// False if there is none.
+bool signal_launcher(int signal, int value = 0) {
+  const auto launcher = static_cast<pid_t>(number_in_environment(kLauncherVariable, 0));
+  return launcher > 0 && sigqueue(launcher, signal, {.sival_int = value}) == 0;
+}
+
 // What a worker exits with when all ranks end together. mpirun prints a banner at any status but
 // 0, so under our launcher the worker tells that the status itself, and exits with 0.
 ExitStatus leave_in_order(ExitStatus status) {
-  const auto launcher = static_cast<pid_t>(number_in_environment(kLauncherVariable, 0));
-  if (launcher <= 0 || status == kDone) return status;
-  return sigqueue(launcher, SIGUSR2, {.sival_int = status}) == 0 ? kDone : status;
+  return signal_launcher(SIGUSR2, status) ? kDone : status;
 }
 
 ExitStatus refuse_separate_worlds() {
@@ -49,9 +53,11 @@ ExitStatus run_as_rank(const std::function<ExitStatus(World&)>& work) {
   if (srun_tasks() > 1 && !is_started_by_mpi()) return refuse_separate_worlds();
   World world;
   if (srun_tasks() > 1 && world.size() == 1) return refuse_separate_worlds();
+  if (world.is_first()) signal_launcher(SIGRTMIN);
   // The second rank is heard in an emergency, which may be the death of the first.
-  if (!world.is_first())
+  if (!world.is_first()) {
     log::mute_below(world.rank() == 1 ? log::Level::kUrgent : log::Level::kError);
+  }
   try {
     return leave_in_order(work(world));
   } catch (const JointError& error) {

@@ -7,7 +7,8 @@
 // This process as one rank of a job.
 namespace attend {
 
-// Our launcher's process id, in the environment of its workers.
+// Our launcher's process id, in the environment of its workers. They send it SIGRTMIN once all of
+// them can take a signal, and SIGUSR2 with their exit status.
 inline constexpr const char* kLauncherVariable = "ATTEND_LAUNCHER_PID";
 
 // True if mpirun or srun started this process as one of the ranks of a job.

@@ -71,25 +71,30 @@ Ending run_mpirun(const std::vector<std::string>& command, const sigset_t& watch
   Ending ending;
   int status = 0;
   int reported = kDone;
+  bool workers_listen = false;  // until then, a signal would kill them
   for (int interrupts = 0;;) {
     siginfo_t info{};
     const int signal = sigwaitinfo(&watched, &info);  // a pending SIGUSR2 comes before SIGCHLD
     if (signal == SIGCHLD && waitpid(mpirun, &status, WNOHANG) != 0) break;
     if (signal == SIGUSR2 && info.si_code == SI_QUEUE) {
       reported = info.si_value.sival_int;
+    } else if (signal == SIGRTMIN) {
+      workers_listen = true;
+      if (ending.stop_was_asked) kill(mpirun, SIGUSR1);
     } else if (signal == SIGINT && ++interrupts > 1) {
       kill(mpirun, SIGTERM);
     } else if (signal == SIGINT || signal == SIGTERM || signal == SIGUSR1) {
       log::info("Stopping after this step, with a checkpoint. A second Ctrl-C stops at once");
       ending.stop_was_asked = true;
-      kill(mpirun, SIGUSR1);
+      if (workers_listen) kill(mpirun, SIGUSR1);
     }
   }
   const int code = !WIFEXITED(status)             ? -1
                    : WEXITSTATUS(status) == kDone ? reported
                                                   : WEXITSTATUS(status);
-  if (code == kDone || code == kFailed || code == kBadInput || code == kStoppedEarly)
+  if (code == kDone || code == kFailed || code == kBadInput || code == kStoppedEarly) {
     ending.status = code;
+  }
   return ending;
 }
 
@@ -115,7 +120,9 @@ int launch_workers(int64_t count, int64_t max_restarts, const RunFolder& run) {
 
   sigset_t watched;
   sigemptyset(&watched);
-  for (const int signal : {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD}) sigaddset(&watched, signal);
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD, SIGRTMIN}) {
+    sigaddset(&watched, signal);
+  }
   sigprocmask(SIG_BLOCK, &watched, nullptr);
   const std::vector<std::string> command = mpirun_command(count);
   for (int64_t restarts = 0;; ++restarts) {

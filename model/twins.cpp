@@ -39,8 +39,9 @@ class Bench {
 
   Tensor floats(const Shape& shape) {
     const Tensor values = at::empty(shape, at::kFloat);
-    for (float& value : std::span(values.data_ptr<float>(), values.numel()))
+    for (float& value : std::span(values.data_ptr<float>(), values.numel())) {
       value = 4 * random_.uniform() - 2;
+    }
     return values.to(trial_.device);
   }
 

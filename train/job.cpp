@@ -48,8 +48,9 @@ void check_lengths(const Job& job) {
         name, longest, job.config.model.max_positions);
   };
   check(job.data.training(), "the training data");
-  for (const ValidationSet& set : job.data.validation())
+  for (const ValidationSet& set : job.data.validation()) {
     check(set.pairs, "the validation set " + set.name);
+  }
 }
 
 }  // namespace

@@ -92,8 +92,9 @@ void Lease::wait_for_holder_to_be_dead() const {
   if (holder.value("process_table", "") == process_table()) {
     const auto runs = [&] { return start_time_of(pid) == holder.value("start_time", "unknown"); };
     // mpirun does not wait for the ranks that it kills.
-    for (const Stopwatch watched; runs() && watched.seconds() < kSecondsToDie;)
+    for (const Stopwatch watched; runs() && watched.seconds() < kSecondsToDie;) {
       std::this_thread::sleep_for(kPause);
+    }
     alive = runs();
   } else {
     log::info("{} is held by {}. Watching for {} s whether that still lives", run_, who,
@@ -104,9 +105,10 @@ void Lease::wait_for_holder_to_be_dead() const {
       alive = read_lease(run_) != holder;
     }
   }
-  if (alive)
+  if (alive) {
     throw InputError("{} is in use by a live job ({}): stop that first, or choose another --out",
                      run_, who);
+  }
   log::info("Taking over {} from a job that is dead ({})", run_, who);
 }
 

@@ -19,14 +19,17 @@ int64_t host_memory_bytes() {
   int64_t bytes = INT64_MAX;
   std::ifstream memory("/proc/meminfo");
   for (std::string word; memory >> word;) {
-    if (int64_t kilobytes = 0; word == "MemAvailable:" && memory >> kilobytes)
+    if (int64_t kilobytes = 0; word == "MemAvailable:" && memory >> kilobytes) {
       bytes = kilobytes << 10;
+    }
   }
-  if (int64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit)
+  if (int64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) {
     bytes = std::min(bytes, limit);
+  }
   if (const char* allotted = std::getenv("SLURM_MEM_PER_NODE")) {
-    if (const int64_t megabytes = std::strtoll(allotted, nullptr, 10); megabytes > 0)
+    if (const int64_t megabytes = std::strtoll(allotted, nullptr, 10); megabytes > 0) {
       bytes = std::min(bytes, megabytes << 20);
+    }
   }
   return bytes;
 }

@@ -27,14 +27,16 @@ namespace {
 std::vector<std::string> facts_of(Config config, const Dataset* data) {
   config.train.threads.reset();
   std::vector<std::string> facts;
-  for (const Setting& setting : settings_of(config))
+  for (const Setting& setting : settings_of(config)) {
     facts.push_back(setting.key + " = " + setting.text());
+  }
   if (data == nullptr) return facts;
   facts.push_back("data with the content_hash " + data->content_hash());
   facts.push_back("the vocabulary " + data->vocabulary().fingerprint());
   std::string& sets = facts.emplace_back("the validation sets");
-  for (const ValidationSet& set : data->validation())
+  for (const ValidationSet& set : data->validation()) {
     sets += fmt::format(" {} ({} pairs)", set.name, set.pairs.pairs());
+  }
   return facts;
 }
 

@@ -33,8 +33,9 @@ bool finds_memory(const std::function<void()>& work) {
   } catch (const c10::OutOfMemoryError&) {
     return false;
   } catch (const c10::Error& error) {  // the CPU's allocator has no type for it
-    if (std::string_view(error.what()).find("can't allocate memory") == std::string_view::npos)
+    if (std::string_view(error.what()).find("can't allocate memory") == std::string_view::npos) {
       throw;
+    }
     return false;
   }
 }

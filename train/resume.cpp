@@ -21,8 +21,9 @@ std::optional<StoredModel> try_to_load(World& world, const Job& job, Replica& re
       return false;
     }
   };
-  if (!is_whole([&] { world.together([&] { checkpoint.manifest = Manifest::read(folder); }); }))
+  if (!is_whole([&] { world.together([&] { checkpoint.manifest = Manifest::read(folder); }); })) {
     return {};
+  }
   world.together([&] { job.check_resumable(checkpoint); });
   const bool whole = is_whole([&] {
     world.on_first_rank([&] { checkpoint.manifest.verify_all_but_shards(folder); });

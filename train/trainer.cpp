@@ -25,8 +25,8 @@ ExitStatus run_job(World& world, const Job& job, at::Device device,
   };
   if (world.is_first()) world.before_abort(note_failure);
 
-  std::optional<Trainer>
-      trainer;  // outlives the handlers: its threads may be waiting on a dead rank
+  // Not destroyed before a failure is handled: its threads may be waiting on a dead rank.
+  std::optional<Trainer> trainer;
   try {
     return trainer.emplace(world, job, device, stop_requested).run();
   } catch (const JointError& error) {
@@ -142,8 +142,9 @@ Trainer::Decisions Trainer::decide() {
                  is_over(since_save_, config_.checkpoint.every_minutes),
                  replica_.ran_out_of_memory(), saver_.is_working_here()});
   // An update that is to be done again comes first. Both causes of a stop will still hold then.
-  if ((signalled || out_of_time) && !out_of_memory)
+  if ((signalled || out_of_time) && !out_of_memory) {
     stop_reason_ = signalled ? "signal" : "time limit";
+  }
   if (saver_.in_progress() && !still_writing) saver_.advance();
   return {save_is_overdue, out_of_memory};
 }

@@ -77,13 +77,15 @@ std::optional<ValidationResult> validate(World& world, const Transformer& model,
     const Share share =
         share_of(set, {first, std::min(first + pairs_a_round, set.pairs.pairs())}, world);
     nll += summed_nll(model, share, vocabulary.end_id(), options.micro_batch_tokens);
-    if (options.beam > 0 && std::isfinite(nll))
+    if (options.beam > 0 && std::isfinite(nll)) {
       counts += translate_and_count(model, vocabulary, share, options.beam);
+    }
   }
   world.sum({&nll, 1});
   ValidationResult result{set.name, nll / (set.pairs.tokens(Side::kTarget) + set.pairs.pairs())};
-  if (options.beam > 0 && std::isfinite(nll))
+  if (options.beam > 0 && std::isfinite(nll)) {
     result.bleu = bleu_score(sum_over_ranks(world, counts));
+  }
   return result;
 }
 

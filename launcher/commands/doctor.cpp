@@ -26,8 +26,9 @@ ExitStatus examine(World& world, TrainRequest request) {
   at::Device device = at::kCPU;
   at::ScalarType dtype = at::kFloat;
   world.together([&] {
-    if (request.data.empty() != request.out.empty())
+    if (request.data.empty() != request.out.empty()) {
       throw InputError("give --data and --out together, as to attend train");
+    }
     config = request.data.empty() ? load_config(request.config, request.overrides)
                                   : job.emplace(request).config;
     device = claim_device(world, config);

@@ -37,8 +37,9 @@ TrainConfig hardware_settings(const TranslateArguments& arguments) {
        {std::pair("device", arguments.device), {"precision", arguments.precision}}) {
     const Setting& setting =
         *std::ranges::find(settings, fmt::format("train.{}", name), &Setting::key);
-    if (!setting.set(value))
+    if (!setting.set(value)) {
       throw InputError("--{} is '{}', but must be {}", name, value, setting.expected);
+    }
   }
   return config.train;
 }

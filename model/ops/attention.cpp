@@ -98,8 +98,9 @@ Tensor library(const Tensor& queries, const Tensor& keys_values, const Attention
             /*bias_requires_grad=*/false, /*scale=*/std::nullopt, /*num_splits_key=*/1,
             /*window_size=*/std::nullopt,
             /*shared_storage_dqdkdv=*/side_by_side);
-        if (side_by_side)
+        if (side_by_side) {
           return std::vector{dq.as_strided(queries.sizes(), {queries.size(1), 1}), Tensor()};
+        }
         const auto flat = [](const Tensor& heads) { return heads.view({heads.size(1), -1}); };
         if (is_self) return std::vector{at::cat({flat(dq), flat(dk), flat(dv)}, 1), Tensor()};
         return std::vector{flat(dq), at::cat({flat(dk), flat(dv)}, 1)};

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <thread>
+
 #include "tests/support/collectives.h"
 
 namespace attend {
@@ -13,6 +15,20 @@ TEST(Mpi, Collectives) {
 
 TEST(Mpi, Reducer) {
   expect_reducer_works(*make_mpi_communicator(world()), {at::kCPU});
+}
+
+TEST(Mpi, ABucketTravelsWhileThisThreadDoesOtherThings) {
+  const auto communicator = make_mpi_communicator(world());
+  const at::Tensor gradients = at::ones({1 << 20});
+  Reducer reducer(world(), *communicator, gradients, {.bucket_megabytes = 1});
+  reducer.start_from(gradients.numel() / 2);
+  const auto last = [&] { return gradients[-1].item<float>(); };
+  for (int naps = 0; last() != world().size() && naps < 6000; ++naps)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  EXPECT_EQ(last(), world().size());
+  EXPECT_EQ(gradients[0].item<float>(), 1);
+  reducer.finish();
+  EXPECT_EQ(gradients[0].item<float>(), world().size());
 }
 
 TEST(World, PassesTextsOfAnyLength) {

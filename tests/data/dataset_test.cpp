@@ -30,8 +30,9 @@ class NumberedWords : public testing::Test {
     ParallelFiles files;
     for (const Side side : kSides) {
       std::string text;
-      for (int i = begin; i < end; ++i)
+      for (int i = begin; i < end; ++i) {
         text += fmt::format("{}\n", fmt::join(sentences[side][i], " "));
+      }
       files[side] = folder.write(fmt::format("{}-{}.{}", begin, end, name_of(side)), text);
     }
     return files;

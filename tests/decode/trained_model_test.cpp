@@ -19,8 +19,9 @@ TEST(TrainedModel, BeamScoresEqualUncachedRescoring) {
   const Vocabulary vocabulary = Vocabulary::load(folder);
   const auto model = load_model(folder, vocabulary, at::kCPU, Precision::kFp32);
   std::vector<Sentence> sources;
-  for (const std::string& line : read_lines(text))
+  for (const std::string& line : read_lines(text)) {
     sources.push_back(vocabulary.encode(line, Side::kSource));
+  }
   ASSERT_FALSE(sources.empty());
 
   const std::vector<Hypothesis> found =

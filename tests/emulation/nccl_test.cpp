@@ -17,6 +17,16 @@ const Computing kEmulatedGpu{
         [](const std::function<void()>& work) { emulation::enqueue(current_cuda_stream(), work); },
     .wait = [] { cudaStreamSynchronize(current_cuda_stream()); }};
 
+// Only the back end gets the short deadline, not the world's own watchdog.
+std::unique_ptr<Communicator> impatient_communicator() {
+  world().barrier();
+  const double usual = world().timeout_seconds();
+  world().set_timeout(1);
+  auto communicator = make_nccl_communicator(world());
+  world().set_timeout(usual);
+  return communicator;
+}
+
 TEST(EmulatedNccl, Collectives) {
   expect_collectives_work(*make_nccl_communicator(world()), kEmulatedGpu);
 }
@@ -26,13 +36,11 @@ TEST(EmulatedNccl, Reducer) {
 }
 
 TEST(EmulatedNccl, SlowComputingIsNotTakenForAHang) {
-  world().set_timeout(2);
-  const auto communicator = make_nccl_communicator(world());
+  const auto communicator = impatient_communicator();
   const at::Tensor ones = at::ones({4});
-  kEmulatedGpu.later([] { std::this_thread::sleep_for(std::chrono::seconds(3)); });
+  kEmulatedGpu.later([] { std::this_thread::sleep_for(std::chrono::seconds(5)); });
   communicator->run(Collective::kAllReduce, ones);
   kEmulatedGpu.wait();
-  world().set_timeout(600);
   EXPECT_EQ(ones[0].item<float>(), world().size());
 }
 
@@ -48,11 +56,7 @@ TEST(FatalNccl, AnAsynchronousError) {
 }
 
 TEST(FatalNccl, AFrozenRank) {
-  const auto communicator = [] {
-    world().least(0);  // so that the short deadline does not catch a slow start
-    world().set_timeout(2);
-    return make_nccl_communicator(world());
-  }();
+  const auto communicator = impatient_communicator();
   if (world().rank() == 1) std::this_thread::sleep_for(std::chrono::minutes(10));
   const at::Tensor ones = at::ones({4});
   communicator->run(Collective::kAllReduce, ones);

@@ -98,8 +98,9 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 }
 
 void attend::check_cuda(cudaError_t result) {
-  if (result != cudaSuccess)
+  if (result != cudaSuccess) {
     throw Error("emulated CUDA failed with error {}", static_cast<int>(result));
+  }
 }
 
 cudaStream_t attend::current_cuda_stream() {

@@ -101,11 +101,13 @@ void run_block() {
   const size_t warps = threads.size() / kWarp;
   do {
     for (Fiber& thread : threads) thread.state = State::kReady;
-    for (size_t i = 0; i < warps; ++i)
+    for (size_t i = 0; i < warps; ++i) {
       run_warp(threads.subspan((backwards ? warps - 1 - i : i) * kWarp, kWarp));
+    }
   } while (count(threads, State::kAtBarrier) == threads.size());
-  if (count(threads, State::kExited) != threads.size())
+  if (count(threads, State::kExited) != threads.size()) {
     fail("a barrier that not all threads reach");
+  }
 }
 
 }  // namespace

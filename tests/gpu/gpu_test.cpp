@@ -62,8 +62,9 @@ class Gpu : public testing::Test {
 };
 
 TEST_F(Gpu, KernelsMatchTheirTwins) {
-  for (const Twin& twin : all_twins())
+  for (const Twin& twin : all_twins()) {
     expect_twins_agree(twin, kernels::cuda_kernels(), device, 48);
+  }
 }
 
 TEST_F(Gpu, SelfCheckPassesAtThePapersSizes) {

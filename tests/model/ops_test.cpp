@@ -13,8 +13,9 @@ namespace {
 TEST(CpuKernels, MatchTheirTwins) {
   for (const int threads : {1, 3}) {
     at::set_num_threads(threads);
-    for (const Twin& twin : all_twins())
+    for (const Twin& twin : all_twins()) {
       expect_twins_agree(twin, kernels::cpu_kernels(), at::kCPU, 36);
+    }
   }
   at::set_num_threads(1);
 }

@@ -69,8 +69,9 @@ TEST(Transformer, GradientsAreCompleteWhenAnnounced) {
       ASSERT_EQ(announced.size(), 4);
       EXPECT_TRUE(
           std::ranges::is_sorted(announced, std::greater(), [](auto& pair) { return pair.first; }));
-      for (const auto& [offset, then] : announced)
+      for (const auto& [offset, then] : announced) {
         EXPECT_TRUE(then.equal(gradients.slice(0, offset)));
+      }
     }
   }
 }

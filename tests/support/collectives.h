@@ -73,8 +73,9 @@ inline void expect_reducer_works(Communicator& communicator, const Computing& co
     }
     reducer.finish();
     computing.later([&] {
-      for (const auto& [range, shared] : reducer.owned())
+      for (const auto& [range, shared] : reducer.owned()) {
         slice(kept, range).copy_(slice(gradients, range));
+      }
     });
     reducer.gather(kept);
     computing.wait();

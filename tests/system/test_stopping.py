@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from conftest import attend, prepare_part
@@ -40,6 +41,14 @@ def test_a_signal_to_the_launcher_or_to_any_rank(data, tmp_path, ranks, whom, se
     assert (stopped["status"]["state"], stopped["kind"]) == ("stopped", "recovery")
     assert stopped["step"] == stopped["status"]["step"] == last_step(run)
     assert not ranks_of(run)
+
+
+def test_a_signal_while_the_workers_start_is_not_lost(data, tmp_path):
+    with training(data, tmp_path / "run", *ENDLESS) as process:
+        wait_until(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text)
+        process.terminate()
+        assert process.wait(60) == 75
+    assert inspect(tmp_path / "run")["step"] >= 1
 
 
 def test_the_time_limit(data, tmp_path):

@@ -72,6 +72,15 @@ def test_ranks_without_data_join_in(corpus, tmp_path):
     assert len(metrics(tmp_path / "three", "valid")) == 1
 
 
+@pytest.mark.slow
+def test_sixteen_ranks_train_tiny(data, tmp_path):
+    for ranks in 1, 16:
+        place = ["--data", data, "--out", tmp_path / str(ranks), "--workers", ranks]
+        attend("train", "tiny", *place, "train.steps=6", "train.log_every=1", "train.device=cpu")
+    assert inspect(tmp_path / "16", "--verify")["shards"] == 16
+    assert_same_training(tmp_path / "16", tmp_path / "1")
+
+
 def test_an_epoch_is_all_the_tokens_once(data, tmp_path):
     train(data, tmp_path, "train.epochs=2", ranks=2)
     described = inspect(data)

@@ -49,8 +49,9 @@ TEST(SelfCheck, IsAnErrorIfFusedKernelsWereAskedFor) {
 TEST(SelfCheck, WhatThrowsHasFailed) {
   FastPaths paths{kernels::cpu_kernels(), /*graphs=*/true};  // there are none on a CPU
   const std::vector<CheckResult> results = check_fast_paths(&world(), small_trial(), paths);
-  for (const CheckResult& result : results)
+  for (const CheckResult& result : results) {
     EXPECT_EQ(result.passed, result.name != "cuda_graphs") << result.name;
+  }
   EXPECT_FALSE(paths.graphs);
 }
 

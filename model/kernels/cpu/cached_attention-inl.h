@@ -33,8 +33,9 @@ inline void cached_attention(const CachedAttention& op) {
   parallel_for(op.rows, cost, [&](Range rows, int64_t /*part*/) {
     std::vector<float> scratch(round_up(op.length, kLanes));
     for (int64_t row = rows.begin; row < rows.end; ++row) {
-      for (int64_t head = 0; head < op.heads.count; ++head)
+      for (int64_t head = 0; head < op.heads.count; ++head) {
         attend_to_history(op, row, head, scratch);
+      }
     }
   });
 }

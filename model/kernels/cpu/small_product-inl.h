@@ -35,8 +35,9 @@ HWY_INLINE void product_tile(Strided a, HeadRows b, HeadRows c, int64_t rows, in
     const Vector b_row[] = {at.load(b.data + p * b.stride)...};
     for (int i = 0; i < kRows; ++i) {
       const Vector factor = splat(a_rows[i][p * a.column_step]);
-      for (size_t j = 0; j < sizeof...(At); ++j)
+      for (size_t j = 0; j < sizeof...(At); ++j) {
         sums[i][j] = hn::MulAdd(factor, b_row[j], sums[i][j]);
+      }
     }
   }
   for (int i = 0; i < kRows; ++i) {

@@ -22,8 +22,9 @@ __device__ float activate(Activation activation, float x) {
 __device__ float slope(Activation activation, float input, float bias) {
   if (activation == Activation::kRelu) return input > 0 ? 1 : 0;
   const float x = input + bias;
-  if (activation == Activation::kGelu)
+  if (activation == Activation::kGelu) {
     return normal_distribution(x) + x * 0.39894228F * expf(-0.5F * x * x);
+  }
   const float gate = sigmoid(x);
   return gate * (1 + x * (1 - gate));
 }

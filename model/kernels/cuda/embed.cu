@@ -33,10 +33,12 @@ __global__ void __launch_bounds__(kThreads) embed_backward_kernel(const Embed op
         drop(op.dropout, load<T, N>(op.output_gradient, row * width + column), row, column);
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-      if (token >= 0)
+      if (token >= 0) {
         atomicAdd(op.table_gradient + token * width + column + i, gradient[i] * op.scale);
-      if (op.position_table_gradient != nullptr)
+      }
+      if (op.position_table_gradient != nullptr) {
         atomicAdd(op.position_table_gradient + place + i, gradient[i]);
+      }
     }
   });
 }

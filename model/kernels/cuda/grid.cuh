@@ -53,8 +53,9 @@ __device__ int64_t slab_column() {
 
 template <class Body>
 __device__ void for_slab_rows(const Matrix& shape, Body body) {
-  for (int64_t row = blockIdx.y * kWarps + warp(); row < shape.rows; row += gridDim.y * kWarps)
+  for (int64_t row = blockIdx.y * kWarps + warp(); row < shape.rows; row += gridDim.y * kWarps) {
     body(row);
+  }
 }
 
 // Adds up the warps' packs, in a fixed order. Every thread of the block must call it, and those of

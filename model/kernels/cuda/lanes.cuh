@@ -69,8 +69,9 @@ __device__ void store(const Floats<N>& pack, void* array, int64_t index) {
     uint4 words[sizeof(stored) / sizeof(uint4)];
     memcpy(words, &stored, sizeof(stored));
 #pragma unroll
-    for (size_t i = 0; i < sizeof(stored) / sizeof(uint4); ++i)
+    for (size_t i = 0; i < sizeof(stored) / sizeof(uint4); ++i) {
       __stwb(reinterpret_cast<uint4*>(place) + i, words[i]);
+    }
   }
 }
 
