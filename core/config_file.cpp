@@ -85,6 +85,12 @@ void apply_layer(const Layer& layer, Config& config) {
   }
 }
 
+bool is_section(std::string_view name) {
+  Config any;
+  return std::ranges::any_of(
+      settings_of(any), [&](const Setting& setting) { return section_of(setting.key) == name; });
+}
+
 // A section's keys may be nested, or written out as `train.steps: 5`.
 void flatten(const YAML::Node& map, const std::string& prefix, const std::string& file,
              Layer& layer) {
@@ -98,7 +104,7 @@ void flatten(const YAML::Node& map, const std::string& prefix, const std::string
         throw InputError("{}: {} is set twice: remove one", origin, key);
       }
       layer.push_back({key, entry.second.Scalar(), origin});
-    } else if (!entry.second.IsNull() || key.find('.') != std::string::npos) {
+    } else if (!entry.second.IsNull() || !is_section(key)) {
       throw InputError("{}: {} needs one plain value", origin, key);
     }
   }
@@ -139,6 +145,8 @@ void apply_file(const std::string& name, const fs::path& folder, int depth, Conf
                      fmt::join(shipped_configs() | std::views::keys, ", "));
   }
   Layer layer = parse_yaml(is_shipped ? shipped->second : read_file(file), file.string());
+  if (layer.empty())
+    throw InputError("{} sets nothing. For the defaults, write 'extends: base'", file);
   if (const auto version = take(layer, "format_version")) {
     int number = 0;
     YAML::convert<int>::decode(YAML::Node(version->value), number);

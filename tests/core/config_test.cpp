@@ -68,6 +68,8 @@ TEST(Config, BrokenFilesAreRefused) {
   EXPECT_THAT(refusal("model: {heads: 2"), is_refused_with("not valid YAML"));
   EXPECT_THAT(refusal("model:\n  heads: 2\n  heads: 4"), is_refused_with("line 3", "twice"));
   EXPECT_THAT(refusal("model:\n  heads:\n"), is_refused_with("model.heads", "plain value"));
+  EXPECT_THAT(refusal("extends:\ntrain.steps: 1"), is_refused_with("line 1", "plain value"));
+  EXPECT_THAT(refusal("# lost its content\n"), is_refused_with("sets nothing"));
   EXPECT_THAT(refusal("- a\n- b"), is_refused_with("expected sections"));
   EXPECT_THAT(refusal("format_version: 99"), is_refused_with("upgrade"));
   EXPECT_THAT(loading("tinny"), is_refused_with("base, big", "tiny"));
