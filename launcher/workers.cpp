@@ -42,7 +42,11 @@ std::vector<std::string> mpirun_command(int64_t count) {
   std::istringstream arguments(read_file("/proc/self/cmdline"));
   std::string argument;
   std::getline(arguments, argument, '\0');
-  while (std::getline(arguments, argument, '\0')) command.push_back(argument);
+  while (std::getline(arguments, argument, '\0')) {
+    if (argument == ":")
+      throw InputError("mpirun would take what follows ':' for a program: write ./:");
+    command.push_back(argument);
+  }
   return command;
 }
 

@@ -42,7 +42,7 @@ train() {
   [[ -z ${SLURM_CPUS_PER_TASK:-} ]] || options+=("--cpus-per-task=$SLURM_CPUS_PER_TASK")
   PMIX_MCA_psec=${PMIX_MCA_psec:-native} srun "${options[@]}" attend train "$@" &
   step=$!
-  # The warning reaches only this shell; srun passes it on. SIGTERM means scancel or preemption,
+  # The warning reaches only this shell; srun passes it on. SIGTERM means that the job is over,
   # and Slurm sends it to the ranks too. After a preemption it requeues the job itself.
   trap 'kill -USR1 "$step"' USR1
   trap 'terminated=true' TERM
@@ -61,8 +61,15 @@ count_failure() {
   echo $((count + 1))
 }
 
+# Not after scancel; but after a time limit, should the warning have come too late.
+may_requeue() {
+  local job
+  job=$(scontrol show job "$SLURM_JOB_ID" | grep -m 1 '^ *JobState=')
+  [[ $job == *Reason=TimeLimit* ]] || { ! $terminated && [[ $job == *JobState=RUNNING* ]]; }
+}
+
 requeue() {
-  if $terminated || [[ $(squeue --noheader --job "$SLURM_JOB_ID" --format %T) != RUNNING ]]; then
+  if ! may_requeue; then
     say "Slurm is ending this job, so it does not requeue itself"
     exit 75
   fi

@@ -41,7 +41,7 @@ TEST(FixedShape, ARunMeetsFewShapesAndLittleFiller) {
       filled += shapes.insert(fixed_shape_for(batch, INT32_MAX)).first->target_tokens;
       real += batch.target.size();
     }
-    EXPECT_LE(shapes.size(), 48);
+    EXPECT_LE(shapes.size(), 64);  // half of what a run may record
     EXPECT_LE(filled / real, 1.04);
   }
 }

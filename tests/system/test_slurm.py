@@ -24,6 +24,9 @@ from runs import (
 
 pytestmark = pytest.mark.slow
 ENDLESS = "train.steps=10000000"
+takes_minutes = pytest.mark.skipif(
+    "ATTEND_REAL_TIME_LIMIT" not in os.environ, reason="takes minutes: set ATTEND_REAL_TIME_LIMIT=1"
+)
 
 
 class Cluster:
@@ -143,9 +146,7 @@ def test_a_requeued_job_ends_with_the_model_of_an_unbroken_one(cluster, corpus, 
     assert weights_hash(run / "average-3") == averaged_hash(tmp_path / "unbroken")
 
 
-@pytest.mark.skipif(
-    "ATTEND_REAL_TIME_LIMIT" not in os.environ, reason="takes minutes: set ATTEND_REAL_TIME_LIMIT=1"
-)
+@takes_minutes
 def test_a_real_time_limit(cluster, data, tmp_path):
     """The slow disk stretches the run over three time limits, with little computing."""
     settings = ["train.steps=1000", "checkpoint.every_steps=10", "checkpoint.background=false"]
@@ -165,6 +166,19 @@ def test_a_real_time_limit(cluster, data, tmp_path):
         *train_arguments(data, tmp_path / "unbroken", *settings),
     )
     assert averaged_hash(tmp_path / "run") == averaged_hash(tmp_path / "unbroken")
+
+
+@takes_minutes
+def test_a_time_limit_that_came_without_warning(cluster, data, tmp_path):
+    settings = ["checkpoint.every_steps=2", "checkpoint.background=false"]
+    options = ["--time=1", "--signal=B:CONT@1"]
+    job = cluster.train(
+        data, tmp_path, ENDLESS, *settings, options=options, env=fault("slow-disk", -1, seconds=2)
+    )
+    wait_until(lambda: last_step(tmp_path) > 0, pause=0.5)
+    wait_until(lambda: "Resuming after step" in cluster.log(job), seconds=180, pause=0.5)
+    cluster.run("scancel", job)
+    assert cluster.wait_for_end(job) == ("CANCELLED", 1)
 
 
 def test_a_cancelled_job_saves_and_stays_cancelled(cluster, data, tmp_path):

@@ -115,6 +115,13 @@ def test_a_mistake_is_one_message_and_leaves_nothing(data, tmp_path, launch):
     assert not (tmp_path / "run").exists()
 
 
+def test_names_stay_text_on_their_way_through_mpirun(data, tmp_path):
+    run = tmp_path / "a \"b\" 'c' $(d) : e"
+    train(data, run, "train.steps=1", ranks=2)
+    assert status(run)["state"] == "done"
+    assert "write ./:" in train(data, ":", "train.steps=1", ranks=2, status=2).stderr
+
+
 def test_allotted_gpus_are_not_left_idle_in_silence(data, tmp_path):
     gpu = {"CUDA_VISIBLE_DEVICES": "99"}  # no build can use this one
     result = train(data, tmp_path, "train.steps=1", "train.device=auto", env=gpu, status=2)
