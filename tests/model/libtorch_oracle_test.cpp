@@ -66,6 +66,12 @@ class Oracle {
       map_attention(prefix + "cross_attention.", layer->multihead_attn, layer->norm2);
       map_feed_forward(prefix + "feed_forward.", layer->linear1, layer->linear2, layer->norm3);
     }
+    if (config_.norm == NormPlace::kPre) {
+      for (const std::string stack : {"encoder", "decoder"}) {
+        final_norms_.emplace_back(nn::LayerNormOptions({config_.d_model}))->to(at::kDouble);
+        map(stack + ".final_norm", final_norms_.back());
+      }
+    }
     const at::NoGradGuard no_gradients;
     for (const auto& [name, place] : places_) {
       place.of(place.tensor).copy_(named(model, model.parameters().buffers().weights, name));
@@ -80,10 +86,14 @@ class Oracle {
         at::cat({at::full({1, target.size(1)}, -1, at::kLong), target.slice(0, 0, -1)});
     const Tensor source_padding = source.lt(0).t();
     Tensor memory = embed(source, source_positions_);
-    for (auto& layer : encoder_) memory = layer(memory, Tensor(), source_padding);
     Tensor x = embed(shifted, target_positions_);
     const Tensor future = at::full({x.size(0), x.size(0)}, -INFINITY, at::kDouble).triu(1);
-    for (auto& layer : decoder_) x = layer(x, memory, future, Tensor(), Tensor(), source_padding);
+    if (config_.norm == NormPlace::kPost) {
+      for (auto& layer : encoder_) memory = layer(memory, Tensor(), source_padding);
+      for (auto& layer : decoder_) x = layer(x, memory, future, Tensor(), Tensor(), source_padding);
+    } else {
+      x = pre_norm_decode(x, pre_norm_encode(memory, source_padding), future, source_padding);
+    }
     return x.transpose(0, 1).index({target.ge(0).t()}).mm(embedding_.t());
   }
 
@@ -99,6 +109,28 @@ class Oracle {
 
     Tensor of(const Tensor& whole) const { return third < 0 ? whole : whole.chunk(3)[third]; }
   };
+
+  // LibTorch's layers are post-norm, so these two put their parts together the other way, with
+  // swish.
+  Tensor pre_norm_encode(Tensor x, const Tensor& padding) {
+    for (auto& layer : encoder_) {
+      const Tensor normal = layer->norm1(x);
+      x = x + std::get<0>(layer->self_attn(normal, normal, normal, padding));
+      x = x + layer->linear2(at::silu(layer->linear1(layer->norm2(x))));
+    }
+    return final_norms_[0](x);
+  }
+
+  Tensor pre_norm_decode(Tensor x, const Tensor& memory, const Tensor& future,
+                         const Tensor& padding) {
+    for (auto& layer : decoder_) {
+      const Tensor normal = layer->norm1(x);
+      x = x + std::get<0>(layer->self_attn(normal, normal, normal, Tensor(), true, future));
+      x = x + std::get<0>(layer->multihead_attn(layer->norm2(x), memory, memory, padding));
+      x = x + layer->linear2(at::silu(layer->linear1(layer->norm3(x))));
+    }
+    return final_norms_[1](x);
+  }
 
   Tensor table(const std::string& name, int64_t rows) {
     return places_[name].tensor = at::zeros({rows, config_.d_model}, at::kDouble).requires_grad_();
@@ -142,6 +174,7 @@ class Oracle {
   Tensor embedding_, source_positions_, target_positions_;
   std::vector<nn::TransformerEncoderLayer> encoder_;
   std::vector<nn::TransformerDecoderLayer> decoder_;
+  std::vector<nn::LayerNorm> final_norms_;
   std::map<std::string, Place> places_;
 };
 
@@ -194,7 +227,10 @@ TEST(AgainstLibTorch, LogitsAndEveryGradient) {
   variant.positions = Positions::kLearned;
   variant.max_positions = 40;
   variant.activation = Activation::kGelu;
-  for (const ModelConfig& config : {paper, variant}) {
+  ModelConfig pre_norm = paper;
+  pre_norm.norm = NormPlace::kPre;
+  pre_norm.activation = Activation::kSwish;
+  for (const ModelConfig& config : {paper, variant, pre_norm}) {
     expect_model_matches_libtorch(config, kernels::cpu_kernels());
     expect_model_matches_libtorch(config, {});
   }

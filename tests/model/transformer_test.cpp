@@ -40,7 +40,6 @@ TEST(Transformer, FusedAndReferenceAgreeForEveryVariantWithDropoutOn) {
   }
 }
 
-// The only check of pre-norm that does not rest on our own backward: LibTorch's layers have none.
 TEST(Transformer, GradientIsTheSlopeOfTheLoss) {
   for (const ModelConfig& config : model_variants()) {
     const auto model = random_model(config, kWords);

@@ -27,6 +27,7 @@ from runs import (
     weights_hash,
 )
 
+pytestmark = pytest.mark.slow
 ENDLESS = ["train.steps=100000"]
 TIMEOUT = 3
 IMPATIENT = [f"comm.timeout_seconds={TIMEOUT}"]
@@ -157,7 +158,6 @@ def test_ranks_that_differ_are_refused(corpus, data, tmp_path):
         assert difference in result.stderr
 
 
-@pytest.mark.slow
 def test_a_folder_that_a_rank_cannot_see_is_refused(data, tmp_path):
     theirs = train_arguments(data, tmp_path / "elsewhere")
     result = attend(
@@ -245,7 +245,6 @@ def test_restarts_are_limited(data, tmp_path):
     assert result.stderr.count("Restart") == 1 and result.stderr.count("has diverged") == 2
 
 
-@pytest.mark.slow
 def test_fault_campaign(data, tmp_path):
     """SIGKILL to a random rank of a live run, ATTEND_KILLS times; every fifth inside a save."""
     kills, generator = int(os.environ.get("ATTEND_KILLS", 10)), random.Random(1)

@@ -48,7 +48,7 @@ def test_a_bf16_run_resumes_to_the_same_bits(data, tmp_path):
     assert metrics(tmp_path / "whole", "valid")[0]["bleu"] >= 0
 
 
-@pytest.mark.parametrize("ranks", [2, 3])
+@pytest.mark.parametrize("ranks", [2, pytest.param(3, marks=pytest.mark.slow)])
 def test_a_checkpoint_resumes_sharded_or_not(data, fp32, tmp_path, ranks):
     for steps, settings in (6, [SHARDED]), (13, []), (20, [SHARDED]):
         train(data, tmp_path, f"train.steps={steps}", *settings, ranks=ranks)

@@ -73,6 +73,7 @@ def test_a_run_that_is_told_to_end_where_it_stopped_can_be_averaged(data, tmp_pa
     attend("average", tmp_path / "run", "--last", 1, "--out", tmp_path / "model")
 
 
+@pytest.mark.slow
 def test_a_validation_that_is_cut_short_is_done_on_resuming(corpus, tmp_path):
     for language in "en", "de":  # many rounds of it
         (tmp_path / f"valid.{language}").write_text((corpus / f"valid.{language}").read_text() * 30)
