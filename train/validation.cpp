@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 
+#include "core/arithmetic.h"
 #include "decode/bleu.h"
 #include "decode/translator.h"
 
