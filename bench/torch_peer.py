@@ -60,10 +60,10 @@ def output_loss(x: Tensor, table: Tensor, target: Tensor) -> Tensor:
 
 
 class Transformer(nn.Module):  # type: ignore[misc]
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: Shape, vocabulary_size: int = VOCABULARY_SIZE) -> None:
         super().__init__()
         d = shape.d_model
-        self.table = nn.Parameter(torch.randn(VOCABULARY_SIZE, d) / math.sqrt(d))
+        self.table = nn.Parameter(torch.randn(vocabulary_size, d) / math.sqrt(d))
         angles = torch.arange(256).outer(10000 ** (-torch.arange(0, d, 2) / d))
         self.positions = nn.Buffer(torch.stack([angles.sin(), angles.cos()], -1).flatten(1))
         self.encoder = nn.ModuleList(Layer(shape, False) for _ in range(shape.layers))

@@ -1,0 +1,7 @@
+# A peer of bench/peers.py. The wheel is from Marian's makers, and has its own MKL.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - pymarian==1.12.42
