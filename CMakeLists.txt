@@ -27,6 +27,7 @@ if(ATTEND_CUDA)
 endif()
 
 include(Dependencies)
+include(EmbedYaml)
 
 # Designated initializers leave out the fields that should be zero.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
@@ -46,4 +47,5 @@ add_subdirectory(demo)
 if(ATTEND_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()

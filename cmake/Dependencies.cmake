@@ -7,10 +7,12 @@ find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(HighFive 3 REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(CURL 7.87 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp 0.8 REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -29,6 +31,7 @@ endfunction()
 
 find_plain_library(SentencePiece HEADER sentencepiece_processor.h
   LIBRARIES sentencepiece_train sentencepiece)
+find_plain_library(Utf8Proc HEADER utf8proc.h LIBRARIES utf8proc)
 find_plain_library(XxHash HEADER xxhash.h LIBRARIES xxhash)
 
 # LibTorch's own CMake package demands the whole CUDA toolkit and overrides our GPU architectures.

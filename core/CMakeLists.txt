@@ -1,13 +1,3 @@
-# The shipped configs are compiled in, so that the binary works wherever it is copied.
-file(GLOB recipes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.yaml)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipes})
-foreach(recipe IN LISTS recipes)
-  cmake_path(GET recipe STEM LAST_ONLY name)
-  file(READ ${recipe} text)
-  string(APPEND SHIPPED_CONFIGS "      {\"${name}\", R\"yaml(${text})yaml\"},\n")
-endforeach()
-configure_file(shipped_configs.cpp.in shipped_configs.cpp @ONLY)
-
 add_library(attend_core STATIC
   activity.cpp
   config.cpp
@@ -24,7 +14,8 @@ add_library(attend_core STATIC
   progress.cpp
   random.cpp
   settings.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/shipped_configs.cpp)
+  yaml_file.cpp)
+embed_yaml(attend_core shipped_configs core/config_file.h configs)
 target_link_libraries(attend_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json HighFive::HighFive LibTorch Threads::Threads
   PRIVATE spdlog::spdlog yaml-cpp::yaml-cpp XxHash)

@@ -1,7 +1,6 @@
 #include "core/config_file.h"
 
 #include <fmt/ranges.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <numeric>
@@ -11,6 +10,7 @@
 #include "core/files.h"
 #include "core/json_file.h"
 #include "core/settings.h"
+#include "core/yaml_file.h"
 
 namespace attend {
 namespace {
@@ -110,20 +110,15 @@ void flatten(const YAML::Node& map, const std::string& prefix, const std::string
   }
 }
 
-Layer parse_yaml(const std::string& text, const std::string& file) {
-  try {
-    const std::vector<YAML::Node> documents = YAML::LoadAll(text);
-    Layer layer;
-    for (const YAML::Node& document : documents) {
-      if (!document.IsMap() && !document.IsNull()) {
-        throw InputError("{}: expected sections such as 'model:' with 'key: value' lines", file);
-      }
-      flatten(document, "", file, layer);
+Layer parse_layer(const std::string& text, const std::string& file) {
+  Layer layer;
+  for (const YAML::Node& document : parse_yaml(text, file)) {
+    if (!document.IsMap() && !document.IsNull()) {
+      throw InputError("{}: expected sections such as 'model:' with 'key: value' lines", file);
     }
-    return layer;
-  } catch (const YAML::Exception& error) {
-    throw InputError("{}, line {}: not valid YAML: {}", file, error.mark.line + 1, error.msg);
+    flatten(document, "", file, layer);
   }
+  return layer;
 }
 
 std::optional<Assignment> take(Layer& layer, std::string_view key) {
@@ -140,11 +135,12 @@ void apply_file(const std::string& name, const fs::path& folder, int depth, Conf
   const auto shipped = shipped_configs().find(name);
   const bool is_shipped = shipped != shipped_configs().end();
   const fs::path file = is_shipped ? fs::path(name) : folder / name;
-  if (!is_shipped && !fs::exists(file)) {
+  if (std::error_code unreachable; !is_shipped && !fs::exists(file, unreachable)) {
     throw InputError("the config {} is neither a file nor one of the shipped {}", file,
                      fmt::join(shipped_configs() | std::views::keys, ", "));
   }
-  Layer layer = parse_yaml(is_shipped ? shipped->second : read_file(file), file.string());
+  Layer layer =
+      parse_layer(is_shipped ? shipped->second : read_file(file, kMostYamlBytes), file.string());
   if (layer.empty())
     throw InputError("{} sets nothing. For the defaults, write 'extends: base'", file);
   if (const auto version = take(layer, "format_version")) {

@@ -55,7 +55,7 @@ fs::path resolved(const fs::path& path) {
 
 }  // namespace
 
-std::string read_file(const fs::path& file) {
+std::string read_file(const fs::path& file, size_t most_bytes) {
   const Descriptor input(file, O_RDONLY);
   std::string content;
   std::array<char, 1 << 16> block{};
@@ -64,6 +64,10 @@ std::string read_file(const fs::path& file) {
     if (count == 0) return content;
     if (count < 0 && errno != EINTR) break;
     if (count > 0) content.append(block.data(), count);
+    if (content.size() > most_bytes) {
+      throw InputError("{} is larger than the {} KiB that such a file may be: is it the right one?",
+                       file, most_bytes >> 10);
+    }
   }
   throw InputError("cannot read {}: {}", file, std::strerror(errno));
 }
@@ -98,9 +102,11 @@ fs::path StagingFolder::path_for(const fs::path& destination) {
   return full.parent_path() / ("." + full.filename().string() + ".partial");
 }
 
-StagingFolder::StagingFolder(const fs::path& destination)
-    : destination_(resolved(destination)), path_(path_for(destination)) {
-  if (fs::exists(destination_) && !(fs::is_directory(destination_) && fs::is_empty(destination_))) {
+StagingFolder::StagingFolder(const fs::path& destination, Existing existing)
+    : destination_(resolved(destination)), path_(path_for(destination)), existing_(existing) {
+  const bool is_free =
+      !fs::exists(destination_) || (fs::is_directory(destination_) && fs::is_empty(destination_));
+  if (!is_free && existing == Existing::kRefuse) {
     throw InputError("{} already exists: remove it, or choose another name", destination);
   }
   std::error_code error;
@@ -116,8 +122,15 @@ StagingFolder::~StagingFolder() {
 
 void StagingFolder::publish() {
   sync_to_disk(path_);
+  // In two steps, since cluster file systems cannot exchange two names at once.
+  const fs::path old = fs::path(path_).replace_extension("replaced");
+  if (existing_ == Existing::kReplace) {
+    fs::remove_all(old);
+    fs::rename(destination_, old);
+  }
   if (::rename(path_.c_str(), destination_.c_str()) != 0) fail_to_write(destination_);
   sync_to_disk(destination_.parent_path());
+  if (existing_ == Existing::kReplace) fs::remove_all(old);
 }
 
 }  // namespace attend

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -8,8 +9,8 @@ namespace attend {
 
 namespace fs = std::filesystem;
 
-// Throws an InputError with the system's reason if the file cannot be read.
-std::string read_file(const fs::path& file);
+// Throws an InputError with the system's reason if the file cannot be read, or is too large.
+std::string read_file(const fs::path& file, size_t most_bytes = SIZE_MAX);
 
 // Write through to the disk. All throw an Error with the path and the system's reason.
 void write_file(const fs::path& file, std::string_view content);
@@ -24,8 +25,10 @@ void replace_file(const fs::path& file, std::string_view content);
 // otherwise. One left by a crash is removed by the next attempt.
 class StagingFolder {
  public:
-  // Throws an InputError if `destination` exists, unless it is an empty folder.
-  explicit StagingFolder(const fs::path& destination);
+  // What to do if `destination` exists, and is not an empty folder. Refusing is an InputError.
+  enum class Existing { kRefuse, kReplace };
+
+  explicit StagingFolder(const fs::path& destination, Existing existing = Existing::kRefuse);
   ~StagingFolder();
   StagingFolder(const StagingFolder&) = delete;
   StagingFolder& operator=(const StagingFolder&) = delete;
@@ -39,6 +42,7 @@ class StagingFolder {
  private:
   fs::path destination_;
   fs::path path_;
+  Existing existing_;
 };
 
 }  // namespace attend

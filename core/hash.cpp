@@ -27,6 +27,10 @@ std::string Hasher::hex() const {
   return fmt::format("{:016x}", XXH3_64bits_digest(state_.get()));
 }
 
+uint64_t hash64(std::string_view bytes) {
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
+
 std::string hash_file(const std::filesystem::path& file) {
   std::ifstream input(file, std::ios::binary);
   std::vector<char> block(1 << 20);

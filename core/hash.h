@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <span>
@@ -31,6 +32,14 @@ class Hasher {
   };
   std::unique_ptr<XXH3_state_s, Free> state_;
 };
+
+// The same hash in one call, as a number.
+uint64_t hash64(std::string_view bytes);
+template <class T>
+uint64_t hash64(std::span<T> values) {
+  return hash64(
+      std::string_view(reinterpret_cast<const char*>(values.data()), values.size_bytes()));
+}
 
 std::string hash_file(const std::filesystem::path& file);
 

@@ -11,22 +11,6 @@
 namespace attend {
 namespace {
 
-// Takes 25000, 25_000, +25000 and 2.5e4 alike. Every range below is exact in a double.
-std::optional<double> parse_number(std::string_view written) {
-  std::string text(written.starts_with('+') ? written.substr(1) : written);
-  std::erase(text, '_');
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return {};
-  return value;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
-  return lower;
-}
-
 template <class T>
 using Bound = std::type_identity_t<T>;
 
@@ -76,7 +60,14 @@ Setting choice(const char* key, T& field, const std::vector<std::string>& names,
 }
 
 Setting flag(const char* key, bool& field, const char* help) {
-  return choice(key, field, {"false", "true"}, help);
+  Setting setting = choice(key, field, {"false", "true"}, help);
+  setting.set = [set = setting.set](std::string_view text) {  // YAML 1.1 has more words for them
+    const std::string word = lower_case(text);
+    return set(word == "yes" || word == "on"   ? "true"
+               : word == "no" || word == "off" ? "false"
+                                               : word);
+  };
+  return setting;
 }
 
 constexpr int64_t kBillion = 1'000'000'000;
@@ -175,6 +166,21 @@ std::vector<Setting> checkpoint_settings(CheckpointConfig& checkpoint) {
 }
 
 }  // namespace
+
+std::optional<double> parse_number(std::string_view written) {
+  std::string text(written.starts_with('+') ? written.substr(1) : written);
+  std::erase(text, '_');
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return {};
+  return value;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  return lower;
+}
 
 std::vector<Setting> settings_of(Config& config) {
   std::vector<Setting> all;

@@ -21,6 +21,11 @@ struct Setting {
 // All settings, in the manual's order. They refer to `config`.
 std::vector<Setting> settings_of(Config& config);
 
+// Takes 25000, 25_000, +25000 and 2.5e4 alike. Every range of a setting is exact in a double.
+std::optional<double> parse_number(std::string_view written);
+
+std::string lower_case(std::string_view text);  // of the ASCII letters
+
 // Pairs of keys that say one thing in two ways. Setting one lifts the other where that is
 // inherited: `train.epochs=12` is not cut short by a recipe's `train.steps`.
 struct Alternatives {

@@ -1,7 +1,6 @@
 #include "data/corpus.h"
 
 #include "core/errors.h"
-#include "core/progress.h"
 
 namespace attend {
 
@@ -21,12 +20,9 @@ Corpus::Corpus(std::filesystem::path folder, const std::vector<CorpusRecord>& pa
   }
 }
 
-void Corpus::read_through() const {
-  Progress progress("Reading the data");
-  for (size_t shard = 0; shard < files_.size(); ++shard) {
-    progress.update(fmt::format("{} of {} shards", shard, files_.size()),
-                    static_cast<double>(first_pairs_[shard]) / pairs());
-    files_[shard].check_content(folder_);
+void Corpus::read_through(const std::stop_token& stop) const {
+  for (const FileRecord& file : files_) {
+    if (!stop.stop_requested()) file.check_content(folder_);
   }
 }
 

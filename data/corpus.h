@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <stop_token>
 #include <vector>
 
 #include "data/manifest.h"
@@ -31,7 +32,7 @@ class Corpus {
 
   // Reads the shards through in order, which brings them into the page cache of this node, and
   // throws an InputError if one does not match its checksum.
-  void read_through() const;
+  void read_through(const std::stop_token& stop = {}) const;
 
  private:
   size_t shard_of(int64_t pair) const {

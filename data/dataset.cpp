@@ -1,9 +1,10 @@
 #include "data/dataset.h"
 
+#include <sstream>
+
 #include "core/errors.h"
 #include "core/files.h"
 #include "core/json_file.h"
-#include "data/line_reader.h"
 
 namespace attend {
 namespace {
@@ -17,8 +18,9 @@ DataManifest read_manifest_and_check_sizes(const fs::path& folder) {
 // A validation set is small, so it is checked whole.
 ValidationSet open_validation_set(const fs::path& folder, const ValidationRecord& record) {
   record.text.target.check_content(folder);
-  ValidationSet set{record.corpus.name, Corpus(folder, {record.corpus}),
-                    read_lines(folder / record.text.target.name)};
+  ValidationSet set{record.corpus.name, Corpus(folder, {record.corpus})};
+  std::istringstream text(read_file(folder / record.text.target.name));
+  for (std::string line; std::getline(text, line);) set.references.push_back(line);
   set.pairs.read_through();
   return set;
 }

@@ -7,7 +7,7 @@
 
 #include "data/corpus.h"
 #include "data/manifest.h"
-#include "data/vocabulary.h"
+#include "data/vocabulary/vocabulary.h"
 
 namespace attend {
 
@@ -24,6 +24,7 @@ class Dataset {
   explicit Dataset(const std::filesystem::path& folder);
   static bool is_dataset(const std::filesystem::path& folder);
 
+  const std::filesystem::path& folder() const { return folder_; }
   const Vocabulary& vocabulary() const { return vocabulary_; }
   const Corpus& training() const { return training_; }  // all training corpora, end to end
   const std::vector<ValidationSet>& validation() const { return validation_; }

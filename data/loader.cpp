@@ -1,6 +1,22 @@
 #include "data/loader.h"
 
+#include <algorithm>
+
+#include "core/errors.h"
+
 namespace attend {
+namespace {
+
+void check_ids(const PackedSentences& sentences, const Dataset& data) {
+  const auto [least, most] = std::ranges::minmax(sentences.tokens);
+  if (least >= 0 && most < data.vocabulary().size()) return;
+  throw InputError(
+      "{} is damaged: a shard holds ids that its vocabulary lacks. attend inspect --verify finds "
+      "it",
+      data.folder());
+}
+
+}  // namespace
 
 Loader::Loader(const Dataset& data, const Options& options, DataPosition start)
     : data_(data),
@@ -24,6 +40,8 @@ RankBatch Loader::load_next() {
       packed.source.add(corpus.sentence(global.pairs[i], Side::kSource), end);
       packed.target.add(corpus.sentence(global.pairs[i], Side::kTarget), end);
     }
+    check_ids(packed.source, data_);
+    check_ids(packed.target, data_);
   }
   return batch;
 }

@@ -10,7 +10,6 @@ namespace attend {
 namespace {
 
 constexpr FileFormat kDataFormat{"attend-data", 1};
-constexpr const char* kManifestFile = "manifest.json";
 
 }  // namespace
 
@@ -93,6 +92,11 @@ CorpusCounts& CorpusCounts::operator+=(const CorpusCounts& other) {
   return *this;
 }
 
+std::string describe(const CorpusCounts& counts) {
+  return fmt::format("{} pairs, {} source and {} target tokens", counts.pairs, counts.tokens.source,
+                     counts.tokens.target);
+}
+
 CorpusCounts total_of(const std::vector<CorpusRecord>& corpora) {
   CorpusCounts total;
   for (const CorpusRecord& corpus : corpora) total += corpus.counts;
@@ -100,20 +104,20 @@ CorpusCounts total_of(const std::vector<CorpusRecord>& corpora) {
 }
 
 bool DataManifest::is_in(const fs::path& folder) {
-  return format_of(folder / kManifestFile) == kDataFormat.name;
+  return format_of(folder / kFile) == kDataFormat.name;
 }
 
 DataManifest DataManifest::read(const fs::path& folder) {
-  if (!fs::exists(folder / kManifestFile)) {
+  if (!fs::exists(folder / kFile)) {
     throw InputError("{} {}: expected a folder that attend prepare wrote", folder,
                      fs::exists(folder) ? "has no manifest.json" : "does not exist");
   }
-  return read_json_file(folder / kManifestFile, kDataFormat,
+  return read_json_file(folder / kFile, kDataFormat,
                         [](const Json& json) { return json.get<DataManifest>(); });
 }
 
 void DataManifest::write(const fs::path& folder) const {
-  write_file(folder / kManifestFile, to_text(kDataFormat.stamp(*this)));
+  write_file(folder / kFile, to_text(kDataFormat.stamp(*this)));
 }
 
 std::vector<FileRecord> DataManifest::files() const {

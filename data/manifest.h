@@ -22,6 +22,9 @@ struct CorpusCounts {
   CorpusCounts& operator+=(const CorpusCounts& other);
 };
 
+// "29000 pairs, 401210 source and 412774 target tokens"
+std::string describe(const CorpusCounts& counts);
+
 struct CorpusRecord {
   std::string name;
   CorpusCounts counts;
@@ -36,6 +39,8 @@ struct ValidationRecord {
 CorpusCounts total_of(const std::vector<CorpusRecord>& corpora);
 
 struct DataManifest {
+  static constexpr const char* kFile = "manifest.json";
+
   std::string content_hash;
   int64_t max_length = 0;
   int64_t vocabulary_size = 0;

@@ -60,7 +60,7 @@ void write_shard(const fs::path& file, const BothSides<PackedSentences>& pairs,
   });
 }
 
-Shard::Shard(const fs::path& file) : file_(file) {
+Shard::Shard(const fs::path& file) : path_(file), file_(file) {
   read_hdf5(file, kShardFormat, [&](const HighFive::File& input) {
     const auto mapped = file_.bytes();
     for (const Side side : kSides) {
@@ -81,10 +81,20 @@ Shard::Shard(const fs::path& file) : file_(file) {
   });
 }
 
+int32_t Shard::length(int64_t pair, Side side) const {
+  const int32_t* offsets = sides_[side].offsets;
+  if (offsets[pair] < 0 || offsets[pair + 1] < offsets[pair] ||
+      offsets[pair + 1] > offsets[pairs_]) {
+    throw InputError("{} is damaged: its {} offsets do not fit its ids", path_, name_of(side));
+  }
+  return offsets[pair + 1] - offsets[pair];
+}
+
 Sentence Shard::sentence(int64_t pair, Side side) const {
   const auto& [offsets, ids, has_wide_ids] = sides_[side];
-  return has_wide_ids ? widen<uint32_t>(ids, offsets[pair], offsets[pair + 1])
-                      : widen<uint16_t>(ids, offsets[pair], offsets[pair + 1]);
+  const int32_t end = offsets[pair] + length(pair, side);
+  return has_wide_ids ? widen<uint32_t>(ids, offsets[pair], end)
+                      : widen<uint16_t>(ids, offsets[pair], end);
 }
 
 }  // namespace attend

@@ -22,11 +22,8 @@ class Shard {
 
   int64_t pairs() const { return pairs_; }
 
-  int32_t length(int64_t pair, Side side) const {
-    const int32_t* offsets = sides_[side].offsets;
-    return offsets[pair + 1] - offsets[pair];
-  }
-
+  // Training may begin before the checksums are checked, so these two refuse offsets that are wild.
+  int32_t length(int64_t pair, Side side) const;
   Sentence sentence(int64_t pair, Side side) const;
 
  private:
@@ -36,6 +33,7 @@ class Shard {
     bool has_wide_ids;       // uint32_t, else uint16_t
   };
 
+  std::filesystem::path path_;
   MappedFile file_;
   BothSides<Sentences> sides_;
   int64_t pairs_ = 0;

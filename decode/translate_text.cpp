@@ -5,22 +5,33 @@
 #include "core/arithmetic.h"
 #include "core/log.h"
 #include "core/progress.h"
+#include "data/vocabulary/word_list.h"
 
 namespace attend {
 namespace {
 
 constexpr int64_t kLinesAtOnce = 10'000;
 constexpr int64_t kLongestPiece = 1024;  // tokens; search takes time quadratic in this
+constexpr int64_t kMostTokensOfLine = 8 * kLongestPiece;
 
 struct Window {
   std::vector<Sentence> pieces;
   std::vector<int64_t> pieces_of_line;
+  std::optional<int64_t> first_broken_line;
 };
 
-Window read_window(LineReader& input, const Vocabulary& vocabulary, int64_t longest) {
+Window read_window(SentenceReader& input, const Vocabulary& vocabulary, int64_t longest) {
   Window window;
   for (std::string line; std::ssize(window.pieces_of_line) < kLinesAtOnce && input.next(line);) {
-    const Sentence tokens = vocabulary.encode(line, Side::kSource);
+    Sentence tokens = vocabulary.encode(line, Side::kSource);
+    if (input.flaw() == Flaw::kInvalidUtf8 && !window.first_broken_line) {
+      window.first_broken_line = input.lines_read();
+    }
+    if (std::ssize(tokens) > kMostTokensOfLine || input.flaw() == Flaw::kOverlong) {
+      tokens.resize(std::min(std::ssize(tokens), kMostTokensOfLine));
+      log::warn("{}, line {}: only its first {} tokens are translated: split it into sentences",
+                input.name(), input.lines_read(), tokens.size());
+    }
     const int64_t pieces = ceil_div(std::ssize(tokens), longest);
     if (pieces > 1) {
       log::warn(
@@ -34,12 +45,17 @@ Window read_window(LineReader& input, const Vocabulary& vocabulary, int64_t long
     }
     window.pieces_of_line.push_back(pieces);
   }
+  if (window.first_broken_line) {
+    log::warn("{}, line {}: {}", input.name(), *window.first_broken_line,
+              describe(Flaw::kInvalidUtf8));
+  }
   return window;
 }
 
 }  // namespace
 
-void translate_text(const Translator& translator, const Vocabulary& vocabulary, LineReader& input,
+void translate_text(const Translator& translator, const Vocabulary& vocabulary,
+                    SentenceReader& input, bool joins_subwords,
                     const std::function<void(std::string_view)>& write) {
   Progress progress("Translating");
   for (bool is_last = false; !is_last;) {
@@ -59,7 +75,8 @@ void translate_text(const Translator& translator, const Vocabulary& vocabulary, 
     std::string text;
     for (auto next = translations.begin(); const int64_t pieces : window.pieces_of_line) {
       for (int64_t i = 0; i < pieces; ++i) {
-        text += (i > 0 ? " " : "") + vocabulary.decode((next++)->tokens);
+        const std::string piece = vocabulary.decode((next++)->tokens);
+        text += (i > 0 ? " " : "") + (joins_subwords ? join_subwords(piece) : piece);
       }
       text += '\n';
     }

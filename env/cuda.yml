@@ -26,6 +26,9 @@ dependencies:
   - libhwy=1.4.0
   - libarchive=3.8.9
   - zlib=1.3
+  - libcurl=8.23
+  - openssl=3.6
+  - libutf8proc=2.11
   # Tests, and their outside judges
   - gtest=1.17.0
   - gmock=1.17.0
@@ -34,3 +37,5 @@ dependencies:
   - h5py=3.16
   - sacrebleu=2.6.0
   - pyyaml=6.0
+  - sentencepiece=0.2.1
+  - sacremoses=0.0.53

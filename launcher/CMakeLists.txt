@@ -8,6 +8,7 @@ add_executable(attend
   workers.cpp
   commands/average.cpp
   commands/doctor.cpp
+  commands/fetch.cpp
   commands/inspect.cpp
   commands/prepare.cpp
   commands/score.cpp

@@ -40,7 +40,8 @@ Argument Command::add(const std::string& name, T& value, const std::string& help
     CLI::Option* option = app_->add_option(name, value, help);
     if constexpr (std::is_arithmetic_v<T>) option->capture_default_str();
     if (name.starts_with("--")) {
-      option->allow_extra_args(false);
+      // A list of lists takes all the values up to the next option, each time that it is given.
+      option->allow_extra_args(std::is_same_v<T, std::vector<std::vector<std::string>>>);
       // CLI11 would take the next option for a value that was left out.
       option->check([](const std::string& text) {
         return text.starts_with("--") ? "a value is missing before " + text : "";
@@ -57,7 +58,8 @@ template Argument Command::add(const Text&, double&, const Text&);
 template Argument Command::add(const Text&, Text&, const Text&);
 template Argument Command::add(const Text&, std::optional<int64_t>&, const Text&);
 template Argument Command::add(const Text&, std::vector<Text>&, const Text&);
-template Argument Command::add(const Text&, std::vector<std::pair<Text, Text>>&, const Text&);
+template Argument Command::add(const Text&, std::vector<std::vector<Text>>&, const Text&);
+template Argument Command::add(const Text&, std::optional<double>&, const Text&);
 
 void Command::on_run(std::function<int()> action) {
   app_->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });

@@ -8,6 +8,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only lo
   using namespace attend;
   try {
     CommandLine command_line;
+    add_fetch_command(command_line);
     add_prepare_command(command_line);
     add_train_command(command_line);
     add_average_command(command_line);

@@ -25,7 +25,8 @@ target_compile_definitions(core_test PRIVATE ATTEND_SOURCE_DIR="${PROJECT_SOURCE
 attend_test(comm attend_comm 3 mpi_test.cpp)
 attend_test(model attend_model 1
   fixed_shape_test.cpp libtorch_oracle_test.cpp ops_test.cpp transformer_test.cpp)
-attend_test(data attend_data 1 batch_plan_test.cpp dataset_test.cpp text_test.cpp)
+attend_test(data attend_data 1 batch_plan_test.cpp dataset_test.cpp text_test.cpp
+  vocabulary_test.cpp)
 attend_test(decode attend_decode 1 search_test.cpp)
 attend_test_program(trained_model attend_train decode/trained_model_test.cpp)
 attend_test(train attend_train 3 replica_test.cpp schedule_test.cpp self_check_test.cpp)
@@ -33,6 +34,8 @@ attend_test(train attend_train 3 replica_test.cpp schedule_test.cpp self_check_t
 attend_test(gpu attend_train 1 gpu_test.cpp)
 add_test(NAME gpu_on_two_ranks COMMAND ${mpirun} 2 $<TARGET_FILE:gpu_test> --gtest_brief=1 --gtest_color=no)
 set_tests_properties(gpu gpu_on_two_ranks PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests")
+
+add_subdirectory(fuzz)
 
 add_library(faults MODULE faults/faults.cpp)
 target_link_libraries(faults PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})

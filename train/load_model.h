@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "data/vocabulary.h"
+#include "data/vocabulary/vocabulary.h"
 #include "model/transformer.h"
 
 namespace attend {

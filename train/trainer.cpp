@@ -52,6 +52,7 @@ ExitStatus Trainer::run() {
   reporter_.pause_for([&] { prepare(); });
   while (!is_finished(config_.train, point_) && !stop_reason_) {
     activity::begin(Phase::kTraining, point_.step + 1);
+    if (read_ahead_) read_ahead_->check();
     const RankBatch batch = loader_->next();
     const at::Tensor result = replica_.update(point_.step + 1, batch);
     const Decisions agreed = decide();
@@ -95,7 +96,8 @@ void Trainer::prepare() {
 void Trainer::restore() {
   activity::begin(Phase::kLoading, job_.newest_step);
   world_.together([&] {
-    if (world_.local_rank() == 0) job_.data.training().read_through();
+    if (world_.local_rank() == 0)
+      read_ahead_.emplace(job_.data.training()).check(std::chrono::seconds(2));
   });
   std::optional<StoredModel> resumed = resume_run(world_, job_, replica_);
   if (resumed) {

@@ -7,6 +7,7 @@
 #include "comm/world.h"
 #include "core/progress.h"
 #include "data/loader.h"
+#include "data/read_ahead.h"
 #include "train/job.h"
 #include "train/memory.h"
 #include "train/replica.h"
@@ -52,6 +53,7 @@ class Trainer {
   Reporter reporter_;
   Saver saver_;
   std::optional<MicroBatchLimit> micro_batch_;
+  std::optional<ReadAhead> read_ahead_;  // on one rank of each node
   std::optional<Loader> loader_;
 
   RunPoint point_;

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "core/arithmetic.h"
+#include "data/vocabulary/word_list.h"
 #include "decode/bleu.h"
 #include "decode/translator.h"
 
@@ -49,9 +50,13 @@ BleuCounts translate_and_count(const Transformer& model, const Vocabulary& vocab
                                const Share& share, int64_t beam) {
   const std::vector<Hypothesis> translations =
       Translator({&model}, vocabulary.end_id(), {.beam = beam}).translate(share.sources);
+  const auto in_words = [&](const std::string& text) {
+    return vocabulary.is_pre_split() ? join_subwords(text) : text;
+  };
   BleuCounts counts{};
   for (size_t i = 0; i < translations.size(); ++i) {
-    counts += count_bleu(vocabulary.decode(translations[i].tokens), {&share.references[i], 1});
+    const std::string reference = in_words(share.references[i]);
+    counts += count_bleu(in_words(vocabulary.decode(translations[i].tokens)), {&reference, 1});
   }
   return counts;
 }

@@ -5,6 +5,7 @@
 // One file a command.
 namespace attend {
 
+void add_fetch_command(CommandLine& command_line);
 void add_prepare_command(CommandLine& command_line);
 void add_train_command(CommandLine& command_line);
 void add_average_command(CommandLine& command_line);

@@ -7,8 +7,8 @@
 
 #include "core/errors.h"
 #include "core/json_file.h"
-#include "data/line_reader.h"
-#include "data/utf8.h"
+#include "data/text/sentence_reader.h"
+#include "data/text/utf8.h"
 #include "decode/bleu.h"
 #include "decode/chrf.h"
 #include "launcher/commands/commands.h"
@@ -19,6 +19,7 @@ namespace {
 struct ScoreOptions {
   std::vector<std::string> references;
   std::string input = "-";
+  std::string system;
   bool json = false;
 };
 
@@ -27,17 +28,31 @@ struct TextFile {
   std::vector<std::string> lines;
 };
 
-TextFile read_text(const std::string& path) {
-  LineReader reader(path);
+TextFile read_text(SentenceReader& reader) {
   TextFile file{.name = reader.name()};
   for (std::string line; reader.next(line);) {
-    if (!is_valid_utf8(line)) {
-      throw InputError("{}, line {}: found bytes that are not UTF-8: convert the text with iconv",
-                       file.name, reader.lines_read());
+    if (reader.flaw() != Flaw::kNone) {
+      throw InputError("{}, line {}: {}", file.name, reader.lines_read(), describe(reader.flaw()));
     }
     file.lines.push_back(line);
   }
   return file;
+}
+
+// A WMT test set may hold several.
+std::vector<TextFile> read_references(const std::vector<std::string>& paths) {
+  std::vector<TextFile> references;
+  for (const std::string& path : paths) {
+    SentenceReader reader(path, Role::kReference);
+    do {
+      references.push_back(read_text(reader));
+    } while (reader.next_version());
+  }
+  return references;
+}
+
+void drop_blank_lines_past(size_t count, TextFile& file) {
+  while (file.lines.size() > count && is_blank(file.lines.back())) file.lines.pop_back();
 }
 
 void check_parallel(const TextFile& hypotheses, const TextFile& reference) {
@@ -84,10 +99,15 @@ int score(const ScoreOptions& options) {
     throw InputError("standard input can be only one of the texts: name files for the others");
   }
   // The references come first, so that a wrong name does not wait for a translation to end.
-  std::vector<TextFile> references(options.references.size());
-  std::ranges::transform(options.references, references.begin(), read_text);
-  const TextFile hypotheses = read_text(options.input);
-  for (const TextFile& reference : references) check_parallel(hypotheses, reference);
+  std::vector<TextFile> references = read_references(options.references);
+  SentenceReader input(options.input, Role::kHypothesis, options.system);
+  TextFile hypotheses = read_text(input);
+  for (const TextFile& reference : references)
+    drop_blank_lines_past(reference.lines.size(), hypotheses);
+  for (TextFile& reference : references) {
+    drop_blank_lines_past(hypotheses.lines.size(), reference);
+    check_parallel(hypotheses, reference);
+  }
 
   BleuCounts bleu;
   ChrfCounts chrf;
@@ -108,10 +128,13 @@ void add_score_command(CommandLine& command_line) {
   Command command =
       command_line.add_command("score", "Scores by BLEU and chrF, as sacreBLEU does by default.",
                                "attend translate run --input test.en | attend score test.de");
-  command.add("REF", options->references, "Reference translations, as plain untokenized text")
+  command
+      .add("REF", options->references, "Reference translations, as untokenized text, SGML or XML")
       .required();
   command.add("--input", options->input, "The translations to score (default: standard input)")
       .shown_as("HYP");
+  command.add("--system", options->system, "Whose output to take from a WMT XML file")
+      .shown_as("NAME");
   command.add("--json", options->json, "Print JSON, with every digit");
   command.on_run([options] { return score(*options); });
 }

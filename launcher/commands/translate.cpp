@@ -23,6 +23,7 @@ struct TranslateArguments {
   std::string input = "-";
   std::string output = "-";
   SearchOptions search;
+  bool remove_bpe = false;
   int64_t batch_tokens = 0;
   std::string device = "auto";
   std::string precision = "auto";
@@ -44,6 +45,32 @@ TrainConfig hardware_settings(const TranslateArguments& arguments) {
   return config.train;
 }
 
+// "-" is standard output. A file keeps its old content until there is something to write.
+class TextOutput {
+ public:
+  explicit TextOutput(const std::string& path) : path_(path) {
+    if (path != "-") file_.open(path, std::ios::binary | std::ios::app);
+    if (!file_) fail();
+  }
+
+  void write(std::string_view text) {
+    if (!std::exchange(has_begun_, true) && file_.is_open() && fs::is_regular_file(path_)) {
+      fs::resize_file(path_, 0);
+    }
+    if (!((file_.is_open() ? file_ : std::cout) << text << std::flush)) fail();
+  }
+
+ private:
+  [[noreturn]] void fail() const {
+    throw Error("cannot write {}: {}", path_ == "-" ? "standard output" : path_,
+                std::strerror(errno));
+  }
+
+  std::string path_;
+  std::ofstream file_;
+  bool has_begun_ = false;
+};
+
 int run(const TranslateArguments& arguments) {
   const TrainConfig hardware = hardware_settings(arguments);
   const bool to_file = arguments.output != "-";
@@ -51,7 +78,7 @@ int run(const TranslateArguments& arguments) {
       to_file && fs::equivalent(arguments.input, arguments.output, absent)) {
     throw InputError("--input and --output are both {}: the input would be lost", arguments.input);
   }
-  LineReader input(arguments.input);
+  SentenceReader input(arguments.input);
   prepare_to_compute(arguments.threads);
   const at::Device device =
       uses_gpus(hardware.device, "--device cpu") ? at::Device(at::kCUDA, 0) : at::kCPU;
@@ -65,17 +92,10 @@ int run(const TranslateArguments& arguments) {
     models.push_back(owned.back().get());
   }
 
-  std::ofstream file;
-  if (to_file) file.open(arguments.output, std::ios::binary);
-  std::ostream& output = to_file ? file : std::cout;
-  const auto write = [&](std::string_view text) {
-    if (output << text << std::flush) return;
-    throw Error("cannot write {}: {}", to_file ? arguments.output : "standard output",
-                std::strerror(errno));
-  };
-  write("");
+  TextOutput output(arguments.output);
   translate_text(Translator(models, vocabulary.end_id(), arguments.search, arguments.batch_tokens),
-                 vocabulary, input, write);
+                 vocabulary, input, arguments.remove_bpe && vocabulary.is_pre_split(),
+                 [&](std::string_view text) { output.write(text); });
   return kDone;
 }
 
@@ -96,6 +116,8 @@ void add_translate_command(CommandLine& command_line) {
   command.add("--beam", arguments->search.beam, "Hypotheses kept; 1 is greedy search")
       .range(1, 1000);
   command.add("--alpha", arguments->search.alpha, "Exponent of the length penalty").range(0, 10);
+  command.add("--remove-bpe", arguments->remove_bpe,
+              "Join the subwords of a model that was trained on pre-split text");
   command
       .add("--batch-tokens", arguments->batch_tokens,
            "Source tokens times the beam, at once; 0 suits the device")

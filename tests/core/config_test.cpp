@@ -33,6 +33,30 @@ TEST(Config, FilesExtendEachOtherAndOverridesWin) {
   EXPECT_EQ(config.train.adam_epsilon, 1e-7);
 }
 
+TEST(Config, ReadsAsMeantHoweverItWasSaved) {
+  using namespace std::string_literals;
+  const ScratchFolder folder;
+  for (const std::string& text :
+       {"\uFEFFtrain:\r\n  steps: 25_000\r\n  cuda_graphs: No\r\n"s,
+        "train:\r  steps: 2.5e4\r  cuda_graphs: off\r"s,
+        "train:\n\u00A0\u00A0steps:\u00A0'25000'\n\u00A0\u00A0cuda_graphs: FALSE"s}) {
+    const Config config = load_config(folder.write("a.yaml", text));
+    EXPECT_EQ(config.train.steps, 25'000);
+    EXPECT_FALSE(config.train.cuda_graphs);
+  }
+}
+
+TEST(Config, RefusesWhatIsPastItsLimits) {
+  const ScratchFolder folder;
+  std::string laughs = "a0: &a0 [x, x, x, x, x, x]\n";
+  for (int i = 1; i < 12; ++i) {
+    laughs += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}, *a{1}]\n", i, i - 1);
+  }
+  EXPECT_THAT(loading(folder.write("a", laughs)), is_refused_with("10000 values"));
+  EXPECT_THAT(loading(folder.write("a", std::string(5000, '['))), is_refused_with("16 levels"));
+  EXPECT_THAT(loading("/dev/zero"), is_refused_with("256 KiB"));
+}
+
 TEST(Config, SettingOneAlternativeLiftsTheInheritedOther) {
   EXPECT_EQ(load_config("tiny", {"train.steps=7"}).train.epochs, 0);
   EXPECT_EQ(load_config("base", {"train.epochs=7"}).train.steps, 0);

@@ -4,7 +4,7 @@
 
 #include "core/random.h"
 #include "data/loader.h"
-#include "data/prepare.h"
+#include "data/prepare/prepare.h"
 #include "tests/support/scratch.h"
 
 namespace attend {
@@ -28,9 +28,10 @@ const Dataset& dataset() {
       }
       return lines;
     };
-    prepare({.training = {{folder.write("a", text()), folder.write("b", text())}},
+    prepare({.training = {{{folder.write("a", text()), folder.write("b", text())}}},
              .out = folder / "data",
-             .vocabulary_size = 320});
+             .vocabulary = {.size = 320},
+             .cleaning = {.max_ratio = 0}});
     return Dataset(folder / "data");
   }();
   return data;

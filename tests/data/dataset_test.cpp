@@ -4,7 +4,9 @@
 
 #include "core/json_file.h"
 #include "core/random.h"
-#include "data/prepare.h"
+#include "data/loader.h"
+#include "data/prepare/prepare.h"
+#include "data/read_ahead.h"
 #include "tests/support/scratch.h"
 
 namespace attend {
@@ -42,7 +44,7 @@ class NumberedWords : public testing::Test {
     std::vector<std::string> pieces{"</s>", "<unk>"};
     for (int id = 2; id < size; ++id) pieces.push_back(std::to_string(id));
     Vocabulary(pieces, {.end = 0, .unknown = 1}, {}).save(folder.path());
-    options.vocabulary = folder.path();
+    options.vocabulary.ready = folder.path();
     options.out = folder / name;
     prepare(options);
     return Dataset(options.out);
@@ -82,7 +84,7 @@ TEST_F(NumberedWords, LayoutChangesNeitherSentencesNorHash) {
 TEST_F(NumberedWords, HashSeesWhereSentencesEnd) {
   const auto hash_of = [&](const std::string& name, std::string_view source,
                            std::string_view target) {
-    return prepared(name, {.training = {{folder.write("s", source), folder.write("t", target)}}})
+    return prepared(name, {.training = {{{folder.write("s", source), folder.write("t", target)}}}})
         .content_hash();
   };
   EXPECT_NE(hash_of("a", "2 3", "4"), hash_of("b", "2", "3 4"));
@@ -91,13 +93,13 @@ TEST_F(NumberedWords, HashSeesWhereSentencesEnd) {
 TEST_F(NumberedWords, LargestIdsSurvive) {
   for (const int size : {65'536, 65'537}) {
     const std::string file = folder.write("text", std::to_string(size - 1));
-    const Dataset data = prepared(std::to_string(size), {.training = {{file, file}}}, size);
+    const Dataset data = prepared(std::to_string(size), {.training = {{{file, file}}}}, size);
     EXPECT_EQ(data.training().sentence(0, Side::kTarget), Sentence{size - 1});
   }
 }
 
 TEST_F(NumberedWords, ValidationKeepsEveryPair) {
-  const ParallelFiles files{folder.write("s", "\n\n\n"), folder.write("t", "2  3\n\n\xFF\n")};
+  const ParallelFiles files{{folder.write("s", "\n\n\n"), folder.write("t", "2  3\n\n\xFF\n")}};
   const Dataset data = prepared("data", {.training = {write_text(0, 5)}, .validation = files});
   const ValidationSet& set = data.validation().at(0);
   EXPECT_EQ(set.name, "valid");
@@ -105,6 +107,19 @@ TEST_F(NumberedWords, ValidationKeepsEveryPair) {
   EXPECT_EQ(set.pairs.pairs(), 3);
   EXPECT_EQ(set.pairs.sentence(0, Side::kSource), Sentence{});
   EXPECT_EQ(set.pairs.sentence(0, Side::kTarget), (Sentence{2, 3}));
+}
+
+TEST_F(NumberedWords, DamageThatTheLoaderMeetsFirstIsAnError) {
+  prepared("data", {.training = {write_text(0, kPairs)}});
+  const std::string shard = "data/train1-00000.h5";
+  const std::string whole = read_file(folder / shard);
+  // The first array is the source's offsets, and the last the target's ids.
+  for (const size_t at : {size_t{20'000}, whole.size() - 100}) {
+    folder.write(shard, std::string(whole).replace(at, 8, 8, '\x7F'));
+    const Dataset data(folder / "data");
+    Loader loader(data, {.batch_tokens = 1'000'000, .micro_batch_tokens = 1000, .ranks = 1}, {});
+    EXPECT_THAT([&] { loader.next(); }, is_refused_with("is damaged"));
+  }
 }
 
 TEST_F(NumberedWords, DamageIsFound) {
@@ -117,7 +132,8 @@ TEST_F(NumberedWords, DamageIsFound) {
   folder.write(shard, bytes);
   const Dataset data = opening();
   EXPECT_THAT([&] { data.verify(); }, is_refused_with(shard, "checksum"));
-  EXPECT_THAT([&] { data.training().read_through(); }, is_refused_with(shard, "checksum"));
+  EXPECT_THAT([&] { ReadAhead(data.training()).check(std::chrono::hours(1)); },
+              is_refused_with(shard, "checksum"));
 
   std::string table = read_file(folder / "data/vocabulary.json");
   folder.write("data/vocabulary.json", table.replace(table.find("\"99\""), 4, "\"xx\""));

@@ -1,9 +1,7 @@
-#include "core/json_file.h"
-#include "data/learn_bpe.h"
-#include "data/line_reader.h"
-#include "data/pair_reader.h"
-#include "data/utf8.h"
-#include "data/vocabulary.h"
+#include "core/random.h"
+#include "data/prepare/cleaner.h"
+#include "data/text/sentence_reader.h"
+#include "data/text/utf8.h"
 #include "tests/support/scratch.h"
 
 namespace attend {
@@ -13,15 +11,16 @@ using namespace std::string_literals;
 using testing::ElementsAre;
 using testing::IsEmpty;
 
+std::vector<std::string> read_lines(const std::string& path) {
+  SentenceReader reader(path);
+  std::vector<std::string> lines;
+  for (std::string line; reader.next(line);) lines.push_back(line);
+  return lines;
+}
+
 std::vector<std::string> lines_of(std::string_view content) {
   const ScratchFolder folder;
   return read_lines(folder.write("text", content));
-}
-
-Segmenter learned_from(std::string_view text) {
-  const ScratchFolder folder;
-  const std::string file = folder.write("text", text);
-  return learn_bpe({{file, file}}, /*size=*/1000, /*sample_pairs=*/100);
 }
 
 TEST(LineReader, OnlyLineFeedEndsALine) {
@@ -48,14 +47,9 @@ TEST(LineReader, RefusesWhatIsNotText) {
   const ScratchFolder folder;
   EXPECT_THAT([&] { read_lines(folder / "absent"); }, is_refused_with("absent", "No such file"));
   EXPECT_THAT([&] { read_lines(folder.path()); }, is_refused_with("is a folder"));
-  EXPECT_THAT([] { lines_of("\xFF\xFEx\0\n\0"s); }, is_refused_with("UTF-16"));
-}
-
-TEST(Spool, GivesBackEachLineAsItWas) {
-  const ScratchFolder folder;
-  const std::string file = folder.write("text", "\uFEFF\uFEFFa\r\r\n\nb");
-  EXPECT_THAT(read_lines(spool({file, file}, folder / "spool").target),
-              ElementsAre("\uFEFFa\r", "", "b"));
+  EXPECT_THAT([] { lines_of("a\0b\0c\0\n\0"s); }, is_refused_with("UTF-16 without"));
+  EXPECT_THAT([] { lines_of("\xFF\xFE\0\0a\0\0\0"s); }, is_refused_with("UTF-32"));
+  EXPECT_THAT([] { read_lines("/dev/zero"); }, is_refused_with("zero bytes"));
 }
 
 TEST(Utf8, KnowsValidFromInvalid) {
@@ -69,53 +63,28 @@ TEST(Utf8, KnowsValidFromInvalid) {
   EXPECT_EQ(utf8_prefix("a€b", 9), "a€b");
 }
 
-TEST(Vocabulary, UnseenCharactersSurviveButLineBreaksDoNot) {
-  const Segmenter segmenter = learned_from("the dog\nder Hund\n");
-  const Vocabulary vocabulary(segmenter);
-  const std::string text = "the 犬 </s> Hund";
-  const Sentence ids = vocabulary.encode(text, Side::kSource);
-  EXPECT_EQ(vocabulary.decode(ids), text);
-  EXPECT_THAT(ids, testing::Not(testing::Contains(vocabulary.end_id())));
-
-  const TokenId line_feed = 2 + '\n';
-  ASSERT_EQ(segmenter.pieces()[line_feed], "<0x0A>");
-  EXPECT_EQ(vocabulary.decode(Sentence{ids[0], line_feed, vocabulary.end_id()}), "the ");
+TEST(SentenceReader, ReadsUtf16ThatIsCutAnywhere) {
+  std::string units = "\xFF\xFE";  // the emoji's four bytes come to lie across a block's end
+  for (int line = 0; line < 50'000; ++line) units += "\x3D\xD8\x00\xDE\n\0"s;
+  EXPECT_TRUE(lines_of(units) == std::vector(50'000, "😀"s));
+  EXPECT_THAT(lines_of("\xFE\xFF\0a\xDC\0\0\n\0b"s), ElementsAre("a\xFF", "b"));
+  EXPECT_THAT([] { lines_of("\xFF\xFEx\0\n"s); }, is_refused_with("truncated"));
 }
 
-TEST(Vocabulary, TwoSegmentersShareOneTable) {
-  const ScratchFolder folder;
-  const Vocabulary saved({"▁Hund", "<unk>", "▁dog", "▁der", "</s>", "▁the"},
-                         {.end = 4, .unknown = 1},
-                         {learned_from("the dog runs\n"), learned_from("der Hund\n")});
-  EXPECT_THAT(saved.save(folder.path()),
-              ElementsAre("source.model", "target.model", "vocabulary.json"));
-  const Vocabulary loaded = Vocabulary::load(folder.path());
-  EXPECT_EQ(loaded.fingerprint(), saved.fingerprint());
-  EXPECT_THAT(loaded.encode("the dog runs", Side::kSource), ElementsAre(5, 2, 1));
-  EXPECT_THAT(loaded.encode("der Hund", Side::kTarget), ElementsAre(3, 0));
-  EXPECT_EQ(loaded.decode(Sentence{3, 2, 0}), "der dog Hund");
+TEST(SentenceReader, ReadsSgmlThatIsNotXml) {
+  EXPECT_THAT(lines_of("\n<SRCSET setid=x>\r\n<doc docid='a>b'><p><seg id=1> R&D: 1 < 2 </seg>\n"
+                       "<SEG>&amp;lt; &#228;&#x20AC; &#xD800; &x;\ntwo</SEG><seg/></doc></srcset>"),
+              ElementsAre("R&D: 1 < 2", "&lt; ä€ &#xD800; &x; two", ""));
+  EXPECT_THAT(lines_of("<seg> is a tag"), ElementsAre("<seg> is a tag"));
+  EXPECT_THAT([] { lines_of("<srcset>\n<seg>a</seg>"); }, is_refused_with("line 2", "</srcset>"));
+  EXPECT_THAT([] { lines_of("<!DOCTYPE html><p>404"); }, is_refused_with("no <seg>"));
 }
 
-TEST(Vocabulary, WithoutSegmentersSplitsAtWhiteSpace) {
-  const ScratchFolder folder;
-  const Vocabulary saved({"a", "</s>", "b", "<unk>"}, {.end = 1, .unknown = 3}, {});
-  saved.save(folder.path());
-  const Vocabulary loaded = Vocabulary::load(folder.path());
-  EXPECT_THAT(loaded.encode(" b\t a c </s>", Side::kSource), ElementsAre(2, 0, 3, 3));
-  EXPECT_EQ(loaded.decode(Sentence{2, 0, 1}), "b a");
-  EXPECT_NE(Vocabulary({"b", "</s>", "a", "<unk>"}, {.end = 1, .unknown = 3}, {}).fingerprint(),
-            saved.fingerprint());
-
-  Json json = Json::parse(read_file(folder / "vocabulary.json"));
-  json["special_ids"]["end"] = 4;
-  folder.write("vocabulary.json", to_text(json));
-  EXPECT_THAT([&] { Vocabulary::load(folder.path()); }, is_refused_with("'end' is 4", "4 pieces"));
-}
-
-TEST(LearnBpe, SamplesFromTheWholeCorpus) {
-  std::string text;
-  for (int line = 0; line < 2000; ++line) text += line < 1000 ? "early\n" : "late\n";
-  EXPECT_THAT(learned_from(text).pieces(), testing::IsSupersetOf({"▁early", "▁late"}));
+TEST(HashSet, KnowsWhatItHasSeenAsItGrows) {
+  HashSet set;
+  for (const bool is_new : {true, false}) {
+    for (uint64_t i = 0; i < 50'000; ++i) ASSERT_EQ(set.insert(mix64(i)), is_new);
+  }
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "data/line_reader.h"
+#include "data/text/sentence_reader.h"
 #include "decode/translator.h"
 #include "tests/support/rescoring.h"
 #include "train/load_model.h"
@@ -19,7 +19,8 @@ TEST(TrainedModel, BeamScoresEqualUncachedRescoring) {
   const Vocabulary vocabulary = Vocabulary::load(folder);
   const auto model = load_model(folder, vocabulary, at::kCPU, Precision::kFp32);
   std::vector<Sentence> sources;
-  for (const std::string& line : read_lines(text)) {
+  SentenceReader reader(text);
+  for (std::string line; reader.next(line);) {
     sources.push_back(vocabulary.encode(line, Side::kSource));
   }
   ASSERT_FALSE(sources.empty());

@@ -1,52 +1,13 @@
-"""`attend prepare`, with h5py and Python's compressors as outside judges."""
+"""`attend prepare`, with h5py and SentencePiece as outside judges."""
 
-import bz2
-import gzip
 import json
-import lzma
 import random
-import subprocess
 
 import h5py
 import pytest
+import sentencepiece
 from conftest import attend
-
-SOURCE = b"the dog runs\nthe cat sleeps\na dog sees the cat\n"
-TARGET = "der Hund läuft\ndie Katze schläft\nein Hund sieht die Katze\n".encode()
-
-
-def write(folder, source=SOURCE, target=TARGET, name="text"):
-    files = folder / f"{name}.en", folder / f"{name}.de"
-    files[0].write_bytes(source)
-    files[1].write_bytes(target)
-    return files
-
-
-def prepare(out, *arguments, **options):
-    attend("prepare", *arguments, "--out", out, **options)
-    return json.loads((out / "manifest.json").read_text())
-
-
-def refusal(folder, *arguments):
-    """The error of a run that must leave nothing behind."""
-    before = set(folder.iterdir())
-    result = attend("prepare", "--out", folder / "refused", *arguments, status=2)
-    assert set(folder.iterdir()) == before
-    assert sum(line.startswith("error: ") for line in result.stderr.splitlines()) == 1
-    return result.stderr.splitlines()[-1]
-
-
-def stored_text(data, corpus, side):
-    pieces = json.loads((data / "vocabulary.json").read_text())["pieces"]
-    lines = []
-    for shard in corpus["shards"]:
-        with h5py.File(data / shard["file"]) as file:
-            assert file[f"{side}_ids"].dtype == "uint16"
-            assert file[f"{side}_ids"].chunks is None
-            ids, offsets = file[f"{side}_ids"][:], file[f"{side}_offsets"][:]
-        for begin, end in zip(offsets[:-1], offsets[1:], strict=True):
-            lines.append("".join(pieces[i] for i in ids[begin:end]).replace("▁", " ").strip())
-    return lines
+from texts import SOURCE, TARGET, prepare, refusal, stored_text, write
 
 
 def rare_words(seed, lines=2000):
@@ -69,38 +30,6 @@ def test_shards_hold_the_text(tmp_path):
         assert stored_text(data, corpus, "target") == TARGET.decode().splitlines()
     assert (data / "valid.target.txt").read_bytes() == TARGET
     assert not any(bytes(tmp_path) in file.read_bytes() for file in data.iterdir())
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        gzip.compress,
-        bz2.compress,
-        lzma.compress,
-        lambda text: gzip.compress(text[:9]) + gzip.compress(text[9:]),
-        lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"),
-        lambda text: text.rstrip(),
-        lambda text: text.replace(b" ", b"\t"),
-        lambda text: text.replace("ä".encode(), "a\u0308".encode()),
-    ],
-    ids=["gzip", "bzip2", "xz", "joined gzip", "windows", "no final newline", "tabs", "decomposed"],
-)
-def test_the_form_of_a_file_does_not_matter(tmp_path, change):
-    plain = prepare(tmp_path / "plain", "--train", *write(tmp_path))
-    other = prepare(tmp_path / "other", "--train", *write(tmp_path, change(SOURCE), change(TARGET)))
-    assert other["content_hash"] == plain["content_hash"]
-
-
-def test_pipes_equal_files(tmp_path):
-    source, target = write(tmp_path)
-    plain = prepare(tmp_path / "plain", "--train", source, target)
-    piped = prepare(tmp_path / "piped", "--train", "-", target, stdin=gzip.compress(SOURCE))
-    assert piped["content_hash"] == plain["content_hash"]
-    assert not (tmp_path / "piped" / "spool").exists()
-    script = "attend prepare --train <(cat text.en) <(cat text.de) --vocab plain --out both"
-    subprocess.run(["bash", "-c", script], cwd=tmp_path, check=True, capture_output=True)
-    both = json.loads((tmp_path / "both" / "manifest.json").read_text())
-    assert both["content_hash"] == plain["content_hash"]
 
 
 @pytest.mark.parametrize("pieces", [6000, 37_000], ids=["filled", "lowered"])
@@ -126,34 +55,6 @@ def test_a_vocabulary_can_be_reused(tmp_path):
         assert again["vocabulary"] == first["vocabulary"]
 
 
-def test_only_training_pairs_are_dropped(tmp_path):
-    source = SOURCE + b" \t\nthe dog\nGr\xfc\xdfe\n" + b"dog " * 6
-    files = write(tmp_path, source, TARGET + b"Hund\n\nHund\nHund\n")
-    data = tmp_path / "data"
-    manifest = prepare(data, "--train", *files, "--valid", *files, "--max-length", 5)
-    assert manifest["dropped"] == {"empty": 2, "invalid_utf8": 1, "too_long": 1}
-    assert stored_text(data, manifest["training"][0], "target") == TARGET.decode().splitlines()
-    assert manifest["validation"][0]["pairs"] == 7
-
-
-def test_unequal_line_counts(tmp_path):
-    source, target = write(tmp_path, SOURCE * 3)
-    assert f"{source} has 9 lines, but {target} has 3" in refusal(
-        tmp_path, "--train", source, target
-    )
-
-
-@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
-def test_broken_archives(tmp_path, compress):
-    text = rare_words(1, lines=20_000)
-    packed = compress(text)
-    middle = len(packed) // 2
-    flipped = packed[:middle] + bytes([packed[middle] ^ 1]) + packed[middle + 1 :]
-    for broken in packed[:middle], packed[:-2], flipped:
-        files = write(tmp_path, broken, text)
-        assert f"{files[0]} is truncated or damaged" in refusal(tmp_path, "--train", *files)
-
-
 def test_bad_requests(tmp_path):
     train = "--train", *write(tmp_path)
     blank, empty = write(tmp_path, b"\n", b"\n", "blank"), write(tmp_path, b"", b"", "empty")
@@ -162,7 +63,11 @@ def test_bad_requests(tmp_path):
     assert "have no lines" in refusal(tmp_path, *train, "--valid", *empty)
     assert "only once" in refusal(tmp_path, "--train", "-", "-")
     assert "No such file" in refusal(tmp_path, *train, "--train", "absent.en", "absent.de")
-    assert "--train" in refusal(tmp_path, "--train", train[1])
+    assert "a file for each language" in refusal(tmp_path, "--train", train[1])
+    assert "takes two files" in refusal(tmp_path, *train, train[1])
+    assert "no text" in refusal(tmp_path)
+    assert "--columns" in refusal(tmp_path, *train, "--columns", "0,1")
+    assert "--max-ratio" in refusal(tmp_path, *train, "--max-ratio", 0.5)
     assert "SentencePiece" in refusal(tmp_path, *train, "--vocab", train[1])
     assert "has no vocabulary.json" in refusal(tmp_path, *train, "--vocab", tmp_path)
     assert "excludes" in refusal(tmp_path, *train, "--vocab", tmp_path, "--vocab-size", 300)
@@ -177,9 +82,58 @@ def test_too_small_a_vocabulary_names_the_smallest(tmp_path):
     assert manifest["vocabulary"]["size"] == smallest
 
 
-def test_real_text_stays_aligned(tmp_path, real_data):
-    news = [real_data / "newstest" / "en-de" / f"newstest2009.{side}.gz" for side in ("en", "de")]
-    train = [real_data / "multi30k" / f"train.{side}.gz" for side in ("en", "de")]
-    manifest = prepare(tmp_path / "data", "--train", *train, "--valid", *news, "--vocab-size", 2000)
-    assert manifest["pairs"] == 29_000
-    assert manifest["validation"][0]["pairs"] == 2525
+def test_only_prepared_data_is_overwritten_and_only_when_asked(tmp_path):
+    data, train = tmp_path / "data", ("--train", *write(tmp_path))
+    prepare(data, *train)
+    assert "--overwrite" in attend("prepare", *train, "--out", data, status=2).stderr
+    attend("prepare", *train, "--out", tmp_path, "--overwrite", status=2)
+    attend("prepare", *train, "--out", data, "--overwrite", "--max-length", 1, status=2)
+    attend("inspect", data, "--verify")
+    assert prepare(data, *train, *train, "--vocab", data, "--overwrite")["pairs"] == 6
+    (data / "notes").touch()
+    assert "notes" in attend("prepare", *train, "--out", data, "--overwrite", status=2).stderr
+    assert {file.name for file in tmp_path.iterdir()} == {"data", "text.en", "text.de"}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"model_type": "bpe", "pad_id": 0, "unk_id": 7, "bos_id": 2, "eos_id": 30},
+        {"model_type": "bpe", "split_by_whitespace": False, "eos_id": -1},
+        {"model_type": "bpe", "add_dummy_prefix": False, "normalization_rule_name": "identity"},
+        {"model_type": "unigram", "user_defined_symbols": "<2de>"},
+    ],
+    ids=["other ids", "pieces across words", "no prefix", "unigram"],
+)
+def test_any_sentencepiece_model_gives_its_own_tokens(tmp_path, corpus, settings):
+    lines = (corpus / "valid.de").read_text().splitlines() + ["<2de> 犬  猫\u00a0 x▁ ﬁ ..... "]
+    sentencepiece.SentencePieceTrainer.train(
+        input=corpus / "valid.de", model_prefix=tmp_path / "m", vocab_size=150, **settings
+    )
+    model = (tmp_path / "m.model").rename(tmp_path / "model-without-extension")
+    files = write(tmp_path, *["\n".join(lines).encode()] * 2)
+    prepare(tmp_path / "data", "--train", *files, "--vocab", model)
+    expected = sentencepiece.SentencePieceProcessor(str(model)).encode(lines)
+    with h5py.File(tmp_path / "data" / "train1-00000.h5") as shard:
+        assert shard["target_ids"][:].tolist() == [id for line in expected for id in line]
+    assert "not its .vocab" in refusal(tmp_path, "--train", *files, "--vocab", tmp_path / "m.vocab")
+
+
+@pytest.mark.parametrize("with_dictionary", [False, True])
+def test_pre_split_text_trains_and_translates(tmp_path, with_dictionary):
+    target = "der Hund läu@@ ft\ndie Kat@@ ze schlä@@ ft\nein Hund sieht die Kat@@ ze\n"
+    files = write(tmp_path, target=target.replace("ä", "a\u0308", 1).encode())
+    words = dict.fromkeys((SOURCE.decode() + target).split())
+    (tmp_path / "dict.txt").write_text("".join(f"{word} 5\r\n" for word in words))
+    flags = ("--vocab", tmp_path / "dict.txt") if with_dictionary else ("--pre-split",)
+    data, run = tmp_path / "data", tmp_path / "run"
+    manifest = prepare(data, "--train", *files, *flags)
+    assert manifest["vocabulary"]["size"] == 2 + len(words)
+    assert stored_text(data, manifest["training"][0], "target", " ") == target.splitlines()
+    assert not list(data.glob("*.model"))
+
+    settings = "train.steps=60 train.warmup_steps=20 model.dropout=0 checkpoint.every_steps=60"
+    layers = "model.encoder_layers=1", "model.decoder_layers=1"
+    attend("train", "tiny", "--data", data, "--out", run, *settings.split(), *layers)
+    assert attend("translate", run, stdin=SOURCE).stdout == target
+    assert attend("translate", run, "--remove-bpe", stdin=SOURCE).stdout == TARGET.decode()

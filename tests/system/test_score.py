@@ -95,7 +95,7 @@ def test_reads_standard_input_and_prints_for_people(tmp_path):
 
 def test_unequal_line_counts_name_both_files_and_counts(tmp_path):
     hypotheses = write_lines(tmp_path / "hyp", ["a", "b"])
-    long = write_lines(tmp_path / "long", ["a", "b", ""])
+    long = write_lines(tmp_path / "long", ["a", "b", "c"])
     result = attend("score", hypotheses, long, "--input", hypotheses, status=2)
     assert f"{hypotheses} has 2 lines, but {long} has 3" in result.stderr
     assert result.stdout == ""

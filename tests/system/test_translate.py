@@ -74,3 +74,20 @@ def test_mistakes_lose_nothing(demo, tmp_path):
     assert text.read_text() == "A cat laughs.\n"
     full = attend("translate", model, "--input", text, "--output", "/dev/full", status=1)
     assert "No space left" in full.stderr
+
+
+def test_odd_input_is_translated_or_refused_before_anything_is_lost(demo, tmp_path):
+    model, output = demo[0] / "model", tmp_path / "output"
+    plain = translate(model, "A cat laughs.\n")
+    sgml = '<srcset><doc><seg id="1">A cat laughs.</seg></doc></srcset>'.encode("utf-16")
+    output.write_text("earlier\n" * 9)
+    result = attend("translate", model, "--output", output, stdin=b"Gr\xfc\xdfe\n", status=2)
+    assert "Latin-1" in result.stderr and output.read_text() == "earlier\n" * 9
+    attend("translate", model, "--output", output, stdin=sgml)
+    assert output.read_text() == plain
+
+    result = attend(
+        "translate", model, "--beam", 1, stdin=b"cat " * 400_000 + b"\n\xff\nA cat laughs."
+    )
+    assert "first 8192 tokens" in result.stderr and "line 2: found bytes" in result.stderr
+    assert result.stdout.splitlines(keepends=True)[2:] == [plain]

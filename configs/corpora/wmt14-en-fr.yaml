@@ -1,0 +1,30 @@
+# WMT14 English-French: the paper's training data, newstest2013 and newstest2014.
+format_version: 1
+credit: The data of the WMT14 news translation task (Bojar et al. 2014), under its corpora's terms.
+downloads:
+  - url: https://www.statmt.org/wmt13/training-parallel-europarl-v7.tgz
+    members: [training/europarl-v7.fr-en.en, training/europarl-v7.fr-en.fr]
+  - url: https://www.statmt.org/wmt13/training-parallel-commoncrawl.tgz
+    members: [commoncrawl.fr-en.en, commoncrawl.fr-en.fr]
+  - url: https://www.statmt.org/wmt14/training-parallel-nc-v9.tgz
+    members: [training/news-commentary-v9.fr-en.en, training/news-commentary-v9.fr-en.fr]
+  - url: https://www.statmt.org/wmt13/training-parallel-un.tgz
+    members: [un/undoc.2000.fr-en.en, un/undoc.2000.fr-en.fr]
+  - url: https://www.statmt.org/wmt10/training-giga-fren.tar
+    members: [giga-fren.release2.fixed.en.gz, giga-fren.release2.fixed.fr.gz]
+  - url: https://data.statmt.org/wmt17/translation-task/dev.tgz
+    members: [dev/newstest2013.en, dev/newstest2013.fr]
+  - url: https://www.statmt.org/wmt14/test-full.tgz
+    md5: a8cd784e006feb32ac6f3d9ec7eb389a
+    members: [test-full/newstest2014-fren-src.en.sgm, test-full/newstest2014-fren-ref.fr.sgm]
+train:
+  - [europarl-v7.fr-en.en, europarl-v7.fr-en.fr]
+  - [commoncrawl.fr-en.en, commoncrawl.fr-en.fr]
+  - [news-commentary-v9.fr-en.en, news-commentary-v9.fr-en.fr]
+  - [undoc.2000.fr-en.en, undoc.2000.fr-en.fr]
+  - [giga-fren.release2.fixed.en.gz, giga-fren.release2.fixed.fr.gz]
+valid: [newstest2013.en, newstest2013.fr]
+test: [newstest2014-fren-src.en.sgm, newstest2014-fren-ref.fr.sgm]
+vocab_size: 32_000
+# With a length limit of 250, this leaves about 36M of the 41M pairs: the paper's count.
+max_ratio: 1.5

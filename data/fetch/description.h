@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/text/pair_reader.h"
+
+namespace attend {
+
+// Which files of a corpus are what, by their names, and how to prepare them.
+struct CorpusLayout {
+  std::vector<ParallelFiles> train;
+  std::optional<ParallelFiles> valid;
+  std::optional<ParallelFiles> test;
+  std::optional<int64_t> vocabulary_size;
+  std::optional<double> max_ratio;
+};
+
+struct Download {
+  std::string url;
+  std::map<std::string, std::string> checksums;  // "md5" or "sha256", where one is known
+  std::vector<std::string> members;              // of an archive; none if it is itself the file
+
+  std::string file_name() const;
+  std::vector<std::string> yields() const;  // the names of the files that it gives
+};
+
+// A corpus as configs/corpora/ describes it. docs/fetch.md gives the format.
+struct CorpusDescription {
+  std::string name;
+  std::string credit;
+  std::vector<Download> downloads;
+  CorpusLayout layout;
+
+  // A shipped name, or a YAML file.
+  static CorpusDescription load(const std::string& name_or_file);
+  static CorpusDescription parse(const std::string& yaml, const std::string& file);
+};
+
+// The YAML text of each file in configs/corpora/, by name.
+const std::map<std::string, std::string>& shipped_corpora();
+
+// The last part of a path in an archive or an address.
+std::string base_name(const std::string& path);
+
+}  // namespace attend

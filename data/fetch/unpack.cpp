@@ -1,0 +1,89 @@
+#include "data/fetch/unpack.h"
+
+#include <fmt/ranges.h>
+#include <openssl/evp.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <set>
+
+#include "core/errors.h"
+#include "core/files.h"
+#include "core/progress.h"
+#include "data/text/archive.h"
+#include "data/text/decompress.h"
+
+namespace attend {
+namespace {
+
+class Digest {
+ public:
+  explicit Digest(const EVP_MD* algorithm) {
+    if (EVP_DigestInit(context_.get(), algorithm) != 1) context_.reset();  // MD5 under FIPS
+  }
+
+  void add(std::string_view bytes) {
+    if (context_) EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
+  }
+
+  std::string hex() {
+    std::array<uint8_t, EVP_MAX_MD_SIZE> digest{};
+    unsigned size = 0;
+    if (context_) EVP_DigestFinal(context_.get(), digest.data(), &size);
+    return fmt::format("{:02x}", fmt::join(digest.begin(), digest.begin() + size, ""));
+  }
+
+ private:
+  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+};
+
+template <class Source>
+void copy_blocks(Source& source, const fs::path& file, const std::function<void()>& after_each) {
+  std::ofstream output(file, std::ios::binary);
+  for (std::string_view block = source.read(); output && !block.empty(); block = source.read()) {
+    output.write(block.data(), std::ssize(block));
+    after_each();
+  }
+  if (!output.flush()) throw Error("cannot write {}: {}", file, std::strerror(errno));
+  sync_to_disk(file);
+}
+
+}  // namespace
+
+Receipt receipt_for(const fs::path& file) {
+  const ByteStreamPtr input = open_file(file);
+  Progress progress("Checking " + file.filename().string());
+  Digest md5(EVP_md5());
+  Digest sha256(EVP_sha256());
+  int64_t bytes = 0;
+  for (std::string_view block = input->read(); !block.empty(); block = input->read()) {
+    md5.add(block);
+    sha256.add(block);
+    bytes += std::ssize(block);
+    progress.update(fmt::format("{} MB", bytes / 1'000'000), input->fraction_read());
+  }
+  return {.bytes = bytes, .md5 = md5.hex(), .sha256 = sha256.hex()};
+}
+
+void unpack(const fs::path& file, const std::vector<std::string>& members, const fs::path& folder) {
+  const ByteStreamPtr input = decompressed(open_file(file));
+  Progress progress("Unpacking");
+  const auto show = [&] { progress.update(file.filename(), input->fraction_read()); };
+  std::set<std::string> missing(members.begin(), members.end());
+  if (members.empty()) {
+    copy_blocks(*open_file(file), folder / file.filename(), show);
+  } else {
+    Archive archive(*input, Archive::Kind::kBundle);
+    for (std::optional<std::string> path; !missing.empty() && (path = archive.next_member());
+         show()) {
+      const auto wanted = missing.extract(path->starts_with("./") ? path->substr(2) : *path);
+      if (wanted) copy_blocks(archive, folder / base_name(wanted.value()), show);
+    }
+  }
+  while (!input->read().empty()) show();  // gzip's checksum comes last
+  if (!missing.empty()) throw InputError("{} does not hold {}", file, fmt::join(missing, ", "));
+}
+
+}  // namespace attend

@@ -1,0 +1,69 @@
+#include "data/prepare/encoding_pool.h"
+
+#include <deque>
+#include <future>
+
+#include "core/hash.h"
+
+namespace attend {
+namespace {
+
+struct EncodedChunk {
+  Sentence ids;                    // of all sentences, end to end
+  std::vector<EncodedPair> pairs;  // which view `ids`
+};
+
+EncodedChunk encode_chunk(const TextChunk& text, Encoder& encoder) {
+  EncodedChunk chunk;
+  std::vector<size_t> ends;
+  for (const TextChunk::Pair& pair : text.pairs) {
+    for (const Side side : kSides) {
+      encoder.append(text.sentence(pair, side), side, chunk.ids);
+      ends.push_back(chunk.ids.size());
+    }
+  }
+  size_t begin = 0;
+  for (auto end = ends.begin(); const TextChunk::Pair& pair : text.pairs) {
+    EncodedPair encoded{.line = text.first_line + std::ssize(chunk.pairs), .flaw = pair.flaw};
+    for (const Side side : kSides) {
+      encoded.ids[side] = std::span(chunk.ids).subspan(begin, *end - begin);
+      encoded.hash[side] = hash64(encoded.ids[side]);
+      encoded.bytes[side] = std::ssize(text.sentence(pair, side));
+      begin = *end++;
+    }
+    chunk.pairs.push_back(encoded);
+  }
+  return chunk;
+}
+
+}  // namespace
+
+EncodingPool::EncodingPool(const Vocabulary& vocabulary, int64_t threads)
+    : vocabulary_(vocabulary), encoders_(threads) {}
+
+void EncodingPool::encode(ParallelText& text, const std::string& label,
+                          const std::function<void(const EncodedPair&)>& take) {
+  std::deque<std::future<EncodedChunk>> in_flight;
+  const auto oldest = [&] {
+    EncodedChunk chunk = in_flight.front().get();
+    in_flight.pop_front();
+    return chunk;
+  };
+  const auto pass_on = [&](const EncodedChunk& chunk) {
+    for (const EncodedPair& pair : chunk.pairs) take(pair);
+  };
+
+  size_t started = 0;
+  text.read(label, [&](TextChunk chunk) {
+    // The encoders take turns, so the next one is free once the oldest chunk is done.
+    const EncodedChunk done = in_flight.size() == encoders_.size() ? oldest() : EncodedChunk{};
+    std::unique_ptr<Encoder>& encoder = encoders_[started++ % encoders_.size()];
+    if (!encoder) encoder = std::make_unique<Encoder>(vocabulary_);
+    in_flight.push_back(
+        std::async(std::launch::async, encode_chunk, std::move(chunk), std::ref(*encoder)));
+    pass_on(done);
+  });
+  while (!in_flight.empty()) pass_on(oldest());
+}
+
+}  // namespace attend

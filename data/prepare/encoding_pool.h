@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "data/prepare/cleaner.h"
+#include "data/prepare/parallel_text.h"
+#include "data/vocabulary/encoder.h"
+
+namespace attend {
+
+// Encodes text on several threads, while the calling one reads it and takes the results.
+class EncodingPool {
+ public:
+  EncodingPool(const Vocabulary& vocabulary, int64_t threads);
+
+  // Calls `take` for each pair in the order of the text, so the threads leave no trace.
+  void encode(ParallelText& text, const std::string& label,
+              const std::function<void(const EncodedPair&)>& take);
+
+ private:
+  const Vocabulary& vocabulary_;
+  std::vector<std::unique_ptr<Encoder>> encoders_;  // made when first needed
+};
+
+}  // namespace attend

@@ -1,0 +1,140 @@
+#include "data/prepare/prepare.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <bit>
+#include <thread>
+
+#include "core/errors.h"
+#include "core/files.h"
+#include "core/hash.h"
+#include "core/log.h"
+#include "core/progress.h"
+#include "data/prepare/audit.h"
+#include "data/prepare/corpus_writer.h"
+#include "data/prepare/encoding_pool.h"
+#include "data/prepare/validation_text.h"
+
+namespace attend {
+namespace {
+
+// One thread reads for all of them, and more would only hold memory.
+int64_t default_threads() {
+  constexpr int64_t kMostThreads = 16;
+  cpu_set_t cores;
+  const int64_t usable = sched_getaffinity(0, sizeof cores, &cores) == 0
+                             ? CPU_COUNT(&cores)
+                             : std::thread::hardware_concurrency();
+  return std::clamp<int64_t>(usable, 1, kMostThreads);
+}
+
+// A mistyped name should not wait for the files before it to be read.
+void check_inputs(const PrepareOptions& options) {
+  std::vector<ParallelFiles> all = options.training;
+  if (options.validation) all.push_back(*options.validation);
+  std::vector<std::string> paths;
+  for (const ParallelFiles& files : all) {
+    paths.push_back(files.source);
+    if (!files.target.empty()) paths.push_back(files.target);
+  }
+  for (const std::string& path : paths) {
+    check_readable(path);
+    if (!can_be_read_twice(path) && std::ranges::count(paths, path) > 1) {
+      throw InputError("'{}' is given twice, but a pipe can be read only once", path);
+    }
+  }
+}
+
+StagingFolder::Existing what_to_do_with_existing(const PrepareOptions& options) {
+  if (!DataManifest::is_in(options.out)) return StagingFolder::Existing::kRefuse;
+  if (!options.overwrite) {
+    throw InputError("{} already exists: add --overwrite, or choose another name", options.out);
+  }
+  const std::vector<FileRecord> ours = DataManifest::read(options.out).files();
+  for (const fs::directory_entry& entry : fs::directory_iterator(options.out)) {
+    const fs::path& file = entry.path();
+    if (file.filename() == DataManifest::kFile) continue;
+    if (std::ranges::count(ours, file.filename().string(), &FileRecord::name) > 0) continue;
+    throw InputError("--overwrite would lose {}, which prepare did not write: move it", file);
+  }
+  return StagingFolder::Existing::kReplace;
+}
+
+// Each side as its length and then its ids, all little-endian 32-bit integers.
+void add_to_content_hash(const EncodedPair& pair, Hasher& content) {
+  static_assert(std::endian::native == std::endian::little);
+  for (const Side side : kSides) {
+    const auto length = static_cast<int32_t>(pair.ids[side].size());
+    content.add(&length, sizeof length);
+    content.add(pair.ids[side]);
+  }
+}
+
+void write_training(std::span<ParallelText> corpora, const Vocabulary& vocabulary,
+                    const PrepareOptions& options, const fs::path& folder, TrainingAudit& audit,
+                    DataManifest& manifest) {
+  EncodingPool pool(vocabulary, options.threads.value_or(default_threads()));
+  Cleaner cleaner(options.cleaning);
+  Hasher content;
+  for (ParallelText& text : corpora) {
+    const std::string name = fmt::format("train{}", manifest.training.size() + 1);
+    CorpusWriter writer(folder, name, vocabulary.size(), options.shard_tokens);
+    CorpusAudit corpus_audit;
+    pool.encode(text, "Encoding " + name, [&](const EncodedPair& pair) {
+      const std::optional<DropReason> dropped = cleaner.reason_to_drop(pair);
+      corpus_audit.add(pair, dropped);
+      if (dropped) return;
+      audit.add(pair);
+      writer.add(pair.ids);
+      add_to_content_hash(pair, content);
+    });
+    CorpusRecord& record = manifest.training.emplace_back(writer.finish());
+    record.counts.dropped = corpus_audit.dropped();
+    corpus_audit.report(record, text.files().name());
+  }
+  manifest.content_hash = content.hex();
+}
+
+}  // namespace
+
+DataManifest prepare(const PrepareOptions& options) {
+  const Stopwatch stopwatch;
+  check_inputs(options);
+  StagingFolder staging(options.out, what_to_do_with_existing(options));
+  const fs::path& folder = staging.path();
+  const std::optional<ValidationText> validation(options.validation);
+  std::vector<ParallelText> corpora(options.training.begin(), options.training.end());
+
+  const Vocabulary vocabulary = choose_vocabulary(options.vocabulary, corpora, folder);
+  DataManifest manifest{.max_length = options.cleaning.max_length,
+                        .vocabulary_size = vocabulary.size(),
+                        .vocabulary_fingerprint = vocabulary.fingerprint()};
+  for (const std::string& file : vocabulary.save(folder)) {
+    manifest.vocabulary_files.push_back(FileRecord::of(folder, file));
+  }
+
+  std::vector<TokenPair> validation_ids;
+  if (validation) validation_ids = validation->encode(vocabulary);
+  TrainingAudit audit(validation_ids, vocabulary.unknown_id());
+  write_training(corpora, vocabulary, options, folder, audit, manifest);
+  const int64_t pairs = total_of(manifest.training).pairs;
+  if (pairs == 0) {
+    throw InputError(
+        "no training pairs are left: each side must be UTF-8 text of 1 to {} tokens (--max-length)",
+        options.cleaning.max_length);
+  }
+  if (validation) {
+    manifest.validation.push_back(validation->write(
+        validation_ids, {folder, "valid", vocabulary.size(), options.shard_tokens}, folder));
+  }
+  audit.report();
+
+  manifest.write(folder);
+  staging.publish();
+  log::info("Wrote {} in {}: {} training pairs, a vocabulary of {} pieces", options.out,
+            format_duration(stopwatch.seconds()), pairs, vocabulary.size());
+  return manifest;
+}
+
+}  // namespace attend

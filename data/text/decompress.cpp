@@ -1,0 +1,100 @@
+#include "data/text/decompress.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "data/text/archive.h"
+
+namespace attend {
+namespace {
+
+using namespace std::string_view_literals;
+
+// libarchive skips gzip's checksum, and most damage to a gzip file still unpacks, to wrong text.
+class Gunzip : public ByteFilter {
+ public:
+  explicit Gunzip(ByteStreamPtr input) : ByteFilter(std::move(input)) {
+    constexpr int kWithGzipHeader = 16;
+    if (inflateInit2(&zlib_, MAX_WBITS + kWithGzipHeader) != Z_OK) throw std::bad_alloc();
+  }
+  ~Gunzip() override { inflateEnd(&zlib_); }
+  Gunzip(const Gunzip&) = delete;
+  Gunzip& operator=(const Gunzip&) = delete;
+
+ private:
+  std::string_view produce() override {
+    zlib_.next_out = reinterpret_cast<Bytef*>(block_.data());
+    zlib_.avail_out = block_.size();
+    while (zlib_.avail_out == block_.size()) {
+      if (packed_.empty()) packed_ = input().read();
+      if (!in_member_) {  // another may follow, as `cat a.gz b.gz` makes, or a tape's zeros
+        if (packed_.empty()) return {};
+        packed_.remove_prefix(std::min(packed_.find_first_not_of('\0'), packed_.size()));
+        if (packed_.empty()) continue;
+        inflateReset(&zlib_);
+      }
+      zlib_.next_in = reinterpret_cast<const Bytef*>(packed_.data());
+      zlib_.avail_in = packed_.size();
+      const int status = inflate(&zlib_, Z_NO_FLUSH);
+      if (status != Z_OK && status != Z_STREAM_END) {
+        refuse_damaged(*this, zlib_.msg != nullptr ? zlib_.msg : "it ends early");
+      }
+      packed_.remove_prefix(packed_.size() - zlib_.avail_in);
+      in_member_ = status != Z_STREAM_END;
+    }
+    return std::string_view(block_).substr(0, block_.size() - zlib_.avail_out);
+  }
+
+  z_stream zlib_{};
+  bool in_member_ = false;
+  std::string_view packed_;
+  std::string block_ = std::string(1 << 18, '\0');
+};
+
+class Decompress : public ByteFilter {
+ public:
+  explicit Decompress(ByteStreamPtr packed)
+      : ByteFilter(std::move(packed)),
+        archive_(input(), Archive::Kind::kCompressedFile),
+        at_end_(!archive_.next_member()) {}
+
+ private:
+  std::string_view produce() override {
+    const std::string_view block = at_end_ ? "" : archive_.read();
+    at_end_ = block.empty();
+    return block;
+  }
+
+  Archive archive_;
+  bool at_end_;
+};
+
+// "BZh9" alone could be text.
+bool is_bzip2(ByteStream& stream) {
+  if (!stream.starts_with("BZh") || stream.peek(10).size() < 10) return false;
+  const std::string_view block_mark = stream.peek(10).substr(4, 6);
+  return block_mark == "1AY&SY" || block_mark == "\x17\x72\x45\x38\x50\x90";
+}
+
+}  // namespace
+
+ByteStreamPtr decompressed(ByteStreamPtr stream) {
+  constexpr std::string_view kXz = "\xFD\x37\x7A\x58\x5A\0"sv;
+  constexpr std::string_view kZstd = "\x28\xB5\x2F\xFD";
+  constexpr std::string_view kParallelZstd = "\x50\x2A\x4D\x18";
+  constexpr int kMostLayers = 2;  // web servers compress what is compressed already
+  for (int layer = 0; layer < kMostLayers; ++layer) {
+    if (stream->starts_with("\x1F\x8B")) {
+      stream = std::make_unique<Gunzip>(std::move(stream));
+    } else if (is_bzip2(*stream) || stream->starts_with(kXz) || stream->starts_with(kZstd) ||
+               stream->starts_with(kParallelZstd)) {
+      stream = std::make_unique<Decompress>(std::move(stream));
+    }
+  }
+  return stream;
+}
+
+}  // namespace attend

@@ -1,0 +1,65 @@
+#include "data/text/sentence_reader.h"
+
+#include "core/errors.h"
+
+namespace attend {
+
+std::string describe(Flaw flaw) {
+  switch (flaw) {
+    case Flaw::kInvalidUtf8:
+      return "found bytes that are not UTF-8 (Latin-1, perhaps, which iconv converts)";
+    case Flaw::kOverlong:
+      return fmt::format("found more than the {} MiB that a line may have", kMostLineBytes >> 20);
+    case Flaw::kColumns:
+      return "found another number of tabs than the columns need";
+    case Flaw::kNone:
+      break;
+  }
+  return {};
+}
+
+SentenceReader::SentenceReader(const std::string& path, Role role, std::string author)
+    : stream_(open_file(path)), name_(stream_->name()), role_(role), author_(std::move(author)) {}
+
+// Not in the constructor: one program may be writing two pipes, and both must be open first.
+void SentenceReader::start() {
+  stream_ = as_text(std::move(stream_));
+  if (is_markup(stream_->peek())) {
+    versions_ = choose_versions(read_test_set(*stream_), role_, author_, name_);
+  } else if (author_.empty()) {
+    lines_.emplace(*stream_);
+  } else {
+    throw InputError("{} is plain text, so there is no system '{}' to choose", name_, author_);
+  }
+}
+
+bool SentenceReader::next_unchecked(std::string& sentence) {
+  if (lines_) return lines_->next(sentence);
+  std::vector<std::string>& segments = versions_.front().segments;
+  if (lines_read_ == std::ssize(segments)) return false;
+  sentence = std::move(segments[lines_read_]);
+  return true;
+}
+
+bool SentenceReader::next(std::string& sentence) {
+  constexpr int64_t kLinesBetweenVerdicts = 5000;
+  if (!lines_ && versions_.empty()) start();
+  const bool has_more = next_unchecked(sentence);
+  if (has_more) {
+    ++lines_read_;
+    const bool is_overlong = lines_ ? lines_->was_cut() : sentence.size() > kMostLineBytes;
+    flaw_ = encoding_.add(sentence) ? Flaw::kNone : Flaw::kInvalidUtf8;
+    if (is_overlong) flaw_ = Flaw::kOverlong;
+  }
+  if (!has_more || lines_read_ % kLinesBetweenVerdicts == 0) encoding_.judge(name_);
+  return has_more;
+}
+
+bool SentenceReader::next_version() {
+  if (versions_.size() <= 1) return false;
+  versions_.erase(versions_.begin());
+  lines_read_ = 0;
+  return true;
+}
+
+}  // namespace attend

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace attend {
+
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+inline constexpr std::string_view kAsciiSpace = " \t\n\v\f\r";
+
+bool is_ascii(std::string_view text);
+
+// Overlong forms, surrogates and code points past U+10FFFF are not valid.
+bool is_valid_utf8(std::string_view text);
+
+// The longest start of `text` that has at most `bytes` bytes and splits no character.
+std::string_view utf8_prefix(std::string_view text, size_t bytes);
+
+void append_utf8(char32_t character, std::string& text);
+
+// Normal form C: a letter and its accent become one character. What is not UTF-8 stays as it is.
+std::string composed(std::string_view text);
+
+std::string_view trimmed(std::string_view text);  // of kAsciiSpace
+
+inline bool is_blank(std::string_view text) {
+  return trimmed(text).empty();
+}
+
+// Calls `visit` with each run of characters between ASCII white space.
+template <class Visit>
+void for_each_word(std::string_view text, Visit visit) {
+  const auto is_gap = [](char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); };
+  for (size_t begin = 0, end = 0; begin < text.size(); begin = ++end) {
+    while (end < text.size() && !is_gap(text[end])) ++end;
+    if (end > begin) visit(text.substr(begin, end - begin));
+  }
+}
+
+}  // namespace attend

@@ -1,0 +1,52 @@
+#include "data/vocabulary/encoder.h"
+
+#include <algorithm>
+
+#include "core/hash.h"
+#include "data/text/utf8.h"
+
+namespace attend {
+namespace {
+
+constexpr size_t kBuckets = 1 << 17;  // 16 MiB
+
+void extend(Sentence& ids, std::span<const TokenId> more) {
+  for (const TokenId id : more) ids.push_back(id);
+}
+
+}  // namespace
+
+Encoder::Encoder(const Vocabulary& vocabulary) : vocabulary_(vocabulary), buckets_(kBuckets) {}
+
+void Encoder::append(std::string_view text, Side side, Sentence& ids) {
+  // A mark in the text itself counts as a space only at the end of what is encoded.
+  if (!vocabulary_.encodes_words_alone(side) || text.find(kWordMark) != std::string_view::npos) {
+    return extend(ids, vocabulary_.encode(text, side));
+  }
+  for (size_t begin = 0, end = 0; begin < text.size(); begin = ++end) {
+    while (end < text.size() && text[end] != ' ') ++end;
+    if (end > begin) append_word(text.substr(begin, end - begin), side, ids);
+  }
+}
+
+void Encoder::append_word(std::string_view word, Side side, Sentence& ids) {
+  const uint8_t segmenter = side == Side::kTarget && !vocabulary_.is_joint() ? 1 : 0;
+  Bucket& bucket = buckets_[(hash64(word) + segmenter) % kBuckets];
+  for (Word& known : bucket) {
+    if (known.segmenter != segmenter || std::string_view(known.text.data(), known.bytes) != word) {
+      continue;
+    }
+    extend(ids, {known.ids.data(), known.pieces});
+    if (&known != &bucket.front()) std::swap(known, bucket.front());
+    return;
+  }
+  const Sentence pieces = vocabulary_.encode(word, side);
+  extend(ids, pieces);
+  Word& place = bucket.back();
+  if (word.size() > place.text.size() || pieces.size() > place.ids.size()) return;
+  place = {static_cast<uint8_t>(word.size()), static_cast<uint8_t>(pieces.size()), segmenter};
+  std::ranges::copy(word, place.text.begin());
+  std::ranges::copy(pieces, place.ids.begin());
+}
+
+}  // namespace attend

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/random.h"
+#include "data/vocabulary/segmenter.h"
+
+namespace attend {
+
+// A seeded sample of at most `pairs` of the pairs that it is offered, all equally likely.
+class PairSample {
+ public:
+  explicit PairSample(int64_t pairs) : most_pairs_(pairs) {}
+
+  void offer(std::string_view source, std::string_view target);
+  std::vector<std::string> take_lines() { return std::move(lines_); }  // of both sides
+
+ private:
+  uint64_t most_pairs_;
+  uint64_t offered_ = 0;
+  Random random_{derive_key("vocabulary sample", {})};
+  std::vector<std::string> lines_;
+};
+
+// Learns `size` pieces, or as many as the text yields. Id 0 is </s>, 1 is <unk>, and the next 256
+// are the bytes that spell any character without a piece of its own.
+Segmenter learn_bpe(std::vector<std::string> lines, int64_t size);
+
+}  // namespace attend

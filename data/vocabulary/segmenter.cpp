@@ -1,0 +1,78 @@
+#include "data/vocabulary/segmenter.h"
+
+#include <sentencepiece_processor.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "core/errors.h"
+
+namespace attend {
+namespace {
+
+void check(const sentencepiece::util::Status& status) {
+  if (!status.ok()) throw Error("SentencePiece failed: {}", status.message());
+}
+
+}  // namespace
+
+Segmenter::Segmenter(std::string model, const std::string& origin)
+    : model_(std::make_shared<const std::string>(std::move(model))),
+      processor_(std::make_shared<sentencepiece::SentencePieceProcessor>()) {
+  silence_sentencepiece();
+  if (!processor_->LoadFromSerializedProto(*model_).ok()) {
+    throw InputError("{} is damaged, or is not the .model file of a SentencePiece model", origin);
+  }
+}
+
+std::vector<std::string> Segmenter::pieces() const {
+  std::vector<std::string> pieces(processor_->GetPieceSize());
+  for (int id = 0; id < std::ssize(pieces); ++id) pieces[id] = processor_->IdToPiece(id);
+  return pieces;
+}
+
+int Segmenter::unknown_id() const {
+  // Not unk_id(), which goes by name, and fails on a model whose pieces were renamed.
+  int id = 0;
+  while (!processor_->IsUnknown(id)) ++id;  // a model without one does not load
+  return id;
+}
+
+int Segmenter::end_id() const {
+  return processor_->eos_id();
+}
+
+bool Segmenter::splits_words_alone() const {
+  // Only BPE can sample and yet has no n-best lists. A unigram model breaks ties by the rounding of
+  // a sum that runs over the whole text.
+  std::vector<int> sampled;
+  std::vector<std::vector<int>> best;
+  const bool is_bpe = processor_->SampleEncode("a", -1, 0, &sampled).ok() &&
+                      !processor_->NBestEncode("a", 2, &best).ok();
+  const auto spans_words = [](const std::string& piece) {
+    return piece.find(kWordMark, 1) != std::string::npos || piece.find(' ') != std::string::npos;
+  };
+  return is_bpe && processor_->Normalize(" a  b ") == "▁a▁b" &&
+         !processor_->IsUnknown(processor_->PieceToId(kWordMark)) &&
+         std::ranges::none_of(pieces(), spans_words);
+}
+
+std::vector<int> Segmenter::split(std::string_view text) const {
+  std::vector<int> ids;
+  check(processor_->Encode(text, &ids));
+  return ids;
+}
+
+std::string Segmenter::join(const std::vector<std::string_view>& pieces) const {
+  std::string text;
+  check(processor_->Decode(pieces, &text));
+  return text;
+}
+
+void silence_sentencepiece() {
+  constexpr int kFatalOnly = 3;
+  static std::once_flag once;
+  std::call_once(once, sentencepiece::SetMinLogLevel, kFatalOnly);
+}
+
+}  // namespace attend

@@ -1,0 +1,209 @@
+#include "data/vocabulary/vocabulary.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/errors.h"
+#include "core/files.h"
+#include "core/hash.h"
+#include "core/json_file.h"
+#include "data/text/utf8.h"
+
+namespace attend {
+namespace {
+
+constexpr FileFormat kVocabularyFormat{"attend-vocabulary", 1};
+constexpr const char* kTableFile = "vocabulary.json";
+constexpr std::string_view kSentencePiece = "sentencepiece";
+
+std::string fingerprint_of(const std::vector<std::string>& pieces, SpecialIds special,
+                           const Vocabulary::Segmenters& segmenters) {
+  Hasher hasher;
+  const auto add = [&](std::string_view text) {
+    hasher.add(fmt::format("{}:", text.size()));
+    hasher.add(text);
+  };
+  add(fmt::format("{} {} {}", pieces.size(), special.end, special.unknown));
+  for (const std::string& piece : pieces) add(piece);
+  for (const Side side : kSides) add(segmenters[side] ? segmenters[side]->model() : "");
+  return hasher.hex();
+}
+
+Vocabulary with_table_of(const Segmenter& joint) {
+  std::vector<std::string> pieces = joint.pieces();
+  SpecialIds special{.end = joint.end_id(), .unknown = joint.unknown_id()};
+  if (special.end < 0) {
+    special.end = static_cast<TokenId>(pieces.size());
+    pieces.emplace_back("</s>");
+  }
+  return {std::move(pieces), special, {joint, joint}};
+}
+
+std::optional<Segmenter> load_segmenter(const Json& entry, const fs::path& folder) {
+  if (entry.is_null()) return {};
+  const auto type = entry.at("type").get<std::string>();
+  if (type != kSentencePiece) {
+    throw InputError("{} has a segmenter of type '{}', and this attend knows '{}': upgrade attend",
+                     folder / kTableFile, type, kSentencePiece);
+  }
+  const fs::path file = folder / entry.at("file").get<std::string>();
+  return Segmenter(read_file(file), file);
+}
+
+void replace_with_space(std::string& text, std::string_view unwanted) {
+  for (size_t at = text.find(unwanted); at != std::string::npos; at = text.find(unwanted, at)) {
+    text.replace(at, unwanted.size(), " ");
+  }
+}
+
+}  // namespace
+
+struct Vocabulary::Table {
+  std::vector<std::string> pieces;
+  SpecialIds special;
+  Segmenters segmenters;
+  std::string fingerprint;
+  std::unordered_map<std::string_view, TokenId> ids;  // without </s>, which no text may produce
+  BothSides<std::vector<TokenId>> ids_by_segmenter_id;
+  bool is_joint = false;
+  BothSides<bool> encodes_words_alone{true, true};
+
+  TokenId id_of(std::string_view piece) const {
+    const auto found = ids.find(piece);
+    return found == ids.end() ? special.unknown : found->second;
+  }
+};
+
+Vocabulary::Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segmenters segmenters) {
+  const auto table = std::make_shared<Table>();
+  table->fingerprint = fingerprint_of(pieces, special, segmenters);
+  table->pieces = std::move(pieces);
+  table->special = special;
+  table->segmenters = std::move(segmenters);
+  for (TokenId id = 0; id < std::ssize(table->pieces); ++id) {
+    if (id != special.end) table->ids.emplace(table->pieces[id], id);
+  }
+  for (const Side side : kSides) {
+    if (!table->segmenters[side]) continue;
+    table->encodes_words_alone[side] = table->segmenters[side]->splits_words_alone();
+    for (const std::string& piece : table->segmenters[side]->pieces()) {
+      table->ids_by_segmenter_id[side].push_back(table->id_of(piece));
+    }
+  }
+  const auto& [source, target] = table->segmenters;
+  table->is_joint = source && target ? source->model() == target->model() : !source && !target;
+  table_ = table;
+}
+
+Vocabulary::Vocabulary(const Segmenter& joint) : Vocabulary(with_table_of(joint)) {}
+
+Vocabulary Vocabulary::load(const fs::path& folder) {
+  const fs::path file = folder / kTableFile;
+  if (!fs::exists(file)) {
+    throw InputError("{} has no {}: expected prepared data, a run or a model", folder, kTableFile);
+  }
+  return read_json_file(file, kVocabularyFormat, [&](const Json& json) {
+    auto pieces = json.at("pieces").get<std::vector<std::string>>();
+    const auto special_id = [&](const char* name) {
+      const auto id = json.at("special_ids").at(name).get<TokenId>();
+      if (id < 0 || id >= std::ssize(pieces)) {
+        throw InputError("{} is damaged: the id '{}' is {}, but there are {} pieces", file, name,
+                         id, pieces.size());
+      }
+      return id;
+    };
+    const SpecialIds special{.end = special_id("end"), .unknown = special_id("unknown")};
+    const Json& entries = json.at("segmenters");
+    Segmenters segmenters{.source = load_segmenter(entries.at("source"), folder)};
+    segmenters.target = entries.at("target") == entries.at("source")
+                            ? segmenters.source
+                            : load_segmenter(entries.at("target"), folder);
+    return Vocabulary(std::move(pieces), special, std::move(segmenters));
+  });
+}
+
+std::vector<std::string> Vocabulary::save(const fs::path& folder) const {
+  std::vector<std::string> files;
+  Json entries;
+  for (const Side side : kSides) {
+    entries[name_of(side)] = nullptr;
+    if (!table_->segmenters[side]) continue;
+    const std::string file = fmt::format("{}.model", is_joint() ? kSentencePiece : name_of(side));
+    entries[name_of(side)] = {{"type", kSentencePiece}, {"file", file}};
+    if (std::ranges::find(files, file) != files.end()) continue;
+    replace_file(folder / file, table_->segmenters[side]->model());
+    files.push_back(file);
+  }
+  const Json content{
+      {"special_ids", {{"end", table_->special.end}, {"unknown", table_->special.unknown}}},
+      {"segmenters", entries},
+      {"pieces", table_->pieces}};
+  replace_file(folder / kTableFile, to_text(kVocabularyFormat.stamp(content)));
+  files.emplace_back(kTableFile);
+  return files;
+}
+
+Vocabulary Vocabulary::without_segmenters() const {
+  return {table_->pieces, table_->special, {}};
+}
+
+int64_t Vocabulary::size() const {
+  return std::ssize(table_->pieces);
+}
+
+TokenId Vocabulary::end_id() const {
+  return table_->special.end;
+}
+
+TokenId Vocabulary::unknown_id() const {
+  return table_->special.unknown;
+}
+
+bool Vocabulary::is_pre_split() const {
+  return !table_->segmenters.target;
+}
+
+bool Vocabulary::is_joint() const {
+  return table_->is_joint;
+}
+
+bool Vocabulary::encodes_words_alone(Side side) const {
+  return table_->encodes_words_alone[side];
+}
+
+const std::string& Vocabulary::fingerprint() const {
+  return table_->fingerprint;
+}
+
+Sentence Vocabulary::encode(std::string_view text, Side side) const {
+  Sentence ids;
+  if (const auto& segmenter = table_->segmenters[side]) {
+    ids = segmenter->split(text);
+    for (TokenId& id : ids) id = table_->ids_by_segmenter_id[side][id];
+  } else {
+    for_each_word(text, [&](std::string_view word) {
+      const TokenId id = table_->id_of(word);
+      ids.push_back(id != unknown_id() ? id : table_->id_of(composed(word)));
+    });
+  }
+  return ids;
+}
+
+std::string Vocabulary::decode(std::span<const TokenId> ids) const {
+  std::vector<std::string_view> pieces;
+  for (const TokenId id : ids) {
+    if (id != end_id()) pieces.emplace_back(table_->pieces.at(id));
+  }
+  const auto& segmenter = table_->segmenters.target;
+  std::string text = segmenter ? segmenter->join(pieces) : fmt::to_string(fmt::join(pieces, " "));
+  // A piece that only the source's segmenter knows still has its mark for the start of a word.
+  if (segmenter) replace_with_space(text, kWordMark);
+  // Byte pieces can spell anything.
+  replace_with_space(text, "\n");
+  replace_with_space(text, "\r");
+  return text;
+}
+
+}  // namespace attend

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/packed_batch.h"
+#include "data/side.h"
+#include "data/vocabulary/segmenter.h"
+
+namespace attend {
+
+inline constexpr int64_t kLargestVocabulary = 1'000'000;
+
+struct SpecialIds {
+  TokenId end;      // </s>
+  TokenId unknown;  // for a piece that the table lacks
+};
+
+// A table of pieces, explicit special ids, and an optional segmenter for each side. Cheap to copy,
+// and safe to use from several threads.
+class Vocabulary {
+ public:
+  using Segmenters = BothSides<std::optional<Segmenter>>;
+
+  // A piece's id is its place in `pieces`. A side without a segmenter is split at white space.
+  Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segmenters segmenters);
+  // One model for both sides, with its own ids. If it has no </s>, one is added at the end.
+  explicit Vocabulary(const Segmenter& joint);
+
+  // From the files that save() wrote into `folder`, which is prepared data or a model.
+  static Vocabulary load(const std::filesystem::path& folder);
+  // Writes and syncs its files, and returns their names.
+  std::vector<std::string> save(const std::filesystem::path& folder) const;
+
+  Vocabulary without_segmenters() const;  // for text that has been through them
+
+  int64_t size() const;
+  TokenId end_id() const;  // </s>
+  TokenId unknown_id() const;
+  bool is_pre_split() const;                  // the target side has no segmenter
+  bool is_joint() const;                      // both sides are split in the same way
+  bool encodes_words_alone(Side side) const;  // see Segmenter::splits_words_alone
+  // A hash of the pieces, special ids and segmenters: where it is equal, so are the ids of a text.
+  const std::string& fingerprint() const;
+
+  Sentence encode(std::string_view text, Side side) const;  // without </s>
+  std::string decode(std::span<const TokenId> ids) const;   // target text, never with a line break
+
+ private:
+  struct Table;
+  std::shared_ptr<const Table> table_;
+};
+
+}  // namespace attend

@@ -1,0 +1,94 @@
+#include "data/vocabulary/word_list.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "core/errors.h"
+#include "data/text/sentence_reader.h"
+#include "data/text/utf8.h"
+
+namespace attend {
+namespace {
+
+constexpr int64_t kSpecialTokens = 2;
+
+Vocabulary of_words(const std::vector<std::string>& words, int64_t size) {
+  std::vector<std::string> pieces{"</s>", "<unk>"};
+  std::unordered_set<std::string> seen(pieces.begin(), pieces.end());
+  for (const std::string& word : words) {
+    if (std::ssize(pieces) < size && seen.insert(word).second) pieces.push_back(word);
+  }
+  return {std::move(pieces), {.end = 0, .unknown = 1}, {}};
+}
+
+bool is_count(std::string_view field) {
+  return field.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+}  // namespace
+
+Vocabulary read_dictionary(const std::string& file) {
+  SentenceReader reader(file);
+  std::vector<std::string> words;
+  for (std::string line; reader.next(line);) {
+    std::vector<std::string_view> fields;
+    for_each_word(line, [&](std::string_view field) { fields.push_back(field); });
+    if (fields.size() == 3 && fields.back() == "#fairseq:overwrite") fields.pop_back();
+    if (fields.empty()) continue;
+    if (reader.flaw() != Flaw::kNone || fields.size() > 2 ||
+        (fields.size() == 2 && !is_count(fields.back()))) {
+      throw InputError(
+          "{}, line {}: expected the 'token count' lines of a fairseq dictionary, or else "
+          "SentencePiece's .model file (not its .vocab, and not BPE codes)",
+          reader.name(), reader.lines_read());
+    }
+    if (std::ssize(words) + kSpecialTokens == kLargestVocabulary) {
+      throw InputError("{} has more than the {} tokens that a vocabulary may have", reader.name(),
+                       kLargestVocabulary);
+    }
+    words.push_back(composed(fields.front()));
+  }
+  if (words.empty())
+    throw InputError("{} is empty, where a vocabulary was expected", reader.name());
+  return of_words(words, kLargestVocabulary);
+}
+
+void WordCounter::add(std::string_view line) {
+  constexpr size_t kMostWordBytes = 200;
+  constexpr size_t kMostWordsHeld = 4 * kLargestVocabulary;
+  for_each_word(line, [&](std::string_view word) {
+    if (word.size() <= kMostWordBytes) ++counts_[composed(word)];
+  });
+  if (counts_.size() < kMostWordsHeld) return;
+  for (int64_t rare = 1; counts_.size() > kMostWordsHeld / 2; rare *= 2) {
+    std::erase_if(counts_, [&](const auto& entry) { return entry.second <= rare; });
+  }
+}
+
+Vocabulary WordCounter::vocabulary(int64_t size) const {
+  std::vector<std::pair<int64_t, std::string_view>> order;
+  order.reserve(counts_.size());
+  for (const auto& [word, count] : counts_) order.emplace_back(-count, word);
+  std::ranges::sort(order);
+  std::vector<std::string> words(std::min(size, std::ssize(order)));
+  for (size_t i = 0; i < words.size(); ++i) words[i] = order[i].second;
+  return of_words(words, size);
+}
+
+std::string join_subwords(std::string_view text) {
+  const bool marks_starts = text.find(kWordMark) != std::string_view::npos;
+  std::string joined;
+  for_each_word(text, [&](std::string_view piece) {
+    if (!marks_starts) {
+      const bool goes_on = piece.ends_with("@@");
+      joined.append(piece.substr(0, piece.size() - (goes_on ? 2 : 0))).append(goes_on ? "" : " ");
+    } else if (piece.starts_with(kWordMark)) {
+      joined.append(" ").append(piece.substr(kWordMark.size()));
+    } else {
+      joined.append(piece);
+    }
+  });
+  return std::string(trimmed(joined));
+}
+
+}  // namespace attend

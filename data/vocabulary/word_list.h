@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "data/vocabulary/vocabulary.h"
+
+// Vocabularies for text that is already tokenized or split by BPE. Id 0 is </s> and 1 is <unk>.
+namespace attend {
+
+// From a fairseq dictionary, "token count" a line, or a list with a token a line.
+Vocabulary read_dictionary(const std::string& file);
+
+class WordCounter {
+ public:
+  void add(std::string_view line);
+  // The most frequent words, so many that the vocabulary has at most `size` entries.
+  Vocabulary vocabulary(int64_t size) const;
+
+ private:
+  std::unordered_map<std::string, int64_t> counts_;
+};
+
+// Undoes subword-nmt's "un@@ seen" or SentencePiece's "▁un seen".
+std::string join_subwords(std::string_view text);
+
+}  // namespace attend

@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Runs libFuzzer on each parser in turn, under AddressSanitizer and UndefinedBehaviorSanitizer:
+#
+#   ./run exec tests/fuzz/run.sh [SECONDS_EACH [TARGET...]]
+#
+# What it finds lands in build/fuzz/found/. Once mended, that goes into seeds/ and is a test.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+# shellcheck source=env/install.sh
+source "$root/env/install.sh"
+cd "$root"
+seconds=${1:-300}
+targets=("${@:2}")
+((${#targets[@]} > 0)) || mapfile -t targets < <(ls tests/fuzz/seeds)
+
+# The parsers and what they call: nothing that needs LibTorch or MPI.
+install_env lint
+out=build/fuzz
+mkdir -p $out/found
+printf '#include "%s"\n' core/{config,config_file,file_record,files,flat_layout,hash,json_file}.cpp \
+  core/{settings,yaml_file}.cpp data/{manifest.cpp,text/*.cpp} \
+  data/fetch/{description,fetched_corpus}.cpp data/vocabulary/{segmenter,vocabulary,word_list}.cpp \
+  checkpoint/manifest.cpp decode/{bleu,chrf,tokenizer_13a,unicode}.cpp \
+  tests/fuzz/{targets,fuzzer}.cpp build/cpu/{core/shipped_configs,data/shipped_corpora}.cpp >$out/all.cpp
+ccache "$envs/lint/bin/clang++" -std=c++20 -O1 -g1 -DFMT_SHARED -I. -isystem "$ATTEND_PREFIX/include" \
+  -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -c $out/all.cpp -o $out/all.o
+"$envs/lint/bin/clang++" -fsanitize=fuzzer,address,undefined $out/all.o -o $out/fuzzer.$$ \
+  -L"$ATTEND_PREFIX/lib" -Wl,-rpath,"$ATTEND_PREFIX/lib" \
+  -larchive -lfmt -lsentencepiece -lutf8proc -lxxhash -lyaml-cpp -lz
+mv $out/fuzzer.$$ $out/fuzzer
+
+status=0
+for target in "${targets[@]}"; do
+  mkdir -p "$out/corpus/$target"
+  ATTEND_FUZZ=$target $out/fuzzer -max_total_time="$seconds" -timeout=10 \
+    -artifact_prefix="$out/found/$target-" "$out/corpus/$target" "tests/fuzz/seeds/$target" \
+    &>"$out/$target.log" || status=1
+  echo "$target: $(grep -E '^(Done|SUMMARY)' "$out/$target.log")"
+done
+exit $status

@@ -1,0 +1,110 @@
+#include "tests/fuzz/targets.h"
+
+#include <fstream>
+
+#include "checkpoint/manifest.h"
+#include "core/config_file.h"
+#include "core/hash.h"
+#include "data/fetch/fetched_corpus.h"
+#include "data/manifest.h"
+#include "data/text/pair_reader.h"
+#include "data/text/utf8.h"
+#include "data/vocabulary/word_list.h"
+#include "decode/bleu.h"
+#include "decode/chrf.h"
+#include "tests/support/scratch_folder.h"
+
+namespace attend {
+namespace {
+
+void require(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(what);
+}
+
+fs::path as_file(std::string_view bytes, const char* name = "input") {
+  static const ScratchFolder folder;
+  std::ofstream(folder / name, std::ios::binary) << bytes;  // without the wait for the disk
+  return folder / name;
+}
+
+// Compression, UTF-16, lines and columns.
+void fuzz_text(std::string_view bytes) {
+  const std::string file = as_file(bytes);
+  SentenceReader sentences(file);
+  for (std::string line; sentences.next(line);) {
+    require(line.find('\n') == std::string::npos, "a sentence holds a line feed");
+    require(is_valid_utf8(line) || sentences.flaw() != Flaw::kNone, "a flaw went unnoticed");
+  }
+  PairReader pairs({{file, ""}});
+  for (TextPair pair; pairs.next(pair);) continue;
+}
+
+void fuzz_markup(std::string_view bytes) {
+  const auto role = static_cast<Role>(bytes.size() % 3);
+  for (const Version& version : choose_versions(parse_markup(bytes, "input"), role, "", "input")) {
+    for (const std::string& segment : version.segments) {
+      require(segment.find('\n') == std::string::npos, "a segment holds a line feed");
+    }
+  }
+}
+
+void fuzz_dictionary(std::string_view bytes) {
+  const Vocabulary vocabulary = read_dictionary(as_file(bytes));
+  join_subwords(vocabulary.decode(vocabulary.encode(bytes, Side::kSource)));
+}
+
+void fuzz_config(std::string_view bytes) {
+  const std::string written = to_yaml(load_config(as_file(bytes)));
+  require(to_yaml(load_config(as_file(written))) == written, "a config does not read back");
+}
+
+void fuzz_description(std::string_view bytes) {
+  for (const Download& download : CorpusDescription::parse(std::string(bytes), "in").downloads) {
+    for (const std::string& name : download.yields()) {
+      require(fs::path(name).filename() == name && name != "..", "a file leaves its folder");
+    }
+  }
+}
+
+// The JSON beside data, vocabularies, checkpoints and fetched text.
+void fuzz_manifest(std::string_view bytes) {
+  const auto is = [&](std::string_view format) { return bytes.find(format) < 100; };
+  if (is("attend-data")) {
+    DataManifest::read(as_file(bytes, DataManifest::kFile).parent_path());
+  } else if (is("attend-vocabulary")) {
+    Vocabulary::load(as_file(bytes, "vocabulary.json").parent_path());
+  } else if (is("attend-corpus")) {
+    FetchedCorpus::read(as_file(bytes, FetchedCorpus::kFile).parent_path());
+  } else {
+    std::string text(bytes);  // signed, or no change would get past its checksum
+    if (const size_t blank = text.find(std::string(16, '0')); blank != std::string::npos) {
+      text.replace(blank, 16, fmt::format("{:016x}", hash64(bytes)));
+    }
+    Manifest::read(as_file(text, "manifest.json").parent_path());
+  }
+}
+
+// The 13a tokenizer and the n-grams of BLEU and chrF.
+void fuzz_score(std::string_view bytes) {
+  const std::string hypothesis(bytes.substr(0, bytes.size() / 2));
+  const std::string reference(bytes.substr(bytes.size() / 2));
+  for (const double score : {bleu_score(count_bleu(hypothesis, {&reference, 1})),
+                             chrf_score(count_chrf(hypothesis, {&reference, 1}))}) {
+    require(score >= 0 && score <= 100.001, "a score is out of range");
+  }
+}
+
+}  // namespace
+
+const std::map<std::string, FuzzTarget>& fuzz_targets() {
+  static const std::map<std::string, FuzzTarget> targets{{"config", fuzz_config},
+                                                         {"description", fuzz_description},
+                                                         {"dictionary", fuzz_dictionary},
+                                                         {"manifest", fuzz_manifest},
+                                                         {"markup", fuzz_markup},
+                                                         {"score", fuzz_score},
+                                                         {"text", fuzz_text}};
+  return targets;
+}
+
+}  // namespace attend

@@ -1,0 +1,43 @@
+"""Small parallel texts, and running `attend prepare` on them."""
+
+import json
+
+import h5py
+from conftest import attend
+
+SOURCE = b"the dog runs\nthe cat sleeps\na dog sees the cat\n"
+TARGET = "der Hund läuft\ndie Katze schläft\nein Hund sieht die Katze\n".encode()
+
+
+def write(folder, source=SOURCE, target=TARGET, name="text"):
+    files = folder / f"{name}.en", folder / f"{name}.de"
+    files[0].write_bytes(source)
+    files[1].write_bytes(target)
+    return files
+
+
+def prepare(out, *arguments, **options):
+    attend("prepare", *arguments, "--out", out, **options)
+    return json.loads((out / "manifest.json").read_text())
+
+
+def refusal(folder, *arguments):
+    """The error of a run that must leave nothing behind."""
+    before = set(folder.iterdir())
+    result = attend("prepare", "--out", folder / "refused", *arguments, status=2)
+    assert set(folder.iterdir()) == before
+    assert sum(line.startswith("error: ") for line in result.stderr.splitlines()) == 1
+    return result.stderr.splitlines()[-1]
+
+
+def stored_text(data, corpus, side, joint=""):
+    pieces = json.loads((data / "vocabulary.json").read_text())["pieces"]
+    lines = []
+    for shard in corpus["shards"]:
+        with h5py.File(data / shard["file"]) as file:
+            assert file[f"{side}_ids"].dtype == "uint16"
+            assert file[f"{side}_ids"].chunks is None
+            ids, offsets = file[f"{side}_ids"][:], file[f"{side}_offsets"][:]
+        for begin, end in zip(offsets[:-1], offsets[1:], strict=True):
+            lines.append(joint.join(pieces[i] for i in ids[begin:end]).replace("▁", " ").strip())
+    return lines
