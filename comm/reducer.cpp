@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/flat_tensor.h"
+#include "core/timing.h"
 
 namespace attend {
 Reducer::Reducer(const World& world, Communicator& communicator, at::Tensor gradients,
@@ -37,6 +38,7 @@ void Reducer::start_from(int64_t offset) {
 }
 
 void Reducer::finish() {
+  const timing::Scope phase(timing::phases(), timing::kWaitingForRanks);
   start_from(0);
   communicator_.finish();
   for (Bucket& bucket : buckets_) {
@@ -47,6 +49,7 @@ void Reducer::finish() {
 }
 
 void Reducer::gather(const at::Tensor& buffer) {
+  const timing::Scope phase(timing::phases(), timing::kWaitingForRanks);
   for (const Bucket& bucket : buckets_) {
     if (bucket.collective != Collective::kReduceScatter) continue;
     communicator_.start(Collective::kAllGather, slice(buffer, bucket.range));

@@ -14,6 +14,7 @@ add_library(attend_core STATIC
   progress.cpp
   random.cpp
   settings.cpp
+  timing.cpp
   yaml_file.cpp)
 embed_yaml(attend_core shipped_configs core/config_file.h configs)
 target_link_libraries(attend_core

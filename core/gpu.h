@@ -22,6 +22,9 @@ Card card(int index);
 // graph, and would keep step with every other.
 void use(int index);
 
+// Waits for what this thread has queued on it.
+void finish_queued_work();
+
 // The most that LibTorch has held on it.
 int64_t peak_memory_bytes(int index);
 

@@ -23,6 +23,10 @@ void use(int /*index*/) {
   refuse();
 }
 
+void finish_queued_work() {
+  refuse();
+}
+
 int64_t peak_memory_bytes(int /*index*/) {
   refuse();
 }

@@ -46,6 +46,10 @@ void use(int index) {
   c10::cuda::setCurrentCUDAStream(c10::cuda::getStreamFromPool(/*isHighPriority=*/false, device));
 }
 
+void finish_queued_work() {
+  c10::cuda::getCurrentCUDAStream().synchronize();
+}
+
 int64_t peak_memory_bytes(int index) {
   const auto stats =
       c10::cuda::CUDACachingAllocator::getDeviceStats(static_cast<c10::DeviceIndex>(index));

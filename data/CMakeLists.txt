@@ -6,6 +6,7 @@ add_library(attend_data STATIC
   manifest.cpp
   mapped_file.cpp
   shard.cpp
+  synthetic.cpp
   fetch/description.cpp
   fetch/fetch.cpp
   fetch/fetched_corpus.cpp

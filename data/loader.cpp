@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.h"
+#include "core/timing.h"
 
 namespace attend {
 namespace {
@@ -60,6 +61,7 @@ void Loader::prefetch(const std::stop_token& stop) {
 }
 
 RankBatch Loader::next() {
+  const timing::Scope phase(timing::phases(), timing::kWaitingForData);
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !ready_.empty(); });
   std::future<RankBatch> batch = std::move(ready_.front());

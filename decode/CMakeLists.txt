@@ -7,3 +7,4 @@ add_library(attend_decode STATIC
   translator.cpp
   unicode.cpp)
 target_link_libraries(attend_decode PUBLIC attend_core attend_data attend_model)
+target_link_libraries(attend_decode PRIVATE OpenMP::OpenMP_CXX) # at::parallel_for is a header

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/errors.h"
+#include "model/ops/top_tokens.h"
 
 namespace attend {
 namespace {
@@ -11,13 +12,11 @@ namespace {
 // The few likeliest next tokens of each hypothesis, on the host.
 class Choices {
  public:
-  Choices(const at::Tensor& log_probabilities, int64_t count, TokenId end_id)
-      : count_(std::min(count, log_probabilities.size(1))),
-        of_end_(log_probabilities.select(1, end_id).contiguous().cpu()) {
-    const auto [values, tokens] = log_probabilities.topk(count_, 1);
-    values_ = values.cpu();
-    tokens_ = tokens.cpu();
-  }
+  explicit Choices(const ops::TopTokens& top)
+      : count_(top.values.size(1)),
+        of_end_(top.of_also.cpu()),
+        values_(top.values.cpu()),
+        tokens_(top.tokens.cpu()) {}
 
   int64_t count() const { return count_; }
   TokenId token(int64_t row, int64_t i) const {
@@ -128,7 +127,7 @@ double length_penalty(int64_t length, double alpha) {
 
 std::vector<Hypothesis> beam_search(const NextToken& next_token,
                                     std::span<const int64_t> length_limits, TokenId end_id,
-                                    const SearchOptions& options) {
+                                    const SearchOptions& options, const kernels::Kernels& kernels) {
   std::vector<Beam> beams;
   std::vector<Continuation> live;
   for (int32_t sentence = 0; const int64_t limit : length_limits) {
@@ -136,8 +135,10 @@ std::vector<Hypothesis> beam_search(const NextToken& next_token,
     live.push_back({sentence++, 0, kNoToken});
   }
   while (!live.empty()) {
+    const at::Tensor logits = next_token(live);
     // One more than the beam, since one of them may be </s>.
-    const Choices choices(next_token(live), options.beam + 1, end_id);
+    const int64_t count = std::min(options.beam + 1, logits.size(1));
+    const Choices choices(ops::top_tokens(kernels, logits, count, end_id));
     live.clear();
     for (int64_t first_row = 0; Beam& beam : beams) {
       const int64_t rows = beam.rows();

@@ -2,11 +2,13 @@ add_executable(attend
   command_line.cpp
   cores.cpp
   devices.cpp
+  heap.cpp
   main.cpp
   rank.cpp
   signals.cpp
   workers.cpp
   commands/average.cpp
+  commands/bench.cpp
   commands/doctor.cpp
   commands/fetch.cpp
   commands/inspect.cpp

@@ -2,7 +2,6 @@
 
 #include <ATen/Parallel.h>
 #include <fmt/ranges.h>
-#include <malloc.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 
 #include "core/arithmetic.h"
 #include "core/files.h"
+#include "launcher/heap.h"
 
 namespace attend {
 namespace {
@@ -80,10 +80,7 @@ void bind_to_cores(World& world, std::optional<int64_t> threads) {
 void prepare_to_compute(std::optional<int64_t> threads) {
   at::set_num_threads(
       static_cast<int>(threads.value_or(std::max<int64_t>(1, std::ssize(cores_of(0))))));
-  // Each step frees and allocates the same tensors. Handing them back to the system would cost a
-  // page fault for every 4 KB, every time.
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, -1);
+  tune_heap();
 }
 
 }  // namespace attend

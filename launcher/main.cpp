@@ -16,6 +16,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only lo
     add_score_command(command_line);
     add_inspect_command(command_line);
     add_doctor_command(command_line);
+    add_bench_command(command_line);
     return command_line.run(argc, argv);
   } catch (const std::exception& error) {
     log::error("{}", message_of(error));

@@ -67,7 +67,8 @@ struct Ending {
 };
 
 // `watched` are blocked, and so wait to be taken here.
-Ending run_mpirun(const std::vector<std::string>& command, const sigset_t& watched) {
+Ending run_mpirun(const std::vector<std::string>& command, const sigset_t& watched,
+                  bool workers_save) {
   const pid_t mpirun = fork();
   if (mpirun < 0) throw Error("cannot start mpirun: {}", std::strerror(errno));
   if (mpirun == 0) become_mpirun(command, watched);
@@ -80,14 +81,15 @@ Ending run_mpirun(const std::vector<std::string>& command, const sigset_t& watch
     siginfo_t info{};
     const int signal = sigwaitinfo(&watched, &info);  // a pending SIGUSR2 comes before SIGCHLD
     if (signal == SIGCHLD && waitpid(mpirun, &status, WNOHANG) != 0) break;
+    const bool asks_to_stop = signal == SIGINT || signal == SIGTERM || signal == SIGUSR1;
     if (signal == SIGUSR2 && info.si_code == SI_QUEUE) {
       reported = info.si_value.sival_int;
     } else if (signal == SIGRTMIN) {
       workers_listen = true;
       if (ending.stop_was_asked) kill(mpirun, SIGUSR1);
-    } else if (signal == SIGINT && ++interrupts > 1) {
+    } else if (asks_to_stop && (!workers_save || (signal == SIGINT && ++interrupts > 1))) {
       kill(mpirun, SIGTERM);
-    } else if (signal == SIGINT || signal == SIGTERM || signal == SIGUSR1) {
+    } else if (asks_to_stop) {
       log::info("Stopping after this step, with a checkpoint. A second Ctrl-C stops at once");
       ending.stop_was_asked = true;
       if (workers_listen) kill(mpirun, SIGUSR1);
@@ -115,7 +117,13 @@ void note_crash(const RunFolder& run, std::string_view reason) {
 
 }  // namespace
 
-int launch_workers(int64_t count, int64_t max_restarts, const RunFolder& run) {
+void check_workers_option(const World& world, std::optional<int64_t> workers) {
+  if (workers.value_or(world.size()) == world.size()) return;
+  throw InputError("--workers is {}, but the job was started with {} ranks: leave it out", *workers,
+                   world.size());
+}
+
+int launch_workers(int64_t count, int64_t max_restarts, const RunFolder* run) {
   setenv(kLauncherVariable, std::to_string(getpid()).c_str(), /*replace=*/1);
   if (isatty(STDERR_FILENO) != 0) setenv("ATTEND_TERMINAL", "1", /*replace=*/1);
   // Inside a Slurm allocation too, the workers are for this host.
@@ -130,8 +138,9 @@ int launch_workers(int64_t count, int64_t max_restarts, const RunFolder& run) {
   sigprocmask(SIG_BLOCK, &watched, nullptr);
   const std::vector<std::string> command = mpirun_command(count);
   for (int64_t restarts = 0;; ++restarts) {
-    const auto [status, stop_was_asked] = run_mpirun(command, watched);
+    const auto [status, stop_was_asked] = run_mpirun(command, watched, run != nullptr);
     if (status.value_or(kFailed) != kFailed) return *status;
+    if (run == nullptr) return kFailed;
     if (restarts < max_restarts && !stop_was_asked) {
       log::warn("the workers failed. Restart {} of {}, from the last checkpoint", restarts + 1,
                 max_restarts);
@@ -139,7 +148,7 @@ int launch_workers(int64_t count, int64_t max_restarts, const RunFolder& run) {
     }
     const char* reason = stop_was_asked ? "the workers ended before they could save"
                                         : "a worker was killed or crashed";
-    note_crash(run, reason);
+    note_crash(*run, reason);
     if (!status) log::error("{}. The same command goes on from the last checkpoint", reason);
     return kFailed;
   }

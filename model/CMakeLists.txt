@@ -17,7 +17,9 @@ add_library(attend_model STATIC
   ops/embed.cpp
   ops/output_loss.cpp
   ops/parameter.cpp
-  ops/project.cpp)
+  ops/product.cpp
+  ops/project.cpp
+  ops/top_tokens.cpp)
 target_link_libraries(attend_model PUBLIC attend_core PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 set_source_files_properties(kernels/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 

@@ -7,7 +7,8 @@
 
 namespace attend {
 
-const at::Tensor& Sinusoids::table(int64_t positions, at::Device device) {
+at::Tensor Sinusoids::table(int64_t positions, at::Device device) {
+  const std::scoped_lock lock(mutex_);
   if (tables_.empty() || tables_.back().size(0) < positions) {
     const auto rows =
         static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max<int64_t>(positions, 256)));

@@ -12,10 +12,6 @@ namespace {
 
 using at::Tensor;
 
-Tensor project(const Tensor& x, const WeightAndBias& projection) {
-  return ops::project(x, projection.weight, projection.bias);
-}
-
 // Lets the gradients of this layer travel to the other ranks while backward does the earlier ones.
 Tensor entering(const Layer& layer, const Tensor& x, const GradientsReady& ready) {
   return ready ? ops::on_backward(x, [&] { ready(layer.first_offset); }) : x;
@@ -65,7 +61,9 @@ Tensor Transformer::forward(const Inputs& inputs, const GradientsReady& ready) c
 }
 
 Tensor Transformer::logits(const Tensor& hidden) const {
-  return ops::project(hidden, parameters_.embedding).narrow(1, 0, vocabulary_size_).to(at::kFloat);
+  return ops::project(kernels_, hidden, parameters_.embedding)
+      .narrow(1, 0, vocabulary_size_)
+      .to(at::kFloat);
 }
 
 Tensor Transformer::loss(const Inputs& inputs, double smoothing,
@@ -85,7 +83,7 @@ template <class Body>
 Tensor Transformer::residual(const Sublayer& sublayer, const Tensor& x, const Sentences& input,
                              Body body) const {
   const auto branch = [&](const Tensor& from) {
-    return ops::Branch{ops::project(body(from), sublayer.output.weight),
+    return ops::Branch{ops::project(kernels_, body(from), sublayer.output.weight),
                        sublayer.output.bias,
                        {config_.dropout, sublayer.dropout_site, input.noise}};
   };
@@ -124,9 +122,13 @@ Tensor Transformer::cross_attention(const CrossAttention& sublayer, const Tensor
 Tensor Transformer::feed_forward(const FeedForward& sublayer, const Tensor& x,
                                  const Sentences& input) const {
   return residual(sublayer, x, input, [&](const Tensor& from) {
-    return ops::bias_activation(kernels_, ops::project(from, sublayer.inner.weight),
+    return ops::bias_activation(kernels_, ops::project(kernels_, from, sublayer.inner.weight),
                                 sublayer.inner.bias, config_.activation);
   });
+}
+
+Tensor Transformer::project(const Tensor& x, const WeightAndBias& projection) const {
+  return ops::project(kernels_, x, projection.weight, projection.bias);
 }
 
 Tensor Transformer::final_norm(const Stack& stack, const Tensor& x) const {

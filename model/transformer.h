@@ -37,6 +37,7 @@ class Transformer {
   at::Tensor decode_step(std::span<const Continuation> hypotheses, DecoderCache& cache) const;
 
   const ModelConfig& config() const { return config_; }
+  int64_t vocabulary_size() const { return vocabulary_size_; }
   const kernels::Kernels& kernels() const { return kernels_; }
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }
@@ -55,6 +56,7 @@ class Transformer {
   Tensor cross_attention(const CrossAttention& sublayer, const Tensor& x, const Sentences& target,
                          const Tensor& keys_values, const ops::Spans& source) const;
   Tensor feed_forward(const FeedForward& sublayer, const Tensor& x, const Sentences& input) const;
+  Tensor project(const Tensor& x, const WeightAndBias& projection) const;
   Tensor final_norm(const Stack& stack, const Tensor& x) const;
 
   template <class Body>

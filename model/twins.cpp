@@ -15,6 +15,8 @@
 #include "model/ops/bias_activation.h"
 #include "model/ops/embed.h"
 #include "model/ops/output_loss.h"
+#include "model/ops/project.h"
+#include "model/ops/top_tokens.h"
 #include "model/parameters.h"
 
 namespace attend {
@@ -155,6 +157,24 @@ Tensors run_output_loss(const Kernels& kernels, const Trial& trial) {
   return {loss.sums[0], loss.sums[1], loss.hidden_gradient, table.gradient()};
 }
 
+Tensors run_top_tokens(const Kernels& kernels, const Trial& trial) {
+  Bench bench(trial);
+  const Tensor logits = bench.floats({trial.batch.target.sentences(), trial.vocabulary_size + 3})
+                            .mul(10)
+                            .slice(1, 0, trial.vocabulary_size);
+  const ops::TopTokens top = ops::top_tokens(
+      kernels, logits, std::min<int64_t>(1 + trial.seed % 12, trial.vocabulary_size), /*also=*/1);
+  return {top.values, logits.gather(1, top.tokens), top.of_also};  // equals may come in any order
+}
+
+Tensors run_project(const Kernels& kernels, const Trial& trial) {
+  Bench bench(trial);
+  const int64_t inputs = trial.model.d_model;
+  const Tensor x = bench.target_activation(inputs);
+  const Parameter weight = bench.parameter({trial.model.d_ff, inputs}, 1 / std::sqrt(inputs));
+  return bench.backward(ops::project(kernels, x, weight, bench.parameter({trial.model.d_ff})));
+}
+
 // Two updates with a skipped one between them.
 Tensors run_adam(const Kernels& kernels, const Trial& trial) {
   Bench bench(trial);
@@ -232,6 +252,8 @@ std::span<const Twin> all_twins() {
            [](Kernels& set) { set.library_attention = false; }},
       twin_of<&Kernels::cached_attention>("cached_attention", run_cached_attention),
       twin_of<&Kernels::cross_entropy>("output_loss", run_output_loss),
+      twin_of<&Kernels::top_tokens>("top_tokens", run_top_tokens),
+      twin_of<&Kernels::product>("project", run_project),
       twin_of<&Kernels::adam, &Kernels::sum_of_squares>("adam", run_adam),
   };
   return twins;

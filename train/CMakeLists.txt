@@ -1,4 +1,5 @@
 add_library(attend_train STATIC
+  benchmark.cpp
   hardware.cpp
   job.cpp
   lease.cpp
@@ -7,6 +8,7 @@ add_library(attend_train STATIC
   micro_step.cpp
   optimizer.cpp
   preflight.cpp
+  product_rate.cpp
   replica.cpp
   reporter.cpp
   resume.cpp

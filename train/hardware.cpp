@@ -11,6 +11,17 @@
 #include "core/gpu.h"
 
 namespace attend {
+namespace {
+
+// MKL has its tuned kernels for Intel's processors only.
+bool blas_is_at_home() {
+  std::ifstream processor("/proc/cpuinfo");
+  std::string word;
+  while (processor >> word && word != "vendor_id") continue;
+  return at::hasMKL() && processor >> word >> word && word == "GenuineIntel";
+}
+
+}  // namespace
 
 at::ScalarType choose_precision(Precision choice, at::Device device) {
   const bool native = device.is_cuda() && gpu::card(device.index()).has_bf16;
@@ -23,7 +34,11 @@ at::ScalarType choose_precision(Precision choice, at::Device device) {
 
 FastPaths choose_fast_paths(const TrainConfig& config, at::Device device) {
   if (config.kernels == KernelChoice::kReference) return {};
-  if (device.is_cpu()) return {kernels::cpu_kernels()};
+  if (device.is_cpu()) {
+    FastPaths paths{kernels::cpu_kernels()};
+    if (blas_is_at_home()) paths.kernels.product = nullptr;
+    return paths;
+  }
   FastPaths paths{kernels::cuda_kernels(), config.cuda_graphs && !config.deterministic};
   if (config.deterministic) paths.kernels.embed.reset();  // its backward adds atomically
   return paths;

@@ -37,23 +37,23 @@ std::optional<StoredModel> newest_readable(const std::vector<std::filesystem::pa
   return {};
 }
 
-void check_lengths(const Job& job) {
+}  // namespace
+
+void check_lengths(const ModelConfig& model, const Dataset& data) {
   const auto check = [&](const Corpus& corpus, const std::string& name) {
     const int64_t longest =
         std::max(corpus.longest(Side::kSource), corpus.longest(Side::kTarget)) + 1;
-    if (longest <= job.config.model.length_limit()) return;
+    if (longest <= model.length_limit()) return;
     throw InputError(
         "{} has a sentence of {} tokens, but model.max_positions is {}: raise that, or use "
         "model.positions=sinusoidal",
-        name, longest, job.config.model.max_positions);
+        name, longest, model.max_positions);
   };
-  check(job.data.training(), "the training data");
-  for (const ValidationSet& set : job.data.validation()) {
+  check(data.training(), "the training data");
+  for (const ValidationSet& set : data.validation()) {
     check(set.pairs, "the validation set " + set.name);
   }
 }
-
-}  // namespace
 
 Job::Job(const TrainRequest& request)
     : config(load_config(request.config, request.overrides)), data(request.data), run(request.out) {
@@ -71,7 +71,7 @@ Job::Job(const TrainRequest& request)
                        request.data, request.init, request.init);
     }
   }
-  check_lengths(*this);
+  check_lengths(config.model, data);
 }
 
 void Job::check_resumable(const StoredModel& checkpoint) const {

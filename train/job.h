@@ -26,6 +26,9 @@ struct StoredModel {
   Manifest manifest;
 };
 
+// Throws an InputError if the data has a sentence for which the model has no positions.
+void check_lengths(const ModelConfig& model, const Dataset& data);
+
 // A request, read and checked against the data and against what the run folder holds.
 struct Job {
   // Changes no file. Throws an InputError that says what does not fit.

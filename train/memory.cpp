@@ -35,7 +35,8 @@ int64_t host_memory_bytes() {
 }
 
 // Where to start probing. A CPU needs an estimate first: the system kills a process that takes too
-// much rather than refuse it. Past 2,048 rows its matrix products get no faster.
+// much rather than refuse it. Its matrix products gain next to nothing from more than 2,048 rows,
+// or in a large model from more than 512.
 int64_t first_guess(const ModelConfig& model, at::Device device, int64_t ranks_on_host) {
   if (device.is_cuda()) return 32768;
   const int64_t attention =
@@ -43,8 +44,10 @@ int64_t first_guess(const ModelConfig& model, at::Device device, int64_t ranks_o
   const int64_t feed_forward = 2 * model.d_ff + 2 * model.d_model;
   const int64_t floats_a_token = model.encoder_layers * (attention + feed_forward) +
                                  model.decoder_layers * (2 * attention + feed_forward);
-  return std::clamp<int64_t>(
-      host_memory_bytes() / ranks_on_host / 2 / (sizeof(float) * floats_a_token), 1, 2048);
+  const auto bytes_a_token = static_cast<int64_t>(sizeof(float) * floats_a_token);
+  constexpr int64_t kEnoughBytes = 384 << 20;
+  return std::clamp<int64_t>(host_memory_bytes() / ranks_on_host / 2 / bytes_a_token, 1,
+                             std::clamp<int64_t>(kEnoughBytes / bytes_a_token, 512, 2048));
 }
 
 // Memory goes by the tokens, and in reference attention by the sentences times the longest.
@@ -66,20 +69,24 @@ int64_t remembered(const fs::path& file, const std::string& hardware) {
 
 }  // namespace
 
-MicroBatchLimit::MicroBatchLimit(World& world, const Job& job, Replica& replica)
+MicroBatchLimit::MicroBatchLimit(World& world, const Config& config, const Corpus& corpus,
+                                 Replica& replica, const std::optional<fs::path>& run_folder)
     : world_(world),
-      job_(job),
+      config_(config),
+      corpus_(corpus),
+      run_folder_(run_folder),
       hardware_(fmt::format("{} rank(s), {}, {}, updates of {} tokens", world.size(),
                             describe(replica.model().device()), replica.description(),
-                            job.config.train.batch_tokens)),
-      longest_(1 + std::max(job.data.training().longest(Side::kSource),
-                            job.data.training().longest(Side::kTarget))),
-      most_needed_(job.config.train.batch_tokens / world.size() + 2 * longest_) {
-  if (job.config.train.micro_batch_tokens) {
-    tokens_ = *job.config.train.micro_batch_tokens;
+                            config.train.batch_tokens)),
+      longest_(1 + std::max(corpus.longest(Side::kSource), corpus.longest(Side::kTarget))),
+      most_needed_(config.train.batch_tokens / world.size() + 2 * longest_) {
+  if (config.train.micro_batch_tokens) {
+    tokens_ = *config.train.micro_batch_tokens;
     return;
   }
-  world.on_first_rank([&] { tokens_ = remembered(job.run.path() / kTuningFile, hardware_); });
+  if (run_folder) {
+    world.on_first_rank([&] { tokens_ = remembered(*run_folder / kTuningFile, hardware_); });
+  }
   tokens_ = world.least(world.is_first() ? tokens_ : INT64_MAX);
   if (tokens_ > 0) return;
   world.together([&] { tokens_ = probe(replica); });
@@ -90,12 +97,21 @@ MicroBatchLimit::MicroBatchLimit(World& world, const Job& job, Replica& replica)
 int64_t MicroBatchLimit::probe(Replica& replica) const {
   // Graphs keep their own memory, beside what a plain step takes.
   const double headroom = replica.uses_graphs() ? 2.25 : 1.125;
-  int64_t tokens = first_guess(job_.config.model, replica.model().device(), world_.local_size());
-  while (tokens > longest_ && !replica.fits(worst_batch(headroom * std::min(tokens, most_needed_),
-                                                        longest_, job_.data.training()))) {
+  int64_t tokens = first_guess(config_.model, replica.model().device(), world_.local_size());
+  while (tokens > longest_ &&
+         !replica.fits(worst_batch(headroom * std::min(tokens, most_needed_), longest_, corpus_))) {
     tokens = std::min(tokens, most_needed_) * 3 / 4;
   }
   return tokens;
+}
+
+Loader::Options MicroBatchLimit::loader_options() const {
+  return {static_cast<uint64_t>(config_.train.seed), config_.train.batch_tokens, tokens_,
+          world_.rank(), world_.size()};
+}
+
+ProductRate MicroBatchLimit::measure_product_rate(const Replica& replica, double seconds) const {
+  return {replica.model(), std::min(tokens_, most_needed_), seconds};
 }
 
 void MicroBatchLimit::shrink() {
@@ -109,13 +125,14 @@ void MicroBatchLimit::shrink() {
   tokens_ = failed / 2;
   log::warn("out of memory at micro-batches of {} tokens. All ranks do this update again with {}",
             failed, tokens_);
-  if (!job_.config.train.micro_batch_tokens) remember();
+  if (!config_.train.micro_batch_tokens) remember();
 }
 
 void MicroBatchLimit::remember() const {
+  if (!run_folder_) return;
   world_.on_first_rank([&] {
     replace_file(
-        job_.run.path() / kTuningFile,
+        *run_folder_ / kTuningFile,
         to_text(kTuningFormat.stamp({{"hardware", hardware_}, {"micro_batch_tokens", tokens_}})));
   });
 }

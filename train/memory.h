@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
+#include <optional>
 
-#include "train/job.h"
+#include "train/product_rate.h"
 #include "train/replica.h"
 
 namespace attend {
@@ -12,9 +14,13 @@ class MicroBatchLimit {
  public:
   // Takes the config's if it gives one; else the one that this run found on the same hardware; else
   // finds one, by trying overfull batches that hold the corpus's longest sentence.
-  MicroBatchLimit(World& world, const Job& job, Replica& replica);
+  MicroBatchLimit(World& world, const Config& config, const Corpus& corpus, Replica& replica,
+                  const std::optional<std::filesystem::path>& run_folder);
 
   int64_t tokens() const { return tokens_; }
+
+  Loader::Options loader_options() const;
+  ProductRate measure_product_rate(const Replica& replica, double seconds) const;
 
   // After memory ran out. Throws a JointError if a single sentence is too much.
   void shrink();
@@ -24,7 +30,9 @@ class MicroBatchLimit {
   void remember() const;
 
   World& world_;
-  const Job& job_;
+  const Config& config_;
+  const Corpus& corpus_;
+  std::optional<std::filesystem::path> run_folder_;
   std::string hardware_;
   int64_t longest_;  // tokens in a sentence
   int64_t most_needed_;

@@ -3,6 +3,7 @@
 #include <ATen/ops/zeros.h>
 
 #include "core/flat_tensor.h"
+#include "core/timing.h"
 #include "model/ops/adam.h"
 
 namespace attend {
@@ -44,6 +45,7 @@ at::Tensor Optimizer::squared_norm() const {
 }
 
 at::Tensor Optimizer::step(double learning_rate, double gradient_scale) {
+  const timing::Scope phase(timing::phases(), "optimizer");
   const ops::FlatBuffers& buffers = model_.parameters().buffers();
   const ops::AdamStep step{.learning_rate = learning_rate,
                            .beta1 = config_.adam_beta1,

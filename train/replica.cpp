@@ -7,6 +7,7 @@
 
 #include "checkpoint/joint_load.h"
 #include "core/random.h"
+#include "core/timing.h"
 #include "train/hardware.h"
 #include "train/schedule.h"
 
@@ -62,6 +63,7 @@ at::Tensor Replica::update(int64_t step, const RankBatch& batch) {
   // rank without any adds zeros.
   const at::Tensor sums = at::zeros({2}, at::dtype(at::kDouble).device(model_->device()));
   ran_out_of_memory_ = !finds_memory([&] {
+    const timing::Scope phase(timing::phases(), "forward and backward");
     for (const PackedBatch& micro_batch : batch.micro_batches) {
       const bool is_last = &micro_batch == &batch.micro_batches.back();
       sums.add_(micro_step_.run(micro_batch, dropout_key, is_last ? send : nullptr));

@@ -4,6 +4,7 @@
 
 #include "core/json_file.h"
 #include "core/log.h"
+#include "core/timing.h"
 #include "train/hardware.h"
 
 namespace attend {
@@ -31,7 +32,7 @@ void Reporter::read_pending() {
   const auto* result = update.result.get().const_data_ptr<double>();
   const double grad_norm = result[2];
   totals_.seconds += std::exchange(clock_, {}).seconds();
-  totals_.tokens += update.tokens.target;
+  totals_.tokens = totals_.tokens + update.tokens;
   if (std::isfinite(grad_norm)) {
     totals_.loss += result[0];
     totals_.nll += result[1];
@@ -56,17 +57,23 @@ void Reporter::read_pending() {
 
 void Reporter::report(const Update& update, double grad_norm) {
   const Totals totals = std::exchange(totals_, {});
+  timing::Seconds phases = timing::phases().take();
   if (!world_.is_first()) return;
   const auto [step, position] = update.point;
   const double epoch = position.epoch + static_cast<double>(position.pair) / corpus_pairs_;
   const double loss = totals.loss / totals.counted_tokens;
   const double nll = totals.nll / totals.counted_tokens;
   const double lr = learning_rate(config_, step);
-  const double speed = totals.tokens / totals.seconds;
+  const double speed = totals.tokens.target / totals.seconds;
+  const double product_share =
+      product_rate_->seconds(totals.tokens) / world_.size() / totals.seconds;
+  const double data_wait = phases[timing::kWaitingForData] / totals.seconds;
+  const double rank_wait = phases[timing::kWaitingForRanks] / totals.seconds;
   log::info(
       "step {} | epoch {:.2f} | loss {:.3f} | nll {:.3f} | lr {:.2e} | grad {:.2f} | {:.0f} "
-      "tokens/s",
-      step, epoch, loss, nll, lr, grad_norm, speed);
+      "tokens/s, {:.0f}% of the product rate | waits: data {:.0f}%, ranks {:.0f}%",
+      step, epoch, loss, nll, lr, grad_norm, speed, 100 * product_share, 100 * data_wait,
+      100 * rank_wait);
   run_.append_metrics({{"kind", "train"},
                        {"step", step},
                        {"epoch", epoch},
@@ -77,6 +84,9 @@ void Reporter::report(const Update& update, double grad_norm) {
                        {"source_tokens", update.tokens.source},
                        {"target_tokens", update.tokens.target},
                        {"tokens_per_second", speed},
+                       {"product_share", product_share},
+                       {"data_wait_share", data_wait},
+                       {"rank_wait_share", rank_wait},
                        {"peak_memory_bytes", peak_memory_bytes(update.device)}});
   if (!is_finished(config_.train, update.point)) run_.write_status(RunState::kRunning, step);
 }

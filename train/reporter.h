@@ -6,6 +6,7 @@
 #include "core/host_copy.h"
 #include "core/progress.h"
 #include "data/batch_plan.h"
+#include "train/product_rate.h"
 #include "train/run_folder.h"
 #include "train/schedule.h"
 #include "train/validation.h"
@@ -17,6 +18,9 @@ namespace attend {
 class Reporter {
  public:
   Reporter(World& world, const Config& config, const RunFolder& run, int64_t corpus_pairs);
+
+  // Before the first update.
+  void compare_with(ProductRate rate) { product_rate_ = std::move(rate); }
 
   // `result` is Replica::update's. Throws a JointError if training has diverged for good.
   void add_update(RunPoint point, TokenCounts tokens, const at::Tensor& result);
@@ -40,7 +44,7 @@ class Reporter {
     double loss = 0;
     double nll = 0;
     int64_t counted_tokens = 0;  // of the updates that were not skipped
-    int64_t tokens = 0;
+    TokenCounts tokens;
     double seconds = 0;
   };
 
@@ -51,6 +55,7 @@ class Reporter {
   const Config& config_;
   const RunFolder& run_;
   int64_t corpus_pairs_;
+  std::optional<ProductRate> product_rate_;
   std::optional<Update> pending_;
   Totals totals_;
   int64_t skipped_in_a_row_ = 0;

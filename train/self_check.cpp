@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/log.h"
-#include "model/ops/project.h"
+#include "model/ops/product.h"
 #include "train/micro_step.h"
 
 namespace attend {
@@ -64,7 +64,7 @@ double mixed_product_difference(const Trial& trial) {
   const at::Tensor b = pattern(24, 56).to(trial.dtype);
   const at::Tensor sum = pattern(40, 56);
   const at::Tensor expected = sum.add(a.to(at::kDouble).mm(b.to(at::kDouble)));
-  ops::accumulate_product(sum, a, b);
+  ops::accumulate_product({}, sum, a, b);
   return largest_difference({&sum, 1}, {&expected, 1});
 }
 

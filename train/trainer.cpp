@@ -86,7 +86,10 @@ void Trainer::prepare() {
             measure_link(world_, replica_.communicator(), config_, parameters, model.device()));
   restore();
   check_room(world_, job_, point_);
-  micro_batch_.emplace(world_, job_, replica_);
+  micro_batch_.emplace(world_, config_, job_.data.training(), replica_, job_.run.path());
+  world_.together([&] {
+    reporter_.compare_with(micro_batch_->measure_product_rate(replica_, /*seconds=*/0.1));
+  });
   log::info("{}; updates of {} tokens, in micro-batches of at most {}", replica_.description(),
             config_.train.batch_tokens, micro_batch_->tokens());
   start_loader();
@@ -128,11 +131,7 @@ void Trainer::restore() {
 }
 
 void Trainer::start_loader() {
-  loader_.emplace(
-      job_.data,
-      Loader::Options{static_cast<uint64_t>(config_.train.seed), config_.train.batch_tokens,
-                      micro_batch_->tokens(), world_.rank(), world_.size()},
-      point_.position);
+  loader_.emplace(job_.data, micro_batch_->loader_options(), point_.position);
 }
 
 Trainer::Decisions Trainer::decide() {

@@ -15,9 +15,13 @@ bool holds_both_sides(const std::string& path) {
   return is_markup(text->peek()) && read_test_set(*text).size() > 1;
 }
 
+bool is_in_quotes(std::string_view field) {
+  return field.size() >= 2 && field.front() == '"' && field.back() == '"';
+}
+
 // Spreadsheets and CSV libraries write a field that holds a quote as "He said ""no""".
 std::string unquoted(std::string_view field) {
-  if (field.size() < 4 || field.front() != '"' || field.back() != '"') return std::string(field);
+  if (!is_in_quotes(field)) return std::string(field);
   std::string text;
   for (size_t at = 1; at + 1 < field.size(); ++at) {
     if (field[at] == '"' && (field[++at] != '"' || at + 1 == field.size())) {
@@ -77,6 +81,7 @@ bool PairReader::next_from_columns(TextPair& pair) {
   const int64_t needed = std::max(source, target);
   while (std::ssize(fields_) > needed && is_blank(fields_.back())) fields_.pop_back();
   if (columns_ ? std::ssize(fields_) >= needed : std::ssize(fields_) == needed) {
+    if (is_in_quotes(fields_[source - 1]) && is_in_quotes(fields_[target - 1])) ++quoted_rows_;
     pair = {unquoted(fields_[source - 1]), unquoted(fields_[target - 1])};
     return true;
   }
@@ -92,6 +97,11 @@ bool PairReader::next_from_columns(TextPair& pair) {
 
 // A stray tab costs its pair. A file that is mostly such rows is not what it was taken for.
 void PairReader::judge_columns() const {
+  if (quoted_rows_ >= 3 && 10 * quoted_rows_ > 9 * source_.lines_read()) {
+    throw InputError(
+        "{} has its fields in quotes, which would be learned as text: export it again without them",
+        source_.name());
+  }
   if (2 * bad_rows_ < source_.lines_read() || bad_rows_ == 0) return;
   throw InputError(
       "{} should have {} tab-separated columns, but {}, and {} of the first {} lines are like it: "

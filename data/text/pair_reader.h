@@ -41,6 +41,7 @@ class PairReader {
 
   std::string row_;
   std::vector<std::string_view> fields_;
+  int64_t quoted_rows_ = 0;
   int64_t bad_rows_ = 0;
   std::string first_bad_row_;  // "line 7 has 3"
 };

@@ -13,5 +13,6 @@ void add_translate_command(CommandLine& command_line);
 void add_score_command(CommandLine& command_line);
 void add_inspect_command(CommandLine& command_line);
 void add_doctor_command(CommandLine& command_line);
+void add_bench_command(CommandLine& command_line);
 
 }  // namespace attend

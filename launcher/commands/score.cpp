@@ -7,6 +7,7 @@
 
 #include "core/errors.h"
 #include "core/json_file.h"
+#include "core/log.h"
 #include "data/text/sentence_reader.h"
 #include "data/text/utf8.h"
 #include "decode/bleu.h"
@@ -49,6 +50,17 @@ std::vector<TextFile> read_references(const std::vector<std::string>& paths) {
     } while (reader.next_version());
   }
   return references;
+}
+
+// The scores stay those of sacreBLEU, to which the two forms of a letter are different letters.
+void warn_of_decomposed_accents(const TextFile& file) {
+  const auto is_decomposed = [](const std::string& line) { return composed(line) != line; };
+  const int64_t count = std::ranges::count_if(file.lines, is_decomposed);
+  if (50 * count <= std::ssize(file.lines)) return;
+  log::warn(
+      "{} has decomposed accents in {} lines, which do not match composed ones: uconv -x nfc "
+      "converts them",
+      file.name, count);
 }
 
 void drop_blank_lines_past(size_t count, TextFile& file) {
@@ -107,7 +119,9 @@ int score(const ScoreOptions& options) {
   for (TextFile& reference : references) {
     drop_blank_lines_past(hypotheses.lines.size(), reference);
     check_parallel(hypotheses, reference);
+    warn_of_decomposed_accents(reference);
   }
+  warn_of_decomposed_accents(hypotheses);
 
   BleuCounts bleu;
   ChrfCounts chrf;

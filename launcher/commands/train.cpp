@@ -23,10 +23,7 @@ ExitStatus work(World& world, const TrainArguments& arguments,
   std::optional<Job> job;
   at::Device device = at::kCPU;
   world.together([&] {
-    if (arguments.workers.value_or(world.size()) != world.size()) {
-      throw InputError("--workers is {}, but the job was started with {} ranks: leave it out",
-                       *arguments.workers, world.size());
-    }
+    check_workers_option(world, arguments.workers);
     if (arguments.max_restarts > 0 && std::getenv(kLauncherVariable) == nullptr) {
       throw InputError(
           "--max-restarts is for attend's own launcher: leave out mpirun or srun, or let the job "
@@ -51,7 +48,7 @@ int run(const TrainArguments& arguments) {
   const bool on_gpus = uses_gpus(job.config.train.device, "train.device=cpu");
   const int64_t workers = arguments.workers.value_or(on_gpus ? gpu::count() : 1);
   if (workers == 1 && arguments.max_restarts == 0) return run_worker(arguments);
-  return launch_workers(workers, arguments.max_restarts, job.run);
+  return launch_workers(workers, arguments.max_restarts, &job.run);
 }
 
 }  // namespace

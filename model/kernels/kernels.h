@@ -21,6 +21,32 @@ struct Matrix {
   Dtype dtype;
 };
 
+// Element (i, j) is data[i * row_step + j * column_step], so a transpose is free.
+struct Strided {
+  const float* data;
+  int64_t row_step;
+  int64_t column_step;
+
+  Strided transposed() const { return {data, column_step, row_step}; }
+  Strided from(int64_t row, int64_t column) const {
+    return {data + row * row_step + column * column_step, row_step, column_step};
+  }
+};
+
+// c[rows, columns] = a[rows, depth] b[depth, columns], plus `bias` in each row or plus c itself.
+// Each factor is dense along its rows or along its columns.
+struct Product {
+  int64_t rows;
+  int64_t depth;
+  int64_t columns;
+  Strided a;
+  Strided b;
+  float* c;
+  int64_t c_stride;
+  const float* bias;  // may be null
+  bool adds;
+};
+
 // x = dropout(table[token] * scale + position_table[position]). A negative token is a zero vector.
 struct Embed {
   Matrix shape;
@@ -85,6 +111,18 @@ struct CrossEntropy {
   const int32_t* targets;  // a negative one gives no loss and no gradient
   void* logits;            // become their gradient
   float* losses;           // [rows, 2]: smoothed loss, negative log-likelihood
+};
+
+// The `count` likeliest tokens of each row of logits, and their log-probabilities.
+struct TopTokens {
+  int64_t rows;
+  int64_t classes;
+  Strided logits;  // dense along a row
+  int64_t count;
+  int64_t also;     // a token whose log-probability is wanted in any case
+  float* values;    // [rows, count], likeliest first; NaN if a logit is
+  int64_t* tokens;  // [rows, count]
+  float* of_also;   // [rows]
 };
 
 // One Adam update, or none if `squared_norm` is not finite.
@@ -160,6 +198,8 @@ struct Kernels {
   std::optional<KernelPair<Attention>> attention;
   Kernel<CachedAttention> cached_attention;
   Kernel<CrossEntropy> cross_entropy;
+  Kernel<TopTokens> top_tokens;
+  Kernel<Product> product;
   Kernel<Adam> adam;
   double (*sum_of_squares)(const float* values, int64_t size);
 

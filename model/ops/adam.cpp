@@ -47,6 +47,7 @@ void fused(const Kernels& kernels, const AdamBuffers& buffers, const AdamStep& s
 }  // namespace
 
 void adam(const Kernels& kernels, const AdamBuffers& buffers, const AdamStep& step) {
+  const timing::Scope scope = timed("Adam");
   const bool has_copy = buffers.operands.scalar_type() == at::kBFloat16;
   const bool kernel_copies = has_copy && kernels.adam != nullptr && kernels.reads_bf16;
   if (kernels.adam != nullptr) {
@@ -58,6 +59,7 @@ void adam(const Kernels& kernels, const AdamBuffers& buffers, const AdamStep& st
 }
 
 Tensor sum_of_squares(const Kernels& kernels, const Tensor& values) {
+  const timing::Scope scope = timed("Adam");
   if (kernels.sum_of_squares != nullptr) {
     return at::scalar_tensor(kernels.sum_of_squares(values.const_data_ptr<float>(), values.numel()),
                              at::kDouble);

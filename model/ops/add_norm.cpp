@@ -60,6 +60,7 @@ Tensor fused(const Kernels& kernels, const Tensor& x, const Tensor& product, con
 
 Tensor add_norm(const Kernels& kernels, const Tensor& x, const Branch& branch,
                 const WeightAndBias& norm) {
+  const timing::Scope scope = timed("add and norm");
   const Tensor output =
       kernels.add_norm ? fused(kernels, readable(kernels, x), readable(kernels, branch.product),
                                branch.bias, branch.dropout, norm)

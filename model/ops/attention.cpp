@@ -168,6 +168,7 @@ Tensor cached_fused(const Kernels& kernels, const Qkv& x, const Tensor& history,
 
 Tensor attention(const Kernels& kernels, const Tensor& queries, const Tensor& keys_values,
                  const AttentionLayout& layout) {
+  const timing::Scope scope = timed("attention");
   if (kernels.library_attention && suits_library(layout.heads, layout.visibility.window)) {
     return library(queries, keys_values, layout);
   }

@@ -5,6 +5,8 @@
 #include <torch/csrc/autograd/function.h>
 #include <torch/csrc/autograd/functions/utils.h>
 
+#include "core/timing.h"
+
 namespace attend::ops {
 namespace {
 
@@ -20,11 +22,13 @@ class BackwardNode : public autograd::Node {
 
  protected:
   autograd::variable_list apply(autograd::variable_list&& gradients) override {
+    const timing::Scope scope(timing::ops(), op_);
     return backward_(gradients.front());
   }
 
  private:
   Backward backward_;
+  std::string_view op_ = timing::ops().current();
 };
 
 }  // namespace

@@ -43,6 +43,7 @@ Tensor fused(const Kernels& kernels, const Tensor& product, const Parameter& bia
 
 Tensor bias_activation(const Kernels& kernels, const Tensor& product, const Parameter& bias,
                        Activation activation) {
+  const timing::Scope scope = timed("bias and activation");
   const Tensor output = kernels.bias_activation
                             ? fused(kernels, readable(kernels, product), bias, activation)
                             : reference(product, bias, activation);

@@ -52,6 +52,7 @@ Tensor fused(const Kernels& kernels, const Tensor& tokens, const Tensor& positio
 
 Tensor embed(const Kernels& kernels, const Tensor& tokens, const Tensor& positions,
              const Parameter& table, const PositionTable& position_table, const Dropout& dropout) {
+  const timing::Scope scope = timed("embedding");
   const Tensor x = kernels.embed ? fused(kernels, tokens, positions, table, position_table, dropout)
                                  : reference(tokens, positions, table, position_table, dropout);
   return x.to(table.operand_type());

@@ -3,6 +3,7 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
 
+#include "core/timing.h"
 #include "model/kernels/kernels.h"
 #include "model/ops/autograd.h"
 
@@ -10,6 +11,11 @@
 namespace attend::ops {
 
 using kernels::Kernels;
+
+// For attend bench. What differentiable() records meanwhile is timed under the same name.
+inline timing::Scope timed(std::string_view op) {
+  return {timing::ops(), op};
+}
 
 // `x`, dense and in a type that these kernels read. Undefined stays undefined.
 inline Tensor readable(const Kernels& kernels, const Tensor& x) {

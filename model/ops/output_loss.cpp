@@ -1,20 +1,21 @@
 #include "model/ops/output_loss.h"
 
-#include <ATen/ops/mm.h>
 #include <ATen/ops/ones_like.h>
 #include <ATen/ops/stack.h>
 
 #include "core/arithmetic.h"
 #include "model/ops/fused.h"
+#include "model/ops/product.h"
 #include "model/ops/project.h"
 
 namespace attend::ops {
 namespace {
 
-Loss reference(const Tensor& hidden, const Parameter& table, int64_t classes, const Tensor& targets,
-               double smoothing) {
+Loss reference(const Kernels& kernels, const Tensor& hidden, const Parameter& table,
+               int64_t classes, const Tensor& targets, double smoothing) {
   const Tensor input = hidden.detach().requires_grad_(hidden.requires_grad());
-  const Tensor log_p = project(input, table).narrow(1, 0, classes).log_softmax(1, at::kFloat);
+  const Tensor log_p =
+      project(kernels, input, table).narrow(1, 0, classes).log_softmax(1, at::kFloat);
   const Tensor right = log_p.gather(1, targets.clamp_min(0).to(at::kLong).unsqueeze(1)).squeeze(1);
   const Tensor wrong = log_p.sum(1).sub(right);
   const Tensor smoothed = right.mul(1 - smoothing).add(wrong, smoothing / (classes - 1));
@@ -34,7 +35,7 @@ Loss fused(const Kernels& kernels, const Tensor& hidden, const Parameter& table,
   for (int64_t chunk = 0; chunk < chunks; ++chunk) {
     const auto [first, end] = share_of(tokens, chunk, chunks);
     const Tensor input = hidden.detach().slice(0, first, end);
-    const Tensor logits = readable(kernels, input.mm(matrix.t()));
+    const Tensor logits = readable(kernels, product(kernels, input, matrix.t()));
     kernels.cross_entropy({.shape = shape_of(logits),
                            .classes = classes,
                            .smoothing = static_cast<float>(smoothing),
@@ -43,9 +44,8 @@ Loss fused(const Kernels& kernels, const Tensor& hidden, const Parameter& table,
                            .losses = losses.data_ptr<float>() + 2 * first});
     if (!hidden_gradient.defined()) continue;
     const Tensor logit_gradient = logits.to(input.scalar_type());
-    Tensor input_gradient = hidden_gradient.slice(0, first, end);
-    at::mm_out(input_gradient, logit_gradient, matrix);
-    accumulate_product(table.gradient(), logit_gradient.t(), input);
+    product_into(kernels, hidden_gradient.slice(0, first, end), logit_gradient, matrix);
+    accumulate_product(kernels, table.gradient(), logit_gradient.t(), input);
   }
   return {losses.sum(0, /*keepdim=*/false, at::kDouble), hidden_gradient};
 }
@@ -54,9 +54,10 @@ Loss fused(const Kernels& kernels, const Tensor& hidden, const Parameter& table,
 
 Loss output_loss(const Kernels& kernels, const Tensor& hidden, const Parameter& table,
                  int64_t classes, const Tensor& targets, double smoothing) {
+  const timing::Scope scope = timed("loss");
   return kernels.cross_entropy != nullptr
              ? fused(kernels, hidden, table, classes, targets, smoothing)
-             : reference(hidden, table, classes, targets, smoothing);
+             : reference(kernels, hidden, table, classes, targets, smoothing);
 }
 
 }  // namespace attend::ops

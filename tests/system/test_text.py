@@ -53,9 +53,11 @@ def test_the_form_of_a_file_does_not_matter(tmp_path, clean_hash, form):
     files = write(tmp_path, target=FORMS[form](TARGET))
     manifest = prepare(tmp_path / "data", "--train", *files, "--valid", *files)
     assert (manifest["content_hash"], manifest["validation"][0]["pairs"]) == (clean_hash, 3)
-    if form != "decomposed":  # sacreBLEU does not compose accents either
-        score = attend("score", files[1], "--json", stdin=TARGET).stdout
-        assert json.loads(score)["chrf"] == 100
+    score = attend("score", files[1], "--json", stdin=TARGET)
+    if form == "decomposed":  # sacreBLEU does not compose accents either
+        assert "decomposed accents" in score.stderr
+    else:
+        assert (json.loads(score.stdout)["chrf"], score.stderr) == (100, "")
 
 
 def test_pipes_equal_files(tmp_path, clean_hash):
@@ -120,6 +122,9 @@ def test_tab_separated_files(tmp_path, clean_hash):
     assert "--columns" in refusal(tmp_path, "--train", table)
     chosen = prepare(tmp_path / "chosen", "--train", table, "--columns", "3,2")
     assert chosen["content_hash"] == clean_hash
+
+    table.write_text("".join(f'"{en}"\t"{de}"\n' for en, de in rows))
+    assert "in quotes" in refusal(tmp_path, "--train", table)
 
     with table.open("w", newline="") as file:
         csv.writer(file, "excel-tab").writerow(['"No", he said', "Nein"])

@@ -1,55 +1,73 @@
 // Attention over packed sentences, a head and a tile of queries at a time. The weights live only
 // in a thread's scratch space: backward computes them again.
+//
+// They are held as [keys, queries]. A vector is then several queries, so that softmax needs no sum
+// across lanes, which would cost more than a short sentence's arithmetic.
 namespace attend::kernels::cpu::HWY_NAMESPACE {
 
 // Works through one head of one sentence after another, reusing its scratch space.
 class HeadAttention {
  public:
   explicit HeadAttention(const Attention& op)
-      : op_(op), scale_(1 / std::sqrt(static_cast<float>(op.heads.key_size))) {}
+      : op_(op),
+        scale_(1 / std::sqrt(static_cast<float>(op.heads.key_size))),
+        transposed_(kTile * std::max(op.heads.key_size, op.heads.value_size)) {}
 
   void forward(int64_t sentence, int64_t head) {
-    if (!select(sentence, head)) return;
+    select(sentence, head);
     for_tiles([&](Range queries, Range keys) {
-      small_product<Write::kReplace>(strided(weights(queries, keys)), value_rows(op_.values, keys),
-                                     output_rows(queries), queries.size(), keys.size(),
-                                     op_.heads.value_size);
+      small_product<Write::kReplace>(strided(weights(queries, keys)).transposed(),
+                                     value_rows(op_.values, keys), output_rows(queries),
+                                     queries.size(), keys.size(), op_.heads.value_size);
     });
   }
 
   void backward(int64_t sentence, int64_t head) {
     const auto [heads, d_k, d_v] = op_.heads;
-    const bool has_queries = select(sentence, head);
+    select(sentence, head);
     const Range all{0, keys_.size()};
     clear(key_rows(op_.key_gradient, all), d_k);
     clear(value_rows(op_.value_gradient, all), d_v);
-    if (!has_queries) return;
-    transpose(value_rows(op_.values, all), d_v, values_transposed_, 1);
     for_tiles([&](Range queries, Range keys) {
       const HeadRows p = weights(queries, keys);
       const HeadRows ds = score_gradients(p, queries, keys);
-      small_product<Write::kAdd>(strided(p).transposed(), output_rows(queries),
+      small_product<Write::kAdd>(strided(p), output_rows(queries),
                                  value_rows(op_.value_gradient, keys), keys.size(), queries.size(),
                                  d_v);
-      small_product<Write::kAdd>(strided(ds).transposed(), query_rows(op_.queries, queries),
+      small_product<Write::kAdd>(strided(ds), query_rows(op_.queries, queries),
                                  key_rows(op_.key_gradient, keys), keys.size(), queries.size(),
                                  d_k);
-      small_product<Write::kReplace>(strided(ds), key_rows(op_.keys, keys),
+      small_product<Write::kReplace>(strided(ds).transposed(), key_rows(op_.keys, keys),
                                      query_rows(op_.query_gradient, queries), queries.size(),
                                      keys.size(), d_k);
     });
   }
 
- private:
-  static constexpr int64_t kTile = 32;
+  // A sentence is too short for the processor to see what comes next, and its rows are far away.
+  void prefetch_rows(int64_t sentence, int64_t head) {
+    select(sentence, head);
+    const auto [heads, d_k, d_v] = op_.heads;
+    const bool is_backward = op_.query_gradient.data != nullptr;
+    for (Range row; row.begin < std::min(queries_.size(), 2 * kTile); ++row.begin) {
+      prefetch(query_rows(op_.queries, row).data, d_k);
+      prefetch(output_rows(row).data, d_v);
+      if (is_backward) prefetch(query_rows(op_.query_gradient, row).data, d_k);
+    }
+    for (Range row; row.begin < std::min(keys_.size(), 2 * kTile); ++row.begin) {
+      prefetch(key_rows(op_.keys, row).data, d_k);
+      prefetch(value_rows(op_.values, row).data, d_v);
+      if (is_backward) prefetch(key_rows(op_.key_gradient, row).data, d_k);
+      if (is_backward) prefetch(value_rows(op_.value_gradient, row).data, d_v);
+    }
+  }
 
-  bool select(int64_t sentence, int64_t head) {
+ private:
+  static constexpr int64_t kTile = 2 * kLanes;
+
+  void select(int64_t sentence, int64_t head) {
     queries_ = {op_.query_offsets[sentence], op_.query_offsets[sentence + 1]};
     keys_ = {op_.key_offsets[sentence], op_.key_offsets[sentence + 1]};
     head_ = head;
-    if (queries_.size() == 0) return false;
-    transpose(key_rows(op_.keys, {0, keys_.size()}), op_.heads.key_size, keys_transposed_, scale_);
-    return true;
   }
 
   // This head's part of some rows of this sentence.
@@ -86,44 +104,59 @@ class HeadAttention {
     }
   }
 
-  // Into [width, keys]. Whole vectors read past a row's end land in columns that get masked.
-  void transpose(HeadRows rows, int64_t width, std::vector<float>& out, float factor) const {
-    const int64_t keys = keys_.size();
-    out.resize(std::max<size_t>(out.size(), width * keys + kLanes));
-    float* transposed = out.data();
-    for (int64_t key = 0; key < keys; ++key) {
-      const float* row = from(rows, key).data;
-      for (int64_t i = 0; i < width; ++i) transposed[i * keys + key] = row[i] * factor;
+  // keys[keys, depth] times queries[queries, depth] transposed, into `out`. Spare lanes repeat the
+  // last query.
+  HeadRows product_with_queries(HeadRows key_side, HeadRows query_side, int64_t depth,
+                                Range queries, Range keys, hwy::AlignedVector<float>& out) {
+    const int64_t lanes = round_up(queries.size(), kLanes);
+    float* transposed = transposed_.data();
+    for (int64_t query = 0; query < lanes; query += kLanes) {
+      const int64_t rows = std::min(kLanes, queries.size() - query);
+      int64_t i = 0;
+      for (; i + 4 <= depth; i += 4) {
+        transpose_four(from(query_side, query, i).data, query_side.stride, rows,
+                       transposed + i * kTile + query, kTile);
+      }
+      for (; i < depth; ++i) {
+        for (int64_t lane = 0; lane < kLanes; ++lane) {
+          transposed[i * kTile + query + lane] =
+              *from(query_side, query + std::min(lane, rows - 1), i).data;
+        }
+      }
     }
-  }
-
-  // rows[queries, depth] times transposed[depth, keys], into `out`, padded to whole vectors.
-  HeadRows product_with_keys(HeadRows rows, std::vector<float>& transposed, int64_t depth,
-                             Range queries, Range keys, std::vector<float>& out) const {
-    const int64_t padded = round_up(keys.size(), kLanes);
-    out.resize(std::max<size_t>(out.size(), kTile * padded));
-    const HeadRows result{out.data(), padded};
-    small_product<Write::kReplace>(strided(rows), {transposed.data() + keys.begin, keys_.size()},
-                                   result, queries.size(), depth, padded);
+    out.resize(std::max<size_t>(out.size(), keys.size() * kTile));
+    const HeadRows result{out.data(), kTile};
+    small_product<Write::kReplace>(strided(key_side), {transposed, kTile}, result, keys.size(),
+                                   depth, lanes);
     return result;
   }
 
   // softmax(Q Kᵀ / sqrt(d_k)), exactly zero for the keys that a query does not see.
   HeadRows weights(Range queries, Range keys) {
-    const HeadRows scores = product_with_keys(query_rows(op_.queries, queries), keys_transposed_,
-                                              op_.heads.key_size, queries, keys, weights_);
-    for (int64_t query = queries.begin; query < queries.end; ++query) {
-      float* row = from(scores, query - queries.begin).data;
-      const Range seen = keys_seen_by({query, query + 1});
-      const Vector first = splat(seen.begin - keys.begin);
-      const Vector end = splat(seen.end - keys.begin);
-      for (Whole at{0}; at.column < scores.stride; at.column += kLanes) {
-        const Vector key = splat(at.column) + hn::Iota(kFloats, 0);
-        at.store(
-            hn::IfThenElse(hn::And(key >= first, key < end), at.load(row), splat(kMinusInfinity)),
-            row);
-      }
-      softmax(row, scores.stride);
+    const HeadRows scores =
+        product_with_queries(key_rows(op_.keys, keys), query_rows(op_.queries, queries),
+                             op_.heads.key_size, queries, keys, weights_);
+    const Vector back = splat(-op_.reach_back);
+    const Vector ahead = splat(op_.reach_ahead);
+    for (Whole at{0}; at.column < queries.size(); at.column += kLanes) {
+      const Vector query = hn::Min(hn::Iota(kFloats, at.column), splat(queries.size() - 1));
+      Vector distance = splat(keys.begin - queries.begin) - query;
+      Vector top = splat(kMinusInfinity);
+      for_keys(scores, keys, [&](float* row) {
+        const Vector score = hn::IfThenElse(hn::And(distance >= back, distance <= ahead),
+                                            at.load(row) * splat(scale_), splat(kMinusInfinity));
+        at.store(score, row);
+        top = hn::Max(top, score);
+        distance = distance + splat(1);
+      });
+      Vector total = splat(0);
+      for_keys(scores, keys, [&](float* row) {
+        const Vector weight = exp_of_negative(at.load(row) - top);
+        at.store(weight, row);
+        total = total + weight;
+      });
+      const Vector inverse = splat(1) / total;
+      for_keys(scores, keys, [&](float* row) { at.store(at.load(row) * inverse, row); });
     }
     return scores;
   }
@@ -131,27 +164,32 @@ class HeadAttention {
   // With dP = dO Vᵀ, the gradient of Q Kᵀ is P (dP - sum(P dP)) / sqrt(d_k).
   HeadRows score_gradients(HeadRows weights, Range queries, Range keys) {
     const HeadRows result =
-        product_with_keys(output_rows(queries), values_transposed_, op_.heads.value_size, queries,
-                          keys, score_gradients_);
-    for (int64_t query = 0; query < queries.size(); ++query) {
-      const float* p = from(weights, query).data;
-      float* row = from(result, query).data;
-      Vector products = splat(0);
-      for_vectors(keys.size(),
-                  [&](auto at) { products = hn::MulAdd(at.load(p), at.load(row), products); });
-      const Vector mean = splat(sum_of(products));
-      for_vectors(result.stride, [&](auto at) {
-        at.store(at.load(p) * (at.load(row) - mean) * splat(scale_), row);
+        product_with_queries(value_rows(op_.values, keys), output_rows(queries),
+                             op_.heads.value_size, queries, keys, score_gradients_);
+    for (Whole at{0}; at.column < queries.size(); at.column += kLanes) {
+      const auto weight_beside = [&](const float* row) {
+        return at.load(weights.data + (row - result.data));
+      };
+      Vector mean = splat(0);
+      for_keys(result, keys,
+               [&](float* row) { mean = hn::MulAdd(weight_beside(row), at.load(row), mean); });
+      for_keys(result, keys, [&](float* row) {
+        at.store(weight_beside(row) * (at.load(row) - mean) * splat(scale_), row);
       });
     }
     return result;
+  }
+
+  template <class Body>
+  HWY_INLINE static void for_keys(HeadRows tile, Range keys, Body body) {
+    for (int64_t key = 0; key < keys.size(); ++key) body(tile.data + key * kTile);
   }
 
   const Attention& op_;
   float scale_;
   Range queries_, keys_;  // rows of the selected sentence
   int64_t head_ = 0;
-  std::vector<float> keys_transposed_, values_transposed_, weights_, score_gradients_;
+  hwy::AlignedVector<float> transposed_, weights_, score_gradients_;
 };
 
 // Heads go round the threads in turn, which evens out long and short sentences.
@@ -165,9 +203,11 @@ void for_each_head(const Attention& op) {
     HeadAttention attention(op);
     for (int64_t i = 0; i < heads; ++i) {
       const int64_t turn = i / run % threads;
-      if (turn >= turns.begin && turn < turns.end) {
-        (attention.*kPass)(i / op.heads.count, i % op.heads.count);
+      if (turn < turns.begin || turn >= turns.end) continue;
+      if (const int64_t later = i + run * threads; later < heads) {
+        attention.prefetch_rows(later / op.heads.count, later % op.heads.count);
       }
+      (attention.*kPass)(i / op.heads.count, i % op.heads.count);
     }
   });
 }

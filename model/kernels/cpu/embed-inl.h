@@ -20,7 +20,7 @@ inline void embed_forward(const Embed& op) {
 
 // Tokens repeat, so threads take columns rather than rows, and never add to the same place.
 inline void embed_backward(const Embed& op) {
-  constexpr int64_t kBlock = 16;  // a cache line
+  constexpr int64_t kBlock = kCacheLine;
   const int64_t width = op.shape.width;
   parallel_for(
       ceil_div(width, kBlock), op.shape.rows * kBlock, [&](Range blocks, int64_t /*part*/) {

@@ -21,6 +21,8 @@
 // clang-format off
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+#include <hwy/aligned_allocator.h>
+#include <hwy/cache_control.h>
 #include <hwy/contrib/math/fast_math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -35,6 +37,8 @@ HWY_BEFORE_NAMESPACE();
 #include "model/kernels/cpu/cached_attention-inl.h"
 #include "model/kernels/cpu/cross_entropy-inl.h"
 #include "model/kernels/cpu/embed-inl.h"
+#include "model/kernels/cpu/product-inl.h"
+#include "model/kernels/cpu/top_tokens-inl.h"
 
 namespace attend::kernels::cpu::HWY_NAMESPACE {
 
@@ -45,11 +49,13 @@ Kernels kernel_set() {
           .attention = {{attention_forward, attention_backward}},
           .cached_attention = cached_attention,
           .cross_entropy = cross_entropy,
+          .top_tokens = top_tokens,
+          .product = product,
           .adam = adam,
           .sum_of_squares = sum_of_squares,
           .reads_bf16 = false,
           .partial_sums = thread_count,
-          .logit_rows = 256};
+          .logit_rows = 512};
 }
 
 }  // namespace attend::kernels::cpu::HWY_NAMESPACE

@@ -6,6 +6,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 inline constexpr hn::ScalableTag<float> kFloats;
 using Vector = hn::Vec<decltype(kFloats)>;
 inline constexpr int64_t kLanes = hn::MaxLanes(kFloats);
+inline constexpr int64_t kCacheLine = 16;  // floats
 inline constexpr float kMinusInfinity = -std::numeric_limits<float>::infinity();
 
 HWY_INLINE Vector splat(float value) {
@@ -59,6 +60,38 @@ HWY_INLINE float* row_of(void* data, const Matrix& shape, int64_t row) {
 
 HWY_INLINE const float* row_of(const void* data, const Matrix& shape, int64_t row) {
   return row_of(const_cast<void*>(data), shape, row);
+}
+
+// Four columns of `count` rows, at most kLanes, become four vectors. Spare lanes repeat the last
+// row. Loads put every fourth row side by side, so that no shuffle crosses a 128-bit block.
+HWY_INLINE void transpose_four(const float* from, int64_t from_stride, int64_t count, float* to,
+                               int64_t to_stride) {
+  const auto gather = [&]<int... kBlock>(int64_t row,
+                                         std::integer_sequence<int, kBlock...>) HWY_ATTR {
+    const auto place = [&](int block) {
+      return from + std::min(row + 4 * block, count - 1) * from_stride;
+    };
+    Vector rows = hn::LoadDup128(kFloats, place(0));
+    ((rows = hn::InsertBlock<kBlock + 1>(rows, hn::LoadU(hn::Full128<float>(), place(kBlock + 1)))),
+     ...);
+    return rows;
+  };
+  constexpr auto kLaterBlocks = std::make_integer_sequence<int, kLanes / 4 - 1>();
+  const Vector a = gather(0, kLaterBlocks), b = gather(1, kLaterBlocks);
+  const Vector c = gather(2, kLaterBlocks), d = gather(3, kLaterBlocks);
+  const Vector ac_low = hn::InterleaveLower(kFloats, a, c),
+               ac_high = hn::InterleaveUpper(kFloats, a, c);
+  const Vector bd_low = hn::InterleaveLower(kFloats, b, d),
+               bd_high = hn::InterleaveUpper(kFloats, b, d);
+  hn::StoreU(hn::InterleaveLower(kFloats, ac_low, bd_low), kFloats, to);
+  hn::StoreU(hn::InterleaveUpper(kFloats, ac_low, bd_low), kFloats, to + to_stride);
+  hn::StoreU(hn::InterleaveLower(kFloats, ac_high, bd_high), kFloats, to + 2 * to_stride);
+  hn::StoreU(hn::InterleaveUpper(kFloats, ac_high, bd_high), kFloats, to + 3 * to_stride);
+}
+
+// Asks for `width` floats that will soon be used.
+HWY_INLINE void prefetch(const float* row, int64_t width) {
+  for (int64_t column = 0; column < width; column += kCacheLine) hwy::Prefetch(row + column);
 }
 
 // e^x for x <= 0, to a relative 7e-6. It gives 0 rather than a slow subnormal number.

@@ -1,15 +1,6 @@
 // Matrix products of a sentence's size, for which a BLAS call costs more than the arithmetic.
 namespace attend::kernels::cpu::HWY_NAMESPACE {
 
-// Element (i, j) is data[i * row_step + j * column_step], so a transpose is free.
-struct Strided {
-  const float* data;
-  int64_t row_step;
-  int64_t column_step;
-
-  Strided transposed() const { return {data, column_step, row_step}; }
-};
-
 HWY_INLINE HeadRows from(HeadRows rows, int64_t row, int64_t column = 0) {
   return {rows.data + row * rows.stride + column, rows.stride};
 }

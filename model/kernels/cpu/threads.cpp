@@ -7,7 +7,7 @@
 namespace attend::kernels::cpu {
 
 int64_t thread_count() {
-  return omp_get_max_threads();
+  return omp_in_parallel() != 0 ? 1 : omp_get_max_threads();
 }
 
 int64_t parallel_for(int64_t size, int64_t cost, const std::function<void(Range, int64_t)>& work) {

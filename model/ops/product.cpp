@@ -1,0 +1,71 @@
+#include "model/ops/product.h"
+
+#include <ATen/ops/addmm.h>
+#include <ATen/ops/mm.h>
+
+#include "core/activity.h"
+#include "model/ops/fused.h"
+
+namespace attend::ops {
+namespace {
+
+timing::Scope timed_product() {
+  activity::tick();  // every part of the model passes here, forward and backward
+  return timed("matrix products");
+}
+
+bool suits_kernel(const Kernels& kernels, const Tensor& a, const Tensor& b) {
+  constexpr int64_t kFewestRows = 16;  // that pay for the packing of b
+  const auto is_dense = [](const Tensor& x) { return x.stride(0) == 1 || x.stride(1) == 1; };
+  return kernels.product != nullptr && a.scalar_type() == at::kFloat && a.size(0) >= kFewestRows &&
+         is_dense(a) && is_dense(b);
+}
+
+void multiply(const Kernels& kernels, const Tensor& c, const Tensor& a, const Tensor& b,
+              const Tensor& bias, bool adds) {
+  const auto strided = [](const Tensor& x) {
+    return kernels::Strided{x.const_data_ptr<float>(), x.stride(0), x.stride(1)};
+  };
+  kernels.product({.rows = a.size(0),
+                   .depth = a.size(1),
+                   .columns = b.size(1),
+                   .a = strided(a),
+                   .b = strided(b),
+                   .c = c.data_ptr<float>(),
+                   .c_stride = c.stride(0),
+                   .bias = static_cast<const float*>(data_or_null(bias)),
+                   .adds = adds});
+}
+
+}  // namespace
+
+Tensor product(const Kernels& kernels, const Tensor& a, const Tensor& b, const Tensor& bias) {
+  const timing::Scope scope = timed_product();
+  if (!suits_kernel(kernels, a, b)) return bias.defined() ? at::addmm(bias, a, b) : a.mm(b);
+  Tensor result = empty_floats({a.size(0), b.size(1)}, a);
+  multiply(kernels, result, a, b, bias, /*adds=*/false);
+  return result;
+}
+
+void product_into(const Kernels& kernels, Tensor result, const Tensor& a, const Tensor& b) {
+  const timing::Scope scope = timed_product();
+  if (suits_kernel(kernels, a, b)) {
+    multiply(kernels, result, a, b, {}, /*adds=*/false);
+  } else {
+    at::mm_out(result, a, b);
+  }
+}
+
+void accumulate_product(const Kernels& kernels, Tensor sum, const Tensor& a, const Tensor& b) {
+  const timing::Scope scope = timed_product();
+  if (suits_kernel(kernels, a, b)) {
+    multiply(kernels, sum, a, b, {}, /*adds=*/true);
+  } else if (a.is_cuda() && a.scalar_type() != at::kFloat) {
+    at::addmm_out(sum, sum, a, b, at::kFloat);
+  } else {
+    // bf16 factors are exact in fp32, so this is what a GPU's mixed product computes.
+    sum.addmm_(a.to(at::kFloat), b.to(at::kFloat));
+  }
+}
+
+}  // namespace attend::ops

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "model/kernels/kernels.h"
+
+// Matrix products, outside autograd: the kernels' own where they have one that suits, or
+// LibTorch's.
+namespace attend::ops {
+
+// a b, plus `bias` in each row if it is defined.
+at::Tensor product(const kernels::Kernels& kernels, const at::Tensor& a, const at::Tensor& b,
+                   const at::Tensor& bias = {});
+
+void product_into(const kernels::Kernels& kernels, at::Tensor result, const at::Tensor& a,
+                  const at::Tensor& b);
+
+// sum += a b, where `sum` is fp32 whatever the type of the factors.
+void accumulate_product(const kernels::Kernels& kernels, at::Tensor sum, const at::Tensor& a,
+                        const at::Tensor& b);
+
+}  // namespace attend::ops

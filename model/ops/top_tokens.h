@@ -1,0 +1,21 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "model/kernels/kernels.h"
+
+namespace attend::ops {
+
+// Log-probabilities of some of each row's tokens.
+struct TopTokens {
+  at::Tensor values;   // fp32 [rows, count], likeliest first
+  at::Tensor tokens;   // int64 [rows, count]
+  at::Tensor of_also;  // fp32 [rows]
+};
+
+// The `count` largest of log_softmax(logits), and its value at the token `also`. `logits` is fp32
+// [rows, at least `count`], and dense along its rows.
+TopTokens top_tokens(const kernels::Kernels& kernels, const at::Tensor& logits, int64_t count,
+                     int64_t also);
+
+}  // namespace attend::ops

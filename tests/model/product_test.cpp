@@ -1,0 +1,54 @@
+#include "model/ops/product.h"
+
+#include <ATen/Parallel.h>
+#include <ATen/ops/randn.h>
+
+#include <cmath>
+
+#include "model/ops/top_tokens.h"
+#include "tests/support/trials.h"
+
+namespace attend {
+namespace {
+
+// Inside a larger tensor of NaN, so that a read or a write outside it shows.
+at::Tensor framed(int64_t rows, int64_t columns, bool transposed) {
+  if (transposed) return framed(columns, rows, false).t();
+  const at::Tensor frame = at::randn({rows + 2, columns + 3}).fill_(NAN);
+  return frame.slice(0, 1, rows + 1).slice(1, 1, columns + 1).normal_();
+}
+
+TEST(Product, MatchesLibTorchAcrossBlocksAndEdges) {
+  const kernels::Kernels& kernels = kernels::cpu_kernels();
+  Random random(1);
+  const auto size = [&] { return std::array{1, 16, 17, 97, 257, 530}[random.below(6)]; };
+  for (int trial = 0; trial < 120; ++trial) {
+    at::set_num_threads(std::array{1, 3, 4}[trial % 3]);
+    const int64_t rows = size(), depth = size(), columns = size();
+    const at::Tensor a = framed(rows, depth, trial % 2 == 0);
+    const at::Tensor b = framed(depth, columns, trial % 4 < 2);
+    const at::Tensor bias = at::randn({columns});
+    const at::Tensor sum = framed(rows, columns, false);
+    const at::Tensor exact = a.to(at::kDouble).mm(b.to(at::kDouble));
+    const std::array expected{exact.add(bias), exact.add(sum)};
+    ops::accumulate_product(kernels, sum, a, b);
+    const std::array found{ops::product(kernels, a, b, bias), sum};
+    EXPECT_LE(largest_difference(found, expected), 1e-5) << rows << " " << depth << " " << columns;
+    const at::Tensor frame(sum._base());
+    EXPECT_EQ(frame.isnan().sum().item<int64_t>(), frame.numel() - sum.numel());
+  }
+  at::set_num_threads(1);
+}
+
+TEST(TopTokens, ANanAnywhereSpoilsItsRow) {
+  for (const int64_t place : {0, 9, 99}) {
+    const at::Tensor logits = at::randn({2, 100});
+    logits[0][place].fill_(NAN);
+    const at::Tensor values = ops::top_tokens(kernels::cpu_kernels(), logits, 3, 0).values;
+    EXPECT_TRUE(values[0].isnan().all().item<bool>());
+    EXPECT_TRUE(values[1].isfinite().all().item<bool>());
+  }
+}
+
+}  // namespace
+}  // namespace attend

@@ -1,0 +1,57 @@
+"""What `attend bench` and the log say about speed, and that tuning leaves the learning as it was."""
+
+import json
+
+import pytest
+from conftest import ROOT, attend
+from runs import SMALL, column, metrics, train
+
+FIXTURES = ROOT / "tests" / "fixtures"
+
+
+def bench(*arguments, **options):
+    return json.loads(attend("bench", "tiny", *SMALL, *arguments, "--json", **options).stdout)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_bench_accounts_for_the_whole_update(tmp_path, ranks):
+    result = bench("--workers", ranks, "--vocab-size", 300, env={"TMPDIR": str(tmp_path)})
+    assert result["setup"].startswith(f"{ranks} rank(s)") and 400 < result["target_tokens"] <= 600
+    speed = result["tokens_per_second"]
+    assert speed == pytest.approx(result["target_tokens"] / result["step_seconds"])
+    assert result["slowest_tokens_per_second"] <= speed <= result["fastest_tokens_per_second"]
+    assert {"matrix products", "attention", "loss", "Adam"} < result["op_seconds"].keys()
+    for parts in result["phase_seconds"], result["op_seconds"]:
+        assert min(parts.values()) >= 0
+        assert sum(parts.values()) == pytest.approx(result["step_seconds"])
+    assert not list(tmp_path.glob("*attend*"))
+
+
+def test_bench_counts_the_operations_of_the_formula(data, tmp_path):
+    result = bench("--data", data, "--warm-up", 0, "--steps", 1)
+    train(data, tmp_path / "run", "train.steps=1")
+    (update,) = metrics(tmp_path / "run")
+    d, d_ff, vocabulary = 32, 48, 500
+    source = (4 * d * d + 2 * d * d_ff) + 2 * (2 * d * d)
+    target = 2 * (6 * d * d + 2 * d * d_ff) + d * vocabulary
+    counted = result["product_gflops"] * 1e9 * result["product_share"] * result["step_seconds"]
+    expected = 6 * (source * update["source_tokens"] + target * update["target_tokens"])
+    assert counted == pytest.approx(expected)
+    assert update["product_share"] > 0
+    assert 0 < update["data_wait_share"] + update["rank_wait_share"] < 1
+
+
+def test_bench_refuses_bad_requests(data):
+    assert "excludes" in attend("bench", "tiny", "--data", data, "--vocab-size", 9, status=2).stderr
+    short = "model.positions=learned", "model.max_positions=4"
+    assert "max_positions" in attend("bench", "tiny", "--data", data, *short, status=2).stderr
+
+
+def test_the_stored_loss_curve_is_still_learned(tmp_path):
+    """The curve is that of LibTorch's products and the reference ops, before any tuning."""
+    curve = json.loads((FIXTURES / "loss_curve.json").read_text())
+    data, run = FIXTURES / "v1" / "data", tmp_path / "run"
+    attend("train", "tiny", "--data", data, "--out", run, *curve["settings"])
+    assert curve["loss"][-1] < 0.8 * curve["loss"][0]
+    assert column(run, "loss") == pytest.approx(curve["loss"], abs=2e-3)
+    assert column(run, "grad_norm")[:10] == pytest.approx(curve["grad_norm"][:10], rel=1e-3)
