@@ -1,6 +1,8 @@
 #include "core/files.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -45,6 +47,12 @@ void write_all(const Descriptor& file, const fs::path& path, std::string_view co
     if (written > 0) content.remove_prefix(written);
   }
   sync(file, path);
+}
+
+bool is_mount_point(const fs::path& folder) {
+  struct stat own{}, parent{};
+  return ::stat(folder.c_str(), &own) == 0 && ::stat(folder.parent_path().c_str(), &parent) == 0 &&
+         own.st_dev != parent.st_dev;
 }
 
 // Absolute, with links resolved and no trailing slash, so that it has a parent and a name.
@@ -97,6 +105,20 @@ void replace_file(const fs::path& file, std::string_view content) {
   sync_to_disk(staged.parent_path());
 }
 
+WriteLock::WriteLock(const fs::path& file, const fs::path& guarded) : file_(file) {
+  std::error_code shows_later;
+  fs::create_directories(file.parent_path(), shows_later);
+  descriptor_ = ::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+  ::close(descriptor_);
+  throw InputError("another attend is writing {}: wait for it, or choose another name", guarded);
+}
+
+WriteLock::~WriteLock() {
+  ::unlink(file_.c_str());
+  ::close(descriptor_);
+}
+
 fs::path StagingFolder::path_for(const fs::path& destination) {
   const fs::path full = resolved(destination);
   return full.parent_path() / ("." + full.filename().string() + ".partial");
@@ -108,6 +130,10 @@ StagingFolder::StagingFolder(const fs::path& destination, Existing existing)
       !fs::exists(destination_) || (fs::is_directory(destination_) && fs::is_empty(destination_));
   if (!is_free && existing == Existing::kRefuse) {
     throw InputError("{} already exists: remove it, or choose another name", destination);
+  }
+  if (is_mount_point(destination_)) {
+    throw InputError("{} is a mount point, which cannot be replaced whole: name a folder inside it",
+                     destination);
   }
   std::error_code error;
   fs::remove_all(path_, error);

@@ -21,6 +21,20 @@ void sync_to_disk(const fs::path& file_or_folder);
 // Readers, and whoever comes after a crash, find the old content or the new, never a mix.
 void replace_file(const fs::path& file, std::string_view content);
 
+// Keeps a second process from writing `guarded`, on file systems that have locks. Throws an
+// InputError if one is at it. `file` is made for the purpose, and removed.
+class WriteLock {
+ public:
+  WriteLock(const fs::path& file, const fs::path& guarded);
+  ~WriteLock();
+  WriteLock(const WriteLock&) = delete;
+  WriteLock& operator=(const WriteLock&) = delete;
+
+ private:
+  fs::path file_;
+  int descriptor_;
+};
+
 // A hidden folder beside `destination` that becomes it, whole, on publish(), and is removed
 // otherwise. One left by a crash is removed by the next attempt.
 class StagingFolder {

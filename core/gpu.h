@@ -27,6 +27,7 @@ void finish_queued_work();
 
 // The most that LibTorch has held on it.
 int64_t peak_memory_bytes(int index);
+void forget_peak_memory(int index);
 
 // Gives back what LibTorch holds but does not use, which it cannot do while a graph is recorded.
 void release_cached_memory();

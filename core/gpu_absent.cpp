@@ -31,6 +31,10 @@ int64_t peak_memory_bytes(int /*index*/) {
   refuse();
 }
 
+void forget_peak_memory(int /*index*/) {
+  refuse();
+}
+
 void release_cached_memory() {
   refuse();
 }

@@ -56,6 +56,11 @@ int64_t peak_memory_bytes(int index) {
   return stats.reserved_bytes[static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE)].peak;
 }
 
+void forget_peak_memory(int index) {
+  release_cached_memory();
+  c10::cuda::CUDACachingAllocator::resetPeakStats(static_cast<c10::DeviceIndex>(index));
+}
+
 void release_cached_memory() {
   c10::cuda::CUDACachingAllocator::emptyCache();
 }

@@ -19,6 +19,7 @@ struct BothSides {
   T source{};
   T target{};
 
+  bool operator==(const BothSides&) const = default;
   T& operator[](Side side) { return side == Side::kSource ? source : target; }
   const T& operator[](Side side) const { return side == Side::kSource ? source : target; }
 };

@@ -29,6 +29,7 @@ dependencies:
   - gmock=1.17.0
   - python=3.12
   - pytest=9.1
+  - pytest-xdist=3
   - h5py=3.16
   - sacrebleu=2.6.0
   - pyyaml=6.0

@@ -36,6 +36,7 @@ BenchmarkResult time_updates(World& world, const Config& config, const Dataset& 
                          .parameters = replica.model().parameters().layout().parameters(),
                          .micro_batch_tokens = limit.tokens()};
 
+  if (device.is_cuda()) gpu::forget_peak_memory(device.index());  // of the probe and the yardstick
   Progress progress("Timing");
   double seconds = 0;
   TokenCounts tokens;
@@ -60,6 +61,7 @@ BenchmarkResult time_updates(World& world, const Config& config, const Dataset& 
   }
   activity::begin(activity::Phase::kFinishing, warm_up + steps);
 
+  result.peak_memory_bytes = -world.least(-peak_memory_bytes(device));
   std::ranges::sort(result.speeds);
   result.target_tokens = 1.0 * tokens.target / steps;
   result.seconds = seconds / steps;
@@ -69,7 +71,6 @@ BenchmarkResult time_updates(World& world, const Config& config, const Dataset& 
   result.product_operations = before.operations(tokens) / steps;
   result.phases = mean_parts(timing::phases().take(), seconds, steps);
   result.ops = mean_parts(timing::ops().take(), seconds, steps);
-  result.peak_memory_bytes = -world.least(-peak_memory_bytes(device));
   return result;
 }
 

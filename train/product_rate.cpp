@@ -54,13 +54,16 @@ ProductRate::ProductRate(const Transformer& transformer, int64_t micro_batch_tok
              {d, transformer.vocabulary_size(), {0, 1}}};
 
   // Larger products are no faster, and would only take memory. A CPU's rate is that of fp32.
+  // The vocabulary is padded as in the model.
   const at::Device device = transformer.device();
   const at::ScalarType type = transformer.parameters().embedding.operand_type();
   const int64_t rows = std::min<int64_t>(micro_batch_tokens, device.is_cuda() ? 8192 : 1024);
   const at::TensorOptions options = at::dtype(device.is_cuda() ? type : at::kFloat).device(device);
   for (Weights& shape : shapes_) {
     shape.operations_per_second = measure_rate(
-        rows, shape.inputs, std::min<int64_t>(shape.outputs, device.is_cuda() ? 65536 : 2048),
+        rows, shape.inputs,
+        std::min<int64_t>(&shape == &shapes_.back() ? round_up(shape.outputs, 64) : shape.outputs,
+                          device.is_cuda() ? 65536 : 2048),
         options, seconds / shapes_.size());
   }
 }

@@ -16,6 +16,8 @@ struct CorpusLayout {
   std::optional<ParallelFiles> test;
   std::optional<int64_t> vocabulary_size;
   std::optional<double> max_ratio;
+
+  bool operator==(const CorpusLayout&) const = default;
 };
 
 struct Download {

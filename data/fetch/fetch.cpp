@@ -4,6 +4,7 @@
 
 #include "core/errors.h"
 #include "core/files.h"
+#include "core/hash.h"
 #include "core/log.h"
 #include "data/fetch/fetched_corpus.h"
 #include "data/fetch/transfer.h"
@@ -13,6 +14,11 @@ namespace attend {
 namespace {
 
 constexpr const char* kWorkFolder = ".fetching";
+
+// By its address, so that an edited description gets no file of the earlier one.
+fs::path work_file(const Download& download, const fs::path& work) {
+  return work / fmt::format("{:016x}", hash64(download.url)) / download.file_name();
+}
 
 // Where the download lies, whole: in a mirror folder, or in `work`.
 fs::path obtain(const Download& download, const FetchOptions& options, const fs::path& work) {
@@ -26,8 +32,9 @@ fs::path obtain(const Download& download, const FetchOptions& options, const fs:
     if (fs::is_regular_file(address)) return address;
     throw InputError("{} is not there. A mirror holds the files that fetch --list names", address);
   }
-  const fs::path file = work / download.file_name();
+  const fs::path file = work_file(download, work);
   if (!fs::exists(file)) {
+    fs::create_directories(file.parent_path());
     log::info("Downloading {}", address);
     transfer(address, file, options.retries);
   }
@@ -62,24 +69,21 @@ std::vector<std::string> files_of(const CorpusDescription& corpus) {
 bool is_fetched_already(const CorpusDescription& corpus, const fs::path& out) {
   if (!fs::exists(out / FetchedCorpus::kFile)) return false;
   const FetchedCorpus there = FetchedCorpus::read(out);
-  if (!std::ranges::equal(there.files, files_of(corpus), {}, &FileRecord::name)) {
-    throw InputError("{} already holds the corpus {}: choose another folder", out, there.name);
+  if (!std::ranges::equal(there.files, files_of(corpus), {}, &FileRecord::name) ||
+      !std::ranges::equal(there.downloads, corpus.downloads, {}, &Receipt::url, &Download::url) ||
+      there.layout != corpus.layout) {
+    throw InputError("{} already holds {}, by another description: choose another folder", out,
+                     there.name);
   }
   for (const FileRecord& file : there.files) file.check_content(out);
   return true;
 }
 
-// Files of the corpus that stand beside the work folder are from a call that was cut short.
-void claim_folder(const CorpusDescription& corpus, const fs::path& out) {
-  const fs::path claim = out / kWorkFolder / ("." + corpus.name);
-  if (fs::exists(claim)) return;
-  for (const std::string& name : files_of(corpus)) {
-    if (!fs::exists(fs::symlink_status(out / name))) continue;
-    throw InputError("{} already exists: move it, or choose another folder", out / name);
-  }
-  std::error_code error;
-  fs::create_directories(claim, error);
-  if (error) throw InputError("cannot create {}: {}", out, error.message());
+// The same content is what a call left that was cut short while it moved its files there.
+void check_nothing_is_lost(const fs::path& ours, const fs::path& place) {
+  if (!fs::exists(fs::symlink_status(place))) return;
+  if (fs::exists(ours) && fs::is_regular_file(place) && hash_file(ours) == hash_file(place)) return;
+  throw InputError("{} already exists: move it, or choose another folder", place);
 }
 
 }  // namespace
@@ -87,9 +91,17 @@ void claim_folder(const CorpusDescription& corpus, const fs::path& out) {
 void fetch(const CorpusDescription& corpus, const FetchOptions& options) {
   const fs::path& out = options.out;
   if (is_fetched_already(corpus, out)) return log::info("{} already holds {}", out, corpus.name);
-  claim_folder(corpus, out);
   const fs::path work = out / kWorkFolder;
-  const fs::path unpacked = work / ("." + corpus.name);
+  const fs::path unpacked = work / "unpacked";
+  const auto check_places = [&] {
+    for (const std::string& name : files_of(corpus))
+      check_nothing_is_lost(unpacked / name, out / name);
+  };
+  if (!fs::exists(work)) check_places();  // before hours of downloading
+  std::error_code error;
+  fs::create_directories(unpacked, error);
+  if (error) throw InputError("cannot create {}: {}", out, error.message());
+  const WriteLock lock(work / "lock", out);
 
   FetchedCorpus fetched{corpus.name, corpus.credit, corpus.layout};
   for (const Download& download : corpus.downloads) {
@@ -97,17 +109,20 @@ void fetch(const CorpusDescription& corpus, const FetchOptions& options) {
     try {
       fetched.downloads.push_back(verify(download, file, options));
       unpack(file, download.members, unpacked);
+    } catch (const MissingMember&) {
+      throw;  // the download is whole
     } catch (const InputError&) {
-      fs::remove(work / download.file_name());  // so that the next call gets it anew
+      fs::remove(work_file(download, work));  // so that the next call gets it anew
       throw;
     }
   }
+  check_places();
   for (const std::string& name : files_of(corpus)) {
     fs::rename(unpacked / name, out / name);
     fetched.files.push_back(FileRecord::of(out, name));
   }
   fetched.write(out);
-  fs::remove_all(work);
+  fs::remove_all(work, error);
   if (!corpus.credit.empty()) log::info("{}", corpus.credit);
   log::info("Wrote {} files. Next: attend prepare {} --out DATA", fetched.files.size(), out);
 }

@@ -71,19 +71,23 @@ void unpack(const fs::path& file, const std::vector<std::string>& members, const
   const ByteStreamPtr input = decompressed(open_file(file));
   Progress progress("Unpacking");
   const auto show = [&] { progress.update(file.filename(), input->fraction_read()); };
-  std::set<std::string> missing(members.begin(), members.end());
+  const auto plain = [](const std::string& path) {
+    return path.starts_with("./") ? path.substr(2) : path;
+  };
+  std::set<std::string> missing;
+  for (const std::string& member : members) missing.insert(plain(member));
   if (members.empty()) {
     copy_blocks(*open_file(file), folder / file.filename(), show);
   } else {
     Archive archive(*input, Archive::Kind::kBundle);
     for (std::optional<std::string> path; !missing.empty() && (path = archive.next_member());
          show()) {
-      const auto wanted = missing.extract(path->starts_with("./") ? path->substr(2) : *path);
+      const auto wanted = missing.extract(plain(*path));
       if (wanted) copy_blocks(archive, folder / base_name(wanted.value()), show);
     }
   }
   while (!input->read().empty()) show();  // gzip's checksum comes last
-  if (!missing.empty()) throw InputError("{} does not hold {}", file, fmt::join(missing, ", "));
+  if (!missing.empty()) throw MissingMember("{} does not hold {}", file, fmt::join(missing, ", "));
 }
 
 }  // namespace attend

@@ -4,16 +4,22 @@
 #include <string>
 #include <vector>
 
+#include "core/errors.h"
 #include "data/fetch/fetched_corpus.h"
 
 namespace attend {
+
+class MissingMember : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 // The size and checksums of a download.
 Receipt receipt_for(const std::filesystem::path& file);
 
 // Writes the `members` of a tar or zip archive into `folder`, or without any the file itself. Each
 // gets the last part of the name that was asked for, so nothing in an archive decides a path.
-// Throws an InputError if one is missing or the file is damaged.
+// Throws a MissingMember, or another InputError if the file is damaged.
 void unpack(const std::filesystem::path& file, const std::vector<std::string>& members,
             const std::filesystem::path& folder);
 

@@ -14,10 +14,8 @@ constexpr int64_t kPiecesByDefault = 37'000;
 constexpr int64_t kMostWordsByDefault = 250'000;
 
 // A protocol buffer that begins with a list of pieces: field 1, a length, and field 1 again.
-bool is_sentencepiece_model(const fs::path& file) {
-  if (!can_be_read_twice(file)) return true;
-  const ByteStreamPtr stream = open_file(file);
-  const std::string_view start = stream->peek(4);
+bool is_sentencepiece_model(const fs::path& file, ByteStream& stream) {
+  const std::string_view start = stream.peek(4);
   return file.extension() == ".model" || file.extension() == ".spm" ||
          (start.size() >= 4 && start[0] == '\n' && start[2] == '\n' && start[1] == start[3] + 9);
 }
@@ -25,9 +23,10 @@ bool is_sentencepiece_model(const fs::path& file) {
 Vocabulary load_ready(const fs::path& path) {
   constexpr size_t kMostModelBytes = 256 << 20;
   if (fs::is_directory(path)) return Vocabulary::load(path);
-  check_readable(path);
-  if (!is_sentencepiece_model(path)) return read_dictionary(path);
-  return Vocabulary(Segmenter(read_file(path, kMostModelBytes), path));
+  ByteStreamPtr stream = open_file(path);
+  if (!is_sentencepiece_model(path, *stream))
+    return read_dictionary(SentenceReader(std::move(stream)));
+  return Vocabulary(Segmenter(stream->read_all(kMostModelBytes), path));
 }
 
 void for_each_usable_pair(std::span<ParallelText> corpora, const fs::path& scratch,

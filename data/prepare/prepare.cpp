@@ -101,6 +101,7 @@ void write_training(std::span<ParallelText> corpora, const Vocabulary& vocabular
 DataManifest prepare(const PrepareOptions& options) {
   const Stopwatch stopwatch;
   check_inputs(options);
+  const WriteLock lock(StagingFolder::path_for(options.out).replace_extension("lock"), options.out);
   StagingFolder staging(options.out, what_to_do_with_existing(options));
   const fs::path& folder = staging.path();
   const std::optional<ValidationText> validation(options.validation);
@@ -131,6 +132,7 @@ DataManifest prepare(const PrepareOptions& options) {
   audit.report();
 
   manifest.write(folder);
+  what_to_do_with_existing(options);  // again, since files may have come meanwhile
   staging.publish();
   log::info("Wrote {} in {}: {} training pairs, a vocabulary of {} pieces", options.out,
             format_duration(stopwatch.seconds()), pairs, vocabulary.size());

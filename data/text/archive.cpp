@@ -29,6 +29,7 @@ Archive::Archive(ByteStream& input, Kind kind)
     try {
       const std::string_view block = self.input_.read();
       *data = block.data();
+      self.supplied_bytes_ += std::ssize(block);
       return std::ssize(block);
     } catch (...) {
       self.input_failure_ = std::current_exception();
@@ -59,6 +60,12 @@ std::string_view Archive::read() {
     if (status == ARCHIVE_EOF) return {};
   }
   return {static_cast<const char*>(data), bytes};
+}
+
+bool Archive::left_input_unread() {
+  constexpr int kBeforeAnyFilter = -1;
+  return archive_filter_bytes(archive_.get(), kBeforeAnyFilter) < supplied_bytes_ ||
+         !input_.peek().empty();
 }
 
 void Archive::check(int status) const {

@@ -30,10 +30,14 @@ class Archive {
   // Of that member. Empty at its end.
   std::string_view read();
 
+  // After the last member: whether libarchive took something for the end that is not.
+  bool left_input_unread();
+
  private:
   void check(int status) const;
 
   ByteStream& input_;
+  int64_t supplied_bytes_ = 0;
   std::exception_ptr input_failure_;  // which must not unwind through libarchive's C
   std::unique_ptr<archive, int (*)(archive*)> archive_;
 };

@@ -68,6 +68,16 @@ std::string_view ByteStream::read() {
   return std::exchange(ahead_, {});
 }
 
+std::string ByteStream::read_all(size_t most_bytes) {
+  std::string all;
+  for (std::string_view block = read(); !block.empty(); block = read()) {
+    if (all.append(block).size() <= most_bytes) continue;
+    throw InputError("{} is larger than the {} MiB that such a file may be", name_,
+                     most_bytes >> 20);
+  }
+  return all;
+}
+
 std::string_view ByteStream::peek(size_t bytes) {
   if (ahead_.empty()) ahead_ = produce();
   while (!ahead_.empty() && ahead_.size() < bytes) {

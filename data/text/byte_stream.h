@@ -19,6 +19,8 @@ class ByteStream {
 
   // The next block, which is valid until the next call. Empty only at the end.
   std::string_view read();
+  // Throws an InputError if there is more than `most_bytes`.
+  std::string read_all(size_t most_bytes);
   // What read() would return, made at least `bytes` long unless the stream ends first.
   std::string_view peek(size_t bytes = 1);
   bool starts_with(std::string_view magic);

@@ -65,6 +65,7 @@ class Decompress : public ByteFilter {
   std::string_view produce() override {
     const std::string_view block = at_end_ ? "" : archive_.read();
     at_end_ = block.empty();
+    if (at_end_ && archive_.left_input_unread()) refuse_damaged(*this, "bytes follow its end");
     return block;
   }
 

@@ -33,7 +33,11 @@ bool LineReader::next(std::string& line) {
   }
   if (lines_read_ == 0 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
   if (!has_line_feed && line.empty()) return false;
-  if (!has_line_feed && lines_read_ == 0) refuse_other_line_ends(line);
+  // An editor adds a last LF to such a file.
+  if (lines_read_ == 0 && (!has_line_feed || (std::ranges::count(line, '\r') > 2 &&
+                                              unread_.empty() && text_.peek().empty()))) {
+    refuse_other_line_ends(line);
+  }
   if (line.ends_with('\r')) line.pop_back();
   was_cut_ = line.size() > kMostLineBytes;
   if (was_cut_) line.resize(utf8_prefix(line, kMostLineBytes).size());
@@ -44,7 +48,7 @@ bool LineReader::next(std::string& line) {
 void LineReader::refuse_other_line_ends(std::string_view first_line) const {
   if (trimmed(first_line).find('\r') == std::string_view::npos) return;
   throw InputError(
-      "{} has CR-only line ends, as old Macs wrote them, and no LF: convert it with tr '\\r' '\\n'",
+      "{} has CR-only line ends, as old Macs wrote them: convert it with tr '\\r' '\\n'",
       text_.name());
 }
 

@@ -165,9 +165,13 @@ struct Context {
 
 bool is_markup(std::string_view start_of_file) {
   if (start_of_file.starts_with(kByteOrderMark)) start_of_file.remove_prefix(kByteOrderMark.size());
+  while (trimmed(start_of_file).starts_with("<!--") && start_of_file.find("-->") != kNowhere) {
+    start_of_file.remove_prefix(start_of_file.find("-->") + 3);
+  }
   const std::string start = lower_case(trimmed(start_of_file).substr(0, 16));
   const std::string name = start.substr(0, start.find_first_of(" \t\r\n>"));
   return name == "<?xml" || name == "<!doctype" ||
+         (name == "<doc" && start_of_file.find("<seg") != kNowhere) ||
          (name.starts_with('<') && std::ranges::count(kRoots, name.substr(1)) > 0);
 }
 
@@ -195,14 +199,7 @@ std::vector<Version> parse_markup(std::string_view text, const std::string& file
 
 std::vector<Version> read_test_set(ByteStream& stream) {
   constexpr size_t kMostBytes = 256 << 20;
-  std::string text;
-  for (std::string_view block = stream.read(); !block.empty(); block = stream.read()) {
-    if (text.append(block).size() > kMostBytes) {
-      throw InputError("{} is SGML or XML of more than 256 MiB: give it as plain text",
-                       stream.name());
-    }
-  }
-  return parse_markup(text, stream.name());
+  return parse_markup(stream.read_all(kMostBytes), stream.name());
 }
 
 std::vector<Version> choose_versions(std::vector<Version> versions, Role role,

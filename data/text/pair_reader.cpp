@@ -79,8 +79,11 @@ bool PairReader::next_from_columns(TextPair& pair) {
   }
   const auto [source, target] = columns_.value_or(BothSides<int64_t>{1, 2});
   const int64_t needed = std::max(source, target);
-  while (std::ssize(fields_) > needed && is_blank(fields_.back())) fields_.pop_back();
-  if (columns_ ? std::ssize(fields_) >= needed : std::ssize(fields_) == needed) {
+  if (usual_fields_ == 0 && !is_blank(row_))
+    usual_fields_ = columns_ ? std::max(needed, std::ssize(fields_)) : 2;
+  while (std::ssize(fields_) > std::max(needed, usual_fields_) && is_blank(fields_.back()))
+    fields_.pop_back();
+  if (std::ssize(fields_) == usual_fields_) {
     if (is_in_quotes(fields_[source - 1]) && is_in_quotes(fields_[target - 1])) ++quoted_rows_;
     pair = {unquoted(fields_[source - 1]), unquoted(fields_[target - 1])};
     return true;
@@ -106,8 +109,7 @@ void PairReader::judge_columns() const {
   throw InputError(
       "{} should have {} tab-separated columns, but {}, and {} of the first {} lines are like it: "
       "give a file for each language, or choose the two columns, as in --columns 1,2",
-      source_.name(), columns_ ? std::max(columns_->source, columns_->target) : 2, first_bad_row_,
-      bad_rows_, source_.lines_read());
+      source_.name(), usual_fields_, first_bad_row_, bad_rows_, source_.lines_read());
 }
 
 }  // namespace attend

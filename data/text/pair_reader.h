@@ -15,6 +15,7 @@ using TextPair = BothSides<std::string>;
 struct ParallelFiles : BothSides<std::string> {
   std::optional<BothSides<int64_t>> columns;  // from 1; without them there must be just two
 
+  bool operator==(const ParallelFiles&) const = default;
   std::string name() const { return target.empty() ? source : source + " and " + target; }
 };
 
@@ -41,6 +42,7 @@ class PairReader {
 
   std::string row_;
   std::vector<std::string_view> fields_;
+  int64_t usual_fields_ = 0;  // two, or with `columns_` as many as the first row has
   int64_t quoted_rows_ = 0;
   int64_t bad_rows_ = 0;
   std::string first_bad_row_;  // "line 7 has 3"

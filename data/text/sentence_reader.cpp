@@ -21,6 +21,9 @@ std::string describe(Flaw flaw) {
 SentenceReader::SentenceReader(const std::string& path, Role role, std::string author)
     : stream_(open_file(path)), name_(stream_->name()), role_(role), author_(std::move(author)) {}
 
+SentenceReader::SentenceReader(ByteStreamPtr file)
+    : stream_(std::move(file)), name_(stream_->name()) {}
+
 // Not in the constructor: one program may be writing two pipes, and both must be open first.
 void SentenceReader::start() {
   stream_ = as_text(std::move(stream_));

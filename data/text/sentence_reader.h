@@ -29,6 +29,8 @@ class SentenceReader {
   explicit SentenceReader(const std::string& path, Role role = Role::kSource,
                           std::string author = {});
 
+  explicit SentenceReader(ByteStreamPtr file);
+
   // False after the last.
   bool next(std::string& sentence);
   Flaw flaw() const { return flaw_; }  // of that sentence
@@ -46,7 +48,7 @@ class SentenceReader {
 
   ByteStreamPtr stream_;
   std::string name_;
-  Role role_;
+  Role role_ = Role::kSource;
   std::string author_;
   std::optional<LineReader> lines_;  // or:
   std::vector<Version> versions_;    // the first is being read

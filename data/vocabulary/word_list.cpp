@@ -4,7 +4,6 @@
 #include <unordered_set>
 
 #include "core/errors.h"
-#include "data/text/sentence_reader.h"
 #include "data/text/utf8.h"
 
 namespace attend {
@@ -27,8 +26,7 @@ bool is_count(std::string_view field) {
 
 }  // namespace
 
-Vocabulary read_dictionary(const std::string& file) {
-  SentenceReader reader(file);
+Vocabulary read_dictionary(SentenceReader reader) {
   std::vector<std::string> words;
   for (std::string line; reader.next(line);) {
     std::vector<std::string_view> fields;

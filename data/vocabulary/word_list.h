@@ -5,13 +5,14 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "data/text/sentence_reader.h"
 #include "data/vocabulary/vocabulary.h"
 
 // Vocabularies for text that is already tokenized or split by BPE. Id 0 is </s> and 1 is <unk>.
 namespace attend {
 
 // From a fairseq dictionary, "token count" a line, or a list with a token a line.
-Vocabulary read_dictionary(const std::string& file);
+Vocabulary read_dictionary(SentenceReader reader);
 
 class WordCounter {
  public:

@@ -47,10 +47,11 @@ ParallelFiles parallel_files(const char* option, const Paths& paths, const std::
 }
 
 // What the command line says comes before what the corpus suggests.
-void add_fetched(const fs::path& folder, PrepareOptions& options) {
+void add_fetched(const fs::path& folder, const std::string& columns, PrepareOptions& options) {
   const CorpusLayout corpus = FetchedCorpus::read(folder).layout;
   const auto in_folder = [&](const ParallelFiles& files) -> ParallelFiles {
-    return {{folder / files.source, files.target.empty() ? "" : folder / files.target}};
+    return {{folder / files.source, files.target.empty() ? "" : folder / files.target},
+            parse_columns(columns)};
   };
   for (const ParallelFiles& files : corpus.train) options.training.push_back(in_folder(files));
   if (corpus.valid && !options.validation) options.validation = in_folder(*corpus.valid);
@@ -63,10 +64,10 @@ int run(const PrepareArguments& arguments) {
     throw InputError("--valid is given {} times: give it once", arguments.valid.size());
   }
   PrepareOptions options = arguments.options;
-  if (!arguments.fetched.empty()) add_fetched(arguments.fetched, options);
+  if (!arguments.fetched.empty()) add_fetched(arguments.fetched, arguments.columns, options);
   for (const Paths& paths : arguments.train) {
     if (paths.size() == 1 && fs::is_directory(paths.front())) {
-      add_fetched(paths.front(), options);
+      add_fetched(paths.front(), arguments.columns, options);
     } else {
       options.training.push_back(parallel_files("--train", paths, arguments.columns));
     }

@@ -75,8 +75,10 @@ int run(const TranslateArguments& arguments) {
   const TrainConfig hardware = hardware_settings(arguments);
   const bool to_file = arguments.output != "-";
   if (std::error_code absent;
-      to_file && fs::equivalent(arguments.input, arguments.output, absent)) {
-    throw InputError("--input and --output are both {}: the input would be lost", arguments.input);
+      to_file && fs::is_regular_file(arguments.output, absent) &&
+      fs::equivalent(arguments.input == "-" ? "/dev/stdin" : arguments.input, arguments.output,
+                     absent)) {
+    throw InputError("--input and --output are both {}: the input would be lost", arguments.output);
   }
   SentenceReader input(arguments.input);
   prepare_to_compute(arguments.threads);

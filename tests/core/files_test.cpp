@@ -52,5 +52,10 @@ TEST(Hash, IsXxh3) {
   EXPECT_EQ(hash_file(folder.write("empty", "")), "2d06800538d394c2");  // xxHash's own test vector
 }
 
+TEST(StagingFolder, RefusesAMountPointBeforeAnyWork) {
+  EXPECT_THAT([] { StagingFolder("/proc", StagingFolder::Existing::kReplace); },
+              is_refused_with("mount point"));
+}
+
 }  // namespace
 }  // namespace attend

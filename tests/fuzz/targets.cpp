@@ -49,7 +49,7 @@ void fuzz_markup(std::string_view bytes) {
 }
 
 void fuzz_dictionary(std::string_view bytes) {
-  const Vocabulary vocabulary = read_dictionary(as_file(bytes));
+  const Vocabulary vocabulary = read_dictionary(SentenceReader(as_file(bytes)));
   join_subwords(vocabulary.decode(vocabulary.encode(bytes, Side::kSource)));
 }
 

@@ -186,7 +186,6 @@ def test_bad_downloads_are_named_and_not_kept(tmp_path, server):
     for body, cause in [
         (tar({"d/a.tsv": BODY})[:-5], "truncated or damaged"),
         (b"<html>Please log in</html>", "truncated or damaged"),
-        (tar({"other": BODY}), "does not hold d/a.tsv"),
     ]:
         server.files = {"a.zip": body}
         assert cause in fetch(*command, status=2)
@@ -194,7 +193,13 @@ def test_bad_downloads_are_named_and_not_kept(tmp_path, server):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("d/a.tsv", BODY)
     server.files = {"a.zip": buffer.getvalue()}
-    fetch(*command)
+    assert "does not hold e/" in fetch(
+        *describe(tmp_path, server.url + "/a.zip", "e/a.tsv"), status=2
+    )
+    server.files = {}  # a slip in the description does not cost the download
+    fetch(*describe(tmp_path, server.url + "/a.zip", "./d/a.tsv"))
+    other = describe(tmp_path, server.url + "/v2/a.zip", "d/a.tsv")
+    assert "another description" in fetch(*other, status=2)
     assert (tmp_path / "out" / "a.tsv").read_bytes() == BODY
 
 
@@ -209,3 +214,7 @@ def test_mistakes_lose_nothing(tmp_path, server):
     (tmp_path / "out" / "a.tsv").write_text("mine")
     assert "already exists" in fetch(*describe(tmp_path, server.url + "/a.tsv"), status=2)
     assert (tmp_path / "out" / "a.tsv").read_text() == "mine" and not server.requests
+    (tmp_path / "out" / ".fetching").mkdir()  # as a call that failed leaves it
+    server.files = {"a.tsv": BODY}
+    assert "already exists" in fetch(*describe(tmp_path, server.url + "/a.tsv"), status=2)
+    assert (tmp_path / "out" / "a.tsv").read_text() == "mine"

@@ -2,11 +2,13 @@
 
 import json
 import random
+import subprocess
 
 import h5py
 import pytest
 import sentencepiece
 from conftest import attend
+from runs import wait_until
 from texts import SOURCE, TARGET, prepare, refusal, stored_text, write
 
 
@@ -137,3 +139,15 @@ def test_pre_split_text_trains_and_translates(tmp_path, with_dictionary):
     attend("train", "tiny", "--data", data, "--out", run, *settings.split(), *layers)
     assert attend("translate", run, stdin=SOURCE).stdout == target
     assert attend("translate", run, "--remove-bpe", stdin=SOURCE).stdout == TARGET.decode()
+
+
+def test_a_second_writer_is_refused_and_a_late_file_is_spared(tmp_path):
+    data, files = tmp_path / "data", write(tmp_path)
+    prepare(data, "--train", *files, "--vocab", "/dev/stdin", stdin=b"the 2\nHund 1\n")
+    again = "--train", "-", files[1], "--out", data, "--overwrite"
+    with subprocess.Popen(["attend", "prepare", *again], stdin=subprocess.PIPE) as first:
+        wait_until((tmp_path / ".data.partial").exists)
+        assert "another attend" in attend("prepare", *again, status=2).stderr
+        (data / "notes").touch()
+        first.communicate(SOURCE)
+    assert first.returncode == 2 and (data / "notes").exists()

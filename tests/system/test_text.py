@@ -39,6 +39,7 @@ FORMS = {
     "tabs": lambda text: text.replace(b" ", b"\t"),
     "decomposed": lambda text: text.replace("ä".encode(), "a\u0308".encode()),
     "sgml": as_sgml,
+    "sgml after a comment": lambda text: b"<!-- terms -->\n" + as_sgml(text),
 }
 
 
@@ -92,6 +93,10 @@ def test_what_is_refused_has_its_cause_named(tmp_path):
     assert "not UTF-8" in cause("собака\nкошка\nмышь\n".encode("cp1251"))
     assert "CR-only" in cause(TARGET.replace(b"\n", b"\r"))
     assert "CR-only" in cause(TARGET.replace(b"\n", b"\r") + b"\n")
+    assert (
+        "CR-only"
+        in attend("score", "-", "--input", tmp_path / "text.de", stdin=TARGET, status=2).stderr
+    )
     assert "UTF-16 without" in cause(TARGET.decode().encode("utf-16-le"))
     assert f"has 3 lines, but {tmp_path / 'text.de'} has 5" in cause(TARGET + b"\nmehr\n")
     with tarfile.open(fileobj=(archive := io.BytesIO()), mode="w:gz") as tar:
@@ -105,7 +110,7 @@ def test_broken_archives(tmp_path, compress):
     packed = compress(text)
     middle = len(packed) // 2
     flipped = packed[:middle] + bytes([packed[middle] ^ 1]) + packed[middle + 1 :]
-    for broken in packed[:middle], packed[:-2], flipped + compress(b""):
+    for broken in packed[:middle], packed[:-2], flipped + compress(b""), packed + packed[:2]:
         result = attend("score", "-", "--input", write(tmp_path)[0], stdin=broken, status=2)
         assert "standard input is truncated or damaged" in result.stderr
 
@@ -118,7 +123,7 @@ def test_tab_separated_files(tmp_path, clean_hash):
     assert (manifest["content_hash"], manifest["dropped"]["columns"]) == (clean_hash, 1)
     assert "line 4" in refusal(tmp_path, "--train", table, "--valid", table)
 
-    table.write_text("".join(f"7\t{de}\t{en}\tcredit\n" for en, de in rows))
+    table.write_text("".join(f"7\t{de}\t{en}\tcredit\n" for en, de in rows) + "8\ta\tb\tc\td")
     assert "--columns" in refusal(tmp_path, "--train", table)
     chosen = prepare(tmp_path / "chosen", "--train", table, "--columns", "3,2")
     assert chosen["content_hash"] == clean_hash

@@ -69,6 +69,13 @@ def test_mistakes_lose_nothing(demo, tmp_path):
     model, text = demo[0] / "model", tmp_path / "text"
     text.write_text("A cat laughs.\n")
     attend("translate", model, "--input", text, "--output", text, status=2)
+    with text.open() as redirected:
+        assert (
+            subprocess.run(
+                ["attend", "translate", model, "--output", text], stdin=redirected
+            ).returncode
+            == 2
+        )
     assert "holds no model" in attend("translate", tmp_path, "--output", text, status=2).stderr
     assert "from 1 to" in attend("translate", model, "--beam", 0, status=2).stderr
     assert text.read_text() == "A cat laughs.\n"
