@@ -23,6 +23,7 @@ std::string name_of(CheckpointKind kind);
 inline constexpr const char* kWeights = "weights";
 inline constexpr const char* kFirstMoments = "first_moments";
 inline constexpr const char* kSecondMoments = "second_moments";
+inline constexpr const char* kMovingAverage = "moving_average";
 
 // Some rows of a tensor. The shard holds them as the dataset /SLOT/NAME, for each slot.
 struct Piece {

@@ -40,10 +40,10 @@ fs::path find_model(const fs::path& path) {
 }
 
 std::vector<float> read_weights(const fs::path& folder, const Manifest& manifest,
-                                const FlatLayout& layout) {
+                                const FlatLayout& layout, const std::string& slot) {
   std::vector<float> weights(layout.size());
   for (int64_t shard = 0; shard < std::ssize(manifest.shards); ++shard) {
-    read_shard(folder, manifest, layout, shard, {{kWeights, weights.data()}});
+    read_shard(folder, manifest, layout, shard, {{slot, weights.data()}});
   }
   return weights;
 }
@@ -71,11 +71,16 @@ void complete_model(const fs::path& folder, Manifest manifest,
   manifest.write(folder);
 }
 
-void average_models(std::span<const fs::path> folders, const fs::path& out) {
+void average_models(std::span<const fs::path> folders, const fs::path& out,
+                    const std::string& slot) {
   std::vector<Manifest> manifests;
   for (const fs::path& folder : folders) {
     manifests.push_back(Manifest::read(folder));
     check_alike(folder, manifests.back(), folders.front(), manifests.front());
+    if (std::ranges::count(manifests.back().slots, slot) == 0) {
+      throw InputError("{0} holds no {1}: only checkpoints trained with train.{1} do", folder,
+                       slot);
+    }
   }
   StagingFolder staging(out);
   const Manifest& last = manifests.back();
@@ -94,7 +99,7 @@ void average_models(std::span<const fs::path> folders, const fs::path& out) {
   std::vector<float> weights;
   for (size_t i = 0; i < folders.size(); ++i) {
     progress.update(fmt::format("{} of {}", i, count), i / count);
-    weights = read_weights(folders[i], manifests[i], layout);
+    weights = read_weights(folders[i], manifests[i], layout, slot);
     std::ranges::transform(sums, weights, sums.begin(), std::plus());
     average.averaged_steps.push_back(manifests[i].step);
   }

@@ -14,9 +14,9 @@ namespace attend {
 // The folder that a user means by MODEL: a checkpoint, an averaged model, or a run's newest.
 std::filesystem::path find_model(const std::filesystem::path& path);
 
-// The weights, verified, as `layout` arranges them.
+// The weights or another slot, verified, as `layout` arranges them.
 std::vector<float> read_weights(const std::filesystem::path& folder, const Manifest& manifest,
-                                const FlatLayout& layout);
+                                const FlatLayout& layout, const std::string& slot = kWeights);
 
 // Of the names, shapes and values of the weights, whatever the shards.
 std::string weights_hash(const std::filesystem::path& folder, const Manifest& manifest);
@@ -29,9 +29,9 @@ using VocabularyWriter = std::function<std::vector<std::string>(const std::files
 void complete_model(const std::filesystem::path& folder, Manifest manifest,
                     const VocabularyWriter& write_vocabulary);
 
-// Writes the mean of the models, summed in float64, as a new model `out`. Throws an InputError that
-// names the difference if they are not of one shape and vocabulary.
+// Writes the mean of the models' `slot`, summed in float64, as a new model `out`. Throws an
+// InputError that names the difference if they are not of one shape and vocabulary.
 void average_models(std::span<const std::filesystem::path> folders,
-                    const std::filesystem::path& out);
+                    const std::filesystem::path& out, const std::string& slot = kWeights);
 
 }  // namespace attend

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <ranges>
 
 #include "checkpoint/manifest.h"
@@ -54,6 +55,21 @@ std::vector<fs::path> RunCheckpoints::scheduled() const {
   return checkpoints;
 }
 
+std::vector<fs::path> RunCheckpoints::best(int64_t count) const {
+  std::map<std::pair<double, int64_t>, fs::path> ranked;  // of equals, the newest first
+  for (const fs::path& path : all()) {
+    const std::optional<Manifest> manifest = manifest_of(path);
+    if (!manifest || !manifest->valid_nll || manifest->kind != CheckpointKind::kScheduled) continue;
+    ranked[{*manifest->valid_nll, -manifest->step}] = path;
+  }
+  std::map<int64_t, fs::path> by_step;
+  for (const auto& [rank, path] : ranked) {
+    if (std::ssize(by_step) < count) by_step[-rank.second] = path;
+  }
+  const auto paths = by_step | std::views::values;
+  return {paths.begin(), paths.end()};
+}
+
 fs::path RunCheckpoints::set_aside(const fs::path& checkpoint) {
   fs::path aside = checkpoint.string() + ".damaged";
   for (int again = 2; fs::exists(aside); ++again) {
@@ -63,7 +79,7 @@ fs::path RunCheckpoints::set_aside(const fs::path& checkpoint) {
   return aside;
 }
 
-void RunCheckpoints::prune(int64_t keep) const {
+void RunCheckpoints::prune(int64_t keep, int64_t keep_best) const {
   for (const fs::path& path : fs::directory_iterator(folder_)) {
     if (path.filename().string().starts_with(".step-") && path.extension() == ".partial") {
       fs::remove_all(path);
@@ -83,13 +99,14 @@ void RunCheckpoints::prune(int64_t keep) const {
                             manifest->valid_nll.value_or(INFINITY)});
     best_nll = std::min(best_nll, newest_first.back().valid_nll);
   }
+  const std::vector<fs::path> among_best = best(keep_best);
   int64_t newer = 0;
   int64_t newer_scheduled = 0;
   for (const auto& [path, scheduled, valid_nll] : newest_first) {
     const bool is_surplus = scheduled ? keep > 0 && newer_scheduled >= keep : newer >= 2;
     if (valid_nll == best_nll) {
       best_nll = -1;  // of equals, only the newest
-    } else if (is_surplus) {
+    } else if (is_surplus && std::ranges::count(among_best, path) == 0) {
       // Renamed first, so that a crash leaves no half of a checkpoint under a checkpoint's name.
       const fs::path doomed = StagingFolder::path_for(path);
       fs::rename(path, doomed);

@@ -15,14 +15,16 @@ class RunCheckpoints {
   std::filesystem::path path_for(int64_t step) const;
   std::vector<std::filesystem::path> all() const;
   std::vector<std::filesystem::path> scheduled() const;
+  // The `count` scheduled ones with the lowest validation loss, or as many as have one.
+  std::vector<std::filesystem::path> best(int64_t count) const;
 
   // Renames a damaged checkpoint to step-N.damaged, which no list holds. Returns the new path.
   static std::filesystem::path set_aside(const std::filesystem::path& checkpoint);
 
   // Removes scheduled checkpoints but the last `keep` (0 keeps all), recovery ones that two newer
   // checkpoints have replaced, and what a crash left half written; never the checkpoint with the
-  // lowest validation loss. Call it only between saves.
-  void prune(int64_t keep) const;
+  // lowest validation loss, nor best(keep_best). Call it only between saves.
+  void prune(int64_t keep, int64_t keep_best) const;
 
  private:
   std::filesystem::path folder_;

@@ -1,4 +1,4 @@
-# The paper's big model, for WMT14 English-German. For English-French it has dropout 0.1.
+# The paper's big model, for WMT14 English-German.
 extends: base
 model:
   d_model: 1024

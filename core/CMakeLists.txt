@@ -14,9 +14,11 @@ add_library(attend_core STATIC
   progress.cpp
   random.cpp
   settings.cpp
+  sweep_file.cpp
   timing.cpp
   yaml_file.cpp)
-embed_yaml(attend_core shipped_configs core/config_file.h configs)
+embed_yaml(attend_core shipped_configs core/config_file.h configs configs/table3)
+embed_yaml(attend_core shipped_sweeps core/sweep_file.h configs/sweeps)
 target_link_libraries(attend_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json HighFive::HighFive LibTorch Threads::Threads
   PRIVATE spdlog::spdlog yaml-cpp::yaml-cpp XxHash)

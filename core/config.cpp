@@ -10,12 +10,20 @@ namespace {
 Config canonical_shape(ModelConfig model) {
   model.d_k = model.key_size();
   model.d_v = model.value_size();
-  model.dropout = 0;
+  model = model.with_dropout_of({});
   if (model.positions != Positions::kLearned) model.max_positions = ModelConfig{}.max_positions;
   return {.model = model};
 }
 
 }  // namespace
+
+ModelConfig ModelConfig::with_dropout_of(const ModelConfig& other) const {
+  ModelConfig model = *this;
+  model.dropout = other.dropout;
+  model.attention_dropout = other.attention_dropout;
+  model.activation_dropout = other.activation_dropout;
+  return model;
+}
 
 void check(const Config& config) {
   const ModelConfig& model = config.model;
@@ -28,6 +36,10 @@ void check(const Config& config) {
   if (config.train.lr_scale && config.train.peak_lr) {
     throw InputError(
         "train.lr_scale and train.peak_lr are two ways to say one thing: set only one");
+  }
+  if (config.train.patience > 0 && config.train.valid_every == 0 &&
+      config.checkpoint.keep_best == 0) {
+    throw InputError("train.patience counts validations, but train.valid_every is 0: set that too");
   }
   if (config.train.steps == 0 && config.train.epochs == 0) {
     throw InputError("train.steps and train.epochs are both 0, so training would not end: set one");

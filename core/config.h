@@ -27,11 +27,16 @@ struct ModelConfig {
   std::optional<int64_t> d_k;
   std::optional<int64_t> d_v;
   double dropout = 0.1;
+  double attention_dropout = 0;
+  double activation_dropout = 0;
   Positions positions = Positions::kSinusoidal;
   int64_t max_positions = 1024;
   NormPlace norm = NormPlace::kPost;
   Activation activation = Activation::kRelu;
   int64_t attention_window = 0;
+
+  // The same network, regularized as `other` is.
+  ModelConfig with_dropout_of(const ModelConfig& other) const;
 
   int64_t key_size() const { return d_k.value_or(d_model / heads); }
   int64_t value_size() const { return d_v.value_or(d_model / heads); }
@@ -44,14 +49,20 @@ struct ModelConfig {
 struct TrainConfig {
   int64_t steps = 100'000;
   int64_t epochs = 0;
+  int64_t patience = 0;
   int64_t batch_tokens = 25'000;
   std::optional<int64_t> micro_batch_tokens;
+  bool group_by_length = false;
+  std::vector<double> corpus_weights;
   int64_t warmup_steps = 4000;
   std::optional<double> lr_scale;
   std::optional<double> peak_lr;
   double adam_beta1 = 0.9;
   double adam_beta2 = 0.98;
   double adam_epsilon = 1e-9;
+  double clip_norm = 0;
+  double weight_decay = 0;
+  double moving_average = 0;
   double label_smoothing = 0.1;
   int64_t seed = 1;
   DeviceChoice device = DeviceChoice::kAuto;
@@ -79,6 +90,7 @@ struct CheckpointConfig {
   int64_t every_epochs = 0;
   int64_t first_step = 0;
   int64_t keep = 5;
+  int64_t keep_best = 0;
   double every_minutes = 30;
   bool background = true;
 };

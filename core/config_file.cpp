@@ -91,6 +91,16 @@ bool is_section(std::string_view name) {
       settings_of(any), [&](const Setting& setting) { return section_of(setting.key) == name; });
 }
 
+bool is_plain_list(const YAML::Node& node) {
+  return node.IsSequence() && std::all_of(node.begin(), node.end(),
+                                          [](const YAML::Node& item) { return item.IsScalar(); });
+}
+
+std::string text_of(const YAML::Node& value) {
+  if (value.IsScalar()) return value.Scalar();
+  return fmt::format("[{}]", fmt::join(value.as<std::vector<std::string>>(), ", "));
+}
+
 // A section's keys may be nested, or written out as `train.steps: 5`.
 void flatten(const YAML::Node& map, const std::string& prefix, const std::string& file,
              Layer& layer) {
@@ -99,11 +109,11 @@ void flatten(const YAML::Node& map, const std::string& prefix, const std::string
     const std::string origin = fmt::format("{}, line {}", file, entry.first.Mark().line + 1);
     if (entry.second.IsMap() && prefix.empty()) {
       flatten(entry.second, key + ".", file, layer);
-    } else if (entry.second.IsScalar()) {
+    } else if (entry.second.IsScalar() || is_plain_list(entry.second)) {
       if (std::ranges::find(layer, key, &Assignment::key) != layer.end()) {
         throw InputError("{}: {} is set twice: remove one", origin, key);
       }
-      layer.push_back({key, entry.second.Scalar(), origin});
+      layer.push_back({key, text_of(entry.second), origin});
     } else if (!entry.second.IsNull() || !is_section(key)) {
       throw InputError("{}: {} needs one plain value", origin, key);
     }
@@ -157,7 +167,8 @@ void apply_file(const std::string& name, const fs::path& folder, int depth, Conf
 
 }  // namespace
 
-Config load_config(const std::string& file_or_name, const std::vector<std::string>& overrides) {
+Config load_config(const std::string& file_or_name, const std::vector<std::string>& overrides,
+                   const std::string& their_origin) {
   Config config;
   apply_file(file_or_name, "", 0, config);
   Layer layer;
@@ -166,11 +177,20 @@ Config load_config(const std::string& file_or_name, const std::vector<std::strin
     if (equals == std::string::npos) {
       throw InputError("'{}' is not a setting: write key=value, as in train.steps=1000", text);
     }
-    layer.push_back({text.substr(0, equals), text.substr(equals + 1), "command line"});
+    layer.push_back({text.substr(0, equals), text.substr(equals + 1), their_origin});
   }
   apply_layer(layer, config);
   check(config);
   return config;
+}
+
+std::vector<std::string> overrides_in(const YAML::Node& sections, const std::string& file) {
+  Layer layer;
+  flatten(sections, "", file, layer);
+  std::vector<std::string> overrides;
+  overrides.reserve(layer.size());
+  for (const auto& [key, value, origin] : layer) overrides.push_back(key + "=" + value);
+  return overrides;
 }
 
 std::string to_yaml(Config config) {

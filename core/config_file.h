@@ -7,6 +7,10 @@
 
 #include "core/config.h"
 
+namespace YAML {
+class Node;
+}
+
 namespace attend {
 
 // The YAML text of each file in configs/, by name.
@@ -14,7 +18,11 @@ const std::map<std::string, std::string>& shipped_configs();
 
 // Reads a YAML file or a shipped config, with all that it extends, and then applies `overrides`,
 // each "key=value". Throws an InputError that names the file, line and key.
-Config load_config(const std::string& file_or_name, const std::vector<std::string>& overrides = {});
+Config load_config(const std::string& file_or_name, const std::vector<std::string>& overrides = {},
+                   const std::string& their_origin = "command line");
+
+// A YAML map that is laid out like a config file, as "key=value" texts.
+std::vector<std::string> overrides_in(const YAML::Node& sections, const std::string& file);
 
 // Every setting, in a form that load_config() reads back.
 std::string to_yaml(Config config);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <sstream>
 #include <type_traits>
 
 namespace attend {
@@ -70,6 +71,26 @@ Setting flag(const char* key, bool& field, const char* help) {
   return setting;
 }
 
+// "1,2.5" on the command line, or a YAML list. "auto" is the empty list.
+Setting numbers(const char* key, std::vector<double>& field, double high, const char* help) {
+  const auto set = [&field, high](std::string_view text) {
+    std::string spaced(lower_case(text) == "auto" ? "" : text);
+    std::ranges::replace_if(spaced, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
+    std::istringstream words(spaced);
+    std::vector<double> values;
+    for (std::string word; words >> word;) {
+      const std::optional<double> value = parse_number(word);
+      if (!value || !(*value >= 0 && *value <= high)) return false;
+      values.push_back(*value);
+    }
+    field = values;
+    return true;
+  };
+  return {key, fmt::format("auto, or a list of numbers from 0 to {}", high), help, set, [&field] {
+            return field.empty() ? "auto" : fmt::format("[{}]", fmt::join(field, ", "));
+          }};
+}
+
 constexpr int64_t kBillion = 1'000'000'000;
 
 std::vector<Setting> model_settings(ModelConfig& model) {
@@ -82,6 +103,9 @@ std::vector<Setting> model_settings(ModelConfig& model) {
       number("model.d_k", model.d_k, 1, 4096, "Size of a head's keys; auto is d_model / heads"),
       number("model.d_v", model.d_v, 1, 4096, "Size of a head's values; auto is d_model / heads"),
       number("model.dropout", model.dropout, 0, 0.99, "On sub-layer outputs and embedding sums"),
+      number("model.attention_dropout", model.attention_dropout, 0, 0.99, "On attention weights"),
+      number("model.activation_dropout", model.activation_dropout, 0, 0.99,
+             "After the activation in the feed-forward blocks"),
       choice("model.positions", model.positions, {"sinusoidal", "learned"}, "Position encodings"),
       number("model.max_positions", model.max_positions, 2, 1'000'000,
              "Rows of the learned position table; sinusoids need none"),
@@ -97,10 +121,16 @@ std::vector<Setting> train_settings(TrainConfig& train) {
   return {
       number("train.steps", train.steps, 0, kBillion, "Updates to train for; 0 is no limit"),
       number("train.epochs", train.epochs, 0, kBillion, "Passes over the data; 0 is no limit"),
+      number("train.patience", train.patience, 0, kBillion,
+             "End after so many validations in a row without a lower loss; 0 is never"),
       number("train.batch_tokens", train.batch_tokens, 1, kBillion,
              "Most tokens a side in an update, over all ranks"),
       number("train.micro_batch_tokens", train.micro_batch_tokens, 1, 1'000'000,
              "Most tokens a side that a rank holds at once"),
+      flag("train.group_by_length", train.group_by_length,
+           "Fill each update with pairs of like length, as the paper does"),
+      numbers("train.corpus_weights", train.corpus_weights, 1000,
+              "How often an epoch holds each training corpus; auto is once"),
       number("train.warmup_steps", train.warmup_steps, 1, kBillion,
              "Steps over which the learning rate rises"),
       number("train.lr_scale", train.lr_scale, 0, 1000,
@@ -110,6 +140,12 @@ std::vector<Setting> train_settings(TrainConfig& train) {
       number("train.adam_beta1", train.adam_beta1, 0, 0.99999, "Decay of Adam's first moment"),
       number("train.adam_beta2", train.adam_beta2, 0, 0.99999, "Decay of Adam's second moment"),
       number("train.adam_epsilon", train.adam_epsilon, 1e-30, 1, "Added to Adam's denominator"),
+      number("train.clip_norm", train.clip_norm, 0, 1e9,
+             "Scale a larger gradient down to this norm; 0 is never"),
+      number("train.weight_decay", train.weight_decay, 0, 100,
+             "Each update shrinks all weights by this times the learning rate"),
+      number("train.moving_average", train.moving_average, 0, 0.999999,
+             "Decay of a moving average of the weights; 0 keeps none"),
       number("train.label_smoothing", train.label_smoothing, 0, 0.99,
              "Probability spread over the wrong tokens"),
       number("train.seed", train.seed, 0, 4'294'967'295, "For initial weights, order and dropout"),
@@ -158,6 +194,8 @@ std::vector<Setting> checkpoint_settings(CheckpointConfig& checkpoint) {
              "The schedule starts here, and every_steps counts from here"),
       number("checkpoint.keep", checkpoint.keep, 0, kBillion,
              "Scheduled checkpoints to keep; 0 is all"),
+      number("checkpoint.keep_best", checkpoint.keep_best, 0, kBillion,
+             "Validate at each scheduled checkpoint, and also keep so many with the lowest loss"),
       number("checkpoint.every_minutes", checkpoint.every_minutes, 0, 1e6,
              "A recovery checkpoint follows this long without any; 0 is never"),
       flag("checkpoint.background", checkpoint.background,

@@ -2,6 +2,7 @@ add_library(attend_data STATIC
   batch_plan.cpp
   corpus.cpp
   dataset.cpp
+  epoch_order.cpp
   loader.cpp
   manifest.cpp
   mapped_file.cpp

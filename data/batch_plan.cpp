@@ -7,6 +7,8 @@
 namespace attend {
 namespace {
 
+constexpr int64_t kStretchPairs = 1 << 17;  // changing it needs a new kRandomVersion
+
 // The `index`-th of `parts` runs of pairs, cut at the pair nearest to each even share of tokens.
 Range even_part(const GlobalBatch& batch, Range whole, int64_t index, int64_t parts) {
   const auto weight = [](TokenCounts counts) { return counts.source + counts.target; };
@@ -23,21 +25,60 @@ Range even_part(const GlobalBatch& batch, Range whole, int64_t index, int64_t pa
 
 }  // namespace
 
-GlobalBatch plan_batch(const Corpus& corpus, uint64_t seed, int64_t batch_tokens,
-                       DataPosition start) {
-  const Permutation order(corpus.pairs(),
-                          derive_key("order", {seed, static_cast<uint64_t>(start.epoch)}));
+TokenCounts BatchPlanner::tokens_of(int64_t pair) const {
+  return {corpus_.length(pair, Side::kSource) + 1, corpus_.length(pair, Side::kTarget) + 1};
+}
+
+void BatchPlanner::group_stretch(const EpochOrder& order, DataPosition first) {
+  std::vector<std::pair<int64_t, int64_t>>
+      by_length;  // the longer side, and the place in the epoch
+  for (int64_t place = first.pair; place < std::min(first.pair + kStretchPairs, order.size());
+       ++place) {
+    const auto [source, target] = tokens_of(order[place]);
+    by_length.emplace_back(std::max(source, target), place);
+  }
+  std::ranges::sort(by_length);
+
+  std::vector<std::vector<int64_t>> batches;
+  for (TokenCounts tokens; const auto& [length, place] : by_length) {
+    const int64_t pair = order[place];
+    if (batches.empty() || !(tokens + tokens_of(pair)).fit_in(options_.batch_tokens)) {
+      batches.emplace_back();
+      tokens = {};
+    }
+    batches.back().push_back(pair);
+    tokens = tokens + tokens_of(pair);
+  }
+
+  const Permutation shuffle(
+      std::ssize(batches), derive_key("batches", {options_.seed, static_cast<uint64_t>(first.epoch),
+                                                  static_cast<uint64_t>(first.pair)}));
+  stretch_start_ = first;
+  stretch_.clear();
+  batch_ends_.clear();
+  for (int64_t i = 0; i < std::ssize(batches); ++i) {
+    std::ranges::copy(batches[shuffle[i]], std::back_inserter(stretch_));
+    batch_ends_.push_back(first.pair + std::ssize(stretch_));
+  }
+}
+
+GlobalBatch BatchPlanner::plan(DataPosition start) {
+  const EpochOrder order(corpus_, options_.corpus_weights, options_.seed, start.epoch);
+  int64_t end = order.size();
+  if (options_.group_by_length) {
+    const DataPosition first{start.epoch, start.pair / kStretchPairs * kStretchPairs};
+    if (first != stretch_start_) group_stretch(order, first);
+    end = *std::ranges::upper_bound(batch_ends_, start.pair);
+  }
   GlobalBatch batch{.next = start};
-  for (; batch.next.pair < corpus.pairs(); ++batch.next.pair) {
-    const int64_t pair = order[batch.next.pair];
-    const TokenCounts with =
-        batch.before.back() +
-        TokenCounts{corpus.length(pair, Side::kSource) + 1, corpus.length(pair, Side::kTarget) + 1};
-    if (!with.fit_in(batch_tokens) && !batch.pairs.empty()) return batch;
+  for (int64_t& place = batch.next.pair; place < end; ++place) {
+    const int64_t pair = options_.group_by_length ? stretch_[place % kStretchPairs] : order[place];
+    const TokenCounts with = batch.before.back() + tokens_of(pair);
+    if (!with.fit_in(options_.batch_tokens) && !batch.pairs.empty()) break;
     batch.pairs.push_back(pair);
     batch.before.push_back(with);
   }
-  batch.next = {.epoch = start.epoch + 1};
+  if (batch.next.pair == order.size()) batch.next = {.epoch = start.epoch + 1};
   return batch;
 }
 

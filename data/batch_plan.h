@@ -7,8 +7,9 @@
 #include "core/arithmetic.h"
 #include "core/data_position.h"
 #include "data/dataset.h"
+#include "data/epoch_order.h"
 
-// An update is planned for the whole job first, from the data, the seed and train.batch_tokens
+// An update is planned for the whole job first, from the data and the PlanOptions
 // alone, and only then dealt to ranks and micro-batches. Every rank makes the same plan.
 namespace attend {
 
@@ -34,10 +35,36 @@ struct GlobalBatch {
   TokenCounts tokens(Range range) const { return before[range.end] - before[range.begin]; }
 };
 
+struct PlanOptions {
+  uint64_t seed;
+  int64_t batch_tokens;
+  std::vector<double> corpus_weights;  // see EpochOrder
+  bool group_by_length = false;
+};
+
 // Takes pairs in the epoch's shuffled order until one more would put either side over
 // `batch_tokens`, but at least one. A batch ends with its epoch, so each pair is seen once in it.
-GlobalBatch plan_batch(const Corpus& corpus, uint64_t seed, int64_t batch_tokens,
-                       DataPosition start);
+//
+// To group by length, each long stretch of that order is sorted and cut into batches, which are
+// then shuffled.
+class BatchPlanner {
+ public:
+  BatchPlanner(const Corpus& corpus, PlanOptions options)
+      : corpus_(corpus), options_(std::move(options)) {}
+
+  GlobalBatch plan(DataPosition start);
+
+ private:
+  TokenCounts tokens_of(int64_t pair) const;
+  void group_stretch(const EpochOrder& order, DataPosition first);
+
+  const Corpus& corpus_;
+  PlanOptions options_;
+  // The stretch that was grouped last.
+  DataPosition stretch_start_{-1};
+  std::vector<int64_t> stretch_;
+  std::vector<int64_t> batch_ends_;  // in the epoch
+};
 
 // The micro-batches of one rank, as ranges of batch.pairs: none if there are fewer pairs than
 // ranks. Ranks get nearly equal numbers of tokens, as do a rank's micro-batches. Only a lone pair

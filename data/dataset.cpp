@@ -47,6 +47,18 @@ bool Dataset::is_dataset(const fs::path& folder) {
   return DataManifest::is_in(folder);
 }
 
+std::vector<BothSides<std::string>> Dataset::samples(size_t count) const {
+  std::vector<BothSides<std::string>> pairs;
+  if (validation_.empty()) return pairs;
+  const std::vector<std::string>& references = validation_.front().references;
+  std::istringstream text(read_file(folder_ / manifest_.validation.front().text.source.name));
+  for (std::string line;
+       pairs.size() < std::min(count, references.size()) && std::getline(text, line);) {
+    pairs.push_back({line, references[pairs.size()]});
+  }
+  return pairs;
+}
+
 Json Dataset::describe() const {
   return manifest_.summary();
 }

@@ -31,6 +31,9 @@ class Dataset {
   // Of the training token ids, in order.
   const std::string& content_hash() const { return manifest_.content_hash; }
 
+  // The raw text of the first few validation pairs.
+  std::vector<BothSides<std::string>> samples(size_t count) const;
+
   // What `attend inspect` shows: pairs, dropped, content_hash and more.
   nlohmann::ordered_json describe() const;
   // Checks every file against its checksum.

@@ -22,13 +22,14 @@ void check_ids(const PackedSentences& sentences, const Dataset& data) {
 Loader::Loader(const Dataset& data, const Options& options, DataPosition start)
     : data_(data),
       options_(options),
+      planner_(data.training(), options.plan),
       position_(start),
       thread_([this](const std::stop_token& stop) { prefetch(stop); }) {}
 
 RankBatch Loader::load_next() {
   const Corpus& corpus = data_.training();
   const TokenId end = data_.vocabulary().end_id();
-  const GlobalBatch global = plan_batch(corpus, options_.seed, options_.batch_tokens, position_);
+  const GlobalBatch global = planner_.plan(position_);
   position_ = global.next;
 
   RankBatch batch{.global_tokens = global.before.back(), .next = global.next};

@@ -23,8 +23,7 @@ struct RankBatch {
 class Loader {
  public:
   struct Options {
-    uint64_t seed;
-    int64_t batch_tokens;
+    PlanOptions plan;
     int64_t micro_batch_tokens;
     int64_t rank;
     int64_t ranks;
@@ -40,7 +39,8 @@ class Loader {
 
   const Dataset& data_;
   Options options_;
-  DataPosition position_;  // the thread's
+  BatchPlanner planner_;  // the thread's, as is the next
+  DataPosition position_;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;

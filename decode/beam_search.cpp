@@ -39,7 +39,10 @@ class Beam {
       : sentence_(sentence), length_limit_(length_limit), end_id_(end_id), options_(options) {}
 
   int64_t rows() const { return std::ssize(live_); }
-  const Hypothesis& best() const { return finished_.front(); }
+  Hypotheses best() const {
+    return {finished_.begin(),
+            finished_.begin() + std::min(options_.n_best, std::ssize(finished_))};
+  }
 
   // Extends the hypotheses at `first_row` by a token, and appends those that go on to `next`.
   void advance(const Choices& choices, int64_t first_row, std::vector<Continuation>& next) {
@@ -92,21 +95,22 @@ class Beam {
   }
 
   void finish(Hypothesis hypothesis) {
-    hypothesis.score = hypothesis.log_probability /
-                       length_penalty(std::ssize(hypothesis.tokens) + 1, options_.alpha);
+    hypothesis.score =
+        hypothesis.log_probability / options_.length_penalty(std::ssize(hypothesis.tokens) + 1);
     const auto place =
         std::ranges::upper_bound(finished_, hypothesis.score, std::greater(), &Hypothesis::score);
     finished_.insert(place, std::move(hypothesis));
     if (std::ssize(finished_) > options_.beam) finished_.pop_back();
   }
 
-  // When no live hypothesis can win at any length, or a whole beam of finished ones is ahead of it.
+  // When no live hypothesis can be among the best at any length, or a whole beam of finished ones
+  // is ahead of it.
   bool is_decided() const {
-    if (live_.empty() || finished_.empty()) return live_.empty();
+    if (live_.empty() || std::ssize(finished_) < options_.n_best) return live_.empty();
     const auto score_at = [&](int64_t length) {
-      return live_.front().log_probability / length_penalty(length, options_.alpha);
+      return live_.front().log_probability / options_.length_penalty(length);
     };
-    return score_at(length_limit_ + 1) <= best().score ||
+    return score_at(length_limit_ + 1) <= finished_[options_.n_best - 1].score ||
            (std::ssize(finished_) == options_.beam &&
             score_at(std::ssize(live_.front().tokens)) <= finished_.back().score);
   }
@@ -121,11 +125,11 @@ class Beam {
 
 }  // namespace
 
-double length_penalty(int64_t length, double alpha) {
-  return std::pow((5.0 + length) / 6, alpha);
+double SearchOptions::length_penalty(int64_t length) const {
+  return std::pow(penalty == LengthPenalty::kPaper ? (5.0 + length) / 6 : length, alpha);
 }
 
-std::vector<Hypothesis> beam_search(const NextToken& next_token,
+std::vector<Hypotheses> beam_search(const NextToken& next_token,
                                     std::span<const int64_t> length_limits, TokenId end_id,
                                     const SearchOptions& options, const kernels::Kernels& kernels) {
   std::vector<Beam> beams;
@@ -146,7 +150,7 @@ std::vector<Hypothesis> beam_search(const NextToken& next_token,
       first_row += rows;
     }
   }
-  std::vector<Hypothesis> best(beams.size());
+  std::vector<Hypotheses> best(beams.size());
   std::ranges::transform(beams, best.begin(), &Beam::best);
   return best;
 }

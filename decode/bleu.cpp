@@ -8,9 +8,30 @@
 
 #include "decode/ngrams.h"
 #include "decode/tokenizer_13a.h"
+#include "decode/unicode.h"
 
 namespace attend {
 namespace {
+
+// One pass whose matches do not overlap, so "a-b-c" keeps its second hyphen.
+std::u32string split_hyphens(std::u32string_view text) {
+  std::u32string split;
+  for (size_t i = 0; i < text.size(); ++i) {
+    split += text[i];
+    if (i + 2 >= text.size() || text[i] == U' ' || text[i + 1] != U'-' || text[i + 2] == U' ')
+      continue;
+    split.append(U" ##AT##-##AT## ").push_back(text[i += 2]);
+  }
+  return split;
+}
+
+std::u32string bleu_tokens(std::string_view line, BleuOptions options) {
+  std::u32string text = to_code_points(line);
+  if (options.lowercase) text = lowered(text);
+  if (options.tokens == BleuTokens::kNone) return squeeze_spaces(text + U' ');
+  text = tokenize_13a(std::move(text));
+  return options.tokens == BleuTokens::kHyphenSplit ? split_hyphens(text) : text;
+}
 
 // In `tokens` a space follows each token.
 int64_t count_tokens(std::u32string_view tokens) {
@@ -51,10 +72,12 @@ BleuCounts& BleuCounts::operator+=(const BleuCounts& other) {
   return *this;
 }
 
-BleuCounts count_bleu(std::string_view hypothesis, std::span<const std::string> references) {
-  const std::u32string hypothesis_tokens = tokenize_13a(hypothesis);
+BleuCounts count_bleu(std::string_view hypothesis, std::span<const std::string> references,
+                      BleuOptions options) {
+  const std::u32string hypothesis_tokens = bleu_tokens(hypothesis, options);
   std::vector<std::u32string> reference_tokens(references.size());
-  std::ranges::transform(references, reference_tokens.begin(), tokenize_13a);
+  std::ranges::transform(references, reference_tokens.begin(),
+                         [&](std::string_view line) { return bleu_tokens(line, options); });
 
   BleuCounts counts;
   counts.hypothesis_length = count_tokens(hypothesis_tokens);

@@ -12,6 +12,18 @@ namespace attend {
 
 inline constexpr int kBleuOrder = 4;
 
+enum class BleuTokens {
+  k13a,
+  kNone,  // the text is tokenized already
+  // 13a, and then a token for each hyphen inside a word. Close to how the paper scored German.
+  kHyphenSplit,
+};
+
+struct BleuOptions {
+  bool lowercase = false;
+  BleuTokens tokens = BleuTokens::k13a;
+};
+
 // The counts of a corpus are the sum of its sentences', so ranks can add theirs up as integers.
 struct BleuCounts {
   std::array<int64_t, kBleuOrder> matches{};  // of the 1-grams, 2-grams, ...
@@ -23,7 +35,8 @@ struct BleuCounts {
 };
 
 // One sentence, as plain text. An empty reference counts as one of length 0.
-BleuCounts count_bleu(std::string_view hypothesis, std::span<const std::string> references);
+BleuCounts count_bleu(std::string_view hypothesis, std::span<const std::string> references,
+                      BleuOptions options = {});
 
 // From 0 to 100.
 double bleu_score(const BleuCounts& counts);

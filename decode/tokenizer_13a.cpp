@@ -71,23 +71,9 @@ Text isolate_in_pairs(TextView text, Isolate which, bool (*matches)(char32_t, ch
   return result;
 }
 
-// Drops white space at the start, and turns each other run of it into one space.
-Text squeeze_spaces(TextView text) {
-  Text result;
-  for (const char32_t character : text) {
-    if (!is_space(character)) {
-      result += character;
-    } else if (!result.empty() && result.back() != U' ') {
-      result += U' ';
-    }
-  }
-  return result;
-}
-
 }  // namespace
 
-std::u32string tokenize_13a(std::string_view line) {
-  Text text = to_code_points(line);
+std::u32string tokenize_13a(std::u32string text) {
   while (!text.empty() && is_space(text.back())) text.pop_back();
   for (const auto& [from, to] : kReplacements) text = replace_all(text, from, to);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/arithmetic.h"
+#include "core/errors.h"
 #include "core/log.h"
 #include "core/progress.h"
 #include "data/vocabulary/word_list.h"
@@ -18,11 +19,15 @@ struct Window {
   std::vector<Sentence> pieces;
   std::vector<int64_t> pieces_of_line;
   std::optional<int64_t> first_broken_line;
+  bool is_last = false;
 };
 
 Window read_window(SentenceReader& input, const Vocabulary& vocabulary, int64_t longest) {
   Window window;
-  for (std::string line; std::ssize(window.pieces_of_line) < kLinesAtOnce && input.next(line);) {
+  for (std::string line; std::ssize(window.pieces_of_line) < kLinesAtOnce;) {
+    if (!window.pieces_of_line.empty() && input.would_wait()) break;
+    window.is_last = !input.next(line);
+    if (window.is_last) break;
     Sentence tokens = vocabulary.encode(line, Side::kSource);
     if (input.flaw() == Flaw::kInvalidUtf8 && !window.first_broken_line) {
       window.first_broken_line = input.lines_read();
@@ -52,35 +57,85 @@ Window read_window(SentenceReader& input, const Vocabulary& vocabulary, int64_t 
   return window;
 }
 
+std::string list_row(int64_t line, const Hypothesis& scores, std::string_view text) {
+  return fmt::format("{}\t{:.4f}\t{:.4f}\t{}\n", line, scores.score, scores.log_probability, text);
+}
+
+// The n-th hypothesis of a line is the n-th of each of its pieces.
+std::string output_for(int64_t line, std::span<const Hypotheses> pieces,
+                       const Vocabulary& vocabulary, const TextOptions& options) {
+  size_t count = pieces.empty() || !options.lists ? 1 : SIZE_MAX;
+  for (const Hypotheses& piece : pieces) count = std::min(count, piece.size());
+  std::string output;
+  for (size_t n = 0; n < count; ++n) {
+    Hypothesis sums;
+    std::string text;
+    for (const Hypotheses& piece : pieces) {
+      const std::string part = vocabulary.decode(piece[n].tokens);
+      text += (&piece == pieces.data() ? "" : " ") +
+              (options.joins_subwords ? join_subwords(part) : part);
+      sums.log_probability += piece[n].log_probability;
+      sums.score += piece[n].score;
+    }
+    output += options.lists ? list_row(line, sums, text) : text + "\n";
+  }
+  return output;
+}
+
 }  // namespace
 
 void translate_text(const Translator& translator, const Vocabulary& vocabulary,
-                    SentenceReader& input, bool joins_subwords,
-                    const std::function<void(std::string_view)>& write) {
+                    SentenceReader& input, const TextOptions& options, const WriteText& write) {
   Progress progress("Translating");
-  for (bool is_last = false; !is_last;) {
-    const int64_t earlier = input.lines_read();
-    const Window window =
-        read_window(input, vocabulary, std::min(kLongestPiece, translator.longest_input()));
-    const int64_t lines = std::ssize(window.pieces_of_line);
-    is_last = lines < kLinesAtOnce;
-    const std::vector<Hypothesis> translations =
-        translator.translate(window.pieces, [&](int64_t pieces) {
-          const int64_t done = earlier + lines * pieces / std::ssize(window.pieces);
-          progress.update(fmt::format("{} lines", done),
-                          is_last ? std::optional(static_cast<double>(done) / (earlier + lines))
-                                  : std::nullopt);
-        });
+  int64_t earlier_pieces = 0;
+  for (Window window; !window.is_last; earlier_pieces += std::ssize(window.pieces)) {
+    int64_t line = input.lines_read();
+    window = read_window(input, vocabulary, std::min(kLongestPiece, translator.longest_input()));
+    const auto show = [&](int64_t pieces) {
+      const int64_t done =
+          line + std::ssize(window.pieces_of_line) * pieces / std::ssize(window.pieces);
+      progress.update(
+          fmt::format("{} lines", done),
+          window.is_last ? std::optional(1.0 * done / input.lines_read()) : std::nullopt);
+    };
+    const std::vector<Hypotheses> results =
+        options.sampling ? translator.sample(window.pieces, earlier_pieces, *options.sampling, show)
+                         : translator.n_best(window.pieces, show);
 
     std::string text;
-    for (auto next = translations.begin(); const int64_t pieces : window.pieces_of_line) {
-      for (int64_t i = 0; i < pieces; ++i) {
-        const std::string piece = vocabulary.decode((next++)->tokens);
-        text += (i > 0 ? " " : "") + (joins_subwords ? join_subwords(piece) : piece);
-      }
-      text += '\n';
+    for (std::span left(results); const int64_t pieces : window.pieces_of_line) {
+      text += output_for(++line, left.first(pieces), vocabulary, options);
+      left = left.subspan(pieces);
     }
     log::show_status_line("");
+    write(text);
+  }
+}
+
+void score_text(const Translator& translator, const Vocabulary& vocabulary,
+                const ParallelFiles& files, const WriteText& write) {
+  const int64_t longest = std::min(kMostTokensOfLine, translator.longest_input());
+  Progress progress("Scoring");
+  PairReader reader(files);
+  for (int64_t line = 0, count = kLinesAtOnce; count == kLinesAtOnce;) {
+    BothSides<std::vector<Sentence>> ids;
+    std::vector<std::string> targets;
+    for (TextPair pair; std::ssize(targets) < kLinesAtOnce && reader.next(pair);) {
+      for (const Side side : kSides) {
+        ids[side].push_back(vocabulary.encode(pair[side], side));
+        if (reader.flaw() == Flaw::kNone && std::ssize(ids[side].back()) <= longest) continue;
+        throw InputError("{}, line {}: {}", files.name(), reader.pairs_read(),
+                         reader.flaw() != Flaw::kNone
+                             ? describe(reader.flaw())
+                             : fmt::format("more than the {} tokens that can be scored", longest));
+      }
+      targets.push_back(pair.target);
+    }
+    count = std::ssize(targets);
+    const auto show = [&](int64_t done) { progress.update(fmt::format("{} lines", line + done)); };
+    const std::vector<Hypotheses> scores = translator.score(ids.source, ids.target, show);
+    std::string text;
+    for (int64_t i = 0; i < count; ++i) text += list_row(++line, scores[i].front(), targets[i]);
     write(text);
   }
 }

@@ -1,19 +1,31 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string_view>
 
-#include "data/text/sentence_reader.h"
+#include "data/text/pair_reader.h"
 #include "data/vocabulary/vocabulary.h"
 #include "decode/translator.h"
 
 namespace attend {
 
-// Calls `write` with one line of output for each line of `input`, in order, a few thousand at a
-// time. A line too long for the model is translated in pieces, with a warning.
-// `joins_subwords` undoes the BPE of a model that was trained on pre-split text.
+struct TextOptions {
+  bool joins_subwords = false;  // undoes the BPE of a model that was trained on pre-split text
+  bool lists = false;           // a row for each hypothesis: line, score, log-probability, text
+  std::optional<SamplingOptions> sampling;
+};
+
+using WriteText = std::function<void(std::string_view)>;
+
+// Writes one line for each line of `input`, or its list, in order: a few thousand at a time, or
+// what has come if more would have to be waited for. A line too long for the model is translated in
+// pieces, with a warning.
 void translate_text(const Translator& translator, const Vocabulary& vocabulary,
-                    SentenceReader& input, bool joins_subwords,
-                    const std::function<void(std::string_view)>& write);
+                    SentenceReader& input, const TextOptions& options, const WriteText& write);
+
+// Writes a row for each pair, as in a list, with the scores of its target as a translation.
+void score_text(const Translator& translator, const Vocabulary& vocabulary,
+                const ParallelFiles& files, const WriteText& write);
 
 }  // namespace attend

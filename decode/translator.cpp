@@ -38,43 +38,93 @@ int64_t Translator::longest_input() const {
   return limit - 1;
 }
 
-std::vector<Hypothesis> Translator::translate(std::span<const Sentence> sources,
-                                              const std::function<void(int64_t)>& done) const {
+std::vector<int64_t> Translator::length_limits(std::span<const Sentence> sources,
+                                               std::span<const int64_t> batch) const {
+  std::vector<int64_t> limits(batch.size());
+  std::ranges::transform(batch, limits.begin(), [&](int64_t i) {
+    return std::min(std::ssize(sources[i]) + options_.extra_length, longest_input());
+  });
+  return limits;
+}
+
+std::vector<Hypothesis> Translator::translate(std::span<const Sentence> sources) const {
+  std::vector<Hypothesis> best;
+  for (Hypotheses& hypotheses : n_best(sources)) best.push_back(std::move(hypotheses.front()));
+  return best;
+}
+
+std::vector<Hypotheses> Translator::n_best(std::span<const Sentence> sources,
+                                           const Done& done) const {
+  const auto search = [&](const NextToken& next_token, std::span<const int64_t> batch) {
+    return beam_search(next_token, length_limits(sources, batch), end_id_, options_,
+                       models_.front()->kernels());
+  };
+  return decode(sources, /*skips_empty=*/true, search, done);
+}
+
+std::vector<Hypotheses> Translator::sample(std::span<const Sentence> sources, int64_t first_number,
+                                           const SamplingOptions& sampling,
+                                           const Done& done) const {
+  const auto draw = [&](const NextToken& next_token, std::span<const int64_t> batch) {
+    std::vector<int64_t> numbers(batch.begin(), batch.end());
+    for (int64_t& number : numbers) number += first_number;
+    return attend::sample(next_token, length_limits(sources, batch), numbers, end_id_, options_,
+                          sampling);
+  };
+  return decode(sources, /*skips_empty=*/true, draw, done);
+}
+
+std::vector<Hypotheses> Translator::score(std::span<const Sentence> sources,
+                                          std::span<const Sentence> outputs,
+                                          const Done& done) const {
+  const auto force = [&](const NextToken& next_token, std::span<const int64_t> batch) {
+    std::vector<Sentence> given(batch.size());
+    std::ranges::transform(batch, given.begin(), [&](int64_t i) { return outputs[i]; });
+    return follow(next_token, given, end_id_, options_);
+  };
+  return decode(sources, /*skips_empty=*/false, force, done);
+}
+
+std::vector<Hypotheses> Translator::decode(std::span<const Sentence> sources, bool skips_empty,
+                                           const Method& method, const Done& done) const {
   // Nothing is padded, but sentences of like length end together, which keeps the batches full.
-  std::vector<size_t> order;
-  for (size_t i = 0; i < sources.size(); ++i) {
-    if (!sources[i].empty()) order.push_back(i);
+  std::vector<int64_t> order;
+  for (int64_t i = 0; i < std::ssize(sources); ++i) {
+    if (!skips_empty || !sources[i].empty()) order.push_back(i);
   }
-  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return sources[i].size(); });
+  std::ranges::stable_sort(order, std::greater(), [&](int64_t i) { return sources[i].size(); });
 
-  std::vector<PackedSentences> batches;
-  std::vector<size_t> firsts;  // of each batch, in `order`
-  for (size_t i = 0; i < order.size(); ++i) {
-    const Sentence& source = sources[order[i]];
-    if (i == 0 ||
-        (batches.back().size() + std::ssize(source) + 1) * options_.beam > batch_tokens_) {
+  std::vector<std::vector<int64_t>> batches;
+  for (int64_t tokens = 0; const int64_t i : order) {
+    const int64_t more = (std::ssize(sources[i]) + 1) * std::max(options_.beam, options_.n_best);
+    if (batches.empty() || tokens + more > batch_tokens_) {
       batches.emplace_back();
-      firsts.push_back(i);
+      tokens = 0;
     }
-    batches.back().add(source, end_id_);
+    batches.back().push_back(i);
+    tokens += more;
   }
 
-  std::vector<Hypothesis> results(sources.size());
+  std::vector<Hypotheses> results(sources.size(), Hypotheses(1));
   std::mutex mutex;
   int64_t finished = std::ssize(sources) - std::ssize(order);
   for_each_batch(std::ssize(batches), models_.front()->device(), [&](int64_t batch) {
-    std::vector<Hypothesis> best = translate_batch(batches[batch]);
+    std::vector<Hypotheses> found = decode_batch(sources, batches[batch], method);
     const std::scoped_lock lock(mutex);
-    for (size_t i = 0; i < best.size(); ++i) results[order[firsts[batch] + i]] = std::move(best[i]);
-    finished += std::ssize(best);
+    for (size_t i = 0; i < found.size(); ++i) results[batches[batch][i]] = std::move(found[i]);
+    finished += std::ssize(found);
     if (done) done(finished);
   });
   return results;
 }
 
-std::vector<Hypothesis> Translator::translate_batch(const PackedSentences& sources) const {
+std::vector<Hypotheses> Translator::decode_batch(std::span<const Sentence> sources,
+                                                 std::span<const int64_t> batch,
+                                                 const Method& method) const {
   const at::NoGradGuard no_gradients;
-  const Sentences source = Inputs({.source = sources}).to(models_.front()->device()).source();
+  PackedSentences packed;
+  for (const int64_t i : batch) packed.add(sources[i], end_id_);
+  const Sentences source = Inputs({.source = packed}).to(models_.front()->device()).source();
   std::vector<DecoderCache> caches;
   caches.reserve(models_.size());
   for (const Transformer* model : models_) caches.push_back(model->start_decoding(source));
@@ -90,12 +140,7 @@ std::vector<Hypothesis> Translator::translate_batch(const PackedSentences& sourc
     return log_sum;
   };
 
-  std::vector<int64_t> limits(sources.sentences());
-  for (size_t i = 0; i < limits.size(); ++i) {
-    const int64_t input_length = sources.offsets[i + 1] - sources.offsets[i] - 1;
-    limits[i] = std::min(input_length + options_.extra_length, longest_input());
-  }
-  return beam_search(next_token, limits, end_id_, options_, models_.front()->kernels());
+  return method(next_token, batch);
 }
 
 }  // namespace attend

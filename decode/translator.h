@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "data/vocabulary/vocabulary.h"
-#include "decode/beam_search.h"
+#include "decode/walks.h"
 #include "model/transformer.h"
 
 namespace attend {
@@ -22,13 +22,30 @@ class Translator {
   // The most tokens that a source sentence may have, without </s>.
   int64_t longest_input() const;
 
-  // In the order of `sources`, which have no </s>. An empty source gives an empty hypothesis.
-  // `done` is told after each batch how many sentences are translated.
-  std::vector<Hypothesis> translate(std::span<const Sentence> sources,
-                                    const std::function<void(int64_t)>& done = {}) const;
+  // Told after each batch how many sentences are done.
+  using Done = std::function<void(int64_t)>;
+
+  // All in the order of `sources`, which have no </s>. An empty source gives one empty hypothesis.
+  std::vector<Hypothesis> translate(std::span<const Sentence> sources) const;
+  std::vector<Hypotheses> n_best(std::span<const Sentence> sources, const Done& done = {}) const;
+  // `first_number` is the place of the first source in the whole input.
+  std::vector<Hypotheses> sample(std::span<const Sentence> sources, int64_t first_number,
+                                 const SamplingOptions& sampling, const Done& done = {}) const;
+
+  // The scores of given outputs. Empty sentences count like any other.
+  std::vector<Hypotheses> score(std::span<const Sentence> sources,
+                                std::span<const Sentence> outputs, const Done& done = {}) const;
 
  private:
-  std::vector<Hypothesis> translate_batch(const PackedSentences& sources) const;
+  // Decodes one batch, given the places of its sentences in `sources`.
+  using Method = std::function<std::vector<Hypotheses>(const NextToken&, std::span<const int64_t>)>;
+
+  std::vector<Hypotheses> decode(std::span<const Sentence> sources, bool skips_empty,
+                                 const Method& method, const Done& done) const;
+  std::vector<Hypotheses> decode_batch(std::span<const Sentence> sources,
+                                       std::span<const int64_t> batch, const Method& method) const;
+  std::vector<int64_t> length_limits(std::span<const Sentence> sources,
+                                     std::span<const int64_t> batch) const;
 
   std::vector<const Transformer*> models_;
   TokenId end_id_;

@@ -1,5 +1,7 @@
 #include "decode/unicode.h"
 
+#include <utf8proc.h>
+
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -41,6 +43,35 @@ bool is_space(char32_t character) {
   return (character >= U'\t' && character <= U'\r') || (character >= 0x1c && character <= U' ') ||
          (character >= 0x2000 && character <= 0x200a) ||
          kOthers.find(character) != std::u32string_view::npos;
+}
+
+std::u32string squeeze_spaces(std::u32string_view text) {
+  std::u32string result;
+  for (const char32_t character : text) {
+    if (!is_space(character)) {
+      result += character;
+    } else if (!result.empty() && result.back() != U' ') {
+      result += U' ';
+    }
+  }
+  return result;
+}
+
+std::u32string lowered(std::u32string_view text) {
+  const auto has_case = [&](size_t at) {
+    return at < text.size() && (utf8proc_islower(text[at]) != 0 || utf8proc_isupper(text[at]) != 0);
+  };
+  std::u32string lower;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == U'İ') {
+      lower += U"i\u0307";
+    } else if (text[i] == U'Σ' && has_case(i - 1) && !has_case(i + 1)) {
+      lower += U'ς';
+    } else {
+      lower += static_cast<char32_t>(utf8proc_tolower(text[i]));
+    }
+  }
+  return lower;
 }
 
 }  // namespace attend

@@ -13,4 +13,10 @@ std::u32string to_code_points(std::string_view text);
 // Python's str.isspace: Unicode's white space, and the separators U+001C to U+001F.
 bool is_space(char32_t character);
 
+// Drops white space at the start, and turns each other run of it into one space.
+std::u32string squeeze_spaces(std::u32string_view text);
+
+// Python's str.lower.
+std::u32string lowered(std::u32string_view text);
+
 }  // namespace attend

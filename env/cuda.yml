@@ -40,3 +40,4 @@ dependencies:
   - pyyaml=6.0
   - sentencepiece=0.2.1
   - sacremoses=0.0.53
+  - tensorboard=2.20

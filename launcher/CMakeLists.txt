@@ -6,6 +6,7 @@ add_executable(attend
   main.cpp
   rank.cpp
   signals.cpp
+  subcommand.cpp
   workers.cpp
   commands/average.cpp
   commands/bench.cpp
@@ -13,7 +14,9 @@ add_executable(attend
   commands/fetch.cpp
   commands/inspect.cpp
   commands/prepare.cpp
+  commands/report.cpp
   commands/score.cpp
+  commands/sweep.cpp
   commands/train.cpp
   commands/translate.cpp)
 target_link_libraries(attend PRIVATE attend_train CLI11::CLI11)

@@ -27,6 +27,11 @@ Argument& Argument::excludes(const Argument& other) {
   return *this;
 }
 
+Argument& Argument::needs(const Argument& other) {
+  option_->needs(other.option_);
+  return *this;
+}
+
 Argument& Argument::shown_as(const std::string& placeholder) {
   option_->option_text(placeholder);
   return *this;

@@ -17,6 +17,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only lo
     add_inspect_command(command_line);
     add_doctor_command(command_line);
     add_bench_command(command_line);
+    add_sweep_command(command_line);
+    add_report_command(command_line);
     return command_line.run(argc, argv);
   } catch (const std::exception& error) {
     log::error("{}", message_of(error));

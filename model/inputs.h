@@ -3,6 +3,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <optional>
+#include <vector>
 
 #include "core/packed_batch.h"
 #include "model/ops/attention.h"
@@ -15,6 +16,7 @@ struct Sentences {
   at::Tensor positions;  // int32 [tokens], from 0 in each sentence
   ops::Spans spans;
   at::Tensor noise;  // see ops::Dropout; undefined for no dropout
+  std::vector<at::Tensor>* attention_weights = nullptr;  // if set, gets those of each sub-layer
 };
 
 // A batch in a single int32 tensor, so that one copy takes it to a GPU, and views into that.

@@ -12,6 +12,11 @@ namespace {
 
 using at::Tensor;
 
+// Inside a sub-layer. Its site lies beyond those of all sub-layers' outputs.
+ops::Dropout inner_dropout(double rate, const Sublayer& sublayer, const Sentences& input) {
+  return {rate, sublayer.dropout_site + (1U << 16), input.noise};
+}
+
 // Lets the gradients of this layer travel to the other ranks while backward does the earlier ones.
 Tensor entering(const Layer& layer, const Tensor& x, const GradientsReady& ready) {
   return ready ? ops::on_backward(x, [&] { ready(layer.first_offset); }) : x;
@@ -75,6 +80,15 @@ Tensor Transformer::loss(const Inputs& inputs, double smoothing,
   return loss.sums;
 }
 
+std::vector<Tensor> Transformer::attention_weights(const Inputs& inputs) const {
+  std::vector<Tensor> weights;
+  Sentences source = inputs.source();
+  Sentences target = inputs.decoder_input();
+  source.attention_weights = target.attention_weights = &weights;
+  decode(target, encode(source, {}), source.spans, {});
+  return weights;
+}
+
 // The boxes in it.
 
 // LayerNorm(x + Dropout(Sublayer(x))), or with pre-norm x + Dropout(Sublayer(LayerNorm(x))).
@@ -105,8 +119,12 @@ Tensor Transformer::embed(const Stack& stack, const Sentences& input, int64_t po
 Tensor Transformer::self_attention(const SelfAttention& sublayer, const Tensor& x,
                                    const Sentences& input, bool causal) const {
   return residual(sublayer, x, input, [&](const Tensor& from) {
-    return ops::attention(kernels_, project(from, sublayer.query_key_value), {},
-                          {heads_, input.spans, input.spans, {causal, config_.attention_window}});
+    return attention(project(from, sublayer.query_key_value), {}, input,
+                     {heads_,
+                      input.spans,
+                      input.spans,
+                      {causal, config_.attention_window},
+                      inner_dropout(config_.attention_dropout, sublayer, input)});
   });
 }
 
@@ -114,8 +132,12 @@ Tensor Transformer::cross_attention(const CrossAttention& sublayer, const Tensor
                                     const Sentences& target, const Tensor& keys_values,
                                     const ops::Spans& source) const {
   return residual(sublayer, x, target, [&](const Tensor& from) {
-    return ops::attention(kernels_, project(from, sublayer.query), keys_values,
-                          {heads_, target.spans, source});
+    return attention(project(from, sublayer.query), keys_values, target,
+                     {heads_,
+                      target.spans,
+                      source,
+                      {},
+                      inner_dropout(config_.attention_dropout, sublayer, target)});
   });
 }
 
@@ -123,8 +145,17 @@ Tensor Transformer::feed_forward(const FeedForward& sublayer, const Tensor& x,
                                  const Sentences& input) const {
   return residual(sublayer, x, input, [&](const Tensor& from) {
     return ops::bias_activation(kernels_, ops::project(kernels_, from, sublayer.inner.weight),
-                                sublayer.inner.bias, config_.activation);
+                                sublayer.inner.bias, config_.activation,
+                                inner_dropout(config_.activation_dropout, sublayer, input));
   });
+}
+
+Tensor Transformer::attention(const Tensor& queries, const Tensor& keys_values,
+                              const Sentences& input, const ops::AttentionLayout& layout) const {
+  if (input.attention_weights != nullptr) {
+    input.attention_weights->push_back(ops::attention_weights(queries, keys_values, layout));
+  }
+  return ops::attention(kernels_, queries, keys_values, layout);
 }
 
 Tensor Transformer::project(const Tensor& x, const WeightAndBias& projection) const {

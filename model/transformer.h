@@ -32,6 +32,10 @@ class Transformer {
   // fp32 [rows of `hidden`, vocabulary].
   at::Tensor logits(const at::Tensor& hidden) const;
 
+  // [sentences, heads, queries, keys] of each encoder layer, then of each decoder layer's
+  // self-attention and attention over the source.
+  std::vector<at::Tensor> attention_weights(const Inputs& inputs) const;
+
   // Decoding, a token at a time. decode_step() gives the decoder's output for each hypothesis.
   DecoderCache start_decoding(const Sentences& source) const;
   at::Tensor decode_step(std::span<const Continuation> hypotheses, DecoderCache& cache) const;
@@ -56,6 +60,8 @@ class Transformer {
   Tensor cross_attention(const CrossAttention& sublayer, const Tensor& x, const Sentences& target,
                          const Tensor& keys_values, const ops::Spans& source) const;
   Tensor feed_forward(const FeedForward& sublayer, const Tensor& x, const Sentences& input) const;
+  Tensor attention(const Tensor& queries, const Tensor& keys_values, const Sentences& input,
+                   const ops::AttentionLayout& layout) const;
   Tensor project(const Tensor& x, const WeightAndBias& projection) const;
   Tensor final_norm(const Stack& stack, const Tensor& x) const;
 

@@ -35,8 +35,8 @@ class Bench {
         inputs_(Inputs(trial.batch, trial.seed).to(trial.device)) {}
 
   const Inputs& inputs() const { return inputs_; }
-  ops::Dropout dropout() const {
-    return {trial_.model.dropout, /*site=*/3, inputs_.decoder_input().noise};
+  ops::Dropout dropout(double rate) const {
+    return {rate, /*site=*/3, inputs_.decoder_input().noise};
   }
 
   Tensor floats(const Shape& shape) {
@@ -89,8 +89,8 @@ Tensors run_embed(const Kernels& kernels, const Trial& trial) {
   const ops::PositionTable positions = trial.model.positions == Positions::kLearned
                                            ? ops::PositionTable{.learned = bench.parameter(places)}
                                            : ops::PositionTable{.fixed = bench.floats(places)};
-  return bench.backward(
-      ops::embed(kernels, input.tokens, input.positions, table, positions, bench.dropout()));
+  return bench.backward(ops::embed(kernels, input.tokens, input.positions, table, positions,
+                                   bench.dropout(trial.model.dropout)));
 }
 
 Tensors run_add_norm(const Kernels& kernels, const Trial& trial) {
@@ -98,7 +98,7 @@ Tensors run_add_norm(const Kernels& kernels, const Trial& trial) {
   const int64_t width = trial.model.d_model;
   const Tensor x = bench.target_activation(width);
   const ops::Branch branch{bench.target_activation(width), bench.parameter({width}),
-                           bench.dropout()};
+                           bench.dropout(trial.model.dropout)};
   const WeightAndBias norm{bench.parameter({width}), bench.parameter({width})};
   return bench.backward(
       trial.model.norm == NormPlace::kPost
@@ -110,7 +110,8 @@ Tensors run_bias_activation(const Kernels& kernels, const Trial& trial) {
   Bench bench(trial);
   const Tensor product = bench.target_activation(trial.model.d_ff);
   return bench.backward(ops::bias_activation(kernels, product, bench.parameter({trial.model.d_ff}),
-                                             trial.model.activation));
+                                             trial.model.activation,
+                                             bench.dropout(trial.model.activation_dropout)));
 }
 
 // Masked and unmasked self-attention, and attention over the source.
@@ -121,13 +122,15 @@ Tensors run_attention(const Kernels& kernels, const Trial& trial) {
   const int64_t kv_width = q_width + heads.count * heads.value_size;
   const ops::Spans source = bench.inputs().source().spans;
   const ops::Spans target = bench.inputs().decoder_input().spans;
+  const ops::Dropout dropout = bench.dropout(trial.model.attention_dropout);
   const Tensor queries = bench.target_activation(q_width);
   Tensor sum =
       ops::attention(kernels, queries, bench.activation(trial.batch.source.size(), kv_width),
-                     {heads, target, source});
+                     {heads, target, source, {}, dropout});
   for (const bool causal : {false, true}) {
-    sum = sum.add(ops::attention(kernels, bench.target_activation(q_width + kv_width), {},
-                                 {heads, target, target, {causal, trial.model.attention_window}}));
+    sum = sum.add(
+        ops::attention(kernels, bench.target_activation(q_width + kv_width), {},
+                       {heads, target, target, {causal, trial.model.attention_window}, dropout}));
   }
   return bench.backward(sum);
 }
@@ -207,7 +210,8 @@ constexpr Twin twin_of(std::string_view name, decltype(Twin::run) run) {
 
 bool uses_library_attention(const Kernels& set, const Trial& trial) {
   // A window leaves it the attention over the source.
-  return set.library_attention && ops::suits_library(kernels::heads_of(trial.model), /*window=*/0);
+  return set.library_attention && trial.model.attention_dropout == 0 &&
+         ops::suits_library(kernels::heads_of(trial.model), /*window=*/0);
 }
 
 }  // namespace

@@ -4,6 +4,10 @@
 #
 #   ./run exec sbatch --nodes=4 --gpus-per-node=8 --time=4:00:00 slurm/train.sbatch base --data DATA --out RUN
 #
+# As an array it runs a sweep, a variation a task:
+#
+#   ./run exec sbatch --array=0-19 ... slurm/train.sbatch sweep table3 --data DATA --out DIR
+#
 # Five minutes before the limit the ranks save, and the job puts itself back in the queue.
 # ATTEND_MAX_FAILURES (3) failures in a row without a new checkpoint end it; so does scancel.
 #SBATCH --job-name=attend-train
@@ -13,6 +17,15 @@
 set -uo pipefail
 
 say() { echo "train.sbatch: $*" >&2; }
+
+# An array's last task has the number of the whole array, so a task is named by its index.
+job=${SLURM_ARRAY_JOB_ID:-${SLURM_JOB_ID:-}}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
+
+if [[ ${1:-} == sweep ]]; then
+  mapfile -d '' -t variation < <(attend "$@" --arguments-of "${SLURM_ARRAY_TASK_ID:?use --array}")
+  ((${#variation[@]} > 0)) || exit 2
+  set -- "${variation[@]}"
+fi
 
 run=
 previous=
@@ -63,9 +76,9 @@ count_failure() {
 
 # Not after scancel; but after a time limit, should the warning have come too late.
 may_requeue() {
-  local job
-  job=$(scontrol show job "$SLURM_JOB_ID" | grep -m 1 '^ *JobState=')
-  [[ $job == *Reason=TimeLimit* ]] || { ! $terminated && [[ $job == *JobState=RUNNING* ]]; }
+  local line
+  line=$(scontrol show job "$job" | grep -m 1 '^ *JobState=')
+  [[ $line == *Reason=TimeLimit* ]] || { ! $terminated && [[ $line == *JobState=RUNNING* ]]; }
 }
 
 requeue() {
@@ -74,7 +87,7 @@ requeue() {
     exit 75
   fi
   say "$1; requeueing"
-  scontrol requeue "$SLURM_JOB_ID" || exit 1
+  scontrol requeue "$job" || exit 1
   exit 75
 }
 

@@ -29,7 +29,8 @@ attend_test(data attend_data 1 batch_plan_test.cpp dataset_test.cpp text_test.cp
   vocabulary_test.cpp)
 attend_test(decode attend_decode 1 search_test.cpp)
 attend_test_program(trained_model attend_train decode/trained_model_test.cpp)
-attend_test(train attend_train 3 replica_test.cpp schedule_test.cpp self_check_test.cpp)
+attend_test(train attend_train 3
+  recipes_test.cpp replica_test.cpp schedule_test.cpp self_check_test.cpp)
 
 attend_test(gpu attend_train 1 gpu_test.cpp)
 add_test(NAME gpu_on_two_ranks COMMAND ${mpirun} 2 $<TARGET_FILE:gpu_test> --gtest_brief=1 --gtest_color=no)

@@ -18,4 +18,5 @@ add_library(attend_train STATIC
   trainer.cpp
   validation.cpp)
 target_link_libraries(attend_train
-  PUBLIC attend_core attend_comm attend_model attend_data attend_checkpoint attend_decode)
+  PUBLIC attend_core attend_comm attend_model attend_data attend_checkpoint attend_decode
+         attend_report)

@@ -9,6 +9,7 @@
 #include "core/config_file.h"
 #include "core/errors.h"
 #include "core/random.h"
+#include "data/epoch_order.h"
 
 namespace attend {
 namespace {
@@ -18,9 +19,7 @@ StoredModel open_model(const std::filesystem::path& folder) {
 }
 
 void take_shape(const Manifest& from, Config& config) {
-  const double dropout = config.model.dropout;
-  config.model = from.config.model;
-  config.model.dropout = dropout;
+  config.model = from.config.model.with_dropout_of(config.model);
 }
 
 // Which of them is whole is found out later, by all ranks together.
@@ -39,7 +38,23 @@ std::optional<StoredModel> newest_readable(const std::vector<std::filesystem::pa
 
 }  // namespace
 
-void check_lengths(const ModelConfig& model, const Dataset& data) {
+void check_data_fits(const Config& config, const Dataset& data) {
+  const std::vector<double>& weights = config.train.corpus_weights;
+  if (const size_t corpora = data.training().pairs_by_part().size();
+      !weights.empty() && weights.size() != corpora) {
+    throw InputError(
+        "train.corpus_weights has {} number(s), but {} has {} training corpora: give one for each",
+        weights.size(), data.folder(), corpora);
+  }
+  if (pairs_an_epoch(data.training(), weights) == 0) {
+    throw InputError("train.corpus_weights leave no pair in an epoch: raise one");
+  }
+  if ((config.train.patience > 0 || config.checkpoint.keep_best > 0) && data.validation().empty()) {
+    throw InputError(
+        "train.patience and checkpoint.keep_best need a validation set, and {} has none",
+        data.folder());
+  }
+  const ModelConfig& model = config.model;
   const auto check = [&](const Corpus& corpus, const std::string& name) {
     const int64_t longest =
         std::max(corpus.longest(Side::kSource), corpus.longest(Side::kTarget)) + 1;
@@ -71,7 +86,7 @@ Job::Job(const TrainRequest& request)
                        request.data, request.init, request.init);
     }
   }
-  check_lengths(config.model, data);
+  check_data_fits(config, data);
 }
 
 void Job::check_resumable(const StoredModel& checkpoint) const {
@@ -90,6 +105,11 @@ void Job::check_resumable(const StoredModel& checkpoint) const {
   if (config.train.seed != manifest.config.train.seed) {
     differences.push_back(
         fmt::format("train.seed is {}, not {}", config.train.seed, manifest.config.train.seed));
+  }
+  if (config.train.corpus_weights != manifest.config.train.corpus_weights ||
+      config.train.group_by_length != manifest.config.train.group_by_length) {
+    differences.emplace_back(
+        "train.corpus_weights or train.group_by_length puts the data in another order");
   }
   if (!differences.empty()) {
     throw InputError(

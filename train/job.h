@@ -26,8 +26,9 @@ struct StoredModel {
   Manifest manifest;
 };
 
-// Throws an InputError if the data has a sentence for which the model has no positions.
-void check_lengths(const ModelConfig& model, const Dataset& data);
+// Throws an InputError if the data lacks what the config needs, or has a sentence for which the
+// model has no positions.
+void check_data_fits(const Config& config, const Dataset& data);
 
 // A request, read and checked against the data and against what the run folder holds.
 struct Job {

@@ -106,8 +106,12 @@ int64_t MicroBatchLimit::probe(Replica& replica) const {
 }
 
 Loader::Options MicroBatchLimit::loader_options() const {
-  return {static_cast<uint64_t>(config_.train.seed), config_.train.batch_tokens, tokens_,
-          world_.rank(), world_.size()};
+  const TrainConfig& train = config_.train;
+  return {{static_cast<uint64_t>(train.seed), train.batch_tokens, train.corpus_weights,
+           train.group_by_length},
+          tokens_,
+          world_.rank(),
+          world_.size()};
 }
 
 ProductRate MicroBatchLimit::measure_product_rate(const Replica& replica, double seconds) const {

@@ -29,6 +29,7 @@ Optimizer::Optimizer(const TrainConfig& config, Transformer& model, const World&
   const auto options = model.parameters().buffers().weights.options();
   first_moments_ = at::zeros({size}, options);
   second_moments_ = at::zeros({size}, options);
+  if (config.moving_average > 0) moving_average_ = at::zeros({size}, options);
   updates_ = at::zeros({}, options.dtype(at::kLong));
 }
 
@@ -54,7 +55,9 @@ at::Tensor Optimizer::step(double learning_rate, double gradient_scale) {
                            .gradient_scale = gradient_scale,
                            .squared_norm = squared_norm(),
                            .updates = updates_};
-  updates_.add_(step.squared_norm.isfinite());
+  at::Tensor norm = step.squared_norm.sqrt().mul(gradient_scale);
+  regularize(norm, learning_rate);
+  updates_.add_(norm.isfinite());
   for_owned([&](Range flat, Range kept) {
     ops::adam(
         model_.kernels(),
@@ -62,12 +65,37 @@ at::Tensor Optimizer::step(double learning_rate, double gradient_scale) {
          slice(buffers.gradients, flat), slice(first_moments_, kept), slice(second_moments_, kept)},
         step);
   });
+  if (moving_average_.defined()) follow_weights(norm);
   if (reducer_.is_sharded()) {
     reducer_.gather(buffers.weights);
     model_.parameters().assign(buffers.weights);
   }
   buffers.gradients.zero_();
-  return step.squared_norm.sqrt().mul(gradient_scale);
+  return norm;
+}
+
+// The factors stay on the device, and a skipped update leaves the weights as they are.
+void Optimizer::regularize(const at::Tensor& norm, double learning_rate) {
+  const ops::FlatBuffers& buffers = model_.parameters().buffers();
+  if (config_.clip_norm > 0) {
+    buffers.gradients.mul_(norm.div(config_.clip_norm).clamp_min(1).reciprocal());
+  }
+  if (config_.weight_decay > 0) {
+    buffers.weights.mul_(
+        norm.isfinite().to(at::kDouble).mul(-learning_rate * config_.weight_decay).add(1));
+  }
+}
+
+// Early on the average is a plain mean, so that it needs no start value.
+void Optimizer::follow_weights(const at::Tensor& norm) {
+  const at::Tensor share = updates_.clamp_min(1)
+                               .to(at::kFloat)
+                               .reciprocal()
+                               .clamp_min(1 - config_.moving_average)
+                               .mul(norm.isfinite());
+  for_owned([&](Range flat, Range kept) {
+    slice(moving_average_, kept).lerp_(slice(model_.parameters().buffers().weights, flat), share);
+  });
 }
 
 at::Tensor Optimizer::whole(const at::Tensor& owned_values) {
@@ -79,18 +107,24 @@ at::Tensor Optimizer::whole(const at::Tensor& owned_values) {
   return values;
 }
 
-std::vector<Slot> Optimizer::moments() {
-  return {{kFirstMoments, whole(first_moments_)}, {kSecondMoments, whole(second_moments_)}};
+std::vector<Slot> Optimizer::state() {
+  std::vector<Slot> slots{{kFirstMoments, whole(first_moments_)},
+                          {kSecondMoments, whole(second_moments_)}};
+  if (moving_average_.defined()) slots.push_back({kMovingAverage, whole(moving_average_)});
+  return slots;
 }
 
 int64_t Optimizer::updates() const {
   return updates_.item<int64_t>();
 }
 
-void Optimizer::restore(const std::vector<Slot>& moments, int64_t updates) {
+void Optimizer::restore(const std::vector<Slot>& state, int64_t updates) {
   for_owned([&](Range flat, Range kept) {
-    slice(first_moments_, kept).copy_(slice(moments[0].values, flat));
-    slice(second_moments_, kept).copy_(slice(moments[1].values, flat));
+    slice(first_moments_, kept).copy_(slice(state[0].values, flat));
+    slice(second_moments_, kept).copy_(slice(state[1].values, flat));
+    if (!moving_average_.defined()) return;
+    const at::Tensor& weights = model_.parameters().buffers().weights;
+    slice(moving_average_, kept).copy_(slice(state.size() > 2 ? state[2].values : weights, flat));
   });
   updates_.fill_(updates);
 }

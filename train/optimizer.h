@@ -22,13 +22,16 @@ class Optimizer {
   // and if it is not finite they all skip the update.
   at::Tensor step(double learning_rate, double gradient_scale);
 
-  // For checkpoints: both moments, whole, whatever the sharding. All ranks call these together.
-  std::vector<Slot> moments();
+  // For checkpoints: both moments and any moving average, whole, whatever the sharding. All ranks
+  // call these together. An average that `restore` is not given starts anew, from the weights.
+  std::vector<Slot> state();
   int64_t updates() const;
-  void restore(const std::vector<Slot>& moments, int64_t updates);
+  void restore(const std::vector<Slot>& state, int64_t updates);
 
  private:
   at::Tensor squared_norm() const;
+  void regularize(const at::Tensor& norm, double learning_rate);
+  void follow_weights(const at::Tensor& norm);
   at::Tensor whole(const at::Tensor& owned_values);
   // Calls body(range in the flat buffers, range in the moments) for each owned stretch.
   template <class Body>
@@ -41,6 +44,7 @@ class Optimizer {
   Reducer& reducer_;
   at::Tensor first_moments_;
   at::Tensor second_moments_;
+  at::Tensor moving_average_;  // undefined unless train.moving_average
   at::Tensor updates_;
 };
 

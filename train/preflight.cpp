@@ -122,8 +122,10 @@ void check_room(World& world, const Job& job, RunPoint point) {
   world.on_first_rank([&] {
     const int64_t parameters =
         Parameters(job.config.model, job.data.vocabulary().size()).layout().parameters();
-    const double each = 3.0 * sizeof(float) * parameters;  // the weights and two moments
-    const int64_t keep = job.config.checkpoint.keep;
+    const double slots = job.config.train.moving_average > 0 ? 4 : 3;  // weights, two moments
+    const double each = slots * sizeof(float) * parameters;
+    const CheckpointConfig& kept = job.config.checkpoint;
+    const int64_t keep = kept.keep > 0 ? kept.keep + kept.keep_best : 0;
     // A new checkpoint is whole before an old one goes.
     const int64_t most =
         std::max<int64_t>(1, keep + 1 - std::ssize(RunCheckpoints(job.run.path()).all()));

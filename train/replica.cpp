@@ -112,13 +112,16 @@ void Replica::load_weights(const std::filesystem::path& folder, const Manifest& 
 }
 
 void Replica::resume(const std::filesystem::path& folder, const Manifest& manifest) {
-  const std::vector<Slot> moments = optimizer_.moments();
-  load(folder, manifest, moments);
-  optimizer_.restore(moments, manifest.training->adam_updates);
+  std::vector<Slot> stored = optimizer_.state();
+  std::erase_if(stored, [&](const Slot& slot) {
+    return slot.name == kMovingAverage && std::ranges::count(manifest.slots, slot.name) == 0;
+  });
+  load(folder, manifest, stored);
+  optimizer_.restore(stored, manifest.training->adam_updates);
 }
 
 std::vector<Slot> Replica::state() {
-  std::vector<Slot> slots = optimizer_.moments();
+  std::vector<Slot> slots = optimizer_.state();
   slots.insert(slots.begin(), {kWeights, model_->parameters().buffers().weights});
   return slots;
 }

@@ -12,6 +12,20 @@ namespace attend {
 Reporter::Reporter(World& world, const Config& config, const RunFolder& run, int64_t corpus_pairs)
     : world_(world), config_(config), run_(run), corpus_pairs_(corpus_pairs) {}
 
+void Reporter::start_after(int64_t step) {
+  events_.emplace(run_.path() / "tensorboard", step + 1);
+  resumed_after_ = step;
+}
+
+void Reporter::record(const Json& line, const std::string& group) {
+  run_.append_metrics(line);
+  std::map<std::string, double> scalars;
+  for (const auto& [name, value] : line.items()) {
+    if (value.is_number() && name != "step") scalars[group + "/" + name] = value;
+  }
+  events_->add(line["step"], scalars);
+}
+
 void Reporter::add_update(RunPoint point, TokenCounts tokens, const at::Tensor& result) {
   Update update{point, tokens, result.device(), HostCopy(result)};
   read_pending();
@@ -59,7 +73,7 @@ void Reporter::report(const Update& update, double grad_norm) {
   const Totals totals = std::exchange(totals_, {});
   timing::Seconds phases = timing::phases().take();
   if (!world_.is_first()) return;
-  const auto [step, position] = update.point;
+  const auto [step, position, stale] = update.point;
   const double epoch = position.epoch + static_cast<double>(position.pair) / corpus_pairs_;
   const double loss = totals.loss / totals.counted_tokens;
   const double nll = totals.nll / totals.counted_tokens;
@@ -74,20 +88,22 @@ void Reporter::report(const Update& update, double grad_norm) {
       "tokens/s, {:.0f}% of the product rate | waits: data {:.0f}%, ranks {:.0f}%",
       step, epoch, loss, nll, lr, grad_norm, speed, 100 * product_share, 100 * data_wait,
       100 * rank_wait);
-  run_.append_metrics({{"kind", "train"},
-                       {"step", step},
-                       {"epoch", epoch},
-                       {"loss", loss},
-                       {"nll", nll},
-                       {"lr", lr},
-                       {"grad_norm", grad_norm},
-                       {"source_tokens", update.tokens.source},
-                       {"target_tokens", update.tokens.target},
-                       {"tokens_per_second", speed},
-                       {"product_share", product_share},
-                       {"data_wait_share", data_wait},
-                       {"rank_wait_share", rank_wait},
-                       {"peak_memory_bytes", peak_memory_bytes(update.device)}});
+  Json line{{"kind", "train"},
+            {"step", step},
+            {"epoch", epoch},
+            {"loss", loss},
+            {"nll", nll},
+            {"lr", lr},
+            {"grad_norm", grad_norm},
+            {"source_tokens", update.tokens.source},
+            {"target_tokens", update.tokens.target},
+            {"tokens_per_second", speed},
+            {"product_share", product_share},
+            {"data_wait_share", data_wait},
+            {"rank_wait_share", rank_wait},
+            {"peak_memory_bytes", peak_memory_bytes(update.device)}};
+  if (resumed_after_ > 0) line["resumed_after"] = std::exchange(resumed_after_, 0);
+  record(line, "train");
   if (!is_finished(config_.train, update.point)) run_.write_status(RunState::kRunning, step);
 }
 
@@ -96,12 +112,13 @@ void Reporter::add_validation(int64_t step, const ValidationResult& result) {
   const double perplexity = std::exp(result.nll);
   log::info("step {} | {} | nll {:.3f} | perplexity {:.2f}{}", step, result.set, result.nll,
             perplexity, result.bleu ? fmt::format(" | BLEU {:.2f}", *result.bleu) : "");
-  run_.append_metrics({{"kind", "valid"},
-                       {"step", step},
-                       {"set", result.set},
-                       {"nll", result.nll},
-                       {"perplexity", perplexity},
-                       {"bleu", result.bleu ? Json(*result.bleu) : Json()}});
+  record({{"kind", "valid"},
+          {"step", step},
+          {"set", result.set},
+          {"nll", result.nll},
+          {"perplexity", perplexity},
+          {"bleu", result.bleu ? Json(*result.bleu) : Json()}},
+         result.set);
 }
 
 }  // namespace attend

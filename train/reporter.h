@@ -6,6 +6,7 @@
 #include "core/host_copy.h"
 #include "core/progress.h"
 #include "data/batch_plan.h"
+#include "report/event_file.h"
 #include "train/product_rate.h"
 #include "train/run_folder.h"
 #include "train/schedule.h"
@@ -19,7 +20,8 @@ class Reporter {
  public:
   Reporter(World& world, const Config& config, const RunFolder& run, int64_t corpus_pairs);
 
-  // Before the first update.
+  // Both before the first update, and the first on the first rank only.
+  void start_after(int64_t step);
   void compare_with(ProductRate rate) { product_rate_ = std::move(rate); }
 
   // `result` is Replica::update's. Throws a JointError if training has diverged for good.
@@ -49,6 +51,7 @@ class Reporter {
   };
 
   void read_pending();
+  void record(const nlohmann::ordered_json& line, const std::string& group);
   void report(const Update& update, double grad_norm);
 
   World& world_;
@@ -56,6 +59,8 @@ class Reporter {
   const RunFolder& run_;
   int64_t corpus_pairs_;
   std::optional<ProductRate> product_rate_;
+  std::optional<EventFile> events_;
+  int64_t resumed_after_ = 0;  // until a report has said so
   std::optional<Update> pending_;
   Totals totals_;
   int64_t skipped_in_a_row_ = 0;

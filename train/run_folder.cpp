@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <sstream>
 
 #include "checkpoint/run_checkpoints.h"
@@ -14,6 +15,8 @@ namespace attend {
 namespace {
 
 constexpr FileFormat kStatusFormat{"attend-status", 1};
+constexpr FileFormat kSamplesFormat{"attend-samples", 1};
+constexpr const char* kSamplesFile = "samples.json";
 constexpr int kMetricsVersion = 1;
 constexpr const char* kStatusFile = "status.json";
 constexpr const char* kMetricsFile = "metrics.jsonl";
@@ -34,7 +37,7 @@ void RunFolder::check_usable() const {
     throw InputError("{} is a file: --out needs a folder", path_);
   }
   for (const char* file :
-       {kStatusFile, kMetricsFile, kConfigFile, "manifest.json", "vocabulary.json"}) {
+       {kStatusFile, kMetricsFile, kConfigFile, kSamplesFile, "manifest.json", "vocabulary.json"}) {
     if (fs::exists(path_ / file)) {
       throw InputError("{} is not a run, but holds a {}: choose another --out", path_, file);
     }
@@ -75,6 +78,41 @@ void RunFolder::rewind(int64_t step) const {
 int64_t RunFolder::validations_at(int64_t step) const {
   return std::ranges::count_if(read_metrics(), [&](const Json& line) {
     return line["step"] == step && line.contains("set");
+  });
+}
+
+int64_t RunFolder::stale_validations() const {
+  Json first_set;
+  double lowest = INFINITY;
+  int64_t stale = 0;
+  for (Json& line : read_metrics()) {
+    if (first_set.is_null()) first_set = line["set"];
+    if (first_set.is_null() || line["set"] != first_set) continue;
+    const double nll = line["nll"].is_number() ? line["nll"].get<double>() : INFINITY;
+    stale = nll < lowest ? 0 : stale + 1;
+    lowest = std::min(lowest, nll);
+  }
+  return stale;
+}
+
+Config RunFolder::read_config() const {
+  return load_config(fs::absolute(path_ / kConfigFile));
+}
+
+void RunFolder::write_samples(const std::vector<BothSides<std::string>>& pairs) const {
+  Json list = Json::array();
+  for (const auto& [source, target] : pairs)
+    list.push_back({{"source", source}, {"target", target}});
+  replace_file(path_ / kSamplesFile, to_text(kSamplesFormat.stamp({{"pairs", list}})));
+}
+
+std::vector<BothSides<std::string>> RunFolder::read_samples() const {
+  if (!fs::exists(path_ / kSamplesFile)) return {};
+  return read_json_file(path_ / kSamplesFile, kSamplesFormat, [](const Json& json) {
+    std::vector<BothSides<std::string>> pairs;
+    for (const Json& pair : json.at("pairs"))
+      pairs.push_back({pair.at("source"), pair.at("target")});
+    return pairs;
   });
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/config.h"
+#include "data/side.h"
 
 namespace attend {
 
@@ -38,9 +39,16 @@ class RunFolder {
 
   int64_t validations_at(int64_t step) const;
 
- private:
+  // How many validations of the first set have come since its lowest loss.
+  int64_t stale_validations() const;
   std::vector<nlohmann::ordered_json> read_metrics() const;
+  Config read_config() const;
 
+  // A few validation pairs, for attend report to translate.
+  void write_samples(const std::vector<BothSides<std::string>>& pairs) const;
+  std::vector<BothSides<std::string>> read_samples() const;
+
+ private:
   std::filesystem::path path_;
 };
 

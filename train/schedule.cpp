@@ -22,16 +22,19 @@ double learning_rate(const Config& config, int64_t step) {
 
 bool is_finished(const TrainConfig& config, RunPoint point) {
   return (config.steps > 0 && point.step >= config.steps) ||
-         (config.epochs > 0 && point.position.epoch >= config.epochs);
+         (config.epochs > 0 && point.position.epoch >= config.epochs) ||
+         (config.patience > 0 && point.stale_validations >= config.patience);
 }
 
 bool is_time_to_report(const TrainConfig& config, RunPoint point) {
   return is_multiple(point.step, config.log_every) || is_finished(config, point);
 }
 
-bool is_time_to_validate(const TrainConfig& config, RunPoint point) {
-  return config.valid_every > 0 &&
-         (is_multiple(point.step, config.valid_every) || is_finished(config, point));
+bool is_time_to_validate(const Config& config, RunPoint point) {
+  const TrainConfig& train = config.train;
+  return (train.valid_every > 0 &&
+          (is_multiple(point.step, train.valid_every) || is_finished(train, point))) ||
+         (config.checkpoint.keep_best > 0 && is_time_to_save(config, point));
 }
 
 bool is_time_to_save(const Config& config, RunPoint point) {

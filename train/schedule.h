@@ -12,6 +12,7 @@ namespace attend {
 struct RunPoint {
   int64_t step = 0;
   DataPosition position;
+  int64_t stale_validations = 0;  // since the one with the lowest loss
 };
 
 // The paper's: d_model^-0.5 * min(step^-0.5, step * warmup^-1.5), from step 1, scaled as
@@ -20,7 +21,7 @@ double learning_rate(const Config& config, int64_t step);
 
 bool is_finished(const TrainConfig& config, RunPoint point);
 bool is_time_to_report(const TrainConfig& config, RunPoint point);
-bool is_time_to_validate(const TrainConfig& config, RunPoint point);
+bool is_time_to_validate(const Config& config, RunPoint point);
 bool is_time_to_save(const Config& config, RunPoint point);
 
 // From 0 to 1, for a corpus of `pairs`.

@@ -110,7 +110,7 @@ std::vector<CheckResult> check_fast_paths(World* world, const Trial& trial, Fast
   // Reference attention pads each sentence to the longest, and a graph must allow for a long one.
   const bool attention_is_packed =
       paths.kernels.attention ||
-      (paths.kernels.library_attention &&
+      (paths.kernels.library_attention && trial.model.attention_dropout == 0 &&
        ops::suits_library(kernels::heads_of(trial.model), trial.model.attention_window));
   paths.graphs = paths.graphs && attention_is_packed;
   if (paths.graphs) {

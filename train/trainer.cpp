@@ -44,7 +44,8 @@ Trainer::Trainer(World& world, const Job& job, at::Device device,
       config_(job.config),
       stop_requested_(stop_requested),
       replica_(world, config_, job.data.vocabulary().size(), device),
-      reporter_(world, config_, job.run, job.data.training().pairs()),
+      reporter_(world, config_, job.run,
+                pairs_an_epoch(job.data.training(), config_.train.corpus_weights)),
       saver_(world, replica_.model().parameters().layout(),
              [&job](const fs::path& folder) { return job.data.vocabulary().save(folder); }) {}
 
@@ -62,11 +63,12 @@ ExitStatus Trainer::run() {
       start_loader();
       continue;
     }
-    point_ = {point_.step + 1, batch.next};
+    ++point_.step;
+    point_.position = batch.next;
     reporter_.add_update(point_, batch.global_tokens, result);
 
     valid_nll_.reset();
-    if (is_time_to_validate(config_.train, point_)) reporter_.pause_for([&] { validate(); });
+    if (is_time_to_validate(config_, point_)) reporter_.pause_for([&] { validate(); });
     if (is_time_to_save(config_, point_)) {
       reporter_.pause_for([&] { save(CheckpointKind::kScheduled); });
     } else if (stop_reason_ || agreed.save_by_clock) {
@@ -84,7 +86,7 @@ void Trainer::prepare() {
   log::info("{}", describe_ranks(world_, model.device()));
   log::info("{}",
             measure_link(world_, replica_.communicator(), config_, parameters, model.device()));
-  restore();
+  std::optional<StoredModel> resumed = restore();
   check_room(world_, job_, point_);
   micro_batch_.emplace(world_, config_, job_.data.training(), replica_, job_.run.path());
   world_.together([&] {
@@ -94,9 +96,31 @@ void Trainer::prepare() {
             config_.train.batch_tokens, micro_batch_->tokens());
   start_loader();
   if (owes_validation_) validate();
+  if (resumed) world_.on_first_rank([&] { amend(*resumed); });
 }
 
-void Trainer::restore() {
+// Makes a checkpoint what it would have been, had the run not stopped at it.
+void Trainer::amend(StoredModel& resumed) {
+  Manifest& manifest = resumed.manifest;
+  const bool is_last =
+      is_finished(config_.train, point_) && manifest.kind == CheckpointKind::kRecovery;
+  if (is_last) manifest.kind = CheckpointKind::kScheduled;
+  if (valid_nll_) manifest.valid_nll = valid_nll_;
+  if (is_last || valid_nll_) manifest.write(resumed.folder);
+}
+
+// From the metrics, which a resume has rewound, so that no checkpoint needs to hold the count.
+void Trainer::count_stale_validations() {
+  if (config_.train.patience == 0) return;
+  int64_t stale = INT64_MAX;
+  world_.on_first_rank([&] { stale = job_.run.stale_validations(); });
+  point_.stale_validations = world_.least(stale);
+  if (point_.stale_validations < config_.train.patience) return;
+  log::info("The validation loss has not fallen in {} validations, so the run ends",
+            point_.stale_validations);
+}
+
+std::optional<StoredModel> Trainer::restore() {
   activity::begin(Phase::kLoading, job_.newest_step);
   world_.together([&] {
     if (world_.local_rank() == 0)
@@ -117,17 +141,15 @@ void Trainer::restore() {
   world_.on_first_rank([&] {
     job_.run.rewind(point_.step);
     validated = job_.run.validations_at(point_.step) >= std::ssize(job_.data.validation());
-    if (!resumed) {
-      job_.data.vocabulary().save(job_.run.path());
-    } else if (is_finished(config_.train, point_) &&
-               resumed->manifest.kind == CheckpointKind::kRecovery) {
-      // Told to end where it was stopped, the run has its last checkpoint already.
-      resumed->manifest.kind = CheckpointKind::kScheduled;
-      resumed->manifest.write(resumed->folder);
-    }
+    reporter_.start_after(point_.step);
+    if (resumed) return;
+    job_.data.vocabulary().save(job_.run.path());
+    job_.run.write_samples(job_.data.samples(5));
   });
+  count_stale_validations();
   owes_validation_ =
-      world_.least(validated ? 1 : 0) == 0 && resumed && is_time_to_validate(config_.train, point_);
+      world_.least(validated ? 1 : 0) == 0 && resumed && is_time_to_validate(config_, point_);
+  return resumed;
 }
 
 void Trainer::start_loader() {
@@ -169,6 +191,7 @@ void Trainer::validate() {
   for (const ValidationResult& result : results) reporter_.add_validation(point_.step, result);
   if (!results.empty() && std::isfinite(results.front().nll)) valid_nll_ = results.front().nll;
   owes_validation_ = false;
+  count_stale_validations();
 }
 
 void Trainer::save(CheckpointKind kind) {
@@ -190,9 +213,9 @@ void Trainer::save(CheckpointKind kind) {
   const fs::path folder = checkpoints.path_for(point_.step);
   // While updates are being skipped, the older checkpoints are the ones worth having.
   const int64_t keep = reporter_.is_skipping() ? 0 : config_.checkpoint.keep;
-  saver_.start(folder, manifest, replica_.state(), [=] {
+  saver_.start(folder, manifest, replica_.state(), [=, keep_best = config_.checkpoint.keep_best] {
     log::info("Saved {}", folder);
-    checkpoints.prune(keep);
+    checkpoints.prune(keep, keep_best);
   });
   if (!config_.checkpoint.background) saver_.finish();
   log::info("step {} | checkpoint | training stood still for {:.3f} s", point_.step,

@@ -36,7 +36,9 @@ class Trainer {
   };
 
   void prepare();
-  void restore();
+  std::optional<StoredModel> restore();
+  void amend(StoredModel& resumed);
+  void count_stale_validations();
   void start_loader();
   Decisions decide();
   void validate();

@@ -50,6 +50,12 @@ class InputFile : public ByteStream {
     return {};
   }
 
+  bool is_idle() const override {
+    constexpr int kPatienceMilliseconds = 20;
+    pollfd readable{.fd = descriptor_, .events = POLLIN};
+    return !at_end_ && ::poll(&readable, 1, kPatienceMilliseconds) == 0;
+  }
+
   [[noreturn]] void fail() const {
     throw InputError("cannot read {}: {}", name(), std::strerror(errno));
   }

@@ -24,9 +24,12 @@ class ByteStream {
   // What read() would return, made at least `bytes` long unless the stream ends first.
   std::string_view peek(size_t bytes = 1);
   bool starts_with(std::string_view magic);
+  // Whether whoever writes to a pipe or a terminal has paused.
+  bool would_wait() const { return ahead_.empty() && is_idle(); }
 
  private:
   virtual std::string_view produce() = 0;
+  virtual bool is_idle() const = 0;
 
   std::string name_;
   std::string_view ahead_;
@@ -45,6 +48,8 @@ class ByteFilter : public ByteStream {
   ByteStream& input() { return *input_; }
 
  private:
+  bool is_idle() const override { return input_->would_wait(); }
+
   ByteStreamPtr input_;
 };
 

@@ -22,6 +22,9 @@ class LineReader {
   // The next line, without its end. False after the last.
   bool next(std::string& line);
 
+  bool would_wait() const {
+    return unread_.find('\n') == std::string_view::npos && text_.would_wait();
+  }
   bool was_cut() const { return was_cut_; }  // that line, to kMostLineBytes
   int64_t lines_read() const { return lines_read_; }
 

@@ -35,6 +35,8 @@ class SentenceReader {
   bool next(std::string& sentence);
   Flaw flaw() const { return flaw_; }  // of that sentence
 
+  bool would_wait() const { return lines_ && lines_->would_wait(); }  // for the next
+
   // After the last: starts on the next reference in the same test set, if there is one.
   bool next_version();
 

@@ -161,6 +161,10 @@ TokenId Vocabulary::unknown_id() const {
   return table_->special.unknown;
 }
 
+const std::string& Vocabulary::piece(TokenId id) const {
+  return table_->pieces.at(id);
+}
+
 bool Vocabulary::is_pre_split() const {
   return !table_->segmenters.target;
 }

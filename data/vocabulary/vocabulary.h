@@ -42,6 +42,7 @@ class Vocabulary {
   int64_t size() const;
   TokenId end_id() const;  // </s>
   TokenId unknown_id() const;
+  const std::string& piece(TokenId id) const;
   bool is_pre_split() const;                  // the target side has no segmenter
   bool is_joint() const;                      // both sides are split in the same way
   bool encodes_words_alone(Side side) const;  // see Segmenter::splits_words_alone

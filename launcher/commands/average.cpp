@@ -16,6 +16,8 @@ namespace {
 struct AverageArguments {
   std::vector<std::string> models;
   std::optional<int64_t> last;
+  std::optional<int64_t> best;
+  bool moving_average = false;
   std::string out;
 };
 
@@ -31,15 +33,30 @@ std::vector<fs::path> last_of_run(const fs::path& run, int64_t count) {
   return {checkpoints.end() - count, checkpoints.end()};
 }
 
+std::vector<fs::path> best_of_run(const fs::path& run, int64_t count) {
+  std::vector<fs::path> checkpoints = RunCheckpoints(run).best(count);
+  if (std::ssize(checkpoints) < count) {
+    throw InputError(
+        "--best is {0}, but {1} has {2} scheduled checkpoint(s) with a validation loss: lower it, "
+        "or train with checkpoint.keep_best={0}",
+        count, run, checkpoints.size());
+  }
+  return checkpoints;
+}
+
 std::vector<fs::path> choose_models(const AverageArguments& arguments) {
   const std::vector<std::string>& models = arguments.models;
-  if (arguments.last) {
-    if (models.size() > 1) throw InputError("--last takes one run, not {} paths", models.size());
-    return last_of_run(models.front(), *arguments.last);
+  if (arguments.last || arguments.best) {
+    if (models.size() > 1) {
+      throw InputError("--{} takes one run, not {} paths", arguments.last ? "last" : "best",
+                       models.size());
+    }
+    return arguments.last ? last_of_run(models.front(), *arguments.last)
+                          : best_of_run(models.front(), *arguments.best);
   }
   std::vector<fs::path> folders(models.size());
   std::ranges::transform(models, folders.begin(), find_model);
-  if (models.size() == 1 && folders.front() != models.front()) {
+  if (models.size() == 1 && folders.front() != models.front() && !arguments.moving_average) {
     throw InputError("{} is a run: say with --last N how many of its checkpoints to average",
                      models.front());
   }
@@ -47,7 +64,8 @@ std::vector<fs::path> choose_models(const AverageArguments& arguments) {
 }
 
 int run(const AverageArguments& arguments) {
-  average_models(choose_models(arguments), arguments.out);
+  average_models(choose_models(arguments), arguments.out,
+                 arguments.moving_average ? kMovingAverage : kWeights);
   log::info("Averaged steps {} into {}",
             fmt::join(Manifest::read(arguments.out).averaged_steps, ", "), arguments.out);
   return kDone;
@@ -59,10 +77,18 @@ void add_average_command(CommandLine& command_line) {
   Command command = command_line.add_command("average", "Averages checkpoints into one model.",
                                              "attend average run --last 5 --out model");
   const auto arguments = std::make_shared<AverageArguments>();
-  command.add("models", arguments->models, "Checkpoints, or with --last a run").required();
-  command.add("--last", arguments->last, "Take the run's last N scheduled checkpoints")
+  command.add("models", arguments->models, "Checkpoints, or with --last or --best a run")
+      .required();
+  const Argument last =
+      command.add("--last", arguments->last, "Take the run's last N scheduled checkpoints")
+          .range(1, 1e9)
+          .shown_as("N");
+  command.add("--best", arguments->best, "Take its N scheduled checkpoints with the lowest loss")
       .range(1, 1e9)
-      .shown_as("N");
+      .shown_as("N")
+      .excludes(last);
+  command.add("--moving-average", arguments->moving_average,
+              "Take the moving average that train.moving_average keeps, in place of the weights");
   command.add("--out", arguments->out, "A new folder for the model").required().shown_as("MODEL");
   command.on_run([arguments] { return run(*arguments); });
 }

@@ -79,6 +79,7 @@ ExitStatus bench_on_rank(World& world, const BenchArguments& arguments) {
   world.together([&] {
     check_workers_option(world, arguments.workers);
     config = load_config(arguments.config, arguments.overrides);
+    config.train.patience = config.checkpoint.keep_best = 0;  // nothing is validated
     device = claim_device(world, config);
     warm_up = arguments.warm_up.value_or(device.is_cuda() ? 30 : 1);  // a graph for each shape
     steps = arguments.steps.value_or(device.is_cuda() ? 50 : 5);
@@ -87,7 +88,7 @@ ExitStatus bench_on_rank(World& world, const BenchArguments& arguments) {
                      ? synthetic_dataset(arguments.vocabulary_size, tokens,
                                          std::min<int64_t>(250, config.model.length_limit() - 1))
                      : Dataset(arguments.data));
-    check_lengths(config.model, *data);
+    check_data_fits(config, *data);
     if (!arguments.data.empty() && world.local_rank() == 0) data->training().read_through();
   });
   world.set_timeout(config.comm.timeout_seconds);
@@ -118,7 +119,9 @@ void add_bench_command(CommandLine& command_line) {
       "bench", "Times real updates, and shows where the time goes. Writes nothing.",
       "attend bench base --workers 2 train.batch_tokens=3500");
   const auto arguments = std::make_shared<BenchArguments>();
-  command.add("config", arguments->config, "A YAML file, or a shipped config: tiny, base, big")
+  command
+      .add("config", arguments->config,
+           "A YAML file, or a shipped config such as tiny, base or big")
       .required();
   command.add("settings", arguments->overrides, "key=value, over what the config says");
   const Argument data =

@@ -14,5 +14,7 @@ void add_score_command(CommandLine& command_line);
 void add_inspect_command(CommandLine& command_line);
 void add_doctor_command(CommandLine& command_line);
 void add_bench_command(CommandLine& command_line);
+void add_sweep_command(CommandLine& command_line);
+void add_report_command(CommandLine& command_line);
 
 }  // namespace attend

@@ -10,7 +10,7 @@
 #include "core/log.h"
 #include "data/text/sentence_reader.h"
 #include "data/text/utf8.h"
-#include "decode/bleu.h"
+#include "decode/bootstrap.h"
 #include "decode/chrf.h"
 #include "launcher/commands/commands.h"
 
@@ -21,6 +21,11 @@ struct ScoreOptions {
   std::vector<std::string> references;
   std::string input = "-";
   std::string system;
+  bool lowercase = false;
+  std::string tokenize = "13a";
+  bool interval = false;
+  std::string other;
+  int64_t resamples = 1000;
   bool json = false;
 };
 
@@ -80,58 +85,105 @@ void check_parallel(const TextFile& hypotheses, const TextFile& reference) {
   }
 }
 
-// The settings, under sacreBLEU's names for them.
-std::string signature(size_t references) {
-  return fmt::format(
-      "BLEU|nrefs:{0}|case:mixed|eff:no|tok:13a|smooth:exp|version:attend-{1} "
-      "chrF2|nrefs:{0}|case:mixed|eff:yes|nc:{2}|nw:0|space:no|version:attend-{1}",
-      references, ATTEND_VERSION, kChrfOrder);
-}
-
-std::string as_json(const BleuCounts& bleu, const ChrfCounts& chrf, size_t references) {
-  return to_text({{"bleu", bleu_score(bleu)},
-                  {"chrf", chrf_score(chrf)},
-                  {"signature", signature(references)},
-                  {"precisions", ngram_precisions(bleu)},
-                  {"brevity_penalty", brevity_penalty(bleu)},
-                  {"hypothesis_length", bleu.hypothesis_length},
-                  {"reference_length", bleu.reference_length}});
-}
-
-std::string as_lines(const BleuCounts& bleu, const ChrfCounts& chrf, size_t references) {
-  return fmt::format(
-      "BLEU {:.2f}  (precisions {:.1f}, brevity penalty {:.3f}, {} tokens against {})\n"
-      "chrF {:.2f}\n{}\n",
-      bleu_score(bleu), fmt::join(ngram_precisions(bleu), "/"), brevity_penalty(bleu),
-      bleu.hypothesis_length, bleu.reference_length, chrf_score(chrf), signature(references));
-}
-
-int score(const ScoreOptions& options) {
-  if (std::ranges::count(options.references, "-") + (options.input == "-" ? 1 : 0) > 1) {
-    throw InputError("standard input can be only one of the texts: name files for the others");
+BleuOptions bleu_options(const ScoreOptions& options) {
+  constexpr std::array<std::string_view, 3> kNames{"13a", "none", "hyphen-split"};
+  const auto* name = std::ranges::find(kNames, options.tokenize);
+  if (name == kNames.end()) {
+    throw InputError("--tokenize is '{}', but must be one of {}", options.tokenize,
+                     fmt::join(kNames, ", "));
   }
-  // The references come first, so that a wrong name does not wait for a translation to end.
-  std::vector<TextFile> references = read_references(options.references);
-  SentenceReader input(options.input, Role::kHypothesis, options.system);
+  return {options.lowercase, static_cast<BleuTokens>(name - kNames.begin())};
+}
+
+// The settings, under sacreBLEU's names for them.
+std::string signature(const ScoreOptions& options, size_t references) {
+  return fmt::format(
+      "BLEU|nrefs:{0}|case:{3}|eff:no|tok:{4}|smooth:exp|version:attend-{1} "
+      "chrF2|nrefs:{0}|case:mixed|eff:yes|nc:{2}|nw:0|space:no|version:attend-{1}",
+      references, ATTEND_VERSION, kChrfOrder, options.lowercase ? "lc" : "mixed", options.tokenize);
+}
+
+struct SystemCounts {
+  std::vector<BleuCounts> bleu;  // of each sentence
+  ChrfCounts chrf;
+};
+
+SystemCounts count_system(SentenceReader input, std::vector<TextFile> references,
+                          BleuOptions options) {
   TextFile hypotheses = read_text(input);
   for (const TextFile& reference : references)
     drop_blank_lines_past(reference.lines.size(), hypotheses);
   for (TextFile& reference : references) {
     drop_blank_lines_past(hypotheses.lines.size(), reference);
     check_parallel(hypotheses, reference);
-    warn_of_decomposed_accents(reference);
   }
   warn_of_decomposed_accents(hypotheses);
 
-  BleuCounts bleu;
-  ChrfCounts chrf;
+  SystemCounts counts;
   std::vector<std::string> alternatives(references.size());
   for (size_t line = 0; line < hypotheses.lines.size(); ++line) {
     for (size_t i = 0; i < references.size(); ++i) alternatives[i] = references[i].lines[line];
-    bleu += count_bleu(hypotheses.lines[line], alternatives);
-    chrf += count_chrf(hypotheses.lines[line], alternatives);
+    counts.bleu.push_back(count_bleu(hypotheses.lines[line], alternatives, options));
+    counts.chrf += count_chrf(hypotheses.lines[line], alternatives);
   }
-  fmt::print("{}", (options.json ? as_json : as_lines)(bleu, chrf, references.size()));
+  return counts;
+}
+
+std::string as_lines(const Json& scores) {
+  const auto number = [&](const char* name) { return scores.at(name).get<double>(); };
+  std::string text = fmt::format(
+      "BLEU {:.2f}  (precisions {:.1f}, brevity penalty {:.3f}, {} tokens against {})\nchrF "
+      "{:.2f}\n",
+      number("bleu"), fmt::join(scores.at("precisions").get<std::vector<double>>(), "/"),
+      number("brevity_penalty"), scores.at("hypothesis_length").dump(),
+      scores.at("reference_length").dump(), number("chrf"));
+  if (scores.contains("bleu_interval")) {
+    text += fmt::format("95% interval of BLEU: {:.2f}\n",
+                        fmt::join(scores.at("bleu_interval").get<std::vector<double>>(), " to "));
+  }
+  if (scores.contains("p_value")) {
+    text += fmt::format("The other system has BLEU {:.2f}; paired bootstrap p = {:.4f}\n",
+                        number("other_bleu"), number("p_value"));
+  }
+  return text + scores.at("signature").get<std::string>() + "\n";
+}
+
+int score(const ScoreOptions& options) {
+  const BleuOptions how = bleu_options(options);
+  if (std::ranges::count(options.references, "-") + int{options.input == "-"} +
+          int{options.other == "-"} >
+      1) {
+    throw InputError("standard input can be only one of the texts: name files for the others");
+  }
+  if (how.tokens == BleuTokens::kHyphenSplit) {
+    log::info("Hyphen-split BLEU approximates the paper's, and reads higher than sacreBLEU");
+  }
+  // The references come first, so that a wrong name does not wait for a translation to end.
+  const std::vector<TextFile> references = read_references(options.references);
+  std::ranges::for_each(references, warn_of_decomposed_accents);
+  const SystemCounts counts = count_system(
+      SentenceReader(options.input, Role::kHypothesis, options.system), references, how);
+
+  const BleuCounts bleu = total_of(counts.bleu);
+  Json scores{{"bleu", bleu_score(bleu)},
+              {"chrf", chrf_score(counts.chrf)},
+              {"signature", signature(options, references.size())},
+              {"precisions", ngram_precisions(bleu)},
+              {"brevity_penalty", brevity_penalty(bleu)},
+              {"hypothesis_length", bleu.hypothesis_length},
+              {"reference_length", bleu.reference_length}};
+  if (options.interval) {
+    const auto [low, high] = bleu_interval(counts.bleu, options.resamples);
+    scores["bleu_interval"] = {low, high};
+  }
+  if (!options.other.empty()) {
+    SystemCounts other =
+        count_system(SentenceReader(options.other, Role::kHypothesis), references, how);
+    other.bleu.resize(counts.bleu.size());  // they can differ only in blank lines at the end
+    scores["other_bleu"] = bleu_score(total_of(other.bleu));
+    scores["p_value"] = paired_p_value(counts.bleu, other.bleu, options.resamples);
+  }
+  fmt::print("{}", options.json ? to_text(scores) : as_lines(scores));
   return kDone;
 }
 
@@ -149,6 +201,17 @@ void add_score_command(CommandLine& command_line) {
       .shown_as("HYP");
   command.add("--system", options->system, "Whose output to take from a WMT XML file")
       .shown_as("NAME");
+  command.add("--lowercase", options->lowercase, "BLEU without regard to case");
+  command
+      .add("--tokenize", options->tokenize,
+           "For BLEU: 13a; none, for tokenized text; or hyphen-split, close to the paper's")
+      .shown_as("KIND");
+  command.add("--interval", options->interval, "Add a 95% bootstrap interval of BLEU");
+  command
+      .add("--compare", options->other,
+           "Test the difference in BLEU to these translations, by paired bootstrap")
+      .shown_as("HYP");
+  command.add("--resamples", options->resamples, "For both").range(100, 1e6);
   command.add("--json", options->json, "Print JSON, with every digit");
   command.on_run([options] { return score(*options); });
 }

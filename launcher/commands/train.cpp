@@ -59,7 +59,8 @@ void add_train_command(CommandLine& command_line) {
       "attend train tiny --data data --out run --workers 2 train.epochs=12");
   const auto arguments = std::make_shared<TrainArguments>();
   TrainRequest& request = arguments->request;
-  command.add("config", request.config, "A YAML file, or a shipped config: tiny, base, big")
+  command
+      .add("config", request.config, "A YAML file, or a shipped config such as tiny, base or big")
       .required();
   command.add("settings", request.overrides, "key=value, over what the config says");
   command.add("--data", request.data, "A folder from attend prepare").required().shown_as("DATA");

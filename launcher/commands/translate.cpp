@@ -23,6 +23,12 @@ struct TranslateArguments {
   std::string input = "-";
   std::string output = "-";
   SearchOptions search;
+  std::optional<int64_t> n_best;
+  std::string penalty = "paper";
+  bool sample = false;
+  int64_t seed = 1;
+  SamplingOptions sampling;
+  std::string given;
   bool remove_bpe = false;
   int64_t batch_tokens = 0;
   std::string device = "auto";
@@ -71,16 +77,45 @@ class TextOutput {
   bool has_begun_ = false;
 };
 
-int run(const TranslateArguments& arguments) {
-  const TrainConfig hardware = hardware_settings(arguments);
-  const bool to_file = arguments.output != "-";
-  if (std::error_code absent;
-      to_file && fs::is_regular_file(arguments.output, absent) &&
-      fs::equivalent(arguments.input == "-" ? "/dev/stdin" : arguments.input, arguments.output,
-                     absent)) {
-    throw InputError("--input and --output are both {}: the input would be lost", arguments.output);
+SearchOptions search_options(const TranslateArguments& arguments) {
+  if (arguments.penalty != "paper" && arguments.penalty != "power") {
+    throw InputError("--length-penalty is '{}', but must be paper or power", arguments.penalty);
   }
-  SentenceReader input(arguments.input);
+  SearchOptions search = arguments.search;
+  search.penalty = arguments.penalty == "paper" ? LengthPenalty::kPaper : LengthPenalty::kPower;
+  search.n_best = arguments.n_best.value_or(1);
+  if (!arguments.sample && search.n_best > search.beam) {
+    throw InputError("--n-best is {0}, but the beam holds only {1}: add --beam {0}", search.n_best,
+                     search.beam);
+  }
+  return search;
+}
+
+TextOptions text_options(const TranslateArguments& arguments, const Vocabulary& vocabulary) {
+  TextOptions options{arguments.remove_bpe && vocabulary.is_pre_split(),
+                      arguments.n_best.has_value()};
+  if (arguments.sample) {
+    options.sampling = arguments.sampling;
+    options.sampling->seed = arguments.seed;
+  }
+  return options;
+}
+
+int run(const TranslateArguments& arguments) {
+  const SearchOptions search = search_options(arguments);
+  const TrainConfig hardware = hardware_settings(arguments);
+  for (const std::string& input : {arguments.input, arguments.given}) {
+    if (!input.empty()) check_readable(input);
+    if (std::error_code absent;
+        arguments.output != "-" && fs::is_regular_file(arguments.output, absent) &&
+        fs::equivalent(input == "-" ? "/dev/stdin" : input, arguments.output, absent)) {
+      throw InputError("{} is both an input and --output: the input would be lost",
+                       arguments.output);
+    }
+  }
+  if (arguments.input == "-" && arguments.given == "-") {
+    throw InputError("standard input can be only one of the texts: name a file for the other");
+  }
   prepare_to_compute(arguments.threads);
   const at::Device device =
       uses_gpus(hardware.device, "--device cpu") ? at::Device(at::kCUDA, 0) : at::kCPU;
@@ -95,9 +130,14 @@ int run(const TranslateArguments& arguments) {
   }
 
   TextOutput output(arguments.output);
-  translate_text(Translator(models, vocabulary.end_id(), arguments.search, arguments.batch_tokens),
-                 vocabulary, input, arguments.remove_bpe && vocabulary.is_pre_split(),
-                 [&](std::string_view text) { output.write(text); });
+  const WriteText write = [&](std::string_view text) { output.write(text); };
+  const Translator translator(models, vocabulary.end_id(), search, arguments.batch_tokens);
+  if (arguments.given.empty()) {
+    SentenceReader input(arguments.input);
+    translate_text(translator, vocabulary, input, text_options(arguments, vocabulary), write);
+  } else {
+    score_text(translator, vocabulary, {{arguments.input, arguments.given}}, write);
+  }
   return kDone;
 }
 
@@ -118,6 +158,31 @@ void add_translate_command(CommandLine& command_line) {
   command.add("--beam", arguments->search.beam, "Hypotheses kept; 1 is greedy search")
       .range(1, 1000);
   command.add("--alpha", arguments->search.alpha, "Exponent of the length penalty").range(0, 10);
+  command
+      .add("--length-penalty", arguments->penalty,
+           "paper: ((5 + length) / 6)^alpha; power: length^alpha")
+      .shown_as("KIND");
+  const Argument n_best =
+      command
+          .add("--n-best", arguments->n_best,
+               "List so many for each line: line number, score, log-probability and text")
+          .range(1, 1000)
+          .shown_as("N");
+  const Argument sample =
+      command.add("--sample", arguments->sample, "Draw each token at random, in place of search");
+  command.add("--seed", arguments->seed, "Of the draws").range(0, 4294967295.0).needs(sample);
+  command.add("--temperature", arguments->sampling.temperature, "Divides the logits")
+      .range(0.01, 100)
+      .needs(sample);
+  command.add("--top-k", arguments->sampling.top_k, "Draw among so many likeliest; 0 is all")
+      .range(0, 1e6)
+      .needs(sample);
+  command
+      .add("--score", arguments->given,
+           "Do not translate, but list the scores of these translations")
+      .shown_as("FILE")
+      .excludes(sample)
+      .excludes(n_best);
   command.add("--remove-bpe", arguments->remove_bpe,
               "Join the subwords of a model that was trained on pre-split text");
   command

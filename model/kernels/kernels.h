@@ -87,11 +87,12 @@ struct AddNorm {
   float* scratch;  // [partial_sums(), 3, width]
 };
 
-// output = activation(input + bias). ReLU works in place: its backward needs only the sign of
-// `input`, which by then holds the output.
+// output = dropout(activation(input + bias)). ReLU works in place: its backward needs only the sign
+// of `input`, which by then holds the output.
 struct BiasActivation {
   Matrix shape;
   Activation activation;
+  Dropout dropout;  // only for kernels that say drops_activations
   const void* input;
   const float* bias;
   // Forward
@@ -166,6 +167,7 @@ struct Attention {
   const int32_t* key_offsets;
   int64_t reach_back;  // query i sees keys i - reach_back .. i + reach_ahead
   int64_t reach_ahead;
+  Dropout dropout;  // of the weights: a query is a row, and the channel is key * heads + head
   HeadRows queries, keys, values;
   HeadRows output;  // backward reads the output's gradient from here
   HeadRows query_gradient, key_gradient, value_gradient;
@@ -204,6 +206,7 @@ struct Kernels {
   double (*sum_of_squares)(const float* values, int64_t size);
 
   bool library_attention;     // LibTorch's memory-efficient operator, for what it can express
+  bool drops_activations;     // else the op applies the reference dropout afterwards
   bool reads_bf16;            // else the ops hand them fp32 copies
   int64_t (*partial_sums)();  // how many parts a sum over rows is made of, at most
   int64_t logit_rows;         // rows of logits that exist at once

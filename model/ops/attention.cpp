@@ -41,24 +41,36 @@ Tensor scores_of(const Tensor& q, const Tensor& k) {
   return q.matmul(k.transpose(2, 3)).div(std::sqrt(q.size(3)));
 }
 
-// Pads every sentence to the longest with whatever rows follow it, and masks those.
-Tensor reference(const Qkv& x, const AttentionLayout& layout) {
-  const auto& [heads, queries, keys, visibility] = layout;
+// Pads every sentence to the longest with whatever rows follow it.
+Tensor padded(const Tensor& rows, const Spans& spans, int64_t heads) {
+  const Tensor index = spans.offsets.slice(0, 0, -1).unsqueeze(1).add(
+      at::arange(spans.longest, spans.offsets.options()));
+  return gather_heads(rows, index.clamp_max(rows.size(0) - 1), heads);
+}
+
+Tensor weights_of(const Qkv& x, const AttentionLayout& layout) {
+  const auto& [heads, queries, keys, visibility, dropout] = layout;
   const auto ints = queries.offsets.options();
-  const auto padded = [&](const Tensor& rows, const Spans& spans) {
-    const Tensor index =
-        spans.offsets.slice(0, 0, -1).unsqueeze(1).add(at::arange(spans.longest, ints));
-    return gather_heads(rows, index.clamp_max(rows.size(0) - 1), heads.count);
-  };
   const Tensor key = at::arange(keys.longest, ints);
   const Tensor ahead = key.sub(at::arange(queries.longest, ints).unsqueeze(1));
   const Tensor unseen = key.ge(keys.offsets.diff().view({-1, 1, 1, 1}))
                             .logical_or(ahead.gt(visibility.reach_ahead()))
                             .logical_or(ahead.lt(-visibility.reach_back()));
   // Not minus infinity: a padding row that sees no key would turn the gradients into NaN.
-  const Tensor scores =
-      scores_of(padded(x.q, queries), padded(x.k, keys)).masked_fill(unseen, -1e30);
-  const Tensor output = scores.softmax(3).matmul(padded(x.v, keys));
+  return scores_of(padded(x.q, queries, heads.count), padded(x.k, keys, heads.count))
+      .masked_fill(unseen, -1e30)
+      .softmax(3);
+}
+
+Tensor reference(const Qkv& x, const AttentionLayout& layout) {
+  const auto& [heads, queries, keys, visibility, dropout] = layout;
+  const auto ints = queries.offsets.options();
+  Tensor weights = weights_of(x, layout);
+  if (dropout.active()) {
+    const Tensor kept = dropout(weights.new_ones({x.q.size(0), keys.longest * heads.count}));
+    weights = weights.mul(padded(kept, queries, keys.longest).permute({0, 3, 2, 1}));
+  }
+  const Tensor output = weights.matmul(padded(x.v, keys, heads.count));
 
   const Tensor row = at::arange(x.q.size(0), ints);
   const Tensor sentence = at::searchsorted(queries.offsets, row, false, /*right=*/true).sub(1);
@@ -118,6 +130,7 @@ kernels::Attention arguments(const Qkv& x, const Tensor& output, const Attention
           .key_offsets = layout.keys.offsets.const_data_ptr<int32_t>(),
           .reach_back = layout.visibility.reach_back(),
           .reach_ahead = layout.visibility.reach_ahead(),
+          .dropout = layout.dropout.for_kernel(),
           .queries = rows_of(x.q),
           .keys = rows_of(x.k),
           .values = rows_of(x.v),
@@ -169,7 +182,9 @@ Tensor cached_fused(const Kernels& kernels, const Qkv& x, const Tensor& history,
 Tensor attention(const Kernels& kernels, const Tensor& queries, const Tensor& keys_values,
                  const AttentionLayout& layout) {
   const timing::Scope scope = timed("attention");
-  if (kernels.library_attention && suits_library(layout.heads, layout.visibility.window)) {
+  // The operator draws other dropout bits than ours, and in backward perhaps others again.
+  if (kernels.library_attention && !layout.dropout.active() &&
+      suits_library(layout.heads, layout.visibility.window)) {
     return library(queries, keys_values, layout);
   }
   const Tensor output =
@@ -177,6 +192,11 @@ Tensor attention(const Kernels& kernels, const Tensor& queries, const Tensor& ke
           ? fused(kernels, readable(kernels, queries), readable(kernels, keys_values), layout)
           : reference(split(queries, keys_values, layout.heads), layout);
   return output.to(queries.scalar_type());
+}
+
+Tensor attention_weights(const Tensor& queries, const Tensor& keys_values,
+                         const AttentionLayout& layout) {
+  return weights_of(split(queries, keys_values, layout.heads), layout);
 }
 
 Tensor cached_attention(const Kernels& kernels, const Tensor& queries, const Tensor& keys_values,

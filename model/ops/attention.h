@@ -3,6 +3,7 @@
 #include <ATen/core/Tensor.h>
 
 #include "model/kernels/kernels.h"
+#include "model/ops/dropout.h"
 
 namespace attend::ops {
 
@@ -28,6 +29,7 @@ struct AttentionLayout {
   Spans queries;
   Spans keys;  // a sentence with queries has at least one key
   Visibility visibility;
+  Dropout dropout;  // of the weights, with the noise of the queries
 };
 
 // LibTorch's operator has no two-sided window, and loads heads 16 bytes at a time.
@@ -41,6 +43,10 @@ inline bool suits_library(const kernels::Heads& heads, int64_t window) {
 // Otherwise `queries` holds Q, and `keys_values` K and V.
 at::Tensor attention(const kernels::Kernels& kernels, const at::Tensor& queries,
                      const at::Tensor& keys_values, const AttentionLayout& layout);
+
+// The softmax in it, to be looked at: [sentences, heads, queries, keys], padded to the longest.
+at::Tensor attention_weights(const at::Tensor& queries, const at::Tensor& keys_values,
+                             const AttentionLayout& layout);
 
 // For decoding, without a gradient: row i of `queries` attends to the rows history[i, :] of
 // `keys_values`. `history` is int32 [queries, length].

@@ -15,10 +15,11 @@ Tensor reference(const Tensor& product, const Parameter& bias, Activation activa
 }
 
 Tensor fused(const Kernels& kernels, const Tensor& product, const Parameter& bias,
-             Activation activation) {
+             Activation activation, const Dropout& dropout) {
   const Tensor output = activation == Activation::kRelu ? product : empty_as(product);
   kernels.bias_activation->forward({.shape = shape_of(product),
                                     .activation = activation,
+                                    .dropout = dropout.for_kernel(),
                                     .input = product.data_ptr(),
                                     .bias = bias.value_data(),
                                     .output = output.data_ptr()});
@@ -29,6 +30,7 @@ Tensor fused(const Kernels& kernels, const Tensor& product, const Parameter& bia
     const Tensor scratch = empty_floats({kernels.partial_sums(), dense.size(1)}, dense);
     kernels.bias_activation->backward({.shape = shape_of(dense),
                                        .activation = activation,
+                                       .dropout = dropout.for_kernel(),
                                        .input = product.data_ptr(),
                                        .bias = bias.value_data(),
                                        .output_gradient = dense.data_ptr(),
@@ -42,12 +44,14 @@ Tensor fused(const Kernels& kernels, const Tensor& product, const Parameter& bia
 }  // namespace
 
 Tensor bias_activation(const Kernels& kernels, const Tensor& product, const Parameter& bias,
-                       Activation activation) {
+                       Activation activation, const Dropout& dropout) {
   const timing::Scope scope = timed("bias and activation");
+  const bool kernel_drops = kernels.bias_activation && kernels.drops_activations;
   const Tensor output = kernels.bias_activation
-                            ? fused(kernels, readable(kernels, product), bias, activation)
+                            ? fused(kernels, readable(kernels, product), bias, activation,
+                                    kernel_drops ? dropout : Dropout{})
                             : reference(product, bias, activation);
-  return output.to(product.scalar_type());
+  return (kernel_drops ? output : dropout(output)).to(product.scalar_type());
 }
 
 }  // namespace attend::ops

@@ -96,7 +96,7 @@ TEST(Config, BrokenFilesAreRefused) {
   EXPECT_THAT(refusal("# lost its content\n"), is_refused_with("sets nothing"));
   EXPECT_THAT(refusal("- a\n- b"), is_refused_with("expected sections"));
   EXPECT_THAT(refusal("format_version: 99"), is_refused_with("upgrade"));
-  EXPECT_THAT(loading("tinny"), is_refused_with("base, big", "tiny"));
+  EXPECT_THAT(loading("tinny"), is_refused_with("base, ", "big, ", "tiny"));
 }
 
 TEST(Config, SurvivesYamlAndJson) {

@@ -37,10 +37,11 @@ const Dataset& dataset() {
   return data;
 }
 
-std::vector<GlobalBatch> plan_epoch(uint64_t seed, int64_t epoch) {
+std::vector<GlobalBatch> plan_epoch(uint64_t seed, int64_t epoch, bool grouped = false) {
   std::vector<GlobalBatch> batches;
   for (DataPosition position{epoch, 0}; position.epoch == epoch; position = batches.back().next) {
-    batches.push_back(plan_batch(dataset().training(), seed, kBatchTokens, position));
+    batches.push_back(
+        BatchPlanner(dataset().training(), {seed, kBatchTokens, {}, grouped}).plan(position));
   }
   return batches;
 }
@@ -89,9 +90,31 @@ TEST(BatchPlan, IsDealtWholeEvenlyAndWithinTheCapacity) {
   }
 }
 
+TEST(BatchPlan, GroupsByLengthAndStillSeesEachPairOnce) {
+  const Corpus& corpus = dataset().training();
+  std::map<int64_t, int> seen;
+  std::vector<std::pair<int32_t, int32_t>> lengths;  // least and most of each batch
+  for (const GlobalBatch& batch : plan_epoch(1, 0, /*grouped=*/true)) {
+    EXPECT_TRUE(batch.before.back().fit_in(kBatchTokens));
+    auto& [least, most] = lengths.emplace_back(INT32_MAX, 0);
+    for (const int64_t pair : batch.pairs) {
+      ++seen[pair];
+      const int32_t length =
+          std::max(corpus.length(pair, Side::kSource), corpus.length(pair, Side::kTarget));
+      least = std::min(least, length);
+      most = std::max(most, length);
+    }
+  }
+  EXPECT_EQ(seen.size(), kPairs);
+  EXPECT_THAT(seen, testing::Each(testing::Pair(testing::_, 1)));
+  EXPECT_FALSE(std::ranges::is_sorted(lengths));
+  std::ranges::sort(lengths);
+  for (size_t i = 1; i < lengths.size(); ++i) EXPECT_LE(lengths[i - 1].second, lengths[i].first);
+}
+
 TEST(Loader, PacksThePlanFromAnyPosition) {
   const std::vector<GlobalBatch> plan = plan_epoch(1, 3);
-  Loader loader(dataset(), {1, kBatchTokens, 200, /*rank=*/0, /*ranks=*/1}, plan[1].next);
+  Loader loader(dataset(), {{1, kBatchTokens}, 200, /*rank=*/0, /*ranks=*/1}, plan[1].next);
   for (size_t step = 2; step < plan.size(); ++step) {
     PackedSentences expected;
     for (const int64_t pair : plan[step].pairs) {

@@ -81,6 +81,23 @@ TEST_F(NumberedWords, LayoutChangesNeitherSentencesNorHash) {
   EXPECT_EQ(split.content_hash(), whole.content_hash());
 }
 
+TEST_F(NumberedWords, WeightsSayHowOftenAnEpochHoldsEachCorpus) {
+  const Dataset data = prepared(
+      "data", {.training = {write_text(0, 100), write_text(100, 150), write_text(150, 350)}});
+  const std::vector weights{2.5, 0.0, 0.25};
+  std::vector<std::vector<int>> counts;
+  for (const int64_t epoch : {0, 1}) {
+    const EpochOrder order(data.training(), weights, /*seed=*/1, epoch);
+    std::vector<int>& count = counts.emplace_back(350);
+    for (int64_t place = 0; place < order.size(); ++place) ++count.at(order[place]);
+    EXPECT_EQ(order.size(), 300);
+    EXPECT_EQ(std::count(count.begin(), count.begin() + 100, 2), 50);
+    EXPECT_EQ(std::count(count.begin(), count.begin() + 100, 3), 50);
+    EXPECT_EQ(std::count(count.begin() + 150, count.end(), 1), 50);
+  }
+  EXPECT_NE(counts[0], counts[1]);
+}
+
 TEST_F(NumberedWords, HashSeesWhereSentencesEnd) {
   const auto hash_of = [&](const std::string& name, std::string_view source,
                            std::string_view target) {
@@ -117,7 +134,7 @@ TEST_F(NumberedWords, DamageThatTheLoaderMeetsFirstIsAnError) {
   for (const size_t at : {size_t{20'000}, whole.size() - 100}) {
     folder.write(shard, std::string(whole).replace(at, 8, 8, '\x7F'));
     const Dataset data(folder / "data");
-    Loader loader(data, {.batch_tokens = 1'000'000, .micro_batch_tokens = 1000, .ranks = 1}, {});
+    Loader loader(data, {.plan = {1, 1'000'000}, .micro_batch_tokens = 1000, .ranks = 1}, {});
     EXPECT_THAT([&] { loader.next(); }, is_refused_with("is damaged"));
   }
 }

@@ -99,6 +99,40 @@ TEST(BeamSearch, ABeamOfOneIsGreedy) {
   }
 }
 
+TEST(BeamSearch, AWideBeamListsTheBestOfAllUnderEitherPenalty) {
+  const auto model = random_model(kSmallModel, 4);
+  const std::vector<Sentence> source{{2}};
+  for (const LengthPenalty penalty : {LengthPenalty::kPaper, LengthPenalty::kPower}) {
+    const SearchOptions options{
+        .beam = 50, .n_best = 7, .penalty = penalty, .alpha = 1, .extra_length = 2};
+    std::vector<double> scores;
+    for (const Sentence& output : all_sentences(4, 3)) {
+      const double length = output.size() + 1;
+      scores.push_back(rescore(*model, source[0], output, kEnd) /
+                       (penalty == LengthPenalty::kPower ? length : (5 + length) / 6));
+    }
+    std::ranges::sort(scores, std::greater());
+    const Hypotheses found = Translator({model.get()}, kEnd, options).n_best(source).front();
+    ASSERT_EQ(found.size(), 7);
+    for (size_t i = 0; i < found.size(); ++i) EXPECT_NEAR(found[i].score, scores[i], 1e-4);
+  }
+}
+
+TEST(Translator, SamplesComeAsOftenAsTheModelSays) {
+  constexpr int64_t kDraws = 4000;
+  const auto model = random_model(kSmallModel, 4);
+  const std::vector<Sentence> source{{2}};
+  const Translator translator({model.get()}, kEnd, {.n_best = kDraws, .extra_length = 3});
+  const Hypotheses samples = translator.sample(source, 0, {}).front();
+  for (const Sentence& output : all_sentences(4, 2)) {
+    const double log_p = rescore(*model, source[0], output, kEnd);
+    const double expected = kDraws * std::exp(log_p);
+    EXPECT_NEAR(std::ranges::count(samples, output, &Hypothesis::tokens), expected,
+                1 + 4 * std::sqrt(expected));
+    EXPECT_NEAR(translator.score(source, {&output, 1})[0][0].log_probability, log_p, 1e-4);
+  }
+}
+
 TEST(Translator, AnEnsembleOfAModelWithItselfIsThatModel) {
   const auto model = random_model(kSmallModel, 20);
   const std::vector<Sentence> sources{{5, 6, 7}, {}};

@@ -22,3 +22,4 @@ set_tests_properties(emulated_nccl_error PROPERTIES
 set_tests_properties(emulated_nccl_deadline PROPERTIES
   PASS_REGULAR_EXPRESSION "rank [02] on .*gave up waiting.*Exit code: +1")
 set_tests_properties(emulated_nccl emulated_nccl_error emulated_nccl_deadline PROPERTIES TIMEOUT 120)
+set_tests_properties(emulated_cuda PROPERTIES COST 100) # the longest starts first

@@ -16,6 +16,8 @@ inline Trial random_trial(uint64_t seed, at::Device device, at::ScalarType dtype
                           .d_k = pick({1, 5, 8, 16, 24, 64}),
                           .d_v = pick({1, 7, 8, 32, 40}),
                           .dropout = seed % 4 == 3 ? 0 : 0.3,
+                          .attention_dropout = seed % 5 == 1 ? 0.2 : 0,
+                          .activation_dropout = seed % 5 == 2 ? 0.2 : 0,
                           .positions = static_cast<Positions>(seed % 2),
                           .norm = static_cast<NormPlace>(seed / 2 % 2),
                           .activation = static_cast<Activation>(seed % 3),

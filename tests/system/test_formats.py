@@ -22,6 +22,11 @@ def test_stored_data_runs_and_models_open_and_go_on(version, tmp_path):
     )
     assert translated.stdout.startswith(expected["translation_start"])
 
+    attend("prepare", folder / "fetched", "--out", tmp_path / "prepared")
+    assert inspect(tmp_path / "prepared")["pairs"] == 1
+    attend("report", folder / "run", "--out", tmp_path / "report.html")
+    assert "Eine Katze lacht." in (tmp_path / "report.html").read_text()
+
     # The order of the data and the dropout must go on as they would have then.
     run = folder / "run"
     attend(

@@ -2,10 +2,13 @@
 
 import json
 import random
+import re
 
 import pytest
 import sacrebleu
 from conftest import attend
+from sacrebleu.significance import PairedTest
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 WORDS = ["the", "The", "cat", "sat", "Straße", "é", "e\u0301", "猫", "😀", "it's", "a", "٣", "„so“"]
 NUMBERS = ["1", "42", "3.14", "1,000", "5.", ".5", "1-2", "-7", "a.,5", "1..2", "..."]
@@ -122,3 +125,60 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_standard_input_is_read_only_once():
     assert "only one" in attend("score", "-", stdin=b"a\n", status=2).stderr
+
+
+def split_hyphens(line):
+    return re.sub(r"(\S)-(\S)", r"\1 ##AT##-##AT## \2", Tokenizer13a()(line.rstrip()))
+
+
+@pytest.mark.parametrize("tokenize", ["13a", "none", "hyphen-split"])
+def test_other_kinds_of_bleu(tmp_path, tokenize):
+    rng = random.Random(1)
+    pieces = PIECES + ["a-b-c", "A-B", "ΟΔΟΣ", "οδος", "İ", "i\u0307", "É"] * 4
+    reference = [" ".join(rng.choices(pieces, k=20)) for _ in range(40)]
+    hypotheses = [line.swapcase() if rng.random() < 0.5 else line[9:] for line in reference]
+    files = (
+        write_lines(tmp_path / "ref", reference),
+        "--input",
+        write_lines(tmp_path / "hyp", hypotheses),
+    )
+    found = score(*files, "--lowercase", "--tokenize", tokenize)
+    assert f"case:lc|eff:no|tok:{tokenize}|" in found["signature"]
+    if tokenize == "hyphen-split":
+        hypotheses, reference = (
+            [split_hyphens(line.lower()) for line in side] for side in (hypotheses, reference)
+        )
+    judge = sacrebleu.BLEU(lowercase=True, tokenize=tokenize.replace("hyphen-split", "none"))
+    assert found["bleu"] == pytest.approx(judge.corpus_score(hypotheses, [reference]).score)
+
+
+def test_the_bootstrap_agrees_with_sacrebleu(tmp_path):
+    rng = random.Random(1)
+    reference = [" ".join(rng.choices("abcdefgh", k=12)) for _ in range(200)]
+    systems = [
+        (
+            name,
+            [
+                " ".join(w if rng.random() < kept else "x" for w in line.split())
+                for line in reference
+            ],
+        )
+        for name, kept in (("a", 0.80), ("b", 0.79))
+    ]
+    a, b = (write_lines(tmp_path / name, lines) for name, lines in systems)
+    options = (
+        write_lines(tmp_path / "ref", reference),
+        "--input",
+        a,
+        "--interval",
+        "--resamples",
+        4000,
+    )
+    found = score(*options, "--compare", b)
+    test = PairedTest(systems, {"BLEU": sacrebleu.BLEU()}, [reference], "bs", n_samples=4000)
+    first, second = test()[1]["BLEU"]
+    assert found["other_bleu"] == pytest.approx(second.score)
+    assert found["p_value"] == pytest.approx(second.p_value, abs=0.03)
+    low, high = found["bleu_interval"]
+    assert (high - low) / 2 == pytest.approx(first.ci, rel=0.1) and low < found["bleu"] < high
+    assert score(*options, "--compare", a)["p_value"] == 1

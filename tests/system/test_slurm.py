@@ -181,6 +181,22 @@ def test_a_time_limit_that_came_without_warning(cluster, data, tmp_path):
     assert cluster.wait_for_end(job) == ("CANCELLED", 1)
 
 
+def test_a_sweep_as_an_array_requeues_only_the_task_that_stopped(cluster, data, tmp_path):
+    (tmp_path / "sweep.yaml").write_text(
+        "common: {extends: tiny}\nvariations: {a b: {train.steps: 3}, last: {train.steps: 3, train.time_limit_minutes: 1e-9}}"
+    )
+    settings = train_arguments(data, tmp_path / "out", "checkpoint.every_steps=9")[2:]
+    array = cluster.submit(
+        "train.sbatch", "sweep", tmp_path / "sweep.yaml", *settings, options=["--array=0-1"]
+    )
+    wait_until(
+        lambda: array not in cluster.run("squeue", "--noheader", "--format=%F").split(), 240, 0.5
+    )
+    for index, (name, restarts) in enumerate([("a b", "0"), ("last", "2")]):
+        assert status(tmp_path / "out" / name)["state"] == "done"
+        assert cluster.job(f"{array}_{index}")["Restarts"] == restarts
+
+
 def test_a_cancelled_job_saves_and_stays_cancelled(cluster, data, tmp_path):
     job = cluster.train(data, tmp_path, ENDLESS)
     wait_until(lambda: last_step(tmp_path) > 3)

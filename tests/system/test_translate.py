@@ -98,3 +98,39 @@ def test_odd_input_is_translated_or_refused_before_anything_is_lost(demo, tmp_pa
     )
     assert "first 8192 tokens" in result.stderr and "line 2: found bytes" in result.stderr
     assert result.stdout.splitlines(keepends=True)[2:] == [plain]
+
+
+def rows_of(text):
+    return [
+        (int(n), float(a), float(b), t) for n, a, b, t in (r.split("\t") for r in text.splitlines())
+    ]
+
+
+def test_lists_samples_and_given_translations(demo, tmp_path):
+    model, text = demo[0] / "model", "A cat laughs.\n\nThe bird wakes a cat.\n"
+    listed = rows_of(translate(model, text, "--n-best", 3))
+    assert [row[0] for row in listed] == [1, 1, 1, 2, 3, 3, 3]
+    assert listed[0][1] > listed[1][1] > listed[2][1]
+    best = translate(model, text, "--output", tmp_path / "best") or (tmp_path / "best").read_text()
+    assert best.splitlines() == [listed[i][3] for i in (0, 3, 4)]
+    given = rows_of(translate(model, text, "--score", tmp_path / "best"))
+    assert given[2][1:3] == pytest.approx(listed[4][1:3], abs=1e-3)
+
+    hot = "--sample", "--temperature", 3
+    drawn = translate(model, text, *hot)
+    assert drawn == translate(model, text, *hot, "--batch-tokens", 1)
+    assert best != drawn != translate(model, text, *hot, "--seed", 2)
+    assert translate(model, text, *hot, "--top-k", 1) == best
+    assert "--beam 5" in attend("translate", model, "--n-best", 5, status=2).stderr
+
+
+def test_each_line_is_answered_before_the_next_is_asked(demo):
+    model, lines = demo[0] / "model", ["A cat laughs.\n", "\n", "B\n"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    answers = ""
+    with subprocess.Popen(["timeout", "60", "attend", "translate", model], **pipes) as process:
+        for line in lines:
+            process.stdin.write(line)
+            process.stdin.flush()
+            answers += process.stdout.readline()
+    assert process.returncode == 0 and answers == translate(model, "".join(lines))

@@ -2,6 +2,7 @@
 
 #include "train/replica.h"
 
+#include <ATen/ops/cat.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -10,6 +11,7 @@
 #include "tests/support/small_model.h"
 #include "tests/support/world.h"
 #include "train/hardware.h"
+#include "train/schedule.h"
 
 namespace attend {
 namespace {
@@ -21,7 +23,10 @@ TEST(Replica, ANonFiniteUpdateOnOneRankIsSkippedByAllAndLeavesNoTrace) {
   for (const bool sharded : {false, true}) {
     for (const Precision precision : {Precision::kFp32, Precision::kBf16}) {
       const Config config{.model = kSmallModel,
-                          .train = {.precision = precision},
+                          .train = {.clip_norm = 0.5,
+                                    .weight_decay = 10,
+                                    .moving_average = 0.9,
+                                    .precision = precision},
                           .comm = {.shard_optimizer = sharded}};
       const auto weights_after = [&](bool with_a_bad_update) {
         Replica replica(world(), config, 50, at::kCPU);
@@ -34,9 +39,42 @@ TEST(Replica, ANonFiniteUpdateOnOneRankIsSkippedByAllAndLeavesNoTrace) {
         }
         EXPECT_TRUE(std::isfinite(replica.update(3, batch)[2].item<double>()));
         EXPECT_TRUE(buffers.operands.equal(buffers.weights.to(buffers.operands.scalar_type())));
-        return buffers.weights;
+        return at::cat({buffers.weights, replica.state().back().values});
       };
       EXPECT_TRUE(weights_after(true).equal(weights_after(false)));
+    }
+  }
+}
+
+TEST(Replica, ClipsDecaysAndAveragesByTheFormulas) {
+  Random random(world().rank());
+  const RankBatch batch{.micro_batches = {random_batch(random, 4, 9, 50)},
+                        .global_tokens = {60, 60}};
+  for (const bool sharded : {false, true}) {
+    const Config config{.model = kSmallModel,
+                        .train = {.warmup_steps = 1,
+                                  .peak_lr = 0.01,
+                                  .adam_beta1 = 0,
+                                  .clip_norm = 0.125,
+                                  .weight_decay = 3,
+                                  .moving_average = 0.6},
+                        .comm = {.shard_optimizer = sharded}};
+    Replica replica(world(), config, 50, at::kCPU);
+    replica.initialize();
+    at::Tensor average;
+    for (const int64_t step : {1, 2, 3}) {
+      const at::Tensor before = replica.state()[0].values.clone();
+      EXPECT_GT(replica.update(step, batch)[2].item<double>(), 0.2);
+      const std::vector<Slot> state = replica.state();
+      const at::Tensor& gradient = state[1].values;  // the first moment, with a beta of 0
+      EXPECT_NEAR(gradient.norm().item<double>(), 0.125, 1e-5);
+      const at::Tensor direction =
+          gradient.div(state[2].values.div(1 - std::pow(0.98, step)).sqrt().add(1e-9));
+      const at::Tensor weights = before.sub(direction.add(before, 3), learning_rate(config, step));
+      average = step == 1 ? weights : average.lerp(weights, step == 2 ? 0.5 : 0.4);
+      EXPECT_LE(largest_difference(std::array{state[0].values, state[3].values},
+                                   std::array{weights, average}),
+                1e-5);
     }
   }
 }

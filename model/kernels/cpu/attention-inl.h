@@ -16,9 +16,10 @@ class HeadAttention {
   void forward(int64_t sentence, int64_t head) {
     select(sentence, head);
     for_tiles([&](Range queries, Range keys) {
-      small_product<Write::kReplace>(strided(weights(queries, keys)).transposed(),
-                                     value_rows(op_.values, keys), output_rows(queries),
-                                     queries.size(), keys.size(), op_.heads.value_size);
+      small_product<Write::kReplace>(
+          strided(drop(weights(queries, keys), queries, keys)).transposed(),
+          value_rows(op_.values, keys), output_rows(queries), queries.size(), keys.size(),
+          op_.heads.value_size);
     });
   }
 
@@ -31,7 +32,7 @@ class HeadAttention {
     for_tiles([&](Range queries, Range keys) {
       const HeadRows p = weights(queries, keys);
       const HeadRows ds = score_gradients(p, queries, keys);
-      small_product<Write::kAdd>(strided(p), output_rows(queries),
+      small_product<Write::kAdd>(strided(drop(p, queries, keys)), output_rows(queries),
                                  value_rows(op_.value_gradient, keys), keys.size(), queries.size(),
                                  d_v);
       small_product<Write::kAdd>(strided(ds), query_rows(op_.queries, queries),
@@ -161,11 +162,32 @@ class HeadAttention {
     return scores;
   }
 
-  // With dP = dO Vᵀ, the gradient of Q Kᵀ is P (dP - sum(P dP)) / sqrt(d_k).
+  // In place.
+  HeadRows drop(HeadRows tile, Range queries, Range keys) const {
+    if (op_.dropout.noise == nullptr) return tile;
+    for (Whole at{0}; at.column < queries.size(); at.column += kLanes) {
+      HWY_ALIGN uint32_t low[kLanes], high[kLanes];
+      for (int64_t lane = 0; lane < kLanes; ++lane) {
+        const uint64_t key =
+            row_key(op_.dropout, queries_.begin + queries.begin + at.column + lane);
+        low[lane] = key + keys.begin * op_.heads.count + head_;
+        high[lane] = key >> 32;
+      }
+      Words x = hn::Load(kWords, low);
+      for_keys(tile, keys, [&](float* row) {
+        at.store(drop_lanes(op_.dropout, at.load(row), x, hn::Load(kWords, high)), row);
+        x = x + hn::Set(kWords, static_cast<uint32_t>(op_.heads.count));
+      });
+    }
+    return tile;
+  }
+
+  // With dP = dropout(dO Vᵀ), the gradient of Q Kᵀ is P (dP - sum(P dP)) / sqrt(d_k).
   HeadRows score_gradients(HeadRows weights, Range queries, Range keys) {
     const HeadRows result =
-        product_with_queries(value_rows(op_.values, keys), output_rows(queries),
-                             op_.heads.value_size, queries, keys, score_gradients_);
+        drop(product_with_queries(value_rows(op_.values, keys), output_rows(queries),
+                                  op_.heads.value_size, queries, keys, score_gradients_),
+             queries, keys);
     for (Whole at{0}; at.column < queries.size(); at.column += kLanes) {
       const auto weight_beside = [&](const float* row) {
         return at.load(weights.data + (row - result.data));

@@ -61,8 +61,9 @@ inline void bias_activation_forward(const BiasActivation& op) {
       for (int64_t row = rows.begin; row < rows.end; ++row) {
         const float* input = row_of(op.input, op.shape, row);
         float* output = row_of(op.output, op.shape, row);
+        const RowDropout dropout(op.dropout, row);
         for_vectors(op.shape.width, [&](auto at) {
-          at.store(function.value(at.load(input) + at.load(bias)), output);
+          at.store(dropout(function.value(at.load(input) + at.load(bias)), at.column), output);
         });
       }
     });
@@ -79,9 +80,10 @@ inline void bias_activation_backward(const BiasActivation& op) {
         const float* input = row_of(op.input, op.shape, row);
         const float* output_gradient = row_of(op.output_gradient, op.shape, row);
         float* input_gradient = row_of(op.input_gradient, op.shape, row);
+        const RowDropout dropout(op.dropout, row);
         for_vectors(width, [&](auto at) {
-          const Vector gradient =
-              at.load(output_gradient) * function.slope(at.load(input), at.load(bias));
+          const Vector gradient = dropout(at.load(output_gradient), at.column) *
+                                  function.slope(at.load(input), at.load(bias));
           at.store(gradient, input_gradient);
           at.add(gradient, bias_sum);
         });

@@ -53,6 +53,7 @@ Kernels kernel_set() {
           .product = product,
           .adam = adam,
           .sum_of_squares = sum_of_squares,
+          .drops_activations = true,
           .reads_bf16 = false,
           .partial_sums = thread_count,
           .logit_rows = 512};

@@ -115,7 +115,19 @@ HWY_INLINE void softmax(float* row, int64_t width) {
   for_vectors(width, [&](auto at) { at.store(at.load(row) * inverse, row); });
 }
 
-// The dropout of one token: channel_bits() of dropout_bits.h, a vector at a time.
+inline constexpr hn::ScalableTag<uint32_t> kWords;
+using Words = hn::Vec<decltype(kWords)>;
+
+// Dropout by channel_bits() of dropout_bits.h. `x` is the low half of each lane's row key plus its
+// channel, and `high` is the key's other half.
+HWY_INLINE Vector drop_lanes(const Dropout& dropout, Vector value, Words x, Words high) {
+  x = ((x ^ hn::ShiftRight<16>(x)) * hn::Set(kWords, kChannelMultiplier1)) ^ high;
+  x = (x ^ hn::ShiftRight<15>(x)) * hn::Set(kWords, kChannelMultiplier2);
+  const auto dropped = hn::RebindMask(kFloats, x < hn::Set(kWords, dropout.threshold));
+  return hn::IfThenZeroElse(dropped, value * splat(dropout.scale));
+}
+
+// The dropout of one token, a vector of channels at a time.
 class RowDropout {
  public:
   RowDropout(const Dropout& dropout, int64_t row)
@@ -123,13 +135,9 @@ class RowDropout {
 
   Vector operator()(Vector value, int64_t column) const {
     if (dropout_.noise == nullptr) return value;
-    const hn::ScalableTag<uint32_t> words;
-    auto x = hn::Set(words, static_cast<uint32_t>(key_ + column)) + hn::Iota(words, 0);
-    x = (x ^ hn::ShiftRight<16>(x)) * hn::Set(words, kChannelMultiplier1);
-    x = x ^ hn::Set(words, static_cast<uint32_t>(key_ >> 32));
-    x = (x ^ hn::ShiftRight<15>(x)) * hn::Set(words, kChannelMultiplier2);
-    const auto dropped = hn::RebindMask(kFloats, x < hn::Set(words, dropout_.threshold));
-    return hn::IfThenZeroElse(dropped, value * splat(dropout_.scale));
+    return drop_lanes(dropout_, value,
+                      hn::Set(kWords, static_cast<uint32_t>(key_ + column)) + hn::Iota(kWords, 0),
+                      hn::Set(kWords, static_cast<uint32_t>(key_ >> 32)));
   }
 
  private:

@@ -1,0 +1,2 @@
+# The paper's base model for WMT14 English-German.
+extends: base

@@ -1,0 +1,4 @@
+# Table 3 of the paper, row (C).
+extends: base
+model:
+  d_ff: 4096

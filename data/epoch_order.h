@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/random.h"
+#include "data/corpus.h"
+
+namespace attend {
+
+// The pairs of one epoch, shuffled. It holds each part of the corpus as often as its weight says;
+// a fraction is a sample that is drawn anew each epoch. Without weights, all are 1.
+class EpochOrder {
+ public:
+  EpochOrder(const Corpus& corpus, std::span<const double> weights, uint64_t seed, int64_t epoch);
+
+  int64_t size() const { return size_; }
+  int64_t operator[](int64_t place) const;  // a pair of the corpus
+
+ private:
+  struct Part {
+    int64_t first_pair;
+    int64_t pairs;
+    int64_t draws;
+    Permutation sample;
+  };
+  std::vector<Part> parts_;
+  int64_t size_;
+  Permutation shuffle_;
+};
+
+int64_t pairs_an_epoch(const Corpus& corpus, std::span<const double> weights);
+
+}  // namespace attend

@@ -1,0 +1,47 @@
+#include "launcher/subcommand.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "core/files.h"
+
+namespace attend {
+
+ExitStatus run_subcommand(const std::string& command, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {fs::read_symlink("/proc/self/exe"), command});
+  std::vector<char*> words(arguments.size() + 1);
+  for (size_t i = 0; i < arguments.size(); ++i) words[i] = arguments[i].data();
+
+  sigset_t watched;
+  sigemptyset(&watched);
+  for (const int signal : {SIGINT, SIGTERM, SIGUSR1, SIGCHLD}) sigaddset(&watched, signal);
+  sigprocmask(SIG_BLOCK, &watched, nullptr);
+  const pid_t child = fork();
+  if (child < 0) throw Error("cannot start attend {}: {}", command, std::strerror(errno));
+  if (child == 0) {
+    setsid();  // so that it gets a Ctrl-C once, from us
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    sigprocmask(SIG_UNBLOCK, &watched, nullptr);
+    execv(words[0], words.data());
+    _exit(kFailed);
+  }
+
+  int status = 0;
+  bool stop_was_asked = false;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    const int signal = sigwaitinfo(&watched, nullptr);
+    if (signal < 0 || signal == SIGCHLD) continue;
+    stop_was_asked = true;
+    kill(child, signal);
+  }
+  const int code = WIFEXITED(status) ? WEXITSTATUS(status) : kFailed;
+  if (stop_was_asked || code == kStoppedEarly) return kStoppedEarly;
+  return code == kDone || code == kBadInput ? static_cast<ExitStatus>(code) : kFailed;
+}
+
+}  // namespace attend

@@ -1,0 +1,6 @@
+add_library(attend_report STATIC
+  chart.cpp
+  event_file.cpp
+  html.cpp
+  page.cpp)
+target_link_libraries(attend_report PUBLIC attend_core)

@@ -1,0 +1,82 @@
+"""What practitioners add to the paper's recipe, and that all of it survives a resume exactly."""
+
+import pytest
+from conftest import attend
+from runs import (
+    assert_same_training,
+    checkpoint,
+    column,
+    inspect,
+    metrics,
+    saved_steps,
+    status,
+    train,
+    weights_hash,
+)
+
+EVERYTHING = """
+    model.attention_dropout=0.2 model.activation_dropout=0.2 train.clip_norm=0.5
+    train.weight_decay=0.1 train.moving_average=0.8 train.group_by_length=true
+    train.corpus_weights=0.5,1.5 comm.shard_optimizer=true checkpoint.every_steps=4
+""".split()
+
+
+@pytest.fixture(scope="module")
+def two_corpora(data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("two") / "data"
+    texts = [
+        ("--train", *(data.parent / f"{name}.{side}" for side in ("en", "de")))
+        for name in ("train", "valid")
+    ]
+    attend("prepare", *texts[0], *texts[1], "--vocab", data, "--out", out)
+    return out
+
+
+def moving_average(run):
+    attend("average", run, "--moving-average", "--out", run / "moving")
+    return weights_hash(run / "moving")
+
+
+def test_all_options_together_resume_exactly_and_match_the_reference(two_corpora, tmp_path):
+    whole, broken, plain = (tmp_path / name for name in ("whole", "broken", "plain"))
+    train(two_corpora, whole, *EVERYTHING, "train.steps=12", ranks=2)
+    assert column(whole, "epoch")[-1] > 1
+    train(two_corpora, broken, *EVERYTHING, "train.steps=3", ranks=2)
+    train(two_corpora, broken, *EVERYTHING, "train.steps=12", ranks=2)
+    assert weights_hash(broken) == weights_hash(whole)
+    assert moving_average(broken) == moving_average(whole) != weights_hash(whole)
+
+    train(two_corpora, plain, *EVERYTHING, "train.steps=12", "train.kernels=reference")
+    assert_same_training(plain, whole)
+    other = train(two_corpora, whole, *EVERYTHING, "train.corpus_weights=1,1", status=2)
+    assert "another order" in other.stderr
+
+
+def test_options_that_do_not_fit_the_data_are_refused(data, two_corpora, tmp_path):
+    run = tmp_path / "run"
+    assert "one for each" in train(data, run, "train.corpus_weights=1,2", status=2).stderr
+    assert "no pair" in train(data, run, "train.corpus_weights=0", status=2).stderr
+    assert "validation set" in train(two_corpora, run, "checkpoint.keep_best=1", status=2).stderr
+
+
+def test_early_stopping_and_the_best_checkpoints(data, tmp_path):
+    """So high a rate that the validation loss soon turns."""
+    settings = """train.steps=400 train.peak_lr=0.2 train.warmup_steps=40 train.valid_beam=0
+        train.patience=3 checkpoint.every_steps=2 checkpoint.keep=1 checkpoint.keep_best=2""".split()
+    whole, broken = tmp_path / "whole", tmp_path / "broken"
+    train(data, whole, *settings)
+    losses = {line["step"]: line["nll"] for line in metrics(whole, "valid")}
+    best, second, *_ = sorted(losses, key=losses.get)
+    assert (status(whole)["state"], status(whole)["step"]) == ("done", best + 3 * 2)
+    assert saved_steps(whole) == sorted({best, second, best + 3 * 2})
+    attend("average", whole, "--best", 2, "--out", tmp_path / "best")
+    assert inspect(tmp_path / "best")["averaged_steps"] == sorted([best, second])
+    assert "keep_best=9" in attend("average", whole, "--best", 9, "--out", broken, status=2).stderr
+    no_average = attend("average", whole, "--moving-average", "--out", broken, status=2)
+    assert "train.moving_average" in no_average.stderr
+
+    train(data, broken, *settings, f"train.steps={best + 2}")
+    for _ in "going on", "done already":
+        train(data, broken, *settings)
+    assert saved_steps(broken) == saved_steps(whole)
+    assert weights_hash(broken) == weights_hash(checkpoint(whole, best + 3 * 2))
