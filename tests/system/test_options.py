@@ -14,11 +14,17 @@ from runs import (
     weights_hash,
 )
 
-EVERYTHING = """
-    model.attention_dropout=0.2 model.activation_dropout=0.2 train.clip_norm=0.5
-    train.weight_decay=0.1 train.moving_average=0.8 train.group_by_length=true
-    train.corpus_weights=0.5,1.5 comm.shard_optimizer=true checkpoint.every_steps=4
-""".split()
+EVERYTHING = [
+    "model.attention_dropout=0.2",
+    "model.activation_dropout=0.2",
+    "train.clip_norm=0.5",
+    "train.weight_decay=0.1",
+    "train.moving_average=0.8",
+    "train.group_by_length=true",
+    "train.corpus_weights=0.5,1.5",
+    "comm.shard_optimizer=true",
+    "checkpoint.every_steps=4",
+]
 
 
 @pytest.fixture(scope="module")
@@ -59,10 +65,19 @@ def test_options_that_do_not_fit_the_data_are_refused(data, two_corpora, tmp_pat
     assert "validation set" in train(two_corpora, run, "checkpoint.keep_best=1", status=2).stderr
 
 
+@pytest.mark.slow
 def test_early_stopping_and_the_best_checkpoints(data, tmp_path):
     """So high a rate that the validation loss soon turns."""
-    settings = """train.steps=400 train.peak_lr=0.2 train.warmup_steps=40 train.valid_beam=0
-        train.patience=3 checkpoint.every_steps=2 checkpoint.keep=1 checkpoint.keep_best=2""".split()
+    settings = [
+        "train.steps=400",
+        "train.peak_lr=0.2",
+        "train.warmup_steps=40",
+        "train.valid_beam=0",
+        "train.patience=3",
+        "checkpoint.every_steps=2",
+        "checkpoint.keep=1",
+        "checkpoint.keep_best=2",
+    ]
     whole, broken = tmp_path / "whole", tmp_path / "broken"
     train(data, whole, *settings)
     losses = {line["step"]: line["nll"] for line in metrics(whole, "valid")}

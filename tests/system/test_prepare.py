@@ -35,6 +35,7 @@ def test_shards_hold_the_text(tmp_path):
 
 
 @pytest.mark.parametrize("pieces", [6000, 37_000], ids=["filled", "lowered"])
+@pytest.mark.slow
 def test_learning_repeats_however_the_work_is_split(tmp_path, pieces):
     source, target = rare_words(1), rare_words(2)
     whole = write(tmp_path, source, target)
@@ -107,6 +108,7 @@ def test_only_prepared_data_is_overwritten_and_only_when_asked(tmp_path):
     ],
     ids=["other ids", "pieces across words", "no prefix", "unigram"],
 )
+@pytest.mark.slow
 def test_any_sentencepiece_model_gives_its_own_tokens(tmp_path, corpus, settings):
     lines = (corpus / "valid.de").read_text().splitlines() + ["<2de> 犬  猫\u00a0 x▁ ﬁ ..... "]
     sentencepiece.SentencePieceTrainer.train(

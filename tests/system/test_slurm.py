@@ -183,7 +183,8 @@ def test_a_time_limit_that_came_without_warning(cluster, data, tmp_path):
 
 def test_a_sweep_as_an_array_requeues_only_the_task_that_stopped(cluster, data, tmp_path):
     (tmp_path / "sweep.yaml").write_text(
-        "common: {extends: tiny}\nvariations: {a b: {train.steps: 3}, last: {train.steps: 3, train.time_limit_minutes: 1e-9}}"
+        "common: {extends: tiny, train.steps: 3}\n"
+        "variations: {a b: {}, last: {train.time_limit_minutes: 1e-9}}"
     )
     settings = train_arguments(data, tmp_path / "out", "checkpoint.every_steps=9")[2:]
     array = cluster.submit(

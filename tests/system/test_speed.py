@@ -1,4 +1,4 @@
-"""What `attend bench` and the log say about speed, and that tuning leaves the learning as it was."""
+"""What `attend bench` and the log say about speed, and that tuning changes no learning."""
 
 import json
 

@@ -51,6 +51,7 @@ def test_a_signal_while_the_workers_start_is_not_lost(data, tmp_path):
     assert inspect(tmp_path / "run")["step"] >= 1
 
 
+@pytest.mark.slow
 def test_the_time_limit(data, tmp_path):
     for step in 1, 2:
         train(

@@ -105,6 +105,7 @@ def test_what_is_refused_has_its_cause_named(tmp_path):
 
 
 @pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, zstd])
+@pytest.mark.slow
 def test_broken_archives(tmp_path, compress):
     text = random.Random(1).randbytes(50_000).hex("\n", 4).encode()
     packed = compress(text)
