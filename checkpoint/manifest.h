@@ -15,7 +15,7 @@ namespace attend {
 
 // Scheduled checkpoints come by step or epoch and at the end; recovery ones by the clock or a
 // signal. Only the former are averaged and counted by `keep`, so a preemption changes no model.
-enum class CheckpointKind { kScheduled, kRecovery, kAverage };
+enum class CheckpointKind { kScheduled, kRecovery, kAverage, kImported };
 
 std::string name_of(CheckpointKind kind);
 

@@ -71,6 +71,14 @@ void complete_model(const fs::path& folder, Manifest manifest,
   manifest.write(folder);
 }
 
+void write_model(const fs::path& folder, Manifest manifest, const FlatLayout& layout,
+                 std::span<const float> weights, const VocabularyWriter& write_vocabulary) {
+  manifest.slots = {kWeights};
+  manifest.tensors = cut_into_shards(layout, 1);
+  manifest.shards = {write_shard(folder, manifest, layout, 0, {weights.data()})};
+  complete_model(folder, std::move(manifest), write_vocabulary);
+}
+
 void average_models(std::span<const fs::path> folders, const fs::path& out,
                     const std::string& slot) {
   std::vector<Manifest> manifests;
@@ -88,10 +96,7 @@ void average_models(std::span<const fs::path> folders, const fs::path& out,
   Manifest average{.kind = CheckpointKind::kAverage,
                    .config = last.config,
                    .vocabulary_size = last.vocabulary_size,
-                   .vocabulary_fingerprint = last.vocabulary_fingerprint,
-                   .slots = {kWeights},
-
-                   .tensors = cut_into_shards(layout, 1)};
+                   .vocabulary_fingerprint = last.vocabulary_fingerprint};
 
   Progress progress("Averaging");
   const auto count = static_cast<double>(folders.size());
@@ -106,8 +111,7 @@ void average_models(std::span<const fs::path> folders, const fs::path& out,
   std::ranges::transform(sums, weights.begin(), [&](double sum) { return sum / count; });
   average.step = std::ranges::max(average.averaged_steps);
 
-  average.shards = {write_shard(staging.path(), average, layout, 0, {weights.data()})};
-  complete_model(staging.path(), average, [&](const fs::path& folder) {
+  write_model(staging.path(), average, layout, weights, [&](const fs::path& folder) {
     std::vector<std::string> names;
     for (const FileRecord& file : last.vocabulary_files) {
       file.check_content(folders.back());

@@ -29,6 +29,10 @@ using VocabularyWriter = std::function<std::vector<std::string>(const std::files
 void complete_model(const std::filesystem::path& folder, Manifest manifest,
                     const VocabularyWriter& write_vocabulary);
 
+// Fills an empty folder with a model of one shard, and no training state.
+void write_model(const std::filesystem::path& folder, Manifest manifest, const FlatLayout& layout,
+                 std::span<const float> weights, const VocabularyWriter& write_vocabulary);
+
 // Writes the mean of the models' `slot`, summed in float64, as a new model `out`. Throws an
 // InputError that names the difference if they are not of one shape and vocabulary.
 void average_models(std::span<const std::filesystem::path> folders,

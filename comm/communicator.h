@@ -43,4 +43,8 @@ std::unique_ptr<Communicator> make_mpi_communicator(World& world);
 // For tensors on this thread's current GPU, which no other rank may use.
 std::unique_ptr<Communicator> make_nccl_communicator(World& world);
 
+// Of the libraries that are loaded.
+std::string mpi_version();
+std::string nccl_version();
+
 }  // namespace attend

@@ -112,4 +112,11 @@ std::unique_ptr<Communicator> make_mpi_communicator(World& world) {
   return std::make_unique<MpiCommunicator>(world);
 }
 
+std::string mpi_version() {
+  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  return text.substr(0, text.find_first_of(std::string_view(",\n\0", 3)));
+}
+
 }  // namespace attend

@@ -7,4 +7,8 @@ std::unique_ptr<Communicator> make_nccl_communicator(World& /*world*/) {
       "this attend was built without NCCL: use ./run build --cuda, or comm.backend=mpi");
 }
 
+std::string nccl_version() {
+  return "none, in a build for CPUs";
+}
+
 }  // namespace attend

@@ -201,4 +201,10 @@ std::unique_ptr<Communicator> make_nccl_communicator(World& world) {
   return std::make_unique<NcclCommunicator>(world);
 }
 
+std::string nccl_version() {
+  int code = 0;
+  ncclGetVersion(&code);
+  return fmt::format("{}.{}.{}", code / 10000, code / 100 % 100, code % 100);
+}
+
 }  // namespace attend

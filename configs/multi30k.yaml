@@ -1,11 +1,13 @@
-# The recipe of Wu et al. 2021 for the tiny shape. Average the last 10, and search with a beam of 5.
+# The tiny shape trained long, after Wu et al. 2021, for a vocabulary of 6,000. Updates of less than
+# half their size, and less dropout, get there in fewer epochs.
 extends: tiny
 model:
-  dropout: 0.3
+  dropout: 0.25
 train:
-  steps: 8000
-  batch_tokens: 8192
-  warmup_steps: 2000
-  peak_lr: 0.005
+  epochs: 100
+  batch_tokens: 3600
+  warmup_steps: 1500
+  peak_lr: 0.004
+  moving_average: 0.999
 checkpoint:
-  keep: 10
+  keep: 20

@@ -12,6 +12,7 @@ namespace attend {
 enum class Positions { kSinusoidal, kLearned };
 enum class NormPlace { kPost, kPre };
 enum class Activation { kRelu, kGelu, kSwish };
+enum class PadToken { kNone, kUnused, kStart };
 enum class DeviceChoice { kAuto, kCuda, kCpu };
 enum class Precision { kAuto, kFp32, kBf16 };
 enum class KernelChoice { kAuto, kFused, kReference };
@@ -34,6 +35,8 @@ struct ModelConfig {
   NormPlace norm = NormPlace::kPost;
   Activation activation = Activation::kRelu;
   int64_t attention_window = 0;
+  bool output_bias = false;
+  PadToken pad_token = PadToken::kNone;
 
   // The same network, regularized as `other` is.
   ModelConfig with_dropout_of(const ModelConfig& other) const;

@@ -24,4 +24,6 @@ void read_hdf5(const std::filesystem::path& file, const FileFormat& format,
 HighFive::GroupCreateProps reproducible_group();
 HighFive::DataSetCreateProps reproducible_dataset();
 
+std::string hdf5_version();  // of the library that is loaded
+
 }  // namespace attend

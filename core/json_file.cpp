@@ -30,14 +30,24 @@ std::string to_text(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+Json parse_json(std::string_view text, const fs::path& file) {
+  const auto check_depth = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    constexpr int kDeepest = 64;  // copying and printing recurse
+    if (depth > kDeepest) throw InputError("{} is damaged: it nests too deeply", file);
+    return true;
+  };
+  Json json = Json::parse(text, check_depth, /*allow_exceptions=*/false);
+  if (!json.is_object()) throw InputError("{} is damaged: it is not a whole JSON object", file);
+  return json;
+}
+
 std::string format_of(const fs::path& file) {
   if (!fs::is_regular_file(file)) return "";
   return format_field(Json::parse(read_file(file), nullptr, /*allow_exceptions=*/false));
 }
 
 Json read_json_file(const fs::path& file, const FileFormat& format) {
-  Json json = Json::parse(read_file(file), nullptr, /*allow_exceptions=*/false);
-  if (!json.is_object()) throw InputError("{} is damaged: it is not a whole JSON object", file);
+  Json json = parse_json(read_file(file), file);
   if (format_field(json) != format.name) {
     throw InputError("{} has the format '{}', where '{}' was expected", file, format_field(json),
                      format.name);

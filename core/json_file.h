@@ -25,6 +25,9 @@ struct FileFormat {
 // Indented, with a final newline. Bytes that are not UTF-8 (in a path, say) become U+FFFD.
 std::string to_text(const Json& json);
 
+// Throws an InputError that names the file if `text` is not a JSON object.
+Json parse_json(std::string_view text, const std::filesystem::path& file);
+
 // The "format" field of a JSON file; empty if there is no such file or field.
 std::string format_of(const std::filesystem::path& file);
 

@@ -114,6 +114,9 @@ std::vector<Setting> model_settings(ModelConfig& model) {
              "In the feed-forward blocks"),
       number("model.attention_window", model.attention_window, 0, 1'000'000,
              "In self-attention a token sees those at most this far away; 0 is all"),
+      flag("model.output_bias", model.output_bias, "Add a learned bias to the logits"),
+      choice("model.pad_token", model.pad_token, {"none", "unused", "start"},
+             "Set by import: the last piece is a pad, and with start the decoder's first input"),
   };
 }
 

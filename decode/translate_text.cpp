@@ -1,5 +1,7 @@
 #include "decode/translate_text.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "core/arithmetic.h"
@@ -37,7 +39,8 @@ Window read_window(SentenceReader& input, const Vocabulary& vocabulary, int64_t 
       log::warn("{}, line {}: only its first {} tokens are translated: split it into sentences",
                 input.name(), input.lines_read(), tokens.size());
     }
-    const int64_t pieces = ceil_div(std::ssize(tokens), longest);
+    const bool repeats_tag = std::ssize(tokens) > longest && vocabulary.is_language_tag(tokens[0]);
+    const int64_t pieces = ceil_div(std::ssize(tokens), repeats_tag ? std::max<int64_t>(longest - 1, 1) : longest);
     if (pieces > 1) {
       log::warn(
           "{}, line {}: {} tokens are more than the {} of a sentence, so it is translated in {} "
@@ -46,7 +49,8 @@ Window read_window(SentenceReader& input, const Vocabulary& vocabulary, int64_t 
     }
     for (int64_t i = 0; i < pieces; ++i) {
       const auto [begin, end] = share_of(std::ssize(tokens), i, pieces);
-      window.pieces.emplace_back(tokens.begin() + begin, tokens.begin() + end);
+      Sentence& piece = window.pieces.emplace_back(tokens.begin() + begin, tokens.begin() + end);
+      if (i > 0 && repeats_tag) piece.insert(piece.begin(), tokens[0]);
     }
     window.pieces_of_line.push_back(pieces);
   }
@@ -113,7 +117,7 @@ void translate_text(const Translator& translator, const Vocabulary& vocabulary,
 }
 
 void score_text(const Translator& translator, const Vocabulary& vocabulary,
-                const ParallelFiles& files, const WriteText& write) {
+                const ParallelFiles& files, bool by_token, const WriteText& write) {
   const int64_t longest = std::min(kMostTokensOfLine, translator.longest_input());
   Progress progress("Scoring");
   PairReader reader(files);
@@ -135,7 +139,11 @@ void score_text(const Translator& translator, const Vocabulary& vocabulary,
     const auto show = [&](int64_t done) { progress.update(fmt::format("{} lines", line + done)); };
     const std::vector<Hypotheses> scores = translator.score(ids.source, ids.target, show);
     std::string text;
-    for (int64_t i = 0; i < count; ++i) text += list_row(++line, scores[i].front(), targets[i]);
+    for (int64_t i = 0; i < count; ++i) {
+      const Hypothesis& given = scores[i].front();
+      if (by_token) targets[i] = fmt::format("{:.6f}", fmt::join(given.by_token, " "));
+      text += list_row(++line, given, targets[i]);
+    }
     write(text);
   }
 }

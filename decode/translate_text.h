@@ -24,8 +24,9 @@ using WriteText = std::function<void(std::string_view)>;
 void translate_text(const Translator& translator, const Vocabulary& vocabulary,
                     SentenceReader& input, const TextOptions& options, const WriteText& write);
 
-// Writes a row for each pair, as in a list, with the scores of its target as a translation.
+// Writes a row for each pair, as in a list, with the scores of its target as a translation. With
+// `by_token`, the log-probability of each of its tokens takes the place of the text.
 void score_text(const Translator& translator, const Vocabulary& vocabulary,
-                const ParallelFiles& files, const WriteText& write);
+                const ParallelFiles& files, bool by_token, const WriteText& write);
 
 }  // namespace attend

@@ -59,7 +59,7 @@ std::vector<Hypotheses> Translator::n_best(std::span<const Sentence> sources,
     return beam_search(next_token, length_limits(sources, batch), end_id_, options_,
                        models_.front()->kernels());
   };
-  return decode(sources, /*skips_empty=*/true, search, done);
+  return decode(sources, Purpose::kGenerate, search, done);
 }
 
 std::vector<Hypotheses> Translator::sample(std::span<const Sentence> sources, int64_t first_number,
@@ -71,7 +71,7 @@ std::vector<Hypotheses> Translator::sample(std::span<const Sentence> sources, in
     return attend::sample(next_token, length_limits(sources, batch), numbers, end_id_, options_,
                           sampling);
   };
-  return decode(sources, /*skips_empty=*/true, draw, done);
+  return decode(sources, Purpose::kGenerate, draw, done);
 }
 
 std::vector<Hypotheses> Translator::score(std::span<const Sentence> sources,
@@ -82,15 +82,15 @@ std::vector<Hypotheses> Translator::score(std::span<const Sentence> sources,
     std::ranges::transform(batch, given.begin(), [&](int64_t i) { return outputs[i]; });
     return follow(next_token, given, end_id_, options_);
   };
-  return decode(sources, /*skips_empty=*/false, force, done);
+  return decode(sources, Purpose::kScore, force, done);
 }
 
-std::vector<Hypotheses> Translator::decode(std::span<const Sentence> sources, bool skips_empty,
+std::vector<Hypotheses> Translator::decode(std::span<const Sentence> sources, Purpose purpose,
                                            const Method& method, const Done& done) const {
   // Nothing is padded, but sentences of like length end together, which keeps the batches full.
   std::vector<int64_t> order;
   for (int64_t i = 0; i < std::ssize(sources); ++i) {
-    if (!skips_empty || !sources[i].empty()) order.push_back(i);
+    if (purpose == Purpose::kScore || !sources[i].empty()) order.push_back(i);
   }
   std::ranges::stable_sort(order, std::greater(), [&](int64_t i) { return sources[i].size(); });
 
@@ -109,7 +109,7 @@ std::vector<Hypotheses> Translator::decode(std::span<const Sentence> sources, bo
   std::mutex mutex;
   int64_t finished = std::ssize(sources) - std::ssize(order);
   for_each_batch(std::ssize(batches), models_.front()->device(), [&](int64_t batch) {
-    std::vector<Hypotheses> found = decode_batch(sources, batches[batch], method);
+    std::vector<Hypotheses> found = decode_batch(sources, batches[batch], purpose, method);
     const std::scoped_lock lock(mutex);
     for (size_t i = 0; i < found.size(); ++i) results[batches[batch][i]] = std::move(found[i]);
     finished += std::ssize(found);
@@ -120,18 +120,22 @@ std::vector<Hypotheses> Translator::decode(std::span<const Sentence> sources, bo
 
 std::vector<Hypotheses> Translator::decode_batch(std::span<const Sentence> sources,
                                                  std::span<const int64_t> batch,
-                                                 const Method& method) const {
+                                                 Purpose purpose, const Method& method) const {
   const at::NoGradGuard no_gradients;
   PackedSentences packed;
   for (const int64_t i : batch) packed.add(sources[i], end_id_);
   const Sentences source = Inputs({.source = packed}).to(models_.front()->device()).source();
   std::vector<DecoderCache> caches;
   caches.reserve(models_.size());
-  for (const Transformer* model : models_) caches.push_back(model->start_decoding(source));
+  int64_t classes = models_.front()->vocabulary_size();
+  for (const Transformer* model : models_) {
+    caches.push_back(model->start_decoding(source));
+    if (purpose == Purpose::kGenerate) classes = std::min(classes, model->classes());
+  }
 
   const auto next_token = [&](std::span<const Continuation> hypotheses) {
     const auto logits_of = [&](size_t i) {
-      return models_[i]->logits(models_[i]->decode_step(hypotheses, caches[i]));
+      return models_[i]->logits(models_[i]->decode_step(hypotheses, caches[i])).narrow(1, 0, classes);
     };
     if (models_.size() == 1) return logits_of(0);
     at::Tensor log_sum = logits_of(0).log_softmax(1);

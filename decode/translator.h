@@ -37,13 +37,15 @@ class Translator {
                                 std::span<const Sentence> outputs, const Done& done = {}) const;
 
  private:
+  // Only scoring decodes an empty source, and gives an imported model's <pad> its probability.
+  enum class Purpose { kGenerate, kScore };
   // Decodes one batch, given the places of its sentences in `sources`.
   using Method = std::function<std::vector<Hypotheses>(const NextToken&, std::span<const int64_t>)>;
 
-  std::vector<Hypotheses> decode(std::span<const Sentence> sources, bool skips_empty,
+  std::vector<Hypotheses> decode(std::span<const Sentence> sources, Purpose purpose,
                                  const Method& method, const Done& done) const;
   std::vector<Hypotheses> decode_batch(std::span<const Sentence> sources,
-                                       std::span<const int64_t> batch, const Method& method) const;
+                                       std::span<const int64_t> batch, Purpose purpose, const Method& method) const;
   std::vector<int64_t> length_limits(std::span<const Sentence> sources,
                                      std::span<const int64_t> batch) const;
 

@@ -3,6 +3,7 @@ add_executable(attend
   cores.cpp
   devices.cpp
   heap.cpp
+  installation.cpp
   main.cpp
   rank.cpp
   signals.cpp
@@ -10,8 +11,11 @@ add_executable(attend
   workers.cpp
   commands/average.cpp
   commands/bench.cpp
+  commands/completion.cpp
   commands/doctor.cpp
+  commands/export.cpp
   commands/fetch.cpp
+  commands/import.cpp
   commands/inspect.cpp
   commands/prepare.cpp
   commands/report.cpp
@@ -19,7 +23,8 @@ add_executable(attend
   commands/sweep.cpp
   commands/train.cpp
   commands/translate.cpp)
-target_link_libraries(attend PRIVATE attend_train CLI11::CLI11)
+target_link_libraries(attend PRIVATE attend_train attend_interop CLI11::CLI11)
 target_compile_definitions(attend PRIVATE
-  ATTEND_VERSION="${PROJECT_VERSION}" ATTEND_MPIRUN="${MPIEXEC_EXECUTABLE}")
+  ATTEND_VERSION="${PROJECT_VERSION}" ATTEND_MPIRUN="${MPIEXEC_EXECUTABLE}"
+  ATTEND_BUNDLE_FOLDER="${bundle_folder}")
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

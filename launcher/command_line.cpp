@@ -70,9 +70,9 @@ void Command::on_run(std::function<int()> action) {
   app_->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
 }
 
-CommandLine::CommandLine()
+CommandLine::CommandLine(const std::function<std::string()>& version)
     : app_(std::make_unique<CLI::App>("Trains the Transformer for translation.", "attend")) {
-  app_->set_version_flag("--version", "attend " ATTEND_VERSION);
+  app_->set_version_flag("--version", version);
   app_->require_subcommand(0, 1);
   app_->get_formatter()->enable_footer_formatting(false);
   app_->footer("Example:\n  attend train --help");
@@ -83,6 +83,16 @@ CommandLine::~CommandLine() = default;
 Command CommandLine::add_command(const std::string& name, const std::string& summary,
                                  const std::string& example) {
   return Command(app_->add_subcommand(name, summary)->footer("Example:\n  " + example), &chosen_);
+}
+
+std::map<std::string, std::vector<std::string>> CommandLine::options_by_command() const {
+  std::map<std::string, std::vector<std::string>> options;
+  for (const CLI::App* command : std::as_const(*app_).get_subcommands({})) {
+    for (const CLI::Option* option : command->get_options()) {
+      for (const std::string& name : option->get_lnames()) options[command->get_name()].push_back("--" + name);
+    }
+  }
+  return options;
 }
 
 int CommandLine::run(int argc, char** argv) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -47,11 +48,13 @@ class Command {
 
 class CommandLine {
  public:
-  CommandLine();
+  explicit CommandLine(const std::function<std::string()>& version);
   ~CommandLine();
 
   Command add_command(const std::string& name, const std::string& summary,
                       const std::string& example);
+
+  std::map<std::string, std::vector<std::string>> options_by_command() const;
 
   // Runs the chosen command, or prints the help or the version. Throws an InputError on bad usage.
   int run(int argc, char** argv);

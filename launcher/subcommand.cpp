@@ -9,11 +9,12 @@
 #include <cstring>
 
 #include "core/files.h"
+#include "launcher/installation.h"
 
 namespace attend {
 
 ExitStatus run_subcommand(const std::string& command, std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), {fs::read_symlink("/proc/self/exe"), command});
+  arguments.insert(arguments.begin(), {own_program(), command});
   std::vector<char*> words(arguments.size() + 1);
   for (size_t i = 0; i < arguments.size(); ++i) words[i] = arguments[i].data();
 

@@ -15,30 +15,22 @@
 #include "core/files.h"
 #include "core/json_file.h"
 #include "core/log.h"
+#include "launcher/installation.h"
 #include "launcher/rank.h"
 #include "train/lease.h"
 
 namespace attend {
 namespace {
 
-// That of the MPI that we were built with: beside us if we were packed, else where it was then.
-std::string find_mpirun(const fs::path& self) {
-  for (const fs::path& place : {self.parent_path() / "mpirun", fs::path(ATTEND_MPIRUN)}) {
-    if (fs::exists(place)) return place;
-  }
-  return "mpirun";
-}
-
 std::vector<std::string> mpirun_command(int64_t count) {
-  const fs::path self = fs::read_symlink("/proc/self/exe");
-  std::vector<std::string> command{find_mpirun(self)};
+  std::vector<std::string> command{find_mpirun()};
   // Workers share out the cores themselves. Raw output lets a progress line through.
   for (const char* flag : {"--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--stdin",
                            "none", "--output", ":raw", "-np"}) {
     command.emplace_back(flag);
   }
   command.push_back(std::to_string(count));
-  command.push_back(self);
+  command.push_back(own_program());
   std::istringstream arguments(read_file("/proc/self/cmdline"));
   std::string argument;
   std::getline(arguments, argument, '\0');

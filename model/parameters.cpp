@@ -12,7 +12,12 @@
 namespace attend {
 
 Parameters::Parameters(const ModelConfig& config, int64_t vocabulary_size) : config_(config) {
-  embedding = add_table("embedding.weight", vocabulary_size, round_up(vocabulary_size, 64));
+  const int64_t stored_size = round_up(vocabulary_size, 64);
+  embedding = add_table("embedding.weight", vocabulary_size, stored_size);
+  if (config.output_bias) {
+    output_bias = {buffers_, layout_.add("embedding.bias", {vocabulary_size}), {stored_size}};
+    layout_.skip(stored_size - vocabulary_size);
+  }
   if (config.positions == Positions::kLearned) {
     const int64_t rows = config.max_positions;
     encoder.positions = add_table("encoder.positions.weight", rows, rows);

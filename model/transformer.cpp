@@ -66,7 +66,7 @@ Tensor Transformer::forward(const Inputs& inputs, const GradientsReady& ready) c
 }
 
 Tensor Transformer::logits(const Tensor& hidden) const {
-  return ops::project(kernels_, hidden, parameters_.embedding)
+  return project(hidden, {parameters_.embedding, parameters_.output_bias})
       .narrow(1, 0, vocabulary_size_)
       .to(at::kFloat);
 }
@@ -74,8 +74,7 @@ Tensor Transformer::logits(const Tensor& hidden) const {
 Tensor Transformer::loss(const Inputs& inputs, double smoothing,
                          const GradientsReady& ready) const {
   const Tensor hidden = forward(inputs, ready);
-  const ops::Loss loss = ops::output_loss(kernels_, hidden, parameters_.embedding, vocabulary_size_,
-                                          inputs.targets(), smoothing);
+  const ops::Loss loss = ops::output_loss(kernels_, hidden, {parameters_.embedding, parameters_.output_bias}, classes(), inputs.targets(), smoothing);
   if (hidden.requires_grad()) ops::backpropagate(hidden, loss.hidden_gradient);
   return loss.sums;
 }
@@ -112,7 +111,10 @@ Tensor Transformer::embed(const Stack& stack, const Sentences& input, int64_t po
   } else {
     table.fixed = sinusoids_.table(positions, device());
   }
-  return ops::embed(kernels_, input.tokens, input.positions, parameters_.embedding, table,
+  const Tensor tokens = config_.pad_token == PadToken::kStart
+                            ? input.tokens.masked_fill(input.tokens.eq(kNoToken), classes())
+                            : input.tokens;
+  return ops::embed(kernels_, tokens, input.positions, parameters_.embedding, table,
                     {config_.dropout, stack.dropout_site, input.noise});
 }
 

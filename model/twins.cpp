@@ -152,12 +152,15 @@ Tensors run_output_loss(const Kernels& kernels, const Trial& trial) {
   Bench bench(trial);
   const int64_t d_model = trial.model.d_model;
   const Tensor hidden = bench.target_activation(d_model);
-  const Parameter table =
-      bench.parameter({(trial.vocabulary_size + 8) / 8 * 8, d_model}, 1 / std::sqrt(d_model));
+  const int64_t rows = (trial.vocabulary_size + 8) / 8 * 8;
+  ops::WeightAndBias output{bench.parameter({rows, d_model}, 1 / std::sqrt(d_model))};
+  if (trial.model.output_bias) output.bias = bench.parameter({rows}, 1);
   // As targets, the decoder's inputs have the rows that count for nothing.
-  const ops::Loss loss = ops::output_loss(kernels, hidden, table, trial.vocabulary_size,
+  const ops::Loss loss = ops::output_loss(kernels, hidden, output, trial.vocabulary_size,
                                           bench.inputs().decoder_input().tokens, /*smoothing=*/0.1);
-  return {loss.sums[0], loss.sums[1], loss.hidden_gradient, table.gradient()};
+  Tensors results{loss.sums[0], loss.sums[1], loss.hidden_gradient, output.weight.gradient()};
+  if (output.bias.defined()) results.push_back(output.bias.gradient());
+  return results;
 }
 
 Tensors run_top_tokens(const Kernels& kernels, const Trial& trial) {

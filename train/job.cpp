@@ -55,6 +55,11 @@ void check_data_fits(const Config& config, const Dataset& data) {
         data.folder());
   }
   const ModelConfig& model = config.model;
+  if (model.pad_token != PadToken::kNone && !data.vocabulary().ends_in_pad()) {
+    throw InputError(
+        "model.pad_token is set, but the vocabulary of {} does not end in {}: leave it to --init",
+        data.folder(), kPadPiece);
+  }
   const auto check = [&](const Corpus& corpus, const std::string& name) {
     const int64_t longest =
         std::max(corpus.longest(Side::kSource), corpus.longest(Side::kTarget)) + 1;

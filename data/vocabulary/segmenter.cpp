@@ -63,6 +63,12 @@ std::vector<int> Segmenter::split(std::string_view text) const {
   return ids;
 }
 
+std::vector<std::string> Segmenter::split_into_text(std::string_view text) const {
+  std::vector<std::string> pieces;
+  check(processor_->Encode(text, &pieces));
+  return pieces;
+}
+
 std::string Segmenter::join(const std::vector<std::string_view>& pieces) const {
   std::string text;
   check(processor_->Decode(pieces, &text));

@@ -29,6 +29,8 @@ class Segmenter {
   bool splits_words_alone() const;
 
   std::vector<int> split(std::string_view text) const;
+  // The same pieces, with the characters of an unknown one in its place.
+  std::vector<std::string> split_into_text(std::string_view text) const;
   std::string join(const std::vector<std::string_view>& pieces) const;
 
  private:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "core/errors.h"
 #include "core/files.h"
@@ -65,14 +66,24 @@ struct Vocabulary::Table {
   SpecialIds special;
   Segmenters segmenters;
   std::string fingerprint;
-  std::unordered_map<std::string_view, TokenId> ids;  // without </s>, which no text may produce
+  std::unordered_map<std::string_view, TokenId> ids;  // those that a text may produce
   BothSides<std::vector<TokenId>> ids_by_segmenter_id;
+  std::unordered_set<TokenId> language_tags;
   bool is_joint = false;
   BothSides<bool> encodes_words_alone{true, true};
 
   TokenId id_of(std::string_view piece) const {
     const auto found = ids.find(piece);
     return found == ids.end() ? special.unknown : found->second;
+  }
+
+  // What one side's segmenter does not know may be in the table all the same, from the other side.
+  void append_split(std::string_view text, Side side, const Segmenter& segmenter, Sentence& sentence) const {
+    const size_t start = sentence.size();
+    for (const int id : segmenter.split(text)) sentence.push_back(ids_by_segmenter_id[side][id]);
+    if (std::find(sentence.begin() + start, sentence.end(), special.unknown) == sentence.end()) return;
+    sentence.resize(start);
+    for (const std::string& piece : segmenter.split_into_text(text)) sentence.push_back(id_of(piece));
   }
 };
 
@@ -83,17 +94,22 @@ Vocabulary::Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segm
   table->special = special;
   table->segmenters = std::move(segmenters);
   for (TokenId id = 0; id < std::ssize(table->pieces); ++id) {
-    if (id != special.end) table->ids.emplace(table->pieces[id], id);
+    const std::string& piece = table->pieces[id];
+    const bool is_pad = piece == kPadPiece && &piece == &table->pieces.back();
+    if (id != special.end && !is_pad) table->ids.emplace(piece, id);
+    if (piece.starts_with(">>") && piece.ends_with("<<")) table->language_tags.insert(id);
   }
   for (const Side side : kSides) {
     if (!table->segmenters[side]) continue;
     table->encodes_words_alone[side] = table->segmenters[side]->splits_words_alone();
     for (const std::string& piece : table->segmenters[side]->pieces()) {
-      table->ids_by_segmenter_id[side].push_back(table->id_of(piece));
+      table->language_tags.erase(table->ids_by_segmenter_id[side].emplace_back(table->id_of(piece)));
     }
   }
   const auto& [source, target] = table->segmenters;
   table->is_joint = source && target ? source->model() == target->model() : !source && !target;
+  if (!source) table->language_tags.clear();  // they are words like any other
+  if (!table->language_tags.empty()) table->encodes_words_alone.source = false;
   table_ = table;
 }
 
@@ -165,6 +181,18 @@ const std::string& Vocabulary::piece(TokenId id) const {
   return table_->pieces.at(id);
 }
 
+const Vocabulary::Segmenters& Vocabulary::segmenters() const {
+  return table_->segmenters;
+}
+
+bool Vocabulary::ends_in_pad() const {
+  return table_->pieces.back() == kPadPiece;
+}
+
+bool Vocabulary::is_language_tag(TokenId id) const {
+  return table_->language_tags.contains(id);
+}
+
 bool Vocabulary::is_pre_split() const {
   return !table_->segmenters.target;
 }
@@ -184,8 +212,12 @@ const std::string& Vocabulary::fingerprint() const {
 Sentence Vocabulary::encode(std::string_view text, Side side) const {
   Sentence ids;
   if (const auto& segmenter = table_->segmenters[side]) {
-    ids = segmenter->split(text);
-    for (TokenId& id : ids) id = table_->ids_by_segmenter_id[side][id];
+    const bool may_have_tag = side == Side::kSource && !table_->language_tags.empty() && text.starts_with(">>");
+    if (const size_t end = may_have_tag ? text.find("<<") : std::string_view::npos; end != std::string_view::npos) {
+      ids.push_back(table_->id_of(text.substr(0, end + 2)));
+      text.remove_prefix(end + 2);
+    }
+    table_->append_split(text, side, *segmenter, ids);
   } else {
     for_each_word(text, [&](std::string_view word) {
       const TokenId id = table_->id_of(word);

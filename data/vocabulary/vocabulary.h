@@ -16,6 +16,9 @@ namespace attend {
 
 inline constexpr int64_t kLargestVocabulary = 1'000'000;
 
+// An imported vocabulary ends in this piece, which no text produces.
+inline constexpr std::string_view kPadPiece = "<pad>";
+
 struct SpecialIds {
   TokenId end;      // </s>
   TokenId unknown;  // for a piece that the table lacks
@@ -43,6 +46,10 @@ class Vocabulary {
   TokenId end_id() const;  // </s>
   TokenId unknown_id() const;
   const std::string& piece(TokenId id) const;
+  const Segmenters& segmenters() const;
+  bool ends_in_pad() const;
+  // A piece such as ">>deu<<" that no segmenter has. A source sentence may begin with one.
+  bool is_language_tag(TokenId id) const;
   bool is_pre_split() const;                  // the target side has no segmenter
   bool is_joint() const;                      // both sides are split in the same way
   bool encodes_words_alone(Side side) const;  // see Segmenter::splits_words_alone

@@ -16,5 +16,8 @@ void add_doctor_command(CommandLine& command_line);
 void add_bench_command(CommandLine& command_line);
 void add_sweep_command(CommandLine& command_line);
 void add_report_command(CommandLine& command_line);
+void add_export_command(CommandLine& command_line);
+void add_import_command(CommandLine& command_line);
+void add_completion_command(CommandLine& command_line);
 
 }  // namespace attend

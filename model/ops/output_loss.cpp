@@ -11,11 +11,11 @@
 namespace attend::ops {
 namespace {
 
-Loss reference(const Kernels& kernels, const Tensor& hidden, const Parameter& table,
+Loss reference(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& output,
                int64_t classes, const Tensor& targets, double smoothing) {
   const Tensor input = hidden.detach().requires_grad_(hidden.requires_grad());
   const Tensor log_p =
-      project(kernels, input, table).narrow(1, 0, classes).log_softmax(1, at::kFloat);
+      project(kernels, input, output.weight, output.bias).narrow(1, 0, classes).log_softmax(1, at::kFloat);
   const Tensor right = log_p.gather(1, targets.clamp_min(0).to(at::kLong).unsqueeze(1)).squeeze(1);
   const Tensor wrong = log_p.sum(1).sub(right);
   const Tensor smoothed = right.mul(1 - smoothing).add(wrong, smoothing / (classes - 1));
@@ -25,17 +25,18 @@ Loss reference(const Kernels& kernels, const Tensor& hidden, const Parameter& ta
   return {sums.detach(), input.grad()};
 }
 
-Loss fused(const Kernels& kernels, const Tensor& hidden, const Parameter& table, int64_t classes,
+Loss fused(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& output, int64_t classes,
            const Tensor& targets, double smoothing) {
   const int64_t tokens = hidden.size(0);
-  const Tensor matrix = table.operand();
+  const Tensor matrix = output.weight.operand();
+  const Tensor bias = output.bias.defined() ? output.bias.operand() : Tensor();
   const Tensor losses = empty_floats({tokens, 2}, hidden);
   const Tensor hidden_gradient = hidden.requires_grad() ? empty_as(hidden) : Tensor();
   const int64_t chunks = ceil_div(tokens, kernels.logit_rows);
   for (int64_t chunk = 0; chunk < chunks; ++chunk) {
     const auto [first, end] = share_of(tokens, chunk, chunks);
     const Tensor input = hidden.detach().slice(0, first, end);
-    const Tensor logits = readable(kernels, product(kernels, input, matrix.t()));
+    const Tensor logits = readable(kernels, product(kernels, input, matrix.t(), bias));
     kernels.cross_entropy({.shape = shape_of(logits),
                            .classes = classes,
                            .smoothing = static_cast<float>(smoothing),
@@ -45,19 +46,20 @@ Loss fused(const Kernels& kernels, const Tensor& hidden, const Parameter& table,
     if (!hidden_gradient.defined()) continue;
     const Tensor logit_gradient = logits.to(input.scalar_type());
     product_into(kernels, hidden_gradient.slice(0, first, end), logit_gradient, matrix);
-    accumulate_product(kernels, table.gradient(), logit_gradient.t(), input);
+    accumulate_product(kernels, output.weight.gradient(), logit_gradient.t(), input);
+    if (bias.defined()) output.bias.gradient().add_(logits.sum(0, /*keepdim=*/false, at::kFloat));
   }
   return {losses.sum(0, /*keepdim=*/false, at::kDouble), hidden_gradient};
 }
 
 }  // namespace
 
-Loss output_loss(const Kernels& kernels, const Tensor& hidden, const Parameter& table,
+Loss output_loss(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& output,
                  int64_t classes, const Tensor& targets, double smoothing) {
   const timing::Scope scope = timed("loss");
   return kernels.cross_entropy != nullptr
-             ? fused(kernels, hidden, table, classes, targets, smoothing)
-             : reference(kernels, hidden, table, classes, targets, smoothing);
+             ? fused(kernels, hidden, output, classes, targets, smoothing)
+             : reference(kernels, hidden, output, classes, targets, smoothing);
 }
 
 }  // namespace attend::ops

@@ -11,12 +11,12 @@ struct Loss {
 };
 
 // The output projection and the paper's smoothed cross-entropy: the target gets 1 - smoothing, and
-// each of the other classes an equal share of the rest. Rows of `table` from `classes` on are
-// storage only, and a target of kNoToken counts for nothing.
+// each of the other classes an equal share of the rest. Rows of `output` from `classes` on are
+// storage only, its bias may be undefined, and a target of kNoToken counts for nothing.
 //
 // Nothing comes after the loss, so its backward is done at once, while a chunk of logits is at
-// hand: if `hidden` requires a gradient, the table's is added to.
-Loss output_loss(const kernels::Kernels& kernels, const at::Tensor& hidden, const Parameter& table,
+// hand: if `hidden` requires a gradient, those of `output` are added to.
+Loss output_loss(const kernels::Kernels& kernels, const at::Tensor& hidden, const WeightAndBias& output,
                  int64_t classes, const at::Tensor& targets, double smoothing);
 
 }  // namespace attend::ops

@@ -117,6 +117,11 @@ ncclResult_t ncclCommAbort(ncclComm_t /*comm*/) {
   hang();
 }
 
+ncclResult_t ncclGetVersion(int* code) {
+  *code = 0;
+  return ncclSuccess;
+}
+
 const char* ncclGetErrorString(ncclResult_t result) {
   return result == ncclRemoteError ? "remote process exited or there was a network error"
                                    : "invalid usage";

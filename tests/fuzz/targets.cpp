@@ -5,6 +5,7 @@
 #include "checkpoint/manifest.h"
 #include "core/config_file.h"
 #include "core/hash.h"
+#include "core/sweep_file.h"
 #include "data/fetch/fetched_corpus.h"
 #include "data/manifest.h"
 #include "data/text/pair_reader.h"
@@ -12,6 +13,7 @@
 #include "data/vocabulary/word_list.h"
 #include "decode/bleu.h"
 #include "decode/chrf.h"
+#include "interop/pickle.h"
 #include "tests/support/scratch_folder.h"
 
 namespace attend {
@@ -58,6 +60,16 @@ void fuzz_config(std::string_view bytes) {
   require(to_yaml(load_config(as_file(written))) == written, "a config does not read back");
 }
 
+void fuzz_sweep(std::string_view bytes) {
+  for (const Variation& variation : load_sweep(as_file(bytes), {})) {
+    require(fs::path(variation.name).filename() == variation.name && variation.name != "..", "a run leaves its folder");
+  }
+}
+
+void fuzz_pickle(std::string_view bytes) {
+  Unpickler(bytes, "input").next();
+}
+
 void fuzz_description(std::string_view bytes) {
   for (const Download& download : CorpusDescription::parse(std::string(bytes), "in").downloads) {
     for (const std::string& name : download.yields()) {
@@ -102,7 +114,9 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
                                                          {"dictionary", fuzz_dictionary},
                                                          {"manifest", fuzz_manifest},
                                                          {"markup", fuzz_markup},
-                                                         {"score", fuzz_score},
+                                                         {"pickle", fuzz_pickle},
+{"score", fuzz_score},
+{"sweep", fuzz_sweep},
                                                          {"text", fuzz_text}};
   return targets;
 }

@@ -9,6 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import attend
 
@@ -59,6 +60,17 @@ def inspect(path, *flags):
 
 def weights_hash(path):
     return inspect(path)["weights_hash"]
+
+
+def stored_tensors(folder):
+    """Those of an fp32 model.safetensors."""
+    content = (folder / "model.safetensors").read_bytes()
+    start = 8 + int.from_bytes(content[:8], "little")
+    return {
+        name: np.frombuffer(content[start:][slice(*entry["data_offsets"])], "f4").reshape(entry["shape"])
+        for name, entry in json.loads(content[8:start]).items()
+        if name != "__metadata__"
+    }
 
 
 def checkpoint(run, step):

@@ -65,6 +65,15 @@ def test_an_overlong_line_keeps_the_output_aligned(demo):
     assert result.stdout.count("\n") == 2
 
 
+def test_sinusoids_take_a_longer_sentence_than_any_in_training(demo):
+    longest = json.loads((demo[0] / "data" / "manifest.json").read_text())["longest"]["source"]
+    words = (demo[0] / "corpus" / "test.en").read_text().split()[: 2 * longest]
+    result = attend("translate", demo[0] / "model", stdin=" ".join(words).encode())
+    assert "pieces" not in result.stderr
+    german = set((demo[0] / "corpus" / "train.de").read_text().split())
+    assert len(german.intersection(result.stdout.split())) >= 3
+
+
 def test_mistakes_lose_nothing(demo, tmp_path):
     model, text = demo[0] / "model", tmp_path / "text"
     text.write_text("A cat laughs.\n")

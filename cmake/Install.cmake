@@ -1,0 +1,34 @@
+# `cmake --install` and CPack. With ATTEND_BUNDLE_FROM the result needs nothing but the system's C
+# library (and a GPU's driver), and works wherever it is moved.
+
+install(TARGETS attend DESTINATION bin)
+install(DIRECTORY configs DESTINATION share/attend)
+install(PROGRAMS slurm/prepare.sbatch slurm/score.sbatch slurm/train.sbatch
+  DESTINATION share/attend/slurm)
+install(FILES README.md LICENSE DESTINATION share/doc/attend)
+install(DIRECTORY docs DESTINATION share/doc/attend)
+
+install(CODE "set(completion \"${PROJECT_BINARY_DIR}/completion.bash\")")
+install(CODE [[execute_process(COMMAND "$<TARGET_FILE:attend>" completion
+  OUTPUT_FILE "${completion}" COMMAND_ERROR_IS_FATAL ANY)]])
+install(FILES ${PROJECT_BINARY_DIR}/completion.bash
+  DESTINATION share/bash-completion/completions RENAME attend)
+
+if(ATTEND_BUNDLE_FROM)
+  install(PROGRAMS pack/attend-mpirun DESTINATION bin)
+  install(CODE "set(environment \"${ATTEND_BUNDLE_FROM}\")
+    set(bundle_folder ${bundle_folder})
+    set(CMAKE_OBJDUMP \"${CMAKE_OBJDUMP}\")")
+  install(CODE [[set(program "$<TARGET_FILE:attend>")]])
+  install(SCRIPT cmake/Bundle.cmake)
+else()
+  set_target_properties(attend PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME attend-${PROJECT_VERSION}-cpu)
+if(ATTEND_CUDA)
+  set(CPACK_PACKAGE_FILE_NAME attend-${PROJECT_VERSION}-cuda)
+endif()
+set(CPACK_COMPRESSION_LEVEL 1) # a higher one takes minutes
+include(CPack)

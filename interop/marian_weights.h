@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/config.h"
+#include "interop/named_tensors.h"
+
+namespace attend {
+
+// Those of a MarianMTModel's folder, in fp32, under attend's names and in its order of channels.
+// There is always an output bias, and the last token is <pad>.
+NamedTensors read_marian_weights(const std::filesystem::path& folder, const ModelConfig& model,
+                                 int64_t vocabulary_size);
+
+}  // namespace attend

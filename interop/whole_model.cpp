@@ -1,0 +1,61 @@
+#include "interop/whole_model.h"
+
+#include <ATen/ops/from_blob.h>
+#include <fmt/ranges.h>
+
+#include "checkpoint/model_files.h"
+#include "core/errors.h"
+#include "core/files.h"
+#include "model/parameters.h"
+
+namespace attend {
+namespace {
+
+at::Tensor view_in(std::vector<float>& flat, const FlatLayout::Entry& entry) {
+  return at::from_blob(&flat[entry.offset], entry.shape, at::kFloat);
+}
+
+void check_weights(const NamedTensors& weights, const FlatLayout& layout, const fs::path& origin) {
+  for (const auto& [name, shape, offset] : layout.entries()) {
+    const auto found = weights.find(name);
+    if (found == weights.end()) throw InputError("{} lacks the tensor {}", origin, name);
+    if (found->second.sizes() != at::IntArrayRef(shape)) {
+      throw InputError("{}: {} has the shape {}, but the config calls for {}", origin, name,
+                       found->second.sizes().vec(), shape);
+    }
+    if (!found->second.to(at::kFloat).isfinite().all().item<bool>()) {
+      throw InputError("{}: {} has values that are not finite", origin, name);
+    }
+  }
+  if (weights.size() != layout.entries().size()) {
+    throw InputError("{} has {} tensors, but the config calls for {}", origin, weights.size(),
+                     layout.entries().size());
+  }
+}
+
+}  // namespace
+
+WholeModel WholeModel::read(const fs::path& folder) {
+  const Manifest manifest = Manifest::read(folder);
+  manifest.verify_all_but_shards(folder);
+  const FlatLayout layout = manifest.layout();
+  std::vector<float> flat = read_weights(folder, manifest, layout);
+  WholeModel model{manifest.config, Vocabulary::load(folder)};
+  for (const auto& entry : layout.entries()) model.weights[entry.name] = view_in(flat, entry).clone();
+  return model;
+}
+
+void WholeModel::write(const fs::path& folder, const fs::path& origin) const {
+  const FlatLayout layout = Parameters(config.model, vocabulary.size()).layout();
+  check_weights(weights, layout, origin);
+  std::vector<float> flat(layout.size());
+  for (const auto& entry : layout.entries()) view_in(flat, entry).copy_(weights.at(entry.name));
+  write_model(folder,
+              {.kind = CheckpointKind::kImported,
+               .config = config,
+               .vocabulary_size = vocabulary.size(),
+               .vocabulary_fingerprint = vocabulary.fingerprint()},
+              layout, flat, [&](const fs::path& into) { return vocabulary.save(into); });
+}
+
+}  // namespace attend

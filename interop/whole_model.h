@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/config.h"
+#include "data/vocabulary/vocabulary.h"
+#include "interop/named_tensors.h"
+
+namespace attend {
+
+// A model in memory, under attend's names: what export starts from and import arrives at.
+struct WholeModel {
+  Config config;
+  Vocabulary vocabulary;
+  NamedTensors weights;
+
+  // From a checkpoint or an averaged model.
+  static WholeModel read(const std::filesystem::path& folder);
+  // As an imported model, into an empty folder. Throws an InputError that names `origin` unless
+  // the weights are finite, and are those that the config calls for.
+  void write(const std::filesystem::path& folder, const std::filesystem::path& origin) const;
+};
+
+}  // namespace attend

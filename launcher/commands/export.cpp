@@ -1,0 +1,45 @@
+#include "checkpoint/model_files.h"
+#include "core/errors.h"
+#include "core/files.h"
+#include "core/log.h"
+#include "interop/marian.h"
+#include "interop/own_names.h"
+#include "launcher/commands/commands.h"
+
+namespace attend {
+namespace {
+
+struct ExportArguments {
+  std::string model;
+  std::string out;
+  std::string format = "marian";
+};
+
+int run(const ExportArguments& arguments) {
+  const auto& [model, out, format] = arguments;
+  if (format != "marian" && format != "safetensors") {
+    throw InputError("--format is '{}', but must be marian or safetensors", format);
+  }
+  const fs::path folder = find_model(model);
+  StagingFolder staging(out);
+  (format == "marian" ? export_marian : export_under_own_names)(WholeModel::read(folder), staging.path());
+  staging.publish();
+  log::info("Exported {} into {}", folder, out);
+  return kDone;
+}
+
+}  // namespace
+
+void add_export_command(CommandLine& command_line) {
+  Command command = command_line.add_command("export", "Writes a model for transformers and CTranslate2.",
+                                             "attend export model --out marian-model");
+  const auto arguments = std::make_shared<ExportArguments>();
+  command.add("model", arguments->model, "A checkpoint, an averaged model or a run").required();
+  command.add("--out", arguments->out, "A new folder").required().shown_as("DIR");
+  command.add("--format", arguments->format,
+              "marian (the default): a MarianMTModel; safetensors: any model, under attend's names")
+      .shown_as("FORMAT");
+  command.on_run([arguments] { return run(*arguments); });
+}
+
+}  // namespace attend

@@ -1,0 +1,40 @@
+#include "core/errors.h"
+#include "core/files.h"
+#include "core/log.h"
+#include "interop/marian.h"
+#include "interop/own_names.h"
+#include "launcher/commands/commands.h"
+
+namespace attend {
+namespace {
+
+struct ImportArguments {
+  std::string folder;
+  std::string out;
+};
+
+int run(const ImportArguments& arguments) {
+  const auto& [folder, out] = arguments;
+  StagingFolder staging(out);
+  const WholeModel model = is_under_own_names(folder) ? import_under_own_names(folder) : import_marian(folder);
+  model.write(staging.path(), folder);
+  staging.publish();
+  if (model.config.model.pad_token == PadToken::kStart) {
+    log::info("The decoder starts from the embedding of <pad>, as in transformers: it is not zero");
+  }
+  log::info("Imported {} into {}", folder, out);
+  return kDone;
+}
+
+}  // namespace
+
+void add_import_command(CommandLine& command_line) {
+  Command command = command_line.add_command("import", "Reads an OPUS-MT or other MarianMTModel folder.",
+                                             "attend import opus-mt-en-de --out model");
+  const auto arguments = std::make_shared<ImportArguments>();
+  command.add("folder", arguments->folder, "As transformers saves it, or attend export").required();
+  command.add("--out", arguments->out, "A new folder for the model").required().shown_as("MODEL");
+  command.on_run([arguments] { return run(*arguments); });
+}
+
+}  // namespace attend

@@ -1,0 +1,44 @@
+#include "launcher/installation.h"
+
+#include <torch/version.h>
+
+#include <cstdlib>
+
+#include "comm/communicator.h"
+#include "core/files.h"
+#include "core/hdf5.h"
+
+namespace attend {
+namespace {
+
+fs::path bundle() {
+  return own_program().parent_path().parent_path() / ATTEND_BUNDLE_FOLDER;
+}
+
+}  // namespace
+
+fs::path own_program() {
+  return fs::read_symlink("/proc/self/exe");
+}
+
+void use_bundled_libraries() {
+  if (std::error_code unreadable; !fs::exists(bundle(), unreadable)) return;
+  for (const char* variable : {"OPAL_PREFIX", "PRTE_PREFIX", "PMIX_PREFIX"}) {
+    setenv(variable, bundle().c_str(), /*replace=*/1);
+  }
+  setenv("SSL_CERT_FILE", (bundle() / "ssl/cacert.pem").c_str(), /*replace=*/0);
+}
+
+fs::path find_mpirun() {
+  for (const fs::path& place : {bundle() / "bin/mpirun", own_program().replace_filename("mpirun"), fs::path(ATTEND_MPIRUN)}) {
+    if (std::error_code unreadable; fs::exists(place, unreadable)) return place;
+  }
+  return "mpirun";
+}
+
+std::string describe_build() {
+  return fmt::format("attend {}\nLibTorch: {}\nMPI: {}\nNCCL: {}\nHDF5: {}", ATTEND_VERSION, TORCH_VERSION,
+                     mpi_version(), nccl_version(), hdf5_version());
+}
+
+}  // namespace attend

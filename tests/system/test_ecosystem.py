@@ -1,0 +1,103 @@
+"""Export and import, judged by the real transformers and CTranslate2."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import ROOT, attend, prepare_part
+from runs import assert_same_training, column, stored_tensors, train, weights_hash
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def python():
+    """Runs a script in the judges' own environment."""
+    install = 'root=$PWD; source env/install.sh; install_env ecosystem; echo "$envs"'
+    envs = subprocess.check_output(["bash", "-c", install], cwd=ROOT, text=True).strip()
+    offline = {**os.environ, "HF_HUB_OFFLINE": "1"}
+    program = f"{envs}/ecosystem/bin/python"
+    return lambda *words: subprocess.check_output([program, *words], env=offline)
+
+
+@pytest.fixture(scope="module")
+def made(python, corpus, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("made")
+    python(ROOT / "tests" / "system" / "make_marian.py", corpus, folder)
+    return folder
+
+
+@pytest.fixture
+def assert_agree(python, corpus, tmp_path):
+    def check(model, folder, tag="", peers=("transformers", "ctranslate2")):
+        sources, targets = tmp_path / "sources", tmp_path / "targets"
+        english, german = ((corpus / f"test.{side}").read_text().splitlines()[:39] for side in ("en", "de"))
+        # Of the first two letters only the target's segmenter knows one, and no one the other.
+        sources.write_text("".join(f"{tag}{line}\n" for line in [*english, "The ü cat ж >>nds<<"]))
+        targets.write_text("".join(f"{line}\n" for line in [*german, "Die Katze ж"]))
+        converted = [tmp_path / "converted"] if "ctranslate2" in peers else []
+        verdict = json.loads(python(ROOT / "bench" / "judge.py", folder, sources, targets, *converted))
+        rows = attend("translate", model, "--input", sources, "--score", targets, "--by-token").stdout
+        for row, expected in zip(rows.splitlines(), verdict["log_probabilities"], strict=True):
+            assert list(map(float, row.split("\t")[3].split())) == pytest.approx(expected, abs=1e-4)
+        greedy = attend("translate", model, "--input", sources, "--beam", 1).stdout.splitlines()
+        assert len(set(greedy)) > 5
+        for peer in peers:
+            assert greedy == verdict[peer]
+
+    return check
+
+
+def test_a_trained_model_goes_out(demo, assert_agree, tmp_path):
+    attend("export", demo[0] / "model", "--out", tmp_path / "exported")
+    assert_agree(demo[0] / "model", tmp_path / "exported")
+
+
+@pytest.mark.parametrize(
+    ("name", "peers"),
+    [("published", ("transformers", "ctranslate2")), ("fine-tuned", ("transformers",))],
+)
+def test_a_model_comes_in_and_goes_out_unchanged(made, assert_agree, tmp_path, name, peers):
+    attend("import", made / name, "--out", tmp_path / "model")
+    assert_agree(tmp_path / "model", made / name, ">>deu<< ", peers)
+    messages = attend("export", tmp_path / "model", "--out", tmp_path / "again").stderr
+    assert ("CTranslate2 will translate otherwise" in messages) == ("ctranslate2" not in peers)
+    before, after = stored_tensors(made / name), stored_tensors(tmp_path / "again")
+    assert before.keys() == after.keys()
+    assert all(np.array_equal(before[key], after[key]) for key in before)
+
+
+@pytest.mark.parametrize("names", [("published", "zipped", "unzipped", "parameters"), ("half", "half-zipped")])
+def test_every_form_of_weights_gives_the_same_model(made, tmp_path, names):
+    for name in names:
+        attend("import", made / name, "--out", tmp_path / name)
+    assert len({weights_hash(tmp_path / name) for name in names}) == 1
+
+
+def test_an_imported_model_is_fine_tuned_on_any_ranks(made, corpus, assert_agree, tmp_path):
+    model = tmp_path / "model"
+    attend("import", made / "published", "--out", model)
+    data = prepare_part(corpus, tmp_path / "text", 600, vocabulary=("--vocab", model))
+    settings = "--init", model, "train.steps=20"
+    train(data, tmp_path / "two", *settings, "comm.shard_optimizer=true", ranks=2)
+    train(data, tmp_path / "one", *settings, "train.kernels=reference")
+    assert_same_training(tmp_path / "two", tmp_path / "one")
+    assert column(tmp_path / "one", "nll")[0] < 4.5  # a new model's is about 6
+    attend("export", tmp_path / "two", "--out", tmp_path / "exported")
+    assert_agree(tmp_path / "two", tmp_path / "exported", ">>nds<< ")
+    biases = (stored_tensors(folder)["final_logits_bias"] for folder in (made / "published", tmp_path / "exported"))
+    assert not np.array_equal(*biases)
+
+
+@pytest.mark.parametrize("name", ["zipped", "unzipped"])
+def test_a_damaged_pickle_is_refused(made, tmp_path, name):
+    folder = shutil.copytree(made / name, tmp_path / "folder")
+    content = (folder / "pytorch_model.bin").read_bytes()
+    for size in 0, 3, 500, len(content) - 30, *random.Random(1).sample(range(len(content)), 3):
+        (folder / "pytorch_model.bin").write_bytes(content[:size])
+        refused = attend("import", folder, "--out", tmp_path / "model", status=2)
+        assert "pytorch_model.bin" in refused.stderr

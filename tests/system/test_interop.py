@@ -1,0 +1,100 @@
+"""Export and import, as far as they need no outside judge."""
+
+import json
+import os
+import pickle
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+from conftest import attend
+from runs import checkpoint, inspect, stored_tensors, train
+
+INEXPRESSIBLE = ["model.norm=pre", "model.positions=learned", "model.d_k=3", "model.attention_window=4"]
+
+
+@pytest.fixture(scope="module")
+def exported(data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exported")
+    train(data, folder / "run", "train.steps=2")
+    attend("export", folder / "run", "--out", folder / "marian")
+    return folder
+
+
+def assert_same_model(found, expected):
+    assert inspect(found, "--verify")["weights_hash"] == inspect(expected)["weights_hash"]
+
+
+def test_a_model_comes_back_as_it_went_out(exported, data, tmp_path):
+    attend("import", exported / "marian", "--out", tmp_path / "model")
+    assert_same_model(tmp_path / "model", exported / "run")
+    train(data, tmp_path / "run", "--init", tmp_path / "model", "train.steps=1")  # same vocabulary
+    assert "exists" in attend("export", tmp_path / "model", "--out", tmp_path / "run", status=2).stderr
+
+
+def test_what_marian_cannot_express_goes_out_under_our_names(data, tmp_path):
+    run, out = tmp_path / "run", tmp_path / "out"
+    train(data, run, "train.steps=1", "model.output_bias=true", *INEXPRESSIBLE)
+    message = attend("export", run, "--out", out, status=2).stderr
+    assert all(setting.split("=")[0] in message for setting in INEXPRESSIBLE)
+    assert not out.exists()
+
+    attend("export", run, "--out", out, "--format", "safetensors")
+    with h5py.File(checkpoint(run, 1) / "model.h5") as stored:
+        tensors = stored_tensors(out)
+        assert tensors.keys() == stored.keys()
+        assert all(np.array_equal(tensors[name], stored[name]) for name in stored)
+    attend("import", out, "--out", tmp_path / "model")
+    assert_same_model(tmp_path / "model", run)
+
+
+def edit_json(name, **changes):
+    def edit(folder):
+        (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | changes))
+
+    return edit
+
+
+def cut(name, size):
+    return lambda folder: os.truncate(folder / name, size)
+
+
+def poison(folder):
+    content = (folder / "model.safetensors").read_bytes()
+    (folder / "model.safetensors").write_bytes(content[:-4000] + np.full(1000, np.nan, "f4").tobytes())
+
+
+@pytest.mark.parametrize(
+    ("damage", "causes"),
+    [
+        (edit_json("config.json", model_type="bart"), ["bart"]),
+        (edit_json("config.json", scale_embedding=False, decoder_ffn_dim=7), ["scale_embedding", "decoder_ffn_dim"]),
+        (edit_json("config.json", encoder_layers=2), ["lacks", "encoder.layers.1"]),
+        (edit_json("config.json", decoder_layers=1), ["decoder.layers.1"]),
+        (edit_json("config.json", encoder_ffn_dim=7, decoder_ffn_dim=7), ["shape"]),
+        (edit_json("vocab.json", **{"<unk>": 0}), ["vocab.json", "id of its own"]),
+        (cut("model.safetensors", 20_000), ["model.safetensors", "cut short"]),
+        (cut("source.spm", 99), ["source.spm"]),
+        (poison, ["not finite"]),
+    ],
+)
+def test_a_wrong_folder_is_refused_with_the_cause(exported, tmp_path, damage, causes):
+    folder = shutil.copytree(exported / "marian", tmp_path / "marian")
+    damage(folder)
+    message = attend("import", folder, "--out", tmp_path / "model", status=2).stderr
+    assert all(cause in message for cause in causes), message
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_nothing_in_a_pickle_is_run(exported, tmp_path):
+    class MakesFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "made"),)
+
+    folder = shutil.copytree(exported / "marian", tmp_path / "marian")
+    (folder / "model.safetensors").unlink()
+    parts = 0, 1001, {}, {"weight": MakesFolder()}, []
+    (folder / "pytorch_model.bin").write_bytes(b"".join(pickle.dumps(part, 2) for part in parts))
+    assert "not a tensor" in attend("import", folder, "--out", tmp_path / "model", status=2).stderr
+    assert not (tmp_path / "made").exists()
