@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
+ENVS = Path(os.environ.get("ATTEND_ENVS", ROOT / ".envs")).resolve()
 
 
 def corpus_folder(name: str) -> Path:
@@ -32,18 +33,17 @@ def reports(run_folder: Path) -> list[dict[str, Any]]:
     return [line for line in lines if line["kind"] == "train"]
 
 
-def prepare_multi30k(out: Path) -> None:
+def prepare_multi30k(out: Path, language: str = "de", pieces: int = 8000) -> None:
     texts = corpus_folder("multi30k")
-    train, valid = ([texts / f"{part}.en.gz", texts / f"{part}.de.gz"] for part in ("train", "val"))
-    run(
-        "attend",
-        "prepare",
-        "--train",
-        *train,
-        "--valid",
-        *valid,
-        "--vocab-size",
-        8000,
-        "--out",
-        out,
+    train, valid = (
+        [texts / f"{part}.{side}.gz" for side in ("en", language)] for part in ("train", "val")
     )
+    sets = "--train", *train, "--valid", *valid
+    run("attend", "prepare", *sets, "--vocab-size", pieces, "--out", out)
+
+
+def install_environment(name: str) -> bool:
+    """Creates ENVS/NAME from env/NAME.yml, unless it is up to date. Returns whether that worked."""
+    script = 'source "$root/env/install.sh" && install_env "$0"'
+    variables = {"root": str(ROOT), "ATTEND_ENVS": str(ENVS), "PIP_NO_DEPS": "1"}
+    return subprocess.run(["bash", "-c", script, name], env=os.environ | variables).returncode == 0

@@ -17,7 +17,9 @@ converted, exported, sources, out = sys.argv[1:]
 source, target = (SentencePieceProcessor(f"{exported}/{side}.spm") for side in ("source", "target"))
 lines = source.encode(Path(sources).read_text().splitlines(), out_type=str)
 cores = len(os.sched_getaffinity(0))
-translator = ctranslate2.Translator(converted, compute_type="float32", inter_threads=cores, intra_threads=1)
+translator = ctranslate2.Translator(
+    converted, compute_type="float32", inter_threads=cores, intra_threads=1
+)
 start = time.monotonic()
 results = translator.translate_batch(
     [[*pieces, "</s>"] for pieces in lines], beam_size=4, max_batch_size=1024, batch_type="tokens"

@@ -12,7 +12,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from common import ROOT, corpus_folder, install_environment, run
+from common import ENVS, ROOT, corpus_folder, install_environment, run
 
 
 def compare(model: Path, python: Path, work: Path) -> None:
@@ -27,7 +27,9 @@ def compare(model: Path, python: Path, work: Path) -> None:
         for ours, theirs in zip(row.split("\t")[3].split(), values, strict=True)
     ]
     far = sum(not difference <= 1e-4 for difference in differences)
-    print(f"{len(differences)} log-probabilities: {far} off by over 1e-4, at most {max(differences):.1e}")
+    print(
+        f"{len(differences)} log-probabilities: {far} off by over 1e-4, at most {max(differences):.1e}"
+    )
     greedy = run(*translate, "--beam", 1).stdout.splitlines()
     for peer in "transformers", "ctranslate2":
         equal = sum(a == b for a, b in zip(greedy, verdict[peer], strict=True))
@@ -51,7 +53,9 @@ def race(model: Path, python: Path, work: Path) -> None:
 
 
 def main(model: Path, work: Path) -> None:
-    python = install_environment("ecosystem") / "bin" / "python"
+    if not install_environment("ecosystem"):
+        sys.exit(1)
+    python = ENVS / "ecosystem" / "bin" / "python"
     work.mkdir(parents=True, exist_ok=True)
     for language in "en", "de":
         packed = corpus_folder("multi30k") / f"test_2016_flickr.{language}.gz"

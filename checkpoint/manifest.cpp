@@ -13,7 +13,8 @@ namespace {
 
 constexpr FileFormat kManifestFormat{"attend-checkpoint", 1};
 constexpr const char* kManifestFile = "manifest.json";
-constexpr std::array<std::string_view, 4> kKindNames{"scheduled", "recovery", "average", "imported"};
+constexpr std::array<std::string_view, 4> kKindNames{"scheduled", "recovery", "average",
+                                                     "imported"};
 
 // The manifest's own checksum is of its text with these zeros in that checksum's place.
 constexpr std::string_view kBlankChecksum = "0000000000000000";

@@ -4,10 +4,10 @@ extends: tiny
 model:
   dropout: 0.25
 train:
-  epochs: 100
+  epochs: 50
   batch_tokens: 3600
   warmup_steps: 1500
   peak_lr: 0.004
   moving_average: 0.999
 checkpoint:
-  keep: 20
+  keep: 10

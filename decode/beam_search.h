@@ -30,7 +30,7 @@ struct SearchOptions {
 struct Hypothesis {
   Sentence tokens;  // without </s>
   double log_probability = 0;
-  double score = 0;  // log_probability / length_penalty()
+  double score = 0;             // log_probability / length_penalty()
   std::vector<float> by_token;  // log-probabilities, with that of </s>; beam search leaves it empty
 };
 

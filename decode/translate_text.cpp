@@ -40,7 +40,8 @@ Window read_window(SentenceReader& input, const Vocabulary& vocabulary, int64_t 
                 input.name(), input.lines_read(), tokens.size());
     }
     const bool repeats_tag = std::ssize(tokens) > longest && vocabulary.is_language_tag(tokens[0]);
-    const int64_t pieces = ceil_div(std::ssize(tokens), repeats_tag ? std::max<int64_t>(longest - 1, 1) : longest);
+    const int64_t pieces =
+        ceil_div(std::ssize(tokens), repeats_tag ? std::max<int64_t>(longest - 1, 1) : longest);
     if (pieces > 1) {
       log::warn(
           "{}, line {}: {} tokens are more than the {} of a sentence, so it is translated in {} "
@@ -141,8 +142,9 @@ void score_text(const Translator& translator, const Vocabulary& vocabulary,
     std::string text;
     for (int64_t i = 0; i < count; ++i) {
       const Hypothesis& given = scores[i].front();
-      if (by_token) targets[i] = fmt::format("{:.6f}", fmt::join(given.by_token, " "));
-      text += list_row(++line, given, targets[i]);
+      text +=
+          list_row(++line, given,
+                   by_token ? fmt::format("{:.6f}", fmt::join(given.by_token, " ")) : targets[i]);
     }
     write(text);
   }

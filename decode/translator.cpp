@@ -119,8 +119,8 @@ std::vector<Hypotheses> Translator::decode(std::span<const Sentence> sources, Pu
 }
 
 std::vector<Hypotheses> Translator::decode_batch(std::span<const Sentence> sources,
-                                                 std::span<const int64_t> batch,
-                                                 Purpose purpose, const Method& method) const {
+                                                 std::span<const int64_t> batch, Purpose purpose,
+                                                 const Method& method) const {
   const at::NoGradGuard no_gradients;
   PackedSentences packed;
   for (const int64_t i : batch) packed.add(sources[i], end_id_);
@@ -135,7 +135,9 @@ std::vector<Hypotheses> Translator::decode_batch(std::span<const Sentence> sourc
 
   const auto next_token = [&](std::span<const Continuation> hypotheses) {
     const auto logits_of = [&](size_t i) {
-      return models_[i]->logits(models_[i]->decode_step(hypotheses, caches[i])).narrow(1, 0, classes);
+      return models_[i]
+          ->logits(models_[i]->decode_step(hypotheses, caches[i]))
+          .narrow(1, 0, classes);
     };
     if (models_.size() == 1) return logits_of(0);
     at::Tensor log_sum = logits_of(0).log_softmax(1);

@@ -45,7 +45,8 @@ class Translator {
   std::vector<Hypotheses> decode(std::span<const Sentence> sources, Purpose purpose,
                                  const Method& method, const Done& done) const;
   std::vector<Hypotheses> decode_batch(std::span<const Sentence> sources,
-                                       std::span<const int64_t> batch, Purpose purpose, const Method& method) const;
+                                       std::span<const int64_t> batch, Purpose purpose,
+                                       const Method& method) const;
   std::vector<int64_t> length_limits(std::span<const Sentence> sources,
                                      std::span<const int64_t> batch) const;
 

@@ -38,7 +38,8 @@ std::vector<Hypotheses> walk(const NextToken& next_token, int64_t sentences, int
         throw Error("the model gives NaN: its training must have diverged");
       Hypothesis& hypothesis = results[walker.sentence][walker.number];
       const TokenId token = choose(walker, std::ssize(hypothesis.tokens), values);
-      hypothesis.log_probability += hypothesis.by_token.emplace_back(values[token]);
+      hypothesis.by_token.push_back(values[token]);
+      hypothesis.log_probability += values[token];
       hypothesis.score =
           hypothesis.log_probability / options.length_penalty(std::ssize(hypothesis.tokens) + 1);
       if (token != end_id) {

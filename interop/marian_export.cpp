@@ -14,7 +14,8 @@
 namespace attend {
 namespace {
 
-// The format's decoder starts from the embedding of a last piece <pad>. Only imported models have one.
+// The format's decoder starts from the embedding of a last piece <pad>. Only imported models have
+// one.
 bool lacks_pad(const WholeModel& model) {
   return model.config.model.pad_token == PadToken::kNone;
 }
@@ -23,7 +24,7 @@ std::vector<std::string> exported_pieces(const WholeModel& model) {
   std::vector<std::string> pieces(model.vocabulary.size());
   for (TokenId id = 0; id < std::ssize(pieces); ++id) pieces[id] = model.vocabulary.piece(id);
   if (lacks_pad(model)) {
-    std::ranges::replace(pieces, kPadPiece, "<unused-pad>");
+    std::ranges::replace(pieces, kPadPiece, marian::kRenamedPad);
     pieces.emplace_back(kPadPiece);
   }
   return pieces;
@@ -35,7 +36,8 @@ void check_exportable(const WholeModel& whole, const std::vector<std::string>& p
   if (model.norm != NormPlace::kPost) reasons.emplace_back("model.norm is pre");
   if (model.positions != Positions::kSinusoidal) reasons.emplace_back("model.positions is learned");
   if (model.attention_window > 0) reasons.emplace_back("model.attention_window is set");
-  for (const auto& [key, size] : {std::pair("d_k", model.key_size()), {"d_v", model.value_size()}}) {
+  for (const auto& [key, size] :
+       {std::pair("d_k", model.key_size()), {"d_v", model.value_size()}}) {
     if (size * model.heads == model.d_model) continue;
     reasons.push_back(fmt::format("model.{} is not d_model / heads", key));
   }
@@ -44,8 +46,9 @@ void check_exportable(const WholeModel& whole, const std::vector<std::string>& p
     reasons.emplace_back("its vocabulary has a piece twice");
   }
   if (reasons.empty()) return;
-  throw InputError("a MarianMTModel cannot express this model: {}. --format safetensors takes any model",
-                   fmt::join(reasons, "; "));
+  throw InputError(
+      "a MarianMTModel cannot express this model: {}. --format safetensors takes any model",
+      fmt::join(reasons, "; "));
 }
 
 NamedTensors exported_weights(const WholeModel& whole) {
@@ -56,7 +59,8 @@ NamedTensors exported_weights(const WholeModel& whole) {
     const at::Tensor& tensor = whole.weights.at(ours);
     weights[theirs] = axis ? tensor.index_select(*axis, order) : tensor;
   }
-  at::Tensor bias = model.output_bias ? whole.weights.at("embedding.bias") : at::zeros({whole.vocabulary.size()});
+  at::Tensor bias =
+      model.output_bias ? whole.weights.at("embedding.bias") : at::zeros({whole.vocabulary.size()});
   if (lacks_pad(whole)) {
     at::Tensor& embedding = weights[marian::kEmbedding];
     embedding = at::constant_pad_nd(embedding, {0, 0, 0, 1}, 0);
@@ -90,7 +94,8 @@ Json architecture_of(const Config& config, int64_t vocabulary_size) {
           {"tie_word_embeddings", true}};
 }
 
-void write_tokenizer(const WholeModel& model, const std::vector<std::string>& pieces, const fs::path& folder) {
+void write_tokenizer(const WholeModel& model, const std::vector<std::string>& pieces,
+                     const fs::path& folder) {
   const Vocabulary& vocabulary = model.vocabulary;
   nlohmann::json ids;  // the ordered kind would take quadratic time
   for (size_t id = 0; id < pieces.size(); ++id) ids[pieces[id]] = id;
@@ -116,11 +121,15 @@ void export_marian(const WholeModel& model, const fs::path& folder) {
   const std::vector<std::string> pieces = exported_pieces(model);
   check_exportable(model, pieces);
   if (model.config.model.pad_token == PadToken::kStart) {
-    log::warn("CTranslate2 will translate otherwise: this model's decoder does not start from zero");
+    log::warn(
+        "CTranslate2 will translate otherwise: this model's decoder does not start from zero");
   }
   const int64_t pad = std::ssize(pieces) - 1;
   const TokenId end = model.vocabulary.end_id();
-  const Json special_ids{{"pad_token_id", pad}, {"decoder_start_token_id", pad}, {"eos_token_id", end}, {"forced_eos_token_id", end}};
+  const Json special_ids{{"pad_token_id", pad},
+                         {"decoder_start_token_id", pad},
+                         {"eos_token_id", end},
+                         {"forced_eos_token_id", end}};
   Json architecture = architecture_of(model.config, std::ssize(pieces));
   Json generation{{"num_beams", 4},
                   {"max_length", model.config.model.max_positions},

@@ -8,7 +8,8 @@ namespace attend::marian {
 
 std::vector<Counterpart> counterparts(const ModelConfig& model) {
   std::vector<Counterpart> all{{"embedding.weight", kEmbedding, 1}};
-  for (const auto& [stack, layers] : {std::pair(std::string("encoder"), model.encoder_layers), {"decoder", model.decoder_layers}}) {
+  for (const auto& [stack, layers] : {std::pair(std::string("encoder"), model.encoder_layers),
+                                      {"decoder", model.decoder_layers}}) {
     for (int64_t index = 0; index < layers; ++index) {
       const std::string layer = fmt::format("{}.layers.{}.", stack, index);
       enum class Stream { kRead, kWritten };
@@ -16,7 +17,8 @@ std::vector<Counterpart> counterparts(const ModelConfig& model) {
         const bool writes = stream == Stream::kWritten;
         const std::string module = fmt::format("model.{}{}", layer, theirs);
         all.push_back({layer + ours + ".weight", module + ".weight", writes ? 0 : 1});
-        all.push_back({layer + ours + ".bias", module + ".bias", writes ? std::optional<int64_t>(0) : std::nullopt});
+        all.push_back({layer + ours + ".bias", module + ".bias",
+                       writes ? std::optional<int64_t>(0) : std::nullopt});
       };
       const auto add_attention = [&](const std::string& ours, const std::string& theirs) {
         add(ours + ".query", theirs + ".q_proj", Stream::kRead);

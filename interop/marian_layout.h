@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/config.h"
@@ -16,6 +17,9 @@ inline constexpr const char* kOutputBias = "final_logits_bias";  // [1, vocabula
 
 // The output bias of a <pad> that export adds. It has no probability, even in fp16.
 inline constexpr float kAddedPadBias = -10'000;
+
+// A piece <pad> that the model had before export added one.
+inline constexpr std::string_view kRenamedPad = "<unused-pad>";
 
 struct Counterpart {
   std::string ours;

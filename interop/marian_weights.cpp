@@ -6,6 +6,7 @@
 
 #include "core/files.h"
 #include "core/flat_layout.h"
+#include "core/log.h"
 #include "interop/marian_layout.h"
 #include "interop/safetensors.h"
 #include "interop/torch_file.h"
@@ -14,17 +15,25 @@
 namespace attend {
 namespace {
 
+// What a clone holds in a large file's place where Git LFS is not installed.
+bool is_lfs_pointer(const fs::path& file) {
+  return fs::is_regular_file(file) && fs::file_size(file) < 1024 &&
+         read_file(file).starts_with("version https://git-lfs");
+}
+
 // The tensors of a folder, each to be taken once.
 class ForeignWeights {
  public:
   explicit ForeignWeights(const fs::path& folder) : file_(folder / kSafetensorsFile) {
-    if (fs::exists(file_)) {
-      tensors_ = Safetensors::read(file_).tensors;
-    } else if (fs::exists(file_.replace_filename("pytorch_model.bin"))) {
-      tensors_ = read_torch_file(file_);
-    } else {
+    const bool is_pickled = !fs::exists(file_);
+    if (is_pickled) file_ = folder / "pytorch_model.bin";
+    if (!fs::exists(file_)) {
       throw InputError("{} has neither {} nor pytorch_model.bin", folder, kSafetensorsFile);
     }
+    if (is_lfs_pointer(file_)) {
+      throw InputError("{} is only a pointer to the weights: run git lfs pull there", file_);
+    }
+    tensors_ = is_pickled ? read_torch_file(file_) : Safetensors::read(file_).tensors;
   }
 
   // As fp32. Undefined if there is none. A size of -1 in `shape` is any.
@@ -48,11 +57,18 @@ class ForeignWeights {
   // Files hold the one table under any or all of its names.
   at::Tensor take_embedding(const Shape& shape) {
     at::Tensor table;
-    for (const char* name : {marian::kEmbedding, "model.encoder.embed_tokens.weight", "model.decoder.embed_tokens.weight", "lm_head.weight"}) {
+    for (const char* name : {marian::kEmbedding, "model.encoder.embed_tokens.weight",
+                             "model.decoder.embed_tokens.weight", "lm_head.weight"}) {
       const at::Tensor copy = take_if_there(name, shape);
       if (!table.defined()) table = copy;
       if (!copy.defined() || copy.allclose(table, 0, 0, /*equal_nan=*/true)) continue;
-      throw InputError("{}: {} differs from the other embeddings, and attend ties them", file_, name);
+      if (name != std::string_view("lm_head.weight")) {
+        throw InputError("{}: {} differs from the other embeddings, and attend ties them", file_,
+                         name);
+      }
+      // transformers' converter left this one untrained in some published models.
+      log::warn("{}: {} differs from the embedding that config.json ties it to, and is ignored",
+                file_, name);
     }
     return table.defined() ? table : take(marian::kEmbedding, shape);
   }
@@ -63,15 +79,19 @@ class ForeignWeights {
       const std::string name = fmt::format("model.{}.embed_positions.weight", stack);
       const at::Tensor table = take_if_there(name, {-1, d_model});
       if (!table.defined()) continue;
-      const at::Tensor sinusoids = Sinusoids(d_model).table(table.size(0), at::kCPU).slice(0, 0, table.size(0));
-      if (table.allclose(sinusoids.index_select(1, marian::channel_order(d_model)), 0, /*atol=*/0.01)) continue;
+      const at::Tensor sinusoids =
+          Sinusoids(d_model).table(table.size(0), at::kCPU).slice(0, 0, table.size(0));
+      if (table.allclose(sinusoids.index_select(1, marian::channel_order(d_model)), 0,
+                         /*atol=*/0.01))
+        continue;
       throw InputError("{}: {} is not the table of sinusoids", file_, name);
     }
   }
 
   void check_all_taken() const {
     if (tensors_.empty()) return;
-    throw InputError("{} has {}, which config.json does not call for", file_, tensors_.begin()->first);
+    throw InputError("{} has {}, which config.json does not call for", file_,
+                     tensors_.begin()->first);
   }
 
  private:
@@ -81,7 +101,8 @@ class ForeignWeights {
 
 }  // namespace
 
-NamedTensors read_marian_weights(const fs::path& folder, const ModelConfig& model, int64_t vocabulary_size) {
+NamedTensors read_marian_weights(const fs::path& folder, const ModelConfig& model,
+                                 int64_t vocabulary_size) {
   ForeignWeights foreign(folder);
   const at::Tensor order = marian::channel_order(model.d_model).argsort();
   NamedTensors weights;
@@ -94,7 +115,8 @@ NamedTensors read_marian_weights(const fs::path& folder, const ModelConfig& mode
     weights[ours] = axis ? tensor.index_select(*axis, order) : tensor;
   }
   const at::Tensor bias = foreign.take_if_there(marian::kOutputBias, {1, vocabulary_size});
-  weights["embedding.bias"] = bias.defined() ? bias[0] : weights["embedding.weight"].new_zeros({vocabulary_size});
+  weights["embedding.bias"] =
+      bias.defined() ? bias[0] : weights["embedding.weight"].new_zeros({vocabulary_size});
   foreign.take_positions(model.d_model);
   foreign.check_all_taken();
   return weights;

@@ -15,7 +15,8 @@ constexpr const char* kExportFile = "attend.json";
 void export_under_own_names(const WholeModel& model, const fs::path& folder) {
   Safetensors{model.weights}.write(folder / kSafetensorsFile);
   model.vocabulary.save(folder);
-  write_file(folder / kExportFile, to_text(kExportFormat.stamp({{"config", config_to_json(model.config)}})));
+  write_file(folder / kExportFile,
+             to_text(kExportFormat.stamp({{"config", config_to_json(model.config)}})));
 }
 
 bool is_under_own_names(const fs::path& folder) {
@@ -24,8 +25,10 @@ bool is_under_own_names(const fs::path& folder) {
 
 WholeModel import_under_own_names(const fs::path& folder) {
   const fs::path file = folder / kExportFile;
-  return {read_json_file(file, kExportFormat, [&](const Json& json) { return config_from_json(json.at("config"), file); }),
-          Vocabulary::load(folder), Safetensors::read(folder / kSafetensorsFile).tensors};
+  return {
+      read_json_file(file, kExportFormat,
+                     [&](const Json& json) { return config_from_json(json.at("config"), file); }),
+      Vocabulary::load(folder), Safetensors::read(folder / kSafetensorsFile).tensors};
 }
 
 }  // namespace attend

@@ -13,7 +13,7 @@ namespace attend {
 struct Pickled {
   std::string_view text;  // a string, or the name of a class or function without its module
   int64_t number = 0;
-  std::vector<const Pickled*> items;  // of a tuple or list; of a dict, keys and values in turn
+  std::vector<const Pickled*> items;   // of a tuple or list; of a dict, keys and values in turn
   const Pickled* arguments = nullptr;  // if this is the result of calling the function `text`
 };
 
@@ -22,7 +22,8 @@ struct Pickled {
 class Unpickler {
  public:
   // `bytes` must outlive this. `origin` names them in messages.
-  Unpickler(std::string_view bytes, std::string origin) : rest_(bytes), origin_(std::move(origin)) {}
+  Unpickler(std::string_view bytes, std::string origin)
+      : rest_(bytes), origin_(std::move(origin)) {}
 
   const Pickled& next();  // valid for as long as this is
   // What lies between or after pickles.

@@ -22,7 +22,8 @@ at::Tensor tensor_in(std::string_view data, const Json& entry, const std::string
   const auto type_name = entry.at("dtype").get<std::string>();
   const auto type = types.find(type_name);
   if (type == types.end()) {
-    throw InputError("{}: {} has the type {}, but must be F32, F16, BF16 or F64", file, name, type_name);
+    throw InputError("{}: {} has the type {}, but must be F32, F16, BF16 or F64", file, name,
+                     type_name);
   }
   const auto shape = entry.at("shape").get<Shape>();
   const auto [begin, end] = entry.at("data_offsets").get<std::pair<size_t, size_t>>();
@@ -66,7 +67,8 @@ void Safetensors::write(const fs::path& file) const {
   size_t bytes = 0;
   for (const auto& [name, tensor] : tensors) {
     const size_t begin = std::exchange(bytes, bytes + tensor.numel() * sizeof(float));
-    header[name] = {{"dtype", "F32"}, {"shape", tensor.sizes().vec()}, {"data_offsets", {begin, bytes}}};
+    header[name] = {
+        {"dtype", "F32"}, {"shape", tensor.sizes().vec()}, {"data_offsets", {begin, bytes}}};
   }
   std::string content = header.dump();
   const uint64_t length = round_up(std::ssize(content), kLengthBytes);  // aligns the tensors

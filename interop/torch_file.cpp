@@ -30,20 +30,27 @@ Shape numbers_in(const Pickled& tuple) {
 }
 
 StorageView view_of(std::string_view name, const Pickled* value, const Unpickler& reader) {
-  static const std::map<std::string_view, at::ScalarType> types{
-      {"DoubleStorage", at::kDouble}, {"FloatStorage", at::kFloat}, {"HalfStorage", at::kHalf},
-      {"BFloat16Storage", at::kBFloat16}};
+  static const std::map<std::string_view, at::ScalarType> types{{"DoubleStorage", at::kDouble},
+                                                                {"FloatStorage", at::kFloat},
+                                                                {"HalfStorage", at::kHalf},
+                                                                {"BFloat16Storage", at::kBFloat16}};
   const auto is_call_of = [&](std::string_view function) {
     return value->text == function && value->arguments != nullptr;
   };
   if (is_call_of("_rebuild_parameter")) value = &reader.item(*value->arguments, 0);
   if (!is_call_of("_rebuild_tensor_v2")) reader.refuse(fmt::format("'{}' is not a tensor", name));
-  const auto argument = [&](size_t i) -> const Pickled& { return reader.item(*value->arguments, i); };
+  const auto argument = [&](size_t i) -> const Pickled& {
+    return reader.item(*value->arguments, i);
+  };
   const Pickled& storage = argument(0);  // "storage", its class, its key, ...
   const auto type = types.find(reader.item(storage, 1).text);
   if (type == types.end()) reader.refuse(fmt::format("'{}' is not floating-point", name));
-  return {std::string(name), std::string(reader.item(storage, 2).text), type->second,
-          argument(1).number, numbers_in(argument(2)), numbers_in(argument(3))};
+  return {std::string(name),
+          std::string(reader.item(storage, 2).text),
+          type->second,
+          argument(1).number,
+          numbers_in(argument(2)),
+          numbers_in(argument(3))};
 }
 
 std::vector<StorageView> read_state_dict(Unpickler& reader) {

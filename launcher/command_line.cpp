@@ -89,7 +89,8 @@ std::map<std::string, std::vector<std::string>> CommandLine::options_by_command(
   std::map<std::string, std::vector<std::string>> options;
   for (const CLI::App* command : std::as_const(*app_).get_subcommands({})) {
     for (const CLI::Option* option : command->get_options()) {
-      for (const std::string& name : option->get_lnames()) options[command->get_name()].push_back("--" + name);
+      for (const std::string& name : option->get_lnames())
+        options[command->get_name()].push_back("--" + name);
     }
   }
   return options;

@@ -30,15 +30,16 @@ void use_bundled_libraries() {
 }
 
 fs::path find_mpirun() {
-  for (const fs::path& place : {bundle() / "bin/mpirun", own_program().replace_filename("mpirun"), fs::path(ATTEND_MPIRUN)}) {
+  for (const fs::path& place : {bundle() / "bin/mpirun", own_program().replace_filename("mpirun"),
+                                fs::path(ATTEND_MPIRUN)}) {
     if (std::error_code unreadable; fs::exists(place, unreadable)) return place;
   }
   return "mpirun";
 }
 
 std::string describe_build() {
-  return fmt::format("attend {}\nLibTorch: {}\nMPI: {}\nNCCL: {}\nHDF5: {}", ATTEND_VERSION, TORCH_VERSION,
-                     mpi_version(), nccl_version(), hdf5_version());
+  return fmt::format("attend {}\nLibTorch: {}\nMPI: {}\nNCCL: {}\nHDF5: {}", ATTEND_VERSION,
+                     TORCH_VERSION, mpi_version(), nccl_version(), hdf5_version());
 }
 
 }  // namespace attend

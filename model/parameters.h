@@ -64,7 +64,7 @@ class Parameters {
   const FlatLayout& layout() const { return layout_; }
   const ops::FlatBuffers& buffers() const { return *buffers_; }
 
-  Parameter embedding;  // for both inputs and the output; its rows are padded to a multiple of 64
+  Parameter embedding;    // for both inputs and the output; its rows are padded to a multiple of 64
   Parameter output_bias;  // if there is one; padded likewise
   Stack encoder;
   Stack decoder;

@@ -74,7 +74,9 @@ Tensor Transformer::logits(const Tensor& hidden) const {
 Tensor Transformer::loss(const Inputs& inputs, double smoothing,
                          const GradientsReady& ready) const {
   const Tensor hidden = forward(inputs, ready);
-  const ops::Loss loss = ops::output_loss(kernels_, hidden, {parameters_.embedding, parameters_.output_bias}, classes(), inputs.targets(), smoothing);
+  const ops::Loss loss =
+      ops::output_loss(kernels_, hidden, {parameters_.embedding, parameters_.output_bias},
+                       classes(), inputs.targets(), smoothing);
   if (hidden.requires_grad()) ops::backpropagate(hidden, loss.hidden_gradient);
   return loss.sums;
 }
@@ -111,8 +113,9 @@ Tensor Transformer::embed(const Stack& stack, const Sentences& input, int64_t po
   } else {
     table.fixed = sinusoids_.table(positions, device());
   }
+  const int64_t pad_id = vocabulary_size_ - 1;
   const Tensor tokens = config_.pad_token == PadToken::kStart
-                            ? input.tokens.masked_fill(input.tokens.eq(kNoToken), classes())
+                            ? input.tokens.masked_fill(input.tokens.eq(kNoToken), pad_id)
                             : input.tokens;
   return ops::embed(kernels_, tokens, input.positions, parameters_.embedding, table,
                     {config_.dropout, stack.dropout_site, input.noise});

@@ -43,7 +43,9 @@ class Transformer {
   const ModelConfig& config() const { return config_; }
   int64_t vocabulary_size() const { return vocabulary_size_; }
   // The first so many tokens can be output: all but an imported model's <pad>.
-  int64_t classes() const { return vocabulary_size_ - (config_.pad_token == PadToken::kNone ? 0 : 1); }
+  int64_t classes() const {
+    return vocabulary_size_ - (config_.pad_token == PadToken::kNone ? 0 : 1);
+  }
   const kernels::Kernels& kernels() const { return kernels_; }
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }

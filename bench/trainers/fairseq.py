@@ -4,9 +4,11 @@ import json
 import re
 from pathlib import Path
 
+from common import ENVS
+
 from trainers.processes import Command, complete, peer_command, torch_workers
 from trainers.task import peer_words
-from trainers.trainer import ENVS, Layout, Trainer, Update
+from trainers.trainer import Layout, Trainer, Update
 
 BIN = ENVS / "fairseq" / "bin"
 LANGUAGES = ("--source-lang", "source", "--target-lang", "target")

@@ -1,19 +1,15 @@
 """What the benchmark needs to know of a trainer."""
 
 import json
-import os
 import re
-import subprocess
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import ROOT
+from common import ENVS, install_environment
 
 from trainers.processes import CORES, Command, Failure
 from trainers.task import UPDATE_TOKENS, Task, filling
-
-ENVS = Path(os.environ.get("ATTEND_ENVS", ROOT / ".envs")).resolve()
 
 
 @dataclass(frozen=True)
@@ -33,12 +29,7 @@ class Update:
 
 
 def install(name: str) -> None:
-    """Creates the environment of env/NAME.yml, unless it is there and up to date."""
-    done = subprocess.run(
-        ["bash", "-c", 'source "$root/env/install.sh" && install_env "$0"', name],
-        env=os.environ | {"root": str(ROOT), "ATTEND_ENVS": str(ENVS), "PIP_NO_DEPS": "1"},
-    )
-    if done.returncode != 0:
+    if not install_environment(name):
         raise Failure(f"env/{name}.yml would not install (see {ENVS / name}.log)")
 
 

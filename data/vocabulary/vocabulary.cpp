@@ -78,12 +78,15 @@ struct Vocabulary::Table {
   }
 
   // What one side's segmenter does not know may be in the table all the same, from the other side.
-  void append_split(std::string_view text, Side side, const Segmenter& segmenter, Sentence& sentence) const {
+  void append_split(std::string_view text, Side side, const Segmenter& segmenter,
+                    Sentence& sentence) const {
     const size_t start = sentence.size();
     for (const int id : segmenter.split(text)) sentence.push_back(ids_by_segmenter_id[side][id]);
-    if (std::find(sentence.begin() + start, sentence.end(), special.unknown) == sentence.end()) return;
+    if (std::find(sentence.begin() + start, sentence.end(), special.unknown) == sentence.end())
+      return;
     sentence.resize(start);
-    for (const std::string& piece : segmenter.split_into_text(text)) sentence.push_back(id_of(piece));
+    for (const std::string& piece : segmenter.split_into_text(text))
+      sentence.push_back(id_of(piece));
   }
 };
 
@@ -103,9 +106,10 @@ Vocabulary::Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segm
     if (!table->segmenters[side]) continue;
     table->encodes_words_alone[side] = table->segmenters[side]->splits_words_alone();
     for (const std::string& piece : table->segmenters[side]->pieces()) {
-      table->language_tags.erase(table->ids_by_segmenter_id[side].emplace_back(table->id_of(piece)));
+      table->ids_by_segmenter_id[side].push_back(table->id_of(piece));
     }
   }
+  for (const TokenId id : table->ids_by_segmenter_id.source) table->language_tags.erase(id);
   const auto& [source, target] = table->segmenters;
   table->is_joint = source && target ? source->model() == target->model() : !source && !target;
   if (!source) table->language_tags.clear();  // they are words like any other
@@ -212,8 +216,10 @@ const std::string& Vocabulary::fingerprint() const {
 Sentence Vocabulary::encode(std::string_view text, Side side) const {
   Sentence ids;
   if (const auto& segmenter = table_->segmenters[side]) {
-    const bool may_have_tag = side == Side::kSource && !table_->language_tags.empty() && text.starts_with(">>");
-    if (const size_t end = may_have_tag ? text.find("<<") : std::string_view::npos; end != std::string_view::npos) {
+    const bool may_have_tag =
+        side == Side::kSource && !table_->language_tags.empty() && text.starts_with(">>");
+    if (const size_t end = may_have_tag ? text.find("<<") : std::string_view::npos;
+        end != std::string_view::npos) {
       ids.push_back(table_->id_of(text.substr(0, end + 2)));
       text.remove_prefix(end + 2);
     }
@@ -239,6 +245,8 @@ std::string Vocabulary::decode(std::span<const TokenId> ids) const {
   // Byte pieces can spell anything.
   replace_with_space(text, "\n");
   replace_with_space(text, "\r");
+  text.erase(text.find_last_not_of(' ') + 1);
+  text.erase(0, text.find_first_not_of(' '));
   return text;
 }
 

@@ -48,7 +48,7 @@ class Vocabulary {
   const std::string& piece(TokenId id) const;
   const Segmenters& segmenters() const;
   bool ends_in_pad() const;
-  // A piece such as ">>deu<<" that no segmenter has. A source sentence may begin with one.
+  // A piece such as ">>deu<<" that the source's segmenter lacks. A source may begin with one.
   bool is_language_tag(TokenId id) const;
   bool is_pre_split() const;                  // the target side has no segmenter
   bool is_joint() const;                      // both sides are split in the same way

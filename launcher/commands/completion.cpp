@@ -11,7 +11,8 @@ namespace attend {
 namespace {
 
 // Where no word fits, the shell completes a file name.
-constexpr std::string_view kCompletionScript = R"(# Completion for attend, in bash, or in zsh after bashcompinit.
+constexpr std::string_view kCompletionScript =
+    R"(# Completion for attend, in bash, or in zsh after bashcompinit.
 _attend() {{
   local word=${{COMP_WORDS[COMP_CWORD]}} words=
   if ((COMP_CWORD == 1)); then
@@ -38,10 +39,10 @@ int print_completion(const CommandLine& command_line) {
   }
   Config config;
   std::vector<std::string> settings;
-  for (const Setting& setting : settings_of(config)) settings.push_back(fmt::format("{}=", setting.key));
-  fmt::print(kCompletionScript,
-             fmt::arg("commands", fmt::join(std::views::keys(commands), " ")), fmt::arg("options", options),
-             fmt::arg("settings", fmt::join(settings, " ")),
+  for (const Setting& setting : settings_of(config))
+    settings.push_back(fmt::format("{}=", setting.key));
+  fmt::print(kCompletionScript, fmt::arg("commands", fmt::join(std::views::keys(commands), " ")),
+             fmt::arg("options", options), fmt::arg("settings", fmt::join(settings, " ")),
              fmt::arg("configs", fmt::join(std::views::keys(shipped_configs()), " ")));
   return kDone;
 }
@@ -49,7 +50,9 @@ int print_completion(const CommandLine& command_line) {
 }  // namespace
 
 void add_completion_command(CommandLine& command_line) {
-  command_line.add_command("completion", "Prints a script that completes attend's words in a shell.", "source <(attend completion)")
+  command_line
+      .add_command("completion", "Prints a script that completes attend's words in a shell.",
+                   "source <(attend completion)")
       .on_run([&command_line] { return print_completion(command_line); });
 }
 

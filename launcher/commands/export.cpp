@@ -22,7 +22,8 @@ int run(const ExportArguments& arguments) {
   }
   const fs::path folder = find_model(model);
   StagingFolder staging(out);
-  (format == "marian" ? export_marian : export_under_own_names)(WholeModel::read(folder), staging.path());
+  (format == "marian" ? export_marian : export_under_own_names)(WholeModel::read(folder),
+                                                                staging.path());
   staging.publish();
   log::info("Exported {} into {}", folder, out);
   return kDone;
@@ -31,13 +32,15 @@ int run(const ExportArguments& arguments) {
 }  // namespace
 
 void add_export_command(CommandLine& command_line) {
-  Command command = command_line.add_command("export", "Writes a model for transformers and CTranslate2.",
-                                             "attend export model --out marian-model");
+  Command command =
+      command_line.add_command("export", "Writes a model for transformers and CTranslate2.",
+                               "attend export model --out marian-model");
   const auto arguments = std::make_shared<ExportArguments>();
   command.add("model", arguments->model, "A checkpoint, an averaged model or a run").required();
   command.add("--out", arguments->out, "A new folder").required().shown_as("DIR");
-  command.add("--format", arguments->format,
-              "marian (the default): a MarianMTModel; safetensors: any model, under attend's names")
+  command
+      .add("--format", arguments->format,
+           "marian (the default): a MarianMTModel; safetensors: any model, under attend's names")
       .shown_as("FORMAT");
   command.on_run([arguments] { return run(*arguments); });
 }

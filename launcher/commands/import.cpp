@@ -16,7 +16,8 @@ struct ImportArguments {
 int run(const ImportArguments& arguments) {
   const auto& [folder, out] = arguments;
   StagingFolder staging(out);
-  const WholeModel model = is_under_own_names(folder) ? import_under_own_names(folder) : import_marian(folder);
+  const WholeModel model =
+      is_under_own_names(folder) ? import_under_own_names(folder) : import_marian(folder);
   model.write(staging.path(), folder);
   staging.publish();
   if (model.config.model.pad_token == PadToken::kStart) {
@@ -29,8 +30,9 @@ int run(const ImportArguments& arguments) {
 }  // namespace
 
 void add_import_command(CommandLine& command_line) {
-  Command command = command_line.add_command("import", "Reads an OPUS-MT or other MarianMTModel folder.",
-                                             "attend import opus-mt-en-de --out model");
+  Command command =
+      command_line.add_command("import", "Reads an OPUS-MT or other MarianMTModel folder.",
+                               "attend import opus-mt-en-de --out model");
   const auto arguments = std::make_shared<ImportArguments>();
   command.add("folder", arguments->folder, "As transformers saves it, or attend export").required();
   command.add("--out", arguments->out, "A new folder for the model").required().shown_as("MODEL");

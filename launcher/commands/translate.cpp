@@ -137,7 +137,8 @@ int run(const TranslateArguments& arguments) {
     SentenceReader input(arguments.input);
     translate_text(translator, vocabulary, input, text_options(arguments, vocabulary), write);
   } else {
-    score_text(translator, vocabulary, {{arguments.input, arguments.given}}, arguments.by_token, write);
+    score_text(translator, vocabulary, {{arguments.input, arguments.given}}, arguments.by_token,
+               write);
   }
   return kDone;
 }
@@ -178,12 +179,16 @@ void add_translate_command(CommandLine& command_line) {
   command.add("--top-k", arguments->sampling.top_k, "Draw among so many likeliest; 0 is all")
       .range(0, 1e6)
       .needs(sample);
-  const Argument score = command.add("--score", arguments->given,
-           "Do not translate, but list the scores of these translations")
-      .shown_as("FILE")
-      .excludes(sample)
-      .excludes(n_best);
-  command.add("--by-token", arguments->by_token, "List each token's log-probability, in place of the text").needs(score);
+  const Argument score = command
+                             .add("--score", arguments->given,
+                                  "Do not translate, but list the scores of these translations")
+                             .shown_as("FILE")
+                             .excludes(sample)
+                             .excludes(n_best);
+  command
+      .add("--by-token", arguments->by_token,
+           "List each token's log-probability, in place of the text")
+      .needs(score);
   command.add("--remove-bpe", arguments->remove_bpe,
               "Join the subwords of a model that was trained on pre-split text");
   command

@@ -14,8 +14,9 @@ namespace {
 Loss reference(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& output,
                int64_t classes, const Tensor& targets, double smoothing) {
   const Tensor input = hidden.detach().requires_grad_(hidden.requires_grad());
-  const Tensor log_p =
-      project(kernels, input, output.weight, output.bias).narrow(1, 0, classes).log_softmax(1, at::kFloat);
+  const Tensor log_p = project(kernels, input, output.weight, output.bias)
+                           .narrow(1, 0, classes)
+                           .log_softmax(1, at::kFloat);
   const Tensor right = log_p.gather(1, targets.clamp_min(0).to(at::kLong).unsqueeze(1)).squeeze(1);
   const Tensor wrong = log_p.sum(1).sub(right);
   const Tensor smoothed = right.mul(1 - smoothing).add(wrong, smoothing / (classes - 1));
@@ -25,8 +26,8 @@ Loss reference(const Kernels& kernels, const Tensor& hidden, const WeightAndBias
   return {sums.detach(), input.grad()};
 }
 
-Loss fused(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& output, int64_t classes,
-           const Tensor& targets, double smoothing) {
+Loss fused(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& output,
+           int64_t classes, const Tensor& targets, double smoothing) {
   const int64_t tokens = hidden.size(0);
   const Tensor matrix = output.weight.operand();
   const Tensor bias = output.bias.defined() ? output.bias.operand() : Tensor();

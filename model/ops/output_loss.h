@@ -16,7 +16,8 @@ struct Loss {
 //
 // Nothing comes after the loss, so its backward is done at once, while a chunk of logits is at
 // hand: if `hidden` requires a gradient, those of `output` are added to.
-Loss output_loss(const kernels::Kernels& kernels, const at::Tensor& hidden, const WeightAndBias& output,
-                 int64_t classes, const at::Tensor& targets, double smoothing);
+Loss output_loss(const kernels::Kernels& kernels, const at::Tensor& hidden,
+                 const WeightAndBias& output, int64_t classes, const at::Tensor& targets,
+                 double smoothing);
 
 }  // namespace attend::ops

@@ -62,7 +62,8 @@ void fuzz_config(std::string_view bytes) {
 
 void fuzz_sweep(std::string_view bytes) {
   for (const Variation& variation : load_sweep(as_file(bytes), {})) {
-    require(fs::path(variation.name).filename() == variation.name && variation.name != "..", "a run leaves its folder");
+    require(fs::path(variation.name).filename() == variation.name && variation.name != "..",
+            "a run leaves its folder");
   }
 }
 
@@ -115,8 +116,8 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
                                                          {"manifest", fuzz_manifest},
                                                          {"markup", fuzz_markup},
                                                          {"pickle", fuzz_pickle},
-{"score", fuzz_score},
-{"sweep", fuzz_sweep},
+                                                         {"score", fuzz_score},
+                                                         {"sweep", fuzz_sweep},
                                                          {"text", fuzz_text}};
   return targets;
 }

@@ -22,7 +22,7 @@ inline Trial random_trial(uint64_t seed, at::Device device, at::ScalarType dtype
                           .norm = static_cast<NormPlace>(seed / 2 % 2),
                           .activation = static_cast<Activation>(seed % 3),
                           .attention_window = pick({0, 0, 1, 5}),
-.output_bias = seed % 3 == 1};
+                          .output_bias = seed % 3 == 1};
   const int64_t vocabulary = pick({2, 13, 64, 301, 2500});
   const int64_t sentences = pick({1, 2, 5, 12});
   return {model,  vocabulary, random_batch(random, sentences, pick({1, 4, 20, 75}), vocabulary),

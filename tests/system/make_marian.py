@@ -13,7 +13,9 @@ import torch
 from transformers import MarianConfig, MarianMTModel, MarianTokenizer
 
 corpus, out = map(Path, sys.argv[1:])
-sources, targets = ((corpus / f"train.{side}").read_text().splitlines()[:2000] for side in ("en", "de"))
+sources, targets = (
+    (corpus / f"train.{side}").read_text().splitlines()[:2000] for side in ("en", "de")
+)
 pieces = {"</s>": None, "<unk>": None, ">>deu<<": None, ">>nds<<": None}
 for name, lines in ("source", sources), ("target", targets):
     with (out / f"{name}.spm").open("wb") as file:
@@ -24,7 +26,9 @@ for name, lines in ("source", sources), ("target", targets):
     pieces |= dict.fromkeys(map(segmenter.id_to_piece, range(3, len(segmenter))))
 vocabulary = {piece: index for index, piece in enumerate([*pieces, "<pad>"])}
 (out / "vocab.json").write_text(json.dumps(vocabulary))
-tokenizer = MarianTokenizer(*(str(out / name) for name in ("source.spm", "target.spm", "vocab.json")))
+tokenizer = MarianTokenizer(
+    *(str(out / name) for name in ("source.spm", "target.spm", "vocab.json"))
+)
 
 pad = vocabulary["<pad>"]
 torch.manual_seed(1)
@@ -53,7 +57,9 @@ model.final_logits_bias.normal_(std=0.3)
 optimizer = torch.optim.Adam(model.parameters(), 0.005)
 for first in range(0, len(sources), 20):
     tagged = [f">>deu<< {line}" for line in sources[first : first + 20]]
-    batch = tokenizer(tagged, text_target=targets[first : first + 20], padding=True, return_tensors="pt")
+    batch = tokenizer(
+        tagged, text_target=targets[first : first + 20], padding=True, return_tensors="pt"
+    )
     batch["labels"][batch["labels"] == pad] = -100
     optimizer.zero_grad()
     model(**batch).loss.backward()
@@ -77,6 +83,7 @@ save("published")
 save_pickled("zipped", model.state_dict())
 save_pickled("unzipped", model.state_dict(), _use_new_zipfile_serialization=False)
 save_pickled("parameters", model.state_dict(keep_vars=True), pickle_protocol=4)
+save_pickled("stray-head", model.state_dict() | {"lm_head.weight": torch.randn(pad + 1, 48)})
 model.half()
 save("half")
 save_pickled("half-zipped", model.state_dict())

@@ -67,7 +67,9 @@ def stored_tensors(folder):
     content = (folder / "model.safetensors").read_bytes()
     start = 8 + int.from_bytes(content[:8], "little")
     return {
-        name: np.frombuffer(content[start:][slice(*entry["data_offsets"])], "f4").reshape(entry["shape"])
+        name: np.frombuffer(content[start:][slice(*entry["data_offsets"])], "f4").reshape(
+            entry["shape"]
+        )
         for name, entry in json.loads(content[8:start]).items()
         if name != "__metadata__"
     }

@@ -35,13 +35,19 @@ def made(python, corpus, tmp_path_factory):
 def assert_agree(python, corpus, tmp_path):
     def check(model, folder, tag="", peers=("transformers", "ctranslate2")):
         sources, targets = tmp_path / "sources", tmp_path / "targets"
-        english, german = ((corpus / f"test.{side}").read_text().splitlines()[:39] for side in ("en", "de"))
+        english, german = (
+            (corpus / f"test.{side}").read_text().splitlines()[:39] for side in ("en", "de")
+        )
         # Of the first two letters only the target's segmenter knows one, and no one the other.
         sources.write_text("".join(f"{tag}{line}\n" for line in [*english, "The ü cat ж >>nds<<"]))
         targets.write_text("".join(f"{line}\n" for line in [*german, "Die Katze ж"]))
         converted = [tmp_path / "converted"] if "ctranslate2" in peers else []
-        verdict = json.loads(python(ROOT / "bench" / "judge.py", folder, sources, targets, *converted))
-        rows = attend("translate", model, "--input", sources, "--score", targets, "--by-token").stdout
+        verdict = json.loads(
+            python(ROOT / "bench" / "judge.py", folder, sources, targets, *converted)
+        )
+        rows = attend(
+            "translate", model, "--input", sources, "--score", targets, "--by-token"
+        ).stdout
         for row, expected in zip(rows.splitlines(), verdict["log_probabilities"], strict=True):
             assert list(map(float, row.split("\t")[3].split())) == pytest.approx(expected, abs=1e-4)
         greedy = attend("translate", model, "--input", sources, "--beam", 1).stdout.splitlines()
@@ -71,7 +77,10 @@ def test_a_model_comes_in_and_goes_out_unchanged(made, assert_agree, tmp_path, n
     assert all(np.array_equal(before[key], after[key]) for key in before)
 
 
-@pytest.mark.parametrize("names", [("published", "zipped", "unzipped", "parameters"), ("half", "half-zipped")])
+@pytest.mark.parametrize(
+    "names",
+    [("published", "zipped", "unzipped", "parameters", "stray-head"), ("half", "half-zipped")],
+)
 def test_every_form_of_weights_gives_the_same_model(made, tmp_path, names):
     for name in names:
         attend("import", made / name, "--out", tmp_path / name)
@@ -89,7 +98,10 @@ def test_an_imported_model_is_fine_tuned_on_any_ranks(made, corpus, assert_agree
     assert column(tmp_path / "one", "nll")[0] < 4.5  # a new model's is about 6
     attend("export", tmp_path / "two", "--out", tmp_path / "exported")
     assert_agree(tmp_path / "two", tmp_path / "exported", ">>nds<< ")
-    biases = (stored_tensors(folder)["final_logits_bias"] for folder in (made / "published", tmp_path / "exported"))
+    biases = (
+        stored_tensors(folder)["final_logits_bias"]
+        for folder in (made / "published", tmp_path / "exported")
+    )
     assert not np.array_equal(*biases)
 
 

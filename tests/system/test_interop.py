@@ -8,10 +8,16 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from conftest import attend
+import sentencepiece
+from conftest import attend, prepare_part
 from runs import checkpoint, inspect, stored_tensors, train
 
-INEXPRESSIBLE = ["model.norm=pre", "model.positions=learned", "model.d_k=3", "model.attention_window=4"]
+INEXPRESSIBLE = [
+    "model.norm=pre",
+    "model.positions=learned",
+    "model.d_k=3",
+    "model.attention_window=4",
+]
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +36,24 @@ def test_a_model_comes_back_as_it_went_out(exported, data, tmp_path):
     attend("import", exported / "marian", "--out", tmp_path / "model")
     assert_same_model(tmp_path / "model", exported / "run")
     train(data, tmp_path / "run", "--init", tmp_path / "model", "train.steps=1")  # same vocabulary
-    assert "exists" in attend("export", tmp_path / "model", "--out", tmp_path / "run", status=2).stderr
+    assert (
+        "exists" in attend("export", tmp_path / "model", "--out", tmp_path / "run", status=2).stderr
+    )
+
+
+def test_a_vocabulary_with_a_pad_of_its_own_comes_back_too(corpus, tmp_path):
+    options = {"vocab_size": 200, "pad_id": 3, "minloglevel": 2}
+    sentencepiece.SentencePieceTrainer.train(
+        input=corpus / "valid.en", model_prefix=tmp_path / "own", **options
+    )
+    data = prepare_part(
+        corpus, tmp_path / "text", 50, vocabulary=("--vocab", tmp_path / "own.model")
+    )
+    train(data, tmp_path / "run", "train.steps=1")
+    attend("export", tmp_path / "run", "--out", tmp_path / "marian")
+    attend("import", tmp_path / "marian", "--out", tmp_path / "model")
+    before, after = ((tmp_path / name / "vocabulary.json").read_text() for name in ("run", "model"))
+    assert before == after
 
 
 def test_what_marian_cannot_express_goes_out_under_our_names(data, tmp_path):
@@ -60,21 +83,32 @@ def cut(name, size):
     return lambda folder: os.truncate(folder / name, size)
 
 
+def leave_lfs_pointer(folder):
+    (folder / "model.safetensors").write_text("version https://git-lfs.github.com/spec/v1\n")
+
+
 def poison(folder):
     content = (folder / "model.safetensors").read_bytes()
-    (folder / "model.safetensors").write_bytes(content[:-4000] + np.full(1000, np.nan, "f4").tobytes())
+    (folder / "model.safetensors").write_bytes(
+        content[:-4000] + np.full(1000, np.nan, "f4").tobytes()
+    )
 
 
 @pytest.mark.parametrize(
     ("damage", "causes"),
     [
         (edit_json("config.json", model_type="bart"), ["bart"]),
-        (edit_json("config.json", scale_embedding=False, decoder_ffn_dim=7), ["scale_embedding", "decoder_ffn_dim"]),
+        (
+            edit_json("config.json", scale_embedding=False, decoder_ffn_dim=7),
+            ["scale_embedding", "decoder_ffn_dim"],
+        ),
         (edit_json("config.json", encoder_layers=2), ["lacks", "encoder.layers.1"]),
         (edit_json("config.json", decoder_layers=1), ["decoder.layers.1"]),
         (edit_json("config.json", encoder_ffn_dim=7, decoder_ffn_dim=7), ["shape"]),
         (edit_json("vocab.json", **{"<unk>": 0}), ["vocab.json", "id of its own"]),
         (cut("model.safetensors", 20_000), ["model.safetensors", "cut short"]),
+        (edit_json("tokenizer_config.json", separate_vocabs=True), ["separate_vocabs"]),
+        (leave_lfs_pointer, ["git lfs pull"]),
         (cut("source.spm", 99), ["source.spm"]),
         (poison, ["not finite"]),
     ],

@@ -52,7 +52,7 @@ TEST(Recipes, TheSweepOfTable3HasEveryRow) {
     EXPECT_EQ(std::ranges::count(sweep, name, &Variation::config), 1) << name;
     EXPECT_NE(to_yaml(load_config(name)), to_yaml(load_config("base"))) << name;
   }
-  EXPECT_EQ(load_sweep("multi30k", {}).size(), 6);
+  EXPECT_EQ(load_sweep("multi30k", {}).size(), 5);
 }
 
 }  // namespace
