@@ -10,7 +10,7 @@
 #include "core/file_record.h"
 #include "data/side.h"
 
-// What DATA/manifest.json holds. docs/data.md describes the file.
+// What DATA/manifest.json holds. docs/formats.md describes the file.
 namespace attend {
 
 struct CorpusCounts {

@@ -32,8 +32,8 @@ cat <<EOF
 The corpus is synthetic, from a small grammar, so this score says that attend works and nothing
 about real text. Everything is in $PWD. With your own data:
 
-  ./run exec attend prepare --train train.en train.de --valid valid.en valid.de --vocab-size 8000 --out data
-  ./run exec attend train tiny --data data --out my-run --workers 2    # or base, or big
+  ./run exec attend prepare --train train.en train.de --valid valid.en valid.de --vocab-size 8000 --out my-data
+  ./run exec attend train tiny --data my-data --out my-run --workers 2    # or base, or big
   ./run exec attend average my-run --last 3 --out my-model
   ./run exec attend translate my-model --input test.en --output test.out
   ./run exec attend score test.de --input test.out
