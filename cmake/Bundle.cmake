@@ -1,6 +1,10 @@
 # At install time: copies what `program` needs of the conda `environment` into a folder of attend's
 # own, so that it can shadow nothing of the user's. conda's files find each other by relative paths.
 
+if(POLICY CMP0207)
+  cmake_policy(SET CMP0207 NEW)
+endif()
+
 set(bundle "${CMAKE_INSTALL_PREFIX}/${bundle_folder}")
 set(launchers mpirun prterun prted)
 list(TRANSFORM launchers PREPEND "${environment}/bin/")
@@ -38,5 +42,6 @@ foreach(part etc/openmpi-mca-params.conf lib/pmix share/openmpi share/pmix share
   file(INSTALL "${environment}/${part}" DESTINATION "${bundle}/${folder}" MESSAGE_NEVER)
 endforeach()
 
+# conda's compiler has added the environment to the program's search path.
 file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/attend"
   NEW_RPATH "$ORIGIN/../${bundle_folder}/lib")

@@ -15,6 +15,7 @@ install(FILES ${PROJECT_BINARY_DIR}/completion.bash
   DESTINATION share/bash-completion/completions RENAME attend)
 
 if(ATTEND_BUNDLE_FROM)
+  set_target_properties(attend PROPERTIES INSTALL_RPATH "$ORIGIN/../${bundle_folder}/lib")
   install(PROGRAMS pack/attend-mpirun DESTINATION bin)
   install(CODE "set(environment \"${ATTEND_BUNDLE_FROM}\")
     set(bundle_folder ${bundle_folder})

@@ -29,19 +29,25 @@ Shape numbers_in(const Pickled& tuple) {
   return numbers;
 }
 
-StorageView view_of(std::string_view name, const Pickled* value, const Unpickler& reader) {
+// A parameter, and a tensor with attributes, is a call around that of the plain tensor.
+Pickled unwrapped(const Pickled& value, const Unpickler& reader) {
+  if (value.arguments == nullptr) return value;
+  if (value.text.starts_with("_rebuild_parameter")) return reader.item(*value.arguments, 0);
+  if (value.text != "_rebuild_from_type_v2") return value;
+  return {.text = reader.item(*value.arguments, 0).text,
+          .arguments = &reader.item(*value.arguments, 2)};
+}
+
+StorageView view_of(std::string_view name, const Pickled& value, const Unpickler& reader) {
   static const std::map<std::string_view, at::ScalarType> types{{"DoubleStorage", at::kDouble},
                                                                 {"FloatStorage", at::kFloat},
                                                                 {"HalfStorage", at::kHalf},
                                                                 {"BFloat16Storage", at::kBFloat16}};
-  const auto is_call_of = [&](std::string_view function) {
-    return value->text == function && value->arguments != nullptr;
-  };
-  if (is_call_of("_rebuild_parameter")) value = &reader.item(*value->arguments, 0);
-  if (!is_call_of("_rebuild_tensor_v2")) reader.refuse(fmt::format("'{}' is not a tensor", name));
-  const auto argument = [&](size_t i) -> const Pickled& {
-    return reader.item(*value->arguments, i);
-  };
+  const Pickled call = unwrapped(value, reader);
+  if (call.text != "_rebuild_tensor_v2" || call.arguments == nullptr) {
+    reader.refuse(fmt::format("'{}' is not a tensor", name));
+  }
+  const auto argument = [&](size_t i) -> const Pickled& { return reader.item(*call.arguments, i); };
   const Pickled& storage = argument(0);  // "storage", its class, its key, ...
   const auto type = types.find(reader.item(storage, 1).text);
   if (type == types.end()) reader.refuse(fmt::format("'{}' is not floating-point", name));
@@ -57,7 +63,7 @@ std::vector<StorageView> read_state_dict(Unpickler& reader) {
   const Pickled& dict = reader.next();
   std::vector<StorageView> views;
   for (size_t i = 0; i < dict.items.size(); i += 2) {
-    views.push_back(view_of(dict.items[i]->text, &reader.item(dict, i + 1), reader));
+    views.push_back(view_of(dict.items[i]->text, reader.item(dict, i + 1), reader));
   }
   return views;
 }

@@ -20,7 +20,7 @@ pieces = {"</s>": None, "<unk>": None, ">>deu<<": None, ">>nds<<": None}
 for name, lines in ("source", sources), ("target", targets):
     with (out / f"{name}.spm").open("wb") as file:
         sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(lines), model_writer=file, vocab_size=200, minloglevel=2
+            sentence_iterator=iter(lines), model_writer=file, vocab_size=150, minloglevel=2
         )
     segmenter = sentencepiece.SentencePieceProcessor(str(out / f"{name}.spm"))
     pieces |= dict.fromkeys(map(segmenter.id_to_piece, range(3, len(segmenter))))

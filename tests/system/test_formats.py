@@ -22,6 +22,10 @@ def test_stored_data_runs_and_models_open_and_go_on(version, tmp_path):
     )
     assert translated.stdout.startswith(expected["translation_start"])
 
+    attend("import", folder / "exported", "--out", tmp_path / "imported")
+    for model in tmp_path / "imported", folder / "imported":
+        assert inspect(model, "--verify")["weights_hash"] == expected["model"]
+
     attend("prepare", folder / "fetched", "--out", tmp_path / "prepared")
     assert inspect(tmp_path / "prepared")["pairs"] == 1
     attend("report", folder / "run", "--out", tmp_path / "report.html")
