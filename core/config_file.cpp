@@ -151,8 +151,9 @@ void apply_file(const std::string& name, const fs::path& folder, int depth, Conf
   }
   Layer layer =
       parse_layer(is_shipped ? shipped->second : read_file(file, kMostYamlBytes), file.string());
-  if (layer.empty())
+  if (layer.empty()) {
     throw InputError("{} sets nothing. For the defaults, write 'extends: base'", file);
+  }
   if (const auto version = take(layer, "format_version")) {
     int number = 0;
     YAML::convert<int>::decode(YAML::Node(version->value), number);

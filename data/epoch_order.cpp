@@ -13,8 +13,9 @@ int64_t draws_from(const Corpus& corpus, std::span<const double> weights, size_t
 
 int64_t pairs_an_epoch(const Corpus& corpus, std::span<const double> weights) {
   int64_t pairs = 0;
-  for (size_t part = 0; part < corpus.pairs_by_part().size(); ++part)
+  for (size_t part = 0; part < corpus.pairs_by_part().size(); ++part) {
     pairs += draws_from(corpus, weights, part);
+  }
   return pairs;
 }
 

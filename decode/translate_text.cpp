@@ -14,7 +14,6 @@ namespace attend {
 namespace {
 
 constexpr int64_t kLinesAtOnce = 10'000;
-constexpr int64_t kLongestPiece = 1024;  // tokens; search takes time quadratic in this
 constexpr int64_t kMostTokensOfLine = 8 * kLongestPiece;
 
 struct Window {

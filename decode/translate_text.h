@@ -10,6 +10,8 @@
 
 namespace attend {
 
+inline constexpr int64_t kLongestPiece = 1024;  // tokens; search takes time quadratic in this
+
 struct TextOptions {
   bool joins_subwords = false;  // undoes the BPE of a model that was trained on pre-split text
   bool lists = false;           // a row for each hypothesis: line, score, log-probability, text

@@ -141,8 +141,9 @@ std::vector<Hypotheses> Translator::decode_batch(std::span<const Sentence> sourc
     };
     if (models_.size() == 1) return logits_of(0);
     at::Tensor log_sum = logits_of(0).log_softmax(1);
-    for (size_t i = 1; i < models_.size(); ++i)
+    for (size_t i = 1; i < models_.size(); ++i) {
       log_sum = log_sum.logaddexp(logits_of(i).log_softmax(1));
+    }
     return log_sum;
   };
 

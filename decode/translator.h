@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "data/vocabulary/vocabulary.h"
-#include "decode/walks.h"
+#include "decode/sample_and_follow.h"
 #include "model/transformer.h"
 
 namespace attend {

@@ -59,8 +59,9 @@ void check_importable(const Json& json, const Json& tokenizer, const fs::path& f
                           "tie_word_embeddings", "static_position_embeddings"}) {
     expect(key, true);
   }
-  for (const char* key : {"normalize_before", "normalize_embedding", "add_final_layer_norm"})
+  for (const char* key : {"normalize_before", "normalize_embedding", "add_final_layer_norm"}) {
     expect(key, false);
+  }
   expect("decoder_attention_heads", json["encoder_attention_heads"]);
   expect("decoder_ffn_dim", json["encoder_ffn_dim"]);
   for (const char* key : {"pad_token_id", "decoder_start_token_id"}) {
@@ -111,8 +112,9 @@ std::vector<std::string> read_pieces(const fs::path& file, int64_t size) {
     is_taken[id] = true;
     pieces[id] = piece;
   }
-  if (pieces.back() != kPadPiece)
+  if (pieces.back() != kPadPiece) {
     throw InputError("{}: the last piece must be {}", file, kPadPiece);
+  }
   return pieces;
 }
 
@@ -135,8 +137,9 @@ Vocabulary imported_vocabulary(const fs::path& folder, std::vector<std::string> 
     const std::vector<std::string> own = segmenters[side].emplace(read_file(file), file).pieces();
     const auto found =
         std::ranges::count_if(own, [&](const auto& piece) { return known.contains(piece); });
-    if (2 * found < std::ssize(own))
+    if (2 * found < std::ssize(own)) {
       log::warn("vocab.json lacks most pieces of {}: expect poor translations", file);
+    }
   }
   return {std::move(pieces), special, std::move(segmenters)};
 }

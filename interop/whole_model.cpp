@@ -41,8 +41,9 @@ WholeModel WholeModel::read(const fs::path& folder) {
   const FlatLayout layout = manifest.layout();
   std::vector<float> flat = read_weights(folder, manifest, layout);
   WholeModel model{manifest.config, Vocabulary::load(folder)};
-  for (const auto& entry : layout.entries())
+  for (const auto& entry : layout.entries()) {
     model.weights[entry.name] = view_in(flat, entry).clone();
+  }
   return model;
 }
 

@@ -1,6 +1,9 @@
 #include "launcher/command_line.h"
 
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -18,6 +21,14 @@ Argument& Argument::range(double low, double high) {
     double value = 0;
     const bool in_range = CLI::detail::lexical_cast(text, value) && value >= low && value <= high;
     return in_range ? "" : fmt::format("'{}' is not a number from {} to {}", text, low, high);
+  });
+  return *this;
+}
+
+Argument& Argument::one_of(const std::vector<std::string>& choices) {
+  option_->check([=](const std::string& text) {
+    const bool is_known = std::ranges::find(choices, text) != choices.end();
+    return is_known ? "" : fmt::format("'{}' is not one of {}", text, fmt::join(choices, ", "));
   });
   return *this;
 }
@@ -89,8 +100,9 @@ std::map<std::string, std::vector<std::string>> CommandLine::options_by_command(
   std::map<std::string, std::vector<std::string>> options;
   for (const CLI::App* command : std::as_const(*app_).get_subcommands({})) {
     for (const CLI::Option* option : command->get_options()) {
-      for (const std::string& name : option->get_lnames())
+      for (const std::string& name : option->get_lnames()) {
         options[command->get_name()].push_back("--" + name);
+      }
     }
   }
   return options;

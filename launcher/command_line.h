@@ -21,6 +21,7 @@ class Argument {
 
   Argument& required();
   Argument& range(double low, double high);
+  Argument& one_of(const std::vector<std::string>& choices);
   Argument& excludes(const Argument& other);
   Argument& needs(const Argument& other);
   Argument& shown_as(const std::string& placeholder);  // in --help: "SRC TGT"

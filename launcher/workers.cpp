@@ -35,8 +35,9 @@ std::vector<std::string> mpirun_command(int64_t count) {
   std::string argument;
   std::getline(arguments, argument, '\0');
   while (std::getline(arguments, argument, '\0')) {
-    if (argument == ":")
+    if (argument == ":") {
       throw InputError("mpirun would take what follows ':' for a program: write ./:");
+    }
     command.push_back(argument);
   }
   return command;

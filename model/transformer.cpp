@@ -113,6 +113,7 @@ Tensor Transformer::embed(const Stack& stack, const Sentences& input, int64_t po
   } else {
     table.fixed = sinusoids_.table(positions, device());
   }
+  // An imported model's decoder may start from <pad>, where the paper's starts from zero.
   const int64_t pad_id = vocabulary_size_ - 1;
   const Tensor tokens = config_.pad_token == PadToken::kStart
                             ? input.tokens.masked_fill(input.tokens.eq(kNoToken), pad_id)

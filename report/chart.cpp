@@ -89,8 +89,9 @@ std::string line_chart(const std::string& title, const std::vector<Curve>& curve
     svg += fmt::format(R"(<path d="M{} {:.1f}H{}" stroke="#ddd"/>)", kLeft, y.pixel(value), kRight);
     svg += label(kLeft - 6, y.pixel(value) + 4, "end", fmt::format("{:.7g}", value));
   }
-  for (const double step : x.ticks())
+  for (const double step : x.ticks()) {
     svg += label(x.pixel(step), kBottom + 16, "middle", fmt::format("{:.7g}", step));
+  }
   svg += label((kLeft + kRight) / 2, kHeight - 2, "middle", "step");
   for (size_t i = 0; i < curves.size(); ++i) {
     const Curve& curve = curves[i];

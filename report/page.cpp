@@ -30,8 +30,9 @@ Curve curve_of(const RunReport& run, const char* kind, const char* field) {
     if (line["resumed_after"].is_number()) curve.restarts.push_back(line["resumed_after"]);
     if (line["kind"] != kind) continue;
     if (set.is_null()) set = line["set"];
-    if (line["set"] == set && line[field].is_number())
+    if (line["set"] == set && line[field].is_number()) {
       curve.points.push_back({line["step"], line[field]});
+    }
   }
   return curve;
 }
@@ -78,8 +79,9 @@ std::string translations(const std::vector<RunReport>& runs, const std::vector<S
   std::string html = samples.empty() ? "" : "<h2>Translations</h2>\n";
   for (size_t n = 0; n < samples.size(); ++n) {
     html += "<table><tr><th>Source<td>" + escaped(samples[n].source);
-    if (!samples[n].reference.empty())
+    if (!samples[n].reference.empty()) {
       html += "<tr><th>Reference<td>" + escaped(samples[n].reference);
+    }
     for (size_t i = 0; i < runs.size(); ++i) {
       if (n >= runs[i].translations.size()) continue;
       html += fmt::format("<tr>{}<td>{}", coloured_name(runs, i), escaped(runs[i].translations[n]));
@@ -98,8 +100,9 @@ std::string attention_maps(const RunReport& run) {
   for (const auto& [name, heads, is_open] : run.attention) {
     html +=
         fmt::format("<details{}><summary>{}</summary>\n", is_open ? " open" : "", escaped(name));
-    for (size_t head = 0; head < heads.size(); ++head)
+    for (size_t head = 0; head < heads.size(); ++head) {
       html += heat_map(fmt::format("head {}", head + 1), heads[head]);
+    }
     html += "</details>\n";
   }
   return html;
@@ -112,6 +115,10 @@ std::string report_page(const std::vector<RunReport>& runs, const std::vector<Sa
       std::string(kHead) + summary_table(runs) + charts(runs) + translations(runs, samples);
   for (const RunReport& run : runs) page += attention_maps(run);
   return page + "</html>\n";
+}
+
+bool is_report_page(std::string_view text) {
+  return text.starts_with(kHead.substr(0, kHead.find("<meta name=\"viewport")));
 }
 
 }  // namespace attend

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/json_file.h"
@@ -31,5 +32,7 @@ struct Sample {
 
 // One HTML page that needs no other file and runs no script.
 std::string report_page(const std::vector<RunReport>& runs, const std::vector<Sample>& samples);
+
+bool is_report_page(std::string_view text);
 
 }  // namespace attend

@@ -13,6 +13,7 @@ add_library(attend_train STATIC
   reporter.cpp
   resume.cpp
   run_folder.cpp
+  run_report.cpp
   schedule.cpp
   self_check.cpp
   trainer.cpp

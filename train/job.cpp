@@ -119,8 +119,7 @@ void Job::check_resumable(const StoredModel& checkpoint) const {
   if (!differences.empty()) {
     throw InputError(
         "cannot resume {}: {}. For a new run choose another --out, and add --init {} to start it "
-        "from "
-        "these weights",
+        "from these weights",
         folder, fmt::join(differences, "; "), run.path());
   }
 }

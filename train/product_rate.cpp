@@ -80,8 +80,9 @@ double ProductRate::operations(TokenCounts tokens) const {
 
 double ProductRate::seconds(TokenCounts tokens) const {
   double sum = 0;
-  for (const Weights& shape : shapes_)
+  for (const Weights& shape : shapes_) {
     sum += shape.operations(tokens) / shape.operations_per_second;
+  }
   return sum;
 }
 

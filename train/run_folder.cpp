@@ -101,8 +101,9 @@ Config RunFolder::read_config() const {
 
 void RunFolder::write_samples(const std::vector<BothSides<std::string>>& pairs) const {
   Json list = Json::array();
-  for (const auto& [source, target] : pairs)
+  for (const auto& [source, target] : pairs) {
     list.push_back({{"source", source}, {"target", target}});
+  }
   replace_file(path_ / kSamplesFile, to_text(kSamplesFormat.stamp({{"pairs", list}})));
 }
 
@@ -110,8 +111,9 @@ std::vector<BothSides<std::string>> RunFolder::read_samples() const {
   if (!fs::exists(path_ / kSamplesFile)) return {};
   return read_json_file(path_ / kSamplesFile, kSamplesFormat, [](const Json& json) {
     std::vector<BothSides<std::string>> pairs;
-    for (const Json& pair : json.at("pairs"))
+    for (const Json& pair : json.at("pairs")) {
       pairs.push_back({pair.at("source"), pair.at("target")});
+    }
     return pairs;
   });
 }

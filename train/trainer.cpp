@@ -123,8 +123,9 @@ void Trainer::count_stale_validations() {
 std::optional<StoredModel> Trainer::restore() {
   activity::begin(Phase::kLoading, job_.newest_step);
   world_.together([&] {
-    if (world_.local_rank() == 0)
+    if (world_.local_rank() == 0) {
       read_ahead_.emplace(job_.data.training()).check(std::chrono::seconds(2));
+    }
   });
   std::optional<StoredModel> resumed = resume_run(world_, job_, replica_);
   if (resumed) {
@@ -137,18 +138,19 @@ std::optional<StoredModel> Trainer::restore() {
     replica_.initialize();
   }
 
-  bool validated = true;
+  constexpr int64_t kSamplePairs = 5;
+  bool lacks_validation = false;
   world_.on_first_rank([&] {
     job_.run.rewind(point_.step);
-    validated = job_.run.validations_at(point_.step) >= std::ssize(job_.data.validation());
+    lacks_validation = job_.run.validations_at(point_.step) < std::ssize(job_.data.validation());
     reporter_.start_after(point_.step);
     if (resumed) return;
     job_.data.vocabulary().save(job_.run.path());
-    job_.run.write_samples(job_.data.samples(5));
+    job_.run.write_samples(job_.data.samples(kSamplePairs));
   });
   count_stale_validations();
-  owes_validation_ =
-      world_.least(validated ? 1 : 0) == 0 && resumed && is_time_to_validate(config_, point_);
+  const auto [is_lacking] = world_.any(std::array{lacks_validation});
+  owes_validation_ = is_lacking && resumed && is_time_to_validate(config_, point_);
   return resumed;
 }
 

@@ -7,7 +7,7 @@
 
 #include "core/arithmetic.h"
 #include "data/vocabulary/word_list.h"
-#include "decode/bleu.h"
+#include "decode/score/bleu.h"
 #include "decode/translator.h"
 
 namespace attend {

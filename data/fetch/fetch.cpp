@@ -94,8 +94,9 @@ void fetch(const CorpusDescription& corpus, const FetchOptions& options) {
   const fs::path work = out / kWorkFolder;
   const fs::path unpacked = work / "unpacked";
   const auto check_places = [&] {
-    for (const std::string& name : files_of(corpus))
+    for (const std::string& name : files_of(corpus)) {
       check_nothing_is_lost(unpacked / name, out / name);
+    }
   };
   if (!fs::exists(work)) check_places();  // before hours of downloading
   std::error_code error;

@@ -53,8 +53,9 @@ class Attempt {
   Outcome perform() {
     const CURLcode code = curl_easy_perform(curl_.get());
     if (failure_) std::rethrow_exception(failure_);
-    if (reason_[0] == '\0')
+    if (reason_[0] == '\0') {
       std::strncpy(reason_.data(), curl_easy_strerror(code), reason_.size() - 1);
+    }
     long status = 0;
     curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &status);
     // Where it gets the whole of a file that is as long as the part, libcurl sees no fault.

@@ -10,7 +10,6 @@
 namespace attend {
 namespace {
 
-constexpr int64_t kPiecesByDefault = 37'000;
 constexpr int64_t kMostWordsByDefault = 250'000;
 
 // A protocol buffer that begins with a list of pieces: field 1, a length, and field 1 again.
@@ -24,8 +23,9 @@ Vocabulary load_ready(const fs::path& path) {
   constexpr size_t kMostModelBytes = 256 << 20;
   if (fs::is_directory(path)) return Vocabulary::load(path);
   ByteStreamPtr stream = open_file(path);
-  if (!is_sentencepiece_model(path, *stream))
+  if (!is_sentencepiece_model(path, *stream)) {
     return read_dictionary(SentenceReader(std::move(stream)));
+  }
   return Vocabulary(Segmenter(stream->read_all(kMostModelBytes), path));
 }
 

@@ -25,8 +25,9 @@ ValidationText::ValidationText(const ParallelFiles& files) : files_(files.name()
   while (!pairs_.empty() && is_blank(pairs_.back().source) && is_blank(pairs_.back().target)) {
     pairs_.pop_back();
   }
-  if (pairs_.empty())
+  if (pairs_.empty()) {
     throw InputError("{} have no lines: give others, or leave out --valid", files_);
+  }
 }
 
 std::vector<TokenPair> ValidationText::encode(const Vocabulary& vocabulary) const {

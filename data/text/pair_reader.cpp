@@ -79,10 +79,12 @@ bool PairReader::next_from_columns(TextPair& pair) {
   }
   const auto [source, target] = columns_.value_or(BothSides<int64_t>{1, 2});
   const int64_t needed = std::max(source, target);
-  if (usual_fields_ == 0 && !is_blank(row_))
+  if (usual_fields_ == 0 && !is_blank(row_)) {
     usual_fields_ = columns_ ? std::max(needed, std::ssize(fields_)) : 2;
-  while (std::ssize(fields_) > std::max(needed, usual_fields_) && is_blank(fields_.back()))
+  }
+  while (std::ssize(fields_) > std::max(needed, usual_fields_) && is_blank(fields_.back())) {
     fields_.pop_back();
+  }
   if (std::ssize(fields_) == usual_fields_) {
     if (is_in_quotes(fields_[source - 1]) && is_in_quotes(fields_[target - 1])) ++quoted_rows_;
     pair = {unquoted(fields_[source - 1]), unquoted(fields_[target - 1])};

@@ -82,11 +82,13 @@ struct Vocabulary::Table {
                     Sentence& sentence) const {
     const size_t start = sentence.size();
     for (const int id : segmenter.split(text)) sentence.push_back(ids_by_segmenter_id[side][id]);
-    if (std::find(sentence.begin() + start, sentence.end(), special.unknown) == sentence.end())
+    if (std::find(sentence.begin() + start, sentence.end(), special.unknown) == sentence.end()) {
       return;
+    }
     sentence.resize(start);
-    for (const std::string& piece : segmenter.split_into_text(text))
+    for (const std::string& piece : segmenter.split_into_text(text)) {
       sentence.push_back(id_of(piece));
+    }
   }
 };
 

@@ -14,6 +14,7 @@
 
 namespace attend {
 
+inline constexpr int64_t kPiecesByDefault = 37'000;  // the paper's, for English-German
 inline constexpr int64_t kLargestVocabulary = 1'000'000;
 
 // An imported vocabulary ends in this piece, which no text produces.

@@ -46,8 +46,9 @@ Vocabulary read_dictionary(SentenceReader reader) {
     }
     words.push_back(composed(fields.front()));
   }
-  if (words.empty())
+  if (words.empty()) {
     throw InputError("{} is empty, where a vocabulary was expected", reader.name());
+  }
   return of_words(words, kLargestVocabulary);
 }
 

@@ -20,7 +20,7 @@ struct BenchArguments {
   std::string config;
   std::vector<std::string> overrides;
   std::string data;
-  int64_t vocabulary_size = 37'000;
+  int64_t vocabulary_size = kPiecesByDefault;
   std::optional<int64_t> workers;
   std::optional<int64_t> warm_up;
   std::optional<int64_t> steps;

@@ -39,8 +39,9 @@ int print_completion(const CommandLine& command_line) {
   }
   Config config;
   std::vector<std::string> settings;
-  for (const Setting& setting : settings_of(config))
+  for (const Setting& setting : settings_of(config)) {
     settings.push_back(fmt::format("{}=", setting.key));
+  }
   fmt::print(kCompletionScript, fmt::arg("commands", fmt::join(std::views::keys(commands), " ")),
              fmt::arg("options", options), fmt::arg("settings", fmt::join(settings, " ")),
              fmt::arg("configs", fmt::join(std::views::keys(shipped_configs()), " ")));

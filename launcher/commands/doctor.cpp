@@ -39,7 +39,7 @@ ExitStatus examine(World& world, TrainRequest request) {
   check_ranks_agree(world, config, job ? &job->data : nullptr);
   check_one_rank_a_gpu(world, config, device);
 
-  const int64_t vocabulary_size = job ? job->data.vocabulary().size() : 37'000;
+  const int64_t vocabulary_size = job ? job->data.vocabulary().size() : kPiecesByDefault;
   std::string report = describe_ranks(world, device) + "\n";
   report += measure_link(world, *make_communicator(world, config.comm.backend, device), config,
                          Parameters(config.model, vocabulary_size).layout().parameters(), device) +

@@ -17,9 +17,6 @@ struct ExportArguments {
 
 int run(const ExportArguments& arguments) {
   const auto& [model, out, format] = arguments;
-  if (format != "marian" && format != "safetensors") {
-    throw InputError("--format is '{}', but must be marian or safetensors", format);
-  }
   const fs::path folder = find_model(model);
   StagingFolder staging(out);
   (format == "marian" ? export_marian : export_under_own_names)(WholeModel::read(folder),
@@ -41,6 +38,7 @@ void add_export_command(CommandLine& command_line) {
   command
       .add("--format", arguments->format,
            "marian (the default): a MarianMTModel; safetensors: any model, under attend's names")
+      .one_of({"marian", "safetensors"})
       .shown_as("FORMAT");
   command.on_run([arguments] { return run(*arguments); });
 }

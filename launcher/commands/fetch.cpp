@@ -36,7 +36,9 @@ void add_fetch_command(CommandLine& command_line) {
   Command command = command_line.add_command(
       "fetch", "Downloads a public corpus, ready for prepare.",
       "attend fetch wmt14-en-de --out text && attend prepare text --out data");
-  command.add("corpus", arguments->corpus, "wmt14-en-de, wmt14-en-fr, multi30k, or a YAML file")
+  command
+      .add("corpus", arguments->corpus,
+           "wmt14-en-de, wmt14-en-fr, multi30k, multi30k-en-fr, or a YAML file")
       .required();
   command.add("--out", arguments->out, "The folder for the text").shown_as("DIR");
   command.add("--mirror", options.mirror, "Take the downloads from here, under their own names")

@@ -10,14 +10,14 @@
 #include "core/log.h"
 #include "data/text/sentence_reader.h"
 #include "data/text/utf8.h"
-#include "decode/bootstrap.h"
-#include "decode/chrf.h"
+#include "decode/score/bootstrap.h"
+#include "decode/score/chrf.h"
 #include "launcher/commands/commands.h"
 
 namespace attend {
 namespace {
 
-struct ScoreOptions {
+struct ScoreArguments {
   std::vector<std::string> references;
   std::string input = "-";
   std::string system;
@@ -85,7 +85,7 @@ void check_parallel(const TextFile& hypotheses, const TextFile& reference) {
   }
 }
 
-BleuOptions bleu_options(const ScoreOptions& options) {
+BleuOptions bleu_options(const ScoreArguments& options) {
   constexpr std::array<std::string_view, 3> kNames{"13a", "none", "hyphen-split"};
   const auto* name = std::ranges::find(kNames, options.tokenize);
   if (name == kNames.end()) {
@@ -96,7 +96,7 @@ BleuOptions bleu_options(const ScoreOptions& options) {
 }
 
 // The settings, under sacreBLEU's names for them.
-std::string signature(const ScoreOptions& options, size_t references) {
+std::string signature(const ScoreArguments& options, size_t references) {
   return fmt::format(
       "BLEU|nrefs:{0}|case:{3}|eff:no|tok:{4}|smooth:exp|version:attend-{1} "
       "chrF2|nrefs:{0}|case:mixed|eff:yes|nc:{2}|nw:0|space:no|version:attend-{1}",
@@ -111,8 +111,9 @@ struct SystemCounts {
 SystemCounts count_system(SentenceReader input, std::vector<TextFile> references,
                           BleuOptions options) {
   TextFile hypotheses = read_text(input);
-  for (const TextFile& reference : references)
+  for (const TextFile& reference : references) {
     drop_blank_lines_past(reference.lines.size(), hypotheses);
+  }
   for (TextFile& reference : references) {
     drop_blank_lines_past(hypotheses.lines.size(), reference);
     check_parallel(hypotheses, reference);
@@ -132,8 +133,8 @@ SystemCounts count_system(SentenceReader input, std::vector<TextFile> references
 std::string as_lines(const Json& scores) {
   const auto number = [&](const char* name) { return scores.at(name).get<double>(); };
   std::string text = fmt::format(
-      "BLEU {:.2f}  (precisions {:.1f}, brevity penalty {:.3f}, {} tokens against {})\nchrF "
-      "{:.2f}\n",
+      "BLEU {:.2f}  (precisions {:.1f}, brevity penalty {:.3f}, {} tokens against {})\n"
+      "chrF {:.2f}\n",
       number("bleu"), fmt::join(scores.at("precisions").get<std::vector<double>>(), "/"),
       number("brevity_penalty"), scores.at("hypothesis_length").dump(),
       scores.at("reference_length").dump(), number("chrf"));
@@ -148,7 +149,7 @@ std::string as_lines(const Json& scores) {
   return text + scores.at("signature").get<std::string>() + "\n";
 }
 
-int score(const ScoreOptions& options) {
+int run(const ScoreArguments& options) {
   const BleuOptions how = bleu_options(options);
   if (std::ranges::count(options.references, "-") + int{options.input == "-"} +
           int{options.other == "-"} >
@@ -190,7 +191,7 @@ int score(const ScoreOptions& options) {
 }  // namespace
 
 void add_score_command(CommandLine& command_line) {
-  const auto options = std::make_shared<ScoreOptions>();
+  const auto options = std::make_shared<ScoreArguments>();
   Command command =
       command_line.add_command("score", "Scores by BLEU and chrF, as sacreBLEU does by default.",
                                "attend translate run --input test.en | attend score test.de");
@@ -213,7 +214,7 @@ void add_score_command(CommandLine& command_line) {
       .shown_as("HYP");
   command.add("--resamples", options->resamples, "For both").range(100, 1e6);
   command.add("--json", options->json, "Print JSON, with every digit");
-  command.on_run([options] { return score(*options); });
+  command.on_run([options] { return run(*options); });
 }
 
 }  // namespace attend

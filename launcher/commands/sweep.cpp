@@ -107,8 +107,9 @@ int run(const SweepArguments& arguments) {
       throw InputError("{} has no variation {}: use --array=0-{}", arguments.sweep,
                        *arguments.index, variations.size() - 1);
     }
-    for (const std::string& word : train_arguments(variations[*arguments.index], arguments))
+    for (const std::string& word : train_arguments(variations[*arguments.index], arguments)) {
       fmt::print("{}{}", word, '\0');
+    }
     return kDone;
   }
   if (is_started_as_worker()) {
@@ -116,8 +117,9 @@ int run(const SweepArguments& arguments) {
         "attend sweep starts its own ranks: leave out mpirun or srun, and give --workers");
   }
   const Dataset data(arguments.data);
-  for (const Variation& variation : variations)
+  for (const Variation& variation : variations) {
     check_data_fits(load_config(variation.config, variation.overrides), data);
+  }
 
   const int status = arguments.table_only ? kDone : train_all(variations, arguments);
   Json rows = Json::array();

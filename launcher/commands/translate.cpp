@@ -79,9 +79,6 @@ class TextOutput {
 };
 
 SearchOptions search_options(const TranslateArguments& arguments) {
-  if (arguments.penalty != "paper" && arguments.penalty != "power") {
-    throw InputError("--length-penalty is '{}', but must be paper or power", arguments.penalty);
-  }
   SearchOptions search = arguments.search;
   search.penalty = arguments.penalty == "paper" ? LengthPenalty::kPaper : LengthPenalty::kPower;
   search.n_best = arguments.n_best.value_or(1);
@@ -163,6 +160,7 @@ void add_translate_command(CommandLine& command_line) {
   command
       .add("--length-penalty", arguments->penalty,
            "paper: ((5 + length) / 6)^alpha; power: length^alpha")
+      .one_of({"paper", "power"})
       .shown_as("KIND");
   const Argument n_best =
       command

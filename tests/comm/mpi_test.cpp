@@ -23,8 +23,9 @@ TEST(Mpi, ABucketTravelsWhileThisThreadDoesOtherThings) {
   Reducer reducer(world(), *communicator, gradients, {.bucket_megabytes = 1});
   reducer.start_from(gradients.numel() / 2);
   const auto last = [&] { return gradients[-1].item<float>(); };
-  for (int naps = 0; last() != world().size() && naps < 6000; ++naps)
+  for (int naps = 0; last() != world().size() && naps < 6000; ++naps) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
   EXPECT_EQ(last(), world().size());
   EXPECT_EQ(gradients[0].item<float>(), 1);
   reducer.finish();

@@ -11,8 +11,8 @@
 #include "data/text/pair_reader.h"
 #include "data/text/utf8.h"
 #include "data/vocabulary/word_list.h"
-#include "decode/bleu.h"
-#include "decode/chrf.h"
+#include "decode/score/bleu.h"
+#include "decode/score/chrf.h"
 #include "interop/pickle.h"
 #include "tests/support/scratch_folder.h"
 

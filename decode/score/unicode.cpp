@@ -1,4 +1,4 @@
-#include "decode/unicode.h"
+#include "decode/score/unicode.h"
 
 #include <utf8proc.h>
 

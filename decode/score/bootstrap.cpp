@@ -1,4 +1,4 @@
-#include "decode/bootstrap.h"
+#include "decode/score/bootstrap.h"
 
 #include <algorithm>
 #include <cmath>

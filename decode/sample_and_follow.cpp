@@ -1,4 +1,4 @@
-#include "decode/walks.h"
+#include "decode/sample_and_follow.h"
 
 #include <algorithm>
 #include <cmath>
@@ -34,8 +34,9 @@ std::vector<Hypotheses> walk(const NextToken& next_token, int64_t sentences, int
     for (int32_t row = 0; const Walker walker : std::exchange(walkers, {})) {
       const std::span<const float> values(all.const_data_ptr<float>() + row * all.size(1),
                                           all.size(1));
-      if (std::isnan(values[0]))
+      if (std::isnan(values[0])) {
         throw Error("the model gives NaN: its training must have diverged");
+      }
       Hypothesis& hypothesis = results[walker.sentence][walker.number];
       const TokenId token = choose(walker, std::ssize(hypothesis.tokens), values);
       hypothesis.by_token.push_back(values[token]);

@@ -1,9 +1,9 @@
-#include "decode/chrf.h"
+#include "decode/score/chrf.h"
 
 #include <algorithm>
 
-#include "decode/ngrams.h"
-#include "decode/unicode.h"
+#include "decode/score/ngrams.h"
+#include "decode/score/unicode.h"
 
 namespace attend {
 namespace {

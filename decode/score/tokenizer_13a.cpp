@@ -1,9 +1,9 @@
-#include "decode/tokenizer_13a.h"
+#include "decode/score/tokenizer_13a.h"
 
 #include <array>
 #include <utility>
 
-#include "decode/unicode.h"
+#include "decode/score/unicode.h"
 
 namespace attend {
 namespace {

@@ -1,4 +1,4 @@
-#include "decode/bleu.h"
+#include "decode/score/bleu.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "decode/ngrams.h"
-#include "decode/tokenizer_13a.h"
-#include "decode/unicode.h"
+#include "decode/score/ngrams.h"
+#include "decode/score/tokenizer_13a.h"
+#include "decode/score/unicode.h"
 
 namespace attend {
 namespace {
@@ -18,8 +18,9 @@ std::u32string split_hyphens(std::u32string_view text) {
   std::u32string split;
   for (size_t i = 0; i < text.size(); ++i) {
     split += text[i];
-    if (i + 2 >= text.size() || text[i] == U' ' || text[i + 1] != U'-' || text[i + 2] == U' ')
+    if (i + 2 >= text.size() || text[i] == U' ' || text[i + 1] != U'-' || text[i + 2] == U' ') {
       continue;
+    }
     split.append(U" ##AT##-##AT## ").push_back(text[i += 2]);
   }
   return split;

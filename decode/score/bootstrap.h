@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "decode/bleu.h"
+#include "decode/score/bleu.h"
 
 // How much BLEU owes to the choice of test sentences (Koehn 2004), as sacreBLEU estimates it. The
 // arguments are each sentence's counts, and the draws are seeded.

@@ -1,0 +1,86 @@
+#include "train/run_report.h"
+
+#include <ATen/core/grad_mode.h>
+
+#include "checkpoint/run_checkpoints.h"
+#include "core/files.h"
+#include "core/log.h"
+#include "decode/translate_text.h"
+#include "train/load_model.h"
+
+namespace attend {
+namespace {
+
+constexpr size_t kMostTokensInAMap = 60;
+
+std::vector<AttentionLayer> attention_of(const Transformer& model, const Vocabulary& vocabulary,
+                                         Sentence source, Sentence target) {
+  const at::NoGradGuard no_gradients;
+  source.resize(std::min(source.size(), kMostTokensInAMap));
+  target.resize(std::min(target.size(), kMostTokensInAMap));
+  PackedBatch batch;
+  batch.source.add(source, vocabulary.end_id());
+  batch.target.add(target, vocabulary.end_id());
+  using Labels = std::vector<std::string>;
+  const auto pieces = [&](const PackedSentences& side) {
+    Labels texts(side.tokens.size());
+    for (size_t i = 0; i < texts.size(); ++i) texts[i] = vocabulary.piece(side.tokens[i]);
+    return texts;
+  };
+  const Labels input = pieces(batch.source);
+  const Labels written = pieces(batch.target);
+  Labels read{"(start)"};
+  read.insert(read.end(), written.begin(), written.end() - 1);
+
+  const std::vector<at::Tensor> weights = model.attention_weights(Inputs(batch));
+  std::vector<AttentionLayer> layers;
+  const auto add = [&](std::string name, const Labels& queries, const Labels& keys) {
+    const at::Tensor heads = weights[layers.size()][0].contiguous();
+    AttentionLayer& layer = layers.emplace_back(AttentionLayer{std::move(name)});
+    for (const at::Tensor& head : heads.unbind()) {
+      const auto* first = head.const_data_ptr<float>();
+      layer.heads.push_back({queries, keys, {first, first + head.numel()}});
+    }
+  };
+  for (int64_t n = 1; n <= model.config().encoder_layers; ++n) {
+    add(fmt::format("Encoder layer {}", n), input, input);
+  }
+  for (int64_t n = 1; n <= model.config().decoder_layers; ++n) {
+    add(fmt::format("Decoder layer {}, over itself", n), written, read);
+    add(fmt::format("Decoder layer {}, over the source", n), written, input);
+  }
+  layers.back().is_open = true;
+  return layers;
+}
+
+void add_translations(const fs::path& checkpoint, const std::vector<Sample>& samples,
+                      RunReport& report) {
+  const Vocabulary vocabulary = Vocabulary::load(checkpoint);
+  const auto model = load_model(checkpoint, vocabulary, at::kCPU, Precision::kFp32);
+  const Translator translator({model.get()}, vocabulary.end_id(), {});
+  std::vector<Sentence> sources;
+  for (const Sample& sample : samples) {
+    Sentence& source = sources.emplace_back(vocabulary.encode(sample.source, Side::kSource));
+    source.resize(std::min({std::ssize(source), translator.longest_input(), kLongestPiece}));
+  }
+  const std::vector<Hypothesis> outputs = translator.translate(sources);
+  for (const Hypothesis& output : outputs)
+    report.translations.push_back(vocabulary.decode(output.tokens));
+  report.attention = attention_of(*model, vocabulary, sources.front(), outputs.front().tokens);
+}
+
+}  // namespace
+
+RunReport report_of(const RunFolder& run, const std::vector<Sample>& samples) {
+  RunReport report{run.path(), run.read_status().value("state", ""), run.read_metrics()};
+  const std::vector<fs::path> checkpoints = RunCheckpoints(run.path()).all();
+  if (samples.empty() || checkpoints.empty()) return report;
+  try {
+    add_translations(checkpoints.back(), samples, report);
+  } catch (const Error& error) {  // the curves of a run that went wrong matter most
+    log::warn("{} gets no translations: {}", run.path(), error.what());
+  }
+  return report;
+}
+
+}  // namespace attend
