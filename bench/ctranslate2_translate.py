@@ -1,6 +1,7 @@
 """Beam 4 in CTranslate2, from text to text. Prints the seconds that its search alone took.
 
-Runs in the environment of env/ecosystem.yml: ctranslate2_translate.py CONVERTED EXPORTED SOURCES OUT
+Runs in the environment of env/ecosystem.yml:
+ctranslate2_translate.py CONVERTED EXPORTED SOURCES OUT
 """
 
 import os

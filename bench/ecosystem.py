@@ -27,9 +27,8 @@ def compare(model: Path, python: Path, work: Path) -> None:
         for ours, theirs in zip(row.split("\t")[3].split(), values, strict=True)
     ]
     far = sum(not difference <= 1e-4 for difference in differences)
-    print(
-        f"{len(differences)} log-probabilities: {far} off by over 1e-4, at most {max(differences):.1e}"
-    )
+    print(f"log-probabilities off by over 1e-4: {far} of {len(differences)}")
+    print(f"the largest difference: {max(differences):.1e}")
     greedy = run(*translate, "--beam", 1).stdout.splitlines()
     for peer in "transformers", "ctranslate2":
         equal = sum(a == b for a, b in zip(greedy, verdict[peer], strict=True))

@@ -26,7 +26,7 @@ def log_probabilities(model: Any, tokenizer: Any, source: str, target: str) -> l
 def greedy(model: Any, tokenizer: Any, sources: list[str]) -> list[str]:
     """Sources of one length go together, since they share their limit."""
     ids = tokenizer(sources)["input_ids"]
-    outputs = {}
+    outputs: dict[int, list[int]] = {}
     for length in set(map(len, ids)):
         batch = [i for i in range(len(ids)) if len(ids[i]) == length]
         inputs = torch.tensor([ids[i] for i in batch])

@@ -82,7 +82,10 @@ def test_the_h5py_example_averages_as_attend_does(data, tmp_path):
     attend("average", tmp_path / "my-run", "--last", 3, "--out", tmp_path / "model")
     example = re.search(r"```python(.*?)```", (ROOT / "docs/formats.md").read_text(), re.S)[1]
     subprocess.run([sys.executable, "-c", example], cwd=tmp_path, check=True)
-    with h5py.File(tmp_path / "averaged.h5") as found, h5py.File(tmp_path / "model/model.h5") as ours:
+    with (
+        h5py.File(tmp_path / "averaged.h5") as found,
+        h5py.File(tmp_path / "model/model.h5") as ours,
+    ):
         assert found.keys() == ours.keys()
         assert all(np.allclose(found[name], ours[name], atol=1e-6, rtol=0) for name in ours)
 
