@@ -114,7 +114,7 @@ class Attempt {
       if (had_ == 0) write_file(version_file_, version());
       output_.open(part_, std::ios::binary | std::ios::app);
     }
-    if (!output_.write(data.data(), std::ssize(data)).flush()) {
+    if (!(output_ << data).flush()) {
       throw Error("cannot write {}: {}", part_, std::strerror(errno));
     }
     received_ += std::ssize(data);

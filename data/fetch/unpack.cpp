@@ -43,7 +43,7 @@ template <class Source>
 void copy_blocks(Source& source, const fs::path& file, const std::function<void()>& after_each) {
   std::ofstream output(file, std::ios::binary);
   for (std::string_view block = source.read(); output && !block.empty(); block = source.read()) {
-    output.write(block.data(), std::ssize(block));
+    output << block;
     after_each();
   }
   if (!output.flush()) throw Error("cannot write {}: {}", file, std::strerror(errno));

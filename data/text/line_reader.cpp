@@ -25,7 +25,8 @@ bool LineReader::next(std::string& line) {
     has_line_feed = part.size() < unread_.size();
     unread_.remove_prefix(part.size() + (has_line_feed ? 1 : 0));
     line += part.substr(0, kKeptBytes - line.size());
-    if ((bytes += part.size()) > kEndlessBytes) {
+    bytes += part.size();
+    if (bytes > kEndlessBytes) {
       refuse_other_line_ends(line);
       throw InputError("{}, line {}: no end after 1 GiB: expected text, a sentence a line",
                        text_.name(), lines_read_ + 1);

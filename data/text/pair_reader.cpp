@@ -24,8 +24,9 @@ std::string unquoted(std::string_view field) {
   if (!is_in_quotes(field)) return std::string(field);
   std::string text;
   for (size_t at = 1; at + 1 < field.size(); ++at) {
-    if (field[at] == '"' && (field[++at] != '"' || at + 1 == field.size())) {
-      return std::string(field);
+    if (field[at] == '"') {
+      ++at;
+      if (field[at] != '"' || at + 1 == field.size()) return std::string(field);
     }
     text += field[at];
   }

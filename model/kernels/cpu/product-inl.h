@@ -12,7 +12,7 @@ inline constexpr int64_t kBlockFloats = 1 << 16;       // of b
 inline constexpr int64_t kBlockRows = 16 * kTileRows;  // of a transposed a
 
 // Into panels [depth, kTileColumns], the last filled up with zeros.
-HWY_NOINLINE void pack_b(Strided b, int64_t depth, int64_t columns, float* packed) {
+inline HWY_NOINLINE void pack_b(Strided b, int64_t depth, int64_t columns, float* packed) {
   const int64_t whole_columns = columns / kTileColumns * kTileColumns;
   const int64_t whole_depth = b.column_step == 1 ? depth : depth / 4 * 4;
   const auto place = [&](size_t p, size_t j) {
@@ -46,7 +46,7 @@ HWY_NOINLINE void pack_b(Strided b, int64_t depth, int64_t columns, float* packe
 
 // A transposed a, into panels [depth, kTileRows]: read in place, its columns would lie a power of
 // two apart and share a few lines of the cache.
-HWY_NOINLINE void pack_a(Strided a, int64_t rows, int64_t depth, float* packed) {
+inline HWY_NOINLINE void pack_a(Strided a, int64_t rows, int64_t depth, float* packed) {
   constexpr int64_t kColumnsAtOnce = 8;
   for (int64_t first = 0; first < depth; first += kColumnsAtOnce) {
     const int64_t end = std::min(first + kColumnsAtOnce, depth);
@@ -80,7 +80,8 @@ class Upcoming {
   HWY_INLINE void fetch_some() {
     for (int64_t left = floats_a_tile_; left > 0 && runs_ > 0; left -= kCacheLine) {
       __builtin_prefetch(next_ + done_, /*write=*/0, /*into the second level*/ 2);
-      if ((done_ += kCacheLine) < run_) continue;
+      done_ += kCacheLine;
+      if (done_ < run_) continue;
       done_ = 0;
       next_ += step_;
       --runs_;
