@@ -25,7 +25,8 @@ TEST(Vocabulary, UnseenCharactersSurviveButLineBreaksDoNot) {
 
   const TokenId line_feed = 2 + '\n';
   ASSERT_EQ(segmenter.pieces()[line_feed], "<0x0A>");
-  EXPECT_EQ(vocabulary.decode(Sentence{ids[0], line_feed, vocabulary.end_id()}), "the ");
+  EXPECT_EQ(vocabulary.decode(Sentence{ids[0], line_feed, vocabulary.end_id()}), "the");
+  EXPECT_EQ(vocabulary.decode(Sentence{line_feed, ids[0], line_feed, ids[0]}), "the  the");
 }
 
 TEST(Vocabulary, TwoSegmentersShareOneTable) {
