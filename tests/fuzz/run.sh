@@ -20,7 +20,7 @@ mkdir -p $out/found
 printf '#include "%s"\n' core/{config,config_file,file_record,files,flat_layout,hash,json_file}.cpp \
   core/{settings,sweep_file,yaml_file}.cpp interop/pickle.cpp data/{manifest.cpp,text/*.cpp} \
   data/fetch/{description,fetched_corpus}.cpp data/vocabulary/{segmenter,vocabulary,word_list}.cpp \
-  checkpoint/manifest.cpp decode/{bleu,chrf,tokenizer_13a,unicode}.cpp \
+  checkpoint/manifest.cpp decode/score/{bleu,chrf,tokenizer_13a,unicode}.cpp \
   tests/fuzz/{targets,fuzzer}.cpp build/cpu/{core/shipped_{configs,sweeps},data/shipped_corpora}.cpp >$out/all.cpp
 ccache "$envs/lint/bin/clang++" -std=c++20 -O1 -g1 -DFMT_SHARED -I. -isystem "$ATTEND_PREFIX/include" \
   -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -c $out/all.cpp -o $out/all.o
