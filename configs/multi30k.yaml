@@ -4,7 +4,7 @@ extends: tiny
 model:
   dropout: 0.25
 train:
-  epochs: 70
+  epochs: 90
   batch_tokens: 3600
   warmup_steps: 1500
   peak_lr: 0.004
