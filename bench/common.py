@@ -24,7 +24,8 @@ def run(*command: object, env: dict[str, str] | None = None) -> subprocess.Compl
     words = [str(word) for word in command]
     done = subprocess.run(words, capture_output=True, text=True, env=os.environ | (env or {}))
     if done.returncode != 0:
-        sys.exit(f"error: {shlex.join(words)} failed:\n{(done.stdout + done.stderr)[-3000:]}")
+        output = (done.stdout + done.stderr)[-3000:]
+        sys.exit(f"error: {shlex.join(words)} ended with status {done.returncode}:\n{output}")
     return done
 
 
