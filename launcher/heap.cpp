@@ -3,6 +3,7 @@
 #include <c10/core/CPUAllocator.h>
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -28,8 +29,11 @@ class HugePageAllocator : public c10::Allocator {
   }
 
  private:
+  // Not sbrk(0): UCX, which MPI loads, replaces that with one that also sets the end to what it
+  // read, and so undoes what another thread's malloc has just added.
   static char* heap_end() {
-    char* const end = static_cast<char*>(sbrk(0));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    char* const end = reinterpret_cast<char*>(syscall(SYS_brk, 0));
     return end - reinterpret_cast<uintptr_t>(end) % getpagesize();
   }
 

@@ -12,7 +12,7 @@ endfunction()
 set(mpirun ${MPIEXEC_EXECUTABLE} --oversubscribe -np)
 function(attend_test folder library ranks)
   list(TRANSFORM ARGN PREPEND ${folder}/)
-  attend_test_program(${folder} ${library} ${ARGN})
+  attend_test_program(${folder} "${library}" ${ARGN})
   if(ranks GREATER 1)
     set(launcher ${mpirun} ${ranks})
   endif()
@@ -31,6 +31,8 @@ attend_test(decode attend_decode 1 search_test.cpp)
 attend_test_program(trained_model attend_train decode/trained_model_test.cpp)
 attend_test(train attend_train 3
   recipes_test.cpp replica_test.cpp schedule_test.cpp self_check_test.cpp)
+
+attend_test(launcher "attend_core;MPI::MPI_CXX" 1 heap_test.cpp ../../launcher/heap.cpp)
 
 attend_test(gpu attend_train 1 gpu_test.cpp)
 add_test(NAME gpu_on_two_ranks COMMAND ${mpirun} 2 $<TARGET_FILE:gpu_test> --gtest_brief=1 --gtest_color=no)
