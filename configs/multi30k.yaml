@@ -1,5 +1,5 @@
-# The tiny shape trained long, after Wu et al. 2021, for a vocabulary of 6,000. Updates of less than
-# half their size, and less dropout, get there in fewer epochs.
+# The tiny shape trained long, after Wu et al. 2021, for a vocabulary of 6,000. Its updates are less
+# than half the size of theirs, and its dropout lower, to suit two hours on a CPU.
 extends: tiny
 model:
   dropout: 0.25
