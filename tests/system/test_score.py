@@ -81,7 +81,7 @@ def test_awkward_text_scores_as_in_sacrebleu(tmp_path, seeds):
 
 def test_signature_has_sacrebleus_settings_and_our_version(tmp_path):
     reference = write_lines(tmp_path / "ref", ["a b"])
-    version = attend("--version").stdout.strip().replace(" ", "-")
+    version = attend("--version").stdout.splitlines()[0].replace(" ", "-")
     expected = []
     for metric in (sacrebleu.BLEU(), sacrebleu.CHRF()):
         name = metric.corpus_score(["a"], [["a b"], ["a b"]]).name
