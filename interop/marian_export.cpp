@@ -6,6 +6,7 @@
 
 #include "core/config_file.h"
 #include "core/files.h"
+#include "core/json_file.h"
 #include "core/log.h"
 #include "interop/marian.h"
 #include "interop/marian_layout.h"
@@ -141,7 +142,7 @@ void export_marian(const WholeModel& model, const fs::path& folder) {
   write_file(folder / "config.json", to_text(architecture));
   write_file(folder / "generation_config.json", to_text(generation));
   write_tokenizer(model, pieces, folder);
-  Safetensors{exported_weights(model)}.write(folder / kSafetensorsFile);
+  write_safetensors(folder / kSafetensorsFile, exported_weights(model));
 }
 
 }  // namespace attend

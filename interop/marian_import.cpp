@@ -6,6 +6,7 @@
 
 #include "core/config_file.h"
 #include "core/files.h"
+#include "core/json_file.h"
 #include "core/log.h"
 #include "interop/marian.h"
 #include "interop/marian_layout.h"

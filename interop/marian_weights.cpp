@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/errors.h"
 #include "core/files.h"
 #include "core/flat_layout.h"
 #include "core/log.h"
@@ -33,7 +34,7 @@ class ForeignWeights {
     if (is_lfs_pointer(file_)) {
       throw InputError("{} is only a pointer to the weights: run git lfs pull there", file_);
     }
-    tensors_ = is_pickled ? read_torch_file(file_) : Safetensors::read(file_).tensors;
+    tensors_ = is_pickled ? read_torch_file(file_) : read_safetensors(file_);
   }
 
   // As fp32. Undefined if there is none. A size of -1 in `shape` is any.

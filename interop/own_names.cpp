@@ -2,6 +2,7 @@
 
 #include "core/config_file.h"
 #include "core/files.h"
+#include "core/json_file.h"
 #include "interop/safetensors.h"
 
 namespace attend {
@@ -13,7 +14,7 @@ constexpr const char* kExportFile = "attend.json";
 }  // namespace
 
 void export_under_own_names(const WholeModel& model, const fs::path& folder) {
-  Safetensors{model.weights}.write(folder / kSafetensorsFile);
+  write_safetensors(folder / kSafetensorsFile, model.weights);
   model.vocabulary.save(folder);
   write_file(folder / kExportFile,
              to_text(kExportFormat.stamp({{"config", config_to_json(model.config)}})));
@@ -28,7 +29,7 @@ WholeModel import_under_own_names(const fs::path& folder) {
   return {
       read_json_file(file, kExportFormat,
                      [&](const Json& json) { return config_from_json(json.at("config"), file); }),
-      Vocabulary::load(folder), Safetensors::read(folder / kSafetensorsFile).tensors};
+      Vocabulary::load(folder), read_safetensors(folder / kSafetensorsFile)};
 }
 
 }  // namespace attend

@@ -8,6 +8,7 @@
 #include "core/arithmetic.h"
 #include "core/files.h"
 #include "core/flat_layout.h"
+#include "core/json_file.h"
 
 namespace attend {
 namespace {
@@ -40,7 +41,7 @@ at::Tensor tensor_in(std::string_view data, const Json& entry, const std::string
 
 }  // namespace
 
-Safetensors Safetensors::read(const fs::path& file) {
+NamedTensors read_safetensors(const fs::path& file) {
   const std::string content = read_file(file);
   uint64_t length = 0;
   std::memcpy(&length, content.data(), std::min(content.size(), kLengthBytes));
@@ -50,19 +51,19 @@ Safetensors Safetensors::read(const fs::path& file) {
   const std::string_view rest = std::string_view(content).substr(kLengthBytes);
   const Json header = parse_json(rest.substr(0, length), file);
   try {
-    Safetensors result{.metadata = header.value(kMetadataKey, Json::object())};
+    NamedTensors tensors;
     for (const auto& [name, entry] : header.items()) {
       if (name == kMetadataKey) continue;
-      result.tensors[name] = tensor_in(rest.substr(length), entry, name, file);
+      tensors[name] = tensor_in(rest.substr(length), entry, name, file);
     }
-    return result;
+    return tensors;
   } catch (const Json::exception& error) {
     throw InputError("{} is damaged: {}", file, error.what());
   }
 }
 
-void Safetensors::write(const fs::path& file) const {
-  Json header{{kMetadataKey, metadata}};
+void write_safetensors(const fs::path& file, const NamedTensors& tensors) {
+  Json header;
   header[kMetadataKey]["format"] = "pt";  // PyTorch's layout; transformers insists on being told
   size_t bytes = 0;
   for (const auto& [name, tensor] : tensors) {
