@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "core/progress.h"
+#include "core/base/progress.h"
 #include "model/inputs.h"
 #include "model/ops/autograd.h"
 

@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <set>
 
-#include "core/errors.h"
-#include "core/random.h"
+#include "core/base/errors.h"
+#include "core/base/random.h"
 #include "data/text/pair_reader.h"
 #include "data/text/utf8.h"
 

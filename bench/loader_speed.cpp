@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <fstream>
 
-#include "core/errors.h"
-#include "core/progress.h"
+#include "core/base/errors.h"
+#include "core/base/progress.h"
 #include "data/loader.h"
 #include "data/read_ahead.h"
 

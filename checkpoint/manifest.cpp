@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "core/config_file.h"
-#include "core/files.h"
-#include "core/hash.h"
-#include "core/json_file.h"
+#include "core/config/config_file.h"
+#include "core/base/files.h"
+#include "core/base/hash.h"
+#include "core/base/json_file.h"
 
 namespace attend {
 namespace {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "core/arithmetic.h"
-#include "core/config.h"
+#include "core/base/arithmetic.h"
+#include "core/config/config.h"
 #include "core/data_position.h"
-#include "core/file_record.h"
+#include "core/base/file_record.h"
 #include "core/flat_layout.h"
 
 namespace attend {

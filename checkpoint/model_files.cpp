@@ -6,10 +6,10 @@
 
 #include "checkpoint/run_checkpoints.h"
 #include "checkpoint/shards.h"
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/hash.h"
-#include "core/progress.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/hash.h"
+#include "core/base/progress.h"
 
 namespace attend {
 namespace {

@@ -7,8 +7,8 @@
 #include <ranges>
 
 #include "checkpoint/manifest.h"
-#include "core/errors.h"
-#include "core/files.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
 
 namespace attend {
 namespace {

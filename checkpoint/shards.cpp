@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/files.h"
-#include "core/hdf5.h"
+#include "core/base/files.h"
+#include "core/base/hdf5.h"
 
 namespace attend {
 namespace {

@@ -4,7 +4,7 @@ add_library(attend_comm STATIC
   reducer.cpp
   watchdog.cpp
   world.cpp)
-target_link_libraries(attend_comm PUBLIC attend_core PRIVATE MPI::MPI_CXX)
+target_link_libraries(attend_comm PUBLIC attend_device PRIVATE MPI::MPI_CXX)
 
 if(ATTEND_CUDA)
   target_sources(attend_comm PRIVATE nccl_communicator.cpp)

@@ -6,8 +6,8 @@
 
 #include "comm/communicator.h"
 #include "comm/mpi_group.h"
-#include "core/activity.h"
-#include "core/host_copy.h"
+#include "core/base/activity.h"
+#include "core/device/host_copy.h"
 
 namespace attend {
 namespace {

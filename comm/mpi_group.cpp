@@ -3,8 +3,8 @@
 #include <array>
 #include <thread>
 
-#include "core/errors.h"
-#include "core/progress.h"
+#include "core/base/errors.h"
+#include "core/base/progress.h"
 
 namespace attend {
 namespace {

@@ -10,10 +10,10 @@
 #include <thread>
 
 #include "comm/communicator.h"
-#include "core/activity.h"
-#include "core/cuda_calls.h"
-#include "core/log.h"
-#include "core/progress.h"
+#include "core/base/activity.h"
+#include "core/device/cuda_calls.h"
+#include "core/base/log.h"
+#include "core/base/progress.h"
 
 namespace attend {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "comm/communicator.h"
-#include "core/arithmetic.h"
-#include "core/config.h"
+#include "core/base/arithmetic.h"
+#include "core/config/config.h"
 
 namespace attend {
 

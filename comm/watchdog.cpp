@@ -4,7 +4,7 @@
 #include <condition_variable>
 
 #include "comm/world.h"
-#include "core/progress.h"
+#include "core/base/progress.h"
 
 namespace attend {
 

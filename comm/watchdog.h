@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "comm/mpi_group.h"
-#include "core/activity.h"
+#include "core/base/activity.h"
 
 namespace attend {
 

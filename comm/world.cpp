@@ -8,8 +8,8 @@
 
 #include "comm/mpi_group.h"
 #include "comm/watchdog.h"
-#include "core/activity.h"
-#include "core/log.h"
+#include "core/base/activity.h"
+#include "core/base/log.h"
 
 namespace attend {
 namespace {

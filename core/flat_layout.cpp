@@ -4,8 +4,8 @@
 #include <functional>
 #include <numeric>
 
-#include "core/arithmetic.h"
-#include "core/errors.h"
+#include "core/base/arithmetic.h"
+#include "core/base/errors.h"
 
 namespace attend {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/arithmetic.h"
+#include "core/base/arithmetic.h"
 #include "core/data_position.h"
 #include "data/dataset.h"
 #include "data/epoch_order.h"

@@ -1,6 +1,6 @@
 #include "data/corpus.h"
 
-#include "core/errors.h"
+#include "core/base/errors.h"
 
 namespace attend {
 

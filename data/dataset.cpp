@@ -2,9 +2,9 @@
 
 #include <sstream>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/json_file.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/json_file.h"
 
 namespace attend {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "core/random.h"
+#include "core/base/random.h"
 #include "data/corpus.h"
 
 namespace attend {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/errors.h"
-#include "core/timing.h"
+#include "core/base/errors.h"
+#include "core/base/timing.h"
 
 namespace attend {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/file_record.h"
+#include "core/base/file_record.h"
 #include "data/side.h"
 
 // What DATA/manifest.json holds. docs/formats.md describes the file.

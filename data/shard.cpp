@@ -1,8 +1,8 @@
 #include "data/shard.h"
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/hdf5.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/hdf5.h"
 
 namespace attend {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/random.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/random.h"
 #include "data/prepare/corpus_writer.h"
 
 namespace attend {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/errors.h"
-#include "core/host_copy.h"
+#include "core/base/errors.h"
+#include "core/device/host_copy.h"
 #include "model/ops/top_tokens.h"
 
 namespace attend {

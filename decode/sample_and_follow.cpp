@@ -5,9 +5,9 @@
 
 #include <cmath>
 
-#include "core/errors.h"
-#include "core/host_copy.h"
-#include "core/random.h"
+#include "core/base/errors.h"
+#include "core/device/host_copy.h"
+#include "core/base/random.h"
 
 namespace attend {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "core/arithmetic.h"
-#include "core/errors.h"
-#include "core/log.h"
-#include "core/progress.h"
+#include "core/base/arithmetic.h"
+#include "core/base/errors.h"
+#include "core/base/log.h"
+#include "core/base/progress.h"
 #include "data/vocabulary/word_list.h"
 
 namespace attend {

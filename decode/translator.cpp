@@ -7,7 +7,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "core/arithmetic.h"
+#include "core/base/arithmetic.h"
 
 namespace attend {
 namespace {

@@ -6,10 +6,10 @@
 #include <string>
 #include <unordered_set>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/log.h"
-#include "core/random.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/log.h"
+#include "core/base/random.h"
 #include "demo/grammar.h"
 
 namespace attend::demo {

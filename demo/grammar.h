@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/random.h"
+#include "core/base/random.h"
 
 namespace attend::demo {
 

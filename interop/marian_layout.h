@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/config.h"
+#include "core/config/config.h"
 
 // How a MarianMTModel names and orders what attend's model has.
 namespace attend::marian {

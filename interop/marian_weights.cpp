@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "core/errors.h"
-#include "core/files.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
 #include "core/flat_layout.h"
-#include "core/log.h"
+#include "core/base/log.h"
 #include "interop/marian_layout.h"
 #include "interop/safetensors.h"
 #include "interop/torch_file.h"

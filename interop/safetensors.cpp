@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/arithmetic.h"
-#include "core/files.h"
+#include "core/base/arithmetic.h"
+#include "core/base/files.h"
 #include "core/flat_layout.h"
-#include "core/json_file.h"
+#include "core/base/json_file.h"
 
 namespace attend {
 namespace {

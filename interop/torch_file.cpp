@@ -5,8 +5,8 @@
 
 #include <cstring>
 
-#include "core/errors.h"
-#include "core/files.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
 #include "core/flat_layout.h"
 #include "interop/pickle.h"
 

@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include "checkpoint/model_files.h"
-#include "core/errors.h"
-#include "core/files.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
 #include "model/parameters.h"
 
 namespace attend {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/config.h"
+#include "core/config/config.h"
 #include "data/vocabulary/vocabulary.h"
 #include "interop/named_tensors.h"
 

@@ -1,8 +1,8 @@
 add_executable(attend
+  benchmark.cpp
   command_line.cpp
   cores.cpp
   devices.cpp
-  heap.cpp
   installation.cpp
   main.cpp
   rank.cpp

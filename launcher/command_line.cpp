@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/errors.h"
+#include "core/base/errors.h"
 
 namespace attend {
 

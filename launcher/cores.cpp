@@ -11,9 +11,9 @@
 #include <ranges>
 #include <vector>
 
-#include "core/arithmetic.h"
-#include "core/files.h"
-#include "launcher/heap.h"
+#include "core/base/arithmetic.h"
+#include "core/base/files.h"
+#include "core/device/heap.h"
 
 namespace attend {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "core/gpu.h"
+#include "core/device/gpu.h"
 #include "model/kernels/kernels.h"
 
 namespace attend {

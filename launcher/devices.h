@@ -3,7 +3,7 @@
 #include <c10/core/Device.h>
 
 #include "comm/world.h"
-#include "core/config.h"
+#include "core/config/config.h"
 
 namespace attend {
 

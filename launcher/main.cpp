@@ -1,7 +1,7 @@
 #include <exception>
 
-#include "core/errors.h"
-#include "core/log.h"
+#include "core/base/errors.h"
+#include "core/base/log.h"
 #include "launcher/commands/commands.h"
 #include "launcher/installation.h"
 

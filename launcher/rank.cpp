@@ -3,7 +3,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "core/log.h"
+#include "core/base/log.h"
 
 namespace attend {
 namespace {

@@ -6,8 +6,8 @@
 #include <initializer_list>
 #include <thread>
 
-#include "core/activity.h"
-#include "core/log.h"
+#include "core/base/activity.h"
+#include "core/base/log.h"
 
 namespace attend {
 namespace {

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "core/files.h"
+#include "core/base/files.h"
 #include "launcher/installation.h"
 
 namespace attend {

@@ -11,13 +11,13 @@
 #include <sstream>
 #include <vector>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/json_file.h"
-#include "core/log.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/json_file.h"
+#include "core/base/log.h"
 #include "launcher/installation.h"
 #include "launcher/rank.h"
-#include "train/lease.h"
+#include "train/run/lease.h"
 
 namespace attend {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "comm/world.h"
-#include "train/run_folder.h"
+#include "train/run/run_folder.h"
 
 namespace attend {
 

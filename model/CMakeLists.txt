@@ -21,7 +21,7 @@ add_library(attend_model STATIC
   ops/product.cpp
   ops/project.cpp
   ops/top_tokens.cpp)
-target_link_libraries(attend_model PUBLIC attend_core PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+target_link_libraries(attend_model PUBLIC attend_device PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 set_source_files_properties(kernels/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 set(cuda_kernels adam.cu add_norm.cu attention_backward.cu attention_forward.cu bias_activation.cu

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "core/arithmetic.h"
+#include "core/base/arithmetic.h"
 
 namespace attend {
 namespace {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <span>
 
-#include "core/arithmetic.h"
-#include "core/random.h"
+#include "core/base/arithmetic.h"
+#include "core/base/random.h"
 
 namespace attend {
 

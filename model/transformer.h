@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "core/config.h"
+#include "core/config/config.h"
 #include "model/decoder_cache.h"
 #include "model/inputs.h"
 #include "model/kernels/kernels.h"

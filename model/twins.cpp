@@ -8,7 +8,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/arithmetic.h"
+#include "core/base/arithmetic.h"
 #include "model/inputs.h"
 #include "model/ops/adam.h"
 #include "model/ops/add_norm.h"

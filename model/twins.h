@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/config.h"
+#include "core/config/config.h"
 #include "core/packed_batch.h"
-#include "core/random.h"
+#include "core/base/random.h"
 #include "model/kernels/kernels.h"
 
 namespace at {

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <cstring>
 
-#include "core/log.h"
+#include "core/base/log.h"
 
 // The file is a series of TFRecords, each an Event of TensorBoard's event.proto.
 namespace attend {

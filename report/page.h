@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/json_file.h"
+#include "core/base/json_file.h"
 #include "report/chart.h"
 
 namespace attend {

@@ -32,7 +32,8 @@ attend_test_program(trained_model attend_train decode/trained_model_test.cpp)
 attend_test(train attend_train 3
   recipes_test.cpp replica_test.cpp schedule_test.cpp self_check_test.cpp)
 
-attend_test(launcher "attend_core;MPI::MPI_CXX" 1 heap_test.cpp ../../launcher/heap.cpp)
+attend_test_program(heap "attend_device;MPI::MPI_CXX" core/heap_test.cpp)
+add_test(NAME heap COMMAND heap_test --gtest_brief=1)
 
 attend_test(gpu attend_train 1 gpu_test.cpp)
 add_test(NAME gpu_on_two_ranks COMMAND ${mpirun} 2 $<TARGET_FILE:gpu_test> --gtest_brief=1 --gtest_color=no)

@@ -1,19 +1,18 @@
 add_library(attend_train STATIC
   attention_choice.cpp
-  benchmark.cpp
   hardware.cpp
-  job.cpp
-  lease.cpp
+  run/job.cpp
+  run/lease.cpp
   load_model.cpp
   memory.cpp
   micro_step.cpp
   optimizer.cpp
-  preflight.cpp
+  run/preflight.cpp
   product_rate.cpp
   replica.cpp
   reporter.cpp
-  resume.cpp
-  run_folder.cpp
+  run/resume.cpp
+  run/run_folder.cpp
   run_report.cpp
   schedule.cpp
   self_check.cpp
@@ -21,5 +20,5 @@ add_library(attend_train STATIC
   trainer.cpp
   validation.cpp)
 target_link_libraries(attend_train
-  PUBLIC attend_core attend_comm attend_model attend_data attend_checkpoint attend_decode
-         attend_report)
+  PUBLIC attend_core attend_comm attend_model attend_data attend_distributed_checkpoint
+         attend_decode attend_score attend_report)

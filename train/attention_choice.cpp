@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "core/gpu.h"
-#include "core/log.h"
+#include "core/device/gpu.h"
+#include "core/base/log.h"
 #include "model/fixed_shape.h"
 #include "model/inputs.h"
 #include "model/ops/autograd.h"

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <fstream>
 
-#include "core/errors.h"
-#include "core/gpu.h"
-#include "core/log.h"
+#include "core/base/errors.h"
+#include "core/device/gpu.h"
+#include "core/base/log.h"
 #include "train/attention_choice.h"
 #include "train/slow_paths.h"
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "comm/communicator.h"
-#include "core/config.h"
+#include "core/config/config.h"
 #include "train/self_check.h"
 
 // What the settings that say "auto" come to on a device.

@@ -3,7 +3,7 @@
 #include <ATen/ops/from_blob.h>
 
 #include "checkpoint/model_files.h"
-#include "core/files.h"
+#include "core/base/files.h"
 #include "train/hardware.h"
 
 namespace attend {

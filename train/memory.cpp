@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <fstream>
 
-#include "core/files.h"
-#include "core/json_file.h"
-#include "core/log.h"
+#include "core/base/files.h"
+#include "core/base/json_file.h"
+#include "core/base/log.h"
 #include "train/hardware.h"
 
 namespace attend {

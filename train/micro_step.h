@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-#include "core/gpu.h"
+#include "core/device/gpu.h"
 #include "model/fixed_shape.h"
 #include "model/transformer.h"
 

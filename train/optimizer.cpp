@@ -2,8 +2,8 @@
 
 #include <ATen/ops/zeros.h>
 
-#include "core/flat_tensor.h"
-#include "core/timing.h"
+#include "core/device/flat_tensor.h"
+#include "core/base/timing.h"
 #include "model/ops/adam.h"
 
 namespace attend {

@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "checkpoint/manifest.h"
-#include "checkpoint/slot.h"
+#include "checkpoint/distributed/slot.h"
 #include "comm/reducer.h"
-#include "core/config.h"
+#include "core/config/config.h"
 #include "model/transformer.h"
 
 namespace attend {

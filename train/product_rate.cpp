@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "core/activity.h"
-#include "core/progress.h"
+#include "core/base/activity.h"
+#include "core/base/progress.h"
 
 namespace attend {
 namespace {

@@ -5,12 +5,12 @@
 #include <cmath>
 #include <cstring>
 
-#include "checkpoint/joint_load.h"
-#include "core/flat_tensor.h"
-#include "core/gpu.h"
-#include "core/log.h"
-#include "core/random.h"
-#include "core/timing.h"
+#include "checkpoint/distributed/load.h"
+#include "core/device/flat_tensor.h"
+#include "core/device/gpu.h"
+#include "core/base/log.h"
+#include "core/base/random.h"
+#include "core/base/timing.h"
 #include "train/hardware.h"
 #include "train/schedule.h"
 

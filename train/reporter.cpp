@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "core/json_file.h"
-#include "core/log.h"
-#include "core/timing.h"
+#include "core/base/json_file.h"
+#include "core/base/log.h"
+#include "core/base/timing.h"
 #include "train/hardware.h"
 
 namespace attend {

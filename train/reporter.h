@@ -3,12 +3,12 @@
 #include <optional>
 
 #include "comm/world.h"
-#include "core/host_copy.h"
-#include "core/progress.h"
+#include "core/device/host_copy.h"
+#include "core/base/progress.h"
 #include "data/batch_plan.h"
 #include "report/event_file.h"
 #include "train/product_rate.h"
-#include "train/run_folder.h"
+#include "train/run/run_folder.h"
 #include "train/schedule.h"
 #include "train/validation.h"
 

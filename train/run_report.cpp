@@ -3,8 +3,8 @@
 #include <ATen/core/grad_mode.h>
 
 #include "checkpoint/run_checkpoints.h"
-#include "core/files.h"
-#include "core/log.h"
+#include "core/base/files.h"
+#include "core/base/log.h"
 #include "decode/translate_text.h"
 #include "train/load_model.h"
 

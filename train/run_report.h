@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "report/page.h"
-#include "train/run_folder.h"
+#include "train/run/run_folder.h"
 
 namespace attend {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "core/config.h"
+#include "core/config/config.h"
 #include "core/data_position.h"
 
 // What is due at which step. None of it depends on the clock or the hardware.

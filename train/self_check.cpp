@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "core/log.h"
+#include "core/base/log.h"
 #include "model/ops/product.h"
 #include "train/micro_step.h"
 

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "core/gpu.h"
+#include "core/device/gpu.h"
 #include "model/ops/add_norm.h"
 
 namespace attend {

@@ -3,12 +3,12 @@
 #include <array>
 
 #include "checkpoint/run_checkpoints.h"
-#include "core/activity.h"
-#include "core/log.h"
-#include "core/random.h"
+#include "core/base/activity.h"
+#include "core/base/log.h"
+#include "core/base/random.h"
 #include "train/hardware.h"
-#include "train/preflight.h"
-#include "train/resume.h"
+#include "train/run/preflight.h"
+#include "train/run/resume.h"
 #include "train/validation.h"
 
 namespace attend {

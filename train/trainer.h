@@ -3,12 +3,12 @@
 #include <atomic>
 #include <optional>
 
-#include "checkpoint/saver.h"
+#include "checkpoint/distributed/saver.h"
 #include "comm/world.h"
-#include "core/progress.h"
+#include "core/base/progress.h"
 #include "data/loader.h"
 #include "data/read_ahead.h"
-#include "train/job.h"
+#include "train/run/job.h"
 #include "train/memory.h"
 #include "train/replica.h"
 #include "train/reporter.h"

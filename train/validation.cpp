@@ -5,9 +5,9 @@
 #include <array>
 #include <bit>
 
-#include "core/arithmetic.h"
+#include "core/base/arithmetic.h"
 #include "data/vocabulary/word_list.h"
-#include "decode/score/bleu.h"
+#include "score/bleu.h"
 #include "decode/translator.h"
 
 namespace attend {

@@ -6,10 +6,10 @@
 #include <ranges>
 #include <set>
 
-#include "core/files.h"
-#include "core/json_file.h"
-#include "core/settings.h"
-#include "core/yaml_file.h"
+#include "core/base/files.h"
+#include "core/base/json_file.h"
+#include "core/config/settings.h"
+#include "core/config/yaml_file.h"
 #include "data/fetch/fetched_corpus.h"
 #include "data/vocabulary/vocabulary.h"
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/hash.h"
-#include "core/log.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/hash.h"
+#include "core/base/log.h"
 #include "data/fetch/fetched_corpus.h"
 #include "data/fetch/transfer.h"
 #include "data/fetch/unpack.h"

@@ -1,7 +1,7 @@
 #include "data/fetch/fetched_corpus.h"
 
-#include "core/files.h"
-#include "core/json_file.h"
+#include "core/base/files.h"
+#include "core/base/json_file.h"
 
 namespace attend {
 namespace {

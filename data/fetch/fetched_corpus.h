@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/file_record.h"
+#include "core/base/file_record.h"
 #include "data/fetch/description.h"
 
 namespace attend {

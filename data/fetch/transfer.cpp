@@ -9,10 +9,10 @@
 #include <memory>
 #include <thread>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/log.h"
-#include "core/progress.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/log.h"
+#include "core/base/progress.h"
 
 namespace attend {
 namespace {

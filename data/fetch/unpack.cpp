@@ -9,9 +9,9 @@
 #include <fstream>
 #include <set>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/progress.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/progress.h"
 #include "data/text/archive.h"
 #include "data/text/decompress.h"
 

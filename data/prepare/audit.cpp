@@ -6,9 +6,9 @@
 #include <bit>
 #include <cmath>
 
-#include "core/arithmetic.h"
-#include "core/hash.h"
-#include "core/log.h"
+#include "core/base/arithmetic.h"
+#include "core/base/hash.h"
+#include "core/base/log.h"
 
 namespace attend {
 namespace {

@@ -1,8 +1,8 @@
 #include "data/prepare/choose_vocabulary.h"
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/log.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/log.h"
 #include "data/text/utf8.h"
 #include "data/vocabulary/learn_bpe.h"
 #include "data/vocabulary/word_list.h"

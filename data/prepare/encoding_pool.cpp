@@ -3,7 +3,7 @@
 #include <deque>
 #include <future>
 
-#include "core/hash.h"
+#include "core/base/hash.h"
 
 namespace attend {
 namespace {

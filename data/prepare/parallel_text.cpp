@@ -5,9 +5,9 @@
 #include <cstring>
 #include <fstream>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/progress.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/progress.h"
 
 namespace attend {
 namespace {

@@ -6,11 +6,11 @@
 #include <bit>
 #include <thread>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/hash.h"
-#include "core/log.h"
-#include "core/progress.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/hash.h"
+#include "core/base/log.h"
+#include "core/base/progress.h"
 #include "data/prepare/audit.h"
 #include "data/prepare/corpus_writer.h"
 #include "data/prepare/encoding_pool.h"

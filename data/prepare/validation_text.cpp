@@ -1,8 +1,8 @@
 #include "data/prepare/validation_text.h"
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/log.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/log.h"
 #include "data/text/utf8.h"
 
 namespace attend {

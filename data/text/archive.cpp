@@ -3,7 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-#include "core/errors.h"
+#include "core/base/errors.h"
 
 namespace attend {
 

@@ -8,8 +8,8 @@
 #include <cstring>
 #include <utility>
 
-#include "core/errors.h"
-#include "core/files.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
 
 namespace attend {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "core/errors.h"
+#include "core/base/errors.h"
 #include "data/text/archive.h"
 
 namespace attend {

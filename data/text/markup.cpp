@@ -8,8 +8,8 @@
 #include <map>
 #include <optional>
 
-#include "core/errors.h"
-#include "core/settings.h"
+#include "core/base/errors.h"
+#include "core/config/settings.h"
 #include "data/text/utf8.h"
 
 // No XML library would do: the SGML has bare & and <, and attributes without quotes.

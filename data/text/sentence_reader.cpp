@@ -1,6 +1,6 @@
 #include "data/text/sentence_reader.h"
 
-#include "core/errors.h"
+#include "core/base/errors.h"
 
 namespace attend {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/hash.h"
+#include "core/base/hash.h"
 #include "data/text/utf8.h"
 
 namespace attend {

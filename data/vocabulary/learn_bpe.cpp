@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/errors.h"
-#include "core/log.h"
-#include "core/random.h"
+#include "core/base/errors.h"
+#include "core/base/log.h"
+#include "core/base/random.h"
 #include "data/text/utf8.h"
 
 namespace attend {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/random.h"
+#include "core/base/random.h"
 #include "data/vocabulary/segmenter.h"
 
 namespace attend {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "core/errors.h"
+#include "core/base/errors.h"
 
 namespace attend {
 namespace {

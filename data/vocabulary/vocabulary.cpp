@@ -6,10 +6,10 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/hash.h"
-#include "core/json_file.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/hash.h"
+#include "core/base/json_file.h"
 #include "data/text/utf8.h"
 
 namespace attend {

@@ -5,9 +5,9 @@
 
 #include "checkpoint/model_files.h"
 #include "checkpoint/run_checkpoints.h"
-#include "core/errors.h"
-#include "core/files.h"
-#include "core/log.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/log.h"
 #include "launcher/commands/commands.h"
 
 namespace attend {

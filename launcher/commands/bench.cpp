@@ -1,17 +1,17 @@
 #include <algorithm>
 
-#include "core/config_file.h"
-#include "core/gpu.h"
-#include "core/json_file.h"
+#include "core/config/config_file.h"
+#include "core/device/gpu.h"
+#include "core/base/json_file.h"
 #include "data/synthetic.h"
 #include "launcher/commands/commands.h"
 #include "launcher/cores.h"
 #include "launcher/devices.h"
 #include "launcher/rank.h"
 #include "launcher/workers.h"
-#include "train/benchmark.h"
-#include "train/job.h"
-#include "train/preflight.h"
+#include "launcher/benchmark.h"
+#include "train/run/job.h"
+#include "train/run/preflight.h"
 
 namespace attend {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <ranges>
 
-#include "core/config_file.h"
-#include "core/errors.h"
-#include "core/settings.h"
+#include "core/config/config_file.h"
+#include "core/base/errors.h"
+#include "core/config/settings.h"
 #include "launcher/commands/commands.h"
 
 namespace attend {

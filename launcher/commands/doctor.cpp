@@ -1,4 +1,4 @@
-#include "core/config_file.h"
+#include "core/config/config_file.h"
 #include "launcher/commands/commands.h"
 #include "launcher/cores.h"
 #include "launcher/devices.h"
@@ -6,7 +6,7 @@
 #include "model/parameters.h"
 #include "train/attention_choice.h"
 #include "train/hardware.h"
-#include "train/preflight.h"
+#include "train/run/preflight.h"
 #include "train/slow_paths.h"
 
 namespace attend {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/errors.h"
+#include "core/base/errors.h"
 #include "launcher/commands/commands.h"
 
 namespace attend {

@@ -1,11 +1,11 @@
 #include "checkpoint/model_files.h"
 #include "checkpoint/run_checkpoints.h"
-#include "core/config_file.h"
-#include "core/files.h"
-#include "core/json_file.h"
+#include "core/config/config_file.h"
+#include "core/base/files.h"
+#include "core/base/json_file.h"
 #include "data/dataset.h"
 #include "launcher/commands/commands.h"
-#include "train/run_folder.h"
+#include "train/run/run_folder.h"
 
 namespace attend {
 namespace {

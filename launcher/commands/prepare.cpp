@@ -5,8 +5,8 @@
 #include <memory>
 #include <sstream>
 
-#include "core/errors.h"
-#include "core/files.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
 #include "data/fetch/fetched_corpus.h"
 #include "launcher/commands/commands.h"
 

@@ -1,5 +1,5 @@
-#include "core/files.h"
-#include "core/log.h"
+#include "core/base/files.h"
+#include "core/base/log.h"
 #include "launcher/commands/commands.h"
 #include "launcher/cores.h"
 #include "train/run_report.h"

@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "core/errors.h"
-#include "core/json_file.h"
-#include "core/log.h"
+#include "core/base/errors.h"
+#include "core/base/json_file.h"
+#include "core/base/log.h"
 #include "data/text/sentence_reader.h"
 #include "data/text/utf8.h"
-#include "decode/score/bootstrap.h"
-#include "decode/score/chrf.h"
+#include "score/bootstrap.h"
+#include "score/chrf.h"
 #include "launcher/commands/commands.h"
 
 namespace attend {

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "core/config_file.h"
-#include "core/files.h"
-#include "core/json_file.h"
-#include "core/log.h"
-#include "core/sweep_file.h"
+#include "core/config/config_file.h"
+#include "core/base/files.h"
+#include "core/base/json_file.h"
+#include "core/base/log.h"
+#include "core/config/sweep_file.h"
 #include "launcher/commands/commands.h"
 #include "launcher/rank.h"
 #include "launcher/subcommand.h"
 #include "model/parameters.h"
-#include "train/job.h"
+#include "train/run/job.h"
 
 namespace attend {
 namespace {

@@ -1,6 +1,6 @@
 #include <optional>
 
-#include "core/gpu.h"
+#include "core/device/gpu.h"
 #include "launcher/commands/commands.h"
 #include "launcher/cores.h"
 #include "launcher/devices.h"

@@ -5,9 +5,9 @@
 #include <iostream>
 
 #include "checkpoint/model_files.h"
-#include "core/files.h"
-#include "core/log.h"
-#include "core/settings.h"
+#include "core/base/files.h"
+#include "core/base/log.h"
+#include "core/config/settings.h"
 #include "decode/translate_text.h"
 #include "launcher/commands/commands.h"
 #include "launcher/cores.h"

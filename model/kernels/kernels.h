@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/config.h"
+#include "core/config/config.h"
 #include "model/kernels/dropout_bits.h"
 
 // The raw kernels: pointers and sizes, no LibTorch. model/ops/ allocates for them and ties them

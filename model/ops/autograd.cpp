@@ -6,7 +6,7 @@
 #include <torch/csrc/autograd/function.h>
 #include <torch/csrc/autograd/functions/utils.h>
 
-#include "core/timing.h"
+#include "core/base/timing.h"
 #include "model/ops/deferred_sums.h"
 
 namespace attend::ops {

@@ -3,7 +3,7 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
 
-#include "core/timing.h"
+#include "core/base/timing.h"
 #include "model/kernels/kernels.h"
 #include "model/ops/autograd.h"
 #include "model/ops/deferred_sums.h"

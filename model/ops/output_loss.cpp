@@ -3,7 +3,7 @@
 #include <ATen/ops/ones_like.h>
 #include <ATen/ops/stack.h>
 
-#include "core/arithmetic.h"
+#include "core/base/arithmetic.h"
 #include "model/ops/fused.h"
 #include "model/ops/product.h"
 #include "model/ops/project.h"

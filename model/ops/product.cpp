@@ -4,7 +4,7 @@
 #include <ATen/ops/addmm.h>
 #include <ATen/ops/mm.h>
 
-#include "core/activity.h"
+#include "core/base/activity.h"
 #include "model/ops/fused.h"
 
 namespace attend::ops {

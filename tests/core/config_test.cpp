@@ -1,8 +1,8 @@
-#include "core/config.h"
+#include "core/config/config.h"
 
-#include "core/config_file.h"
-#include "core/json_file.h"
-#include "core/settings.h"
+#include "core/config/config_file.h"
+#include "core/base/json_file.h"
+#include "core/config/settings.h"
 #include "tests/support/scratch.h"
 
 namespace attend {

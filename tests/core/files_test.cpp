@@ -1,7 +1,7 @@
-#include "core/files.h"
+#include "core/base/files.h"
 
-#include "core/hash.h"
-#include "core/json_file.h"
+#include "core/base/hash.h"
+#include "core/base/json_file.h"
 #include "tests/support/scratch.h"
 
 namespace attend {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/random.h"
+#include "core/base/random.h"
 #include "data/loader.h"
 #include "data/prepare/prepare.h"
 #include "tests/support/scratch.h"

@@ -2,8 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include "core/json_file.h"
-#include "core/random.h"
+#include "core/base/json_file.h"
+#include "core/base/random.h"
 #include "data/loader.h"
 #include "data/prepare/prepare.h"
 #include "data/read_ahead.h"

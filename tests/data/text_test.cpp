@@ -1,4 +1,4 @@
-#include "core/random.h"
+#include "core/base/random.h"
 #include "data/prepare/cleaner.h"
 #include "data/text/sentence_reader.h"
 #include "data/text/utf8.h"

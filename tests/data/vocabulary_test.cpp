@@ -1,6 +1,6 @@
 #include "data/vocabulary/vocabulary.h"
 
-#include "core/json_file.h"
+#include "core/base/json_file.h"
 #include "data/vocabulary/encoder.h"
 #include "data/vocabulary/learn_bpe.h"
 #include "data/vocabulary/word_list.h"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "core/random.h"
+#include "core/base/random.h"
 #include "decode/translator.h"
 #include "tests/support/rescoring.h"
 #include "tests/support/small_model.h"

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "core/errors.h"
-#include "core/files.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
 #include "tests/fuzz/targets.h"
 
 namespace attend {

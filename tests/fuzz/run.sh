@@ -17,10 +17,10 @@ targets=("${@:2}")
 install_env lint
 out=build/fuzz
 mkdir -p $out/found
-printf '#include "%s"\n' core/{config,config_file,file_record,files,flat_layout,hash,json_file}.cpp \
-  core/{settings,sweep_file,yaml_file}.cpp interop/pickle.cpp data/{manifest.cpp,text/*.cpp} \
+printf '#include "%s"\n' core/{flat_layout,base/{file_record,files,hash,json_file}}.cpp \
+  core/config/*.cpp interop/pickle.cpp data/{manifest.cpp,text/*.cpp} \
   data/fetch/{description,fetched_corpus}.cpp data/vocabulary/{segmenter,vocabulary,word_list}.cpp \
-  checkpoint/manifest.cpp decode/score/{bleu,chrf,tokenizer_13a,unicode}.cpp \
+  checkpoint/manifest.cpp score/{bleu,chrf,tokenizer_13a,unicode}.cpp \
   tests/fuzz/{targets,fuzzer}.cpp build/cpu/{core/shipped_{configs,sweeps},data/shipped_corpora}.cpp >$out/all.cpp
 ccache "$envs/lint/bin/clang++" -std=c++20 -O1 -g1 -DFMT_SHARED -I. -isystem "$ATTEND_PREFIX/include" \
   -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -c $out/all.cpp -o $out/all.o

@@ -1,7 +1,7 @@
 // What needs a GPU, real or simulated. Runs alone, or under mpirun with one GPU a rank or all on
 // one card.
 
-#include "core/gpu.h"
+#include "core/device/gpu.h"
 
 #include <ATen/Context.h>
 

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "core/config_file.h"
+#include "core/config/config_file.h"
 #include "model/twins.h"
 #include "tests/support/small_model.h"
 

@@ -3,8 +3,8 @@
 
 #include <thread>
 
-#include "core/cuda_calls.h"
-#include "core/gpu.h"
+#include "core/device/cuda_calls.h"
+#include "core/device/gpu.h"
 #include "tests/support/collectives.h"
 
 namespace attend {

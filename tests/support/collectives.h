@@ -6,7 +6,7 @@
 #include <gtest/gtest.h>
 
 #include "comm/reducer.h"
-#include "core/flat_tensor.h"
+#include "core/device/flat_tensor.h"
 #include "tests/support/world.h"
 
 // One test body for every back end.

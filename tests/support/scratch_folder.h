@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <string>
 
-#include "core/errors.h"
-#include "core/files.h"
+#include "core/base/errors.h"
+#include "core/base/files.h"
 
 namespace attend {
 

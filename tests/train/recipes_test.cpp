@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/config_file.h"
-#include "core/sweep_file.h"
+#include "core/config/config_file.h"
+#include "core/config/sweep_file.h"
 #include "model/twins.h"
 #include "tests/support/world.h"
 #include "train/replica.h"

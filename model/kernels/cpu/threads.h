@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "core/arithmetic.h"
+#include "core/base/arithmetic.h"
 
 // The kernels share LibTorch's OpenMP threads. Work is dealt by a fixed rule, so that with the same
 // number of threads sums come out the same to the bit.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/arithmetic.h"
-#include "core/cuda_calls.h"
+#include "core/base/arithmetic.h"
+#include "core/device/cuda_calls.h"
 #include "model/kernels/cuda/lanes.cuh"
 #include "model/kernels/cuda/launchers.h"
 

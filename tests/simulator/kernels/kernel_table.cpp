@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/cuda_calls.h"
+#include "core/device/cuda_calls.h"
 
 namespace simulator {
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <utility>
 
-#include "core/arithmetic.h"
+#include "core/base/arithmetic.h"
 #include "tests/simulator/runtime/graphs.h"
 
 namespace simulator {

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <filesystem>
+#include <functional>
+#include <future>
+#include <optional>
+
+#include "checkpoint/model_files.h"
+#include "checkpoint/distributed/slot.h"
+#include "comm/world.h"
+#include "core/base/files.h"
+
+namespace attend {
+
+// Writes checkpoints in the background, from a snapshot. First each rank's thread writes one shard
+// into a staging folder; then the first rank's completes the folder and renames it, so that it
+// appears whole or not at all. The threads never communicate: the ranks move from stage to stage
+// together, in advance().
+class Saver {
+ public:
+  Saver(World& world, const FlatLayout& layout, VocabularyWriter write_vocabulary);
+
+  // Returns once the slots are copied. The first slot is the weights. `when_safe` runs on the first
+  // rank's thread, after the checkpoint has appeared. No other save may be in progress.
+  void start(const fs::path& folder, Manifest manifest, const std::vector<Slot>& slots,
+             std::function<void()> when_safe);
+
+  bool in_progress() const { return stage_ != Stage::kIdle; }  // the same on all ranks
+  bool is_working_here() const;                                // advance() would have to wait
+
+  // Both throw a JointError if a write failed, or if the ranks' weights differ.
+  void advance();
+  void finish();
+
+ private:
+  enum class Stage { kIdle, kWritingShards, kPublishing };
+
+  void take_snapshot(const std::vector<Slot>& slots, Range extent);
+  void write_own_shard(Range extent);
+  void start_publishing();
+
+  World& world_;
+  const FlatLayout& layout_;
+  VocabularyWriter write_vocabulary_;
+  std::vector<at::Tensor> snapshot_;  // on the host, and kept: fresh memory is slow to touch
+
+  Stage stage_ = Stage::kIdle;
+  fs::path folder_;
+  Manifest manifest_;
+  std::function<void()> when_safe_;
+  std::optional<StagingFolder> staging_;
+  FileRecord shard_;
+  std::string replica_hash_;
+  std::future<void> work_;  // last, so that it is waited for first
+};
+
+}  // namespace attend

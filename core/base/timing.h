@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string_view>
+
+#include "core/base/progress.h"
+
+// Where a thread's time goes, by the host's clock. Names must be literals.
+namespace attend::timing {
+
+using Seconds = std::map<std::string_view, double>;
+
+// Charges each moment to one name: that of the innermost Scope.
+class Ledger {
+ public:
+  explicit Ledger(bool is_open) : is_open_(is_open) {}
+
+  // `settle` runs before each reading of the clock, to wait for a GPU.
+  void open(std::function<void()> settle = {});
+  // What was charged since the last call.
+  Seconds take();
+
+  std::string_view current() const { return current_; }
+  void switch_to(std::string_view name);
+
+ private:
+  bool is_open_;
+  std::function<void()> settle_;
+  std::string_view current_;
+  Stopwatch since_switch_;
+  Seconds seconds_;
+};
+
+Ledger& phases();  // of an update; always open
+Ledger& ops();     // closed but in attend bench
+
+inline constexpr std::string_view kWaitingForData = "waiting for data";
+inline constexpr std::string_view kWaitingForRanks = "waiting for ranks";
+
+class Scope {
+ public:
+  Scope(Ledger& ledger, std::string_view name) : ledger_(ledger), outer_(ledger.current()) {
+    ledger.switch_to(name);
+  }
+  ~Scope() { ledger_.switch_to(outer_); }
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+
+ private:
+  Ledger& ledger_;
+  std::string_view outer_;
+};
+
+}  // namespace attend::timing

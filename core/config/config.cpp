@@ -1,0 +1,64 @@
+#include "core/config/config.h"
+
+#include "core/base/errors.h"
+#include "core/config/settings.h"
+
+namespace attend {
+namespace {
+
+// Equal for any two ways of writing the same network.
+Config canonical_shape(ModelConfig model) {
+  model.d_k = model.key_size();
+  model.d_v = model.value_size();
+  model = model.with_dropout_of({});
+  if (model.positions != Positions::kLearned) model.max_positions = ModelConfig{}.max_positions;
+  return {.model = model};
+}
+
+}  // namespace
+
+ModelConfig ModelConfig::with_dropout_of(const ModelConfig& other) const {
+  ModelConfig model = *this;
+  model.dropout = other.dropout;
+  model.attention_dropout = other.attention_dropout;
+  model.activation_dropout = other.activation_dropout;
+  return model;
+}
+
+void check(const Config& config) {
+  const ModelConfig& model = config.model;
+  if (model.d_model % model.heads != 0 && !(model.d_k && model.d_v)) {
+    throw InputError(
+        "model.d_model ({}) is not a multiple of model.heads ({}): change one of them, or set "
+        "model.d_k and model.d_v",
+        model.d_model, model.heads);
+  }
+  if (config.train.lr_scale && config.train.peak_lr) {
+    throw InputError(
+        "train.lr_scale and train.peak_lr are two ways to say one thing: set only one");
+  }
+  if (config.train.patience > 0 && config.train.valid_every == 0 &&
+      config.checkpoint.keep_best == 0) {
+    throw InputError("train.patience counts validations, but train.valid_every is 0: set that too");
+  }
+  if (config.train.steps == 0 && config.train.epochs == 0) {
+    throw InputError("train.steps and train.epochs are both 0, so training would not end: set one");
+  }
+}
+
+std::vector<std::string> shape_differences(const ModelConfig& found, const ModelConfig& expected) {
+  Config found_shape = canonical_shape(found);
+  Config expected_shape = canonical_shape(expected);
+  const std::vector<Setting> ours = settings_of(found_shape);
+  const std::vector<Setting> theirs = settings_of(expected_shape);
+  std::vector<std::string> differences;
+  for (size_t i = 0; i < ours.size(); ++i) {
+    if (ours[i].text() != theirs[i].text()) {
+      differences.push_back(
+          fmt::format("{} is {}, not {}", ours[i].key, ours[i].text(), theirs[i].text()));
+    }
+  }
+  return differences;
+}
+
+}  // namespace attend

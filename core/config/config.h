@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+// Every setting, typed, with the paper's base model as the default. core/config/settings.cpp gives each
+// its key, its range and its description.
+namespace attend {
+
+enum class Positions { kSinusoidal, kLearned };
+enum class NormPlace { kPost, kPre };
+enum class Activation { kRelu, kGelu, kSwish };
+enum class PadToken { kNone, kUnused, kStart };
+enum class DeviceChoice { kAuto, kCuda, kCpu };
+enum class Precision { kAuto, kFp32, kBf16, kTf32 };
+enum class KernelChoice { kAuto, kFused, kReference };
+enum class AttentionChoice { kAuto, kAttend, kLibrary };
+enum class Backend { kAuto, kNccl, kMpi };
+enum class WireFormat { kFp32, kBf16 };
+
+struct ModelConfig {
+  int64_t encoder_layers = 6;
+  int64_t decoder_layers = 6;
+  int64_t d_model = 512;
+  int64_t d_ff = 2048;
+  int64_t heads = 8;
+  std::optional<int64_t> d_k;
+  std::optional<int64_t> d_v;
+  double dropout = 0.1;
+  double attention_dropout = 0;
+  double activation_dropout = 0;
+  Positions positions = Positions::kSinusoidal;
+  int64_t max_positions = 1024;
+  NormPlace norm = NormPlace::kPost;
+  Activation activation = Activation::kRelu;
+  int64_t attention_window = 0;
+  bool output_bias = false;
+  PadToken pad_token = PadToken::kNone;
+
+  // The same network, regularized as `other` is.
+  ModelConfig with_dropout_of(const ModelConfig& other) const;
+
+  int64_t key_size() const { return d_k.value_or(d_model / heads); }
+  int64_t value_size() const { return d_v.value_or(d_model / heads); }
+  // The most tokens that a sentence may have, with its </s>. Sinusoids set no limit.
+  int64_t length_limit() const {
+    return positions == Positions::kLearned ? max_positions : INT32_MAX;
+  }
+};
+
+struct TrainConfig {
+  int64_t steps = 100'000;
+  int64_t epochs = 0;
+  int64_t patience = 0;
+  int64_t batch_tokens = 25'000;
+  std::optional<int64_t> micro_batch_tokens;
+  bool group_by_length = false;
+  std::vector<double> corpus_weights;
+  int64_t warmup_steps = 4000;
+  std::optional<double> lr_scale;
+  std::optional<double> peak_lr;
+  double adam_beta1 = 0.9;
+  double adam_beta2 = 0.98;
+  double adam_epsilon = 1e-9;
+  double clip_norm = 0;
+  double weight_decay = 0;
+  double moving_average = 0;
+  double label_smoothing = 0.1;
+  int64_t seed = 1;
+  DeviceChoice device = DeviceChoice::kAuto;
+  std::optional<int64_t> threads;
+  Precision precision = Precision::kAuto;
+  KernelChoice kernels = KernelChoice::kAuto;
+  AttentionChoice attention = AttentionChoice::kAuto;
+  bool cuda_graphs = true;
+  bool deterministic = false;
+  double time_limit_minutes = 0;
+  int64_t log_every = 100;
+  int64_t valid_every = 1500;
+  int64_t valid_beam = 1;
+};
+
+struct CommConfig {
+  Backend backend = Backend::kAuto;
+  double timeout_seconds = 600;
+  double bucket_megabytes = 25;
+  WireFormat wire = WireFormat::kFp32;
+  bool shard_optimizer = false;
+};
+
+struct CheckpointConfig {
+  int64_t every_steps = 1500;
+  int64_t every_epochs = 0;
+  int64_t first_step = 0;
+  int64_t keep = 5;
+  int64_t keep_best = 0;
+  double every_minutes = 30;
+  bool background = true;
+};
+
+struct Config {
+  ModelConfig model;
+  TrainConfig train;
+  CommConfig comm;
+  CheckpointConfig checkpoint;
+};
+
+// Throws an InputError if settings that are each in range do not fit together.
+void check(const Config& config);
+
+// A line such as "model.d_ff is 256, not 512" for each way in which `found` is another network than
+// `expected`. Dropout does not count.
+std::vector<std::string> shape_differences(const ModelConfig& found, const ModelConfig& expected);
+
+}  // namespace attend

@@ -1,0 +1,237 @@
+#include "core/config/settings.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <sstream>
+#include <type_traits>
+
+namespace attend {
+namespace {
+
+template <class T>
+using Bound = std::type_identity_t<T>;
+
+template <class T>
+Setting number(const char* key, T& field, Bound<T> low, Bound<T> high, const char* help) {
+  const auto set = [&field, low, high](std::string_view text) {
+    const std::optional<double> value = parse_number(text);
+    if (!value || !(*value >= low && *value <= high)) return false;
+    if (std::is_integral_v<T> && *value != std::floor(*value)) return false;
+    field = static_cast<T>(*value);
+    return true;
+  };
+  const char* kind = std::is_integral_v<T> ? "a whole number" : "a number";
+  return {key, fmt::format("{} from {} to {}", kind, low, high), help, set,
+          [&field] { return fmt::to_string(field); }};
+}
+
+template <class T>
+Setting number(const char* key, std::optional<T>& field, Bound<T> low, Bound<T> high,
+               const char* help) {
+  const auto set = [=, &field](std::string_view text) {
+    T value{};
+    if (lower_case(text) == "auto") {
+      field.reset();
+    } else if (number(key, value, low, high, help).set(text)) {
+      field = value;
+    } else {
+      return false;
+    }
+    return true;
+  };
+  T unused{};
+  return {key, "auto, or " + number(key, unused, low, high, help).expected, help, set,
+          [&field] { return field ? fmt::to_string(*field) : "auto"; }};
+}
+
+// `names` are in the order of the enum's values.
+template <class T>
+Setting choice(const char* key, T& field, const std::vector<std::string>& names, const char* help) {
+  const auto set = [&field, names](std::string_view text) {
+    const auto name = std::ranges::find(names, lower_case(text));
+    if (name != names.end()) field = static_cast<T>(name - names.begin());
+    return name != names.end();
+  };
+  return {key, fmt::format("one of {}", fmt::join(names, ", ")), help, set,
+          [&field, names] { return names[static_cast<size_t>(field)]; }};
+}
+
+Setting flag(const char* key, bool& field, const char* help) {
+  Setting setting = choice(key, field, {"false", "true"}, help);
+  setting.set = [set = setting.set](std::string_view text) {  // YAML 1.1 has more words for them
+    const std::string word = lower_case(text);
+    return set(word == "yes" || word == "on"   ? "true"
+               : word == "no" || word == "off" ? "false"
+                                               : word);
+  };
+  return setting;
+}
+
+// "1,2.5" on the command line, or a YAML list. "auto" is the empty list.
+Setting numbers(const char* key, std::vector<double>& field, double high, const char* help) {
+  const auto set = [&field, high](std::string_view text) {
+    std::string spaced(lower_case(text) == "auto" ? "" : text);
+    std::ranges::replace_if(spaced, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
+    std::istringstream words(spaced);
+    std::vector<double> values;
+    for (std::string word; words >> word;) {
+      const std::optional<double> value = parse_number(word);
+      if (!value || !(*value >= 0 && *value <= high)) return false;
+      values.push_back(*value);
+    }
+    field = values;
+    return true;
+  };
+  return {key, fmt::format("auto, or a list of numbers from 0 to {}", high), help, set, [&field] {
+            return field.empty() ? "auto" : fmt::format("[{}]", fmt::join(field, ", "));
+          }};
+}
+
+constexpr int64_t kBillion = 1'000'000'000;
+
+std::vector<Setting> model_settings(ModelConfig& model) {
+  return {
+      number("model.encoder_layers", model.encoder_layers, 1, 1000, "Layers in the encoder"),
+      number("model.decoder_layers", model.decoder_layers, 1, 1000, "Layers in the decoder"),
+      number("model.d_model", model.d_model, 2, 16384, "Width of embeddings and layer outputs"),
+      number("model.d_ff", model.d_ff, 1, 131072, "Inner width of the feed-forward blocks"),
+      number("model.heads", model.heads, 1, 1024, "Attention heads"),
+      number("model.d_k", model.d_k, 1, 4096, "Size of a head's keys; auto is d_model / heads"),
+      number("model.d_v", model.d_v, 1, 4096, "Size of a head's values; auto is d_model / heads"),
+      number("model.dropout", model.dropout, 0, 0.99, "On sub-layer outputs and embedding sums"),
+      number("model.attention_dropout", model.attention_dropout, 0, 0.99, "On attention weights"),
+      number("model.activation_dropout", model.activation_dropout, 0, 0.99,
+             "After the activation in the feed-forward blocks"),
+      choice("model.positions", model.positions, {"sinusoidal", "learned"}, "Position encodings"),
+      number("model.max_positions", model.max_positions, 2, 1'000'000,
+             "Rows of the learned position table; sinusoids need none"),
+      choice("model.norm", model.norm, {"post", "pre"}, "LayerNorm after or before each sub-layer"),
+      choice("model.activation", model.activation, {"relu", "gelu", "swish"},
+             "In the feed-forward blocks"),
+      number("model.attention_window", model.attention_window, 0, 1'000'000,
+             "In self-attention a token sees those at most this far away; 0 is all"),
+      flag("model.output_bias", model.output_bias, "Add a learned bias to the logits"),
+      choice("model.pad_token", model.pad_token, {"none", "unused", "start"},
+             "Set by import: the last piece is a pad, and with start the decoder's first input"),
+  };
+}
+
+std::vector<Setting> train_settings(TrainConfig& train) {
+  return {
+      number("train.steps", train.steps, 0, kBillion, "Updates to train for; 0 is no limit"),
+      number("train.epochs", train.epochs, 0, kBillion, "Passes over the data; 0 is no limit"),
+      number("train.patience", train.patience, 0, kBillion,
+             "End after so many validations in a row without a lower loss; 0 is never"),
+      number("train.batch_tokens", train.batch_tokens, 1, kBillion,
+             "Most tokens a side in an update, over all ranks"),
+      number("train.micro_batch_tokens", train.micro_batch_tokens, 1, 1'000'000,
+             "Most tokens a side that a rank holds at once"),
+      flag("train.group_by_length", train.group_by_length,
+           "Fill each update with pairs of like length, as the paper does"),
+      numbers("train.corpus_weights", train.corpus_weights, 1000,
+              "How often an epoch holds each training corpus; auto is once"),
+      number("train.warmup_steps", train.warmup_steps, 1, kBillion,
+             "Steps over which the learning rate rises"),
+      number("train.lr_scale", train.lr_scale, 0, 1000,
+             "Factor on the paper's learning rate; auto is 1"),
+      number("train.peak_lr", train.peak_lr, 0, 10,
+             "Learning rate at the end of warm-up, instead of lr_scale"),
+      number("train.adam_beta1", train.adam_beta1, 0, 0.99999, "Decay of Adam's first moment"),
+      number("train.adam_beta2", train.adam_beta2, 0, 0.99999, "Decay of Adam's second moment"),
+      number("train.adam_epsilon", train.adam_epsilon, 1e-30, 1, "Added to Adam's denominator"),
+      number("train.clip_norm", train.clip_norm, 0, 1e9,
+             "Scale a larger gradient down to this norm; 0 is never"),
+      number("train.weight_decay", train.weight_decay, 0, 100,
+             "Each update shrinks all weights by this times the learning rate"),
+      number("train.moving_average", train.moving_average, 0, 0.999999,
+             "Decay of a moving average of the weights; 0 keeps none"),
+      number("train.label_smoothing", train.label_smoothing, 0, 0.99,
+             "Probability spread over the wrong tokens"),
+      number("train.seed", train.seed, 0, 4'294'967'295, "For initial weights, order and dropout"),
+      choice("train.device", train.device, {"auto", "cuda", "cpu"}, "auto takes GPUs if any"),
+      number("train.threads", train.threads, 1, 4096, "Threads a rank; auto is one a core it has"),
+      choice("train.precision", train.precision, {"auto", "fp32", "bf16", "tf32"},
+             "auto is bf16 on GPUs that have it; tf32 is fp32 with GEMMs on tensor cores"),
+      choice("train.kernels", train.kernels, {"auto", "fused", "reference"},
+             "attend's fused kernels, or their twins in plain LibTorch calls"),
+      choice("train.attention", train.attention, {"auto", "attend", "library"},
+             "On a GPU, whose attention where both apply; auto times them and takes the faster"),
+      flag("train.cuda_graphs", train.cuda_graphs,
+           "On a GPU, replay each micro-batch as CUDA graphs"),
+      flag("train.deterministic", train.deterministic,
+           "On a GPU, give the same bits every time, more slowly; a CPU always does"),
+      number("train.time_limit_minutes", train.time_limit_minutes, 0, 1e7,
+             "Save and exit 75 after this long; 0 is never"),
+      number("train.log_every", train.log_every, 1, kBillion, "Steps between reports"),
+      number("train.valid_every", train.valid_every, 0, kBillion,
+             "Steps between validations, with one at the end; 0 is none at all"),
+      number("train.valid_beam", train.valid_beam, 0, 100,
+             "Beam for validation BLEU; 0 reports the loss only"),
+  };
+}
+
+std::vector<Setting> comm_settings(CommConfig& comm) {
+  return {
+      choice("comm.backend", comm.backend, {"auto", "nccl", "mpi"},
+             "For gradients; auto is NCCL on GPUs"),
+      number("comm.timeout_seconds", comm.timeout_seconds, 1, 1e6,
+             "A rank that is silent or stuck for this long ends the job"),
+      number("comm.bucket_megabytes", comm.bucket_megabytes, 0.001, 4096,
+             "Gradients are sent in pieces of this size"),
+      choice("comm.wire", comm.wire, {"fp32", "bf16"},
+             "Gradients are sent and summed in this type"),
+      flag("comm.shard_optimizer", comm.shard_optimizer,
+           "Each rank keeps and runs Adam for a share of the weights"),
+  };
+}
+
+std::vector<Setting> checkpoint_settings(CheckpointConfig& checkpoint) {
+  return {
+      number("checkpoint.every_steps", checkpoint.every_steps, 0, kBillion,
+             "Steps between scheduled checkpoints; 0 is never"),
+      number("checkpoint.every_epochs", checkpoint.every_epochs, 0, kBillion,
+             "Epochs between scheduled checkpoints; 0 is never"),
+      number("checkpoint.first_step", checkpoint.first_step, 0, kBillion,
+             "The schedule starts here, and every_steps counts from here"),
+      number("checkpoint.keep", checkpoint.keep, 0, kBillion,
+             "Scheduled checkpoints to keep; 0 is all"),
+      number("checkpoint.keep_best", checkpoint.keep_best, 0, kBillion,
+             "Validate at each scheduled checkpoint, and also keep so many with the lowest loss"),
+      number("checkpoint.every_minutes", checkpoint.every_minutes, 0, 1e6,
+             "A recovery checkpoint follows this long without any; 0 is never"),
+      flag("checkpoint.background", checkpoint.background,
+           "Write from a snapshot while training goes on"),
+  };
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view written) {
+  std::string text(written.starts_with('+') ? written.substr(1) : written);
+  std::erase(text, '_');
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return {};
+  return value;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  return lower;
+}
+
+std::vector<Setting> settings_of(Config& config) {
+  std::vector<Setting> all;
+  for (const auto& section : {model_settings(config.model), train_settings(config.train),
+                              comm_settings(config.comm), checkpoint_settings(config.checkpoint)}) {
+    all.insert(all.end(), section.begin(), section.end());
+  }
+  return all;
+}
+
+}  // namespace attend

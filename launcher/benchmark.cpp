@@ -1,0 +1,100 @@
+#include "launcher/benchmark.h"
+
+#include <algorithm>
+
+#include "core/base/activity.h"
+#include "core/device/gpu.h"
+#include "train/hardware.h"
+#include "train/memory.h"
+#include "train/product_rate.h"
+#include "train/replica.h"
+
+namespace attend {
+namespace {
+
+// What the named parts leave of `total` is "other".
+timing::Seconds mean_parts(timing::Seconds parts, double total, int64_t steps) {
+  for (const auto& [name, seconds] : parts) total -= seconds;
+  parts["other"] = total;
+  for (auto& [name, seconds] : parts) seconds /= steps;
+  return parts;
+}
+
+BenchmarkResult time_updates(World& world, const Config& config, const Dataset& data,
+                             at::Device device, int64_t warm_up, int64_t steps) {
+  Replica replica(world, config, data.vocabulary().size(), device);
+  replica.initialize();
+  const MicroBatchLimit limit(world, config, data.training(), replica, /*run_folder=*/{});
+  const auto measure_rate = [&] {
+    replica.release_graphs();
+    world.barrier();
+    return limit.measure_product_rate(replica, /*seconds=*/0.5);
+  };
+  const ProductRate before = measure_rate();
+  Loader loader(data, limit.loader_options(), {});
+  BenchmarkResult result{.setup = fmt::format("{} rank(s) of {}, {}", world.size(),
+                                              describe(device), replica.description()),
+                         .parameters = replica.model().parameters().layout().parameters(),
+                         .micro_batch_tokens = limit.tokens(),
+                         .attention = replica.attention()};
+
+  forget_setup_memory(device);  // of the probe and the yardstick
+  Progress progress("Timing");
+  double seconds = 0;
+  TokenCounts tokens;
+  for (int64_t step = 1; step <= warm_up + steps; ++step) {
+    if (step == warm_up + 1) {
+      timing::phases().take();
+      timing::ops().take();
+    }
+    activity::begin(activity::Phase::kTraining, step);
+    const Stopwatch clock;
+    const RankBatch batch = loader.next();
+    const at::Tensor sums = replica.update(step, batch);
+    if (world.any(std::array{replica.ran_out_of_memory()})[0]) {
+      throw JointError(kFailed, "out of memory: lower train.micro_batch_tokens");
+    }
+    sums[0].item();  // waits for a GPU
+    progress.update(fmt::format("update {}", step), 1.0 * step / (warm_up + steps));
+    if (step <= warm_up) continue;
+    result.speeds.push_back(batch.global_tokens.target / clock.seconds());
+    seconds += clock.seconds();
+    tokens = tokens + batch.global_tokens;
+  }
+  activity::begin(activity::Phase::kFinishing, warm_up + steps);
+
+  result.peak_memory_bytes = -world.least(-peak_memory_bytes(device));
+  std::ranges::sort(result.speeds);
+  result.target_tokens = 1.0 * tokens.target / steps;
+  result.seconds = seconds / steps;
+  // The faster of two, so that a busy moment of the machine does not flatter the share.
+  result.product_seconds =
+      std::min(before.seconds(tokens), measure_rate().seconds(tokens)) / world.size() / steps;
+  result.product_operations = before.operations(tokens) / steps;
+  result.phases = mean_parts(timing::phases().take(), seconds, steps);
+  result.ops = mean_parts(timing::ops().take(), seconds, steps);
+  return result;
+}
+
+}  // namespace
+
+BenchmarkResult run_benchmark(World& world, const Config& config, const Dataset& data,
+                              at::Device device, int64_t warm_up, int64_t steps) {
+  if (device.is_cpu()) timing::ops().open();
+  BenchmarkResult result = time_updates(world, config, data, device, warm_up, steps);
+  if (device.is_cpu()) return result;
+
+  // A GPU shows its parts only if it is waited for after each, which no graph allows.
+  Config call_by_call = config;
+  call_by_call.train.cuda_graphs = false;
+  call_by_call.train.micro_batch_tokens = result.micro_batch_tokens;
+  call_by_call.train.attention = result.attention;
+  timing::ops().open(gpu::finish_queued_work);
+  timing::phases().open(gpu::finish_queued_work);
+  BenchmarkResult parts = time_updates(world, call_by_call, data, device, warm_up, steps);
+  result.phases = std::move(parts.phases);
+  result.ops = std::move(parts.ops);
+  return result;
+}
+
+}  // namespace attend

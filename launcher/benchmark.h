@@ -1,0 +1,35 @@
+#pragma once
+
+#include <c10/core/Device.h>
+
+#include <string>
+#include <vector>
+
+#include "comm/world.h"
+#include "core/config/config.h"
+#include "core/base/timing.h"
+#include "data/dataset.h"
+
+namespace attend {
+
+// Times are the first rank's, and means over the timed updates.
+struct BenchmarkResult {
+  std::string setup;  // "2 rank(s) of 1 CPU thread(s), fp32, fused kernels, MPI"
+  int64_t parameters;
+  int64_t micro_batch_tokens;
+  AttentionChoice attention;
+  double target_tokens;        // an update
+  std::vector<double> speeds;  // target tokens a second, of each update, slowest first
+  double seconds;
+  double product_seconds;  // that the update's matrix products take by themselves
+  double product_operations;
+  timing::Seconds phases;
+  timing::Seconds ops;
+  int64_t peak_memory_bytes;  // of the rank that took most
+};
+
+// Runs `warm_up` real updates and then times `steps` more. Writes nothing. All ranks call together.
+BenchmarkResult run_benchmark(World& world, const Config& config, const Dataset& data,
+                              at::Device device, int64_t warm_up, int64_t steps);
+
+}  // namespace attend

@@ -1,0 +1,7 @@
+add_library(attend_score STATIC
+  bleu.cpp
+  bootstrap.cpp
+  chrf.cpp
+  tokenizer_13a.cpp
+  unicode.cpp)
+target_link_libraries(attend_score PUBLIC attend_core PRIVATE Utf8Proc)

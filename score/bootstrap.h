@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+
+#include "score/bleu.h"
+
+// How much BLEU owes to the choice of test sentences (Koehn 2004), as sacreBLEU estimates it. The
+// arguments are each sentence's counts, and the draws are seeded.
+namespace attend {
+
+struct Interval {
+  double low;
+  double high;
+};
+
+// Holds 95% of the scores of resampled test sets.
+Interval bleu_interval(std::span<const BleuCounts> system, int64_t resamples);
+
+// The chance of a difference as large as that between two systems, were they equally good.
+double paired_p_value(std::span<const BleuCounts> system, std::span<const BleuCounts> other,
+                      int64_t resamples);
+
+BleuCounts total_of(std::span<const BleuCounts> sentences);
+
+}  // namespace attend

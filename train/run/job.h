@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checkpoint/manifest.h"
+#include "core/config/config.h"
+#include "data/dataset.h"
+#include "train/run/run_folder.h"
+
+namespace attend {
+
+// What `attend train` was told.
+struct TrainRequest {
+  std::string config;
+  std::vector<std::string> overrides;
+  std::string data;
+  std::string out;
+  std::string init;
+};
+
+struct StoredModel {
+  std::filesystem::path folder;
+  Manifest manifest;
+};
+
+// Throws an InputError if the data lacks what the config needs, or has a sentence for which the
+// model has no positions.
+void check_data_fits(const Config& config, const Dataset& data);
+
+// A request, read and checked against the data and against what the run folder holds.
+struct Job {
+  // Changes no file. Throws an InputError that says what does not fit.
+  explicit Job(const TrainRequest& request);
+
+  // Throws an InputError that says what differs between this job and a checkpoint of its run.
+  void check_resumable(const StoredModel& checkpoint) const;
+
+  Config config;
+  Dataset data;
+  RunFolder run;
+  int64_t newest_step = 0;  // of the run's checkpoints, whole or not
+  AttentionChoice kept_attention = AttentionChoice::kAuto;  // the newest checkpoint's
+  std::optional<StoredModel> init;                          // for a new run only
+};
+
+}  // namespace attend

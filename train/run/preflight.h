@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "comm/communicator.h"
+#include "train/run/job.h"
+#include "train/run/lease.h"
+#include "train/schedule.h"
+
+// What is checked before step 1, and by `attend doctor`. All ranks call each of these together. A
+// refusal is a JointError that gives the cure.
+namespace attend {
+
+// `data` is null if there is none to compare.
+void check_ranks_agree(World& world, const Config& config, const Dataset* data);
+
+void check_one_rank_a_gpu(World& world, const Config& config, at::Device device);
+
+// Creates the folder, and checks that every rank sees it. Returns the lease on the first rank.
+std::unique_ptr<Lease> claim_run_folder(World& world, const RunFolder& run);
+
+// For the checkpoints that the run will hold at once, going on from `point`.
+void check_room(World& world, const Job& job, RunPoint point);
+
+// On the first rank: a line for each host, with its ranks, devices and cores.
+std::string describe_ranks(World& world, at::Device device);
+
+// Times an all-reduce and a matrix product. Returns a line on the first, and warns if exchanging
+// the gradients of `parameters` will hold training back.
+std::string measure_link(World& world, Communicator& communicator, const Config& config,
+                         int64_t parameters, at::Device device);
+
+}  // namespace attend
