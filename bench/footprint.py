@@ -2,7 +2,7 @@
 
 ./run exec python bench/footprint.py [memory] [save] [growth]
 
-memory  peak memory of a rank while `base` takes 25,000-token updates on Europarl
+memory  peak memory of a rank while `base` takes 25,000-token steps on Europarl
 save    how long saving `base` stalls training, beside a plain copy of the state
 growth  resident memory of `tiny`'s ranks at steps 200 and 2,000
 """
@@ -78,7 +78,7 @@ def memory(work: Path) -> None:
     peak = max(watch_ranks(command, out, "VmHWM").values())
     last = reports(out)[-1]
     print(
-        f"base: {last['source_tokens']} + {last['target_tokens']} tokens an update, "
+        f"base: {last['source_tokens']} + {last['target_tokens']} tokens a step, "
         f"{last['tokens_per_second']:.0f} tokens/s, at most {peak / 1e9:.2f} GB a rank"
     )
 

@@ -3,7 +3,7 @@
     ./run exec PYTHON bench/gpu_speed.py      where PYTHON has PyTorch
 
 Both train base and big with a vocabulary of 37,000 on synthetic sentences of WMT14's lengths, at
-25,000 tokens an update, the paper's, and at 3,125, one GPU's share of that among eight. Tokens are
+25,000 tokens a step, the paper's, and at 3,125, one GPU's share of that among eight. Tokens are
 real target tokens. "Share" is the rate of the weights' matrix products over the rate that this
 device reaches on one large product. Whatever fails or runs out of time is named, and the rest
 goes on.

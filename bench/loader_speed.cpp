@@ -1,5 +1,5 @@
 // Prints, as JSON, the target tokens a second that one rank's loader yields from DATA in the
-// paper's updates, and the private memory that the process then holds:
+// paper's steps, and the private memory that the process then holds:
 //
 //   attend-bench-loader DATA
 #include <cstdio>

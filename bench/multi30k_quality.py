@@ -45,7 +45,7 @@ def train(recipe: Recipe, work: Path, workers: int) -> None:
     start = time.monotonic()
     run("attend", "train", *recipe.config.split(), *folders, "--workers", workers)
     minutes = (time.monotonic() - start) / 60
-    print(f"{reports(work / 'run')[-1]['step']} updates; this start took {minutes:.1f} minutes")
+    print(f"{reports(work / 'run')[-1]['step']} steps; this start took {minutes:.1f} minutes")
 
 
 def choose(recipe: Recipe, work: Path) -> tuple[Path, str]:

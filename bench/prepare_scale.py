@@ -65,7 +65,7 @@ def measure_sizes(folder: Path) -> None:
 
 
 def seconds_to_train(data: Path, out: Path, step: int) -> float:
-    """From the command's start until `step` is reported, in small updates of `tiny`."""
+    """From the command's start until `step` is reported, in small steps of `tiny`."""
     settings = f"train.steps={step}", "train.log_every=1"
     command = ["attend", "train", "tiny", "--data", str(data), "--out", str(out), *settings]
     start = time.perf_counter()

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "core/config/config_file.h"
 #include "core/base/files.h"
 #include "core/base/hash.h"
 #include "core/base/json_file.h"
+#include "core/config/config_file.h"
 
 namespace attend {
 namespace {
@@ -32,9 +32,9 @@ std::string with_replaced(std::string text, std::string_view old, std::string_vi
 
 Json tensors_to_json(const std::vector<StoredTensor>& tensors) {
   Json json = Json::object();
-  for (const auto& [name, shape, pieces] : tensors) {
+  for (const auto& [name, shape, slices] : tensors) {
     Json& entry = json[name] = {{"shape", shape}, {"pieces", Json::array()}};
-    for (const auto& [shard, rows] : pieces) {
+    for (const auto& [shard, rows] : slices) {
       entry["pieces"].push_back(
           {{"shard", shard}, {"first_row", rows.begin}, {"rows", rows.size()}});
     }
@@ -46,10 +46,10 @@ std::vector<StoredTensor> tensors_from_json(const Json& json) {
   std::vector<StoredTensor> tensors;
   for (const auto& [name, entry] : json.items()) {
     StoredTensor& tensor = tensors.emplace_back(name, entry.at("shape").get<Shape>());
-    for (const Json& piece : entry.at("pieces")) {
-      const auto first = piece.at("first_row").get<int64_t>();
-      tensor.pieces.push_back(
-          {piece.at("shard"), {first, first + piece.at("rows").get<int64_t>()}});
+    for (const Json& slice : entry.at("pieces")) {
+      const auto first = slice.at("first_row").get<int64_t>();
+      tensor.slices.push_back(
+          {slice.at("shard"), {first, first + slice.at("rows").get<int64_t>()}});
     }
   }
   return tensors;
@@ -78,7 +78,7 @@ Manifest from_json(const Json& json, const fs::path& file) {
   if (json.contains("training")) {
     const Json& training = json.at("training");
     manifest.training = {.position = {training.at("epoch"), training.at("pair")},
-                         .adam_updates = training.at("adam_updates"),
+                         .applied_steps = training.at("adam_updates"),
                          .data_hash = training.at("data_hash"),
                          .random_version = training.at("random_version")};
     if (training.contains("attention")) {
@@ -119,7 +119,7 @@ void Manifest::write(const fs::path& folder) const {
   if (training) {
     json["training"] = {{"epoch", training->position.epoch},
                         {"pair", training->position.pair},
-                        {"adam_updates", training->adam_updates},
+                        {"adam_updates", training->applied_steps},
                         {"data_hash", training->data_hash},
                         {"random_version", training->random_version}};
     if (training->attention != AttentionChoice::kAuto) {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "core/base/arithmetic.h"
+#include "core/base/file_record.h"
 #include "core/config/config.h"
 #include "core/data_position.h"
-#include "core/base/file_record.h"
 #include "core/flat_layout.h"
 
 namespace attend {
@@ -26,7 +26,7 @@ inline constexpr const char* kSecondMoments = "second_moments";
 inline constexpr const char* kMovingAverage = "moving_average";
 
 // Some rows of a tensor. The shard holds them as the dataset /SLOT/NAME, for each slot.
-struct Piece {
+struct RowSlice {
   int64_t shard;
   Range rows;
 };
@@ -34,13 +34,13 @@ struct Piece {
 struct StoredTensor {
   std::string name;
   Shape shape;
-  std::vector<Piece> pieces;
+  std::vector<RowSlice> slices;
 };
 
 // What a run needs, beside the tensors, to go on.
 struct TrainingState {
   DataPosition position;
-  int64_t adam_updates = 0;  // the step, less the skipped updates
+  int64_t applied_steps = 0;  // the step, less the skipped steps
   std::string data_hash;
   int random_version = 0;
   AttentionChoice attention = AttentionChoice::kAuto;  // what the run chose on a GPU, if it has

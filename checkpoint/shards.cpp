@@ -26,41 +26,41 @@ std::vector<size_t> dimensions(const Shape& shape, int64_t rows) {
   return sizes;
 }
 
-// A piece of a shard, and where it lies in the flat buffer.
-struct PlacedPiece {
+// A slice of a shard, and where it lies in the flat buffer.
+struct PlacedSlice {
   std::string name;
   std::vector<size_t> dimensions;
   Range flat;
 };
 
-std::vector<PlacedPiece> pieces_of_shard(const Manifest& manifest, const FlatLayout& layout,
+std::vector<PlacedSlice> slices_of_shard(const Manifest& manifest, const FlatLayout& layout,
                                          int64_t shard) {
-  std::vector<PlacedPiece> placed;
-  for (const auto& [name, shape, pieces] : manifest.tensors) {
-    for (const Piece& piece : pieces) {
-      if (piece.shard != shard) continue;
+  std::vector<PlacedSlice> placed;
+  for (const auto& [name, shape, slices] : manifest.tensors) {
+    for (const RowSlice& slice : slices) {
+      if (slice.shard != shard) continue;
       const FlatLayout::Entry& entry = layout.at(name);
-      if (entry.shape != shape || piece.rows.begin < 0 || piece.rows.end > shape.front()) {
+      if (entry.shape != shape || slice.rows.begin < 0 || slice.rows.end > shape.front()) {
         throw InputError("{} is stored as {}, but the model needs {}", name, shape, entry.shape);
       }
       const int64_t width = entry.elements() / shape.front();
       placed.push_back(
           {name,
-           dimensions(shape, piece.rows.size()),
-           {entry.offset + piece.rows.begin * width, entry.offset + piece.rows.end * width}});
+           dimensions(shape, slice.rows.size()),
+           {entry.offset + slice.rows.begin * width, entry.offset + slice.rows.end * width}});
     }
   }
   return placed;
 }
 
-// Maps the pieces of a tensor onto one dataset. A missing shard reads as NaN, not as zeros.
+// Maps the slices of a tensor onto one dataset. A missing shard reads as NaN, not as zeros.
 struct VirtualTensor {
   const StoredTensor& tensor;
 
   void apply(hid_t properties) const {
     const float missing = std::numeric_limits<float>::quiet_NaN();
     H5Pset_fill_value(properties, H5T_NATIVE_FLOAT, &missing);
-    for (const auto& [shard, rows] : tensor.pieces) {
+    for (const auto& [shard, rows] : tensor.slices) {
       const std::vector<size_t> sizes = dimensions(tensor.shape, rows.size());
       std::vector<size_t> start(sizes.size());
       start.front() = rows.begin;
@@ -87,9 +87,9 @@ std::vector<StoredTensor> cut_into_shards(const FlatLayout& layout, int64_t shar
     StoredTensor& tensor = tensors.emplace_back(entry.name, entry.shape);
     const int64_t rows = entry.shape.front();
     const int64_t width = entry.elements() / rows;
-    for (int64_t row = 0; row < rows; row = tensor.pieces.back().rows.end) {
+    for (int64_t row = 0; row < rows; row = tensor.slices.back().rows.end) {
       const int64_t shard = (before + row * width) / share;
-      tensor.pieces.push_back(
+      tensor.slices.push_back(
           {shard, {row, std::min(rows, ceil_div((shard + 1) * share - before, width))}});
     }
     before += entry.elements();
@@ -98,19 +98,19 @@ std::vector<StoredTensor> cut_into_shards(const FlatLayout& layout, int64_t shar
 }
 
 Range extent_of_shard(const Manifest& manifest, const FlatLayout& layout, int64_t shard) {
-  const std::vector<PlacedPiece> pieces = pieces_of_shard(manifest, layout, shard);
-  return pieces.empty() ? Range{} : Range{pieces.front().flat.begin, pieces.back().flat.end};
+  const std::vector<PlacedSlice> slices = slices_of_shard(manifest, layout, shard);
+  return slices.empty() ? Range{} : Range{slices.front().flat.begin, slices.back().flat.end};
 }
 
 FileRecord write_shard(const fs::path& folder, const Manifest& manifest, const FlatLayout& layout,
                        int64_t shard, const std::vector<const float*>& extents) {
-  const std::vector<PlacedPiece> pieces = pieces_of_shard(manifest, layout, shard);
+  const std::vector<PlacedSlice> slices = slices_of_shard(manifest, layout, shard);
   const auto write = [&](HighFive::File& file) {
     for (size_t slot = 0; slot < manifest.slots.size(); ++slot) {
       HighFive::Group group = file.createGroup(manifest.slots[slot], reproducible_group());
-      for (const auto& [name, sizes, flat] : pieces) {
+      for (const auto& [name, sizes, flat] : slices) {
         group.createDataSet<float>(name, HighFive::DataSpace(sizes), reproducible_dataset())
-            .write_raw(extents[slot] + (flat.begin - pieces.front().flat.begin));
+            .write_raw(extents[slot] + (flat.begin - slices.front().flat.begin));
       }
     }
   };
@@ -128,11 +128,11 @@ void read_shard(const fs::path& folder, const Manifest& manifest, const FlatLayo
   }
   const fs::path path = folder / manifest.shards.at(shard).name;
   manifest.shards.at(shard).check_content(folder);
-  const std::vector<PlacedPiece> pieces = pieces_of_shard(manifest, layout, shard);
+  const std::vector<PlacedSlice> slices = slices_of_shard(manifest, layout, shard);
   read_hdf5(path, kShardFormat, [&](const HighFive::File& file) {
     for (const auto& [slot, buffer] : slots) {
       const HighFive::Group group = file.getGroup(slot);
-      for (const auto& [name, sizes, flat] : pieces) {
+      for (const auto& [name, sizes, flat] : slices) {
         const HighFive::DataSet dataset = group.getDataSet(name);
         if (dataset.getDimensions() != sizes) {
           throw InputError("{} is damaged: {} is not of the manifest's shape", path, name);

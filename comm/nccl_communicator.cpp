@@ -11,9 +11,9 @@
 
 #include "comm/communicator.h"
 #include "core/base/activity.h"
-#include "core/device/cuda_calls.h"
 #include "core/base/log.h"
 #include "core/base/progress.h"
+#include "core/device/cuda_calls.h"
 
 namespace attend {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/device/flat_tensor.h"
 #include "core/base/timing.h"
+#include "core/device/flat_tensor.h"
 
 namespace attend {
 Reducer::Reducer(const World& world, Communicator& communicator, at::Tensor gradients,

@@ -42,7 +42,7 @@ void Watchdog::watch(const std::stop_token& stop) {
     exchange_beats();
 
     if (std::ranges::any_of(peers_, [](const Peer& peer) { return peer.heard.job_has_failed; })) {
-      std::this_thread::sleep_for(kInterval);  // the first rank says why, and should end first
+      std::this_thread::sleep_for(kInterval);  // rank 0 says why, and should end first
       World::abort(kFailed);
     }
     if (const std::string fault = diagnose(); !fault.empty()) {

@@ -16,7 +16,7 @@ namespace attend {
 // or stuck, and say which it is.
 class Watchdog {
  public:
-  // `hosts` has all ranks' names on the first rank, and the first's on the others. `report` is
+  // `hosts` has all ranks' names on rank 0, and the first's on the others. `report` is
   // called, on the watchdog's thread, just before the process ends with kFailed.
   Watchdog(MpiGroup group, std::vector<std::string> hosts,
            const std::atomic<double>& timeout_seconds,

@@ -132,7 +132,7 @@ void World::sum(std::span<double> values) {
   });
 }
 
-int64_t World::least(int64_t value) {
+int64_t World::min(int64_t value) {
   agree(*all_, [&](MPI_Request* request) {
     return MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MIN, all_->comm(), request);
   });
@@ -140,7 +140,7 @@ int64_t World::least(int64_t value) {
 }
 
 std::string World::broadcast(std::string text, int from) {
-  text.resize(least(rank() == from ? std::ssize(text) : INT64_MAX));
+  text.resize(min(rank() == from ? std::ssize(text) : INT64_MAX));
   agree(*all_, [&](MPI_Request* request) {
     return MPI_Ibcast(text.data(), static_cast<int>(text.size()), MPI_CHAR, from, all_->comm(),
                       request);
@@ -163,7 +163,7 @@ void World::together(const std::function<void()>& work) {
   } catch (const std::exception& error) {
     failure = static_cast<char>(exit_status_of(error)) + message_of(error);
   }
-  const auto first_failed = static_cast<int>(least(failure.empty() ? size() : rank()));
+  const auto first_failed = static_cast<int>(min(failure.empty() ? size() : rank()));
   if (first_failed == size()) return;
   failure = broadcast(failure, first_failed);
   const std::string where = first_failed == 0 ? "" : fmt::format("rank {}: ", first_failed);

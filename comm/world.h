@@ -48,15 +48,15 @@ class World {
   int local_size() const;
   bool is_first() const { return rank() == 0; }
 
-  const std::string& host_of(int rank) const { return hosts_.at(rank); }  // on the first rank
+  const std::string& host_of(int rank) const { return hosts_.at(rank); }  // on rank 0
 
   double timeout_seconds() const { return timeout_seconds_; }
   void set_timeout(double seconds) { timeout_seconds_ = seconds; }
 
   // Replaces each value with its sum over the ranks.
   void sum(std::span<double> values);
-  int64_t least(int64_t value);
-  void barrier() { least(0); }
+  int64_t min(int64_t value);
+  void barrier() { min(0); }
   // For each flag, whether any rank has it set.
   template <size_t kCount>
   std::array<bool, kCount> any(std::array<bool, kCount> flags) {
@@ -67,7 +67,7 @@ class World {
   }
   // What rank `from` passed.
   std::string broadcast(std::string text, int from = 0);
-  // What each rank passed, on the first rank; nothing on the others.
+  // What each rank passed, on rank 0; nothing on the others.
   std::vector<std::string> gather(const std::string& text);
   // What each rank on this host passed.
   std::vector<std::string> exchange_on_host(const std::string& text);

@@ -1,4 +1,4 @@
-# The big model for many nodes, with the update size and peak rate of Ott et al. 2018.
+# The big model for many nodes, with the step size and peak rate of Ott et al. 2018.
 extends: big
 train:
   batch_tokens: 400_000

@@ -1,4 +1,4 @@
-# The tiny shape trained long, after Wu et al. 2021, for a vocabulary of 6,000. Its updates are less
+# The tiny shape trained long, after Wu et al. 2021, for a vocabulary of 6,000. Its steps are less
 # than half the size of theirs, and its dropout lower, to suit two hours on a CPU.
 extends: tiny
 model:

@@ -4,7 +4,7 @@
 
 namespace attend {
 
-// Where the next update begins. With the seed, this is all the state that reading the data has.
+// Where the next step begins. With the seed, this is all the state that reading the data has.
 struct DataPosition {
   int64_t epoch = 0;  // how many are complete
   int64_t pair = 0;   // how many of this epoch's order have been seen

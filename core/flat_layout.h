@@ -26,7 +26,7 @@ class FlatLayout {
   int64_t add(std::string name, Shape shape);
   // Leaves a gap that belongs to no tensor.
   void skip(int64_t elements) { size_ += elements; }
-  // Skips to where vector loads and matrix products like a tensor to start.
+  // Skips to where vector loads and GEMMs like a tensor to start.
   void align();
 
   const std::vector<Entry>& entries() const { return entries_; }

@@ -30,7 +30,7 @@ struct PackedSentences {
 struct PackedBatch {
   PackedSentences source;
   PackedSentences target;
-  // Where the first tokens stand in the update's global batch. Dropout is keyed by that place, so
+  // Where the first tokens stand in the step's global batch. Dropout is keyed by that place, so
   // it does not matter which rank or micro-batch a sentence lands in.
   int64_t first_source_token = 0;
   int64_t first_target_token = 0;

@@ -9,7 +9,7 @@
 #include "data/dataset.h"
 #include "data/epoch_order.h"
 
-// An update is planned for the whole job first, from the data and the PlanOptions
+// A step is planned for the whole job first, from the data and the PlanOptions
 // alone, and only then dealt to ranks and micro-batches. Every rank makes the same plan.
 namespace attend {
 

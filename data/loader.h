@@ -12,14 +12,14 @@
 
 namespace attend {
 
-// One rank's part of one update.
+// One rank's part of one step.
 struct RankBatch {
   std::vector<PackedBatch> micro_batches;  // may be none
   TokenCounts global_tokens;
   DataPosition next;
 };
 
-// Plans, deals and packs updates on a thread of its own, a few ahead of the training.
+// Plans, deals and packs steps on a thread of its own, a few ahead of the training.
 class Loader {
  public:
   struct Options {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/packed_batch.h"
-#include "model/decoder_cache.h"
 #include "model/kernels/kernels.h"
+#include "model/kv_cache.h"
 
 namespace attend {
 

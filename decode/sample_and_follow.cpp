@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "core/base/errors.h"
-#include "core/device/host_copy.h"
 #include "core/base/random.h"
+#include "core/device/host_copy.h"
 
 namespace attend {
 namespace {

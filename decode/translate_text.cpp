@@ -14,19 +14,19 @@ namespace attend {
 namespace {
 
 constexpr int64_t kLinesAtOnce = 10'000;
-constexpr int64_t kMostTokensOfLine = 8 * kLongestPiece;
+constexpr int64_t kMostTokensOfLine = 8 * kLongestSegment;
 
 struct Window {
-  std::vector<Sentence> pieces;
-  std::vector<int64_t> pieces_of_line;
+  std::vector<Sentence> segments;
+  std::vector<int64_t> segments_of_line;
   std::optional<int64_t> first_broken_line;
   bool is_last = false;
 };
 
 Window read_window(SentenceReader& input, const Vocabulary& vocabulary, int64_t longest) {
   Window window;
-  for (std::string line; std::ssize(window.pieces_of_line) < kLinesAtOnce;) {
-    if (!window.pieces_of_line.empty() && input.would_wait()) break;
+  for (std::string line; std::ssize(window.segments_of_line) < kLinesAtOnce;) {
+    if (!window.segments_of_line.empty() && input.would_wait()) break;
     window.is_last = !input.next(line);
     if (window.is_last) break;
     Sentence tokens = vocabulary.encode(line, Side::kSource);
@@ -39,20 +39,21 @@ Window read_window(SentenceReader& input, const Vocabulary& vocabulary, int64_t 
                 input.name(), input.lines_read(), tokens.size());
     }
     const bool repeats_tag = std::ssize(tokens) > longest && vocabulary.is_language_tag(tokens[0]);
-    const int64_t pieces =
+    const int64_t segments =
         ceil_div(std::ssize(tokens), repeats_tag ? std::max<int64_t>(longest - 1, 1) : longest);
-    if (pieces > 1) {
+    if (segments > 1) {
       log::warn(
           "{}, line {}: {} tokens are more than the {} of a sentence, so it is translated in {} "
-          "pieces",
-          input.name(), input.lines_read(), tokens.size(), longest, pieces);
+          "segments",
+          input.name(), input.lines_read(), tokens.size(), longest, segments);
     }
-    for (int64_t i = 0; i < pieces; ++i) {
-      const auto [begin, end] = share_of(std::ssize(tokens), i, pieces);
-      Sentence& piece = window.pieces.emplace_back(tokens.begin() + begin, tokens.begin() + end);
-      if (i > 0 && repeats_tag) piece.insert(piece.begin(), tokens[0]);
+    for (int64_t i = 0; i < segments; ++i) {
+      const auto [begin, end] = share_of(std::ssize(tokens), i, segments);
+      Sentence& segment =
+          window.segments.emplace_back(tokens.begin() + begin, tokens.begin() + end);
+      if (i > 0 && repeats_tag) segment.insert(segment.begin(), tokens[0]);
     }
-    window.pieces_of_line.push_back(pieces);
+    window.segments_of_line.push_back(segments);
   }
   if (window.first_broken_line) {
     log::warn("{}, line {}: {}", input.name(), *window.first_broken_line,
@@ -65,21 +66,21 @@ std::string list_row(int64_t line, const Hypothesis& scores, std::string_view te
   return fmt::format("{}\t{:.4f}\t{:.4f}\t{}\n", line, scores.score, scores.log_probability, text);
 }
 
-// The n-th hypothesis of a line is the n-th of each of its pieces.
-std::string output_for(int64_t line, std::span<const Hypotheses> pieces,
+// The n-th hypothesis of a line is the n-th of each of its segments.
+std::string output_for(int64_t line, std::span<const Hypotheses> segments,
                        const Vocabulary& vocabulary, const TextOptions& options) {
-  size_t count = pieces.empty() || !options.lists ? 1 : SIZE_MAX;
-  for (const Hypotheses& piece : pieces) count = std::min(count, piece.size());
+  size_t count = segments.empty() || !options.lists ? 1 : SIZE_MAX;
+  for (const Hypotheses& segment : segments) count = std::min(count, segment.size());
   std::string output;
   for (size_t n = 0; n < count; ++n) {
     Hypothesis sums;
     std::string text;
-    for (const Hypotheses& piece : pieces) {
-      const std::string part = vocabulary.decode(piece[n].tokens);
-      text += (&piece == pieces.data() ? "" : " ") +
+    for (const Hypotheses& segment : segments) {
+      const std::string part = vocabulary.decode(segment[n].tokens);
+      text += (&segment == segments.data() ? "" : " ") +
               (options.joins_subwords ? join_subwords(part) : part);
-      sums.log_probability += piece[n].log_probability;
-      sums.score += piece[n].score;
+      sums.log_probability += segment[n].log_probability;
+      sums.score += segment[n].score;
     }
     output += options.lists ? list_row(line, sums, text) : text + "\n";
   }
@@ -91,25 +92,26 @@ std::string output_for(int64_t line, std::span<const Hypotheses> pieces,
 void translate_text(const Translator& translator, const Vocabulary& vocabulary,
                     SentenceReader& input, const TextOptions& options, const WriteText& write) {
   Progress progress("Translating");
-  int64_t earlier_pieces = 0;
-  for (Window window; !window.is_last; earlier_pieces += std::ssize(window.pieces)) {
+  int64_t earlier_segments = 0;
+  for (Window window; !window.is_last; earlier_segments += std::ssize(window.segments)) {
     int64_t line = input.lines_read();
-    window = read_window(input, vocabulary, std::min(kLongestPiece, translator.longest_input()));
-    const auto show = [&](int64_t pieces) {
+    window = read_window(input, vocabulary, std::min(kLongestSegment, translator.longest_input()));
+    const auto show = [&](int64_t segments) {
       const int64_t done =
-          line + std::ssize(window.pieces_of_line) * pieces / std::ssize(window.pieces);
+          line + std::ssize(window.segments_of_line) * segments / std::ssize(window.segments);
       progress.update(
           fmt::format("{} lines", done),
           window.is_last ? std::optional(1.0 * done / input.lines_read()) : std::nullopt);
     };
     const std::vector<Hypotheses> results =
-        options.sampling ? translator.sample(window.pieces, earlier_pieces, *options.sampling, show)
-                         : translator.n_best(window.pieces, show);
+        options.sampling
+            ? translator.sample(window.segments, earlier_segments, *options.sampling, show)
+            : translator.n_best(window.segments, show);
 
     std::string text;
-    for (std::span left(results); const int64_t pieces : window.pieces_of_line) {
-      text += output_for(++line, left.first(pieces), vocabulary, options);
-      left = left.subspan(pieces);
+    for (std::span left(results); const int64_t segments : window.segments_of_line) {
+      text += output_for(++line, left.first(segments), vocabulary, options);
+      left = left.subspan(segments);
     }
     log::show_status_line("");
     write(text);

@@ -10,7 +10,7 @@
 
 namespace attend {
 
-inline constexpr int64_t kLongestPiece = 1024;  // tokens; search takes time quadratic in this
+inline constexpr int64_t kLongestSegment = 1024;  // tokens; search takes time quadratic in this
 
 struct TextOptions {
   bool joins_subwords = false;  // undoes the BPE of a model that was trained on pre-split text
@@ -22,7 +22,7 @@ using WriteText = std::function<void(std::string_view)>;
 
 // Writes one line for each line of `input`, or its list, in order: a few thousand at a time, or
 // what has come if more would have to be waited for. A line too long for the model is translated in
-// pieces, with a warning.
+// segments, with a warning.
 void translate_text(const Translator& translator, const Vocabulary& vocabulary,
                     SentenceReader& input, const TextOptions& options, const WriteText& write);
 

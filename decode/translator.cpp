@@ -126,7 +126,7 @@ std::vector<Hypotheses> Translator::decode_batch(std::span<const Sentence> sourc
   for (const int64_t i : batch) packed.add(sources[i], end_id_);
   const at::Device device = models_.front()->device();
   const Sentences source = Inputs({.source = packed}, {}, device.is_cuda()).to(device).source();
-  std::vector<DecoderCache> caches;
+  std::vector<KvCache> caches;
   caches.reserve(models_.size());
   int64_t classes = models_.front()->vocabulary_size();
   for (const Transformer* model : models_) {

@@ -4,10 +4,10 @@
 
 #include <set>
 
-#include "core/config/config_file.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/base/log.h"
+#include "core/config/config_file.h"
 #include "interop/marian.h"
 #include "interop/marian_layout.h"
 #include "interop/safetensors.h"

@@ -6,8 +6,8 @@
 
 #include "core/base/errors.h"
 #include "core/base/files.h"
-#include "core/flat_layout.h"
 #include "core/base/log.h"
+#include "core/flat_layout.h"
 #include "interop/marian_layout.h"
 #include "interop/safetensors.h"
 #include "interop/torch_file.h"

@@ -1,8 +1,8 @@
 #include "interop/own_names.h"
 
-#include "core/config/config_file.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
+#include "core/config/config_file.h"
 #include "interop/safetensors.h"
 
 namespace attend {

@@ -7,8 +7,8 @@
 
 #include "core/base/arithmetic.h"
 #include "core/base/files.h"
-#include "core/flat_layout.h"
 #include "core/base/json_file.h"
+#include "core/flat_layout.h"
 
 namespace attend {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "core/base/activity.h"
 #include "core/device/gpu.h"
+#include "train/gemm_rate.h"
 #include "train/hardware.h"
-#include "train/memory.h"
-#include "train/product_rate.h"
+#include "train/micro_batch_limit.h"
 #include "train/replica.h"
 
 namespace attend {
@@ -28,9 +28,9 @@ BenchmarkResult time_updates(World& world, const Config& config, const Dataset& 
   const auto measure_rate = [&] {
     replica.release_graphs();
     world.barrier();
-    return limit.measure_product_rate(replica, /*seconds=*/0.5);
+    return limit.measure_gemm_rate(replica, /*seconds=*/0.5);
   };
-  const ProductRate before = measure_rate();
+  const GemmRate before = measure_rate();
   Loader loader(data, limit.loader_options(), {});
   BenchmarkResult result{.setup = fmt::format("{} rank(s) of {}, {}", world.size(),
                                               describe(device), replica.description()),
@@ -63,14 +63,14 @@ BenchmarkResult time_updates(World& world, const Config& config, const Dataset& 
   }
   activity::begin(activity::Phase::kFinishing, warm_up + steps);
 
-  result.peak_memory_bytes = -world.least(-peak_memory_bytes(device));
+  result.peak_memory_bytes = -world.min(-peak_memory_bytes(device));
   std::ranges::sort(result.speeds);
   result.target_tokens = 1.0 * tokens.target / steps;
   result.seconds = seconds / steps;
   // The faster of two, so that a busy moment of the machine does not flatter the share.
-  result.product_seconds =
+  result.gemm_seconds =
       std::min(before.seconds(tokens), measure_rate().seconds(tokens)) / world.size() / steps;
-  result.product_operations = before.operations(tokens) / steps;
+  result.gemm_flops = before.operations(tokens) / steps;
   result.phases = mean_parts(timing::phases().take(), seconds, steps);
   result.ops = mean_parts(timing::ops().take(), seconds, steps);
   return result;
@@ -85,13 +85,13 @@ BenchmarkResult run_benchmark(World& world, const Config& config, const Dataset&
   if (device.is_cpu()) return result;
 
   // A GPU shows its parts only if it is waited for after each, which no graph allows.
-  Config call_by_call = config;
-  call_by_call.train.cuda_graphs = false;
-  call_by_call.train.micro_batch_tokens = result.micro_batch_tokens;
-  call_by_call.train.attention = result.attention;
+  Config eager = config;
+  eager.train.cuda_graphs = false;
+  eager.train.micro_batch_tokens = result.micro_batch_tokens;
+  eager.train.attention = result.attention;
   timing::ops().open(gpu::finish_queued_work);
   timing::phases().open(gpu::finish_queued_work);
-  BenchmarkResult parts = time_updates(world, call_by_call, data, device, warm_up, steps);
+  BenchmarkResult parts = time_updates(world, eager, data, device, warm_up, steps);
   result.phases = std::move(parts.phases);
   result.ops = std::move(parts.ops);
   return result;

@@ -6,29 +6,29 @@
 #include <vector>
 
 #include "comm/world.h"
-#include "core/config/config.h"
 #include "core/base/timing.h"
+#include "core/config/config.h"
 #include "data/dataset.h"
 
 namespace attend {
 
-// Times are the first rank's, and means over the timed updates.
+// Times are rank 0's, and means over the timed steps.
 struct BenchmarkResult {
   std::string setup;  // "2 rank(s) of 1 CPU thread(s), fp32, fused kernels, MPI"
   int64_t parameters;
   int64_t micro_batch_tokens;
   AttentionChoice attention;
-  double target_tokens;        // an update
-  std::vector<double> speeds;  // target tokens a second, of each update, slowest first
+  double target_tokens;        // a step
+  std::vector<double> speeds;  // target tokens a second, of each step, slowest first
   double seconds;
-  double product_seconds;  // that the update's matrix products take by themselves
-  double product_operations;
+  double gemm_seconds;  // that the step's GEMMs take by themselves
+  double gemm_flops;
   timing::Seconds phases;
   timing::Seconds ops;
   int64_t peak_memory_bytes;  // of the rank that took most
 };
 
-// Runs `warm_up` real updates and then times `steps` more. Writes nothing. All ranks call together.
+// Runs `warm_up` real steps and then times `steps` more. Writes nothing. All ranks call together.
 BenchmarkResult run_benchmark(World& world, const Config& config, const Dataset& data,
                               at::Device device, int64_t warm_up, int64_t steps);
 

@@ -73,7 +73,7 @@ void bind_to_cores(World& world, std::optional<int64_t> threads) {
     for (const int cpu : cores[core]) CPU_SET(cpu, &chosen);
   }
   sched_setaffinity(0, sizeof(chosen), &chosen);
-  // The same on each sharer: an update is as slow as the slowest of them.
+  // The same on each sharer: a step is as slow as the slowest of them.
   prepare_to_compute(threads.value_or(std::max<int64_t>(1, count / sharers)));
 }
 

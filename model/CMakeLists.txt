@@ -1,11 +1,10 @@
 add_library(attend_model STATIC
-  decoder_cache.cpp
   fixed_shape.cpp
   inputs.cpp
+  kv_cache.cpp
   parameters.cpp
   sinusoids.cpp
   transformer.cpp
-  twins.cpp
   kernels/cpu/kernels.cpp
   kernels/cpu/threads.cpp
   ops/adam.cpp
@@ -16,9 +15,10 @@ add_library(attend_model STATIC
   ops/deferred_sums.cpp
   ops/dropout.cpp
   ops/embed.cpp
+  ops/gemm.cpp
+  ops/op_checks.cpp
   ops/output_loss.cpp
   ops/parameter.cpp
-  ops/product.cpp
   ops/project.cpp
   ops/top_tokens.cpp)
 target_link_libraries(attend_model PUBLIC attend_device PRIVATE hwy::hwy OpenMP::OpenMP_CXX)

@@ -19,7 +19,8 @@ FixedShape fixed_shape_for(const PackedBatch& batch, int64_t length_limit) {
       length_limit,
       std::bit_ceil<uint64_t>(std::max({256, batch.source.longest(), batch.target.longest()})));
 
-  // Each dummy has at least a token a side, and there are enough to hold the rounding's rest.
+  // Each dummy has at least one source and one target token, and there are enough to hold the
+  // rounding's rest.
   const int64_t sentences = round_up(pairs + ceil_div(token_step, longest - 1), sentence_step);
   const int64_t dummies = sentences - pairs;
   return {sentences, round_up(batch.source.size() + dummies, token_step),

@@ -12,12 +12,12 @@
 namespace attend {
 namespace {
 
-constexpr int64_t kNoiseWords = 4;  // two int64
+constexpr int64_t kRngStateWords = 4;  // two int64
 
 }  // namespace
 
 int64_t Inputs::Side::end() const {
-  return round_up(at + kNoiseWords + 2 * tokens + sentences + 1, 4);
+  return round_up(at + kRngStateWords + 2 * tokens + sentences + 1, 4);
 }
 
 Inputs::Inputs(const PackedBatch& batch, std::optional<uint64_t> dropout_key, bool pinned)
@@ -40,9 +40,9 @@ Inputs::Inputs(const PackedBatch& batch, std::optional<uint64_t> dropout_key, bo
 void Inputs::fill(const Side& side, const PackedSentences& sentences, int64_t first_token,
                   uint64_t key) {
   int32_t* const start = storage_.data_ptr<int32_t>() + side.at;
-  const std::array noise{key, static_cast<uint64_t>(first_token)};
-  std::memcpy(start, noise.data(), sizeof(noise));
-  int32_t* const positions = std::ranges::copy(sentences.tokens, start + kNoiseWords).out;
+  const std::array rng_state{key, static_cast<uint64_t>(first_token)};
+  std::memcpy(start, rng_state.data(), sizeof(rng_state));
+  int32_t* const positions = std::ranges::copy(sentences.tokens, start + kRngStateWords).out;
   for (int64_t i = 0; i < side.sentences; ++i) {
     std::iota(positions + sentences.offsets[i], positions + sentences.offsets[i + 1], 0);
   }
@@ -51,12 +51,12 @@ void Inputs::fill(const Side& side, const PackedSentences& sentences, int64_t fi
 
 Sentences Inputs::view(const Side& side) const {
   const auto parts =
-      storage_.slice(0, side.at, side.at + kNoiseWords + 2 * side.tokens + side.sentences + 1)
-          .split_with_sizes({kNoiseWords, side.tokens, side.tokens, side.sentences + 1});
+      storage_.slice(0, side.at, side.at + kRngStateWords + 2 * side.tokens + side.sentences + 1)
+          .split_with_sizes({kRngStateWords, side.tokens, side.tokens, side.sentences + 1});
   return {.tokens = parts[1],
           .positions = parts[2],
           .spans = {parts[3], side.longest},
-          .noise = has_dropout_ ? parts[0].view(at::kLong) : at::Tensor()};
+          .rng_state = has_dropout_ ? parts[0].view(at::kLong) : at::Tensor()};
 }
 
 Inputs Inputs::to(at::Device device) const {

@@ -15,7 +15,7 @@ struct Sentences {
   at::Tensor tokens;     // int32 [tokens]
   at::Tensor positions;  // int32 [tokens], from 0 in each sentence
   ops::Spans spans;
-  at::Tensor noise;  // see ops::Dropout; undefined for no dropout
+  at::Tensor rng_state;  // see ops::Dropout; undefined for no dropout
   std::vector<at::Tensor>* attention_weights = nullptr;  // if set, gets those of each sub-layer
 };
 
@@ -41,7 +41,7 @@ class Inputs {
   at::Tensor targets() const { return storage_.narrow(0, targets_at_, decoder_input_.tokens); }
 
  private:
-  // Sizes, and the place in the storage of: noise, tokens, positions, offsets.
+  // Sizes, and the place in the storage of: rng_state, tokens, positions, offsets.
   struct Side {
     int64_t at, tokens, sentences, longest;
 

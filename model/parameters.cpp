@@ -99,12 +99,12 @@ WeightAndBias Parameters::add_norm(const std::string& name) {
   return {{buffers_, gain_offset, shape}, {buffers_, shift_offset, shape}};
 }
 
-void Parameters::allocate(at::Device device, at::ScalarType operand_type, bool with_gradients) {
+void Parameters::allocate(at::Device device, at::ScalarType compute_type, bool with_gradients) {
   const auto zeros = [&] {
     return at::zeros({layout_.size()}, at::dtype(at::kFloat).device(device));
   };
   buffers_->weights = zeros();
-  buffers_->operands = buffers_->weights.to(operand_type);
+  buffers_->compute_weights = buffers_->weights.to(compute_type);
   if (with_gradients) buffers_->gradients = zeros();
 }
 
@@ -128,7 +128,7 @@ void Parameters::initialize(uint64_t seed) {
 
 void Parameters::assign(const at::Tensor& weights) {
   buffers_->weights.copy_(weights);
-  buffers_->operands.copy_(buffers_->weights);  // nothing to do where they are one tensor
+  buffers_->compute_weights.copy_(buffers_->weights);  // nothing to do where they are one tensor
 }
 
 }  // namespace attend

@@ -54,8 +54,8 @@ class Parameters {
   // Lays them out, and takes no memory yet.
   Parameters(const ModelConfig& config, int64_t vocabulary_size);
 
-  // All zero. `operand_type` is what the model computes in: fp32 or bf16.
-  void allocate(at::Device device, at::ScalarType operand_type, bool with_gradients);
+  // All zero. `compute_type` is what the model computes in: fp32 or bf16.
+  void allocate(at::Device device, at::ScalarType compute_type, bool with_gradients);
   // The same values on any machine, but for the last bits of the C library's log and cos.
   void initialize(uint64_t seed);
   // Takes the values from a flat fp32 tensor on any device.

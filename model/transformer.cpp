@@ -17,7 +17,7 @@ using at::Tensor;
 
 // Inside a sub-layer. Its site lies beyond those of all sub-layers' outputs.
 ops::Dropout inner_dropout(double rate, const Sublayer& sublayer, const Sentences& input) {
-  return {rate, sublayer.dropout_site + (1U << 16), input.noise};
+  return {rate, sublayer.dropout_site + (1U << 16), input.rng_state};
 }
 
 // Lets the gradients of this layer travel to the other ranks while backward does the earlier ones.
@@ -109,7 +109,7 @@ Tensor Transformer::residual(const Sublayer& sublayer, const Tensor& x, const Se
   const auto branch = [&](ops::Shared& from) {
     return ops::Branch{ops::project(kernels_, body(from), sublayer.output.weight),
                        sublayer.output.bias,
-                       {config_.dropout, sublayer.dropout_site, input.noise}};
+                       {config_.dropout, sublayer.dropout_site, input.rng_state}};
   };
   ops::Shared skip(x);  // the residual reads it last, after the branch
   if (config_.norm == NormPlace::kPost) {
@@ -134,7 +134,7 @@ Tensor Transformer::embed(const Stack& stack, const Sentences& input, int64_t po
   // An imported model's decoder may start from <pad>, where the paper's starts from zero.
   const TokenId start = config_.pad_token == PadToken::kStart ? vocabulary_size_ - 1 : kNoToken;
   return ops::embed(kernels_, input.tokens, input.positions, parameters_.embedding, table,
-                    {config_.dropout, stack.dropout_site, input.noise}, start);
+                    {config_.dropout, stack.dropout_site, input.rng_state}, start);
 }
 
 Tensor Transformer::self_attention(const SelfAttention& sublayer, const Tensor& x,
@@ -190,7 +190,7 @@ Tensor Transformer::final_norm(const Stack& stack, const Tensor& x) const {
 
 // The decoder again, for one new token of each hypothesis.
 
-DecoderCache Transformer::start_decoding(const Sentences& source) const {
+KvCache Transformer::start_decoding(const Sentences& source) const {
   ops::Shared memory(encode(source, {}));
   std::vector<Tensor> keys_values;
   keys_values.reserve(config_.decoder_layers);
@@ -200,8 +200,7 @@ DecoderCache Transformer::start_decoding(const Sentences& source) const {
   return {source.spans, std::move(keys_values)};
 }
 
-Tensor Transformer::decode_step(std::span<const Continuation> hypotheses,
-                                DecoderCache& cache) const {
+Tensor Transformer::decode_step(std::span<const Continuation> hypotheses, KvCache& cache) const {
   const Stack& decoder = parameters_.decoder;
   const Sentences last = cache.advance(hypotheses);
   const int64_t window = config_.attention_window;

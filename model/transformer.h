@@ -4,9 +4,9 @@
 #include <span>
 
 #include "core/config/config.h"
-#include "model/decoder_cache.h"
 #include "model/inputs.h"
 #include "model/kernels/kernels.h"
+#include "model/kv_cache.h"
 #include "model/ops/autograd.h"
 #include "model/parameters.h"
 #include "model/sinusoids.h"
@@ -40,10 +40,10 @@ class Transformer {
   std::vector<at::Tensor> attention_weights(const Inputs& inputs) const;
 
   // Decoding, a token at a time. decode_step() gives the decoder's output for each hypothesis.
-  DecoderCache start_decoding(const Sentences& source) const;
-  at::Tensor decode_step(std::span<const Continuation> hypotheses, DecoderCache& cache) const;
+  KvCache start_decoding(const Sentences& source) const;
+  at::Tensor decode_step(std::span<const Continuation> hypotheses, KvCache& cache) const;
 
-  // Puts the encodings of so many positions on the device, which a CUDA graph's recording cannot.
+  // Puts the encodings of so many positions on the device, which a CUDA graph's capture cannot.
   void prepare_positions(int64_t positions) const;
 
   const ModelConfig& config() const { return config_; }

@@ -4,13 +4,13 @@ add_library(attend_train STATIC
   run/job.cpp
   run/lease.cpp
   load_model.cpp
-  memory.cpp
-  micro_step.cpp
+  micro_batch_limit.cpp
+  forward_backward.cpp
   optimizer.cpp
   run/preflight.cpp
-  product_rate.cpp
+  gemm_rate.cpp
   replica.cpp
-  reporter.cpp
+  run/metrics_log.cpp
   run/resume.cpp
   run/run_folder.cpp
   run_report.cpp

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "core/device/gpu.h"
 #include "core/base/log.h"
+#include "core/device/gpu.h"
 #include "model/fixed_shape.h"
 #include "model/inputs.h"
 #include "model/ops/autograd.h"
@@ -58,7 +58,7 @@ double attention_seconds(const FastPaths& paths, const ModelConfig& model, int64
     gpu::release_cached_memory();
     graph.emplace(memory);
     rounds();
-    graph->end_recording();
+    graph->end_capture();
   }
   // The best of a few, since a card that was idle takes a moment to reach its speed.
   double best = INFINITY;

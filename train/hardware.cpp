@@ -8,8 +8,8 @@
 #include <fstream>
 
 #include "core/base/errors.h"
-#include "core/device/gpu.h"
 #include "core/base/log.h"
+#include "core/device/gpu.h"
 #include "train/attention_choice.h"
 #include "train/slow_paths.h"
 
@@ -24,11 +24,11 @@ bool blas_is_at_home() {
   return at::hasMKL() && processor >> word >> word && word == "GenuineIntel";
 }
 
-// The first rank's setting counts: another host may not see the checkpoint that it came from yet.
+// Rank 0's setting counts: another host may not see the checkpoint that it came from yet.
 AttentionChoice choose_attention(World& world, const Config& config, const FastPaths& paths,
                                  const Trial& trial) {
   const auto given = static_cast<AttentionChoice>(
-      world.least(world.is_first() ? static_cast<int64_t>(config.train.attention) : INT64_MAX));
+      world.min(world.is_first() ? static_cast<int64_t>(config.train.attention) : INT64_MAX));
   if (!both_attentions_apply(paths, config.model, trial.dtype)) return given;
   AttentionChoice choice = given;
   std::string reason = "Attention was chosen by train.attention or earlier in this run";
@@ -61,7 +61,7 @@ FastPaths choose_fast_paths(const TrainConfig& config, at::Device device) {
   if (config.kernels == KernelChoice::kReference) return {};
   if (device.is_cpu()) {
     FastPaths paths{kernels::cpu_kernels()};
-    if (blas_is_at_home()) paths.kernels.product = nullptr;
+    if (blas_is_at_home()) paths.kernels.gemm = nullptr;
     return paths;
   }
   FastPaths paths{kernels::cuda_kernels(), config.cuda_graphs && !config.deterministic};

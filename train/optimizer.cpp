@@ -2,8 +2,8 @@
 
 #include <ATen/ops/zeros.h>
 
-#include "core/device/flat_tensor.h"
 #include "core/base/timing.h"
+#include "core/device/flat_tensor.h"
 #include "model/ops/adam.h"
 
 namespace attend {
@@ -57,12 +57,12 @@ void Optimizer::step(double learning_rate, double gradient_scale, const at::Tens
                            .weight_decay = config_.weight_decay,
                            .average_decay = config_.moving_average,
                            .norm = norm,
-                           .updates = updates_};
-  ops::count_update(model_.kernels(), squared_norm(), step);
+                           .steps = updates_};
+  ops::count_step(model_.kernels(), squared_norm(), step);
   for_owned([&](Range flat, Range kept) {
     ops::adam(
         model_.kernels(),
-        {slice(buffers.weights, flat), slice(buffers.operands, flat),
+        {slice(buffers.weights, flat), slice(buffers.compute_weights, flat),
          slice(buffers.gradients, flat), slice(first_moments_, kept), slice(second_moments_, kept),
          moving_average_.defined() ? slice(moving_average_, kept) : at::Tensor()},
         step);

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "checkpoint/manifest.h"
 #include "checkpoint/distributed/slot.h"
+#include "checkpoint/manifest.h"
 #include "comm/reducer.h"
 #include "core/config/config.h"
 #include "model/transformer.h"

@@ -6,11 +6,11 @@
 #include <cstring>
 
 #include "checkpoint/distributed/load.h"
-#include "core/device/flat_tensor.h"
-#include "core/device/gpu.h"
 #include "core/base/log.h"
 #include "core/base/random.h"
 #include "core/base/timing.h"
+#include "core/device/flat_tensor.h"
+#include "core/device/gpu.h"
 #include "train/hardware.h"
 #include "train/schedule.h"
 
@@ -57,8 +57,8 @@ Replica::Replica(World& world, const Config& config, int64_t vocabulary_size, at
       reducer_(world, *communicator_, model_->parameters().buffers().gradients, config.comm),
       optimizer_(config.train, *model_, world, *communicator_, reducer_),
       results_(at::zeros({3}, at::dtype(at::kDouble).device(device))),
-      micro_step_(*model_, config.train.label_smoothing, results_.slice(0, 0, 2),
-                  fast_paths_.graphs, reducer_.bucket_offsets()) {
+      forward_backward_(*model_, config.train.label_smoothing, results_.slice(0, 0, 2),
+                        fast_paths_.graphs, reducer_.bucket_offsets()) {
   if (device.is_cuda()) connect();
 }
 
@@ -84,7 +84,7 @@ at::Tensor Replica::update(int64_t step, const RankBatch& batch) {
     const timing::Scope phase(timing::phases(), "forward and backward");
     for (const PackedBatch& micro_batch : batch.micro_batches) {
       const bool is_last = &micro_batch == &batch.micro_batches.back();
-      micro_step_.run(micro_batch, dropout_key, is_last ? send : nullptr);
+      forward_backward_.run(micro_batch, dropout_key, is_last ? send : nullptr);
     }
   });
   // The others are waiting for this rank's buckets. A NaN in the last makes them all skip the
@@ -105,7 +105,7 @@ at::Tensor Replica::update(int64_t step, const RankBatch& batch) {
 void Replica::with_room(const std::function<void()>& work) {
   if (finds_memory(work)) return;
   if (uses_graphs())
-    log::info("No memory is left beside the CUDA graphs, which will be recorded anew");
+    log::info("No memory is left beside the CUDA graphs, which will be captured anew");
   release_graphs();
   work();
 }
@@ -121,7 +121,7 @@ bool Replica::fits(const PackedBatch& batch) {
 }
 
 void Replica::initialize() {
-  // Hosts may differ in their C library's last bits, so all take the first rank's values.
+  // Hosts may differ in their C library's last bits, so all take rank 0's values.
   world_.on_first_rank([&] { model_->parameters().initialize(config_.train.seed); });
   const at::Tensor& weights = model_->parameters().buffers().weights;
   communicator_->add_up(weights);
@@ -146,7 +146,7 @@ void Replica::resume(const std::filesystem::path& folder, const Manifest& manife
     return slot.name == kMovingAverage && std::ranges::count(manifest.slots, slot.name) == 0;
   });
   load(folder, manifest, stored);
-  optimizer_.restore(stored, manifest.training->adam_updates);
+  optimizer_.restore(stored, manifest.training->applied_steps);
 }
 
 std::vector<Slot> Replica::state() {
@@ -162,7 +162,7 @@ std::vector<Slot> Replica::state() {
 }
 
 std::string Replica::description() const {
-  const at::ScalarType dtype = model_->parameters().embedding.operand_type();
+  const at::ScalarType dtype = model_->parameters().embedding.compute_type();
   const bool pads = self_attention_path(model_->kernels(), config_.model, dtype) ==
                     ops::AttentionPath::kReference;
   return fmt::format("{}, {}, {}{}",

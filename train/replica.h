@@ -8,7 +8,7 @@
 #include "comm/reducer.h"
 #include "data/loader.h"
 #include "model/transformer.h"
-#include "train/micro_step.h"
+#include "train/forward_backward.h"
 #include "train/optimizer.h"
 #include "train/self_check.h"
 
@@ -29,7 +29,7 @@ class Replica {
   // Whether forward and backward over `batch` find enough memory. This rank may call it alone.
   bool fits(const PackedBatch& batch);
   bool uses_graphs() const { return fast_paths_.graphs; }
-  void release_graphs() { micro_step_.release_graphs(); }
+  void release_graphs() { forward_backward_.release_graphs(); }
   // Runs `work`, and if it finds no memory beside the graphs', once more without them. This rank
   // may call it alone, and `work` must not communicate.
   void with_room(const std::function<void()>& work);
@@ -41,7 +41,7 @@ class Replica {
 
   // What a checkpoint holds: the weights, then the optimizer's slots.
   std::vector<Slot> state();
-  int64_t adam_updates() const { return optimizer_.updates(); }
+  int64_t applied_steps() const { return optimizer_.updates(); }
 
   Communicator& communicator() { return *communicator_; }
   const Transformer& model() const { return *model_; }
@@ -59,7 +59,7 @@ class Replica {
   Reducer reducer_;
   Optimizer optimizer_;
   at::Tensor results_;  // what update() returns a copy of; graphs add to it
-  MicroStep micro_step_;
+  ForwardBackward forward_backward_;
   bool ran_out_of_memory_ = false;
 };
 

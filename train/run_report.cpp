@@ -61,7 +61,7 @@ void add_translations(const fs::path& checkpoint, const std::vector<Sample>& sam
   std::vector<Sentence> sources;
   for (const Sample& sample : samples) {
     Sentence& source = sources.emplace_back(vocabulary.encode(sample.source, Side::kSource));
-    source.resize(std::min({std::ssize(source), translator.longest_input(), kLongestPiece}));
+    source.resize(std::min({std::ssize(source), translator.longest_input(), kLongestSegment}));
   }
   const std::vector<Hypothesis> outputs = translator.translate(sources);
   for (const Hypothesis& output : outputs)

@@ -6,15 +6,15 @@
 #include <algorithm>
 
 #include "core/base/log.h"
-#include "model/ops/product.h"
-#include "train/micro_step.h"
+#include "model/ops/gemm.h"
+#include "train/forward_backward.h"
 
 namespace attend {
 namespace {
 
-constexpr std::string_view kProductCheck = "matrix_product";  // has nothing to fall back on
+constexpr std::string_view kGemmCheck = "matrix_product";  // has nothing to fall back on
 
-// As in a run, a shape is recorded that has never run call by call. The batch that is compared is
+// As in a run, a shape is captured that has never run eagerly. The batch that is compared is
 // another of that shape: stale tokens, offsets or dropout keys would show.
 double replay_difference(const kernels::Kernels& kernels, const Trial& trial) {
   ModelConfig config = trial.model;
@@ -33,7 +33,7 @@ double replay_difference(const kernels::Kernels& kernels, const Trial& trial) {
   const int64_t middle = model.parameters().decoder.layers.front().first_offset;
 
   const at::Tensor sums = at::zeros({2}, at::dtype(at::kDouble).device(trial.device));
-  const auto results = [&](MicroStep& step, const PackedBatch& batch, uint64_t key) {
+  const auto results = [&](ForwardBackward& step, const PackedBatch& batch, uint64_t key) {
     gradients.zero_();
     sums.zero_();
     at::Tensor at_middle;
@@ -52,7 +52,7 @@ double replay_difference(const kernels::Kernels& kernels, const Trial& trial) {
     std::ranges::reverse(side->offsets);
     for (int32_t& offset : side->offsets) offset = side->size() - offset;
   }
-  MicroStep step(model, /*smoothing=*/0.1, sums, /*use_graphs=*/true, {middle, 0});
+  ForwardBackward step(model, /*smoothing=*/0.1, sums, /*use_graphs=*/true, {middle, 0});
   PackedBatch larger = compared;
   for (int64_t pair = 0; pair < 16; ++pair) {
     for (PackedSentences* side : {&larger.source, &larger.target}) side->add({}, 0);
@@ -62,12 +62,12 @@ double replay_difference(const kernels::Kernels& kernels, const Trial& trial) {
   const int64_t earlier_replays = step.replays();
   const std::vector<at::Tensor> replayed = results(step, compared, 2);
   if (step.replays() == earlier_replays) throw Error("no graph was replayed");
-  step.release_graphs();  // so the next runs call by call
+  step.release_graphs();  // so the next runs eagerly
   return largest_difference(replayed, results(step, compared, 2));
 }
 
-// Fused and reference ops share this product, so no twin would notice it going wrong.
-double mixed_product_difference(const Trial& trial) {
+// Fused and reference ops share this product, so no check would notice it going wrong.
+double mixed_gemm_difference(const Trial& trial) {
   const auto pattern = [&](int64_t rows, int64_t columns) {
     return at::arange(rows * columns, at::dtype(at::kFloat).device(trial.device))
         .square()
@@ -78,7 +78,7 @@ double mixed_product_difference(const Trial& trial) {
   const at::Tensor b = pattern(24, 56).to(trial.dtype);
   const at::Tensor sum = pattern(40, 56);
   const at::Tensor expected = sum.add(a.to(at::kDouble).mm(b.to(at::kDouble)));
-  ops::accumulate_product({}, sum, a, b);
+  ops::accumulate_gemm({}, sum, a, b);
   return largest_difference({&sum, 1}, {&expected, 1});
 }
 
@@ -94,7 +94,7 @@ CheckResult check_on_all_ranks(World* world, std::string_view name, const Trial&
     result.detail = message_of(error);
   }
   if (world == nullptr || world->size() == 1) return result;
-  const auto failed = static_cast<int>(world->least(result.passed ? world->size() : world->rank()));
+  const auto failed = static_cast<int>(world->min(result.passed ? world->size() : world->rank()));
   if (failed == world->size()) return result;
   return {result.name, false,
           fmt::format("on rank {}, {}", failed, world->broadcast(result.detail, failed))};
@@ -122,14 +122,14 @@ Trial trial_for(const ModelConfig& model, int64_t vocabulary_size, at::Device de
 }
 
 std::vector<CheckResult> check_fast_paths(World* world, const Trial& trial, FastPaths& paths) {
-  std::vector results{check_on_all_ranks(world, kProductCheck, trial,
-                                         [&] { return mixed_product_difference(trial); })};
-  for (const Twin& twin : all_twins()) {
-    if (!twin.is_fused(paths.kernels, trial) || (twin.is_for_training_only && !trial.trains))
+  std::vector results{
+      check_on_all_ranks(world, kGemmCheck, trial, [&] { return mixed_gemm_difference(trial); })};
+  for (const OpCheck& check : all_op_checks()) {
+    if (!check.is_fused(paths.kernels, trial) || (check.is_for_training_only && !trial.trains))
       continue;
-    results.push_back(check_on_all_ranks(world, twin.name, trial,
-                                         [&] { return twin.difference(paths.kernels, trial); }));
-    if (!results.back().passed) twin.switch_off(paths.kernels);
+    results.push_back(check_on_all_ranks(world, check.name, trial,
+                                         [&] { return check.difference(paths.kernels, trial); }));
+    if (!results.back().passed) check.switch_off(paths.kernels);
   }
   // Reference attention pads each sentence to the longest, and a graph must allow for a long one.
   paths.graphs = paths.graphs && self_attention_path(paths.kernels, trial.model, trial.dtype) !=
@@ -146,7 +146,7 @@ void keep_what_works(World* world, const Trial& trial, KernelChoice choice, Fast
   for (const auto& [name, passed, detail] : check_fast_paths(world, trial, paths)) {
     if (passed) continue;
     const std::string failure = fmt::format("{} failed its self-check ({})", name, detail);
-    if (name == kProductCheck) throw JointError(kFailed, failure + ". Try train.precision=fp32");
+    if (name == kGemmCheck) throw JointError(kFailed, failure + ". Try train.precision=fp32");
     if (choice == KernelChoice::kFused) {
       throw JointError(kFailed, failure + ". train.kernels=auto goes on without it");
     }

@@ -6,7 +6,7 @@
 
 #include "comm/world.h"
 #include "model/ops/attention.h"
-#include "model/twins.h"
+#include "model/ops/op_checks.h"
 
 // A GPU is seldom at hand where this code is written, so it checks itself where it runs.
 namespace attend {
@@ -25,14 +25,14 @@ ops::AttentionPath self_attention_path(const kernels::Kernels& kernels, const Mo
 struct CheckResult {
   std::string name;
   bool passed;
-  std::string detail;  // of the first rank that failed, else of the first rank
+  std::string detail;  // of rank 0 that failed, else of rank 0
 };
 
 // The model's own widths and variants, on a small batch.
 Trial trial_for(const ModelConfig& model, int64_t vocabulary_size, at::Device device,
                 at::ScalarType dtype, bool trains = true);
 
-// Compares each fused op with its reference twin, and a graph's replay with the plain step. What
+// Compares each fused op with its reference, and a graph's replay with the plain step. What
 // fails on any rank is switched off in `paths` on all of them. `world` is null outside a job.
 std::vector<CheckResult> check_fast_paths(World* world, const Trial& trial, FastPaths& paths);
 

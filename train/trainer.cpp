@@ -52,13 +52,13 @@ Trainer::Trainer(World& world, const Job& job, at::Device device,
       config_(job.config),
       stop_requested_(stop_requested),
       replica_(world, with_kept_attention(job), job.data.vocabulary().size(), device),
-      reporter_(world, config_, job.run,
-                pairs_an_epoch(job.data.training(), config_.train.corpus_weights)),
+      metrics_(world, config_, job.run,
+               pairs_an_epoch(job.data.training(), config_.train.corpus_weights)),
       saver_(world, replica_.model().parameters().layout(),
              [&job](const fs::path& folder) { return job.data.vocabulary().save(folder); }) {}
 
 ExitStatus Trainer::run() {
-  reporter_.pause_for([&] { prepare(); });
+  metrics_.pause_for([&] { prepare(); });
   while (!is_finished(config_.train, point_) && !stop_reason_) {
     activity::begin(Phase::kTraining, point_.step + 1);
     if (read_ahead_) read_ahead_->check();
@@ -73,14 +73,14 @@ ExitStatus Trainer::run() {
     }
     ++point_.step;
     point_.position = batch.next;
-    reporter_.add_update(point_, batch.global_tokens, result);
+    metrics_.add_update(point_, batch.global_tokens, result);
 
     valid_nll_.reset();
-    if (is_time_to_validate(config_, point_)) reporter_.pause_for([&] { validate(); });
+    if (is_time_to_validate(config_, point_)) metrics_.pause_for([&] { validate(); });
     if (is_time_to_save(config_, point_)) {
-      reporter_.pause_for([&] { save(CheckpointKind::kScheduled); });
+      metrics_.pause_for([&] { save(CheckpointKind::kScheduled); });
     } else if (stop_reason_ || agreed.save_by_clock) {
-      reporter_.pause_for([&] { save(CheckpointKind::kRecovery); });
+      metrics_.pause_for([&] { save(CheckpointKind::kRecovery); });
     }
   }
   return finish();
@@ -97,9 +97,8 @@ void Trainer::prepare() {
   std::optional<StoredModel> resumed = restore();
   check_room(world_, job_, point_);
   micro_batch_.emplace(world_, config_, job_.data.training(), replica_, job_.run.path());
-  world_.together([&] {
-    reporter_.compare_with(micro_batch_->measure_product_rate(replica_, /*seconds=*/0.1));
-  });
+  world_.together(
+      [&] { metrics_.compare_with(micro_batch_->measure_gemm_rate(replica_, /*seconds=*/0.1)); });
   forget_setup_memory(model.device());
   log::info("{}; updates of {} tokens, in micro-batches of at most {}", replica_.description(),
             config_.train.batch_tokens, micro_batch_->tokens());
@@ -123,7 +122,7 @@ void Trainer::count_stale_validations() {
   if (config_.train.patience == 0) return;
   int64_t stale = INT64_MAX;
   world_.on_first_rank([&] { stale = job_.run.stale_validations(); });
-  point_.stale_validations = world_.least(stale);
+  point_.stale_validations = world_.min(stale);
   if (point_.stale_validations < config_.train.patience) return;
   log::info("The validation loss has not fallen in {} validations, so the run ends",
             point_.stale_validations);
@@ -152,7 +151,7 @@ std::optional<StoredModel> Trainer::restore() {
   world_.on_first_rank([&] {
     job_.run.rewind(point_.step);
     lacks_validation = job_.run.validations_at(point_.step) < std::ssize(job_.data.validation());
-    reporter_.start_after(point_.step);
+    metrics_.start_after(point_.step);
     if (resumed) return;
     job_.data.vocabulary().save(job_.run.path());
     job_.run.write_samples(job_.data.samples(kSamplePairs));
@@ -199,7 +198,7 @@ void Trainer::validate() {
     if (!result) return;
     results.push_back(*result);
   }
-  for (const ValidationResult& result : results) reporter_.add_validation(point_.step, result);
+  for (const ValidationResult& result : results) metrics_.add_validation(point_.step, result);
   if (!results.empty() && std::isfinite(results.front().nll)) valid_nll_ = results.front().nll;
   owes_validation_ = false;
   count_stale_validations();
@@ -216,7 +215,7 @@ void Trainer::save(CheckpointKind kind) {
                           .vocabulary_size = vocabulary.size(),
                           .vocabulary_fingerprint = vocabulary.fingerprint(),
                           .training = {{.position = point_.position,
-                                        .adam_updates = replica_.adam_updates(),
+                                        .applied_steps = replica_.applied_steps(),
                                         .data_hash = job_.data.content_hash(),
                                         .random_version = kRandomVersion,
                                         .attention = replica_.attention()}},
@@ -224,7 +223,7 @@ void Trainer::save(CheckpointKind kind) {
   const RunCheckpoints checkpoints(job_.run.path());
   const fs::path folder = checkpoints.path_for(point_.step);
   // While updates are being skipped, the older checkpoints are the ones worth having.
-  const int64_t keep = reporter_.is_skipping() ? 0 : config_.checkpoint.keep;
+  const int64_t keep = metrics_.is_skipping() ? 0 : config_.checkpoint.keep;
   saver_.start(folder, manifest, replica_.state(), [=, keep_best = config_.checkpoint.keep_best] {
     log::info("Saved {}", folder);
     checkpoints.prune(keep, keep_best);

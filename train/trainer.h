@@ -8,10 +8,10 @@
 #include "core/base/progress.h"
 #include "data/loader.h"
 #include "data/read_ahead.h"
-#include "train/run/job.h"
-#include "train/memory.h"
+#include "train/micro_batch_limit.h"
 #include "train/replica.h"
-#include "train/reporter.h"
+#include "train/run/job.h"
+#include "train/run/metrics_log.h"
 #include "train/schedule.h"
 
 namespace attend {
@@ -52,7 +52,7 @@ class Trainer {
   Stopwatch since_start_;
   Stopwatch since_save_;
   Replica replica_;
-  Reporter reporter_;
+  MetricsLog metrics_;
   Saver saver_;
   std::optional<MicroBatchLimit> micro_batch_;
   std::optional<ReadAhead> read_ahead_;  // on one rank of each node

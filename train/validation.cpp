@@ -7,8 +7,8 @@
 
 #include "core/base/arithmetic.h"
 #include "data/vocabulary/word_list.h"
-#include "score/bleu.h"
 #include "decode/translator.h"
+#include "score/bleu.h"
 
 namespace attend {
 namespace {

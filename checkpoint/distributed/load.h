@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "checkpoint/manifest.h"
 #include "checkpoint/distributed/slot.h"
+#include "checkpoint/manifest.h"
 #include "comm/communicator.h"
 
 namespace attend {

@@ -7,9 +7,9 @@
 #include <map>
 
 #include "checkpoint/shards.h"
-#include "core/device/flat_tensor.h"
 #include "core/base/hash.h"
 #include "core/base/json_file.h"
+#include "core/device/flat_tensor.h"
 
 namespace attend {
 namespace {

@@ -7,15 +7,15 @@
 #include <future>
 #include <optional>
 
-#include "checkpoint/model_files.h"
 #include "checkpoint/distributed/slot.h"
+#include "checkpoint/model_files.h"
 #include "comm/world.h"
 #include "core/base/files.h"
 
 namespace attend {
 
 // Writes checkpoints in the background, from a snapshot. First each rank's thread writes one shard
-// into a staging folder; then the first rank's completes the folder and renames it, so that it
+// into a staging folder; then rank 0's completes the folder and renames it, so that it
 // appears whole or not at all. The threads never communicate: the ranks move from stage to stage
 // together, in advance().
 class Saver {

@@ -21,7 +21,7 @@ struct Range {
   constexpr bool operator==(const Range&) const = default;
 };
 
-// The `index`-th of `parts` consecutive, nearly equal pieces of [0, total).
+// The `index`-th of `parts` consecutive, nearly equal parts of [0, total).
 constexpr Range share_of(int64_t total, int64_t index, int64_t parts) {
   return {total * index / parts, total * (index + 1) / parts};
 }

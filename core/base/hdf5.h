@@ -12,7 +12,7 @@
 namespace attend {
 
 // Creates `file`, stamps it with its format, lets `write` fill it, and syncs it to disk. It is
-// built in memory, in one piece if `expected_bytes` is about right.
+// built in memory, in one allocation if `expected_bytes` is about right.
 void write_hdf5(const std::filesystem::path& file, const FileFormat& format,
                 const std::function<void(HighFive::File&)>& write, size_t expected_bytes = 0);
 

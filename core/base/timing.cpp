@@ -4,16 +4,16 @@
 
 namespace attend::timing {
 
-void Ledger::open(std::function<void()> settle) {
+void Profile::open(std::function<void()> settle) {
   is_open_ = true;
   settle_ = std::move(settle);
 }
 
-Seconds Ledger::take() {
+Seconds Profile::take() {
   return std::exchange(seconds_, {});
 }
 
-void Ledger::switch_to(std::string_view name) {
+void Profile::switch_to(std::string_view name) {
   if (!is_open_) return;
   if (settle_ && std::uncaught_exceptions() == 0) settle_();
   const double seconds = std::exchange(since_switch_, {}).seconds();
@@ -21,14 +21,14 @@ void Ledger::switch_to(std::string_view name) {
   current_ = name;
 }
 
-Ledger& phases() {
-  thread_local Ledger ledger(/*is_open=*/true);
-  return ledger;
+Profile& phases() {
+  thread_local Profile profile(/*is_open=*/true);
+  return profile;
 }
 
-Ledger& ops() {
-  thread_local Ledger ledger(/*is_open=*/false);
-  return ledger;
+Profile& ops() {
+  thread_local Profile profile(/*is_open=*/false);
+  return profile;
 }
 
 }  // namespace attend::timing

@@ -12,9 +12,9 @@ namespace attend::timing {
 using Seconds = std::map<std::string_view, double>;
 
 // Charges each moment to one name: that of the innermost Scope.
-class Ledger {
+class Profile {
  public:
-  explicit Ledger(bool is_open) : is_open_(is_open) {}
+  explicit Profile(bool is_open) : is_open_(is_open) {}
 
   // `settle` runs before each reading of the clock, to wait for a GPU.
   void open(std::function<void()> settle = {});
@@ -32,23 +32,23 @@ class Ledger {
   Seconds seconds_;
 };
 
-Ledger& phases();  // of an update; always open
-Ledger& ops();     // closed but in attend bench
+Profile& phases();  // of a step; always open
+Profile& ops();     // closed but in attend bench
 
 inline constexpr std::string_view kWaitingForData = "waiting for data";
 inline constexpr std::string_view kWaitingForRanks = "waiting for ranks";
 
 class Scope {
  public:
-  Scope(Ledger& ledger, std::string_view name) : ledger_(ledger), outer_(ledger.current()) {
-    ledger.switch_to(name);
+  Scope(Profile& profile, std::string_view name) : profile_(profile), outer_(profile.current()) {
+    profile.switch_to(name);
   }
-  ~Scope() { ledger_.switch_to(outer_); }
+  ~Scope() { profile_.switch_to(outer_); }
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
 
  private:
-  Ledger& ledger_;
+  Profile& profile_;
   std::string_view outer_;
 };
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-// Every setting, typed, with the paper's base model as the default. core/config/settings.cpp gives each
-// its key, its range and its description.
+// Every setting, typed, with the paper's base model as the default. core/config/settings.cpp gives
+// each its key, its range and its description.
 namespace attend {
 
 enum class Positions { kSinusoidal, kLearned };

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/config/config_file.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
+#include "core/config/config_file.h"
 #include "core/config/yaml_file.h"
 
 namespace attend {

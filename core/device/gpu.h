@@ -45,27 +45,27 @@ double seconds_of(const std::function<void()>& work);
 int64_t peak_memory_bytes(int index);
 void forget_peak_memory(int index);
 
-// Gives back what LibTorch holds but does not use, which it cannot do while a graph is recorded.
+// Gives back what LibTorch holds but does not use, which it cannot do while a graph is captured.
 // Returns how many bytes that was.
 int64_t release_cached_memory();
 
-// CUDA loads a kernel on its first launch. Drivers before 545 may refuse that during a recording.
-bool loads_kernels_while_recording();
+// CUDA loads a kernel on its first launch. Drivers before 545 may refuse that during a capture.
+bool loads_kernels_while_capturing();
 
 // A pool for what graphs allocate. Graphs that share one must be replayed one after another.
 struct GraphMemory {
-  // Taken in one piece by the first graph. Tensors of any sizes can then be cut from it, whereas
-  // the pieces taken for one shape's tensors would each be a little too small for a larger shape's.
+  // Taken in one block by the first graph. Tensors of any sizes can then be cut from it, whereas
+  // the blocks taken for one shape's tensors would each be a little too small for a larger shape's.
   int64_t bytes = 0;
   std::pair<uint64_t, uint64_t> id;
 };
 
-// A CUDA graph of the work that this thread queues between the constructor and end_recording().
+// A CUDA graph of the work that this thread queues between the constructor and end_capture().
 class Graph {
  public:
   explicit Graph(GraphMemory& memory);
 
-  void end_recording();
+  void end_capture();
   void replay();
 
  private:

@@ -55,7 +55,7 @@ int64_t release_cached_memory() {
   refuse();
 }
 
-bool loads_kernels_while_recording() {
+bool loads_kernels_while_capturing() {
   refuse();
 }
 
@@ -63,7 +63,7 @@ Graph::Graph(GraphMemory& /*memory*/) {
   refuse();
 }
 
-void Graph::end_recording() {
+void Graph::end_capture() {
   refuse();
 }
 

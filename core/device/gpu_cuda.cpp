@@ -6,10 +6,10 @@
 #include <c10/cuda/CUDAStream.h>
 
 #include "core/base/activity.h"
-#include "core/device/cuda_calls.h"
 #include "core/base/errors.h"
-#include "core/device/gpu.h"
 #include "core/base/log.h"
+#include "core/device/cuda_calls.h"
+#include "core/device/gpu.h"
 
 namespace attend {
 
@@ -164,17 +164,17 @@ int64_t release_cached_memory() {
   return before - reserved_bytes(c10::cuda::current_device()).current;
 }
 
-bool loads_kernels_while_recording() {
+bool loads_kernels_while_capturing() {
   return driver_cuda_version() >= 12030;
 }
 
 struct Graph::State {
   at::cuda::CUDAGraph graph;
   c10::MempoolId_t pool;
-  bool recording = false;
+  bool capturing = false;
 
   void end() {
-    recording = false;
+    capturing = false;
     cudaStreamCaptureStatus status{};
     check_cuda(cudaStreamIsCapturing(current_cuda_stream(), &status));
     try {
@@ -189,10 +189,10 @@ struct Graph::State {
     }
   }
 
-  // An error has cut the recording short. The stream is of no use until that is ended.
+  // An error has cut the capture short. The stream is of no use until that is ended.
   ~State() {
     try {
-      if (recording) end();
+      if (capturing) end();
     } catch (const std::exception& error) {
       log::write(log::Level::kWarning, message_of(error));
     }
@@ -205,11 +205,11 @@ Graph::Graph(GraphMemory& memory) : state_(std::make_shared<State>()) {
   state_->pool = memory.id;
   // In the global mode, the communicator's threads could not ask about their events meanwhile.
   state_->graph.capture_begin(state_->pool, cudaStreamCaptureModeThreadLocal);
-  state_->recording = true;
+  state_->capturing = true;
   if (is_first) c10::cuda::CUDACachingAllocator::get()->allocate(memory.bytes);  // and free it
 }
 
-void Graph::end_recording() {
+void Graph::end_capture() {
   state_->end();
 }
 

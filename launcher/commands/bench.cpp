@@ -1,15 +1,15 @@
 #include <algorithm>
 
+#include "core/base/json_file.h"
 #include "core/config/config_file.h"
 #include "core/device/gpu.h"
-#include "core/base/json_file.h"
 #include "data/synthetic.h"
+#include "launcher/benchmark.h"
 #include "launcher/commands/commands.h"
 #include "launcher/cores.h"
 #include "launcher/devices.h"
 #include "launcher/rank.h"
 #include "launcher/workers.h"
-#include "launcher/benchmark.h"
 #include "train/run/job.h"
 #include "train/run/preflight.h"
 
@@ -36,8 +36,8 @@ Json bench_json(const BenchmarkResult& result) {
           {"tokens_per_second", result.target_tokens / result.seconds},
           {"slowest_tokens_per_second", result.speeds.front()},
           {"fastest_tokens_per_second", result.speeds.back()},
-          {"product_gflops", result.product_operations / result.product_seconds / 1e9},
-          {"product_share", result.product_seconds / result.seconds},
+          {"product_gflops", result.gemm_flops / result.gemm_seconds / 1e9},
+          {"product_share", result.gemm_seconds / result.seconds},
           {"peak_memory_bytes", result.peak_memory_bytes},
           {"phase_seconds", result.phases},
           {"op_seconds", result.ops}};
@@ -59,14 +59,14 @@ std::string table_of(std::string_view heading, const timing::Seconds& parts) {
 std::string bench_text(const BenchmarkResult& result) {
   return fmt::format(
       "{:.1f}M parameters on {}\n"
-      "{:.0f} target tokens an update, in micro-batches of at most {}\n\n"
-      "{:.0f} target tokens a second ({:.0f} to {:.0f}), {:.1f} ms an update\n"
-      "{:.0f}% of the rate of the matrix products alone, which is {:.0f} GFLOP/s\n"
+      "{:.0f} target tokens a step, in micro-batches of at most {}\n\n"
+      "{:.0f} target tokens a second ({:.0f} to {:.0f}), {:.1f} ms a step\n"
+      "{:.0f}% of the rate of the GEMMs alone, which is {:.0f} GFLOP/s\n"
       "{:.2f} GB of peak memory a rank\n{}{}",
       result.parameters / 1e6, result.setup, result.target_tokens, result.micro_batch_tokens,
       result.target_tokens / result.seconds, result.speeds.front(), result.speeds.back(),
-      1e3 * result.seconds, 100 * result.product_seconds / result.seconds,
-      result.product_operations / result.product_seconds / 1e9, result.peak_memory_bytes / 1e9,
+      1e3 * result.seconds, 100 * result.gemm_seconds / result.seconds,
+      result.gemm_flops / result.gemm_seconds / 1e9, result.peak_memory_bytes / 1e9,
       table_of("By phase", result.phases), table_of("By op", result.ops));
 }
 
@@ -116,7 +116,7 @@ int run(const BenchArguments& arguments) {
 
 void add_bench_command(CommandLine& command_line) {
   Command command = command_line.add_command(
-      "bench", "Times real updates, and shows where the time goes. Writes nothing.",
+      "bench", "Times real steps, and shows where the time goes. Writes nothing.",
       "attend bench base --workers 2 train.batch_tokens=3500");
   const auto arguments = std::make_shared<BenchArguments>();
   command
@@ -135,10 +135,10 @@ void add_bench_command(CommandLine& command_line) {
            "Ranks to start on this host; by default one a GPU, or one")
       .range(1, 4096)
       .shown_as("N");
-  command.add("--warm-up", arguments->warm_up, "Updates left out: 1 on a CPU, 30 on a GPU")
+  command.add("--warm-up", arguments->warm_up, "Steps left out: 1 on a CPU, 30 on a GPU")
       .range(0, 1e6)
       .shown_as("N");
-  command.add("--steps", arguments->steps, "Updates timed: 5 on a CPU, 50 on a GPU")
+  command.add("--steps", arguments->steps, "Steps timed: 5 on a CPU, 50 on a GPU")
       .range(1, 1e6)
       .shown_as("N");
   command.add("--json", arguments->json, "Print JSON");

@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "core/config/config_file.h"
 #include "core/base/errors.h"
+#include "core/config/config_file.h"
 #include "core/config/settings.h"
 #include "launcher/commands/commands.h"
 

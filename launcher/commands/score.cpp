@@ -10,9 +10,9 @@
 #include "core/base/log.h"
 #include "data/text/sentence_reader.h"
 #include "data/text/utf8.h"
+#include "launcher/commands/commands.h"
 #include "score/bootstrap.h"
 #include "score/chrf.h"
-#include "launcher/commands/commands.h"
 
 namespace attend {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/config/config_file.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/base/log.h"
+#include "core/config/config_file.h"
 #include "core/config/sweep_file.h"
 #include "launcher/commands/commands.h"
 #include "launcher/rank.h"

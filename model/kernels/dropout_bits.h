@@ -16,7 +16,7 @@ namespace attend::kernels {
 struct Dropout {
   // On the device, so that a CUDA graph can be replayed with other values: the key of (seed, step)
   // and the place of row 0 in the global batch. Null where nothing is dropped.
-  const int64_t* noise;
+  const int64_t* rng_state;
   uint32_t site;
   uint32_t threshold;  // a channel is dropped if its bits are below this
   float scale;         // of the kept ones
@@ -30,7 +30,7 @@ inline constexpr uint32_t kChannelMultiplier2 = 0x735a2d97;
 
 // 64 well-mixed bits for a token, computed once a row.
 ATTEND_HOST_DEVICE inline uint64_t row_key(const Dropout& dropout, int64_t row) {
-  uint64_t x = dropout.noise[0] + dropout.site * kSiteStride + dropout.noise[1] + row;
+  uint64_t x = dropout.rng_state[0] + dropout.site * kSiteStride + dropout.rng_state[1] + row;
   x = (x ^ (x >> 30)) * kRowMultiplier1;
   x = (x ^ (x >> 27)) * kRowMultiplier2;
   return x ^ (x >> 31);

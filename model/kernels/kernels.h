@@ -38,7 +38,7 @@ struct Strided {
 
 // c[rows, columns] = a[rows, depth] b[depth, columns], plus `bias` in each row or plus c itself.
 // Each factor is dense along its rows or along its columns.
-struct Product {
+struct Gemm {
   int64_t rows;
   int64_t depth;
   int64_t columns;
@@ -172,11 +172,11 @@ struct SumOfSquares {
 inline constexpr int kPartsOfNorm = 1024;
 
 // *norm = sqrt(*squared_norm) * gradient_scale, and one more update if that is finite.
-struct CountUpdate {
+struct CountStep {
   const double* squared_norm;
   double gradient_scale;
   double* norm;
-  int64_t* updates;
+  int64_t* steps;
 };
 
 // One Adam update, or none if `norm` is not finite. Either way it clears the gradients.
@@ -187,11 +187,11 @@ struct Adam {
   float beta2;
   float epsilon;
   float gradient_scale;
-  float clip_norm;         // 0: none
-  float weight_factor;     // weight decay: what is left of a weight before its update
-  float least_new_share;   // of the weights in their moving average
-  const double* norm;      // of all gradients, scaled; on the device, as is the next
-  const int64_t* updates;  // this one included
+  float clip_norm;        // 0: none
+  float weight_factor;    // weight decay: what is left of a weight before its update
+  float least_new_share;  // of the weights in their moving average
+  const double* norm;     // of all gradients, scaled; on the device, as is the next
+  const int64_t* steps;   // this one included
   float* gradients;
   float* weights;
   float* first_moments;
@@ -273,7 +273,7 @@ struct KernelPair {
   Kernel<Arguments> backward;
 };
 
-// The fused kernels of one device. Where one is absent its op runs the reference twin, so an empty
+// The fused kernels of one device. Where one is absent its op runs the reference, so an empty
 // set is `train.kernels=reference`.
 struct Kernels {
   std::optional<KernelPair<Embed>> embed;
@@ -283,11 +283,11 @@ struct Kernels {
   Kernel<CachedAttention> cached_attention;
   Kernel<CrossEntropy> cross_entropy;
   Kernel<TopTokens> top_tokens;
-  Kernel<Product> product;
+  Kernel<Gemm> gemm;
   Kernel<ColumnSums> column_sums;
   Kernel<Totals> totals;
   Kernel<SumOfSquares> sum_of_squares;
-  Kernel<CountUpdate> count_update;
+  Kernel<CountStep> count_step;
   Kernel<Adam> adam;
   void (*finish_sums)(std::span<const PartialSums>);  // whose totals all differ
 

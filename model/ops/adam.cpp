@@ -14,7 +14,7 @@ void reference(const AdamBuffers& buffers, const AdamStep& step) {
   const Tensor m = buffers.first_moments.lerp(g, 1 - step.beta1);
   const Tensor v = buffers.second_moments.lerp(g.square(), 1 - step.beta2);
   const auto unbiased = [&](const Tensor& moment, double beta) {
-    return moment.div(at::pow(beta, step.updates.to(at::kDouble)).neg().add(1));
+    return moment.div(at::pow(beta, step.steps.to(at::kDouble)).neg().add(1));
   };
   const Tensor direction =
       unbiased(m, step.beta1).div(unbiased(v, step.beta2).sqrt().add(step.epsilon));
@@ -26,7 +26,7 @@ void reference(const AdamBuffers& buffers, const AdamStep& step) {
   update(buffers.first_moments, m);
   update(buffers.second_moments, v);
   if (const Tensor& average = buffers.moving_average; average.defined()) {
-    const Tensor share = step.updates.to(at::kFloat).reciprocal().clamp_min(1 - step.average_decay);
+    const Tensor share = step.steps.to(at::kFloat).reciprocal().clamp_min(1 - step.average_decay);
     update(average, average.lerp(buffers.weights, share));
   }
   buffers.gradients.zero_();
@@ -44,7 +44,7 @@ void fused(const Kernels& kernels, const AdamBuffers& buffers, const AdamStep& s
                 .weight_factor = static_cast<float>(1 - step.learning_rate * step.weight_decay),
                 .least_new_share = static_cast<float>(1 - step.average_decay),
                 .norm = step.norm.const_data_ptr<double>(),
-                .updates = step.updates.const_data_ptr<int64_t>(),
+                .steps = step.steps.const_data_ptr<int64_t>(),
                 .gradients = buffers.gradients.data_ptr<float>(),
                 .weights = buffers.weights.data_ptr<float>(),
                 .first_moments = buffers.first_moments.data_ptr<float>(),
@@ -57,14 +57,14 @@ void fused(const Kernels& kernels, const AdamBuffers& buffers, const AdamStep& s
 
 void adam(const Kernels& kernels, const AdamBuffers& buffers, const AdamStep& step) {
   const timing::Scope scope = timed("Adam");
-  const bool has_copy = buffers.operands.scalar_type() == at::kBFloat16;
+  const bool has_copy = buffers.compute_weights.scalar_type() == at::kBFloat16;
   const bool kernel_copies = has_copy && kernels.adam != nullptr && kernels.reads_bf16;
   if (kernels.adam != nullptr) {
-    fused(kernels, buffers, step, kernel_copies ? buffers.operands.data_ptr() : nullptr);
+    fused(kernels, buffers, step, kernel_copies ? buffers.compute_weights.data_ptr() : nullptr);
   } else {
     reference(buffers, step);
   }
-  if (has_copy && !kernel_copies) buffers.operands.copy_(buffers.weights);
+  if (has_copy && !kernel_copies) buffers.compute_weights.copy_(buffers.weights);
 }
 
 void add_squares(const Kernels& kernels, const Tensor& values, const Tensor& total) {
@@ -81,14 +81,14 @@ void add_squares(const Kernels& kernels, const Tensor& values, const Tensor& tot
                           scratch.data_ptr<float>()});
 }
 
-void count_update(const Kernels& kernels, const Tensor& squared_norm, const AdamStep& step) {
+void count_step(const Kernels& kernels, const Tensor& squared_norm, const AdamStep& step) {
   const timing::Scope scope = timed("Adam");
-  if (kernels.count_update == nullptr) {
-    step.updates.add_(step.norm.copy_(squared_norm.sqrt().mul(step.gradient_scale)).isfinite());
+  if (kernels.count_step == nullptr) {
+    step.steps.add_(step.norm.copy_(squared_norm.sqrt().mul(step.gradient_scale)).isfinite());
     return;
   }
-  kernels.count_update({squared_norm.const_data_ptr<double>(), step.gradient_scale,
-                        step.norm.data_ptr<double>(), step.updates.data_ptr<int64_t>()});
+  kernels.count_step({squared_norm.const_data_ptr<double>(), step.gradient_scale,
+                      step.norm.data_ptr<double>(), step.steps.data_ptr<int64_t>()});
 }
 
 }  // namespace attend::ops

@@ -9,7 +9,7 @@ namespace attend::ops {
 // The same stretch of each flat buffer.
 struct AdamBuffers {
   at::Tensor weights;
-  at::Tensor operands;  // kept equal to the weights
+  at::Tensor compute_weights;  // kept equal to the weights
   at::Tensor gradients;
   at::Tensor first_moments;
   at::Tensor second_moments;
@@ -26,8 +26,8 @@ struct AdamStep {
   double weight_decay = 0;
   double average_decay = 0;  // early on the average is a plain mean, and so needs no start value
   // Scalars on the device, so that the host need not wait to know whether to skip.
-  at::Tensor norm;     // fp64: of all gradients, scaled. If it is not finite, no weight changes
-  at::Tensor updates;  // int64: how many, this one included
+  at::Tensor norm;   // fp64: of all gradients, scaled. If it is not finite, no weight changes
+  at::Tensor steps;  // int64: how many, this one included
 };
 
 // total += the sum of the squares of a flat fp32 tensor. `total` is an fp64 scalar.
@@ -35,9 +35,9 @@ void add_squares(const kernels::Kernels& kernels, const at::Tensor& values,
                  const at::Tensor& total);
 
 // Sets step.norm from the unscaled gradients' `squared_norm`. If it is finite, adds 1 to
-// step.updates.
-void count_update(const kernels::Kernels& kernels, const at::Tensor& squared_norm,
-                  const AdamStep& step);
+// step.steps.
+void count_step(const kernels::Kernels& kernels, const at::Tensor& squared_norm,
+                const AdamStep& step);
 
 // Also clears the gradients.
 void adam(const kernels::Kernels& kernels, const AdamBuffers& buffers, const AdamStep& step);

@@ -9,8 +9,8 @@ namespace {
 
 Tensor reference(const Tensor& x, const Branch& branch, const WeightAndBias& norm) {
   Tensor sum = x.to(at::kFloat);
-  if (branch.product.defined()) {
-    sum = sum.add(branch.dropout(branch.product.add(branch.bias.tracked())));
+  if (branch.projected.defined()) {
+    sum = sum.add(branch.dropout(branch.projected.add(branch.bias.tracked())));
   }
   if (!norm.weight.defined()) return sum;
   return at::layer_norm(sum, {sum.size(1)}, norm.weight.tracked(), norm.bias.tracked(),
@@ -33,7 +33,7 @@ struct NormCall {
             .statistics = statistics.data_ptr<float>()};
   }
 
-  // With a branch, `sum` holds its product until then.
+  // With a branch, `sum` holds its projected until then.
   Tensor forward(const Kernels& kernels, const Tensor& residual) {
     Tensor output = norm.weight.defined() ? empty_as(sum) : sum;
     statistics = empty_floats({sum.size(0), 2}, sum);
@@ -75,13 +75,13 @@ Tensor add_norm(const Kernels& kernels, const Tensor& x, const Branch& branch,
   const timing::Scope scope = timed("add and norm");
   if (!fuses_add_norm(kernels, x.size(1))) return reference(x, branch, norm).to(x.scalar_type());
   const Tensor residual = readable(kernels, x);
-  const Tensor product = readable(kernels, branch.product);
-  NormCall call{branch.bias, branch.dropout, norm, product};
+  const Tensor projected = readable(kernels, branch.projected);
+  NormCall call{branch.bias, branch.dropout, norm, projected};
   const Tensor output = call.forward(kernels, residual);
   const auto backward = [call, &kernels](const Tensor& gradient) {
     return call.backward(kernels, gradient, {});
   };
-  return differentiable(output, {residual, product}, backward).to(x.scalar_type());
+  return differentiable(output, {residual, projected}, backward).to(x.scalar_type());
 }
 
 Tensor layer_norm(const Kernels& kernels, Shared& x, const WeightAndBias& norm) {

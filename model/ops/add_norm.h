@@ -9,12 +9,12 @@ namespace attend::ops {
 
 // A sub-layer's output, before the bias of its last projection.
 struct Branch {
-  at::Tensor product;  // [tokens, d_model]; the op may overwrite it
+  at::Tensor projected;  // [tokens, d_model]; the op may overwrite it
   Parameter bias;
   Dropout dropout;
 };
 
-// LayerNorm(x + dropout(product + bias)). An empty `norm` leaves out the LayerNorm.
+// LayerNorm(x + dropout(projected + bias)). An empty `norm` leaves out the LayerNorm.
 Tensor add_norm(const kernels::Kernels& kernels, const Tensor& x, const Branch& branch,
                 const WeightAndBias& norm);
 

@@ -50,13 +50,13 @@ Tensor padded(const Tensor& rows, const Spans& spans, int64_t heads) {
 }
 
 Tensor weights_of(const Qkv& x, const AttentionLayout& layout) {
-  const auto& [heads, queries, keys, visibility, dropout] = layout;
+  const auto& [heads, queries, keys, mask, dropout] = layout;
   const auto ints = queries.offsets.options();
   const Tensor key = at::arange(keys.longest, ints);
   const Tensor ahead = key.sub(at::arange(queries.longest, ints).unsqueeze(1));
   const Tensor unseen = key.ge(keys.offsets.diff().view({-1, 1, 1, 1}))
-                            .logical_or(ahead.gt(visibility.reach_ahead()))
-                            .logical_or(ahead.lt(-visibility.reach_back()));
+                            .logical_or(ahead.gt(mask.reach_ahead()))
+                            .logical_or(ahead.lt(-mask.reach_back()));
   // Not minus infinity: a padding row that sees no key would turn the gradients into NaN.
   return scores_of(padded(x.q, queries, heads.count), padded(x.k, keys, heads.count))
       .masked_fill(unseen, -1e30)
@@ -64,7 +64,7 @@ Tensor weights_of(const Qkv& x, const AttentionLayout& layout) {
 }
 
 Tensor reference(const Qkv& x, const AttentionLayout& layout) {
-  const auto& [heads, queries, keys, visibility, dropout] = layout;
+  const auto& [heads, queries, keys, mask, dropout] = layout;
   const auto ints = queries.offsets.options();
   Tensor weights = weights_of(x, layout);
   if (dropout.active()) {
@@ -91,7 +91,7 @@ Tensor library(const Tensor& queries, const Tensor& keys_values, const Attention
   // Backward checks that no sentence is said to be longer than the whole.
   const int64_t longest_query = std::min(layout.queries.longest, rows.q.size(0));
   const int64_t longest_key = std::min(layout.keys.longest, rows.k.size(0));
-  const int64_t mask = layout.visibility.causal ? 1 : 0;  // causal from the top left, or none
+  const int64_t mask = layout.mask.causal ? 1 : 0;  // causal from the top left, or none
   Tensor output, log_sums, seed, offset;
   std::tie(output, log_sums, seed, offset, std::ignore, std::ignore) =
       at::_efficient_attention_forward(x.q, x.k, x.v, /*bias=*/std::nullopt, layout.queries.offsets,
@@ -130,8 +130,8 @@ kernels::Attention arguments(const Qkv& x, const Tensor& output, const Tensor& l
           .sentences = layout.queries.sentences(),
           .query_offsets = layout.queries.offsets.const_data_ptr<int32_t>(),
           .key_offsets = layout.keys.offsets.const_data_ptr<int32_t>(),
-          .reach_back = layout.visibility.reach_back(),
-          .reach_ahead = layout.visibility.reach_ahead(),
+          .reach_back = layout.mask.reach_back(),
+          .reach_ahead = layout.mask.reach_ahead(),
           .dropout = layout.dropout.for_kernel(),
           .queries = rows_of(x.q),
           .keys = rows_of(x.k),
@@ -224,8 +224,8 @@ Tensor attention(const Kernels& kernels, const Projected& queries, const Project
                  const AttentionLayout& layout) {
   const timing::Scope scope = timed("attention");
   const at::ScalarType type = queries.values.scalar_type();
-  const AttentionPath path = attention_path(kernels, layout.heads, type, layout.visibility.window,
-                                            layout.dropout.active());
+  const AttentionPath path =
+      attention_path(kernels, layout.heads, type, layout.mask.window, layout.dropout.active());
   if (path == AttentionPath::kFused && kernels.attention_on_tensor_cores) {
     return fused(kernels, queries, keys_values, layout);
   }

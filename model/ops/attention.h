@@ -17,7 +17,7 @@ struct Spans {
 };
 
 // Which keys of its own sentence a query sees.
-struct Visibility {
+struct AttentionMask {
   bool causal = false;
   int64_t window = 0;  // at most this far away; 0 is any distance
 
@@ -29,8 +29,8 @@ struct AttentionLayout {
   kernels::Heads heads;
   Spans queries;
   Spans keys;  // a sentence with queries has at least one key
-  Visibility visibility;
-  Dropout dropout;  // of the weights, with the noise of the queries
+  AttentionMask mask;
+  Dropout dropout;  // of the weights, with the rng_state of the queries
 };
 
 // The result of a projection whose bias was added in its epilogue, and is owed its gradient.

@@ -9,53 +9,53 @@
 namespace attend::ops {
 namespace {
 
-Tensor reference(const Tensor& product, const Parameter& bias, Activation activation) {
-  const Tensor x = product.add(bias.tracked());
+Tensor reference(const Tensor& projected, const Parameter& bias, Activation activation) {
+  const Tensor x = projected.add(bias.tracked());
   if (activation == Activation::kRelu) return x.relu();
   return activation == Activation::kGelu ? at::gelu(x) : at::silu(x);
 }
 
-// `output`, as computed from `product`. After a ReLU both are the same memory.
-Tensor with_backward(const Kernels& kernels, const Tensor& output, const Tensor& product,
+// `output`, as computed from `projected`. After a ReLU both are the same memory.
+Tensor with_backward(const Kernels& kernels, const Tensor& output, const Tensor& projected,
                      const Parameter& bias, Activation activation, const Dropout& dropout) {
-  return differentiable(output, {product}, [=, &kernels](const Tensor& gradient) {
+  return differentiable(output, {projected}, [=, &kernels](const Tensor& gradient) {
     const Tensor dense = gradient.contiguous();
-    const Tensor product_gradient = empty_as(dense);
+    const Tensor projected_gradient = empty_as(dense);
     const SumScratch scratch = sum_scratch(kernels, dense.size(1), dense);
     kernels.bias_activation->backward({.shape = shape_of(dense),
                                        .activation = activation,
                                        .dropout = dropout.for_kernel(),
-                                       .input = product.data_ptr(),
+                                       .input = projected.data_ptr(),
                                        .bias = bias.value_data(),
                                        .output_gradient = dense.data_ptr(),
-                                       .input_gradient = product_gradient.data_ptr(),
+                                       .input_gradient = projected_gradient.data_ptr(),
                                        .bias_gradient = bias.gradient_data(),
                                        .scratch = scratch.for_kernel});
-    return std::vector{product_gradient};
+    return std::vector{projected_gradient};
   });
 }
 
-Tensor fused(const Kernels& kernels, const Tensor& product, const Parameter& bias,
+Tensor fused(const Kernels& kernels, const Tensor& projected, const Parameter& bias,
              Activation activation, const Dropout& dropout) {
-  const Tensor output = activation == Activation::kRelu ? product : empty_as(product);
-  kernels.bias_activation->forward({.shape = shape_of(product),
+  const Tensor output = activation == Activation::kRelu ? projected : empty_as(projected);
+  kernels.bias_activation->forward({.shape = shape_of(projected),
                                     .activation = activation,
                                     .dropout = dropout.for_kernel(),
-                                    .input = product.data_ptr(),
+                                    .input = projected.data_ptr(),
                                     .bias = bias.value_data(),
                                     .output = output.data_ptr()});
-  return with_backward(kernels, output, product, bias, activation, dropout);
+  return with_backward(kernels, output, projected, bias, activation, dropout);
 }
 
 }  // namespace
 
-Tensor bias_activation(const Kernels& kernels, const Tensor& product, const Parameter& bias,
+Tensor bias_activation(const Kernels& kernels, const Tensor& projected, const Parameter& bias,
                        Activation activation, const Dropout& dropout) {
   const timing::Scope scope = timed("bias and activation");
-  const Tensor output = kernels.bias_activation
-                            ? fused(kernels, readable(kernels, product), bias, activation, dropout)
-                            : dropout(reference(product, bias, activation));
-  return output.to(product.scalar_type());
+  const Tensor output = kernels.bias_activation ? fused(kernels, readable(kernels, projected), bias,
+                                                        activation, dropout)
+                                                : dropout(reference(projected, bias, activation));
+  return output.to(projected.scalar_type());
 }
 
 Tensor project_and_activate(const Kernels& kernels, Shared& x, const WeightAndBias& projection,

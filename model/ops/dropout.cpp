@@ -24,19 +24,19 @@ Tensor low_half(const Tensor& x) {
 
 kernels::Dropout Dropout::for_kernel() const {
   if (!active()) return {};
-  return {noise.const_data_ptr<int64_t>(), site, static_cast<uint32_t>(rate * 0x1p32),
+  return {rng_state.const_data_ptr<int64_t>(), site, static_cast<uint32_t>(rate * 0x1p32),
           static_cast<float>(1 / (1 - rate))};
 }
 
 Tensor Dropout::operator()(const Tensor& x) const {
   if (!active()) return x;
   using namespace kernels;
-  const Tensor rows = at::arange(x.size(0), noise.options()).unsqueeze(1);
-  Tensor key = rows.add(noise.sum()).add(static_cast<int64_t>(site * kSiteStride));
+  const Tensor rows = at::arange(x.size(0), rng_state.options()).unsqueeze(1);
+  Tensor key = rows.add(rng_state.sum()).add(static_cast<int64_t>(site * kSiteStride));
   key = scramble(scramble(key, 30, kRowMultiplier1), 27, kRowMultiplier2);
   key = key.bitwise_xor(shift_right(key, 31));
 
-  Tensor bits = low_half(key.add(at::arange(x.size(1), noise.options())));
+  Tensor bits = low_half(key.add(at::arange(x.size(1), rng_state.options())));
   bits = low_half(scramble(bits, 16, kChannelMultiplier1)).bitwise_xor(shift_right(key, 32));
   bits = low_half(scramble(bits, 15, kChannelMultiplier2));
   const kernels::Dropout rule = for_kernel();

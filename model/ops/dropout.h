@@ -10,11 +10,11 @@ namespace attend::ops {
 struct Dropout {
   double rate = 0;
   uint32_t site = 0;
-  at::Tensor noise;  // int64 [2]: see kernels::Dropout. Undefined outside training
+  at::Tensor rng_state;  // int64 [2]: see kernels::Dropout. Undefined outside training
 
-  bool active() const { return rate > 0 && noise.defined(); }
+  bool active() const { return rate > 0 && rng_state.defined(); }
   kernels::Dropout for_kernel() const;
-  // The reference twin of what the kernels do to x [tokens, width].
+  // The reference of what the kernels do to x [tokens, width].
   at::Tensor operator()(const at::Tensor& x) const;
 };
 

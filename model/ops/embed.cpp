@@ -23,7 +23,7 @@ Tensor fused(const Kernels& kernels, const Tensor& tokens, const Tensor& positio
   const int64_t d_model = table.value().size(1);
   const Tensor output =
       at::empty({tokens.size(0), d_model},
-                tokens.options().dtype(kernels.reads_bf16 ? table.operand_type() : at::kFloat));
+                tokens.options().dtype(kernels.reads_bf16 ? table.compute_type() : at::kFloat));
   const auto arguments = [=, shape = shape_of(output)] {
     return kernels::Embed{.shape = shape,
                           .tokens = tokens.const_data_ptr<int32_t>(),
@@ -60,7 +60,7 @@ Tensor embed(const Kernels& kernels, const Tensor& tokens, const Tensor& positio
       kernels.embed ? fused(kernels, tokens, positions, table, position_table, dropout, start_token)
                     : reference(tokens.masked_fill(tokens.lt(0), start_token), positions, table,
                                 position_table, dropout);
-  return x.to(table.operand_type());
+  return x.to(table.compute_type());
 }
 
 }  // namespace attend::ops

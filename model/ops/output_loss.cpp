@@ -5,7 +5,7 @@
 
 #include "core/base/arithmetic.h"
 #include "model/ops/fused.h"
-#include "model/ops/product.h"
+#include "model/ops/gemm.h"
 #include "model/ops/project.h"
 
 namespace attend::ops {
@@ -30,15 +30,15 @@ Tensor reference(const Kernels& kernels, const Tensor& hidden, const WeightAndBi
 Tensor fused(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& output,
              int64_t classes, const Tensor& targets, double smoothing, const Tensor& sums) {
   const int64_t tokens = hidden.size(0);
-  const Tensor matrix = output.weight.operand();
-  const Tensor bias = output.bias.defined() ? output.bias.operand() : Tensor();
+  const Tensor matrix = output.weight.compute_value();
+  const Tensor bias = output.bias.defined() ? output.bias.compute_value() : Tensor();
   const Tensor losses = empty_floats({tokens, 2}, hidden);
   Tensor hidden_gradient = hidden.requires_grad() ? empty_as(hidden) : Tensor();
   const int64_t chunks = ceil_div(tokens, kernels.logit_rows);
   for (int64_t chunk = 0; chunk < chunks; ++chunk) {
     const auto [first, end] = share_of(tokens, chunk, chunks);
     const Tensor input = hidden.detach().slice(0, first, end);
-    const Tensor logits = readable(kernels, product(kernels, input, matrix.t(), bias));
+    const Tensor logits = readable(kernels, gemm(kernels, input, matrix.t(), bias));
     kernels.cross_entropy({.shape = shape_of(logits),
                            .classes = classes,
                            .smoothing = static_cast<float>(smoothing),
@@ -47,8 +47,8 @@ Tensor fused(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& 
                            .losses = losses.data_ptr<float>() + 2 * first});
     if (!hidden_gradient.defined()) continue;
     const Tensor logit_gradient = logits.to(input.scalar_type());
-    product_into(kernels, hidden_gradient.slice(0, first, end), logit_gradient, matrix);
-    accumulate_product(kernels, output.weight.gradient(), logit_gradient.t(), input);
+    gemm_into(kernels, hidden_gradient.slice(0, first, end), logit_gradient, matrix);
+    accumulate_gemm(kernels, output.weight.gradient(), logit_gradient.t(), input);
     if (!bias.defined()) continue;
     add_bias_gradient(kernels, logits, output.bias);
     finish_deferred_sums();  // the next chunk adds to the same total

@@ -10,9 +10,9 @@ namespace attend::ops {
 
 // The flat buffers that all parameters of a model are views into.
 struct FlatBuffers {
-  at::Tensor weights;    // fp32
-  at::Tensor operands;   // what matrix products read: `weights` itself, or a bf16 copy
-  at::Tensor gradients;  // fp32; undefined in a model that only translates
+  at::Tensor weights;          // fp32
+  at::Tensor compute_weights;  // what GEMMs read: `weights` itself, or a bf16 copy
+  at::Tensor gradients;        // fp32; undefined in a model that only translates
 };
 
 class Parameter {
@@ -23,10 +23,10 @@ class Parameter {
 
   bool defined() const { return buffers_ != nullptr; }
   int64_t offset() const { return offset_; }
-  at::ScalarType operand_type() const { return buffers_->operands.scalar_type(); }
+  at::ScalarType compute_type() const { return buffers_->compute_weights.scalar_type(); }
 
   at::Tensor value() const { return view(buffers_->weights); }
-  at::Tensor operand() const { return view(buffers_->operands); }
+  at::Tensor compute_value() const { return view(buffers_->compute_weights); }
   at::Tensor gradient() const { return view(buffers_->gradients); }
 
   // For the reference ops: value(), such that autograd adds its gradient to gradient().

@@ -1,7 +1,7 @@
 #include "model/ops/project.h"
 
 #include "model/ops/fused.h"
-#include "model/ops/product.h"
+#include "model/ops/gemm.h"
 
 namespace attend::ops {
 
@@ -15,14 +15,14 @@ Tensor project(const Kernels& kernels, Shared& x, const Parameter& weight,
                const Epilogue& epilogue) {
   const timing::Scope scope = timed("projection biases");  // all but the products
   const Tensor input = x.tensor().detach();
-  const Tensor matrix = weight.operand();
-  const Tensor bias = epilogue.bias.defined() ? epilogue.bias.operand() : Tensor();
-  const Tensor output = epilogue.relu ? product_with_relu(input, matrix.t(), bias)
-                                      : product(kernels, input, matrix.t(), bias);
+  const Tensor matrix = weight.compute_value();
+  const Tensor bias = epilogue.bias.defined() ? epilogue.bias.compute_value() : Tensor();
+  const Tensor output = epilogue.relu ? gemm_with_relu(input, matrix.t(), bias)
+                                      : gemm(kernels, input, matrix.t(), bias);
   return x.read_into(output, [=, &kernels](const Tensor& gradient, const Tensor& later) {
-    accumulate_product(kernels, weight.gradient(), gradient.t(), input);
-    if (!later.defined()) return product(kernels, gradient, matrix);
-    accumulate_product(kernels, later, gradient, matrix);
+    accumulate_gemm(kernels, weight.gradient(), gradient.t(), input);
+    if (!later.defined()) return gemm(kernels, gradient, matrix);
+    accumulate_gemm(kernels, later, gradient, matrix);
     return later;
   });
 }

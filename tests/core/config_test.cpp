@@ -1,7 +1,7 @@
 #include "core/config/config.h"
 
-#include "core/config/config_file.h"
 #include "core/base/json_file.h"
+#include "core/config/config_file.h"
 #include "core/config/settings.h"
 #include "tests/support/scratch.h"
 

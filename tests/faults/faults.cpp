@@ -1,6 +1,6 @@
 // Preloaded into attend by the system tests, to bring about faults that the product has no switch
-// for. ATTEND_FAULT is "KIND RANK FIRST LAST": it strikes that rank (-1 is all) in those updates,
-// counted from 1 in this process. Start-up counts as update 1.
+// for. ATTEND_FAULT is "KIND RANK FIRST LAST": it strikes that rank (-1 is all) in those steps,
+// counted from 1 in this process. Start-up counts as step 1.
 //
 //   memory      allocations of 150 KB or more fail       nan     the gradients sent hold a NaN
 //   hang        the computing thread sleeps for ever     drift   the sums received are a little off
@@ -21,7 +21,7 @@
 
 namespace {
 
-std::atomic<int> update = 1;
+std::atomic<int> step = 1;
 std::atomic<bool> model_is_ready = false;
 
 bool strikes(std::string_view kind) {
@@ -38,7 +38,7 @@ bool strikes(std::string_view kind) {
       is_ours = rank == -1 || std::to_string(rank) == own_rank;
     }
   } fault;
-  return fault.is_ours && fault.kind == kind && update >= fault.first && update <= fault.last;
+  return fault.is_ours && fault.kind == kind && step >= fault.first && step <= fault.last;
 }
 
 float* being_reduced = nullptr;
@@ -50,10 +50,10 @@ extern "C" {
 
 // NOLINTBEGIN(readability-identifier-naming): the names are MPI's
 
-// Each update ends in an all-reduce of its two loss sums.
+// Each step ends in an all-reduce of its two loss sums.
 int MPI_Iallreduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op,
                    MPI_Comm comm, MPI_Request* request) {
-  if (type == MPI_DOUBLE && count == 2) ++update;
+  if (type == MPI_DOUBLE && count == 2) ++step;
   if (type == MPI_FLOAT) {
     if (strikes("nan")) *static_cast<float*>(receive) = NAN;
     being_reduced = static_cast<float*>(receive);
@@ -79,7 +79,7 @@ int posix_memalign(void** memory, size_t alignment, size_t bytes) noexcept {
       reinterpret_cast<decltype(&posix_memalign)>(dlsym(RTLD_NEXT, "posix_memalign"));
   if (alignment != 64 || gettid() != getpid()) return real(memory, alignment, bytes);
   while (strikes("hang")) sleep(1);
-  return bytes >= 150'000 && (model_is_ready || update > 1) && strikes("memory")
+  return bytes >= 150'000 && (model_is_ready || step > 1) && strikes("memory")
              ? ENOMEM
              : real(memory, alignment, bytes);
 }
@@ -90,7 +90,7 @@ int fsync(int descriptor) {
   const std::string name =
       std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), ignored)
           .filename();
-  if (name.starts_with(".metrics")) model_is_ready = true;  // the first rank is about to probe
+  if (name.starts_with(".metrics")) model_is_ready = true;  // rank 0 is about to probe
   if (name.starts_with("shard-") && strikes("slow-disk")) {
     std::this_thread::sleep_for(
         std::chrono::duration<double>(std::strtod(std::getenv("ATTEND_FAULT_SECONDS"), nullptr)));

@@ -3,17 +3,17 @@
 #include <fstream>
 
 #include "checkpoint/manifest.h"
-#include "core/config/config_file.h"
 #include "core/base/hash.h"
+#include "core/config/config_file.h"
 #include "core/config/sweep_file.h"
 #include "data/fetch/fetched_corpus.h"
 #include "data/manifest.h"
 #include "data/text/pair_reader.h"
 #include "data/text/utf8.h"
 #include "data/vocabulary/word_list.h"
+#include "interop/pickle.h"
 #include "score/bleu.h"
 #include "score/chrf.h"
-#include "interop/pickle.h"
 #include "tests/support/scratch_folder.h"
 
 namespace attend {

@@ -65,17 +65,18 @@ class Gpu : public testing::Test {
   at::Device device = at::kCPU;
 };
 
-TEST_F(Gpu, KernelsMatchTheirTwins) {
-  for (const Twin& twin : all_twins()) {
-    EXPECT_GT(expect_twins_agree(twin, kernels::cuda_kernels(), device, 24), 0) << twin.name;
+TEST_F(Gpu, KernelsMatchTheirReferences) {
+  for (const OpCheck& check : all_op_checks()) {
+    EXPECT_GT(expect_op_matches_reference(check, kernels::cuda_kernels(), device, 24), 0)
+        << check.name;
   }
 }
 
-TEST_F(Gpu, AttentionKernelsMatchTheirTwinAtEveryHeadSize) {
-  const Twin& twin = *std::ranges::find(all_twins(), "attention", &Twin::name);
+TEST_F(Gpu, AttentionKernelsMatchTheirReferenceAtEveryHeadSize) {
+  const OpCheck& check = *std::ranges::find(all_op_checks(), "attention", &OpCheck::name);
   for (uint64_t seed = 0; seed < 16; ++seed) {
     const Trial trial = attention_trial(seed, device);
-    EXPECT_LE(twin.difference(kernels::cuda_kernels(), trial), trial.tolerance())
+    EXPECT_LE(check.difference(kernels::cuda_kernels(), trial), trial.tolerance())
         << "seed " << seed;
   }
 }

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "model/twins.h"
+#include "model/ops/op_checks.h"
 #include "tests/support/small_model.h"
 
 namespace attend {

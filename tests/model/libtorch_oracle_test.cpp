@@ -9,8 +9,8 @@
 #include <map>
 
 #include "model/ops/adam.h"
+#include "model/ops/op_checks.h"
 #include "model/transformer.h"
-#include "model/twins.h"
 
 namespace attend {
 namespace {
@@ -255,7 +255,7 @@ TEST(AgainstLibTorch, Adam) {
                  .epsilon = 1e-9,
                  .gradient_scale = 1.0 / 7,
                  .norm = at::ones({}, at::kDouble),
-                 .updates = at::full({}, step, at::kLong)});
+                 .steps = at::full({}, step, at::kLong)});
     }
     EXPECT_LE((weights - theirs).abs().max().item<double>(), 2e-6);
   }

@@ -10,11 +10,11 @@
 namespace attend {
 namespace {
 
-TEST(CpuKernels, MatchTheirTwins) {
+TEST(CpuKernels, MatchTheirReferences) {
   for (const int threads : {1, 3}) {
     at::set_num_threads(threads);
-    for (const Twin& twin : all_twins()) {
-      expect_twins_agree(twin, kernels::cpu_kernels(), at::kCPU, 36);
+    for (const OpCheck& check : all_op_checks()) {
+      expect_op_matches_reference(check, kernels::cpu_kernels(), at::kCPU, 36);
     }
   }
   at::set_num_threads(1);
@@ -22,10 +22,10 @@ TEST(CpuKernels, MatchTheirTwins) {
 
 TEST(CpuKernels, CoverEveryOp) {
   const Trial trial = random_trial(0, at::kCPU, at::kFloat);
-  for (const Twin& twin : all_twins()) {
-    EXPECT_EQ(twin.is_fused(kernels::cpu_kernels(), trial),
-              twin.name != "library_attention" && twin.name != "relu_in_gemm")
-        << twin.name;
+  for (const OpCheck& check : all_op_checks()) {
+    EXPECT_EQ(check.is_fused(kernels::cpu_kernels(), trial),
+              check.name != "library_attention" && check.name != "relu_in_gemm")
+        << check.name;
   }
 }
 
@@ -41,8 +41,8 @@ TEST(Twins, NanAndSingleWrongElementsAreDifferences) {
 // 1 where a channel is dropped. The kernels' masks equal these: see the test above.
 at::Tensor dropped(uint64_t step, uint32_t site, int64_t first_token, double rate = 0.3) {
   const PackedBatch batch{.first_source_token = first_token};
-  const at::Tensor noise = Inputs(batch, derive_key("dropout", {1, step})).source().noise;
-  return ops::Dropout{rate, site, noise}(at::ones({500, 512})).eq(0).to(at::kDouble);
+  const at::Tensor rng_state = Inputs(batch, derive_key("dropout", {1, step})).source().rng_state;
+  return ops::Dropout{rate, site, rng_state}(at::ones({500, 512})).eq(0).to(at::kDouble);
 }
 
 double share_in_both(const at::Tensor& a, const at::Tensor& b) {

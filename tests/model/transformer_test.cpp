@@ -5,7 +5,7 @@
 #include <map>
 
 #include "core/config/config_file.h"
-#include "model/twins.h"
+#include "model/ops/op_checks.h"
 #include "tests/support/small_model.h"
 
 namespace attend {

@@ -21,8 +21,8 @@ kernels::Kernels own_kernels() {
   return set;
 }
 
-const Twin& twin_named(std::string_view name) {
-  return *std::ranges::find(all_twins(), name, &Twin::name);
+const OpCheck& twin_named(std::string_view name) {
+  return *std::ranges::find(all_op_checks(), name, &OpCheck::name);
 }
 
 void expect_match(std::string_view name, const Trial& trial) {
@@ -34,7 +34,9 @@ void expect_match(std::string_view name, const Trial& trial) {
 class CudaKernel : public testing::TestWithParam<const char*> {};
 
 TEST_P(CudaKernel, MatchesItsTwinOnRaggedSizes) {
-  EXPECT_GT(expect_twins_agree(twin_named(GetParam()), own_kernels(), at::kCPU, /*trials=*/12), 0);
+  EXPECT_GT(
+      expect_op_matches_reference(twin_named(GetParam()), own_kernels(), at::kCPU, /*trials=*/12),
+      0);
 }
 
 TEST_P(CudaKernel, MatchesItsTwinAtBigsWidths) {

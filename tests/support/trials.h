@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "model/twins.h"
+#include "model/ops/op_checks.h"
 
 namespace attend {
 
@@ -43,16 +43,16 @@ inline Trial attention_trial(uint64_t seed, at::Device device) {
 }
 
 // The one test body for every op, set of kernels, device and type. Returns how many trials applied.
-inline int expect_twins_agree(const Twin& twin, const kernels::Kernels& kernels, at::Device device,
-                              uint64_t trials) {
+inline int expect_op_matches_reference(const OpCheck& check, const kernels::Kernels& kernels,
+                                       at::Device device, uint64_t trials) {
   int applied = 0;
   for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
     for (uint64_t seed = 0; seed < trials; ++seed) {
       const Trial trial = random_trial(seed, device, dtype);
-      if (!twin.is_fused(kernels, trial)) continue;
+      if (!check.is_fused(kernels, trial)) continue;
       ++applied;
-      EXPECT_LE(twin.difference(kernels, trial), trial.tolerance())
-          << twin.name << " in " << dtype << " with seed " << seed;
+      EXPECT_LE(check.difference(kernels, trial), trial.tolerance())
+          << check.name << " in " << dtype << " with seed " << seed;
     }
   }
   return applied;

@@ -127,7 +127,7 @@ def test_new_shapes_take_no_more_memory(train):
 @pytest.mark.parametrize(
     "options",
     [["--memory", 5.5], ["--fault", "no-memory-for-pool"], ["--fault", "no-memory-in-backward"]],
-    ids=["call by call", "for the pool", "while recording"],
+    ids=["eager", "for the pool", "while capturing"],
 )
 def test_ranks_go_on_after_an_out_of_memory(train, options):
     settings = ["train.batch_tokens=50000", "train.micro_batch_tokens=32768"]

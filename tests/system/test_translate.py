@@ -61,7 +61,7 @@ def test_each_line_gets_one_line_in_order(demo, tmp_path):
 
 def test_an_overlong_line_keeps_the_output_aligned(demo):
     result = attend("translate", demo[0] / "model", stdin=b"cat " * 1500 + b"\nA cat laughs.\n")
-    assert "line 1" in result.stderr and "2 pieces" in result.stderr
+    assert "line 1" in result.stderr and "2 segments" in result.stderr
     assert result.stdout.count("\n") == 2
 
 
@@ -69,7 +69,7 @@ def test_sinusoids_take_a_longer_sentence_than_any_in_training(demo):
     longest = json.loads((demo[0] / "data" / "manifest.json").read_text())["longest"]["source"]
     words = (demo[0] / "corpus" / "test.en").read_text().split()[: 2 * longest]
     result = attend("translate", demo[0] / "model", stdin=" ".join(words).encode())
-    assert "pieces" not in result.stderr
+    assert "segments" not in result.stderr
     german = set((demo[0] / "corpus" / "train.de").read_text().split())
     assert len(german.intersection(result.stdout.split())) >= 3
 

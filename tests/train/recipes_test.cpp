@@ -4,7 +4,7 @@
 
 #include "core/config/config_file.h"
 #include "core/config/sweep_file.h"
-#include "model/twins.h"
+#include "model/ops/op_checks.h"
 #include "tests/support/world.h"
 #include "train/replica.h"
 

@@ -38,7 +38,8 @@ TEST(Replica, ANonFiniteUpdateOnOneRankIsSkippedByAllAndLeavesNoTrace) {
           EXPECT_FALSE(std::isfinite(replica.update(2, batch)[2].item<double>()));
         }
         EXPECT_TRUE(std::isfinite(replica.update(3, batch)[2].item<double>()));
-        EXPECT_TRUE(buffers.operands.equal(buffers.weights.to(buffers.operands.scalar_type())));
+        EXPECT_TRUE(buffers.compute_weights.equal(
+            buffers.weights.to(buffers.compute_weights.scalar_type())));
         return at::cat({buffers.weights, replica.state().back().values});
       };
       EXPECT_TRUE(weights_after(true).equal(weights_after(false)));

@@ -6,9 +6,9 @@
 
 #include "checkpoint/model_files.h"
 #include "checkpoint/run_checkpoints.h"
-#include "core/config/config_file.h"
 #include "core/base/errors.h"
 #include "core/base/random.h"
+#include "core/config/config_file.h"
 #include "data/epoch_order.h"
 
 namespace attend {

@@ -11,10 +11,10 @@
 
 #include "checkpoint/run_checkpoints.h"
 #include "core/base/files.h"
-#include "core/device/gpu.h"
 #include "core/base/log.h"
 #include "core/base/progress.h"
 #include "core/config/settings.h"
+#include "core/device/gpu.h"
 #include "model/parameters.h"
 #include "train/hardware.h"
 

@@ -17,16 +17,16 @@ void check_ranks_agree(World& world, const Config& config, const Dataset* data);
 
 void check_one_rank_a_gpu(World& world, const Config& config, at::Device device);
 
-// Creates the folder, and checks that every rank sees it. Returns the lease on the first rank.
+// Creates the folder, and checks that every rank sees it. Returns the lease on rank 0.
 std::unique_ptr<Lease> claim_run_folder(World& world, const RunFolder& run);
 
 // For the checkpoints that the run will hold at once, going on from `point`.
 void check_room(World& world, const Job& job, RunPoint point);
 
-// On the first rank: a line for each host, with its ranks, devices and cores.
+// On rank 0: a line for each host, with its ranks, devices and cores.
 std::string describe_ranks(World& world, at::Device device);
 
-// Times an all-reduce and a matrix product. Returns a line on the first, and warns if exchanging
+// Times an all-reduce and a GEMM. Returns a line on the first, and warns if exchanging
 // the gradients of `parameters` will hold training back.
 std::string measure_link(World& world, Communicator& communicator, const Config& config,
                          int64_t parameters, at::Device device);

@@ -35,11 +35,11 @@ std::optional<StoredModel> try_to_load(World& world, const Job& job, Replica& re
 }  // namespace
 
 std::optional<StoredModel> resume_run(World& world, const Job& job, Replica& replica) {
-  // The first rank's view counts: another host's may lag.
+  // Rank 0's view counts: another host's may lag.
   const RunCheckpoints run(job.run.path());
   std::vector<fs::path> checkpoints;
   world.on_first_rank([&] { checkpoints = run.all(); });
-  const int64_t count = world.least(world.is_first() ? std::ssize(checkpoints) : INT64_MAX);
+  const int64_t count = world.min(world.is_first() ? std::ssize(checkpoints) : INT64_MAX);
   if (count == 0) return {};
   for (int64_t i = count - 1; i >= 0; --i) {
     const fs::path name = world.broadcast(world.is_first() ? checkpoints[i].filename() : "");

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "train/run/job.h"
 #include "train/replica.h"
+#include "train/run/job.h"
 
 namespace attend {
 

@@ -6,10 +6,10 @@
 #include <sstream>
 
 #include "checkpoint/run_checkpoints.h"
-#include "core/config/config_file.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/base/log.h"
+#include "core/config/config_file.h"
 
 namespace attend {
 namespace {

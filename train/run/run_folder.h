@@ -14,7 +14,7 @@ namespace attend {
 
 enum class RunState { kRunning, kStopped, kDone, kFailed };
 
-// The files of a run, but for its checkpoints. Only the first rank writes them.
+// The files of a run, but for its checkpoints. Only rank 0 writes them.
 class RunFolder {
  public:
   explicit RunFolder(std::filesystem::path path) : path_(std::move(path)) {}

@@ -26,12 +26,12 @@ inline void adam(const Adam& arguments) {
     std::fill_n(arguments.gradients, arguments.size, 0);
     return;
   }
-  const auto updates = static_cast<double>(*arguments.updates);
-  const float step_size = arguments.learning_rate / (1 - std::pow(arguments.beta1, updates));
-  const float unbias = 1 / std::sqrt(1 - std::pow(arguments.beta2, updates));
+  const auto steps = static_cast<double>(*arguments.steps);
+  const float step_size = arguments.learning_rate / (1 - std::pow(arguments.beta1, steps));
+  const float unbias = 1 / std::sqrt(1 - std::pow(arguments.beta2, steps));
   const double excess = arguments.clip_norm > 0 ? *arguments.norm / arguments.clip_norm : 1;
   const float scale = arguments.gradient_scale / std::max(excess, 1.0);
-  const float new_share = std::max<float>(1 / updates, arguments.least_new_share);
+  const float new_share = std::max<float>(1 / steps, arguments.least_new_share);
   parallel_for(arguments.size, 1, [&](Range range, int64_t /*part*/) {
     const Adam op = arguments;  // a local copy, which the stores below cannot alias
     for_vectors(range, [&](auto at) {

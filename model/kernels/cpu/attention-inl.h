@@ -16,10 +16,9 @@ class HeadAttention {
   void forward(int64_t sentence, int64_t head) {
     select(sentence, head);
     for_tiles([&](Range queries, Range keys) {
-      small_product<Write::kReplace>(
-          strided(drop(weights(queries, keys), queries, keys)).transposed(),
-          value_rows(op_.values, keys), output_rows(queries), queries.size(), keys.size(),
-          op_.heads.value_size);
+      small_gemm<Write::kReplace>(strided(drop(weights(queries, keys), queries, keys)).transposed(),
+                                  value_rows(op_.values, keys), output_rows(queries),
+                                  queries.size(), keys.size(), op_.heads.value_size);
     });
   }
 
@@ -32,15 +31,14 @@ class HeadAttention {
     for_tiles([&](Range queries, Range keys) {
       const HeadRows p = weights(queries, keys);
       const HeadRows ds = score_gradients(p, queries, keys);
-      small_product<Write::kAdd>(strided(drop(p, queries, keys)), output_rows(queries),
-                                 value_rows(op_.value_gradient, keys), keys.size(), queries.size(),
-                                 d_v);
-      small_product<Write::kAdd>(strided(ds), query_rows(op_.queries, queries),
-                                 key_rows(op_.key_gradient, keys), keys.size(), queries.size(),
-                                 d_k);
-      small_product<Write::kReplace>(strided(ds).transposed(), key_rows(op_.keys, keys),
-                                     query_rows(op_.query_gradient, queries), queries.size(),
-                                     keys.size(), d_k);
+      small_gemm<Write::kAdd>(strided(drop(p, queries, keys)), output_rows(queries),
+                              value_rows(op_.value_gradient, keys), keys.size(), queries.size(),
+                              d_v);
+      small_gemm<Write::kAdd>(strided(ds), query_rows(op_.queries, queries),
+                              key_rows(op_.key_gradient, keys), keys.size(), queries.size(), d_k);
+      small_gemm<Write::kReplace>(strided(ds).transposed(), key_rows(op_.keys, keys),
+                                  query_rows(op_.query_gradient, queries), queries.size(),
+                                  keys.size(), d_k);
     });
   }
 
@@ -107,8 +105,8 @@ class HeadAttention {
 
   // keys[keys, depth] times queries[queries, depth] transposed, into `out`. Spare lanes repeat the
   // last query.
-  HeadRows product_with_queries(HeadRows key_side, HeadRows query_side, int64_t depth,
-                                Range queries, Range keys, hwy::AlignedVector<float>& out) {
+  HeadRows gemm_with_queries(HeadRows key_side, HeadRows query_side, int64_t depth, Range queries,
+                             Range keys, hwy::AlignedVector<float>& out) {
     const int64_t lanes = round_up(queries.size(), kLanes);
     float* transposed = transposed_.data();
     for (int64_t query = 0; query < lanes; query += kLanes) {
@@ -127,16 +125,16 @@ class HeadAttention {
     }
     out.resize(std::max<size_t>(out.size(), keys.size() * kTile));
     const HeadRows result{out.data(), kTile};
-    small_product<Write::kReplace>(strided(key_side), {transposed, kTile}, result, keys.size(),
-                                   depth, lanes);
+    small_gemm<Write::kReplace>(strided(key_side), {transposed, kTile}, result, keys.size(), depth,
+                                lanes);
     return result;
   }
 
   // softmax(Q Kᵀ / sqrt(d_k)), exactly zero for the keys that a query does not see.
   HeadRows weights(Range queries, Range keys) {
     const HeadRows scores =
-        product_with_queries(key_rows(op_.keys, keys), query_rows(op_.queries, queries),
-                             op_.heads.key_size, queries, keys, weights_);
+        gemm_with_queries(key_rows(op_.keys, keys), query_rows(op_.queries, queries),
+                          op_.heads.key_size, queries, keys, weights_);
     const Vector back = splat(-op_.reach_back);
     const Vector ahead = splat(op_.reach_ahead);
     for (Whole at{0}; at.column < queries.size(); at.column += kLanes) {
@@ -164,7 +162,7 @@ class HeadAttention {
 
   // In place.
   HeadRows drop(HeadRows tile, Range queries, Range keys) const {
-    if (op_.dropout.noise == nullptr) return tile;
+    if (op_.dropout.rng_state == nullptr) return tile;
     for (Whole at{0}; at.column < queries.size(); at.column += kLanes) {
       HWY_ALIGN uint32_t low[kLanes], high[kLanes];
       for (int64_t lane = 0; lane < kLanes; ++lane) {
@@ -185,8 +183,8 @@ class HeadAttention {
   // With dP = dropout(dO Vᵀ), the gradient of Q Kᵀ is P (dP - sum(P dP)) / sqrt(d_k).
   HeadRows score_gradients(HeadRows weights, Range queries, Range keys) {
     const HeadRows result =
-        drop(product_with_queries(value_rows(op_.values, keys), output_rows(queries),
-                                  op_.heads.value_size, queries, keys, score_gradients_),
+        drop(gemm_with_queries(value_rows(op_.values, keys), output_rows(queries),
+                               op_.heads.value_size, queries, keys, score_gradients_),
              queries, keys);
     for (Whole at{0}; at.column < queries.size(); at.column += kLanes) {
       const auto weight_beside = [&](const float* row) {

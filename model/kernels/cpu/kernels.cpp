@@ -27,7 +27,7 @@
 
 HWY_BEFORE_NAMESPACE();
 #include "model/kernels/cpu/simd-inl.h"
-#include "model/kernels/cpu/small_product-inl.h"
+#include "model/kernels/cpu/small_gemm-inl.h"
 // clang-format on
 
 #include "model/kernels/cpu/adam-inl.h"
@@ -37,7 +37,7 @@ HWY_BEFORE_NAMESPACE();
 #include "model/kernels/cpu/cached_attention-inl.h"
 #include "model/kernels/cpu/cross_entropy-inl.h"
 #include "model/kernels/cpu/embed-inl.h"
-#include "model/kernels/cpu/product-inl.h"
+#include "model/kernels/cpu/gemm-inl.h"
 #include "model/kernels/cpu/top_tokens-inl.h"
 
 namespace attend::kernels::cpu::HWY_NAMESPACE {
@@ -50,7 +50,7 @@ Kernels kernel_set() {
           .cached_attention = cached_attention,
           .cross_entropy = cross_entropy,
           .top_tokens = top_tokens,
-          .product = product,
+          .gemm = gemm,
           .sum_of_squares = sum_of_squares,
           .adam = adam,
           .reads_bf16 = false,

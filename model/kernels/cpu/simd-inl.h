@@ -131,10 +131,10 @@ HWY_INLINE Vector drop_lanes(const Dropout& dropout, Vector value, Words x, Word
 class RowDropout {
  public:
   RowDropout(const Dropout& dropout, int64_t row)
-      : dropout_(dropout), key_(dropout.noise != nullptr ? row_key(dropout, row) : 0) {}
+      : dropout_(dropout), key_(dropout.rng_state != nullptr ? row_key(dropout, row) : 0) {}
 
   Vector operator()(Vector value, int64_t column) const {
-    if (dropout_.noise == nullptr) return value;
+    if (dropout_.rng_state == nullptr) return value;
     return drop_lanes(dropout_, value,
                       hn::Set(kWords, static_cast<uint32_t>(key_ + column)) + hn::Iota(kWords, 0),
                       hn::Set(kWords, static_cast<uint32_t>(key_ >> 32)));

@@ -19,11 +19,11 @@ __global__ void __launch_bounds__(kThreads) sum_of_squares_kernel(const SumOfSqu
   if (threadIdx.x == 0) op.scratch[blockIdx.x] = sum;
 }
 
-__global__ void count_update_kernel(const CountUpdate op) {
+__global__ void count_step_kernel(const CountStep op) {
   if (threadIdx.x != 0) return;
   const double norm = sqrt(*op.squared_norm) * op.gradient_scale;
   *op.norm = norm;
-  if (isfinite(norm)) ++*op.updates;
+  if (isfinite(norm)) ++*op.steps;
 }
 
 // A thread a pack.
@@ -34,9 +34,9 @@ __global__ void __launch_bounds__(kThreads) adam_kernel(const Adam op) {
   const Floats<N> gradient = load<float, N>(op.gradients, index);
   store<float>(Floats<N>{}, op.gradients, index);
   if (!isfinite(*op.norm)) return;
-  const auto updates = static_cast<float>(*op.updates);
-  const float step_size = op.learning_rate / (1 - powf(op.beta1, updates));
-  const float unbias = rsqrtf(1 - powf(op.beta2, updates));
+  const auto steps = static_cast<float>(*op.steps);
+  const float step_size = op.learning_rate / (1 - powf(op.beta1, steps));
+  const float unbias = rsqrtf(1 - powf(op.beta2, steps));
   const float excess = op.clip_norm > 0 ? static_cast<float>(*op.norm) / op.clip_norm : 1;
   const float scale = op.gradient_scale / fmaxf(excess, 1);
 
@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(kThreads) adam_kernel(const Adam op) {
   store<float>(weight, op.weights, index);
   if (op.bf16_weights != nullptr) store<__nv_bfloat16>(weight, op.bf16_weights, index);
   if (op.moving_average == nullptr) return;
-  const float new_share = fmaxf(1 / updates, op.least_new_share);
+  const float new_share = fmaxf(1 / steps, op.least_new_share);
   const Floats<N> mean = load<float, N>(op.moving_average, index);
   store<float>(each<N>([&](int i) { return mean[i] + (weight[i] - mean[i]) * new_share; }),
                op.moving_average, index);
@@ -78,8 +78,8 @@ void sum_of_squares(const SumOfSquares& op) {
   });
 }
 
-void count_update(const CountUpdate& op) {
-  launch<count_update_kernel>({dim3(1), kWarpSize}, op);
+void count_step(const CountStep& op) {
+  launch<count_step_kernel>({dim3(1), kWarpSize}, op);
 }
 
 void adam(const Adam& op) {

@@ -63,7 +63,7 @@ class Team {
   }
 
   __device__ Held dropped(const Dropout& dropout, const Held& held, int64_t row) const {
-    if (dropout.noise == nullptr) return held;
+    if (dropout.rng_state == nullptr) return held;
     const uint64_t key = row_key(dropout, row);
     return each<kHeld>([&](int i) { return held[i] * keep_factor(dropout, key, column(i)); });
   }

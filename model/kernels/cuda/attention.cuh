@@ -92,7 +92,7 @@ class SentenceHead {
   // What dropout multiplies this lane's weights of a tile by.
   __device__ FloatTile<2> keep_factors(int first_query, int first_key) const {
     FloatTile<2> factors{{{1, 1, 1, 1}, {1, 1, 1, 1}}};
-    if (op_.dropout.noise == nullptr) return factors;
+    if (op_.dropout.rng_state == nullptr) return factors;
     const uint64_t keys[2]{row_key(op_.dropout, first_query_ + first_query + tile_row(0)),
                            row_key(op_.dropout, first_query_ + first_query + tile_row(1))};
     const auto heads = static_cast<uint32_t>(op_.heads.count);

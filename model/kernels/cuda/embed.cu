@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(kThreads) embed_backward_kernel(const Embed op
   if (row >= op.shape.rows) return;
   const int32_t token = token_of(op, row);
   const int32_t position = op.positions[row];
-  const bool drops = op.dropout.noise != nullptr;
+  const bool drops = op.dropout.rng_state != nullptr;
   const uint64_t key = drops ? row_key(op.dropout, row) : 0;
 #pragma unroll 4
   for (int64_t column = lane(); column < width; column += kWarpSize) {

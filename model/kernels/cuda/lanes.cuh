@@ -98,7 +98,7 @@ __device__ inline float keep_factor(const Dropout& dropout, uint64_t key, uint32
 template <int N>
 __device__ Floats<N> drop(const Dropout& dropout, const Floats<N>& pack, int64_t row,
                           int64_t column) {
-  if (dropout.noise == nullptr) return pack;
+  if (dropout.rng_state == nullptr) return pack;
   const uint64_t key = row_key(dropout, row);
   return each<N>([&](int i) { return pack[i] * keep_factor(dropout, key, column + i); });
 }

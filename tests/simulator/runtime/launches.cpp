@@ -57,11 +57,11 @@ void check_configuration(const Kernel& kernel, const cudaLaunchConfig_t& launch)
 
 // The planted fault: in a graph, the embedding's dropout keeps the key that it first ran with.
 void freeze_dropout_key(std::vector<int64_t>& arguments, std::vector<int64_t>& key) {
-  const int64_t*& noise =
-      reinterpret_cast<attend::kernels::Embed*>(arguments.data())->dropout.noise;
-  if (noise == nullptr || !key.empty()) return;
-  key.assign(noise, noise + 2);
-  noise = key.data();
+  const int64_t*& rng_state =
+      reinterpret_cast<attend::kernels::Embed*>(arguments.data())->dropout.rng_state;
+  if (rng_state == nullptr || !key.empty()) return;
+  key.assign(rng_state, rng_state + 2);
+  rng_state = key.data();
 }
 
 // With a copy of the arguments as they are now.

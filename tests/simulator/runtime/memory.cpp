@@ -73,7 +73,7 @@ void take(int device, int64_t bytes) {
   note_memory(kContextBytes + (memory().used[device] += bytes));
 }
 
-// The planted faults strike once, on the first rank, as if another process had taken the memory.
+// The planted faults strike once, on rank 0, as if another process had taken the memory.
 bool strikes(std::string_view fault) {
   static bool has_struck = false;
   return option("FAULT") == fault && machine().rank == 0 && !std::exchange(has_struck, true);

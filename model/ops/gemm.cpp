@@ -1,4 +1,4 @@
-#include "model/ops/product.h"
+#include "model/ops/gemm.h"
 
 #include <ATen/ops/_addmm_activation.h>
 #include <ATen/ops/addmm.h>
@@ -10,7 +10,7 @@
 namespace attend::ops {
 namespace {
 
-timing::Scope timed_product() {
+timing::Scope timed_gemm() {
   activity::tick();  // every part of the model passes here, forward and backward
   return timed("matrix products");
 }
@@ -18,7 +18,7 @@ timing::Scope timed_product() {
 bool suits_kernel(const Kernels& kernels, const Tensor& a, const Tensor& b) {
   constexpr int64_t kFewestRows = 16;  // that pay for the packing of b
   const auto is_dense = [](const Tensor& x) { return x.stride(0) == 1 || x.stride(1) == 1; };
-  return kernels.product != nullptr && a.scalar_type() == at::kFloat && a.size(0) >= kFewestRows &&
+  return kernels.gemm != nullptr && a.scalar_type() == at::kFloat && a.size(0) >= kFewestRows &&
          is_dense(a) && is_dense(b);
 }
 
@@ -27,29 +27,29 @@ void multiply(const Kernels& kernels, const Tensor& c, const Tensor& a, const Te
   const auto strided = [](const Tensor& x) {
     return kernels::Strided{x.const_data_ptr<float>(), x.stride(0), x.stride(1)};
   };
-  kernels.product({.rows = a.size(0),
-                   .depth = a.size(1),
-                   .columns = b.size(1),
-                   .a = strided(a),
-                   .b = strided(b),
-                   .c = c.data_ptr<float>(),
-                   .c_stride = c.stride(0),
-                   .bias = static_cast<const float*>(data_or_null(bias)),
-                   .adds = adds});
+  kernels.gemm({.rows = a.size(0),
+                .depth = a.size(1),
+                .columns = b.size(1),
+                .a = strided(a),
+                .b = strided(b),
+                .c = c.data_ptr<float>(),
+                .c_stride = c.stride(0),
+                .bias = static_cast<const float*>(data_or_null(bias)),
+                .adds = adds});
 }
 
 }  // namespace
 
-Tensor product(const Kernels& kernels, const Tensor& a, const Tensor& b, const Tensor& bias) {
-  const timing::Scope scope = timed_product();
+Tensor gemm(const Kernels& kernels, const Tensor& a, const Tensor& b, const Tensor& bias) {
+  const timing::Scope scope = timed_gemm();
   if (!suits_kernel(kernels, a, b)) return bias.defined() ? at::addmm(bias, a, b) : a.mm(b);
   Tensor result = empty_floats({a.size(0), b.size(1)}, a);
   multiply(kernels, result, a, b, bias, /*adds=*/false);
   return result;
 }
 
-void product_into(const Kernels& kernels, Tensor result, const Tensor& a, const Tensor& b) {
-  const timing::Scope scope = timed_product();
+void gemm_into(const Kernels& kernels, Tensor result, const Tensor& a, const Tensor& b) {
+  const timing::Scope scope = timed_gemm();
   if (suits_kernel(kernels, a, b)) {
     multiply(kernels, result, a, b, {}, /*adds=*/false);
   } else {
@@ -57,13 +57,13 @@ void product_into(const Kernels& kernels, Tensor result, const Tensor& a, const 
   }
 }
 
-Tensor product_with_relu(const Tensor& a, const Tensor& b, const Tensor& bias) {
-  const timing::Scope scope = timed_product();
+Tensor gemm_with_relu(const Tensor& a, const Tensor& b, const Tensor& bias) {
+  const timing::Scope scope = timed_gemm();
   return at::_addmm_activation(bias, a, b);
 }
 
-void accumulate_product(const Kernels& kernels, Tensor sum, const Tensor& a, const Tensor& b) {
-  const timing::Scope scope = timed_product();
+void accumulate_gemm(const Kernels& kernels, Tensor sum, const Tensor& a, const Tensor& b) {
+  const timing::Scope scope = timed_gemm();
   if (suits_kernel(kernels, a, b)) {
     multiply(kernels, sum, a, b, {}, /*adds=*/true);
   } else if (a.scalar_type() == sum.scalar_type()) {

@@ -11,13 +11,13 @@
 
 namespace attend {
 
-// Forward and backward over one micro-batch, call by call or as CUDA graphs. With few tokens a GPU
+// Forward and backward over one micro-batch, eagerly or as CUDA graphs. With few tokens a GPU
 // finishes the step's hundreds of kernels faster than the host can launch them one by one.
-class MicroStep {
+class ForwardBackward {
  public:
   // `sums` are those of Transformer::add_loss, and `bucket_offsets` Reducer::bucket_offsets().
-  MicroStep(const Transformer& model, double smoothing, at::Tensor sums, bool use_graphs,
-            std::vector<int64_t> bucket_offsets);
+  ForwardBackward(const Transformer& model, double smoothing, at::Tensor sums, bool use_graphs,
+                  std::vector<int64_t> bucket_offsets);
 
   // Adds to the gradients and to the sums.
   void run(const PackedBatch& batch, uint64_t dropout_key, const GradientsReady& ready);
@@ -27,30 +27,30 @@ class MicroStep {
   int64_t replays() const { return replays_; }
 
  private:
-  // A replay calls no hook, so backward is recorded in segments, each of which completes a bucket.
+  // A replay calls no hook, so backward is captured in segments, each of which completes a bucket.
   // Collectives are started between them: ranks replay different graphs, so none may hold any.
   struct Segment {
     gpu::Graph graph;
     int64_t ready_from = 0;
   };
-  struct Recording {
+  struct Capture {
     Inputs inputs;  // on the GPU, where the graphs read them
     std::vector<Segment> segments;
   };
 
-  void start_recordings(const FixedShape& shape, const Inputs& inputs, const GradientsReady& ready);
-  Recording record(const Inputs& inputs);
-  void replay(Recording& recording, const GradientsReady& ready);
+  void start_captures(const FixedShape& shape, const Inputs& inputs, const GradientsReady& ready);
+  Capture capture(const Inputs& inputs);
+  void replay(Capture& captured, const GradientsReady& ready);
 
   const Transformer& model_;
   double smoothing_;
   at::Tensor sums_;
   bool use_graphs_;
   std::vector<int64_t> bucket_offsets_;
-  gpu::GraphMemory memory_;   // shared, since the recordings never run at once
+  gpu::GraphMemory memory_;   // shared, since the captures never run at once
   FixedShape first_shape_{};  // by which memory_ was measured
-  std::map<FixedShape, Recording> recordings_;
-  std::set<FixedShape> warmed_up_;  // which have run call by call
+  std::map<FixedShape, Capture> captures_;
+  std::set<FixedShape> warmed_up_;  // which have run eagerly
   int64_t replays_ = 0;
 };
 

@@ -9,10 +9,10 @@ namespace attend {
 
 // The yardstick for a step: how long its products with the weights would take by themselves,
 // forward and backward, in LibTorch's own BLAS on this rank's share of the machine.
-class ProductRate {
+class GemmRate {
  public:
   // Times each shape of the model, for about `seconds` in all but at least twice.
-  ProductRate(const Transformer& transformer, int64_t micro_batch_tokens, double seconds);
+  GemmRate(const Transformer& transformer, int64_t micro_batch_tokens, double seconds);
 
   double operations(TokenCounts tokens) const;  // multiplications and additions
   double seconds(TokenCounts tokens) const;

@@ -20,9 +20,9 @@ struct Continuation {
 // The KV cache, in the type that the model computes in. Its rows are written once and never moved:
 // each hypothesis has a list of the cache rows that are its past, and only those lists are copied
 // when the beam is reordered.
-class DecoderCache {
+class KvCache {
  public:
-  DecoderCache(ops::Spans source, std::vector<at::Tensor> source_keys_values);
+  KvCache(ops::Spans source, std::vector<at::Tensor> source_keys_values);
 
   // Begins a step. `hypotheses` are ordered by sentence. Returns their last tokens, and spans that
   // group them by sentence.

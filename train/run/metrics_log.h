@@ -3,11 +3,11 @@
 #include <optional>
 
 #include "comm/world.h"
-#include "core/device/host_copy.h"
 #include "core/base/progress.h"
+#include "core/device/host_copy.h"
 #include "data/batch_plan.h"
 #include "report/event_file.h"
-#include "train/product_rate.h"
+#include "train/gemm_rate.h"
 #include "train/run/run_folder.h"
 #include "train/schedule.h"
 #include "train/validation.h"
@@ -16,13 +16,13 @@ namespace attend {
 
 // Turns results into log lines and metrics. On a GPU it reads each update's result only once the
 // next is queued, so that the GPU never waits for the host.
-class Reporter {
+class MetricsLog {
  public:
-  Reporter(World& world, const Config& config, const RunFolder& run, int64_t corpus_pairs);
+  MetricsLog(World& world, const Config& config, const RunFolder& run, int64_t corpus_pairs);
 
-  // Both before the first update, and the first on the first rank only.
+  // Both before the first update, and the first on rank 0 only.
   void start_after(int64_t step);
-  void compare_with(ProductRate rate) { product_rate_ = std::move(rate); }
+  void compare_with(GemmRate rate) { gemm_rate_ = std::move(rate); }
 
   // `result` is Replica::update's. Throws a JointError if training has diverged for good.
   void add_update(RunPoint point, TokenCounts tokens, const at::Tensor& result);
@@ -58,7 +58,7 @@ class Reporter {
   const Config& config_;
   const RunFolder& run_;
   int64_t corpus_pairs_;
-  std::optional<ProductRate> product_rate_;
+  std::optional<GemmRate> gemm_rate_;
   std::optional<EventFile> events_;
   int64_t resumed_after_ = 0;  // until a report has said so
   std::optional<Update> pending_;

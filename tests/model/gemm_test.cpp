@@ -1,4 +1,4 @@
-#include "model/ops/product.h"
+#include "model/ops/gemm.h"
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/randn.h>
@@ -18,7 +18,7 @@ at::Tensor framed(int64_t rows, int64_t columns, bool transposed) {
   return frame.slice(0, 1, rows + 1).slice(1, 1, columns + 1).normal_();
 }
 
-TEST(Product, MatchesLibTorchAcrossBlocksAndEdges) {
+TEST(Gemm, MatchesLibTorchAcrossBlocksAndEdges) {
   const kernels::Kernels& kernels = kernels::cpu_kernels();
   Random random(1);
   const auto size = [&] { return std::array{1, 16, 17, 97, 257, 530}[random.below(6)]; };
@@ -31,8 +31,8 @@ TEST(Product, MatchesLibTorchAcrossBlocksAndEdges) {
     const at::Tensor sum = framed(rows, columns, false);
     const at::Tensor exact = a.to(at::kDouble).mm(b.to(at::kDouble));
     const std::array expected{exact.add(bias), exact.add(sum)};
-    ops::accumulate_product(kernels, sum, a, b);
-    const std::array found{ops::product(kernels, a, b, bias), sum};
+    ops::accumulate_gemm(kernels, sum, a, b);
+    const std::array found{ops::gemm(kernels, a, b, bias), sum};
     EXPECT_LE(largest_difference(found, expected), 1e-5) << rows << " " << depth << " " << columns;
     const at::Tensor frame(sum._base());
     EXPECT_EQ(frame.isnan().sum().item<int64_t>(), frame.numel() - sum.numel());

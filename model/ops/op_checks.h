@@ -7,16 +7,16 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/random.h"
 #include "core/config/config.h"
 #include "core/packed_batch.h"
-#include "core/base/random.h"
 #include "model/kernels/kernels.h"
 
 namespace at {
 class Tensor;
 }
 
-// Holds each fused op against its reference twin. The tests do, and so does a GPU run as it starts.
+// Holds each fused op against its reference. The tests do, and so does a GPU run as it starts.
 namespace attend {
 
 // Sizes to try an op at. The values follow from the seed.
@@ -29,12 +29,12 @@ struct Trial {
   uint64_t seed = 0;
   bool trains = true;  // else the model only translates
 
-  // The most that Twin::difference may be, given the rounding of `dtype`. A GPU's attention makes
-  // its fp32 products of three TF32 ones.
+  // The most that OpCheck::difference may be, given the rounding of `dtype`. A GPU's attention
+  // makes its fp32 GEMMs of three TF32 ones.
   double tolerance() const { return dtype == at::kFloat ? (device.is_cuda() ? 5e-4 : 1e-4) : 3e-2; }
 };
 
-// Random tokens, in sentences of 1 to `longest` of them; the first pair has one token a side.
+// Random tokens, in sentences of 1 to `longest` of them; the first pair has only its </s>.
 PackedBatch random_batch(Random& random, int64_t sentences, int64_t longest,
                          int64_t vocabulary_size);
 
@@ -42,7 +42,7 @@ PackedBatch random_batch(Random& random, int64_t sentences, int64_t longest,
 // Infinite if anything is NaN.
 double largest_difference(std::span<const at::Tensor> found, std::span<const at::Tensor> expected);
 
-struct Twin {
+struct OpCheck {
   std::string_view name;
   // Runs the op forward and backward, and returns all its results and gradients.
   std::vector<at::Tensor> (*run)(const kernels::Kernels&, const Trial&);
@@ -55,6 +55,6 @@ struct Twin {
   double difference(const kernels::Kernels& kernels, const Trial& trial) const;
 };
 
-std::span<const Twin> all_twins();
+std::span<const OpCheck> all_op_checks();
 
 }  // namespace attend

@@ -1,4 +1,4 @@
-#include "train/memory.h"
+#include "train/micro_batch_limit.h"
 
 #include <algorithm>
 #include <fstream>
@@ -35,7 +35,7 @@ int64_t host_memory_bytes() {
 }
 
 // Where to start probing. A CPU needs an estimate first: the system kills a process that takes too
-// much rather than refuse it. Its matrix products gain next to nothing from more than 2,048 rows,
+// much rather than refuse it. Its GEMMs gain next to nothing from more than 2,048 rows,
 // or in a large model from more than 512.
 int64_t first_guess(const ModelConfig& model, at::Device device, int64_t ranks_on_host) {
   if (device.is_cuda()) return 32768;
@@ -87,10 +87,10 @@ MicroBatchLimit::MicroBatchLimit(World& world, const Config& config, const Corpu
   if (run_folder) {
     world.on_first_rank([&] { tokens_ = remembered(*run_folder / kTuningFile, hardware_); });
   }
-  tokens_ = world.least(world.is_first() ? tokens_ : INT64_MAX);
+  tokens_ = world.min(world.is_first() ? tokens_ : INT64_MAX);
   if (tokens_ > 0) return;
   world.together([&] { tokens_ = probe(replica); });
-  tokens_ = world.least(tokens_);
+  tokens_ = world.min(tokens_);
   remember();
 }
 
@@ -114,7 +114,7 @@ Loader::Options MicroBatchLimit::loader_options() const {
           world_.size()};
 }
 
-ProductRate MicroBatchLimit::measure_product_rate(const Replica& replica, double seconds) const {
+GemmRate MicroBatchLimit::measure_gemm_rate(const Replica& replica, double seconds) const {
   return {replica.model(), std::min(tokens_, most_needed_), seconds};
 }
 

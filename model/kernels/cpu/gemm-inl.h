@@ -1,4 +1,4 @@
-// Matrix products in fp32. A block of b is packed to lie in the second-level cache, a few rows of a
+// GEMMs in fp32. A block of b is packed to lie in the second-level cache, a few rows of a
 // stay in the first while that block streams past them, and a tile of c is summed in registers.
 // Each element is summed in the order of the depth, whatever the threads and the other rows.
 namespace attend::kernels::cpu::HWY_NAMESPACE {
@@ -153,7 +153,7 @@ struct Block {
 };
 
 // Adds a block's share to `rows` of c.
-inline void multiply_block(const Product& op, Range rows, Block block, std::optional<Block> next) {
+inline void multiply_block(const Gemm& op, Range rows, Block block, std::optional<Block> next) {
   thread_local const auto packed_b = hwy::AllocateAligned<float>(kBlockFloats);
   thread_local const auto packed_a = hwy::AllocateAligned<float>(kBlockRows * kBlockDepth);
   const auto [depth, columns] = block;
@@ -194,7 +194,7 @@ inline void multiply_block(const Product& op, Range rows, Block block, std::opti
 }
 
 // One thread's rows and columns of c.
-inline void multiply_part(const Product& op, Range rows, Range columns) {
+inline void multiply_part(const Gemm& op, Range rows, Range columns) {
   if (rows.size() <= 0 || columns.size() <= 0) return;
   const int64_t layers = ceil_div(op.depth, kBlockDepth);
   const int64_t width = kBlockFloats / ceil_div(op.depth, layers) / kTileColumns * kTileColumns;
@@ -210,7 +210,7 @@ inline void multiply_part(const Product& op, Range rows, Range columns) {
 }
 
 // The threads take a grid of parts of c, as nearly square as may be: each packs its own factors.
-inline void product(const Product& op) {
+inline void gemm(const Gemm& op) {
   constexpr int64_t kLeastWorkAThread = 1 << 18;
   const int64_t threads =
       std::clamp<int64_t>(op.rows * op.depth * op.columns / kLeastWorkAThread, 1, thread_count());

@@ -1,4 +1,4 @@
-#include "model/decoder_cache.h"
+#include "model/kv_cache.h"
 
 #include <ATen/ops/empty.h>
 
@@ -8,13 +8,13 @@
 
 namespace attend {
 
-DecoderCache::DecoderCache(ops::Spans source, std::vector<at::Tensor> source_keys_values)
+KvCache::KvCache(ops::Spans source, std::vector<at::Tensor> source_keys_values)
     : source_(std::move(source)),
       source_keys_values_(std::move(source_keys_values)),
       keys_values_(source_keys_values_.size()),
       history_(at::empty({1, 0}, source_.offsets.options())) {}
 
-Sentences DecoderCache::advance(std::span<const Continuation> hypotheses) {
+Sentences KvCache::advance(std::span<const Continuation> hypotheses) {
   // One host tensor, for one copy to the device: tokens, positions, offsets, history.
   const int64_t count = std::ssize(hypotheses);
   const int64_t sentences = source_.sentences();
@@ -46,7 +46,7 @@ Sentences DecoderCache::advance(std::span<const Continuation> hypotheses) {
   return {.tokens = parts[0], .positions = parts[1], .spans = {parts[2], widest_beam}};
 }
 
-at::Tensor DecoderCache::append(int64_t layer, const at::Tensor& keys_values) {
+at::Tensor KvCache::append(int64_t layer, const at::Tensor& keys_values) {
   constexpr int64_t kGrowth = 4;
   at::Tensor& stored = keys_values_[layer];
   const int64_t earlier = rows_ - keys_values.size(0);

@@ -1,4 +1,4 @@
-#include "train/reporter.h"
+#include "train/run/metrics_log.h"
 
 #include <cmath>
 
@@ -9,15 +9,16 @@
 
 namespace attend {
 
-Reporter::Reporter(World& world, const Config& config, const RunFolder& run, int64_t corpus_pairs)
+MetricsLog::MetricsLog(World& world, const Config& config, const RunFolder& run,
+                       int64_t corpus_pairs)
     : world_(world), config_(config), run_(run), corpus_pairs_(corpus_pairs) {}
 
-void Reporter::start_after(int64_t step) {
+void MetricsLog::start_after(int64_t step) {
   events_.emplace(run_.path() / "tensorboard", step + 1);
   resumed_after_ = step;
 }
 
-void Reporter::record(const Json& line, const std::string& group) {
+void MetricsLog::record(const Json& line, const std::string& group) {
   run_.append_metrics(line);
   std::map<std::string, double> scalars;
   for (const auto& [name, value] : line.items()) {
@@ -26,20 +27,20 @@ void Reporter::record(const Json& line, const std::string& group) {
   events_->add(line["step"], scalars);
 }
 
-void Reporter::add_update(RunPoint point, TokenCounts tokens, const at::Tensor& result) {
+void MetricsLog::add_update(RunPoint point, TokenCounts tokens, const at::Tensor& result) {
   Update update{point, tokens, result.device(), HostCopy(result)};
   read_pending();
   pending_ = std::move(update);
   if (result.is_cpu()) read_pending();
 }
 
-void Reporter::pause_for(const std::function<void()>& work) {
+void MetricsLog::pause_for(const std::function<void()>& work) {
   read_pending();
   work();
   clock_.restart();
 }
 
-void Reporter::read_pending() {
+void MetricsLog::read_pending() {
   constexpr int64_t kMostSkipsInARow = 20;
   if (!pending_) return;
   const Update update = *std::exchange(pending_, {});
@@ -69,7 +70,7 @@ void Reporter::read_pending() {
   }
 }
 
-void Reporter::report(const Update& update, double grad_norm) {
+void MetricsLog::report(const Update& update, double grad_norm) {
   const Totals totals = std::exchange(totals_, {});
   timing::Seconds phases = timing::phases().take();
   if (!world_.is_first()) return;
@@ -79,8 +80,7 @@ void Reporter::report(const Update& update, double grad_norm) {
   const double nll = totals.nll / totals.counted_tokens;
   const double lr = learning_rate(config_, step);
   const double speed = totals.tokens.target / totals.seconds;
-  const double product_share =
-      product_rate_->seconds(totals.tokens) / world_.size() / totals.seconds;
+  const double product_share = gemm_rate_->seconds(totals.tokens) / world_.size() / totals.seconds;
   const double data_wait = phases[timing::kWaitingForData] / totals.seconds;
   const double rank_wait = phases[timing::kWaitingForRanks] / totals.seconds;
   log::info(
@@ -107,7 +107,7 @@ void Reporter::report(const Update& update, double grad_norm) {
   if (!is_finished(config_.train, update.point)) run_.write_status(RunState::kRunning, step);
 }
 
-void Reporter::add_validation(int64_t step, const ValidationResult& result) {
+void MetricsLog::add_validation(int64_t step, const ValidationResult& result) {
   if (!world_.is_first()) return;
   const double perplexity = std::exp(result.nll);
   log::info("step {} | {} | nll {:.3f} | perplexity {:.2f}{}", step, result.set, result.nll,

@@ -4,12 +4,13 @@
 #include <filesystem>
 #include <optional>
 
-#include "train/product_rate.h"
+#include "train/gemm_rate.h"
 #include "train/replica.h"
 
 namespace attend {
 
-// The most tokens a side that a rank holds at once. All ranks have the same, and call together.
+// The most source or target tokens that a rank holds at once. All ranks have the same, and call
+// together.
 class MicroBatchLimit {
  public:
   // Takes the config's if it gives one; else the one that this run found on the same hardware; else
@@ -20,7 +21,7 @@ class MicroBatchLimit {
   int64_t tokens() const { return tokens_; }
 
   Loader::Options loader_options() const;
-  ProductRate measure_product_rate(const Replica& replica, double seconds) const;
+  GemmRate measure_gemm_rate(const Replica& replica, double seconds) const;
 
   // After memory ran out. Throws a JointError if a single sentence is too much.
   void shrink();

@@ -1,4 +1,4 @@
-#include "model/twins.h"
+#include "model/ops/op_checks.h"
 
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/empty.h>
@@ -29,16 +29,16 @@ using kernels::Kernels;
 using Tensors = std::vector<Tensor>;
 
 // The inputs of a trial: the same each time it is made.
-class Bench {
+class TrialInputs {
  public:
-  explicit Bench(const Trial& trial)
+  explicit TrialInputs(const Trial& trial)
       : trial_(trial),
         random_(trial.seed),
         inputs_(Inputs(trial.batch, trial.seed).to(trial.device)) {}
 
   const Inputs& inputs() const { return inputs_; }
   ops::Dropout dropout(double rate) const {
-    return {rate, /*site=*/3, inputs_.decoder_input().noise};
+    return {rate, /*site=*/3, inputs_.decoder_input().rng_state};
   }
 
   Tensor floats(const Shape& shape) {
@@ -88,75 +88,75 @@ class Bench {
 };
 
 Tensors run_embed(const Kernels& kernels, const Trial& trial) {
-  Bench bench(trial);
-  const Sentences input = bench.inputs().decoder_input();
+  TrialInputs random(trial);
+  const Sentences input = random.inputs().decoder_input();
   const int64_t d_model = trial.model.d_model;
   const int64_t rows = std::min<int64_t>(trial.vocabulary_size, 2048);  // more only take memory
-  const Parameter table = bench.parameter({rows, d_model}, 1 / std::sqrt(d_model));
+  const Parameter table = random.parameter({rows, d_model}, 1 / std::sqrt(d_model));
   const Shape places{input.spans.longest, d_model};
   const ops::PositionTable positions = trial.model.positions == Positions::kLearned
-                                           ? ops::PositionTable{.learned = bench.parameter(places)}
-                                           : ops::PositionTable{.fixed = bench.floats(places)};
-  return bench.backward(
+                                           ? ops::PositionTable{.learned = random.parameter(places)}
+                                           : ops::PositionTable{.fixed = random.floats(places)};
+  return random.backward(
       ops::embed(kernels, input.tokens.fmod(rows), input.positions, table, positions,
-                 bench.dropout(trial.model.dropout),
+                 random.dropout(trial.model.dropout),
                  trial.model.pad_token == PadToken::kStart ? rows - 1 : kNoToken));
 }
 
 Tensors run_add_norm(const Kernels& kernels, const Trial& trial) {
-  Bench bench(trial);
+  TrialInputs random(trial);
   const int64_t width = trial.model.d_model;
-  const Tensor x = bench.target_activation(width);
-  const ops::Branch branch{bench.target_activation(width), bench.parameter({width}),
-                           bench.dropout(trial.model.dropout)};
-  const WeightAndBias norm{bench.parameter({width}), bench.parameter({width})};
+  const Tensor x = random.target_activation(width);
+  const ops::Branch branch{random.target_activation(width), random.parameter({width}),
+                           random.dropout(trial.model.dropout)};
+  const WeightAndBias norm{random.parameter({width}), random.parameter({width})};
   if (trial.model.norm == NormPlace::kPost) {
-    return bench.backward(ops::add_norm(kernels, x, branch, norm));
+    return random.backward(ops::add_norm(kernels, x, branch, norm));
   }
   ops::Shared skip(x);
   const Tensor normalized = ops::layer_norm(kernels, skip, norm);
-  return bench.backward(ops::add_norm(kernels, skip.tensor(), branch, {}).add(normalized));
+  return random.backward(ops::add_norm(kernels, skip.tensor(), branch, {}).add(normalized));
 }
 
 Tensors run_bias_activation(const Kernels& kernels, const Trial& trial) {
-  Bench bench(trial);
-  const Tensor product = bench.target_activation(trial.model.d_ff);
-  return bench.backward(ops::bias_activation(kernels, product, bench.parameter({trial.model.d_ff}),
-                                             trial.model.activation,
-                                             bench.dropout(trial.model.activation_dropout)));
+  TrialInputs random(trial);
+  const Tensor projected = random.target_activation(trial.model.d_ff);
+  return random.backward(
+      ops::bias_activation(kernels, projected, random.parameter({trial.model.d_ff}),
+                           trial.model.activation, random.dropout(trial.model.activation_dropout)));
 }
 
 // Forward only: its backward is bias_activation's, and rounding may flip a ReLU that is near zero.
 Tensors run_relu_in_gemm(const Kernels& kernels, const Trial& trial) {
   const at::NoGradGuard no_gradients;
-  Bench bench(trial);
+  TrialInputs random(trial);
   const int64_t inputs = trial.model.d_model;
-  ops::Shared x(bench.target_activation(inputs));
-  const WeightAndBias inner{bench.parameter({trial.model.d_ff, inputs}, 1 / std::sqrt(inputs)),
-                            bench.parameter({trial.model.d_ff})};
+  ops::Shared x(random.target_activation(inputs));
+  const WeightAndBias inner{random.parameter({trial.model.d_ff, inputs}, 1 / std::sqrt(inputs)),
+                            random.parameter({trial.model.d_ff})};
   return {ops::project_and_activate(kernels, x, inner, Activation::kRelu, {})};
 }
 
 // Masked and unmasked self-attention, and attention over the source.
 Tensors run_attention(const Kernels& kernels, const Trial& trial) {
-  Bench bench(trial);
+  TrialInputs random(trial);
   const kernels::Heads heads = kernels::heads_of(trial.model);
   const int64_t q_width = heads.count * heads.key_size;
   const int64_t kv_width = q_width + heads.count * heads.value_size;
-  const ops::Spans source = bench.inputs().source().spans;
-  const ops::Spans target = bench.inputs().decoder_input().spans;
-  const ops::Dropout dropout = bench.dropout(trial.model.attention_dropout);
+  const ops::Spans source = random.inputs().source().spans;
+  const ops::Spans target = random.inputs().decoder_input().spans;
+  const ops::Dropout dropout = random.dropout(trial.model.attention_dropout);
   const int64_t rows = trial.batch.target.size();
-  const ops::Projected queries = bench.projected(rows, q_width);
+  const ops::Projected queries = random.projected(rows, q_width);
   Tensor sum =
-      ops::attention(kernels, queries, bench.projected(trial.batch.source.size(), kv_width),
+      ops::attention(kernels, queries, random.projected(trial.batch.source.size(), kv_width),
                      {heads, target, source, {}, dropout});
   for (const bool causal : {false, true}) {
     sum = sum.add(
-        ops::attention(kernels, bench.projected(rows, q_width + kv_width), {},
+        ops::attention(kernels, random.projected(rows, q_width + kv_width), {},
                        {heads, target, target, {causal, trial.model.attention_window}, dropout}));
   }
-  return bench.backward(sum);
+  return random.backward(sum);
 }
 
 // Both ways to compute attention are checked, whichever a run would then prefer.
@@ -180,31 +180,31 @@ bool takes_path(const Kernels& kernels, const Trial& trial) {
 
 Tensors run_cached_attention(const Kernels& kernels, const Trial& trial) {
   const at::NoGradGuard no_gradients;
-  Bench bench(trial);
+  TrialInputs random(trial);
   const kernels::Heads heads = kernels::heads_of(trial.model);
   const int64_t rows = trial.batch.target.sentences();
   const int64_t cached = trial.batch.target.size();
-  const Tensor queries = bench.activation(rows, heads.count * heads.key_size);
-  const Tensor cache = bench.activation(cached, heads.count * (heads.key_size + heads.value_size));
+  const Tensor queries = random.activation(rows, heads.count * heads.key_size);
+  const Tensor cache = random.activation(cached, heads.count * (heads.key_size + heads.value_size));
   const Tensor history =
-      bench.floats({rows, trial.batch.target.longest()}).abs().mul(1000).to(at::kInt);
+      random.floats({rows, trial.batch.target.longest()}).abs().mul(1000).to(at::kInt);
   return {ops::cached_attention(kernels, queries, cache, history.remainder(cached), heads)};
 }
 
 // In two chunks, of so few rows that the reference's copies of all logits stay small.
 Tensors run_output_loss(const Kernels& given, const Trial& trial) {
-  Bench bench(trial);
+  TrialInputs random(trial);
   const int64_t tokens = std::min<int64_t>(trial.batch.target.size(), 256);
   Kernels kernels = given;
   kernels.logit_rows = ceil_div(tokens, 2);
   const int64_t d_model = trial.model.d_model;
-  const Tensor hidden = bench.activation(tokens, d_model);
+  const Tensor hidden = random.activation(tokens, d_model);
   const int64_t rows = (trial.vocabulary_size + 8) / 8 * 8;
-  ops::WeightAndBias output{bench.parameter({rows, d_model}, 1 / std::sqrt(d_model))};
-  if (trial.model.output_bias) output.bias = bench.parameter({rows}, 1);
+  ops::WeightAndBias output{random.parameter({rows, d_model}, 1 / std::sqrt(d_model))};
+  if (trial.model.output_bias) output.bias = random.parameter({rows}, 1);
   // As targets, the decoder's inputs have the rows that count for nothing.
-  const Tensor targets = bench.inputs().decoder_input().tokens.slice(0, 0, tokens);
-  const Tensor sums = bench.floats({2}).to(at::kDouble);
+  const Tensor targets = random.inputs().decoder_input().tokens.slice(0, 0, tokens);
+  const Tensor sums = random.floats({2}).to(at::kDouble);
   const Tensor gradient = ops::output_loss(kernels, hidden, output, trial.vocabulary_size, targets,
                                            /*smoothing=*/0.1, sums);
   Tensors results{sums[0], sums[1], gradient, output.weight.gradient()};
@@ -213,9 +213,9 @@ Tensors run_output_loss(const Kernels& given, const Trial& trial) {
 }
 
 Tensors run_top_tokens(const Kernels& kernels, const Trial& trial) {
-  Bench bench(trial);
+  TrialInputs random(trial);
   const int64_t width = round_up(trial.vocabulary_size + 1, trial.seed % 2 == 0 ? 8 : 3);
-  const Tensor logits = bench.floats({trial.batch.target.sentences(), width})
+  const Tensor logits = random.floats({trial.batch.target.sentences(), width})
                             .mul(10)
                             .to(trial.dtype)
                             .slice(1, 0, trial.vocabulary_size);
@@ -226,22 +226,22 @@ Tensors run_top_tokens(const Kernels& kernels, const Trial& trial) {
 
 // With two readers of one input, so that one adds to the other's gradient.
 Tensors run_project(const Kernels& kernels, const Trial& trial) {
-  Bench bench(trial);
+  TrialInputs random(trial);
   const int64_t inputs = trial.model.d_model;
-  ops::Shared x(bench.target_activation(inputs));
-  const Parameter weight = bench.parameter({trial.model.d_ff, inputs}, 1 / std::sqrt(inputs));
+  ops::Shared x(random.target_activation(inputs));
+  const Parameter weight = random.parameter({trial.model.d_ff, inputs}, 1 / std::sqrt(inputs));
   const Tensor first = ops::project(kernels, x, weight);
-  return bench.backward(
-      ops::project(kernels, x.tensor(), weight, bench.parameter({trial.model.d_ff})).add(first));
+  return random.backward(
+      ops::project(kernels, x.tensor(), weight, random.parameter({trial.model.d_ff})).add(first));
 }
 
-// Three updates with a skipped one among them. The later ones clip, decay and average.
+// Three steps with a skipped one among them. The later ones clip, decay and average.
 Tensors run_adam(const Kernels& kernels, const Trial& trial) {
-  Bench bench(trial);
+  TrialInputs random(trial);
   const Shape size{trial.batch.target.size() * trial.model.d_model};
-  const Parameter weights = bench.parameter(size);
-  ops::AdamBuffers buffers{weights.value(), weights.operand(), weights.gradient(),
-                           bench.floats(size), bench.floats(size).square()};
+  const Parameter weights = random.parameter(size);
+  ops::AdamBuffers buffers{weights.value(), weights.compute_value(), weights.gradient(),
+                           random.floats(size), random.floats(size).square()};
   const at::TensorOptions on_device = at::device(trial.device);
   ops::AdamStep step{.learning_rate = 0.5,
                      .beta1 = 0.9,
@@ -249,26 +249,32 @@ Tensors run_adam(const Kernels& kernels, const Trial& trial) {
                      .epsilon = 1e-2,
                      .gradient_scale = 0.5,
                      .norm = at::zeros({}, on_device.dtype(at::kDouble)),
-                     .updates = at::zeros({}, on_device.dtype(at::kLong))};
-  const Tensor average = bench.floats(size);
+                     .steps = at::zeros({}, on_device.dtype(at::kLong))};
+  const Tensor average = random.floats(size);
   for (const double start : {1.0, double{NAN}, 0.0, 0.0}) {
     const Tensor squared_norm = at::full({}, start, step.norm.options());
-    ops::add_squares(kernels, buffers.gradients.add_(bench.floats(size)), squared_norm);
-    ops::count_update(kernels, squared_norm, step);
+    ops::add_squares(kernels, buffers.gradients.add_(random.floats(size)), squared_norm);
+    ops::count_step(kernels, squared_norm, step);
     ops::adam(kernels, buffers, step);
     step.clip_norm = 0.2 * std::sqrt(size[0]);  // about a third of the norm
     step.weight_decay = 0.3;
     step.average_decay = 0.6;
     buffers.moving_average = average;
   }
-  return {step.norm,         step.updates,          buffers.weights,        buffers.operands,
-          buffers.gradients, buffers.first_moments, buffers.second_moments, average};
+  return {step.norm,
+          step.steps,
+          buffers.weights,
+          buffers.compute_weights,
+          buffers.gradients,
+          buffers.first_moments,
+          buffers.second_moments,
+          average};
 }
 
-// The twin of the op that uses these members of Kernels.
+// The check of the op that uses these members of Kernels.
 template <auto... kMembers>
-constexpr Twin twin_of(std::string_view name, decltype(Twin::run) run,
-                       bool is_for_training_only = false) {
+constexpr OpCheck check_of(std::string_view name, decltype(OpCheck::run) run,
+                           bool is_for_training_only = false) {
   return {
       name, run,
       [](const Kernels& set, const Trial&) { return (static_cast<bool>(set.*kMembers) || ...); },
@@ -303,35 +309,36 @@ double largest_difference(std::span<const Tensor> found, std::span<const Tensor>
   return largest;
 }
 
-double Twin::difference(const Kernels& kernels, const Trial& trial) const {
+double OpCheck::difference(const Kernels& kernels, const Trial& trial) const {
   return largest_difference(run(kernels, trial), run(Kernels{}, trial));
 }
 
-std::span<const Twin> all_twins() {
+std::span<const OpCheck> all_op_checks() {
   using enum ops::AttentionPath;
   constexpr bool kTraining = true;
-  static constexpr std::array twins{
+  static constexpr std::array checks{
       // The ops after it rely on its column sums.
-      twin_of<&Kernels::product, &Kernels::column_sums>("project", run_project),
-      twin_of<&Kernels::embed>("embed", run_embed),
-      Twin{"add_norm", run_add_norm,
-           [](const Kernels& set, const Trial& trial) {
-             return ops::fuses_add_norm(set, trial.model.d_model);
-           },
-           [](Kernels& set) { set.add_norm.reset(); }},
-      twin_of<&Kernels::bias_activation>("bias_activation", run_bias_activation),
-      twin_of<&Kernels::relu_in_gemm>("relu_in_gemm", run_relu_in_gemm),
-      Twin{"attention", run_attention_by<kFused>, takes_path<kFused>,
-           [](Kernels& set) { set.attention.reset(); }},
-      Twin{"library_attention", run_attention_by<kLibrary>, takes_path<kLibrary>,
-           [](Kernels& set) { set.library_attention = false; }},
-      twin_of<&Kernels::cached_attention>("cached_attention", run_cached_attention),
-      twin_of<&Kernels::cross_entropy, &Kernels::totals>("output_loss", run_output_loss, kTraining),
-      twin_of<&Kernels::top_tokens>("top_tokens", run_top_tokens),
-      twin_of<&Kernels::adam, &Kernels::sum_of_squares, &Kernels::count_update>("adam", run_adam,
-                                                                                kTraining),
+      check_of<&Kernels::gemm, &Kernels::column_sums>("project", run_project),
+      check_of<&Kernels::embed>("embed", run_embed),
+      OpCheck{"add_norm", run_add_norm,
+              [](const Kernels& set, const Trial& trial) {
+                return ops::fuses_add_norm(set, trial.model.d_model);
+              },
+              [](Kernels& set) { set.add_norm.reset(); }},
+      check_of<&Kernels::bias_activation>("bias_activation", run_bias_activation),
+      check_of<&Kernels::relu_in_gemm>("relu_in_gemm", run_relu_in_gemm),
+      OpCheck{"attention", run_attention_by<kFused>, takes_path<kFused>,
+              [](Kernels& set) { set.attention.reset(); }},
+      OpCheck{"library_attention", run_attention_by<kLibrary>, takes_path<kLibrary>,
+              [](Kernels& set) { set.library_attention = false; }},
+      check_of<&Kernels::cached_attention>("cached_attention", run_cached_attention),
+      check_of<&Kernels::cross_entropy, &Kernels::totals>("output_loss", run_output_loss,
+                                                          kTraining),
+      check_of<&Kernels::top_tokens>("top_tokens", run_top_tokens),
+      check_of<&Kernels::adam, &Kernels::sum_of_squares, &Kernels::count_step>("adam", run_adam,
+                                                                               kTraining),
   };
-  return twins;
+  return checks;
 }
 
 }  // namespace attend

@@ -1,4 +1,4 @@
-#include "train/product_rate.h"
+#include "train/gemm_rate.h"
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/full.h>
@@ -40,8 +40,7 @@ double measure_rate(int64_t rows, int64_t inputs, int64_t outputs, at::TensorOpt
 
 }  // namespace
 
-ProductRate::ProductRate(const Transformer& transformer, int64_t micro_batch_tokens,
-                         double seconds) {
+GemmRate::GemmRate(const Transformer& transformer, int64_t micro_batch_tokens, double seconds) {
   const ModelConfig& model = transformer.config();
   const int64_t d = model.d_model;
   const int64_t keys = model.heads * model.key_size();
@@ -56,7 +55,7 @@ ProductRate::ProductRate(const Transformer& transformer, int64_t micro_batch_tok
   // Larger products are no faster, and would only take memory. A CPU's rate is that of fp32.
   // The vocabulary is padded as in the model.
   const at::Device device = transformer.device();
-  const at::ScalarType type = transformer.parameters().embedding.operand_type();
+  const at::ScalarType type = transformer.parameters().embedding.compute_type();
   const int64_t rows = std::min<int64_t>(micro_batch_tokens, device.is_cuda() ? 8192 : 1024);
   const at::TensorOptions options = at::dtype(device.is_cuda() ? type : at::kFloat).device(device);
   for (Weights& shape : shapes_) {
@@ -68,17 +67,17 @@ ProductRate::ProductRate(const Transformer& transformer, int64_t micro_batch_tok
   }
 }
 
-double ProductRate::Weights::operations(TokenCounts tokens) const {
+double GemmRate::Weights::operations(TokenCounts tokens) const {
   return 6.0 * inputs * outputs * (uses.source * tokens.source + uses.target * tokens.target);
 }
 
-double ProductRate::operations(TokenCounts tokens) const {
+double GemmRate::operations(TokenCounts tokens) const {
   double sum = 0;
   for (const Weights& shape : shapes_) sum += shape.operations(tokens);
   return sum;
 }
 
-double ProductRate::seconds(TokenCounts tokens) const {
+double GemmRate::seconds(TokenCounts tokens) const {
   double sum = 0;
   for (const Weights& shape : shapes_) {
     sum += shape.operations(tokens) / shape.operations_per_second;

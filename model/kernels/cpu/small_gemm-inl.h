@@ -1,4 +1,4 @@
-// Matrix products of a sentence's size, for which a BLAS call costs more than the arithmetic.
+// GEMMs of a sentence's size, for which a BLAS call costs more than the arithmetic.
 namespace attend::kernels::cpu::HWY_NAMESPACE {
 
 HWY_INLINE HeadRows from(HeadRows rows, int64_t row, int64_t column = 0) {
@@ -13,8 +13,8 @@ enum class Write { kReplace, kAdd };
 
 // Four rows by one or two vectors of the result, held in registers.
 template <Write kWrite, class... At>
-HWY_INLINE void product_tile(Strided a, HeadRows b, HeadRows c, int64_t rows, int64_t depth,
-                             At... at) {
+HWY_INLINE void gemm_tile(Strided a, HeadRows b, HeadRows c, int64_t rows, int64_t depth,
+                          At... at) {
   constexpr int kRows = 4;
   Vector sums[kRows][sizeof...(At)];
   const float* a_rows[kRows];
@@ -41,15 +41,15 @@ HWY_INLINE void product_tile(Strided a, HeadRows b, HeadRows c, int64_t rows, in
 
 // c[rows, columns] = a[rows, depth] b[depth, columns], or += that.
 template <Write kWrite>
-HWY_NOINLINE void small_product(Strided a, HeadRows b, HeadRows c, int64_t rows, int64_t depth,
-                                int64_t columns) {
+HWY_NOINLINE void small_gemm(Strided a, HeadRows b, HeadRows c, int64_t rows, int64_t depth,
+                             int64_t columns) {
   for (int64_t row = 0; row < rows; row += 4, a.data += 4 * a.row_step, c.data += 4 * c.stride) {
     int64_t column = 0;
     for (; column + 2 * kLanes <= columns; column += 2 * kLanes) {
-      product_tile<kWrite>(a, b, c, rows - row, depth, Whole{column}, Whole{column + kLanes});
+      gemm_tile<kWrite>(a, b, c, rows - row, depth, Whole{column}, Whole{column + kLanes});
     }
     for_vectors(Range{column, columns},
-                [&](auto at) { product_tile<kWrite>(a, b, c, rows - row, depth, at); });
+                [&](auto at) { gemm_tile<kWrite>(a, b, c, rows - row, depth, at); });
   }
 }
 
