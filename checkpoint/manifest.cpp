@@ -55,6 +55,19 @@ std::vector<StoredTensor> tensors_from_json(const Json& json) {
   return tensors;
 }
 
+Json stopping_to_json(const StoppingState& state) {
+  return {{"lowest_valid_nll", state.lowest_valid_nll},  // JSON has null for infinity
+          {"stale_validations", state.stale_validations},
+          {"skipped_in_a_row", state.skipped_in_a_row},
+          {"validated", state.is_validated}};
+}
+
+StoppingState stopping_from_json(const Json& json) {
+  const Json& lowest = json.at("lowest_valid_nll");
+  return {lowest.is_number() ? lowest.get<double>() : INFINITY, json.at("stale_validations"),
+          json.at("skipped_in_a_row"), json.at("validated")};
+}
+
 Manifest from_json(const Json& json, const fs::path& file) {
   const auto checksum = json.at("checksum").get<std::string>();
   if (hash_of(with_replaced(read_file(file), checksum, kBlankChecksum)) != checksum) {
@@ -81,6 +94,9 @@ Manifest from_json(const Json& json, const fs::path& file) {
                          .applied_steps = training.at("adam_updates"),
                          .data_hash = training.at("data_hash"),
                          .random_version = training.at("random_version")};
+    if (training.contains("stopping")) {
+      manifest.training->stopping = stopping_from_json(training.at("stopping"));
+    }
     if (training.contains("attention")) {
       manifest.training->attention = training.at("attention") == "library"
                                          ? AttentionChoice::kLibrary
@@ -122,6 +138,7 @@ void Manifest::write(const fs::path& folder) const {
                         {"adam_updates", training->applied_steps},
                         {"data_hash", training->data_hash},
                         {"random_version", training->random_version}};
+    if (training->stopping) json["training"]["stopping"] = stopping_to_json(*training->stopping);
     if (training->attention != AttentionChoice::kAuto) {
       json["training"]["attention"] =
           training->attention == AttentionChoice::kLibrary ? "library" : "attend";
@@ -137,7 +154,9 @@ void Manifest::write(const fs::path& folder) const {
 
 FlatLayout Manifest::layout() const {
   FlatLayout layout;
-  for (const StoredTensor& tensor : tensors) layout.add(tensor.name, tensor.shape);
+  for (const auto& [name, shape, slices] : tensors) {
+    layout.add(name, shape, shape.size() == 1 ? ParameterRole::kVector : ParameterRole::kMatrix);
+  }
   return layout;
 }
 

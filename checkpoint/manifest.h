@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -19,10 +20,8 @@ enum class CheckpointKind { kScheduled, kRecovery, kAverage, kImported };
 
 std::string name_of(CheckpointKind kind);
 
-// A slot is one value for each parameter.
+// A slot is one fp32 value for each parameter. The optimizer names slots of its own beside these.
 inline constexpr const char* kWeights = "weights";
-inline constexpr const char* kFirstMoments = "first_moments";
-inline constexpr const char* kSecondMoments = "second_moments";
 inline constexpr const char* kMovingAverage = "moving_average";
 
 // Some rows of a tensor. The shard holds them as the dataset /SLOT/NAME, for each slot.
@@ -37,6 +36,14 @@ struct StoredTensor {
   std::vector<RowSlice> slices;
 };
 
+// What the trainer's decisions to validate and to stop depend on.
+struct StoppingState {
+  double lowest_valid_nll = INFINITY;  // on the first validation set
+  int64_t stale_validations = 0;       // since the one with that loss
+  int64_t skipped_in_a_row = 0;        // steps whose gradient was not finite
+  bool is_validated = false;           // the present step
+};
+
 // What a run needs, beside the tensors, to go on.
 struct TrainingState {
   DataPosition position;
@@ -44,6 +51,7 @@ struct TrainingState {
   std::string data_hash;
   int random_version = 0;
   AttentionChoice attention = AttentionChoice::kAuto;  // what the run chose on a GPU, if it has
+  std::optional<StoppingState> stopping;               // older checkpoints lack it
 };
 
 // manifest.json of a checkpoint or an averaged model.
@@ -68,7 +76,8 @@ struct Manifest {
   static Manifest read(const std::filesystem::path& folder);
   void write(const std::filesystem::path& folder) const;
 
-  // The tensors end to end, for those who have no model to lay them out.
+  // The tensors end to end, for those who have no model to lay them out. Files store no roles, so
+  // embeddings count as matrices here.
   FlatLayout layout() const;
   // Throws an InputError unless every file has its recorded size and checksum.
   void verify(const std::filesystem::path& folder) const;

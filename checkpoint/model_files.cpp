@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include "checkpoint/run_checkpoints.h"
 #include "checkpoint/shards.h"
@@ -42,9 +43,7 @@ fs::path find_model(const fs::path& path) {
 std::vector<float> read_weights(const fs::path& folder, const Manifest& manifest,
                                 const FlatLayout& layout, const std::string& slot) {
   std::vector<float> weights(layout.size());
-  for (int64_t shard = 0; shard < std::ssize(manifest.shards); ++shard) {
-    read_shard(folder, manifest, layout, shard, {{slot, weights.data()}});
-  }
+  read_range(folder, manifest, layout, layout.all(), {{slot, weights.data()}});
   return weights;
 }
 
@@ -74,8 +73,8 @@ void complete_model(const fs::path& folder, Manifest manifest,
 void write_model(const fs::path& folder, Manifest manifest, const FlatLayout& layout,
                  std::span<const float> weights, const VocabularyWriter& write_vocabulary) {
   manifest.slots = {kWeights};
-  manifest.tensors = cut_into_shards(layout, 1);
-  manifest.shards = {write_shard(folder, manifest, layout, 0, {weights.data()})};
+  manifest.tensors = tensors_by_shard(layout, std::array{layout.all()});
+  manifest.shards = {write_shard(folder, manifest, layout, 0, layout.all(), {weights.data()})};
   complete_model(folder, std::move(manifest), write_vocabulary);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include "core/base/files.h"
 #include "core/base/hdf5.h"
@@ -26,31 +27,37 @@ std::vector<size_t> dimensions(const Shape& shape, int64_t rows) {
   return sizes;
 }
 
-// A slice of a shard, and where it lies in the flat buffer.
-struct PlacedSlice {
-  std::string name;
-  std::vector<size_t> dimensions;
-  Range flat;
+// One dataset of a shard.
+struct StoredRows {
+  const FlatLayout::Entry& tensor;
+  Range rows;
 };
 
-std::vector<PlacedSlice> slices_of_shard(const Manifest& manifest, const FlatLayout& layout,
-                                         int64_t shard) {
-  std::vector<PlacedSlice> placed;
+std::vector<StoredRows> rows_in_shard(const Manifest& manifest, const FlatLayout& layout,
+                                      int64_t shard) {
+  std::vector<StoredRows> found;
   for (const auto& [name, shape, slices] : manifest.tensors) {
     for (const RowSlice& slice : slices) {
       if (slice.shard != shard) continue;
       const FlatLayout::Entry& entry = layout.at(name);
-      if (entry.shape != shape || slice.rows.begin < 0 || slice.rows.end > shape.front()) {
+      if (entry.shape != shape || slice.rows.begin < 0 || slice.rows.empty() ||
+          slice.rows.end > shape.front()) {
         throw InputError("{} is stored as {}, but the model needs {}", name, shape, entry.shape);
       }
-      const int64_t width = entry.elements() / shape.front();
-      placed.push_back(
-          {name,
-           dimensions(shape, slice.rows.size()),
-           {entry.offset + slice.rows.begin * width, entry.offset + slice.rows.end * width}});
+      found.push_back({entry, slice.rows});
     }
   }
-  return placed;
+  return found;
+}
+
+// Those of the stored rows that lie in `range`, into a buffer that holds that range.
+void read_rows(const HighFive::DataSet& dataset, const StoredRows& stored, Range range,
+               float* buffer) {
+  const Range wanted = overlap(stored.tensor.rows_within(range), stored.rows);
+  std::vector<size_t> start(stored.tensor.shape.size());
+  start.front() = wanted.begin - stored.rows.begin;
+  dataset.select(start, dimensions(stored.tensor.shape, wanted.size()))
+      .read_raw(buffer + (stored.tensor.range_of(wanted).begin - range.begin));
 }
 
 // Maps the slices of a tensor onto one dataset. A missing shard reads as NaN, not as zeros.
@@ -79,68 +86,64 @@ struct VirtualTensor {
 
 }  // namespace
 
-std::vector<StoredTensor> cut_into_shards(const FlatLayout& layout, int64_t shards) {
-  const int64_t share = ceil_div(layout.parameters(), shards);
+std::vector<StoredTensor> tensors_by_shard(const FlatLayout& layout,
+                                           std::span<const Range> shards) {
   std::vector<StoredTensor> tensors;
-  int64_t before = 0;  // elements; a row belongs to the shard of its first
   for (const FlatLayout::Entry& entry : layout.entries()) {
     StoredTensor& tensor = tensors.emplace_back(entry.name, entry.shape);
-    const int64_t rows = entry.shape.front();
-    const int64_t width = entry.elements() / rows;
-    for (int64_t row = 0; row < rows; row = tensor.slices.back().rows.end) {
-      const int64_t shard = (before + row * width) / share;
-      tensor.slices.push_back(
-          {shard, {row, std::min(rows, ceil_div((shard + 1) * share - before, width))}});
+    for (int64_t shard = 0; shard < std::ssize(shards); ++shard) {
+      const Range rows = entry.rows_within(shards[shard]);
+      if (!rows.empty()) tensor.slices.push_back({shard, rows});
     }
-    before += entry.elements();
   }
   return tensors;
 }
 
-Range extent_of_shard(const Manifest& manifest, const FlatLayout& layout, int64_t shard) {
-  const std::vector<PlacedSlice> slices = slices_of_shard(manifest, layout, shard);
-  return slices.empty() ? Range{} : Range{slices.front().flat.begin, slices.back().flat.end};
-}
-
 FileRecord write_shard(const fs::path& folder, const Manifest& manifest, const FlatLayout& layout,
-                       int64_t shard, const std::vector<const float*>& extents) {
-  const std::vector<PlacedSlice> slices = slices_of_shard(manifest, layout, shard);
+                       int64_t shard, Range range, const std::vector<const float*>& values) {
+  const std::vector<StoredRows> datasets = rows_in_shard(manifest, layout, shard);
   const auto write = [&](HighFive::File& file) {
     for (size_t slot = 0; slot < manifest.slots.size(); ++slot) {
       HighFive::Group group = file.createGroup(manifest.slots[slot], reproducible_group());
-      for (const auto& [name, sizes, flat] : slices) {
-        group.createDataSet<float>(name, HighFive::DataSpace(sizes), reproducible_dataset())
-            .write_raw(extents[slot] + (flat.begin - slices.front().flat.begin));
+      for (const auto& [tensor, rows] : datasets) {
+        const HighFive::DataSpace space(dimensions(tensor.shape, rows.size()));
+        group.createDataSet<float>(tensor.name, space, reproducible_dataset())
+            .write_raw(values[slot] + (tensor.range_of(rows).begin - range.begin));
       }
     }
   };
-  const size_t bytes =
-      extents.size() * extent_of_shard(manifest, layout, shard).size() * sizeof(float);
+  const size_t bytes = values.size() * range.size() * sizeof(float);
   write_hdf5(folder / shard_file(shard), kShardFormat, write, bytes);
   return FileRecord::of(folder, shard_file(shard));
 }
 
-void read_shard(const fs::path& folder, const Manifest& manifest, const FlatLayout& layout,
-                int64_t shard, const std::map<std::string, float*>& slots) {
+void read_range(const fs::path& folder, const Manifest& manifest, const FlatLayout& layout,
+                Range range, const std::map<std::string, float*>& slots) {
   if (manifest.tensors.size() != layout.entries().size()) {
     throw InputError("{} holds {} tensors, but the model needs {}", folder, manifest.tensors.size(),
                      layout.entries().size());
   }
-  const fs::path path = folder / manifest.shards.at(shard).name;
-  manifest.shards.at(shard).check_content(folder);
-  const std::vector<PlacedSlice> slices = slices_of_shard(manifest, layout, shard);
-  read_hdf5(path, kShardFormat, [&](const HighFive::File& file) {
-    for (const auto& [slot, buffer] : slots) {
-      const HighFive::Group group = file.getGroup(slot);
-      for (const auto& [name, sizes, flat] : slices) {
-        const HighFive::DataSet dataset = group.getDataSet(name);
-        if (dataset.getDimensions() != sizes) {
-          throw InputError("{} is damaged: {} is not of the manifest's shape", path, name);
+  const auto is_wanted = [&](const StoredRows& stored) {
+    return !overlap(stored.tensor.rows_within(range), stored.rows).empty();
+  };
+  for (int64_t shard = 0; const FileRecord& record : manifest.shards) {
+    const std::vector<StoredRows> datasets = rows_in_shard(manifest, layout, shard++);
+    if (std::ranges::none_of(datasets, is_wanted)) continue;
+    record.check_content(folder);
+    const fs::path path = folder / record.name;
+    read_hdf5(path, kShardFormat, [&](const HighFive::File& file) {
+      for (const auto& [slot, buffer] : slots) {
+        for (const StoredRows& stored : datasets | std::views::filter(is_wanted)) {
+          const HighFive::DataSet dataset = file.getGroup(slot).getDataSet(stored.tensor.name);
+          if (dataset.getDimensions() != dimensions(stored.tensor.shape, stored.rows.size())) {
+            throw InputError("{} is damaged: {} is not of the manifest's shape", path,
+                             stored.tensor.name);
+          }
+          read_rows(dataset, stored, range, buffer);
         }
-        dataset.read_raw(buffer + flat.begin);
       }
-    }
-  });
+    });
+  }
 }
 
 FileRecord write_index(const fs::path& folder, const Manifest& manifest) {

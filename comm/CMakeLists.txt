@@ -1,6 +1,8 @@
 add_library(attend_comm STATIC
+  communicator.cpp
   mpi_communicator.cpp
   mpi_group.cpp
+  partition.cpp
   reducer.cpp
   watchdog.cpp
   world.cpp)

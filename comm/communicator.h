@@ -4,38 +4,52 @@
 
 #include <memory>
 
+#include "comm/partition.h"
 #include "comm/world.h"
+#include "core/config/config.h"
 
 namespace attend {
 
-// All work in place. The last two see the buffer as one equal share a rank.
-enum class Collective {
-  kAllReduce,      // everything becomes the sum over the ranks
-  kReduceScatter,  // this rank's share becomes the sum; the rest is left undefined
-  kAllGather,      // every share becomes that of its rank
-};
-
-// Moves tensors between ranks, beside the computation. All ranks start the same collectives in the
+// Collectives on tensors, which run beside the computation. All ranks start the same ones in the
 // same order. One that outlasts the world's timeout ends the job.
+//
+// Each works in place on a dense buffer of fp32, bf16 or fp64, and starts after the work that is
+// already queued on its device. `shares` tile the buffer, by rank, and need not be equal.
 class Communicator {
  public:
   virtual ~Communicator() = default;
 
-  // Starts on a dense buffer of fp32, bf16 or fp64, after the work already queued on its device.
-  virtual void start(Collective collective, const at::Tensor& buffer) = 0;
+  // The buffer becomes its sum over the ranks.
+  void start_all_reduce(at::Tensor& buffer) { start({Collective::kAllReduce}, buffer); }
+  // This rank's share becomes the sum. The rest is left undefined.
+  void start_reduce_scatter(at::Tensor& buffer, std::vector<Range> shares) {
+    start({Collective::kReduceScatter, std::move(shares)}, buffer);
+  }
+  // Every share becomes what its rank holds.
+  void start_all_gather(at::Tensor& buffer, std::vector<Range> shares) {
+    start({Collective::kAllGather, std::move(shares)}, buffer);
+  }
+  // The buffer becomes what rank 0 holds.
+  void start_broadcast(at::Tensor& buffer) { start({Collective::kBroadcast}, buffer); }
   // Makes all later work on the device see the results of all that was started.
   virtual void finish() = 0;
 
-  void run(Collective collective, const at::Tensor& buffer) {
-    start(collective, buffer);
-    finish();
-  }
+  // These also finish. The last two take a flat buffer of any size.
+  void all_reduce(at::Tensor& buffer);
+  void all_gather(at::Tensor& flat, const Partition& partition);
+  void broadcast(at::Tensor& flat);
 
-  // All-reduces a flat buffer of any size, in pieces that need little temporary memory.
-  void add_up(const at::Tensor& flat) {
-    for (const at::Tensor& piece : flat.split(1 << 24)) run(Collective::kAllReduce, piece);
-  }
+ protected:
+  struct Collective {
+    enum Kind { kAllReduce, kReduceScatter, kAllGather, kBroadcast } kind;
+    std::vector<Range> shares;
+  };
+  virtual void start(const Collective& collective, at::Tensor& buffer) = 0;
 };
+
+// `auto` is NCCL for several ranks on GPUs, and else MPI.
+bool uses_nccl(const World& world, Backend backend, at::Device device);
+std::unique_ptr<Communicator> make_communicator(World& world, Backend backend, at::Device device);
 
 // For tensors on any device; those on a GPU go through host memory.
 std::unique_ptr<Communicator> make_mpi_communicator(World& world);

@@ -26,12 +26,14 @@ class MpiCommunicator : public Communicator {
     MPI_Op_create(add_bf16, /*commute=*/1, &add_bf16_);
   }
 
-  void start(Collective collective, const at::Tensor& buffer) override {
+  void start(const Collective& collective, at::Tensor& buffer) override {
     if (group_.size() == 1) return;
     // Owned by this thread alone: freeing pinned memory queues work on the computing stream.
     auto on_host = std::make_unique<HostCopy>(buffer);
-    std::packaged_task task(
-        [this, collective, copy = on_host.get()] { exchange(collective, copy->get()); });
+    std::packaged_task task([this, collective, copy = on_host.get()] {
+      at::Tensor values = copy->get();
+      exchange(collective, values);
+    });
     started_.push_back({buffer, std::move(on_host), task.get_future()});
     const std::scoped_lock lock(mutex_);
     queue_.push_back(std::move(task));
@@ -67,7 +69,7 @@ class MpiCommunicator : public Communicator {
     }
   }
 
-  void exchange(Collective collective, const at::Tensor& buffer) const {
+  void exchange(const Collective& collective, at::Tensor& buffer) const {
     TORCH_CHECK(buffer.numel() <= INT32_MAX, "MPI counts elements in 32 bits");
     const bool bf16 = buffer.scalar_type() == at::kBFloat16;
     MPI_Datatype type = bf16                                 ? MPI_UINT16_T
@@ -76,22 +78,33 @@ class MpiCommunicator : public Communicator {
     MPI_Op sum = bf16 ? add_bf16_ : MPI_SUM;
     auto* data = static_cast<char*>(buffer.data_ptr());
     const auto count = static_cast<int>(buffer.numel());
-    const int share = count / group_.size();
+    std::vector<int> begins;
+    std::vector<int> sizes;
+    for (const Range share : collective.shares) {
+      begins.push_back(static_cast<int>(share.begin));
+      sizes.push_back(static_cast<int>(share.size()));
+    }
+
     const auto start = [&](MPI_Request* request) {
-      if (collective == Collective::kAllReduce) {
-        return MPI_Iallreduce(MPI_IN_PLACE, data, count, type, sum, group_.comm(), request);
+      MPI_Comm comm = group_.comm();
+      switch (collective.kind) {
+        case Collective::kAllReduce:
+          return MPI_Iallreduce(MPI_IN_PLACE, data, count, type, sum, comm, request);
+        case Collective::kReduceScatter:
+          return MPI_Ireduce_scatter(MPI_IN_PLACE, data, sizes.data(), type, sum, comm, request);
+        case Collective::kAllGather:
+          return MPI_Iallgatherv(MPI_IN_PLACE, 0, type, data, sizes.data(), begins.data(), type,
+                                 comm, request);
+        default:
+          return MPI_Ibcast(data, count, type, /*root=*/0, comm, request);
       }
-      if (collective == Collective::kAllGather) {
-        return MPI_Iallgather(MPI_IN_PLACE, share, type, data, share, type, group_.comm(), request);
-      }
-      return MPI_Ireduce_scatter_block(MPI_IN_PLACE, data, share, type, sum, group_.comm(),
-                                       request);
     };
     group_.complete("the exchange of tensors", start, urgent_);
     activity::tick();
-    if (collective == Collective::kReduceScatter) {  // MPI leaves the share at the front
-      const size_t bytes = share * buffer.element_size();
-      std::memmove(data + group_.rank() * bytes, data, bytes);
+    if (collective.kind == Collective::kReduceScatter) {  // MPI leaves the share at the front
+      const Range own = collective.shares[group_.rank()];
+      std::memmove(data + own.begin * buffer.element_size(), data,
+                   own.size() * buffer.element_size());
     }
   }
 

@@ -2,7 +2,6 @@
 
 #include <condition_variable>
 #include <cstdlib>
-#include <cstring>
 #include <deque>
 #include <future>
 #include <mutex>
@@ -40,12 +39,11 @@ ncclDataType_t type_of(const at::Tensor& buffer) {
 class NcclCommunicator : public Communicator {
  public:
   explicit NcclCommunicator(World& world)
-      : world_(world), rank_(world.rank()), size_(world.size()), timeout_(world.timeout_seconds()) {
+      : world_(world), size_(world.size()), timeout_(world.timeout_seconds()) {
     setenv("NCCL_COMM_BLOCKING", "1", /*replace=*/1);  // a site may have set it for PyTorch
     ncclUniqueId id{};
     world.on_first_rank([&] { check(ncclGetUniqueId(&id)); });
-    const std::string shared = world.broadcast(std::string(id.internal, sizeof(id.internal)));
-    std::memcpy(id.internal, shared.data(), sizeof(id.internal));
+    id = world.broadcast(id);
 
     int lowest_priority = 0;
     int highest_priority = 0;
@@ -55,7 +53,7 @@ class NcclCommunicator : public Communicator {
 
     watchdog_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
     ncclComm_t comm = nullptr;
-    call([&] { return ncclCommInitRank(&comm, size_, id, rank_); });
+    call([&] { return ncclCommInitRank(&comm, size_, id, world.rank()); });
     const std::scoped_lock lock(mutex_);
     comm_ = comm;
   }
@@ -84,7 +82,7 @@ class NcclCommunicator : public Communicator {
   NcclCommunicator(const NcclCommunicator&) = delete;
   NcclCommunicator& operator=(const NcclCommunicator&) = delete;
 
-  void start(Collective collective, const at::Tensor& buffer) override {
+  void start(const Collective& collective, at::Tensor& buffer) override {
     // Both first: a caller starts the collective again if this runs out of memory.
     const Event inputs_ready = make_event();
     const Event done = make_event();
@@ -109,17 +107,27 @@ class NcclCommunicator : public Communicator {
     Event done;
   };
 
-  ncclResult_t enqueue(Collective collective, const at::Tensor& buffer) const {
-    auto* all = static_cast<char*>(buffer.data_ptr());
-    const size_t share = buffer.numel() / size_;
-    char* own = all + rank_ * share * buffer.element_size();
-    if (collective == Collective::kAllReduce) {
-      return ncclAllReduce(all, all, buffer.numel(), type_of(buffer), ncclSum, comm_, stream_);
+  // NCCL's own reduce-scatter and all-gather need equal shares, so each share is reduced to its
+  // rank, or broadcast from it. In a ring that puts about the same bytes on each link.
+  ncclResult_t enqueue(const Collective& collective, at::Tensor& buffer) const {
+    auto* const all = static_cast<char*>(buffer.data_ptr());
+    const ncclDataType_t type = type_of(buffer);
+    if (collective.kind == Collective::kAllReduce) {
+      return ncclAllReduce(all, all, buffer.numel(), type, ncclSum, comm_, stream_);
     }
-    if (collective == Collective::kAllGather) {
-      return ncclAllGather(own, all, share, type_of(buffer), comm_, stream_);
+    if (collective.kind == Collective::kBroadcast) {
+      return ncclBroadcast(all, all, buffer.numel(), type, /*root=*/0, comm_, stream_);
     }
-    return ncclReduceScatter(all, own, share, type_of(buffer), ncclSum, comm_, stream_);
+    ncclResult_t result = ncclSuccess;
+    for (int owner = 0; owner < size_ && result == ncclSuccess; ++owner) {
+      const Range share = collective.shares[owner];
+      if (share.empty()) continue;
+      char* const data = all + share.begin * buffer.element_size();
+      result = collective.kind == Collective::kAllGather
+                   ? ncclBroadcast(data, data, share.size(), type, owner, comm_, stream_)
+                   : ncclReduce(data, data, share.size(), type, ncclSum, owner, comm_, stream_);
+    }
+    return result;
   }
 
   // NCCL ignores the communicator in ncclGetLastError.
@@ -203,7 +211,6 @@ class NcclCommunicator : public Communicator {
   }
 
   World& world_;
-  int rank_;
   int size_;
   double timeout_;
   int device_ = 0;

@@ -6,34 +6,30 @@
 #include "core/device/flat_tensor.h"
 
 namespace attend {
-Reducer::Reducer(const World& world, Communicator& communicator, at::Tensor gradients,
+Reducer::Reducer(Communicator& communicator, const Partition& partition, at::Tensor& gradients,
                  const CommConfig& config)
     : communicator_(communicator),
-      gradients_(std::move(gradients)),
-      wire_type_(config.wire == WireFormat::kBf16 ? at::kBFloat16 : at::kFloat),
-      sharded_(config.shard_optimizer && world.size() > 1) {
-  const int64_t size = gradients_.numel();
-  // Shares are equal and aligned. What does not divide is a last, small bucket that all ranks own.
-  const int64_t unit = 64 * world.size();
-  const int64_t shared_end = sharded_ ? size % unit : size;
-  const int64_t bucket_size =
-      round_up(static_cast<int64_t>(config.bucket_megabytes * (1 << 20) / sizeof(float)), unit);
-  for (int64_t end = size; end > 0 && world.size() > 1; end = buckets_.back().range.begin) {
-    const bool scatters = end > shared_end;
-    const Range range{std::max(end - bucket_size, scatters ? shared_end : 0), end};
-    buckets_.push_back({range, scatters ? Collective::kReduceScatter : Collective::kAllReduce});
-    if (!scatters) continue;
-    const Range share = share_of(range.size(), world.rank(), world.size());
-    owned_.push_back({{range.begin + share.begin, range.begin + share.end}, /*shared=*/false});
+      partition_(partition),
+      gradients_(gradients),
+      wire_type_(config.wire == WireFormat::kBf16 ? at::kBFloat16 : at::kFloat) {
+  const int64_t ranks = std::ssize(partition.shares());
+  // A ring all-reduce cuts a bucket into a chunk for each rank, and these are then aligned.
+  const int64_t bucket_size = round_up(
+      static_cast<int64_t>(config.bucket_megabytes * (1 << 20) / sizeof(float)), 64 * ranks);
+  for (int64_t end = gradients_.numel(); end > 0 && ranks > 1; end -= bucket_size) {
+    buckets_.push_back({{std::max<int64_t>(end - bucket_size, 0), end}});
   }
-  if (shared_end > 0) owned_.push_back({{0, shared_end}, /*shared=*/true});
 }
 
 void Reducer::start_from(int64_t offset) {
   for (; started_ < buckets_.size() && buckets_[started_].range.begin >= offset; ++started_) {
     Bucket& bucket = buckets_[started_];
     bucket.on_wire = slice(gradients_, bucket.range).to(wire_type_);
-    communicator_.start(bucket.collective, bucket.on_wire);
+    if (partition_.is_sharded()) {
+      communicator_.start_reduce_scatter(bucket.on_wire, partition_.shares_within(bucket.range));
+    } else {
+      communicator_.start_all_reduce(bucket.on_wire);
+    }
   }
 }
 
@@ -46,15 +42,6 @@ void Reducer::finish() {
     if (wire_type_ != at::kFloat) slice(gradients_, bucket.range).copy_(sums);
   }
   started_ = 0;
-}
-
-void Reducer::gather(const at::Tensor& buffer) {
-  const timing::Scope phase(timing::phases(), timing::kWaitingForRanks);
-  for (const Bucket& bucket : buckets_) {
-    if (bucket.collective != Collective::kReduceScatter) continue;
-    communicator_.start(Collective::kAllGather, slice(buffer, bucket.range));
-  }
-  communicator_.finish();
 }
 
 std::vector<int64_t> Reducer::bucket_offsets() const {

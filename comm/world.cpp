@@ -19,6 +19,13 @@ void agree(const MpiGroup& group, const std::function<int(MPI_Request*)>& start)
   group.complete("a joint decision", start);
 }
 
+int64_t all_reduce(const MpiGroup& group, int64_t value, MPI_Op op) {
+  agree(group, [&](MPI_Request* request) {
+    return MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, op, group.comm(), request);
+  });
+  return value;
+}
+
 // For where no watchdog can run: ends the process after `seconds`. 0 lifts the deadline.
 void set_last_deadline(double seconds) {
   std::signal(SIGALRM, [](int /*signal*/) {
@@ -133,18 +140,26 @@ void World::sum(std::span<double> values) {
 }
 
 int64_t World::min(int64_t value) {
+  return all_reduce(*all_, value, MPI_MIN);
+}
+
+int64_t World::max(int64_t value) {
+  return all_reduce(*all_, value, MPI_MAX);
+}
+
+void World::barrier() {
+  agree(*all_, [&](MPI_Request* request) { return MPI_Ibarrier(all_->comm(), request); });
+}
+
+void World::broadcast_bytes(void* data, size_t bytes, int from) {
   agree(*all_, [&](MPI_Request* request) {
-    return MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MIN, all_->comm(), request);
+    return MPI_Ibcast(data, static_cast<int>(bytes), MPI_BYTE, from, all_->comm(), request);
   });
-  return value;
 }
 
 std::string World::broadcast(std::string text, int from) {
-  text.resize(min(rank() == from ? std::ssize(text) : INT64_MAX));
-  agree(*all_, [&](MPI_Request* request) {
-    return MPI_Ibcast(text.data(), static_cast<int>(text.size()), MPI_CHAR, from, all_->comm(),
-                      request);
-  });
+  text.resize(broadcast(text.size(), from));
+  broadcast_bytes(text.data(), text.size(), from);
   return text;
 }
 

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "core/base/errors.h"
@@ -56,7 +57,8 @@ class World {
   // Replaces each value with its sum over the ranks.
   void sum(std::span<double> values);
   int64_t min(int64_t value);
-  void barrier() { min(0); }
+  int64_t max(int64_t value);
+  void barrier();
   // For each flag, whether any rank has it set.
   template <size_t kCount>
   std::array<bool, kCount> any(std::array<bool, kCount> flags) {
@@ -67,6 +69,12 @@ class World {
   }
   // What rank `from` passed.
   std::string broadcast(std::string text, int from = 0);
+  template <class T>
+    requires(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>)
+  T broadcast(T value, int from = 0) {
+    broadcast_bytes(&value, sizeof(value), from);
+    return value;
+  }
   // What each rank passed, on rank 0; nothing on the others.
   std::vector<std::string> gather(const std::string& text);
   // What each rank on this host passed.
@@ -87,6 +95,7 @@ class World {
   const MpiGroup& group() const { return *all_; }
 
  private:
+  void broadcast_bytes(void* data, size_t bytes, int from);
   void report(const std::string& message);
 
   std::unique_ptr<MpiGroup> all_;

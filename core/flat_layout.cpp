@@ -4,7 +4,6 @@
 #include <functional>
 #include <numeric>
 
-#include "core/base/arithmetic.h"
 #include "core/base/errors.h"
 
 namespace attend {
@@ -13,8 +12,14 @@ int64_t elements_of(const Shape& shape) {
   return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
 }
 
-int64_t FlatLayout::add(std::string name, Shape shape) {
-  entries_.push_back({std::move(name), std::move(shape), size_});
+Range FlatLayout::Entry::rows_within(Range flat) const {
+  const Range common = overlap(flat, range_of({0, shape.front()}));
+  if (common.empty()) return {};
+  return {(common.begin - offset) / row_size(), (common.end - offset) / row_size()};
+}
+
+int64_t FlatLayout::add(std::string name, Shape shape, ParameterRole role) {
+  entries_.push_back({std::move(name), std::move(shape), size_, role});
   size_ += entries_.back().elements();
   return entries_.back().offset;
 }

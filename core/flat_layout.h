@@ -4,26 +4,40 @@
 #include <string>
 #include <vector>
 
+#include "core/base/arithmetic.h"
+
 namespace attend {
 
 using Shape = std::vector<int64_t>;
 
 int64_t elements_of(const Shape& shape);
 
-// Where named tensors lie in one flat buffer. Weights, gradients and Adam's moments share a layout.
-// It never reaches a file: files and hashes hold the tensors by name.
+// Optimizers treat them differently. Embeddings are tables of tokens or positions; vectors are
+// biases and LayerNorm's gains.
+enum class ParameterRole { kEmbedding, kMatrix, kVector };
+
+// Where named tensors lie in one flat buffer. Weights, gradients and optimizer state share a
+// layout. It never reaches a file: files and hashes hold the tensors by name.
 class FlatLayout {
  public:
   struct Entry {
     std::string name;
     Shape shape;
     int64_t offset;
+    ParameterRole role;
 
     int64_t elements() const { return elements_of(shape); }
+    int64_t row_size() const { return elements() / shape.front(); }
+    // Where these rows lie in the flat buffer.
+    Range range_of(Range rows) const {
+      return {offset + rows.begin * row_size(), offset + rows.end * row_size()};
+    }
+    // The rows inside a range of the flat buffer that cuts through none.
+    Range rows_within(Range flat) const;
   };
 
   // Places a tensor right after the last, and returns its offset.
-  int64_t add(std::string name, Shape shape);
+  int64_t add(std::string name, Shape shape, ParameterRole role);
   // Leaves a gap that belongs to no tensor.
   void skip(int64_t elements) { size_ += elements; }
   // Skips to where vector loads and GEMMs like a tensor to start.
@@ -31,6 +45,7 @@ class FlatLayout {
 
   const std::vector<Entry>& entries() const { return entries_; }
   const Entry& at(const std::string& name) const;
+  Range all() const { return {0, size_}; }
   int64_t size() const { return size_; }  // with the gaps
   int64_t parameters() const;             // without
 

@@ -1,7 +1,8 @@
 add_library(attend_decode STATIC
   beam_search.cpp
+  load_model.cpp
   sample_and_follow.cpp
   translate_text.cpp
   translator.cpp)
-target_link_libraries(attend_decode PUBLIC attend_core attend_data attend_model)
+target_link_libraries(attend_decode PUBLIC attend_checkpoint attend_data attend_model)
 target_link_libraries(attend_decode PRIVATE OpenMP::OpenMP_CXX) # at::parallel_for is a header

@@ -16,7 +16,7 @@ at::Tensor view_in(std::vector<float>& flat, const FlatLayout::Entry& entry) {
 }
 
 void check_weights(const NamedTensors& weights, const FlatLayout& layout, const fs::path& origin) {
-  for (const auto& [name, shape, offset] : layout.entries()) {
+  for (const auto& [name, shape, offset, role] : layout.entries()) {
     const auto found = weights.find(name);
     if (found == weights.end()) throw InputError("{} lacks the tensor {}", origin, name);
     if (found->second.sizes() != at::IntArrayRef(shape)) {

@@ -1,7 +1,7 @@
 add_executable(attend
   benchmark.cpp
+  binding.cpp
   command_line.cpp
-  cores.cpp
   devices.cpp
   installation.cpp
   main.cpp

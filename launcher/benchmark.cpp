@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "core/base/activity.h"
+#include "core/device/cores.h"
 #include "core/device/gpu.h"
+#include "core/device/memory.h"
 #include "train/gemm_rate.h"
-#include "train/hardware.h"
 #include "train/micro_batch_limit.h"
 #include "train/replica.h"
 
@@ -20,9 +21,9 @@ timing::Seconds mean_parts(timing::Seconds parts, double total, int64_t steps) {
   return parts;
 }
 
-BenchmarkResult time_updates(World& world, const Config& config, const Dataset& data,
-                             at::Device device, int64_t warm_up, int64_t steps) {
-  Replica replica(world, config, data.vocabulary().size(), device);
+BenchmarkResult time_steps(World& world, const Config& config, const Dataset& data,
+                           at::Device device, int64_t warm_up, int64_t steps) {
+  Replica replica(world, config, method_for(config.train), data.vocabulary().size(), device);
   replica.initialize();
   const MicroBatchLimit limit(world, config, data.training(), replica, /*run_folder=*/{});
   const auto measure_rate = [&] {
@@ -38,7 +39,7 @@ BenchmarkResult time_updates(World& world, const Config& config, const Dataset& 
                          .micro_batch_tokens = limit.tokens(),
                          .attention = replica.attention()};
 
-  forget_setup_memory(device);  // of the probe and the yardstick
+  forget_setup_memory(device);  // of the probe and the GEMMs
   Progress progress("Timing");
   double seconds = 0;
   TokenCounts tokens;
@@ -50,12 +51,12 @@ BenchmarkResult time_updates(World& world, const Config& config, const Dataset& 
     activity::begin(activity::Phase::kTraining, step);
     const Stopwatch clock;
     const RankBatch batch = loader.next();
-    const at::Tensor sums = replica.update(step, batch);
+    const PendingResult pending = replica.step(step, batch);
     if (world.any(std::array{replica.ran_out_of_memory()})[0]) {
       throw JointError(kFailed, "out of memory: lower train.micro_batch_tokens");
     }
-    sums[0].item();  // waits for a GPU
-    progress.update(fmt::format("update {}", step), 1.0 * step / (warm_up + steps));
+    pending.get();  // waits for a GPU
+    progress.update(fmt::format("step {}", step), 1.0 * step / (warm_up + steps));
     if (step <= warm_up) continue;
     result.speeds.push_back(batch.global_tokens.target / clock.seconds());
     seconds += clock.seconds();
@@ -63,7 +64,7 @@ BenchmarkResult time_updates(World& world, const Config& config, const Dataset& 
   }
   activity::begin(activity::Phase::kFinishing, warm_up + steps);
 
-  result.peak_memory_bytes = -world.min(-peak_memory_bytes(device));
+  result.peak_memory_bytes = world.max(peak_memory_bytes(device));
   std::ranges::sort(result.speeds);
   result.target_tokens = 1.0 * tokens.target / steps;
   result.seconds = seconds / steps;
@@ -81,7 +82,7 @@ BenchmarkResult time_updates(World& world, const Config& config, const Dataset& 
 BenchmarkResult run_benchmark(World& world, const Config& config, const Dataset& data,
                               at::Device device, int64_t warm_up, int64_t steps) {
   if (device.is_cpu()) timing::ops().open();
-  BenchmarkResult result = time_updates(world, config, data, device, warm_up, steps);
+  BenchmarkResult result = time_steps(world, config, data, device, warm_up, steps);
   if (device.is_cpu()) return result;
 
   // A GPU shows its parts only if it is waited for after each, which no graph allows.
@@ -91,7 +92,7 @@ BenchmarkResult run_benchmark(World& world, const Config& config, const Dataset&
   eager.train.attention = result.attention;
   timing::ops().open(gpu::finish_queued_work);
   timing::phases().open(gpu::finish_queued_work);
-  BenchmarkResult parts = time_updates(world, eager, data, device, warm_up, steps);
+  BenchmarkResult parts = time_steps(world, eager, data, device, warm_up, steps);
   result.phases = std::move(parts.phases);
   result.ops = std::move(parts.ops);
   return result;

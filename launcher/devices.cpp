@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "core/device/gpu.h"
+#include "core/device/precision.h"
 #include "model/kernels/kernels.h"
 
 namespace attend {
@@ -35,7 +36,8 @@ bool uses_gpus(DeviceChoice choice, std::string_view setting) {
                    setting);
 }
 
-at::Device claim_gpu(int index) {
+at::Device claim_gpu(int index, const TrainConfig& config) {
+  set_math_mode(config);
   gpu::use(index);
   if (const std::string reason = kernels::why_cuda_kernels_do_not_load(); !reason.empty()) {
     const gpu::Card card = gpu::card(index);
@@ -54,7 +56,7 @@ at::Device claim_device(const World& world, const Config& config) {
     return at::kCPU;
   }
   // With Slurm's --gpus-per-task each rank sees a single GPU, its own, as number 0.
-  return claim_gpu(world.local_rank() % gpu::count());
+  return claim_gpu(world.local_rank() % gpu::count(), config.train);
 }
 
 }  // namespace attend

@@ -14,7 +14,8 @@ bool uses_gpus(DeviceChoice choice, std::string_view setting);
 // This rank's device, made current: on GPUs, one for each rank of a host.
 at::Device claim_device(const World& world, const Config& config);
 
-// Makes it this thread's GPU. Throws an InputError if this build has no code for it.
-at::Device claim_gpu(int index);
+// Makes it this thread's GPU, and sets the process's math mode. Throws an InputError if this build
+// has no code for it.
+at::Device claim_gpu(int index, const TrainConfig& config);
 
 }  // namespace attend

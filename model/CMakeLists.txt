@@ -1,9 +1,11 @@
 add_library(attend_model STATIC
   fixed_shape.cpp
   inputs.cpp
+  kernel_choice.cpp
   kv_cache.cpp
   parameters.cpp
   sinusoids.cpp
+  slow_paths.cpp
   transformer.cpp
   kernels/cpu/kernels.cpp
   kernels/cpu/threads.cpp
@@ -20,6 +22,7 @@ add_library(attend_model STATIC
   ops/output_loss.cpp
   ops/parameter.cpp
   ops/project.cpp
+  ops/self_check.cpp
   ops/top_tokens.cpp)
 target_link_libraries(attend_model PUBLIC attend_device PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 set_source_files_properties(kernels/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -11,11 +11,14 @@
 
 namespace attend {
 
+using enum ParameterRole;
+
 Parameters::Parameters(const ModelConfig& config, int64_t vocabulary_size) : config_(config) {
   const int64_t stored_size = round_up(vocabulary_size, 64);
   embedding = add_table("embedding.weight", vocabulary_size, stored_size);
   if (config.output_bias) {
-    output_bias = {buffers_, layout_.add("embedding.bias", {vocabulary_size}), {stored_size}};
+    output_bias = {
+        buffers_, layout_.add("embedding.bias", {vocabulary_size}, kVector), {stored_size}};
     layout_.skip(stored_size - vocabulary_size);
   }
   if (config.positions == Positions::kLearned) {
@@ -62,7 +65,7 @@ void Parameters::add_sublayer_end(const std::string& prefix, int64_t input_width
 }
 
 Parameter Parameters::add_table(const std::string& name, int64_t rows, int64_t stored_rows) {
-  const int64_t offset = layout_.add(name, {rows, config_.d_model});
+  const int64_t offset = layout_.add(name, {rows, config_.d_model}, kEmbedding);
   layout_.skip((stored_rows - rows) * config_.d_model);
   layout_.align();
   initializers_.push_back({name, Start::kNormal, offset, {rows, config_.d_model}});
@@ -76,12 +79,12 @@ WeightAndBias Parameters::add_projections(const std::string& prefix,
   const int64_t weight_offset = layout_.size();
   int64_t total_width = 0;
   for (const auto& [name, width] : parts) {
-    layout_.add(prefix + name + ".weight", {width, input_width});
+    layout_.add(prefix + name + ".weight", {width, input_width}, kMatrix);
     total_width += width;
   }
   layout_.align();
   const int64_t bias_offset = layout_.size();
-  for (const auto& [name, width] : parts) layout_.add(prefix + name + ".bias", {width});
+  for (const auto& [name, width] : parts) layout_.add(prefix + name + ".bias", {width}, kVector);
   layout_.align();
   const Shape shape{total_width, input_width};
   initializers_.push_back(
@@ -91,9 +94,9 @@ WeightAndBias Parameters::add_projections(const std::string& prefix,
 
 WeightAndBias Parameters::add_norm(const std::string& name) {
   const Shape shape{config_.d_model};
-  const int64_t gain_offset = layout_.add(name + ".weight", shape);
+  const int64_t gain_offset = layout_.add(name + ".weight", shape, kVector);
   layout_.align();
-  const int64_t shift_offset = layout_.add(name + ".bias", shape);
+  const int64_t shift_offset = layout_.add(name + ".bias", shape, kVector);
   layout_.align();
   initializers_.push_back({name, Start::kOnes, gain_offset, shape});
   return {{buffers_, gain_offset, shape}, {buffers_, shift_offset, shape}};
@@ -128,6 +131,10 @@ void Parameters::initialize(uint64_t seed) {
 
 void Parameters::assign(const at::Tensor& weights) {
   buffers_->weights.copy_(weights);
+  refresh_compute_weights();
+}
+
+void Parameters::refresh_compute_weights() {
   buffers_->compute_weights.copy_(buffers_->weights);  // nothing to do where they are one tensor
 }
 

@@ -60,9 +60,12 @@ class Parameters {
   void initialize(uint64_t seed);
   // Takes the values from a flat fp32 tensor on any device.
   void assign(const at::Tensor& weights);
+  // After the fp32 weights were written to: rounds them into their bf16 copy, if there is one.
+  void refresh_compute_weights();
 
   const FlatLayout& layout() const { return layout_; }
   const ops::FlatBuffers& buffers() const { return *buffers_; }
+  ops::FlatBuffers& buffers() { return *buffers_; }
 
   Parameter embedding;    // for both inputs and the output; its rows are padded to a multiple of 64
   Parameter output_bias;  // if there is one; padded likewise

@@ -1,13 +1,11 @@
 #include "model/transformer.h"
 
-#include <ATen/ops/zeros.h>
-
+#include "core/base/activity.h"
 #include "model/ops/add_norm.h"
 #include "model/ops/attention.h"
 #include "model/ops/autograd.h"
 #include "model/ops/bias_activation.h"
 #include "model/ops/embed.h"
-#include "model/ops/output_loss.h"
 #include "model/ops/project.h"
 
 namespace attend {
@@ -20,9 +18,11 @@ ops::Dropout inner_dropout(double rate, const Sublayer& sublayer, const Sentence
   return {rate, sublayer.dropout_site + (1U << 16), input.rng_state};
 }
 
-// Lets the gradients of this layer travel to the other ranks while backward does the earlier ones.
-Tensor entering(const Layer& layer, const Tensor& x, const GradientsReady& ready) {
-  return ready ? ops::on_backward(x, [&] { ready(layer.first_offset); }) : x;
+// Returns x, the layer's input. When backward gets here the layer's gradients are complete, and
+// `ready` lets them travel to the other ranks while backward does the earlier layers.
+Tensor announce_gradients(const Layer& layer, const Tensor& x, const GradientsReady& ready) {
+  if (!ready) return x;
+  return ops::on_backward(x, [ready, offset = layer.first_offset] { ready(offset); });
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ Tensor Transformer::encode(const Sentences& source, const GradientsReady& ready)
   const Stack& encoder = parameters_.encoder;
   Tensor x = embed(encoder, source, source.spans.longest);
   for (const Layer& layer : encoder.layers) {
-    x = entering(layer, x, ready);
+    x = announce_gradients(layer, x, ready);
     x = self_attention(layer.self_attention, x, source, /*causal=*/false);
     x = feed_forward(layer.feed_forward, x, source);
   }
@@ -55,7 +55,7 @@ Tensor Transformer::decode(const Sentences& target, const Tensor& memory, const 
   ops::Shared shared_memory(memory);  // every layer reads it
   Tensor x = embed(decoder, target, target.spans.longest);
   for (const Layer& layer : decoder.layers) {
-    x = entering(layer, x, ready);
+    x = announce_gradients(layer, x, ready);
     x = self_attention(layer.self_attention, x, target, /*causal=*/true);
     const ops::Projected keys_values = project(shared_memory, layer.cross_attention.key_value);
     x = cross_attention(layer.cross_attention, x, target, keys_values, source);
@@ -74,22 +74,6 @@ Tensor Transformer::logits(const Tensor& hidden) const {
       .narrow(1, 0, vocabulary_size_);
 }
 
-void Transformer::add_loss(const Inputs& inputs, double smoothing, const Tensor& sums,
-                           const GradientsReady& ready) const {
-  const Tensor hidden = forward(inputs, ready);
-  const Tensor gradient =
-      ops::output_loss(kernels_, hidden, {parameters_.embedding, parameters_.output_bias},
-                       classes(), inputs.targets(), smoothing, sums);
-  if (hidden.requires_grad()) ops::backpropagate(hidden, gradient);
-}
-
-Tensor Transformer::loss(const Inputs& inputs, double smoothing,
-                         const GradientsReady& ready) const {
-  Tensor sums = at::zeros({2}, at::dtype(at::kDouble).device(device()));
-  add_loss(inputs, smoothing, sums, ready);
-  return sums;
-}
-
 std::vector<Tensor> Transformer::attention_weights(const Inputs& inputs) const {
   std::vector<Tensor> weights;
   Sentences source = inputs.source();
@@ -99,13 +83,14 @@ std::vector<Tensor> Transformer::attention_weights(const Inputs& inputs) const {
   return weights;
 }
 
-// The boxes in it.
+// The figure's boxes.
 
 // LayerNorm(x + Dropout(Sublayer(x))), or with pre-norm x + Dropout(Sublayer(LayerNorm(x))).
 // `body` is the sub-layer up to its output projection.
 template <class Body>
 Tensor Transformer::residual(const Sublayer& sublayer, const Tensor& x, const Sentences& input,
                              Body body) const {
+  activity::tick();  // tells the watchdog that a long forward pass is not a hang
   const auto branch = [&](ops::Shared& from) {
     return ops::Branch{ops::project(kernels_, body(from), sublayer.output.weight),
                        sublayer.output.bias,
@@ -113,11 +98,11 @@ Tensor Transformer::residual(const Sublayer& sublayer, const Tensor& x, const Se
   };
   ops::Shared skip(x);  // the residual reads it last, after the branch
   if (config_.norm == NormPlace::kPost) {
-    const ops::Branch result = branch(skip);
-    return ops::add_norm(kernels_, skip.tensor(), result, sublayer.norm);
+    ops::Branch result = branch(skip);
+    return ops::add_norm(kernels_, skip.tensor(), std::move(result), sublayer.norm);
   }
   ops::Shared normalized(ops::layer_norm(kernels_, skip, sublayer.norm));
-  return ops::add_norm(kernels_, skip.tensor(), branch(normalized), {});
+  return ops::add_norm(kernels_, skip.tensor(), branch(normalized), /*norm=*/{});
 }
 
 void Transformer::prepare_positions(int64_t positions) const {

@@ -25,13 +25,13 @@ class Transformer {
   Transformer(const Transformer&) = delete;
   Transformer& operator=(const Transformer&) = delete;
 
-  // The decoder's output for each target token, given the tokens before it.
+  // The decoder's output for each target token, given the tokens before it: [tokens, d_model].
+  // With grad mode on, autograd records it, and its backward will call `ready`.
   at::Tensor forward(const Inputs& inputs, const GradientsReady& ready = {}) const;
-  // Adds to the gradients, if grad mode is on, and to `sums`: see ops::output_loss.
-  void add_loss(const Inputs& inputs, double smoothing, const at::Tensor& sums,
-                const GradientsReady& ready = {}) const;
-  // The same, with sums of its own.
-  at::Tensor loss(const Inputs& inputs, double smoothing, const GradientsReady& ready = {}) const;
+  // The embedding matrix, and the bias of the logits if there is one.
+  WeightAndBias output_projection() const {
+    return {parameters_.embedding, parameters_.output_bias};
+  }
   // [rows of `hidden`, vocabulary], in the type of `hidden`.
   at::Tensor logits(const at::Tensor& hidden) const;
 

@@ -28,7 +28,7 @@ attend_test(model attend_model 1
 attend_test(data attend_data 1 batch_plan_test.cpp dataset_test.cpp text_test.cpp
   vocabulary_test.cpp)
 attend_test(decode attend_decode 1 search_test.cpp)
-attend_test_program(trained_model attend_train decode/trained_model_test.cpp)
+attend_test_program(trained_model attend_decode decode/trained_model_test.cpp)
 attend_test(train attend_train 3
   recipes_test.cpp replica_test.cpp schedule_test.cpp self_check_test.cpp)
 

@@ -1,24 +1,27 @@
 add_library(attend_train STATIC
   attention_choice.cpp
-  hardware.cpp
+  fast_paths.cpp
+  forward_backward.cpp
+  gemm_rate.cpp
+  graph_check.cpp
+  method.cpp
+  micro_batch_limit.cpp
+  objective.cpp
+  replica.cpp
+  schedule.cpp
+  stopping.cpp
+  trainer.cpp
+  validation.cpp
+  optim/adam.cpp
+  optim/distributed_optimizer.cpp
+  optim/learning_rate.cpp
+  optim/per_tensor_optimizer.cpp
   run/job.cpp
   run/lease.cpp
-  load_model.cpp
-  micro_batch_limit.cpp
-  forward_backward.cpp
-  optimizer.cpp
-  run/preflight.cpp
-  gemm_rate.cpp
-  replica.cpp
   run/metrics_log.cpp
+  run/preflight.cpp
   run/resume.cpp
-  run/run_folder.cpp
-  run_report.cpp
-  schedule.cpp
-  self_check.cpp
-  slow_paths.cpp
-  trainer.cpp
-  validation.cpp)
+  run/run_folder.cpp)
 target_link_libraries(attend_train
-  PUBLIC attend_core attend_comm attend_model attend_data attend_distributed_checkpoint
-         attend_decode attend_score attend_report)
+  PUBLIC attend_comm attend_model attend_data attend_distributed_checkpoint attend_decode
+         attend_score attend_report)

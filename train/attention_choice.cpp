@@ -8,6 +8,7 @@
 #include "core/device/gpu.h"
 #include "model/fixed_shape.h"
 #include "model/inputs.h"
+#include "model/kernel_choice.h"
 #include "model/ops/autograd.h"
 
 namespace attend {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "train/self_check.h"
+#include "train/fast_paths.h"
 
 // Whether attend's attention or LibTorch's is the faster depends on the card, so a run finds out.
 namespace attend {

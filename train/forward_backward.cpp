@@ -4,10 +4,10 @@
 
 namespace attend {
 
-ForwardBackward::ForwardBackward(const Transformer& model, double smoothing, at::Tensor sums,
+ForwardBackward::ForwardBackward(Transformer& model, const Objective& objective, at::Tensor sums,
                                  bool use_graphs, std::vector<int64_t> bucket_offsets)
     : model_(model),
-      smoothing_(smoothing),
+      objective_(objective),
       sums_(std::move(sums)),
       use_graphs_(use_graphs),
       bucket_offsets_(std::move(bucket_offsets)) {}
@@ -18,7 +18,8 @@ void ForwardBackward::run(const PackedBatch& batch, uint64_t dropout_key,
   const at::Device device = model_.device();
   if (!use_graphs_) {
     const Inputs inputs = Inputs(batch, dropout_key, device.is_cuda()).to(device);
-    return model_.add_loss(inputs, smoothing_, sums_, bucket_offsets_.empty() ? nullptr : ready);
+    return objective_.forward_backward(model_, inputs, sums_,
+                                       bucket_offsets_.empty() ? nullptr : ready);
   }
   const FixedShape shape = fixed_shape_for(batch, model_.config().length_limit());
   Inputs inputs(fill_to(shape, batch), dropout_key, /*pinned=*/true);
@@ -46,7 +47,7 @@ void ForwardBackward::start_captures(const FixedShape& shape, const Inputs& inpu
                                      const GradientsReady& ready) {
   release_graphs();
   gpu::release_cached_memory();
-  model_.add_loss(inputs, smoothing_, sums_, ready);
+  objective_.forward_backward(model_, inputs, sums_, ready);
   memory_.bytes = gpu::release_cached_memory();
   first_shape_ = shape;
   warmed_up_.insert(shape);
@@ -73,7 +74,8 @@ ForwardBackward::Capture ForwardBackward::capture(const Inputs& inputs) {
   };
   try {
     segments.push_back({gpu::Graph(memory_)});
-    model_.add_loss(inputs, smoothing_, sums_, bucket_offsets_.empty() ? nullptr : end_segment);
+    objective_.forward_backward(model_, inputs, sums_,
+                                bucket_offsets_.empty() ? nullptr : end_segment);
     segments.back().graph.end_capture();
   } catch (...) {
     // The last one first: CUDA lets no graph be destroyed while another is being captured.

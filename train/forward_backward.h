@@ -7,7 +7,7 @@
 
 #include "core/device/gpu.h"
 #include "model/fixed_shape.h"
-#include "model/transformer.h"
+#include "train/objective.h"
 
 namespace attend {
 
@@ -15,8 +15,9 @@ namespace attend {
 // finishes the step's hundreds of kernels faster than the host can launch them one by one.
 class ForwardBackward {
  public:
-  // `sums` are those of Transformer::add_loss, and `bucket_offsets` Reducer::bucket_offsets().
-  ForwardBackward(const Transformer& model, double smoothing, at::Tensor sums, bool use_graphs,
+  // `sums` are the objective's, which run() adds to, and `bucket_offsets`
+  // Reducer::bucket_offsets().
+  ForwardBackward(Transformer& model, const Objective& objective, at::Tensor sums, bool use_graphs,
                   std::vector<int64_t> bucket_offsets);
 
   // Adds to the gradients and to the sums.
@@ -42,8 +43,8 @@ class ForwardBackward {
   Capture capture(const Inputs& inputs);
   void replay(Capture& captured, const GradientsReady& ready);
 
-  const Transformer& model_;
-  double smoothing_;
+  Transformer& model_;
+  const Objective& objective_;
   at::Tensor sums_;
   bool use_graphs_;
   std::vector<int64_t> bucket_offsets_;

@@ -1,38 +1,18 @@
 #include "train/micro_batch_limit.h"
 
 #include <algorithm>
-#include <fstream>
 
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/base/log.h"
-#include "train/hardware.h"
+#include "core/device/cores.h"
+#include "core/device/memory.h"
 
 namespace attend {
 namespace {
 
 constexpr FileFormat kTuningFormat{"attend-tuning", 1};
 constexpr const char* kTuningFile = "tuning.json";
-
-// What the processes of this host may still take, by the system, its container and Slurm.
-int64_t host_memory_bytes() {
-  int64_t bytes = INT64_MAX;
-  std::ifstream memory("/proc/meminfo");
-  for (std::string word; memory >> word;) {
-    if (int64_t kilobytes = 0; word == "MemAvailable:" && memory >> kilobytes) {
-      bytes = kilobytes << 10;
-    }
-  }
-  if (int64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) {
-    bytes = std::min(bytes, limit);
-  }
-  if (const char* allotted = std::getenv("SLURM_MEM_PER_NODE")) {
-    if (const int64_t megabytes = std::strtoll(allotted, nullptr, 10); megabytes > 0) {
-      bytes = std::min(bytes, megabytes << 20);
-    }
-  }
-  return bytes;
-}
 
 // Where to start probing. A CPU needs an estimate first: the system kills a process that takes too
 // much rather than refuse it. Its GEMMs gain next to nothing from more than 2,048 rows,
@@ -75,6 +55,7 @@ MicroBatchLimit::MicroBatchLimit(World& world, const Config& config, const Corpu
       config_(config),
       corpus_(corpus),
       run_folder_(run_folder),
+      // The key in tuning.json. Other words would make a stored run probe again.
       hardware_(fmt::format("{} rank(s), {}, {}, updates of {} tokens", world.size(),
                             describe(replica.model().device()), replica.description(),
                             config.train.batch_tokens)),
@@ -87,7 +68,7 @@ MicroBatchLimit::MicroBatchLimit(World& world, const Config& config, const Corpu
   if (run_folder) {
     world.on_first_rank([&] { tokens_ = remembered(*run_folder / kTuningFile, hardware_); });
   }
-  tokens_ = world.min(world.is_first() ? tokens_ : INT64_MAX);
+  tokens_ = world.broadcast(tokens_);
   if (tokens_ > 0) return;
   world.together([&] { tokens_ = probe(replica); });
   tokens_ = world.min(tokens_);
@@ -123,11 +104,10 @@ void MicroBatchLimit::shrink() {
   if (failed == 1) {
     throw JointError(kFailed,
                      "out of memory with one sentence at a time: use a smaller model, "
-                     "comm.shard_optimizer=true, "
-                     "or data prepared with a lower --max-length");
+                     "comm.shard_optimizer=true, or data prepared with a lower --max-length");
   }
   tokens_ = failed / 2;
-  log::warn("out of memory at micro-batches of {} tokens. All ranks do this update again with {}",
+  log::warn("out of memory at micro-batches of {} tokens. All ranks do this step again with {}",
             failed, tokens_);
   if (!config_.train.micro_batch_tokens) remember();
 }

@@ -2,17 +2,18 @@
 
 #include <ATen/ops/zeros.h>
 
+#include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "checkpoint/distributed/load.h"
 #include "core/base/log.h"
 #include "core/base/random.h"
 #include "core/base/timing.h"
 #include "core/device/flat_tensor.h"
-#include "core/device/gpu.h"
-#include "train/hardware.h"
-#include "train/schedule.h"
+#include "core/device/memory.h"
+#include "core/device/precision.h"
+#include "model/kernel_choice.h"
+#include "train/optim/learning_rate.h"
 
 namespace attend {
 namespace {
@@ -27,59 +28,40 @@ std::unique_ptr<Transformer> make_model(World& world, const Config& config, int6
   return model;
 }
 
-// Runs `work`, and tells whether it got through without an allocation failing.
-bool finds_memory(const std::function<void()>& work) {
-  try {
-    work();
-    return true;
-  } catch (const std::bad_alloc&) {
-    return false;
-  } catch (const c10::OutOfMemoryError&) {
-    return false;
-  } catch (const c10::AcceleratorError& error) {
-    if (error.get_error_code() != gpu::kOutOfMemory) throw;
-    return false;
-  } catch (const c10::Error& error) {  // the CPU's allocator and cuBLAS have no type for it
-    const auto says = [&](const char* words) { return std::strstr(error.what(), words); };
-    if (!says("can't allocate memory") && !says("CUBLAS_STATUS_ALLOC_FAILED")) throw;
-    return false;
-  }
-}
-
 }  // namespace
 
-Replica::Replica(World& world, const Config& config, int64_t vocabulary_size, at::Device device)
+Replica::Replica(World& world, const Config& config, TrainingMethod method, int64_t vocabulary_size,
+                 at::Device device)
     : world_(world),
       config_(config),
-      fast_paths_(checked_fast_paths(&world, config, vocabulary_size, device)),
+      method_(std::move(method)),
+      fast_paths_(checked_fast_paths(world, config, vocabulary_size, device)),
       model_(make_model(world, config, vocabulary_size, fast_paths_.kernels, device)),
+      partition_(model_->parameters().layout(),
+                 {.rank = world.rank(),
+                  .ranks = world.size(),
+                  .shard_optimizer = config.comm.shard_optimizer,
+                  .whole_matrices = method_.optimizer->needs_whole_matrices()}),
       communicator_(make_communicator(world, config.comm.backend, device)),
-      reducer_(world, *communicator_, model_->parameters().buffers().gradients, config.comm),
-      optimizer_(config.train, *model_, world, *communicator_, reducer_),
-      results_(at::zeros({3}, at::dtype(at::kDouble).device(device))),
-      forward_backward_(*model_, config.train.label_smoothing, results_.slice(0, 0, 2),
-                        fast_paths_.graphs, reducer_.bucket_offsets()) {
-  if (device.is_cuda()) connect();
+      reducer_(*communicator_, partition_, model_->parameters().buffers().gradients, config.comm),
+      optimizer_(*method_.optimizer, config.train, *model_, partition_, *communicator_),
+      results_(at::zeros({std::ssize(method_.objective->sum_names()) + 1},
+                         at::dtype(at::kDouble).device(device))),
+      sums_(results_.slice(0, 0, -1)),
+      gradient_norm_(results_[-1]),
+      forward_backward_(*model_, *method_.objective, sums_, fast_paths_.graphs,
+                        reducer_.bucket_offsets()) {
+  if (device.is_cuda()) warm_up_collectives();
 }
 
-// NCCL takes device memory when it first runs each kind and size of collective, and cannot have
-// what LibTorch has cached. So all of a step's run once now, on zeros.
-void Replica::connect() {
-  reducer_.finish();
-  communicator_->run(Collective::kAllReduce, results_);
-  reducer_.gather(model_->parameters().buffers().weights);
-  timing::phases().take();  // that wait was no step's
-}
-
-at::Tensor Replica::update(int64_t step, const RankBatch& batch) {
+PendingResult Replica::step(int64_t number, const RankBatch& batch) {
   const uint64_t dropout_key = derive_key(
-      "dropout", {static_cast<uint64_t>(config_.train.seed), static_cast<uint64_t>(step)});
+      "dropout", {static_cast<uint64_t>(config_.train.seed), static_cast<uint64_t>(number)});
   const GradientsReady send = [&](int64_t offset) { reducer_.start_from(offset); };
 
-  // Gradients add up over the micro-batches, and leave for the other ranks during the last one. A
-  // rank without any adds zeros.
+  // Gradients accumulate over the micro-batches, and leave for the other ranks, bucket by bucket,
+  // during the last one's backward. A rank without any micro-batch contributes zeros.
   clear(results_);
-  const at::Tensor sums = results_.slice(0, 0, 2);
   ran_out_of_memory_ = !finds_memory([&] {
     const timing::Scope phase(timing::phases(), "forward and backward");
     for (const PackedBatch& micro_batch : batch.micro_batches) {
@@ -87,77 +69,83 @@ at::Tensor Replica::update(int64_t step, const RankBatch& batch) {
       forward_backward_.run(micro_batch, dropout_key, is_last ? send : nullptr);
     }
   });
-  // The others are waiting for this rank's buckets. A NaN in the last makes them all skip the
-  // update.
+  // The other ranks are waiting for this rank's buckets, so it must still send them. Element 0 is
+  // in the last to leave, and a NaN there makes all ranks skip the step.
   if (ran_out_of_memory_) {
-    release_graphs();  // a bucket may need memory to travel in
+    release_graphs();  // a bucket's bf16 copy may need their memory
     model_->parameters().buffers().gradients[0].fill_(NAN);
   }
   reducer_.start_from(0);
-  communicator_->start(Collective::kAllReduce, sums);
+  communicator_->start_all_reduce(sums_);
   reducer_.finish();
 
   // The sum is divided once, by the whole job's tokens, so how it was split does not matter.
-  optimizer_.step(learning_rate(config_, step), 1.0 / batch.global_tokens.target, results_[2]);
-  return results_.clone();
+  optimizer_.step(learning_rate(config_, number), 1.0 / batch.global_tokens.target, gradient_norm_);
+  return {method_.objective->sum_names(), results_};
+}
+
+// NCCL takes device memory when it first runs each kind and size of collective, and cannot have
+// what LibTorch has cached. So all of a step's collectives run once now, on zeros.
+void Replica::warm_up_collectives() {
+  reducer_.finish();
+  communicator_->all_reduce(sums_);
+  if (partition_.is_sharded()) {
+    communicator_->all_gather(model_->parameters().buffers().weights, partition_);
+  }
+  timing::phases().take();  // so that this wait is not charged to the first step
 }
 
 void Replica::with_room(const std::function<void()>& work) {
   if (finds_memory(work)) return;
-  if (uses_graphs())
+  if (uses_graphs()) {
     log::info("No memory is left beside the CUDA graphs, which will be captured anew");
+  }
   release_graphs();
   work();
 }
 
 bool Replica::fits(const PackedBatch& batch) {
   const bool fitted = finds_memory([&] {
-    model_->loss(Inputs(batch, /*dropout_key=*/0).to(model_->device()),
-                 config_.train.label_smoothing);
+    const Inputs inputs = Inputs(batch, /*dropout_key=*/0).to(model_->device());
+    method_.objective->forward_backward(*model_, inputs, sums_, /*ready=*/{});
   });
-  model_->parameters().buffers().gradients.zero_();
+  clear(model_->parameters().buffers().gradients);
   forget_setup_memory(model_->device());
   return fitted;
 }
 
 void Replica::initialize() {
   // Hosts may differ in their C library's last bits, so all take rank 0's values.
-  world_.on_first_rank([&] { model_->parameters().initialize(config_.train.seed); });
-  const at::Tensor& weights = model_->parameters().buffers().weights;
-  communicator_->add_up(weights);
-  model_->parameters().assign(weights);
+  Parameters& parameters = model_->parameters();
+  world_.on_first_rank([&] { parameters.initialize(config_.train.seed); });
+  communicator_->broadcast(parameters.buffers().weights);
+  parameters.refresh_compute_weights();
 }
 
 void Replica::load(const std::filesystem::path& folder, const Manifest& manifest,
                    std::vector<Slot> slots) {
-  Parameters& parameters = model_->parameters();
-  slots.push_back({kWeights, parameters.buffers().weights});
-  load_checkpoint(world_, *communicator_, folder, manifest, parameters.layout(), slots);
-  parameters.assign(parameters.buffers().weights);
+  load_checkpoint(world_, *communicator_, partition_, folder, manifest, slots);
+  model_->parameters().refresh_compute_weights();
 }
 
 void Replica::load_weights(const std::filesystem::path& folder, const Manifest& manifest) {
-  load(folder, manifest, {});
+  load(folder, manifest, {state().front()});
 }
 
 void Replica::resume(const std::filesystem::path& folder, const Manifest& manifest) {
-  std::vector<Slot> stored = optimizer_.state();
-  std::erase_if(stored, [&](const Slot& slot) {
-    return slot.name == kMovingAverage && std::ranges::count(manifest.slots, slot.name) == 0;
-  });
-  load(folder, manifest, stored);
-  optimizer_.restore(stored, manifest.training->applied_steps);
+  const std::vector<Slot> slots = state();
+  // A moving average may be switched on during a run. It then starts from the weights.
+  const bool starts_average = slots.back().name == kMovingAverage &&
+                              std::ranges::count(manifest.slots, kMovingAverage) == 0;
+  load(folder, manifest, {slots.begin(), slots.end() - (starts_average ? 1 : 0)});
+  if (starts_average) slots.back().values.copy_(slots.front().part(slots.back().range));
+  optimizer_.set_applied_steps(manifest.training->applied_steps);
 }
 
-std::vector<Slot> Replica::state() {
-  // Gathering the moments communicates, and so cannot be tried twice. Taking its memory can.
-  if (const at::Tensor& weights = model_->parameters().buffers().weights;
-      reducer_.is_sharded() && uses_graphs()) {
-    with_room(
-        [&] { weights.new_empty({config_.train.moving_average > 0 ? 3 : 2, weights.numel()}); });
-  }
+std::vector<Slot> Replica::state() const {
   std::vector<Slot> slots = optimizer_.state();
-  slots.insert(slots.begin(), {kWeights, model_->parameters().buffers().weights});
+  slots.insert(slots.begin(),
+               {kWeights, model_->parameters().buffers().weights, partition_.layout().all()});
   return slots;
 }
 

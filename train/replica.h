@@ -5,60 +5,69 @@
 
 #include "checkpoint/manifest.h"
 #include "comm/communicator.h"
+#include "comm/partition.h"
 #include "comm/reducer.h"
 #include "data/loader.h"
 #include "model/transformer.h"
+#include "train/fast_paths.h"
 #include "train/forward_backward.h"
-#include "train/optimizer.h"
-#include "train/self_check.h"
+#include "train/method.h"
+#include "train/optim/distributed_optimizer.h"
+#include "train/step_result.h"
 
 namespace attend {
 
-// One rank's copy of the model, and all that keeps it in step with the other ranks' copies. Every
-// method is called by all ranks together.
+// Data parallelism: one rank's copy of the model, and all that keeps it equal to the other ranks'
+// copies. Methods that change it are called by all ranks together, unless they say otherwise.
 class Replica {
  public:
-  Replica(World& world, const Config& config, int64_t vocabulary_size, at::Device device);
+  Replica(World& world, const Config& config, TrainingMethod method, int64_t vocabulary_size,
+          at::Device device);
 
-  // One update. Returns, on the device and without waiting for it, fp64 [3]: the summed loss, the
-  // summed negative log-likelihood, and the gradient's norm.
-  at::Tensor update(int64_t step, const RankBatch& batch);
-  // Whether this rank did so in the last update. All ranks have then skipped it.
+  // Forward, backward, the gradients' sum over the ranks, and the optimizer. `number` counts from
+  // 1. It does not wait for a GPU.
+  PendingResult step(int64_t number, const RankBatch& batch);
+  // Whether this rank did so in the last step. All ranks have then skipped it.
   bool ran_out_of_memory() const { return ran_out_of_memory_; }
 
   // Whether forward and backward over `batch` find enough memory. This rank may call it alone.
   bool fits(const PackedBatch& batch);
   bool uses_graphs() const { return fast_paths_.graphs; }
   void release_graphs() { forward_backward_.release_graphs(); }
-  // Runs `work`, and if it finds no memory beside the graphs', once more without them. This rank
-  // may call it alone, and `work` must not communicate.
+  // Runs `work`, and if it finds no memory beside the graphs' pool, once more without the graphs.
+  // This rank may call it alone, and `work` must not communicate.
   void with_room(const std::function<void()>& work);
-  AttentionChoice attention() const { return fast_paths_.attention; }
 
   void initialize();
   void load_weights(const std::filesystem::path& folder, const Manifest& manifest);
   void resume(const std::filesystem::path& folder, const Manifest& manifest);
+  // What this rank holds of a checkpoint: the weights, then the optimizer's state. No copies.
+  std::vector<Slot> state() const;
+  int64_t applied_steps() const { return optimizer_.applied_steps(); }
 
-  // What a checkpoint holds: the weights, then the optimizer's slots.
-  std::vector<Slot> state();
-  int64_t applied_steps() const { return optimizer_.updates(); }
-
-  Communicator& communicator() { return *communicator_; }
   const Transformer& model() const { return *model_; }
+  const Partition& partition() const { return partition_; }
+  Communicator& communicator() { return *communicator_; }
+  AttentionChoice attention() const { return fast_paths_.attention; }
   std::string description() const;  // for the log: "bf16, fused kernels, NCCL"
 
  private:
-  void connect();
+  void warm_up_collectives();
   void load(const std::filesystem::path& folder, const Manifest& manifest, std::vector<Slot> slots);
 
   World& world_;
   Config config_;
+  TrainingMethod method_;
   FastPaths fast_paths_;
   std::unique_ptr<Transformer> model_;
+  Partition partition_;
   std::unique_ptr<Communicator> communicator_;
   Reducer reducer_;
-  Optimizer optimizer_;
-  at::Tensor results_;  // what update() returns a copy of; graphs add to it
+  DistributedOptimizer optimizer_;
+  // On the device, at a place that graphs can add to. The second and third are views of the first.
+  at::Tensor results_;
+  at::Tensor sums_;
+  at::Tensor gradient_norm_;
   ForwardBackward forward_backward_;
   bool ran_out_of_memory_ = false;
 };

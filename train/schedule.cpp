@@ -1,7 +1,6 @@
 #include "train/schedule.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace attend {
 namespace {
@@ -12,32 +11,18 @@ bool is_multiple(int64_t count, int64_t period) {
 
 }  // namespace
 
-double learning_rate(const Config& config, int64_t step) {
-  const auto warmup = static_cast<double>(config.train.warmup_steps);
-  const double papers_peak = 1 / std::sqrt(config.model.d_model * warmup);
-  const double peak =
-      config.train.peak_lr.value_or(config.train.lr_scale.value_or(1) * papers_peak);
-  return peak * std::min(step / warmup, std::sqrt(warmup / step));
-}
-
-bool is_finished(const TrainConfig& config, RunPoint point) {
-  return (config.steps > 0 && point.step >= config.steps) ||
-         (config.epochs > 0 && point.position.epoch >= config.epochs) ||
-         (config.patience > 0 && point.stale_validations >= config.patience);
-}
-
-bool is_time_to_report(const TrainConfig& config, RunPoint point) {
+bool is_time_to_report(const TrainConfig& config, const RunPoint& point) {
   return is_multiple(point.step, config.log_every) || is_finished(config, point);
 }
 
-bool is_time_to_validate(const Config& config, RunPoint point) {
+bool is_time_to_validate(const Config& config, const RunPoint& point) {
   const TrainConfig& train = config.train;
   return (train.valid_every > 0 &&
           (is_multiple(point.step, train.valid_every) || is_finished(train, point))) ||
          (config.checkpoint.keep_best > 0 && is_time_to_save(config, point));
 }
 
-bool is_time_to_save(const Config& config, RunPoint point) {
+bool is_time_to_save(const Config& config, const RunPoint& point) {
   const CheckpointConfig& checkpoint = config.checkpoint;
   const bool by_step = is_multiple(point.step - checkpoint.first_step, checkpoint.every_steps);
   const bool by_epoch =
@@ -46,7 +31,7 @@ bool is_time_to_save(const Config& config, RunPoint point) {
          (point.step >= checkpoint.first_step && (by_step || by_epoch));
 }
 
-double fraction_done(const TrainConfig& config, RunPoint point, int64_t pairs) {
+double fraction_done(const TrainConfig& config, const RunPoint& point, int64_t pairs) {
   const double epochs = point.position.epoch + static_cast<double>(point.position.pair) / pairs;
   return std::max(config.steps > 0 ? static_cast<double>(point.step) / config.steps : 0,
                   config.epochs > 0 ? epochs / config.epochs : 0);

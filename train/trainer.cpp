@@ -1,12 +1,13 @@
 #include "train/trainer.h"
 
 #include <array>
+#include <cmath>
 
 #include "checkpoint/run_checkpoints.h"
 #include "core/base/activity.h"
 #include "core/base/log.h"
 #include "core/base/random.h"
-#include "train/hardware.h"
+#include "core/device/memory.h"
 #include "train/run/preflight.h"
 #include "train/run/resume.h"
 #include "train/validation.h"
@@ -51,21 +52,22 @@ Trainer::Trainer(World& world, const Job& job, at::Device device,
       job_(job),
       config_(job.config),
       stop_requested_(stop_requested),
-      replica_(world, with_kept_attention(job), job.data.vocabulary().size(), device),
-      metrics_(world, config_, job.run,
-               pairs_an_epoch(job.data.training(), config_.train.corpus_weights)),
-      saver_(world, replica_.model().parameters().layout(),
+      replica_(world, with_kept_attention(job), job.method, job.data.vocabulary().size(), device),
+      saver_(world, replica_.partition(),
              [&job](const fs::path& folder) { return job.data.vocabulary().save(folder); }) {}
 
 ExitStatus Trainer::run() {
-  metrics_.pause_for([&] { prepare(); });
+  pause_for([&] { prepare(); });
   while (!is_finished(config_.train, point_) && !stop_reason_) {
     activity::begin(Phase::kTraining, point_.step + 1);
     if (read_ahead_) read_ahead_->check();
     const RankBatch batch = loader_->next();
-    const at::Tensor result = replica_.update(point_.step + 1, batch);
-    const Decisions agreed = decide();
-    if (agreed.out_of_memory) {  // then the update has changed nothing
+    PendingResult result = replica_.step(point_.step + 1, batch);
+    // The step before. A GPU now has this one queued, and so stays busy while the host waits.
+    collect_result();
+
+    const Vote agreed = vote();
+    if (agreed.out_of_memory) {  // the step has changed nothing, and is done again in smaller parts
       replica_.release_graphs();
       micro_batch_->shrink();
       start_loader();
@@ -73,17 +75,41 @@ ExitStatus Trainer::run() {
     }
     ++point_.step;
     point_.position = batch.next;
-    metrics_.add_update(point_, batch.global_tokens, result);
-
+    point_.stopping.is_validated = false;
     valid_nll_.reset();
-    if (is_time_to_validate(config_, point_)) metrics_.pause_for([&] { validate(); });
+    in_flight_ = {point_, batch.global_tokens, std::move(result)};
+    if (replica_.model().device().is_cpu()) collect_result();  // it is there already
+
+    if (owes_validation()) pause_for([&] { validate(); });
     if (is_time_to_save(config_, point_)) {
-      metrics_.pause_for([&] { save(CheckpointKind::kScheduled); });
-    } else if (stop_reason_ || agreed.save_by_clock) {
-      metrics_.pause_for([&] { save(CheckpointKind::kRecovery); });
+      pause_for([&] { save(CheckpointKind::kScheduled); });
+    } else if (stop_reason_ || agreed.save_is_overdue) {
+      pause_for([&] { save(CheckpointKind::kRecovery); });
     }
   }
   return finish();
+}
+
+void Trainer::collect_result() {
+  if (!in_flight_) return;
+  const StepInFlight step = *std::exchange(in_flight_, {});
+  const StepResult result = step.result.get();
+  if (metrics_) metrics_->add_step(step.point, step.tokens, result);
+
+  int64_t& skipped = point_.stopping.skipped_in_a_row;
+  skipped = result.was_skipped() ? skipped + 1 : 0;
+  if (skipped < kSkipsUntilDiverged) return;
+  throw JointError(kFailed,
+                   fmt::format("training has diverged: the {} steps up to step {} were not "
+                               "finite. Lower the learning rate or lengthen the warm-up",
+                               skipped, step.point.step));
+}
+
+// Runs `work` with no step in flight, and outside the time that tokens a second are measured in.
+void Trainer::pause_for(const std::function<void()>& work) {
+  collect_result();
+  work();
+  if (metrics_) metrics_->restart_clock();
 }
 
 void Trainer::prepare() {
@@ -97,35 +123,17 @@ void Trainer::prepare() {
   std::optional<StoredModel> resumed = restore();
   check_room(world_, job_, point_);
   micro_batch_.emplace(world_, config_, job_.data.training(), replica_, job_.run.path());
-  world_.together(
-      [&] { metrics_.compare_with(micro_batch_->measure_gemm_rate(replica_, /*seconds=*/0.1)); });
+  world_.together([&] {  // on all ranks at once, which share a host's memory bandwidth
+    GemmRate rate = micro_batch_->measure_gemm_rate(replica_, /*seconds=*/0.1);
+    if (!world_.is_first()) return;
+    metrics_.emplace(job_, point_.step, world_.size(), model.device(), std::move(rate));
+  });
   forget_setup_memory(model.device());
-  log::info("{}; updates of {} tokens, in micro-batches of at most {}", replica_.description(),
+  log::info("{}; steps of {} tokens, in micro-batches of at most {}", replica_.description(),
             config_.train.batch_tokens, micro_batch_->tokens());
   start_loader();
-  if (owes_validation_) validate();
+  if (owes_validation()) validate();
   if (resumed) world_.on_first_rank([&] { amend(*resumed); });
-}
-
-// Makes a checkpoint what it would have been, had the run not stopped at it.
-void Trainer::amend(StoredModel& resumed) {
-  Manifest& manifest = resumed.manifest;
-  const bool is_last =
-      is_finished(config_.train, point_) && manifest.kind == CheckpointKind::kRecovery;
-  if (is_last) manifest.kind = CheckpointKind::kScheduled;
-  if (valid_nll_) manifest.valid_nll = valid_nll_;
-  if (is_last || valid_nll_) manifest.write(resumed.folder);
-}
-
-// From the metrics, which a resume has rewound, so that no checkpoint needs to hold the count.
-void Trainer::count_stale_validations() {
-  if (config_.train.patience == 0) return;
-  int64_t stale = INT64_MAX;
-  world_.on_first_rank([&] { stale = job_.run.stale_validations(); });
-  point_.stale_validations = world_.min(stale);
-  if (point_.stale_validations < config_.train.patience) return;
-  log::info("The validation loss has not fallen in {} validations, so the run ends",
-            point_.stale_validations);
 }
 
 std::optional<StoredModel> Trainer::restore() {
@@ -137,7 +145,8 @@ std::optional<StoredModel> Trainer::restore() {
   });
   std::optional<StoredModel> resumed = resume_run(world_, job_, replica_);
   if (resumed) {
-    point_ = {resumed->manifest.step, resumed->manifest.training->position};
+    const TrainingState& stored = *resumed->manifest.training;
+    point_ = {resumed->manifest.step, stored.position, *stored.stopping};
     log::info("Resuming after step {}, from {}", point_.step, resumed->folder);
   } else if (job_.init) {
     replica_.load_weights(job_.init->folder, job_.init->manifest);
@@ -147,26 +156,36 @@ std::optional<StoredModel> Trainer::restore() {
   }
 
   constexpr int64_t kSamplePairs = 5;
-  bool lacks_validation = false;
   world_.on_first_rank([&] {
-    job_.run.rewind(point_.step);
-    lacks_validation = job_.run.validations_at(point_.step) < std::ssize(job_.data.validation());
-    metrics_.start_after(point_.step);
+    job_.run.rewind(point_.step, point_.stopping.is_validated);
     if (resumed) return;
     job_.data.vocabulary().save(job_.run.path());
     job_.run.write_samples(job_.data.samples(kSamplePairs));
   });
-  count_stale_validations();
-  const auto [is_lacking] = world_.any(std::array{lacks_validation});
-  owes_validation_ = is_lacking && resumed && is_time_to_validate(config_, point_);
   return resumed;
+}
+
+// Makes the checkpoint that was resumed from what it would have been, had the run not stopped at
+// it: a scheduled one if it is the run's last, and with the validation that was still owed.
+void Trainer::amend(StoredModel& resumed) {
+  Manifest& manifest = resumed.manifest;
+  const bool is_last =
+      is_finished(config_.train, point_) && manifest.kind == CheckpointKind::kRecovery;
+  const bool was_validated_now =
+      point_.stopping.is_validated && !manifest.training->stopping->is_validated;
+  if (!is_last && !was_validated_now) return;
+  if (is_last) manifest.kind = CheckpointKind::kScheduled;
+  if (valid_nll_) manifest.valid_nll = valid_nll_;
+  manifest.training->stopping = point_.stopping;
+  manifest.write(resumed.folder);
 }
 
 void Trainer::start_loader() {
   loader_.emplace(job_.data, micro_batch_->loader_options(), point_.position);
 }
 
-Trainer::Decisions Trainer::decide() {
+// Also sets stop_reason_, and moves a save in the background on once all ranks are ready for that.
+Trainer::Vote Trainer::vote() {
   const auto is_over = [](const Stopwatch& clock, double minutes) {
     return minutes > 0 && clock.seconds() >= 60 * minutes;
   };
@@ -174,7 +193,7 @@ Trainer::Decisions Trainer::decide() {
       std::array{stop_requested_.load(), is_over(since_start_, config_.train.time_limit_minutes),
                  is_over(since_save_, config_.checkpoint.every_minutes),
                  replica_.ran_out_of_memory(), saver_.is_working_here()});
-  // An update that is to be done again comes first. Both causes of a stop will still hold then.
+  // A step that is to be done again comes first. Both causes of a stop will still hold then.
   if ((signalled || out_of_time) && !out_of_memory) {
     stop_reason_ = signalled ? "signal" : "time limit";
   }
@@ -182,12 +201,15 @@ Trainer::Decisions Trainer::decide() {
   return {save_is_overdue, out_of_memory};
 }
 
-// A validation that a stop cuts short is done when the run resumes.
+bool Trainer::owes_validation() const {
+  return point_.step > 0 && !point_.stopping.is_validated && is_time_to_validate(config_, point_);
+}
+
+// A validation that a stop cuts short stays owed, and is done when the run resumes.
 void Trainer::validate() {
   activity::begin(Phase::kValidating, point_.step);
-  owes_validation_ = true;
   const auto is_stopping = [&] {
-    decide();
+    vote();
     return stop_reason_.has_value();
   };
   std::vector<ValidationResult> results;
@@ -198,10 +220,13 @@ void Trainer::validate() {
     if (!result) return;
     results.push_back(*result);
   }
-  for (const ValidationResult& result : results) metrics_.add_validation(point_.step, result);
-  if (!results.empty() && std::isfinite(results.front().nll)) valid_nll_ = results.front().nll;
-  owes_validation_ = false;
-  count_stale_validations();
+  point_.stopping.is_validated = true;
+  if (results.empty()) return;
+  for (const ValidationResult& result : results) {
+    if (metrics_) metrics_->add_validation(point_.step, result);
+  }
+  count_validation(results.front().nll, point_.stopping);
+  if (std::isfinite(results.front().nll)) valid_nll_ = results.front().nll;
 }
 
 void Trainer::save(CheckpointKind kind) {
@@ -218,12 +243,13 @@ void Trainer::save(CheckpointKind kind) {
                                         .applied_steps = replica_.applied_steps(),
                                         .data_hash = job_.data.content_hash(),
                                         .random_version = kRandomVersion,
-                                        .attention = replica_.attention()}},
+                                        .attention = replica_.attention(),
+                                        .stopping = point_.stopping}},
                           .valid_nll = valid_nll_};
   const RunCheckpoints checkpoints(job_.run.path());
   const fs::path folder = checkpoints.path_for(point_.step);
-  // While updates are being skipped, the older checkpoints are the ones worth having.
-  const int64_t keep = metrics_.is_skipping() ? 0 : config_.checkpoint.keep;
+  // While steps are being skipped, the older checkpoints are the ones worth having.
+  const int64_t keep = point_.stopping.skipped_in_a_row > 0 ? 0 : config_.checkpoint.keep;
   saver_.start(folder, manifest, replica_.state(), [=, keep_best = config_.checkpoint.keep_best] {
     log::info("Saved {}", folder);
     checkpoints.prune(keep, keep_best);
@@ -238,7 +264,7 @@ ExitStatus Trainer::finish() {
   activity::begin(Phase::kSaving, point_.step);
   saver_.finish();
   activity::begin(Phase::kFinishing, point_.step);
-  if (!is_finished(config_.train, point_) || owes_validation_) {
+  if (!is_finished(config_.train, point_) || owes_validation()) {
     world_.on_first_rank(
         [&] { job_.run.write_status(RunState::kStopped, point_.step, *stop_reason_); });
     log::info("Stopped after step {} ({}). The same command goes on from there", point_.step,
@@ -246,6 +272,10 @@ ExitStatus Trainer::finish() {
     return kStoppedEarly;
   }
   world_.on_first_rank([&] { job_.run.write_status(RunState::kDone, point_.step); });
+  if (has_stopped_early(config_.train, point_)) {
+    log::info("Early stopping: the validation loss has not fallen in {} validations",
+              point_.stopping.stale_validations);
+  }
   log::info("Done after step {}", point_.step);
   return kDone;
 }

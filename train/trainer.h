@@ -29,18 +29,25 @@ class Trainer {
   ExitStatus run();
 
  private:
-  // What only one rank may know, agreed on after every step.
-  struct Decisions {
-    bool save_by_clock;
+  // What one rank alone may know, and all vote on after every step.
+  struct Vote {
+    bool save_is_overdue;
     bool out_of_memory;
+  };
+  struct StepInFlight {
+    RunPoint point;
+    TokenCounts tokens;
+    PendingResult result;
   };
 
   void prepare();
   std::optional<StoredModel> restore();
   void amend(StoredModel& resumed);
-  void count_stale_validations();
   void start_loader();
-  Decisions decide();
+  Vote vote();
+  void collect_result();
+  void pause_for(const std::function<void()>& work);
+  bool owes_validation() const;
   void validate();
   void save(CheckpointKind kind);
   ExitStatus finish();
@@ -52,16 +59,16 @@ class Trainer {
   Stopwatch since_start_;
   Stopwatch since_save_;
   Replica replica_;
-  MetricsLog metrics_;
   Saver saver_;
   std::optional<MicroBatchLimit> micro_batch_;
   std::optional<ReadAhead> read_ahead_;  // on one rank of each node
   std::optional<Loader> loader_;
+  std::optional<MetricsLog> metrics_;  // on rank 0
 
   RunPoint point_;
-  std::optional<std::string> stop_reason_;  // once all ranks have agreed to stop
-  bool owes_validation_ = false;            // at this step
+  std::optional<StepInFlight> in_flight_;   // the last step, until its result is collected
   std::optional<double> valid_nll_;         // of this step
+  std::optional<std::string> stop_reason_;  // once all ranks have agreed to stop
 };
 
 }  // namespace attend

@@ -1,7 +1,5 @@
 #include "train/validation.h"
 
-#include <ATen/core/grad_mode.h>
-
 #include <array>
 #include <bit>
 
@@ -9,6 +7,7 @@
 #include "data/vocabulary/word_list.h"
 #include "decode/translator.h"
 #include "score/bleu.h"
+#include "train/objective.h"
 
 namespace attend {
 namespace {
@@ -31,7 +30,6 @@ Share share_of(const ValidationSet& set, Range round, const World& world) {
 
 double summed_nll(const Transformer& model, const Share& share, TokenId end_id,
                   int64_t batch_tokens) {
-  const at::NoGradGuard no_gradients;
   double nll = 0;
   for (size_t next = 0; next < share.sources.size();) {
     PackedBatch batch;
@@ -41,7 +39,7 @@ double summed_nll(const Transformer& model, const Share& share, TokenId end_id,
       batch.source.add(share.sources[next], end_id);
       batch.target.add(share.targets[next], end_id);
     }
-    nll += model.loss(Inputs(batch).to(model.device()), /*smoothing=*/0)[1].item<double>();
+    nll += negative_log_likelihood(model, batch);
   }
   return nll;
 }

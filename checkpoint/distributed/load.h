@@ -9,10 +9,11 @@
 
 namespace attend {
 
-// Fills the slots on every rank, however many ranks saved them. Each reads only its share of the
-// files. Throws a JointError if a shard is missing or damaged.
-void load_checkpoint(World& world, Communicator& communicator, const std::filesystem::path& folder,
-                     const Manifest& manifest, const FlatLayout& layout,
-                     const std::vector<Slot>& slots);
+// Fills the slots, however many ranks saved them. Each rank reads its own share from the files, and
+// slots that all ranks hold whole are then all-gathered. Throws a JointError if a shard is missing
+// or damaged.
+void load_checkpoint(World& world, Communicator& communicator, const Partition& partition,
+                     const std::filesystem::path& folder, const Manifest& manifest,
+                     std::vector<Slot>& slots);
 
 }  // namespace attend

@@ -9,7 +9,6 @@
 #include "checkpoint/shards.h"
 #include "core/base/hash.h"
 #include "core/base/json_file.h"
-#include "core/device/flat_tensor.h"
 
 namespace attend {
 namespace {
@@ -28,37 +27,35 @@ void check_replicas_agree(const World& world, const std::vector<std::string>& ha
   }
   throw Error(
       "at step {} the weights of {} differ from the other ranks', so they are not saved. Suspect "
-      "that "
-      "hardware. The same command goes on from the last checkpoint",
+      "that hardware. The same command goes on from the last checkpoint",
       step, fmt::join(odd, " and "));
 }
 
 }  // namespace
 
-Saver::Saver(World& world, const FlatLayout& layout, VocabularyWriter write_vocabulary)
-    : world_(world), layout_(layout), write_vocabulary_(std::move(write_vocabulary)) {}
+Saver::Saver(World& world, const Partition& partition, VocabularyWriter write_vocabulary)
+    : world_(world), partition_(partition), write_vocabulary_(std::move(write_vocabulary)) {}
 
 void Saver::start(const fs::path& folder, Manifest manifest, const std::vector<Slot>& slots,
                   std::function<void()> when_safe) {
   folder_ = folder;
   when_safe_ = std::move(when_safe);
   manifest_ = std::move(manifest);
-  manifest_.tensors = cut_into_shards(layout_, world_.size());
+  manifest_.tensors = tensors_by_shard(partition_.layout(), partition_.shares());
   for (const Slot& slot : slots) manifest_.slots.push_back(slot.name);
-  const Range extent = extent_of_shard(manifest_, layout_, world_.rank());
   world_.together([&] {
-    take_snapshot(slots, extent);
+    take_snapshot(slots);
     if (world_.is_first()) staging_.emplace(folder);
   });
-  work_ = std::async(std::launch::async, [this, extent] { write_own_shard(extent); });
+  work_ = std::async(std::launch::async, [this] { write_own_shard(); });
   stage_ = Stage::kWritingShards;
 }
 
-// Of the weights all, for their hash; of the other slots this rank's share.
-void Saver::take_snapshot(const std::vector<Slot>& slots, Range extent) {
+// Copies this rank's share of each slot, but all of the weights: the ranks compare their hashes.
+void Saver::take_snapshot(const std::vector<Slot>& slots) {
   snapshot_.resize(slots.size());
   for (size_t i = 0; i < slots.size(); ++i) {
-    const at::Tensor values = i == 0 ? slots[i].values : slice(slots[i].values, extent);
+    const at::Tensor values = i == 0 ? slots[i].values : slots[i].part(partition_.own_share());
     if (!snapshot_[i].defined()) {
       snapshot_[i] =
           at::empty(values.sizes(), at::dtype(at::kFloat).pinned_memory(values.is_cuda()));
@@ -67,16 +64,16 @@ void Saver::take_snapshot(const std::vector<Slot>& slots, Range extent) {
   }
 }
 
-void Saver::write_own_shard(Range extent) {
-  std::vector<const float*> extents(snapshot_.size());
-  std::ranges::transform(snapshot_, extents.begin(),
+void Saver::write_own_shard() {
+  std::vector<const float*> values(snapshot_.size());
+  std::ranges::transform(snapshot_, values.begin(),
                          [](const at::Tensor& values) { return values.const_data_ptr<float>(); });
   Hasher hasher;
-  hasher.add(std::span(extents.front(), layout_.size()));
+  hasher.add(std::span(values.front(), partition_.layout().size()));
   replica_hash_ = hasher.hex();
-  extents.front() += extent.begin;
-  shard_ =
-      write_shard(StagingFolder::path_for(folder_), manifest_, layout_, world_.rank(), extents);
+  values.front() += partition_.own_share().begin;
+  shard_ = write_shard(StagingFolder::path_for(folder_), manifest_, partition_.layout(),
+                       world_.rank(), partition_.own_share(), values);
 }
 
 void Saver::start_publishing() {

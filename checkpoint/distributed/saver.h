@@ -9,18 +9,19 @@
 
 #include "checkpoint/distributed/slot.h"
 #include "checkpoint/model_files.h"
+#include "comm/partition.h"
 #include "comm/world.h"
 #include "core/base/files.h"
 
 namespace attend {
 
-// Writes checkpoints in the background, from a snapshot. First each rank's thread writes one shard
-// into a staging folder; then rank 0's completes the folder and renames it, so that it
-// appears whole or not at all. The threads never communicate: the ranks move from stage to stage
-// together, in advance().
+// Writes checkpoints in the background, from a snapshot. First each rank's thread writes that
+// rank's share as one shard into a staging folder; then rank 0's completes the folder and renames
+// it, so that it appears whole or not at all. The threads never communicate: the ranks move from
+// stage to stage together, in advance().
 class Saver {
  public:
-  Saver(World& world, const FlatLayout& layout, VocabularyWriter write_vocabulary);
+  Saver(World& world, const Partition& partition, VocabularyWriter write_vocabulary);
 
   // Returns once the slots are copied. The first slot is the weights. `when_safe` runs on the first
   // rank's thread, after the checkpoint has appeared. No other save may be in progress.
@@ -37,12 +38,12 @@ class Saver {
  private:
   enum class Stage { kIdle, kWritingShards, kPublishing };
 
-  void take_snapshot(const std::vector<Slot>& slots, Range extent);
-  void write_own_shard(Range extent);
+  void take_snapshot(const std::vector<Slot>& slots);
+  void write_own_shard();
   void start_publishing();
 
   World& world_;
-  const FlatLayout& layout_;
+  const Partition& partition_;
   VocabularyWriter write_vocabulary_;
   std::vector<at::Tensor> snapshot_;  // on the host, and kept: fresh memory is slow to touch
 

@@ -4,12 +4,17 @@
 
 #include <string>
 
+#include "core/device/flat_tensor.h"
+
 namespace attend {
 
-// A slot's name, and its whole flat fp32 buffer on any device.
+// What one rank holds of the weights, or of one kind of optimizer state.
 struct Slot {
   std::string name;
-  at::Tensor values;
+  at::Tensor values;  // flat and fp32, on any device
+  Range range;        // of the flat layout: all of it, or this rank's share
+
+  at::Tensor part(Range share) const { return slice(values, share.relative_to(range.begin)); }
 };
 
 }  // namespace attend

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace attend {
@@ -18,8 +19,17 @@ struct Range {
   int64_t end = 0;
 
   constexpr int64_t size() const { return end - begin; }
+  constexpr bool empty() const { return end <= begin; }
+  // The same elements, counted from `origin`.
+  constexpr Range relative_to(int64_t origin) const { return {begin - origin, end - origin}; }
   constexpr bool operator==(const Range&) const = default;
 };
+
+// What of `range` lies in `bounds`. If nothing does, an empty range at the nearer end of `bounds`.
+constexpr Range overlap(Range range, Range bounds) {
+  return {std::clamp(range.begin, bounds.begin, bounds.end),
+          std::clamp(range.end, bounds.begin, bounds.end)};
+}
 
 // The `index`-th of `parts` consecutive, nearly equal parts of [0, total).
 constexpr Range share_of(int64_t total, int64_t index, int64_t parts) {

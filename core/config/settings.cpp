@@ -157,7 +157,7 @@ std::vector<Setting> train_settings(TrainConfig& train) {
       choice("train.precision", train.precision, {"auto", "fp32", "bf16", "tf32"},
              "auto is bf16 on GPUs that have it; tf32 is fp32 with GEMMs on tensor cores"),
       choice("train.kernels", train.kernels, {"auto", "fused", "reference"},
-             "attend's fused kernels, or their checks in plain LibTorch calls"),
+             "attend's fused kernels, or their references in plain LibTorch calls"),
       choice("train.attention", train.attention, {"auto", "attend", "library"},
              "On a GPU, whose attention where both apply; auto times them and takes the faster"),
       flag("train.cuda_graphs", train.cuda_graphs,

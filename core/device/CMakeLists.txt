@@ -1,6 +1,9 @@
 add_library(attend_device STATIC
+  cores.cpp
   heap.cpp
-  host_copy.cpp)
+  host_copy.cpp
+  memory.cpp
+  precision.cpp)
 target_link_libraries(attend_device PUBLIC attend_core LibTorch)
 
 if(ATTEND_CUDA)

@@ -12,7 +12,7 @@ inline at::Tensor slice(const at::Tensor& flat, Range range) {
 }
 
 // On a GPU by a memset, where zero_() would launch a kernel.
-inline void clear(const at::Tensor& flat) {
+inline void clear(at::Tensor& flat) {
   if (flat.is_cuda()) return gpu::clear(flat.data_ptr(), flat.nbytes());
   flat.zero_();
 }

@@ -8,6 +8,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <cstdlib>
+#include <string_view>
 
 namespace attend {
 namespace {
@@ -17,9 +19,11 @@ class HugePageAllocator : public c10::Allocator {
  public:
   c10::DataPtr allocate(size_t bytes) override {
     c10::DataPtr memory = plain_->allocate(bytes);
-    char* const end = heap_end();
-    if (char* const begin = advised_end_.exchange(end); end > begin) {
-      madvise(begin, end - begin, MADV_HUGEPAGE);
+    if (has_passed_advised_end(static_cast<char*>(memory.get()) + bytes)) {
+      char* const end = heap_end();
+      if (char* const begin = advised_end_.exchange(end); end > begin) {
+        madvise(begin, end - begin, MADV_HUGEPAGE);
+      }
     }
     return memory;
   }
@@ -29,6 +33,14 @@ class HugePageAllocator : public c10::Allocator {
   }
 
  private:
+  // Only then are system calls needed. Other threads' arenas are mapped terabytes from the heap.
+  bool has_passed_advised_end(const char* place) const {
+    constexpr intptr_t kNearby = intptr_t{1} << 40;
+    const intptr_t beyond =
+        reinterpret_cast<intptr_t>(place) - reinterpret_cast<intptr_t>(advised_end_.load());
+    return beyond > getpagesize() && beyond < kNearby;
+  }
+
   // Not sbrk(0): UCX, which MPI loads, replaces that with one that also sets the end to what it
   // read, and so undoes what another thread's malloc has just added.
   static char* heap_end() {
@@ -44,8 +56,8 @@ class HugePageAllocator : public c10::Allocator {
 }  // namespace
 
 void tune_heap() {
-  // Each step frees and allocates the same tensors. Handing them back to the system would cost a
-  // page fault for every 4 KB, every time.
+  const char* const setting = std::getenv("ATTEND_TUNE_HEAP");
+  if (setting != nullptr && std::string_view(setting) == "0") return;
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, -1);
   mallopt(M_TOP_PAD, 32 << 20);  // a huge page needs 2 MiB that nothing has touched

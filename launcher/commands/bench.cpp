@@ -5,11 +5,12 @@
 #include "core/device/gpu.h"
 #include "data/synthetic.h"
 #include "launcher/benchmark.h"
+#include "launcher/binding.h"
 #include "launcher/commands/commands.h"
-#include "launcher/cores.h"
 #include "launcher/devices.h"
 #include "launcher/rank.h"
 #include "launcher/workers.h"
+#include "model/ops/gemm.h"
 #include "train/run/job.h"
 #include "train/run/preflight.h"
 
@@ -28,6 +29,9 @@ struct BenchArguments {
 };
 
 Json bench_json(const BenchmarkResult& result) {
+  timing::Seconds op_seconds = result.ops;
+  op_seconds["matrix products"] = op_seconds[ops::kGemmTime];  // the field's released name
+  op_seconds.erase(ops::kGemmTime);
   return {{"setup", result.setup},
           {"parameters", result.parameters},
           {"micro_batch_tokens", result.micro_batch_tokens},
@@ -40,7 +44,7 @@ Json bench_json(const BenchmarkResult& result) {
           {"product_share", result.gemm_seconds / result.seconds},
           {"peak_memory_bytes", result.peak_memory_bytes},
           {"phase_seconds", result.phases},
-          {"op_seconds", result.ops}};
+          {"op_seconds", op_seconds}};
 }
 
 std::string table_of(std::string_view heading, const timing::Seconds& parts) {
@@ -61,7 +65,7 @@ std::string bench_text(const BenchmarkResult& result) {
       "{:.1f}M parameters on {}\n"
       "{:.0f} target tokens a step, in micro-batches of at most {}\n\n"
       "{:.0f} target tokens a second ({:.0f} to {:.0f}), {:.1f} ms a step\n"
-      "{:.0f}% of the rate of the GEMMs alone, which is {:.0f} GFLOP/s\n"
+      "Its GEMMs alone would take {:.0f}% of that time, at {:.0f} GFLOP/s\n"
       "{:.2f} GB of peak memory a rank\n{}{}",
       result.parameters / 1e6, result.setup, result.target_tokens, result.micro_batch_tokens,
       result.target_tokens / result.seconds, result.speeds.front(), result.speeds.back(),

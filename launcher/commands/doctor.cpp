@@ -1,13 +1,14 @@
 #include "core/config/config_file.h"
+#include "core/device/precision.h"
+#include "launcher/binding.h"
 #include "launcher/commands/commands.h"
-#include "launcher/cores.h"
 #include "launcher/devices.h"
 #include "launcher/rank.h"
 #include "model/parameters.h"
+#include "model/slow_paths.h"
 #include "train/attention_choice.h"
-#include "train/hardware.h"
+#include "train/fast_paths.h"
 #include "train/run/preflight.h"
-#include "train/slow_paths.h"
 
 namespace attend {
 namespace {
@@ -52,14 +53,14 @@ ExitStatus examine(World& world, TrainRequest request) {
   FastPaths paths = choose_fast_paths(config.train, device);
   bool all_passed = true;
   const Trial trial = trial_for(config.model, vocabulary_size, device, dtype);
-  for (const auto& [name, passed, detail] : check_fast_paths(&world, trial, paths)) {
+  for (const auto& [name, passed, detail] : check_fast_paths(world, trial, paths)) {
     report += fmt::format("  {:<19}{:<8}{}\n", name, passed ? "ok" : "FAILED", detail);
     all_passed = all_passed && passed;
   }
   if (both_attentions_apply(paths, config.model, dtype)) {
     report += time_attention(world, config, paths, device, dtype).describe() + "\n";
   }
-  for (const std::string& slow : slow_paths(config, paths, trial)) {
+  for (const std::string& slow : slow_paths(config, paths.kernels, trial)) {
     report += fmt::format("Slow path: {}\n", slow);
   }
   if (world.is_first()) fmt::print("{}", report);

@@ -1,8 +1,9 @@
 #include "core/base/files.h"
 #include "core/base/log.h"
+#include "core/device/cores.h"
 #include "launcher/commands/commands.h"
-#include "launcher/cores.h"
-#include "train/run_report.h"
+#include "report/samples.h"
+#include "train/run/run_folder.h"
 
 namespace attend {
 namespace {
@@ -30,7 +31,10 @@ int run(const ReportArguments& arguments) {
   }
 
   std::vector<RunReport> reports(runs.size());
-  for (size_t i = 0; i < runs.size(); ++i) reports[i] = report_of(runs[i], samples);
+  for (size_t i = 0; i < runs.size(); ++i) {
+    reports[i] = {runs[i].path(), runs[i].read_status().value("state", ""), runs[i].read_metrics()};
+    add_samples(runs[i].path(), samples, reports[i]);
+  }
   replace_file(arguments.out, report_page(reports, samples));
   log::info("Wrote {}", arguments.out);
   return kDone;

@@ -1,8 +1,8 @@
 #include <optional>
 
 #include "core/device/gpu.h"
+#include "launcher/binding.h"
 #include "launcher/commands/commands.h"
-#include "launcher/cores.h"
 #include "launcher/devices.h"
 #include "launcher/rank.h"
 #include "launcher/signals.h"

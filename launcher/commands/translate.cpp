@@ -8,11 +8,11 @@
 #include "core/base/files.h"
 #include "core/base/log.h"
 #include "core/config/settings.h"
+#include "core/device/cores.h"
+#include "decode/load_model.h"
 #include "decode/translate_text.h"
 #include "launcher/commands/commands.h"
-#include "launcher/cores.h"
 #include "launcher/devices.h"
-#include "train/load_model.h"
 
 namespace attend {
 namespace {
@@ -114,7 +114,8 @@ int run(const TranslateArguments& arguments) {
     throw InputError("standard input can be only one of the texts: name a file for the other");
   }
   prepare_to_compute(arguments.threads);
-  const at::Device device = uses_gpus(hardware.device, "--device cpu") ? claim_gpu(0) : at::kCPU;
+  const at::Device device =
+      uses_gpus(hardware.device, "--device cpu") ? claim_gpu(0, hardware) : at::kCPU;
 
   const Vocabulary vocabulary = Vocabulary::load(find_model(arguments.models.front()));
   std::vector<std::unique_ptr<Transformer>> owned;

@@ -140,7 +140,7 @@ struct BiasActivation {
   SumScratch scratch;
 };
 
-// Label-smoothed cross-entropy of each row. Columns from `classes` on are storage only.
+// Label-smoothed cross-entropy of each row. Columns from `classes` on are padding.
 struct CrossEntropy {
   Matrix shape;
   int64_t classes;
@@ -153,7 +153,7 @@ struct CrossEntropy {
 // The `count` likeliest tokens of each row of logits, and their log-probabilities.
 struct TopTokens {
   Matrix shape;
-  int64_t classes;  // columns from here on are storage only
+  int64_t classes;  // columns from here on are padding
   const void* logits;
   int64_t count;
   int64_t also;     // a token whose log-probability is wanted in any case
@@ -171,7 +171,7 @@ struct SumOfSquares {
 };
 inline constexpr int kPartsOfNorm = 1024;
 
-// *norm = sqrt(*squared_norm) * gradient_scale, and one more update if that is finite.
+// *norm = sqrt(*squared_norm) * gradient_scale, and *steps += 1 if that is finite.
 struct CountStep {
   const double* squared_norm;
   double gradient_scale;
@@ -179,7 +179,7 @@ struct CountStep {
   int64_t* steps;
 };
 
-// One Adam update, or none if `norm` is not finite. Either way it clears the gradients.
+// One Adam step, or none if `norm` is not finite. Either way it clears the gradients.
 struct Adam {
   int64_t size;
   float learning_rate;

@@ -8,7 +8,7 @@
 namespace attend::ops {
 namespace {
 
-void reference(const AdamBuffers& buffers, const AdamStep& step) {
+void reference(AdamBuffers& buffers, const AdamStep& step) {
   Tensor g = buffers.gradients.mul(step.gradient_scale);
   if (step.clip_norm > 0) g = g.div(step.norm.div(step.clip_norm).clamp_min(1));
   const Tensor m = buffers.first_moments.lerp(g, 1 - step.beta1);
@@ -18,22 +18,21 @@ void reference(const AdamBuffers& buffers, const AdamStep& step) {
   };
   const Tensor direction =
       unbiased(m, step.beta1).div(unbiased(v, step.beta2).sqrt().add(step.epsilon));
-  const auto update = [finite = step.norm.isfinite()](const Tensor& old, const Tensor& next) {
+  const auto update = [finite = step.norm.isfinite()](Tensor& old, const Tensor& next) {
     old.copy_(next.where(finite, old));
   };
   update(buffers.weights, buffers.weights.sub(direction.add(buffers.weights, step.weight_decay),
                                               step.learning_rate));
   update(buffers.first_moments, m);
   update(buffers.second_moments, v);
-  if (const Tensor& average = buffers.moving_average; average.defined()) {
+  if (Tensor& average = buffers.moving_average; average.defined()) {
     const Tensor share = step.steps.to(at::kFloat).reciprocal().clamp_min(1 - step.average_decay);
     update(average, average.lerp(buffers.weights, share));
   }
   buffers.gradients.zero_();
 }
 
-void fused(const Kernels& kernels, const AdamBuffers& buffers, const AdamStep& step,
-           void* bf16_weights) {
+void fused(const Kernels& kernels, AdamBuffers& buffers, const AdamStep& step, void* bf16_weights) {
   kernels.adam({.size = buffers.weights.numel(),
                 .learning_rate = static_cast<float>(step.learning_rate),
                 .beta1 = static_cast<float>(step.beta1),
@@ -55,7 +54,7 @@ void fused(const Kernels& kernels, const AdamBuffers& buffers, const AdamStep& s
 
 }  // namespace
 
-void adam(const Kernels& kernels, const AdamBuffers& buffers, const AdamStep& step) {
+void adam(const Kernels& kernels, AdamBuffers& buffers, const AdamStep& step) {
   const timing::Scope scope = timed("Adam");
   const bool has_copy = buffers.compute_weights.scalar_type() == at::kBFloat16;
   const bool kernel_copies = has_copy && kernels.adam != nullptr && kernels.reads_bf16;
@@ -67,7 +66,7 @@ void adam(const Kernels& kernels, const AdamBuffers& buffers, const AdamStep& st
   if (has_copy && !kernel_copies) buffers.compute_weights.copy_(buffers.weights);
 }
 
-void add_squares(const Kernels& kernels, const Tensor& values, const Tensor& total) {
+void add_squares(const Kernels& kernels, const Tensor& values, Tensor& total) {
   const timing::Scope scope = timed("Adam");
   if (kernels.sum_of_squares == nullptr) {
     // A GPU sums in a tree, which is exact enough in fp32, and needs no fp64 copy.
@@ -81,14 +80,15 @@ void add_squares(const Kernels& kernels, const Tensor& values, const Tensor& tot
                           scratch.data_ptr<float>()});
 }
 
-void count_step(const Kernels& kernels, const Tensor& squared_norm, const AdamStep& step) {
+void count_step(const Kernels& kernels, const Tensor& squared_norm, double gradient_scale,
+                Tensor& norm, Tensor& steps) {
   const timing::Scope scope = timed("Adam");
   if (kernels.count_step == nullptr) {
-    step.steps.add_(step.norm.copy_(squared_norm.sqrt().mul(step.gradient_scale)).isfinite());
+    steps.add_(norm.copy_(squared_norm.sqrt().mul(gradient_scale)).isfinite());
     return;
   }
-  kernels.count_step({squared_norm.const_data_ptr<double>(), step.gradient_scale,
-                      step.norm.data_ptr<double>(), step.steps.data_ptr<int64_t>()});
+  kernels.count_step({squared_norm.const_data_ptr<double>(), gradient_scale,
+                      norm.data_ptr<double>(), steps.data_ptr<int64_t>()});
 }
 
 }  // namespace attend::ops

@@ -6,7 +6,7 @@
 
 namespace attend::ops {
 
-// The same stretch of each flat buffer.
+// The same range of each flat buffer.
 struct AdamBuffers {
   at::Tensor weights;
   at::Tensor compute_weights;  // kept equal to the weights
@@ -27,19 +27,17 @@ struct AdamStep {
   double average_decay = 0;  // early on the average is a plain mean, and so needs no start value
   // Scalars on the device, so that the host need not wait to know whether to skip.
   at::Tensor norm;   // fp64: of all gradients, scaled. If it is not finite, no weight changes
-  at::Tensor steps;  // int64: how many, this one included
+  at::Tensor steps;  // int64: applied so far, this one included
 };
 
 // total += the sum of the squares of a flat fp32 tensor. `total` is an fp64 scalar.
-void add_squares(const kernels::Kernels& kernels, const at::Tensor& values,
-                 const at::Tensor& total);
+void add_squares(const kernels::Kernels& kernels, const at::Tensor& values, at::Tensor& total);
 
-// Sets step.norm from the unscaled gradients' `squared_norm`. If it is finite, adds 1 to
-// step.steps.
+// Sets `norm` to that of the scaled gradients, and adds 1 to `steps` if it is finite.
 void count_step(const kernels::Kernels& kernels, const at::Tensor& squared_norm,
-                const AdamStep& step);
+                double gradient_scale, at::Tensor& norm, at::Tensor& steps);
 
 // Also clears the gradients.
-void adam(const kernels::Kernels& kernels, const AdamBuffers& buffers, const AdamStep& step);
+void adam(const kernels::Kernels& kernels, AdamBuffers& buffers, const AdamStep& step);
 
 }  // namespace attend::ops

@@ -33,7 +33,7 @@ struct NormCall {
             .statistics = statistics.data_ptr<float>()};
   }
 
-  // With a branch, `sum` holds its projected until then.
+  // With a branch, `sum` comes in holding the branch, and the kernel overwrites it with the sum.
   Tensor forward(const Kernels& kernels, const Tensor& residual) {
     Tensor output = norm.weight.defined() ? empty_as(sum) : sum;
     statistics = empty_floats({sum.size(0), 2}, sum);
@@ -70,7 +70,7 @@ struct NormCall {
 
 }  // namespace
 
-Tensor add_norm(const Kernels& kernels, const Tensor& x, const Branch& branch,
+Tensor add_norm(const Kernels& kernels, const Tensor& x, Branch&& branch,
                 const WeightAndBias& norm) {
   const timing::Scope scope = timed("add and norm");
   if (!fuses_add_norm(kernels, x.size(1))) return reference(x, branch, norm).to(x.scalar_type());
@@ -90,7 +90,7 @@ Tensor layer_norm(const Kernels& kernels, Shared& x, const WeightAndBias& norm) 
   if (!fuses_add_norm(kernels, x.tensor().size(1))) return reference(x.tensor(), {}, norm).to(type);
   NormCall call{.norm = norm, .sum = readable(kernels, x.tensor().detach())};
   const Tensor output = call.forward(kernels, {});
-  const auto backward = [call, type, &kernels](const Tensor& gradient, const Tensor& later) {
+  const auto backward = [call, type, &kernels](const Tensor& gradient, Tensor&& later) {
     return call.backward(kernels, gradient, readable(kernels, later)).front().to(type);
   };
   return x.read_into(output, backward).to(type);

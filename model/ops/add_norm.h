@@ -9,13 +9,13 @@ namespace attend::ops {
 
 // A sub-layer's output, before the bias of its last projection.
 struct Branch {
-  at::Tensor projected;  // [tokens, d_model]; the op may overwrite it
+  at::Tensor projected;  // [tokens, d_model]
   Parameter bias;
   Dropout dropout;
 };
 
 // LayerNorm(x + dropout(projected + bias)). An empty `norm` leaves out the LayerNorm.
-Tensor add_norm(const kernels::Kernels& kernels, const Tensor& x, const Branch& branch,
+Tensor add_norm(const kernels::Kernels& kernels, const Tensor& x, Branch&& branch,
                 const WeightAndBias& norm);
 
 // The other half alone, for pre-norm layers.

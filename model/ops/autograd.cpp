@@ -6,6 +6,7 @@
 #include <torch/csrc/autograd/function.h>
 #include <torch/csrc/autograd/functions/utils.h>
 
+#include "core/base/activity.h"
 #include "core/base/timing.h"
 #include "model/ops/deferred_sums.h"
 
@@ -31,6 +32,7 @@ class BackwardNode : public autograd::Node {
  protected:
   autograd::variable_list apply(autograd::variable_list&& gradients) override {
     const timing::Scope scope(timing::ops(), op_);
+    activity::tick();  // tells the watchdog that a long backward pass is not a hang
     try {
       if (!backward_error) return backward_(gradients);
     } catch (...) {
@@ -64,7 +66,7 @@ Tensor Shared::read_into(const Tensor& output, AddingBackward backward) {
   const auto node = std::make_shared<BackwardNode>(
       std::vector{x_}, [backward = std::move(backward)](const std::vector<Tensor>& gradients) {
         const Tensor& later = gradients[1];
-        return std::vector{backward(gradients[0], later.defined() ? later.contiguous() : later)};
+        return std::vector{backward(gradients[0], later.defined() ? later.contiguous() : Tensor())};
       });
   Tensor recorded = output.variable_data();
   x_ = x_.variable_data();

@@ -6,6 +6,14 @@
 #include <vector>
 
 // The one place that knows LibTorch's autograd classes, whose headers are slow to compile.
+//
+// Autograd only orders the ops' backward functions and hands gradients between them. Kernels write
+// through raw pointers, which its version counters do not see, so signatures say what is written:
+//
+//   const Tensor&   is only read, though backward may read it again: leave it unchanged till then
+//   Tensor&         is written in place, or added to
+//   Tensor&&        is consumed: the op reuses its memory, and no one else may read it afterwards
+//   Parameter       is read in forward, and backward adds to its gradient
 namespace attend::ops {
 
 using at::Tensor;
@@ -27,9 +35,8 @@ class Shared {
   // For the last reader, which may be any op.
   const Tensor& tensor() const { return x_; }
 
-  // Returns the sum of both gradients. `later` is undefined if nothing read x later, and may be
-  // overwritten.
-  using AddingBackward = std::function<Tensor(const Tensor& output_gradient, const Tensor& later)>;
+  // Returns the sum of both gradients. `later` is undefined if nothing read x later.
+  using AddingBackward = std::function<Tensor(const Tensor& output_gradient, Tensor&& later)>;
   // differentiable(), for an `output` that was computed from x alone.
   Tensor read_into(const Tensor& output, AddingBackward backward);
 

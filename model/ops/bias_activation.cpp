@@ -35,7 +35,7 @@ Tensor with_backward(const Kernels& kernels, const Tensor& output, const Tensor&
   });
 }
 
-Tensor fused(const Kernels& kernels, const Tensor& projected, const Parameter& bias,
+Tensor fused(const Kernels& kernels, Tensor&& projected, const Parameter& bias,
              Activation activation, const Dropout& dropout) {
   const Tensor output = activation == Activation::kRelu ? projected : empty_as(projected);
   kernels.bias_activation->forward({.shape = shape_of(projected),
@@ -49,7 +49,7 @@ Tensor fused(const Kernels& kernels, const Tensor& projected, const Parameter& b
 
 }  // namespace
 
-Tensor bias_activation(const Kernels& kernels, const Tensor& projected, const Parameter& bias,
+Tensor bias_activation(const Kernels& kernels, Tensor&& projected, const Parameter& bias,
                        Activation activation, const Dropout& dropout) {
   const timing::Scope scope = timed("bias and activation");
   const Tensor output = kernels.bias_activation ? fused(kernels, readable(kernels, projected), bias,

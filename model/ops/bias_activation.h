@@ -7,8 +7,8 @@
 
 namespace attend::ops {
 
-// dropout(activation(projected + bias)). May overwrite `projected`, which is [tokens, width].
-at::Tensor bias_activation(const kernels::Kernels& kernels, const at::Tensor& projected,
+// dropout(activation(projected + bias)). `projected` is [tokens, width].
+at::Tensor bias_activation(const kernels::Kernels& kernels, at::Tensor&& projected,
                            const Parameter& bias, Activation activation, const Dropout& dropout);
 
 // The same with the projection before it. A ReLU without dropout needs no forward kernel where the

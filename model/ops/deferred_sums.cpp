@@ -1,5 +1,7 @@
 #include "model/ops/deferred_sums.h"
 
+#include <unordered_set>
+
 #include "model/ops/fused.h"
 
 namespace attend::ops {
@@ -28,7 +30,13 @@ void finish_deferred_sums() {
   const DeferredSums all = std::exchange(deferred, {});
   if (all.sums.empty()) return;
   const timing::Scope scope = timed("projection biases");
-  all.finish(all.sums);
+  // One launch must not add to a total twice, as it would if the model ran twice before backward.
+  for (std::span left(all.sums); !left.empty();) {
+    std::unordered_set<float*> totals;
+    while (totals.size() < left.size() && totals.insert(left[totals.size()].total).second) continue;
+    all.finish(left.first(totals.size()));
+    left = left.subspan(totals.size());
+  }
 }
 
 void forget_deferred_sums() {

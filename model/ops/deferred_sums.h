@@ -14,7 +14,7 @@ struct SumScratch {
   kernels::SumScratch for_kernel;
 };
 
-// For a kernel that sums `columns` columns in all, into totals that no unfinished sum has.
+// For a kernel that sums `columns` columns in all.
 SumScratch sum_scratch(const kernels::Kernels& kernels, int64_t columns, const at::Tensor& beside);
 
 void finish_deferred_sums();

@@ -4,16 +4,10 @@
 #include <ATen/ops/addmm.h>
 #include <ATen/ops/mm.h>
 
-#include "core/base/activity.h"
 #include "model/ops/fused.h"
 
 namespace attend::ops {
 namespace {
-
-timing::Scope timed_gemm() {
-  activity::tick();  // every part of the model passes here, forward and backward
-  return timed("matrix products");
-}
 
 bool suits_kernel(const Kernels& kernels, const Tensor& a, const Tensor& b) {
   constexpr int64_t kFewestRows = 16;  // that pay for the packing of b
@@ -22,7 +16,7 @@ bool suits_kernel(const Kernels& kernels, const Tensor& a, const Tensor& b) {
          is_dense(a) && is_dense(b);
 }
 
-void multiply(const Kernels& kernels, const Tensor& c, const Tensor& a, const Tensor& b,
+void multiply(const Kernels& kernels, Tensor& c, const Tensor& a, const Tensor& b,
               const Tensor& bias, bool adds) {
   const auto strided = [](const Tensor& x) {
     return kernels::Strided{x.const_data_ptr<float>(), x.stride(0), x.stride(1)};
@@ -41,15 +35,15 @@ void multiply(const Kernels& kernels, const Tensor& c, const Tensor& a, const Te
 }  // namespace
 
 Tensor gemm(const Kernels& kernels, const Tensor& a, const Tensor& b, const Tensor& bias) {
-  const timing::Scope scope = timed_gemm();
+  const timing::Scope scope = timed(kGemmTime);
   if (!suits_kernel(kernels, a, b)) return bias.defined() ? at::addmm(bias, a, b) : a.mm(b);
   Tensor result = empty_floats({a.size(0), b.size(1)}, a);
   multiply(kernels, result, a, b, bias, /*adds=*/false);
   return result;
 }
 
-void gemm_into(const Kernels& kernels, Tensor result, const Tensor& a, const Tensor& b) {
-  const timing::Scope scope = timed_gemm();
+void gemm_into(const Kernels& kernels, Tensor& result, const Tensor& a, const Tensor& b) {
+  const timing::Scope scope = timed(kGemmTime);
   if (suits_kernel(kernels, a, b)) {
     multiply(kernels, result, a, b, {}, /*adds=*/false);
   } else {
@@ -58,12 +52,12 @@ void gemm_into(const Kernels& kernels, Tensor result, const Tensor& a, const Ten
 }
 
 Tensor gemm_with_relu(const Tensor& a, const Tensor& b, const Tensor& bias) {
-  const timing::Scope scope = timed_gemm();
+  const timing::Scope scope = timed(kGemmTime);
   return at::_addmm_activation(bias, a, b);
 }
 
-void accumulate_gemm(const Kernels& kernels, Tensor sum, const Tensor& a, const Tensor& b) {
-  const timing::Scope scope = timed_gemm();
+void accumulate_gemm(const Kernels& kernels, Tensor& sum, const Tensor& a, const Tensor& b) {
+  const timing::Scope scope = timed(kGemmTime);
   if (suits_kernel(kernels, a, b)) {
     multiply(kernels, sum, a, b, {}, /*adds=*/true);
   } else if (a.scalar_type() == sum.scalar_type()) {
@@ -71,7 +65,7 @@ void accumulate_gemm(const Kernels& kernels, Tensor sum, const Tensor& a, const 
   } else if (a.is_cuda()) {
     at::addmm_out(sum, sum, a, b, at::kFloat);
   } else {
-    // bf16 factors are exact in fp32, so this is what a GPU's mixed product computes.
+    // bf16 factors are exact in fp32, so this is what a GPU's mixed-precision GEMM computes.
     sum.addmm_(a.to(at::kFloat), b.to(at::kFloat));
   }
 }

@@ -107,22 +107,23 @@ Tensors run_add_norm(const Kernels& kernels, const Trial& trial) {
   TrialInputs random(trial);
   const int64_t width = trial.model.d_model;
   const Tensor x = random.target_activation(width);
-  const ops::Branch branch{random.target_activation(width), random.parameter({width}),
-                           random.dropout(trial.model.dropout)};
+  ops::Branch branch{random.target_activation(width), random.parameter({width}),
+                     random.dropout(trial.model.dropout)};
   const WeightAndBias norm{random.parameter({width}), random.parameter({width})};
   if (trial.model.norm == NormPlace::kPost) {
-    return random.backward(ops::add_norm(kernels, x, branch, norm));
+    return random.backward(ops::add_norm(kernels, x, std::move(branch), norm));
   }
   ops::Shared skip(x);
   const Tensor normalized = ops::layer_norm(kernels, skip, norm);
-  return random.backward(ops::add_norm(kernels, skip.tensor(), branch, {}).add(normalized));
+  return random.backward(
+      ops::add_norm(kernels, skip.tensor(), std::move(branch), {}).add(normalized));
 }
 
 Tensors run_bias_activation(const Kernels& kernels, const Trial& trial) {
   TrialInputs random(trial);
-  const Tensor projected = random.target_activation(trial.model.d_ff);
+  Tensor projected = random.target_activation(trial.model.d_ff);
   return random.backward(
-      ops::bias_activation(kernels, projected, random.parameter({trial.model.d_ff}),
+      ops::bias_activation(kernels, std::move(projected), random.parameter({trial.model.d_ff}),
                            trial.model.activation, random.dropout(trial.model.activation_dropout)));
 }
 
@@ -204,9 +205,10 @@ Tensors run_output_loss(const Kernels& given, const Trial& trial) {
   if (trial.model.output_bias) output.bias = random.parameter({rows}, 1);
   // As targets, the decoder's inputs have the rows that count for nothing.
   const Tensor targets = random.inputs().decoder_input().tokens.slice(0, 0, tokens);
-  const Tensor sums = random.floats({2}).to(at::kDouble);
-  const Tensor gradient = ops::output_loss(kernels, hidden, output, trial.vocabulary_size, targets,
-                                           /*smoothing=*/0.1, sums);
+  Tensor sums = random.floats({2}).to(at::kDouble);
+  const Tensor gradient =
+      ops::output_loss_and_gradients(kernels, hidden, output, trial.vocabulary_size, targets,
+                                     /*smoothing=*/0.1, sums);
   Tensors results{sums[0], sums[1], gradient, output.weight.gradient()};
   if (output.bias.defined()) results.push_back(output.bias.gradient());
   return results;
@@ -252,9 +254,9 @@ Tensors run_adam(const Kernels& kernels, const Trial& trial) {
                      .steps = at::zeros({}, on_device.dtype(at::kLong))};
   const Tensor average = random.floats(size);
   for (const double start : {1.0, double{NAN}, 0.0, 0.0}) {
-    const Tensor squared_norm = at::full({}, start, step.norm.options());
+    Tensor squared_norm = at::full({}, start, step.norm.options());
     ops::add_squares(kernels, buffers.gradients.add_(random.floats(size)), squared_norm);
-    ops::count_step(kernels, squared_norm, step);
+    ops::count_step(kernels, squared_norm, step.gradient_scale, step.norm, step.steps);
     ops::adam(kernels, buffers, step);
     step.clip_norm = 0.2 * std::sqrt(size[0]);  // about a third of the norm
     step.weight_decay = 0.3;

@@ -3,6 +3,7 @@
 #include <ATen/ops/ones_like.h>
 #include <ATen/ops/stack.h>
 
+#include "core/base/activity.h"
 #include "core/base/arithmetic.h"
 #include "model/ops/fused.h"
 #include "model/ops/gemm.h"
@@ -12,7 +13,7 @@ namespace attend::ops {
 namespace {
 
 Tensor reference(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& output,
-                 int64_t classes, const Tensor& targets, double smoothing, const Tensor& sums) {
+                 int64_t classes, const Tensor& targets, double smoothing, Tensor& sums) {
   const Tensor input = hidden.detach().requires_grad_(hidden.requires_grad());
   const Tensor log_p = project(kernels, input, output.weight, output.bias)
                            .narrow(1, 0, classes)
@@ -28,7 +29,7 @@ Tensor reference(const Kernels& kernels, const Tensor& hidden, const WeightAndBi
 }
 
 Tensor fused(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& output,
-             int64_t classes, const Tensor& targets, double smoothing, const Tensor& sums) {
+             int64_t classes, const Tensor& targets, double smoothing, Tensor& sums) {
   const int64_t tokens = hidden.size(0);
   const Tensor matrix = output.weight.compute_value();
   const Tensor bias = output.bias.defined() ? output.bias.compute_value() : Tensor();
@@ -36,6 +37,7 @@ Tensor fused(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& 
   Tensor hidden_gradient = hidden.requires_grad() ? empty_as(hidden) : Tensor();
   const int64_t chunks = ceil_div(tokens, kernels.logit_rows);
   for (int64_t chunk = 0; chunk < chunks; ++chunk) {
+    activity::tick();  // for the watchdog: on a CPU the loss is a quarter of a step
     const auto [first, end] = share_of(tokens, chunk, chunks);
     const Tensor input = hidden.detach().slice(0, first, end);
     const Tensor logits = readable(kernels, gemm(kernels, input, matrix.t(), bias));
@@ -47,11 +49,13 @@ Tensor fused(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& 
                            .losses = losses.data_ptr<float>() + 2 * first});
     if (!hidden_gradient.defined()) continue;
     const Tensor logit_gradient = logits.to(input.scalar_type());
-    gemm_into(kernels, hidden_gradient.slice(0, first, end), logit_gradient, matrix);
-    accumulate_gemm(kernels, output.weight.gradient(), logit_gradient.t(), input);
+    Tensor input_gradient = hidden_gradient.slice(0, first, end);
+    Tensor matrix_gradient = output.weight.gradient();
+    gemm_into(kernels, input_gradient, logit_gradient, matrix);
+    accumulate_gemm(kernels, matrix_gradient, logit_gradient.t(), input);
     if (!bias.defined()) continue;
     add_bias_gradient(kernels, logits, output.bias);
-    finish_deferred_sums();  // the next chunk adds to the same total
+    finish_deferred_sums();  // its parts are as wide as the vocabulary, and too large to keep
   }
   if (kernels.totals != nullptr) {
     kernels.totals({tokens, 2, losses.const_data_ptr<float>(), sums.data_ptr<double>()});
@@ -63,8 +67,9 @@ Tensor fused(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& 
 
 }  // namespace
 
-Tensor output_loss(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& output,
-                   int64_t classes, const Tensor& targets, double smoothing, const Tensor& sums) {
+Tensor output_loss_and_gradients(const Kernels& kernels, const Tensor& hidden,
+                                 const WeightAndBias& output, int64_t classes,
+                                 const Tensor& targets, double smoothing, Tensor& sums) {
   const timing::Scope scope = timed("loss");
   return kernels.cross_entropy != nullptr
              ? fused(kernels, hidden, output, classes, targets, smoothing, sums)

@@ -7,14 +7,15 @@ namespace attend::ops {
 
 // The output projection and the paper's smoothed cross-entropy: the target gets 1 - smoothing, and
 // each of the other classes an equal share of the rest. Rows of `output` from `classes` on are
-// storage only, its bias may be undefined, and a target of kNoToken counts for nothing.
+// padding, its bias may be undefined, and a target of kNoToken is ignored.
 //
-// Nothing comes after the loss, so its backward is done at once, while a chunk of logits is at
-// hand: if `hidden` requires a gradient, those of `output` are added to, and its own is returned.
+// The logits, [tokens, vocabulary], would be the step's largest tensor. They are computed a chunk
+// of rows at a time, and each chunk's backward runs at once, so that none has to be kept: if
+// `hidden` requires a gradient, those of `output` are added to, and its own is returned.
 //
 // Adds to `sums`, fp64 [2], over the tokens: the smoothed loss, and the negative log-likelihood.
-at::Tensor output_loss(const kernels::Kernels& kernels, const at::Tensor& hidden,
-                       const WeightAndBias& output, int64_t classes, const at::Tensor& targets,
-                       double smoothing, const at::Tensor& sums);
+at::Tensor output_loss_and_gradients(const kernels::Kernels& kernels, const at::Tensor& hidden,
+                                     const WeightAndBias& output, int64_t classes,
+                                     const at::Tensor& targets, double smoothing, at::Tensor& sums);
 
 }  // namespace attend::ops

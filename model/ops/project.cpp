@@ -13,17 +13,18 @@ Tensor project(const Kernels& kernels, const Tensor& x, const Parameter& weight,
 
 Tensor project(const Kernels& kernels, Shared& x, const Parameter& weight,
                const Epilogue& epilogue) {
-  const timing::Scope scope = timed("projection biases");  // all but the products
+  const timing::Scope scope = timed("projection biases");  // all but the GEMMs
   const Tensor input = x.tensor().detach();
   const Tensor matrix = weight.compute_value();
   const Tensor bias = epilogue.bias.defined() ? epilogue.bias.compute_value() : Tensor();
   const Tensor output = epilogue.relu ? gemm_with_relu(input, matrix.t(), bias)
                                       : gemm(kernels, input, matrix.t(), bias);
-  return x.read_into(output, [=, &kernels](const Tensor& gradient, const Tensor& later) {
-    accumulate_gemm(kernels, weight.gradient(), gradient.t(), input);
+  return x.read_into(output, [=, &kernels](const Tensor& gradient, Tensor&& later) {
+    Tensor weight_gradient = weight.gradient();
+    accumulate_gemm(kernels, weight_gradient, gradient.t(), input);
     if (!later.defined()) return gemm(kernels, gradient, matrix);
     accumulate_gemm(kernels, later, gradient, matrix);
-    return later;
+    return std::move(later);
   });
 }
 

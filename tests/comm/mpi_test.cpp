@@ -19,8 +19,11 @@ TEST(Mpi, Reducer) {
 
 TEST(Mpi, ABucketTravelsWhileThisThreadDoesOtherThings) {
   const auto communicator = make_mpi_communicator(world());
-  const at::Tensor gradients = at::ones({1 << 20});
-  Reducer reducer(world(), *communicator, gradients, {.bucket_megabytes = 1});
+  FlatLayout layout;
+  layout.add("weight", {1024, 1024}, ParameterRole::kMatrix);
+  at::Tensor gradients = at::ones({layout.size()});
+  const Partition partition(layout, {world().rank(), world().size()});
+  Reducer reducer(*communicator, partition, gradients, {.bucket_megabytes = 1});
   reducer.start_from(gradients.numel() / 2);
   const auto last = [&] { return gradients[-1].item<float>(); };
   for (int naps = 0; last() != world().size() && naps < 6000; ++naps) {
@@ -30,6 +33,37 @@ TEST(Mpi, ABucketTravelsWhileThisThreadDoesOtherThings) {
   EXPECT_EQ(gradients[0].item<float>(), 1);
   reducer.finish();
   EXPECT_EQ(gradients[0].item<float>(), world().size());
+}
+
+TEST(Partition, TilesTheBufferAndCutsOnlyBetweenRows) {
+  const FlatLayout layout = odd_layout();
+  for (const bool whole_matrices : {false, true}) {
+    for (const int ranks : {1, 2, 3, 7, 100}) {
+      const Partition partition(layout, {.ranks = ranks, .whole_matrices = whole_matrices});
+      int64_t end = 0;
+      int64_t parameters = 0;
+      for (const Range share : partition.shares()) {
+        EXPECT_EQ(share.begin, std::exchange(end, share.end));
+        EXPECT_TRUE(whole_matrices || std::abs(share.size() - layout.size() / ranks) <= 64);
+        for (const FlatLayout::Entry& entry : layout.entries()) {
+          const Range rows = entry.rows_within(share);
+          if (rows.empty()) continue;
+          parameters += rows.size() * entry.row_size();
+          EXPECT_EQ(entry.range_of(rows), overlap(share, entry.range_of({0, entry.shape[0]})));
+          const bool may_be_cut = entry.role == ParameterRole::kMatrix && !whole_matrices;
+          EXPECT_TRUE(may_be_cut || rows.size() == entry.shape[0]) << entry.name;
+        }
+      }
+      EXPECT_EQ(end, layout.size());
+      EXPECT_EQ(parameters, layout.parameters());
+    }
+  }
+}
+
+TEST(World, BroadcastsAnyValue) {
+  const Range ours{INT64_MAX - world().rank(), -world().rank()};
+  EXPECT_EQ(world().broadcast(ours, 1), (Range{INT64_MAX - 1, -1}));
+  EXPECT_EQ(world().max(world().rank()), 2);
 }
 
 TEST(World, PassesTextsOfAnyLength) {

@@ -5,9 +5,9 @@
 #include <cstdlib>
 
 #include "data/text/sentence_reader.h"
+#include "decode/load_model.h"
 #include "decode/translator.h"
 #include "tests/support/rescoring.h"
-#include "train/load_model.h"
 
 namespace attend {
 namespace {

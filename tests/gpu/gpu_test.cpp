@@ -3,8 +3,7 @@
 
 #include "core/device/gpu.h"
 
-#include <ATen/Context.h>
-
+#include "core/device/precision.h"
 #include "decode/translator.h"
 #include "tests/support/collectives.h"
 #include "tests/support/rescoring.h"
@@ -31,19 +30,23 @@ class Gpu : public testing::Test {
       return at::Device(at::kCUDA, index);
     }();
     device = claimed;
-    at::globalContext().setAllowTF32CuBLAS(false);  // an earlier test may have left it on
+    set_math_mode({});  // an earlier test may have left another
   }
 
-  // The loss and the gradient's norm of some updates of two micro-batches each.
+  // The loss and the gradient's norm of some steps of two micro-batches each.
   static at::Tensor train(const Config& config, at::Device on) {
-    Replica replica(world(), config, 300, on);
+    set_math_mode(config.train);
+    Replica replica(world(), config, method_for(config.train), 300, on);
     replica.initialize();
     Random random(world().rank());
     const at::Tensor results = at::zeros({12, 3}, at::kDouble);
     for (int64_t step = 1; step <= results.size(0); ++step) {
       const RankBatch batch{{random_batch(random, 9, 20, 300), random_batch(random, 9, 20, 300)},
                             {200, 200}};
-      results[step - 1].copy_(replica.update(step, batch));
+      const StepResult result = replica.step(step, batch).get();
+      results[step - 1][0].fill_(result.sums[0].value);
+      results[step - 1][1].fill_(result.sums[1].value);
+      results[step - 1][2].fill_(result.gradient_norm);
     }
     return results;
   }
@@ -87,7 +90,7 @@ TEST_F(Gpu, SelfCheckPassesAtThePapersSizes) {
     for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
       FastPaths paths{kernels::cuda_kernels(), /*graphs=*/true};
       for (const auto& [name, passed, detail] :
-           check_fast_paths(&world(), trial_for(model, 37'000, device, dtype), paths)) {
+           check_fast_paths(world(), trial_for(model, 37'000, device, dtype), paths)) {
         EXPECT_TRUE(passed) << name << " in " << dtype << ": " << detail;
       }
     }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "model/ops/op_checks.h"
+#include "tests/support/loss.h"
 #include "tests/support/small_model.h"
 
 namespace attend {
@@ -53,7 +54,8 @@ TEST(FixedShape, FillerChangesNeitherLossNorGradients) {
     for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
       const auto results = [&](const Inputs& inputs) {
         const auto model = random_model(config, 29, kernels);
-        return std::vector{model->loss(inputs, 0.1), model->parameters().buffers().gradients};
+        return std::vector{loss_and_backward(*model, inputs, 0.1),
+                           model->parameters().buffers().gradients};
       };
       const FixedShape shape = fixed_shape_for(batch, config.length_limit());
       Inputs reused(fill_to(shape, batch), /*dropout_key=*/4);

@@ -28,7 +28,7 @@ TEST(Gemm, MatchesLibTorchAcrossBlocksAndEdges) {
     const at::Tensor a = framed(rows, depth, trial % 2 == 0);
     const at::Tensor b = framed(depth, columns, trial % 4 < 2);
     const at::Tensor bias = at::randn({columns});
-    const at::Tensor sum = framed(rows, columns, false);
+    at::Tensor sum = framed(rows, columns, false);
     const at::Tensor exact = a.to(at::kDouble).mm(b.to(at::kDouble));
     const std::array expected{exact.add(bias), exact.add(sum)};
     ops::accumulate_gemm(kernels, sum, a, b);

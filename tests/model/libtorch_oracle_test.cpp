@@ -11,6 +11,7 @@
 #include "model/ops/adam.h"
 #include "model/ops/op_checks.h"
 #include "model/transformer.h"
+#include "tests/support/loss.h"
 
 namespace attend {
 namespace {
@@ -204,7 +205,7 @@ void expect_model_matches_libtorch(const ModelConfig& config, const kernels::Ker
   loss.backward();
 
   EXPECT_LE(size_of(model.logits(model.forward(inputs)) - logits), 1e-4 * size_of(logits));
-  const Tensor sums = model.loss(inputs, kSmoothing);
+  const Tensor sums = loss_and_backward(model, inputs, kSmoothing);
   EXPECT_NEAR(sums[0].item<double>() / loss.item<double>(), 1, 1e-5);
   const Tensor nll =
       at::cross_entropy_loss(logits, inputs.targets().to(at::kLong), {}, at::Reduction::Sum);
@@ -243,8 +244,8 @@ TEST(AgainstLibTorch, Adam) {
     Tensor theirs = weights.to(at::kDouble).requires_grad_();
     torch::optim::Adam optimizer({theirs},
                                  torch::optim::AdamOptions(0.01).betas({0.9, 0.98}).eps(1e-9));
-    const ops::AdamBuffers buffers{weights, weights, at::zeros({1001}), at::zeros({1001}),
-                                   at::zeros({1001})};
+    ops::AdamBuffers buffers{weights, weights, at::zeros({1001}), at::zeros({1001}),
+                             at::zeros({1001})};
     for (int64_t step = 1; step <= 10; ++step) {
       theirs.mutable_grad() = buffers.gradients.normal_().to(at::kDouble) / 7;
       optimizer.step();

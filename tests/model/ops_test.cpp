@@ -29,7 +29,7 @@ TEST(CpuKernels, CoverEveryOp) {
   }
 }
 
-TEST(Twins, NanAndSingleWrongElementsAreDifferences) {
+TEST(OpChecks, NanAndSingleWrongElementsAreDifferences) {
   const at::Tensor right = at::ones({1000});
   const at::Tensor wrong = right.clone();
   wrong[7].fill_(1.5);

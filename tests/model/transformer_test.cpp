@@ -6,6 +6,7 @@
 
 #include "core/config/config_file.h"
 #include "model/ops/op_checks.h"
+#include "tests/support/loss.h"
 #include "tests/support/small_model.h"
 
 namespace attend {
@@ -34,7 +35,8 @@ TEST(Transformer, FusedAndReferenceAgreeForEveryVariantWithDropoutOn) {
   for (const ModelConfig& config : model_variants()) {
     const auto results = [&](const kernels::Kernels& kernels) {
       const auto model = random_model(config, kWords, kernels);
-      return std::vector{model->loss(some_inputs(), 0.1), model->parameters().buffers().gradients};
+      return std::vector{loss_and_backward(*model, some_inputs(), 0.1),
+                         model->parameters().buffers().gradients};
     };
     EXPECT_LE(largest_difference(results(kernels::cpu_kernels()), results({})), 1e-4);
   }
@@ -44,12 +46,12 @@ TEST(Transformer, GradientIsTheSlopeOfTheLoss) {
   for (const ModelConfig& config : model_variants()) {
     const auto model = random_model(config, kWords);
     const ops::FlatBuffers& buffers = model->parameters().buffers();
-    model->loss(some_inputs(), 0.1);
+    loss_and_backward(*model, some_inputs(), 0.1);
     const double slope = buffers.gradients.norm().item<double>();
     const at::Tensor direction = buffers.gradients.div(slope);
     const auto loss_after = [&](double distance) {
       buffers.weights.add_(direction, distance);
-      return model->loss(some_inputs(), 0.1)[0].item<double>();
+      return loss_and_backward(*model, some_inputs(), 0.1)[0].item<double>();
     };
     const double ahead = loss_after(2e-3);
     EXPECT_NEAR((ahead - loss_after(-4e-3)) / 4e-3 / slope, 1, 1e-2);
@@ -62,7 +64,7 @@ TEST(Transformer, GradientsAreCompleteWhenAnnounced) {
       const auto model = random_model(config, kWords, kernels);
       const at::Tensor& gradients = model->parameters().buffers().gradients;
       std::vector<std::pair<int64_t, at::Tensor>> announced;
-      model->loss(some_inputs(), 0.1, [&](int64_t offset) {
+      loss_and_backward(*model, some_inputs(), 0.1, [&](int64_t offset) {
         announced.emplace_back(offset, gradients.slice(0, offset).clone());
       });
       ASSERT_EQ(announced.size(), 4);
@@ -78,17 +80,17 @@ TEST(Transformer, GradientsAreCompleteWhenAnnounced) {
 TEST(Transformer, AnErrorInBackwardComesOutAsItIsAndLeavesNoTrace) {
   const auto model = random_model(kSmallModel, kWords);
   const at::Tensor& gradients = model->parameters().buffers().gradients;
-  model->loss(some_inputs(), 0.1);
+  loss_and_backward(*model, some_inputs(), 0.1);
   const at::Tensor expected = gradients.clone();
   int calls = 0;
   const auto fail = [&](int64_t /*offset*/) {
     ++calls;
     throw std::bad_alloc();
   };
-  EXPECT_THROW(model->loss(some_inputs(), 0.1, fail), std::bad_alloc);
+  EXPECT_THROW(loss_and_backward(*model, some_inputs(), 0.1, fail), std::bad_alloc);
   EXPECT_EQ(calls, 1);
   gradients.zero_();
-  model->loss(some_inputs(), 0.1);
+  loss_and_backward(*model, some_inputs(), 0.1);
   EXPECT_TRUE(gradients.equal(expected));
 }
 
@@ -98,7 +100,7 @@ TEST(Transformer, Bf16GradientsAreNearFp32s) {
         {.encoder_layers = 2, .decoder_layers = 2, .d_model = 32, .d_ff = 64, .heads = 2}, kWords,
         kernels::cpu_kernels(), /*seed=*/1, type);
     Random random(3);
-    model->loss(Inputs(random_batch(random, 40, 20, kWords), /*dropout_key=*/5), 0.1);
+    loss_and_backward(*model, Inputs(random_batch(random, 40, 20, kWords), /*dropout_key=*/5), 0.1);
     std::map<std::string, at::Tensor> by_name;
     for (const FlatLayout::Entry& entry : model->parameters().layout().entries()) {
       by_name[entry.name] =
@@ -123,7 +125,7 @@ TEST(Transformer, TheFullLogitsNeverExist) {
   };
   Random random(1);
   const Inputs inputs(random_batch(random, 200, 30, kWords));
-  random_model(kSmallModel, kWords, spying)->loss(inputs, 0.1);
+  loss_and_backward(*random_model(kSmallModel, kWords, spying), inputs, 0.1);
   EXPECT_GT(most_rows, 0);
   EXPECT_LT(most_rows, inputs.targets().size(0) / 4);
 }

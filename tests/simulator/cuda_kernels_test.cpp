@@ -4,6 +4,7 @@
 #include <ATen/ops/zeros.h>
 
 #include "model/ops/top_tokens.h"
+#include "tests/support/loss.h"
 #include "tests/support/small_model.h"
 #include "tests/support/trials.h"
 
@@ -101,6 +102,26 @@ TEST(CudaTopTokens, TakesEqualsInOrderAndKeepsANan) {
   EXPECT_LT(top.tokens.max().item<int64_t>(), 3000);
 }
 
+// As an objective with two passes does. Each bias then has two sums waiting for one launch.
+TEST(CudaKernels, AddTheGradientsOfTwoForwardPassesInOneBackward) {
+  Random random(1);
+  const Inputs inputs(random_batch(random, 2, 4, 11), /*dropout_key=*/5);
+  kernels::Kernels checking = own_kernels();
+  checking.finish_sums = [](std::span<const kernels::PartialSums> sums) {
+    for (const kernels::PartialSums& sum : sums) {
+      EXPECT_EQ(std::ranges::count(sums, sum.total, &kernels::PartialSums::total), 1);
+    }
+    own_kernels().finish_sums(sums);
+  };
+  const auto gradients_by = [&](const kernels::Kernels& set) {
+    const auto model = random_model(kSmallModel, 11, set);
+    const at::Tensor both = model->forward(inputs).mul(model->forward(inputs));
+    ops::backpropagate(both, both.detach());
+    return std::vector{model->parameters().buffers().gradients};
+  };
+  EXPECT_LE(largest_difference(gradients_by(checking), gradients_by({})), 1e-4);
+}
+
 // More sums than one launch takes, which must all be finished when their layer is announced.
 TEST(CudaKernels, GiveADeepModelTheReferencesGradients) {
   const ModelConfig deep{
@@ -114,7 +135,7 @@ TEST(CudaKernels, GiveADeepModelTheReferencesGradients) {
     const GradientsReady look = [&](int64_t offset) {
       seen.push_back(all.slice(0, offset).clone());
     };
-    model->loss(inputs, 0.1, announces ? look : nullptr);
+    loss_and_backward(*model, inputs, 0.1, announces ? look : nullptr);
     seen.push_back(all);
     return seen;
   };

@@ -36,8 +36,8 @@ Computing slow_gpu() {
 
 // The sum of a 1 from each rank.
 float count_ranks(Communicator& communicator) {
-  const at::Tensor ones = at::ones({4}, own_gpu());
-  communicator.run(Collective::kAllReduce, ones);
+  at::Tensor ones = at::ones({4}, own_gpu());
+  communicator.all_reduce(ones);
   return ones[0].item<float>();
 }
 
@@ -67,10 +67,10 @@ TEST(Nccl, SlowComputingIsNotTakenForAHang) {
 // The reducer starts such a bucket again. Had it been queued, this rank would be one ahead.
 TEST(Nccl, ACollectiveThatFindsNoMemoryIsNotQueued) {
   const auto communicator = impatient_communicator();
-  const at::Tensor zeros = at::zeros({4}, own_gpu());
+  at::Tensor zeros = at::zeros({4}, own_gpu());
   if (world().rank() == 1) {
     setenv("ATTEND_SIMULATED_FAULT", "no-memory-for-second-event", 1);
-    EXPECT_THROW(communicator->start(Collective::kAllReduce, zeros), std::bad_alloc);
+    EXPECT_THROW(communicator->start_all_reduce(zeros), std::bad_alloc);
   }
   EXPECT_EQ(count_ranks(*communicator), world().size());
 }

@@ -29,55 +29,75 @@ inline at::Tensor sum_over_ranks(int64_t size, at::TensorOptions options) {
   return sum;
 }
 
+// Matrices of 47 columns, and vectors, with gaps between them.
+inline FlatLayout odd_layout() {
+  FlatLayout layout;
+  for (const int64_t rows : {40, 3, 18}) {
+    layout.add(fmt::format("weight{}", rows), {rows, 47}, ParameterRole::kMatrix);
+    layout.add(fmt::format("bias{}", rows), {rows}, ParameterRole::kVector);
+    layout.align();
+  }
+  return layout;
+}
+
+// The shares are unequal, and rank 0's is empty.
 inline void expect_collectives_work(Communicator& communicator, const Computing& computing) {
-  const int64_t size = 50 * world().size();
-  const Range own = share_of(size, world().rank(), world().size());
+  std::vector<Range> shares;
+  for (int rank = 0; rank < world().size(); ++rank) {
+    const int64_t begin = rank == 0 ? 0 : shares.back().end;
+    shares.push_back({begin, begin + (world().size() == 1 ? 9 : 37 * rank)});
+  }
+  const int64_t size = shares.back().end;
+  const Range own = shares[world().rank()];
   for (const at::ScalarType type : {at::kFloat, at::kBFloat16, at::kDouble}) {
     const at::TensorOptions options = at::dtype(type).device(computing.device);
-    const at::Tensor buffers = at::zeros({3, size}, options);
+    const at::Tensor buffers = at::zeros({4, size}, options);
     const at::Tensor seen = buffers.clone();
     const at::Tensor ours = values_of_rank(world().rank(), size, options);
+
     computing.later([&] { buffers.copy_(ours); });
-    communicator.start(Collective::kAllReduce, buffers[0]);
-    communicator.start(Collective::kReduceScatter, buffers[1]);
-    communicator.start(Collective::kAllGather, buffers[2]);
+    std::vector<at::Tensor> rows = buffers.unbind();
+    communicator.start_all_reduce(rows[0]);
+    communicator.start_reduce_scatter(rows[1], shares);
+    communicator.start_all_gather(rows[2], shares);
+    communicator.start_broadcast(rows[3]);
     communicator.finish();
     computing.later([&] { seen.copy_(buffers); });
 
     const at::Tensor sum = sum_over_ranks(size, options);
     EXPECT_TRUE(seen[0].equal(sum)) << type;
     EXPECT_TRUE(slice(seen[1], own).equal(slice(sum, own))) << type;
-    for (int rank = 0; rank < world().size(); ++rank) {
-      const Range share = share_of(size, rank, world().size());
-      EXPECT_TRUE(slice(seen[2], share).equal(slice(values_of_rank(rank, size, options), share)))
+    for (int rank = 0; const Range share : shares) {
+      EXPECT_TRUE(slice(seen[2], share).equal(slice(values_of_rank(rank++, size, options), share)))
           << type;
     }
+    EXPECT_TRUE(seen[3].equal(values_of_rank(0, size, options))) << type;
   }
 }
 
 // Gradients appear from the end to the start, at places that differ from rank to rank.
 inline void expect_reducer_works(Communicator& communicator, const Computing& computing) {
-  constexpr int64_t kSize = 64 * 47;
+  const FlatLayout layout = odd_layout();
+  const int64_t size = layout.size();
   const at::TensorOptions options = at::dtype(at::kFloat).device(computing.device);
-  const at::Tensor ours = values_of_rank(world().rank(), kSize, options);
+  const at::Tensor ours = values_of_rank(world().rank(), size, options);
   for (const bool sharded : {false, true}) {
-    const at::Tensor gradients = at::zeros({kSize}, options);
-    const at::Tensor kept = gradients.clone();
-    Reducer reducer(world(), communicator, gradients,
-                    {.bucket_megabytes = 0.002, .shard_optimizer = sharded});
-    for (int64_t end = kSize, step = 700 + 300 * world().rank(); end > 0; end -= step) {
+    at::Tensor gradients = at::zeros({size}, options);
+    at::Tensor kept = gradients.clone();
+    const Partition partition(layout, {world().rank(), world().size(), sharded});
+    Reducer reducer(communicator, partition, gradients, {.bucket_megabytes = 0.002});
+
+    for (int64_t end = size, step = 700 + 300 * world().rank(); end > 0; end -= step) {
       const Range ready{std::max<int64_t>(0, end - step), end};
       computing.later([&, ready] { slice(gradients, ready).copy_(slice(ours, ready)); });
       reducer.start_from(ready.begin);
     }
     reducer.finish();
-    computing.later([&] {
-      for (const auto& [range, shared] : reducer.owned()) {
-        slice(kept, range).copy_(slice(gradients, range));
-      }
-    });
-    reducer.gather(kept);
-    EXPECT_TRUE(kept.equal(sum_over_ranks(kSize, options))) << "sharded: " << sharded;
+    computing.later(
+        [&] { slice(kept, partition.optimized()).copy_(slice(gradients, partition.optimized())); });
+    if (sharded) communicator.all_gather(kept, partition);
+
+    EXPECT_TRUE(kept.equal(sum_over_ranks(size, options))) << "sharded: " << sharded;
   }
 }
 

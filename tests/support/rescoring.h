@@ -3,6 +3,7 @@
 #include <ATen/core/grad_mode.h>
 
 #include "model/transformer.h"
+#include "tests/support/loss.h"
 
 namespace attend {
 
@@ -13,7 +14,8 @@ inline double rescore(const Transformer& model, const Sentence& source, const Se
   PackedBatch batch;
   batch.source.add(source, end_id);
   batch.target.add(output, end_id);
-  return -model.loss(Inputs(batch).to(model.device()), /*smoothing=*/0)[1].item<double>();
+  return -loss_and_backward(model, Inputs(batch).to(model.device()), /*smoothing=*/0)[1]
+              .item<double>();
 }
 
 }  // namespace attend

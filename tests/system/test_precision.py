@@ -58,7 +58,7 @@ def test_a_checkpoint_resumes_sharded_or_not(data, fp32, tmp_path, ranks):
 def test_non_finite_updates_are_skipped_and_logged_until_the_run_gives_up(data, tmp_path):
     explosive = ["train.peak_lr=10", "train.warmup_steps=1", "train.adam_beta2=0", "model.norm=pre"]
     result = train(data, tmp_path, "train.steps=300", *explosive, ranks=2, status=1)
-    assert "all ranks skip this update" in (tmp_path / "train.log").read_text()
+    assert "all ranks skip this step" in (tmp_path / "train.log").read_text()
     assert result.stderr.count("training has diverged") == 1
     assert status(tmp_path)["state"] == "failed"
 

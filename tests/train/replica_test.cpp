@@ -3,6 +3,7 @@
 #include "train/replica.h"
 
 #include <ATen/ops/cat.h>
+#include <ATen/ops/zeros.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -10,13 +11,35 @@
 #include "tests/support/scratch.h"
 #include "tests/support/small_model.h"
 #include "tests/support/world.h"
-#include "train/hardware.h"
-#include "train/schedule.h"
+#include "train/optim/learning_rate.h"
+#include "train/run/preflight.h"
 
 namespace attend {
 namespace {
 
-TEST(Replica, ANonFiniteUpdateOnOneRankIsSkippedByAllAndLeavesNoTrace) {
+// Copies, with the other ranks' shares.
+std::vector<at::Tensor> whole_state(Replica& replica) {
+  std::vector<at::Tensor> slots;
+  for (const Slot& slot : replica.state()) {
+    at::Tensor& whole = slots.emplace_back(at::zeros({replica.partition().layout().size()}));
+    slice(whole, slot.range).copy_(slot.values);
+    replica.communicator().all_gather(whole, replica.partition());
+  }
+  return slots;
+}
+
+TEST(Replica, AShardedOptimizerHoldsStateForItsShareAlone) {
+  const Config config{
+      .model = kSmallModel, .train = {.moving_average = 0.9}, .comm = {.shard_optimizer = true}};
+  const Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
+  const std::vector<Slot> state = replica.state();
+  ASSERT_EQ(state.size(), 4);
+  for (const Slot& slot : std::span(state).subspan(1)) {
+    EXPECT_NEAR(slot.values.storage().nbytes(), state[0].values.nbytes() / 3.0, 512) << slot.name;
+  }
+}
+
+TEST(Replica, ANonFiniteStepOnOneRankIsSkippedByAllAndLeavesNoTrace) {
   Random random(world().rank());
   const RankBatch batch{.micro_batches = {random_batch(random, 4, 9, 50)},
                         .global_tokens = {60, 60}};
@@ -28,16 +51,16 @@ TEST(Replica, ANonFiniteUpdateOnOneRankIsSkippedByAllAndLeavesNoTrace) {
                                     .moving_average = 0.9,
                                     .precision = precision},
                           .comm = {.shard_optimizer = sharded}};
-      const auto weights_after = [&](bool with_a_bad_update) {
-        Replica replica(world(), config, 50, at::kCPU);
+      const auto weights_after = [&](bool with_a_bad_step) {
+        Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
         replica.initialize();
         const ops::FlatBuffers& buffers = replica.model().parameters().buffers();
-        replica.update(1, batch);
-        if (with_a_bad_update) {
+        replica.step(1, batch);
+        if (with_a_bad_step) {
           if (world().rank() == 1) buffers.gradients[-100].fill_(INFINITY);
-          EXPECT_FALSE(std::isfinite(replica.update(2, batch)[2].item<double>()));
+          EXPECT_FALSE(std::isfinite(replica.step(2, batch).get().gradient_norm));
         }
-        EXPECT_TRUE(std::isfinite(replica.update(3, batch)[2].item<double>()));
+        EXPECT_TRUE(std::isfinite(replica.step(3, batch).get().gradient_norm));
         EXPECT_TRUE(buffers.compute_weights.equal(
             buffers.weights.to(buffers.compute_weights.scalar_type())));
         return at::cat({buffers.weights, replica.state().back().values});
@@ -60,21 +83,20 @@ TEST(Replica, ClipsDecaysAndAveragesByTheFormulas) {
                                   .weight_decay = 3,
                                   .moving_average = 0.6},
                         .comm = {.shard_optimizer = sharded}};
-    Replica replica(world(), config, 50, at::kCPU);
+    Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
     replica.initialize();
     at::Tensor average;
     for (const int64_t step : {1, 2, 3}) {
-      const at::Tensor before = replica.state()[0].values.clone();
-      EXPECT_GT(replica.update(step, batch)[2].item<double>(), 0.2);
-      const std::vector<Slot> state = replica.state();
-      const at::Tensor& gradient = state[1].values;  // the first moment, with a beta of 0
+      const at::Tensor before = whole_state(replica)[0];
+      EXPECT_GT(replica.step(step, batch).get().gradient_norm, 0.2);
+      const std::vector<at::Tensor> state = whole_state(replica);
+      const at::Tensor& gradient = state[1];  // the first moment, with a beta of 0
       EXPECT_NEAR(gradient.norm().item<double>(), 0.125, 1e-5);
       const at::Tensor direction =
-          gradient.div(state[2].values.div(1 - std::pow(0.98, step)).sqrt().add(1e-9));
+          gradient.div(state[2].div(1 - std::pow(0.98, step)).sqrt().add(1e-9));
       const at::Tensor weights = before.sub(direction.add(before, 3), learning_rate(config, step));
       average = step == 1 ? weights : average.lerp(weights, step == 2 ? 0.5 : 0.4);
-      EXPECT_LE(largest_difference(std::array{state[0].values, state[3].values},
-                                   std::array{weights, average}),
+      EXPECT_LE(largest_difference(std::array{state[0], state[3]}, std::array{weights, average}),
                 1e-5);
     }
   }

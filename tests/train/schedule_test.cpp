@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "train/optim/learning_rate.h"
+
 namespace attend {
 namespace {
 

@@ -1,11 +1,10 @@
 // Runs on three ranks, of which one has a wrong kernel.
 
-#include "train/self_check.h"
-
 #include <gmock/gmock.h>
 
 #include "tests/support/small_model.h"
 #include "tests/support/world.h"
+#include "train/fast_paths.h"
 
 namespace attend {
 namespace {
@@ -32,7 +31,7 @@ TEST(SelfCheck, SwitchesAWrongKernelOffOnAllRanksAndNamesIt) {
   for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
     FastPaths paths = planted_on_last_rank();
     testing::internal::CaptureStderr();
-    keep_what_works(&world(), small_trial(dtype), KernelChoice::kAuto, paths);
+    report_failures(check_fast_paths(world(), small_trial(dtype), paths), KernelChoice::kAuto);
     EXPECT_THAT(testing::internal::GetCapturedStderr(),
                 HasSubstr("embed failed its self-check (on rank 2"));
     EXPECT_FALSE(paths.kernels.embed);
@@ -42,13 +41,16 @@ TEST(SelfCheck, SwitchesAWrongKernelOffOnAllRanksAndNamesIt) {
 
 TEST(SelfCheck, IsAnErrorIfFusedKernelsWereAskedFor) {
   FastPaths paths = planted_on_last_rank();
-  EXPECT_THAT([&] { keep_what_works(&world(), small_trial(), KernelChoice::kFused, paths); },
-              testing::ThrowsMessage<JointError>(HasSubstr("embed")));
+  EXPECT_THAT(
+      [&] {
+        report_failures(check_fast_paths(world(), small_trial(), paths), KernelChoice::kFused);
+      },
+      testing::ThrowsMessage<Error>(HasSubstr("embed")));
 }
 
 TEST(SelfCheck, WhatThrowsHasFailed) {
   FastPaths paths{kernels::cpu_kernels(), /*graphs=*/true};  // there are none on a CPU
-  const std::vector<CheckResult> results = check_fast_paths(&world(), small_trial(), paths);
+  const std::vector<CheckResult> results = check_fast_paths(world(), small_trial(), paths);
   for (const CheckResult& result : results) {
     EXPECT_EQ(result.passed, result.name != "cuda_graphs") << result.name;
   }

@@ -76,7 +76,10 @@ void check_data_fits(const Config& config, const Dataset& data) {
 }
 
 Job::Job(const TrainRequest& request)
-    : config(load_config(request.config, request.overrides)), data(request.data), run(request.out) {
+    : config(load_config(request.config, request.overrides)),
+      method(method_for(config.train)),
+      data(request.data),
+      run(request.out) {
   run.check_usable();
   if (const auto newest = newest_readable(RunCheckpoints(run.path()).all())) {
     newest_step = newest->manifest.step;

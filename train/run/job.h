@@ -8,6 +8,7 @@
 #include "checkpoint/manifest.h"
 #include "core/config/config.h"
 #include "data/dataset.h"
+#include "train/method.h"
 #include "train/run/run_folder.h"
 
 namespace attend {
@@ -39,6 +40,7 @@ struct Job {
   void check_resumable(const StoredModel& checkpoint) const;
 
   Config config;
+  TrainingMethod method;
   Dataset data;
   RunFolder run;
   int64_t newest_step = 0;  // of the run's checkpoints, whole or not

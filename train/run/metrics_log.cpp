@@ -5,120 +5,96 @@
 #include "core/base/json_file.h"
 #include "core/base/log.h"
 #include "core/base/timing.h"
-#include "train/hardware.h"
+#include "core/device/memory.h"
+#include "data/epoch_order.h"
+#include "train/optim/learning_rate.h"
+#include "train/schedule.h"
 
 namespace attend {
 
-MetricsLog::MetricsLog(World& world, const Config& config, const RunFolder& run,
-                       int64_t corpus_pairs)
-    : world_(world), config_(config), run_(run), corpus_pairs_(corpus_pairs) {}
+MetricsLog::MetricsLog(const Job& job, int64_t step, int ranks, at::Device device,
+                       GemmRate gemm_rate)
+    : config_(job.config),
+      run_(job.run),
+      pairs_an_epoch_(pairs_an_epoch(job.data.training(), config_.train.corpus_weights)),
+      ranks_(ranks),
+      device_(device),
+      gemm_rate_(std::move(gemm_rate)),
+      events_(run_.path() / "tensorboard", step + 1),
+      resumed_after_(step) {}
 
-void MetricsLog::start_after(int64_t step) {
-  events_.emplace(run_.path() / "tensorboard", step + 1);
-  resumed_after_ = step;
+void MetricsLog::add_step(const RunPoint& point, TokenCounts tokens, const StepResult& result) {
+  totals_.seconds += std::exchange(clock_, {}).seconds();
+  totals_.tokens = totals_.tokens + tokens;
+  totals_.sums.resize(result.sums.size());
+  if (result.was_skipped()) {
+    log::warn("step {}: the gradient is not finite, so all ranks skip this step", point.step);
+  } else {
+    for (size_t i = 0; i < result.sums.size(); ++i) totals_.sums[i] += result.sums[i].value;
+    totals_.summed_tokens += tokens.target;
+  }
+  if (is_time_to_report(config_.train, point)) report(point, tokens, result);
+  progress_.update(fmt::format("step {}", point.step),
+                   fraction_done(config_.train, point, pairs_an_epoch_));
 }
 
-void MetricsLog::record(const Json& line, const std::string& group) {
+void MetricsLog::report(const RunPoint& point, TokenCounts tokens, const StepResult& last) {
+  const Totals totals = std::exchange(totals_, {});
+  timing::Seconds phases = timing::phases().take();
+  const double epoch = point.position.epoch + 1.0 * point.position.pair / pairs_an_epoch_;
+  const double lr = learning_rate(config_, point.step);
+  const double speed = totals.tokens.target / totals.seconds;
+  const double data_wait = phases[timing::kWaitingForData] / totals.seconds;
+  const double rank_wait = phases[timing::kWaitingForRanks] / totals.seconds;
+
+  Json line{{"kind", "train"}, {"step", point.step}, {"epoch", epoch}};
+  std::string losses;
+  for (size_t i = 0; i < totals.sums.size(); ++i) {
+    const double mean = totals.sums[i] / totals.summed_tokens;
+    line[last.sums[i].name] = mean;
+    losses += fmt::format("{} {:.3f} | ", last.sums[i].name, mean);
+  }
+  log::info("step {} | epoch {:.2f} | {}lr {:.2e} | grad {:.2f} | {:.0f} tokens/s", point.step,
+            epoch, losses, lr, last.gradient_norm, speed);
+  if (constexpr double kWorthALine = 0.2; data_wait + rank_wait >= kWorthALine) {
+    log::info("  rank 0 waited {:.0f}% of that time for data, and {:.0f}% for the other ranks",
+              100 * data_wait, 100 * rank_wait);
+  }
+
+  line.update({{"lr", lr},
+               {"grad_norm", last.gradient_norm},
+               {"source_tokens", tokens.source},
+               {"target_tokens", tokens.target},
+               {"tokens_per_second", speed},
+               {"product_share", gemm_rate_.seconds(totals.tokens) / ranks_ / totals.seconds},
+               {"data_wait_share", data_wait},
+               {"rank_wait_share", rank_wait},
+               {"peak_memory_bytes", peak_memory_bytes(device_)}});
+  if (resumed_after_ > 0) line["resumed_after"] = std::exchange(resumed_after_, 0);
+  write(line, "train");
+  if (!is_finished(config_.train, point)) run_.write_status(RunState::kRunning, point.step);
+}
+
+void MetricsLog::write(const Json& line, const std::string& group) {
   run_.append_metrics(line);
   std::map<std::string, double> scalars;
   for (const auto& [name, value] : line.items()) {
     if (value.is_number() && name != "step") scalars[group + "/" + name] = value;
   }
-  events_->add(line["step"], scalars);
-}
-
-void MetricsLog::add_update(RunPoint point, TokenCounts tokens, const at::Tensor& result) {
-  Update update{point, tokens, result.device(), HostCopy(result)};
-  read_pending();
-  pending_ = std::move(update);
-  if (result.is_cpu()) read_pending();
-}
-
-void MetricsLog::pause_for(const std::function<void()>& work) {
-  read_pending();
-  work();
-  clock_.restart();
-}
-
-void MetricsLog::read_pending() {
-  constexpr int64_t kMostSkipsInARow = 20;
-  if (!pending_) return;
-  const Update update = *std::exchange(pending_, {});
-  const auto* result = update.result.get().const_data_ptr<double>();
-  const double grad_norm = result[2];
-  totals_.seconds += std::exchange(clock_, {}).seconds();
-  totals_.tokens = totals_.tokens + update.tokens;
-  if (std::isfinite(grad_norm)) {
-    totals_.loss += result[0];
-    totals_.nll += result[1];
-    totals_.counted_tokens += update.tokens.target;
-    skipped_in_a_row_ = 0;
-  } else {
-    log::warn("step {}: the gradient is not finite, so all ranks skip this update",
-              update.point.step);
-    ++skipped_in_a_row_;
-  }
-
-  if (is_time_to_report(config_.train, update.point)) report(update, grad_norm);
-  progress_.update(fmt::format("step {}", update.point.step),
-                   fraction_done(config_.train, update.point, corpus_pairs_));
-  if (skipped_in_a_row_ == kMostSkipsInARow) {
-    throw JointError(kFailed,
-                     fmt::format("training has diverged: the {} updates up to step {} were not "
-                                 "finite. Lower the learning rate or lengthen the warm-up",
-                                 kMostSkipsInARow, update.point.step));
-  }
-}
-
-void MetricsLog::report(const Update& update, double grad_norm) {
-  const Totals totals = std::exchange(totals_, {});
-  timing::Seconds phases = timing::phases().take();
-  if (!world_.is_first()) return;
-  const auto [step, position, stale] = update.point;
-  const double epoch = position.epoch + static_cast<double>(position.pair) / corpus_pairs_;
-  const double loss = totals.loss / totals.counted_tokens;
-  const double nll = totals.nll / totals.counted_tokens;
-  const double lr = learning_rate(config_, step);
-  const double speed = totals.tokens.target / totals.seconds;
-  const double product_share = gemm_rate_->seconds(totals.tokens) / world_.size() / totals.seconds;
-  const double data_wait = phases[timing::kWaitingForData] / totals.seconds;
-  const double rank_wait = phases[timing::kWaitingForRanks] / totals.seconds;
-  log::info(
-      "step {} | epoch {:.2f} | loss {:.3f} | nll {:.3f} | lr {:.2e} | grad {:.2f} | {:.0f} "
-      "tokens/s, {:.0f}% of the product rate | waits: data {:.0f}%, ranks {:.0f}%",
-      step, epoch, loss, nll, lr, grad_norm, speed, 100 * product_share, 100 * data_wait,
-      100 * rank_wait);
-  Json line{{"kind", "train"},
-            {"step", step},
-            {"epoch", epoch},
-            {"loss", loss},
-            {"nll", nll},
-            {"lr", lr},
-            {"grad_norm", grad_norm},
-            {"source_tokens", update.tokens.source},
-            {"target_tokens", update.tokens.target},
-            {"tokens_per_second", speed},
-            {"product_share", product_share},
-            {"data_wait_share", data_wait},
-            {"rank_wait_share", rank_wait},
-            {"peak_memory_bytes", peak_memory_bytes(update.device)}};
-  if (resumed_after_ > 0) line["resumed_after"] = std::exchange(resumed_after_, 0);
-  record(line, "train");
-  if (!is_finished(config_.train, update.point)) run_.write_status(RunState::kRunning, step);
+  events_.add(line["step"], scalars);
 }
 
 void MetricsLog::add_validation(int64_t step, const ValidationResult& result) {
-  if (!world_.is_first()) return;
   const double perplexity = std::exp(result.nll);
   log::info("step {} | {} | nll {:.3f} | perplexity {:.2f}{}", step, result.set, result.nll,
             perplexity, result.bleu ? fmt::format(" | BLEU {:.2f}", *result.bleu) : "");
-  record({{"kind", "valid"},
-          {"step", step},
-          {"set", result.set},
-          {"nll", result.nll},
-          {"perplexity", perplexity},
-          {"bleu", result.bleu ? Json(*result.bleu) : Json()}},
-         result.set);
+  write({{"kind", "valid"},
+         {"step", step},
+         {"set", result.set},
+         {"nll", result.nll},
+         {"perplexity", perplexity},
+         {"bleu", result.bleu ? Json(*result.bleu) : Json()}},
+        result.set);
 }
 
 }  // namespace attend

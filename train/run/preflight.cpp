@@ -14,9 +14,10 @@
 #include "core/base/log.h"
 #include "core/base/progress.h"
 #include "core/config/settings.h"
+#include "core/device/cores.h"
 #include "core/device/gpu.h"
+#include "core/device/precision.h"
 #include "model/parameters.h"
-#include "train/hardware.h"
 
 namespace attend {
 namespace {
@@ -39,7 +40,7 @@ std::vector<std::string> facts_of(Config config, const Dataset* data) {
 }
 
 // An estimate where the run is counted in epochs.
-int64_t saves_to_come(const Job& job, RunPoint point) {
+int64_t saves_to_come(const Job& job, const RunPoint& point) {
   const auto& [model, train, comm, checkpoint] = job.config;
   if (is_finished(train, point)) return 0;
   const Corpus& corpus = job.data.training();
@@ -95,6 +96,16 @@ void check_ranks_agree(World& world, const Config& config, const Dataset* data) 
   });
 }
 
+void check_cards_differ(std::vector<std::string> cards) {
+  std::ranges::sort(cards);
+  const auto distinct = std::unique(cards.begin(), cards.end()) - cards.begin();
+  if (distinct == std::ssize(cards)) return;
+  throw InputError(
+      "{} has {} ranks on {} GPU(s), and NCCL needs a GPU for each rank: start one rank a GPU (in "
+      "Slurm, --ntasks-per-node equal to --gpus-per-node), or give comm.backend=mpi",
+      host_name(), cards.size(), distinct);
+}
+
 void check_one_rank_a_gpu(World& world, const Config& config, at::Device device) {
   // NCCL_HOSTID makes NCCL take ranks for separate hosts, which is how it is tested on one card.
   const char* host_id = std::getenv("NCCL_HOSTID");
@@ -128,11 +139,12 @@ std::unique_ptr<Lease> claim_run_folder(World& world, const RunFolder& run) {
   return lease;
 }
 
-void check_room(World& world, const Job& job, RunPoint point) {
+void check_room(World& world, const Job& job, const RunPoint& point) {
   world.on_first_rank([&] {
     const int64_t parameters =
         Parameters(job.config.model, job.data.vocabulary().size()).layout().parameters();
-    const double slots = job.config.train.moving_average > 0 ? 4 : 3;  // weights, two moments
+    const double slots = 1 + job.method.optimizer->state_names().size() +
+                         (job.config.train.moving_average > 0 ? 1 : 0);  // the first is the weights
     const double each = slots * sizeof(float) * parameters;
     const CheckpointConfig& kept = job.config.checkpoint;
     const int64_t keep = kept.keep > 0 ? kept.keep + kept.keep_best : 0;
@@ -144,8 +156,7 @@ void check_room(World& world, const Job& job, RunPoint point) {
     if (free >= count * each) return;
     throw InputError(
         "{} has {:.1f} MB free, but the run needs room for {} more checkpoint(s) of {:.1f} MB: "
-        "free some, "
-        "lower checkpoint.keep, or choose another --out",
+        "free some, lower checkpoint.keep, or choose another --out",
         job.run.path(), free / 1e6, count, each / 1e6);
   });
 }
@@ -155,11 +166,11 @@ std::string describe_ranks(World& world, at::Device device) {
       world.gather(describe(device) + " on cores " + allowed_cores());
   std::map<std::string, std::string> hosts;
   for (int rank = 0; rank < std::ssize(places); ++rank) {
-    std::string& line = hosts[world.host_of(rank)];
-    line += fmt::format("{}rank {}: {}", line.empty() ? "" : "; ", rank, places[rank]);
+    std::string& lines = hosts[world.host_of(rank)];
+    lines += fmt::format("\n  {}: rank {}: {}", world.host_of(rank), rank, places[rank]);
   }
   std::string text = fmt::format("{} rank(s) on {} host(s)", world.size(), hosts.size());
-  for (const auto& [host, line] : hosts) text += fmt::format("\n  {}: {}", host, line);
+  for (const auto& [host, lines] : hosts) text += lines;
   return text;
 }
 
@@ -170,8 +181,7 @@ std::string measure_link(World& world, Communicator& communicator, const Config&
   at::Tensor sample =
       at::zeros({std::min<int64_t>(parameters, device.is_cuda() ? 1 << 24 : 1 << 21)},
                 at::dtype(wire).device(device));
-  const double sample_seconds =
-      time_of(world, device, [&] { communicator.run(Collective::kAllReduce, sample); });
+  const double sample_seconds = time_of(world, device, [&] { communicator.all_reduce(sample); });
   // On a GPU, the feed-forward GEMM of a rank's share of a step; on a CPU, any that fits its cache.
   const int64_t rows = device.is_cuda()
                            ? std::min<int64_t>(config.train.batch_tokens / world.size() + 1, 8192)
@@ -191,9 +201,9 @@ std::string measure_link(World& world, Communicator& communicator, const Config&
   const double exchange = sample_seconds * parameters / sample.numel();
   if (exchange > compute / 2) {
     log::warn(
-        "the link will hold training back: exchanging the gradients takes about {:.0f} ms, and "
-        "computing them {:.0f} ms "
-        "(estimates). Raise train.batch_tokens, give comm.wire=bf16, or use fewer ranks",
+        "the link will hold training back:\n  exchanging the gradients takes about {:.0f} ms, and "
+        "computing them {:.0f} ms (estimates).\n  Raise train.batch_tokens, give comm.wire=bf16, "
+        "or use fewer ranks",
         1e3 * exchange, 1e3 * compute);
   }
   return fmt::format("All-reduce: {:.4g} MB/s, so about {:.3g} ms for this model's gradients",

@@ -16,17 +16,19 @@ namespace attend {
 void check_ranks_agree(World& world, const Config& config, const Dataset* data);
 
 void check_one_rank_a_gpu(World& world, const Config& config, at::Device device);
+// Its test, on one host: throws an InputError if two ranks name the same GPU, which NCCL refuses.
+void check_cards_differ(std::vector<std::string> cards);
 
 // Creates the folder, and checks that every rank sees it. Returns the lease on rank 0.
 std::unique_ptr<Lease> claim_run_folder(World& world, const RunFolder& run);
 
 // For the checkpoints that the run will hold at once, going on from `point`.
-void check_room(World& world, const Job& job, RunPoint point);
+void check_room(World& world, const Job& job, const RunPoint& point);
 
-// On rank 0: a line for each host, with its ranks, devices and cores.
+// On rank 0: a line for each rank, with its host, device and cores.
 std::string describe_ranks(World& world, at::Device device);
 
-// Times an all-reduce and a GEMM. Returns a line on the first, and warns if exchanging
+// Times an all-reduce and a GEMM. Returns a line for the log, and warns if exchanging
 // the gradients of `parameters` will hold training back.
 std::string measure_link(World& world, Communicator& communicator, const Config& config,
                          int64_t parameters, at::Device device);

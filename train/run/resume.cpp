@@ -1,11 +1,45 @@
 #include "train/run/resume.h"
 
+#include <algorithm>
+
 #include "checkpoint/run_checkpoints.h"
 #include "core/base/files.h"
+#include "core/base/json_file.h"
 #include "core/base/log.h"
+#include "train/stopping.h"
 
 namespace attend {
 namespace {
+
+// A checkpoint of another optimizer must not be taken for a damaged one.
+void check_optimizer_state(const Optimizer& optimizer, const StoredModel& checkpoint) {
+  for (const std::string& name : optimizer.state_names()) {
+    if (std::ranges::count(checkpoint.manifest.slots, name) > 0) continue;
+    throw InputError(
+        "cannot resume {}: it was trained with another optimizer, and holds no {}. For a new run "
+        "from its weights, choose another --out and add --init",
+        checkpoint.folder, name);
+  }
+}
+
+// The migration of a checkpoint without `training.stopping`, whose run kept that in its metrics.
+StoppingState stopping_from_metrics(const Job& job, int64_t step) {
+  StoppingState state;
+  Json first_set;
+  int64_t sets_at_step = 0;
+  for (Json& line : job.run.read_metrics()) {
+    if (!line.contains("set") || line["step"] > step) continue;
+    if (first_set.is_null()) first_set = line["set"];
+    if (line["step"] == step) ++sets_at_step;
+  }
+  state.is_validated = sets_at_step >= std::ssize(job.data.validation());
+  for (Json& line : job.run.read_metrics()) {
+    const bool counts = line["step"] < step || (line["step"] == step && state.is_validated);
+    if (!counts || first_set.is_null() || line["set"] != first_set) continue;
+    count_validation(line["nll"].is_number() ? line["nll"].get<double>() : NAN, state);
+  }
+  return state;
+}
 
 // Nothing, after a warning, if the checkpoint is damaged.
 std::optional<StoredModel> try_to_load(World& world, const Job& job, Replica& replica,
@@ -24,7 +58,10 @@ std::optional<StoredModel> try_to_load(World& world, const Job& job, Replica& re
   if (!is_whole([&] { world.together([&] { checkpoint.manifest = Manifest::read(folder); }); })) {
     return {};
   }
-  world.together([&] { job.check_resumable(checkpoint); });
+  world.together([&] {
+    job.check_resumable(checkpoint);
+    check_optimizer_state(*job.method.optimizer, checkpoint);
+  });
   const bool whole = is_whole([&] {
     world.on_first_rank([&] { checkpoint.manifest.verify_all_but_shards(folder); });
     replica.resume(folder, checkpoint.manifest);
@@ -39,7 +76,7 @@ std::optional<StoredModel> resume_run(World& world, const Job& job, Replica& rep
   const RunCheckpoints run(job.run.path());
   std::vector<fs::path> checkpoints;
   world.on_first_rank([&] { checkpoints = run.all(); });
-  const int64_t count = world.min(world.is_first() ? std::ssize(checkpoints) : INT64_MAX);
+  const int64_t count = world.broadcast(std::ssize(checkpoints));
   if (count == 0) return {};
   for (int64_t i = count - 1; i >= 0; --i) {
     const fs::path name = world.broadcast(world.is_first() ? checkpoints[i].filename() : "");
@@ -51,6 +88,11 @@ std::optional<StoredModel> resume_run(World& world, const Job& job, Replica& rep
                   RunCheckpoints::set_aside(checkpoints[newer]));
       }
     });
+    if (std::optional<StoppingState>& stopping = loaded->manifest.training->stopping; !stopping) {
+      StoppingState found;
+      world.on_first_rank([&] { found = stopping_from_metrics(job, loaded->manifest.step); });
+      stopping = world.broadcast(found);
+    }
     return loaded;
   }
   throw JointError(

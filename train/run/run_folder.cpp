@@ -1,8 +1,6 @@
 #include "train/run/run_folder.h"
 
-#include <algorithm>
 #include <array>
-#include <cmath>
 #include <sstream>
 
 #include "checkpoint/run_checkpoints.h"
@@ -66,33 +64,15 @@ std::vector<Json> RunFolder::read_metrics() const {
   return metrics;
 }
 
-void RunFolder::rewind(int64_t step) const {
+void RunFolder::rewind(int64_t step, bool is_validated) const {
   std::string kept;
   for (const Json& line : read_metrics()) {
-    if (line["step"] <= step) kept += line.dump() + "\n";
+    const bool is_done =
+        line["step"] < step || (line["step"] == step && (is_validated || !line.contains("set")));
+    if (is_done) kept += line.dump() + "\n";
   }
   replace_file(path_ / kMetricsFile, kept);
   write_status(RunState::kRunning, step);
-}
-
-int64_t RunFolder::validations_at(int64_t step) const {
-  return std::ranges::count_if(read_metrics(), [&](const Json& line) {
-    return line["step"] == step && line.contains("set");
-  });
-}
-
-int64_t RunFolder::stale_validations() const {
-  Json first_set;
-  double lowest = INFINITY;
-  int64_t stale = 0;
-  for (Json& line : read_metrics()) {
-    if (first_set.is_null()) first_set = line["set"];
-    if (first_set.is_null() || line["set"] != first_set) continue;
-    const double nll = line["nll"].is_number() ? line["nll"].get<double>() : INFINITY;
-    stale = nll < lowest ? 0 : stale + 1;
-    lowest = std::min(lowest, nll);
-  }
-  return stale;
 }
 
 Config RunFolder::read_config() const {

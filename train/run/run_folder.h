@@ -27,8 +27,9 @@ class RunFolder {
   void create() const;
   // For the holder of the lease. From here on, messages also go to train.log.
   void open(const Config& config, int64_t step) const;
-  // Drops the metrics of later steps, since those will be done again.
-  void rewind(int64_t step) const;
+  // Drops the metrics of what will be done again: later steps, and this one's validation unless
+  // the checkpoint knows of it.
+  void rewind(int64_t step, bool is_validated) const;
 
   void write_status(RunState state, int64_t step, std::string_view reason = "") const;
   // The same for kFailed. It never throws, since the disk may be what failed.
@@ -37,10 +38,6 @@ class RunFolder {
 
   void append_metrics(nlohmann::ordered_json line) const;
 
-  int64_t validations_at(int64_t step) const;
-
-  // How many validations of the first set have come since its lowest loss.
-  int64_t stale_validations() const;
   std::vector<nlohmann::ordered_json> read_metrics() const;
   Config read_config() const;
 

@@ -62,16 +62,17 @@ __global__ void __launch_bounds__(kThreads) adam_kernel(const Adam op) {
                op.moving_average, index);
 }
 
-// A flat buffer is a matrix of one row.
+// A flat buffer is a matrix of one row. With odd widths, a rank's share may start inside a pack.
 template <class Body>
-void with_pack_size(int64_t size, Body body) {
-  with_packing({1, size, Dtype::kFloat32}, body);
+void with_pack_size(const float* start, int64_t size, Body body) {
+  const bool is_aligned = reinterpret_cast<uintptr_t>(start) % (kPack * sizeof(float)) == 0;
+  with_packing({1, is_aligned ? size : 1, Dtype::kFloat32}, body);
 }
 
 }  // namespace
 
 void sum_of_squares(const SumOfSquares& op) {
-  with_pack_size(op.size, [&]<class T, int N>(Packing<T, N>) {
+  with_pack_size(op.values, op.size, [&]<class T, int N>(Packing<T, N>) {
     const int64_t parts = std::min<int64_t>(ceil_div(op.size, kThreads * N), kPartsOfNorm);
     launch<sum_of_squares_kernel<N>>({dim3(parts)}, op);
     totals({.rows = parts, .width = 1, .values = op.scratch, .totals = op.total});
@@ -83,7 +84,7 @@ void count_step(const CountStep& op) {
 }
 
 void adam(const Adam& op) {
-  with_pack_size(op.size, [&]<class T, int N>(Packing<T, N>) {
+  with_pack_size(op.weights, op.size, [&]<class T, int N>(Packing<T, N>) {
     launch<adam_kernel<N>>({dim3(ceil_div(op.size, kThreads * N))}, op);
   });
 }

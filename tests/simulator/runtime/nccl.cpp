@@ -42,13 +42,13 @@ struct Collective {
   std::string kind;
   cudaDataType type;
   const void* send;
-  size_t send_count;
   void* receive;
-  size_t receive_count;
-  size_t first;  // of the elements that are summed for this rank
+  size_t count;
+  int root = 0;
 
   std::string describe() const {
-    return std::format("{} of {} elements of type {}", kind, send_count, static_cast<int>(type));
+    return std::format("{} of {} elements of type {}, root {}", kind, count, static_cast<int>(type),
+                       root);
   }
 };
 
@@ -61,14 +61,10 @@ cudaDataType type_of(ncclDataType_t type) {
 void combine(const Collective& op, const std::vector<std::string>& parts) {
   with_element(op.type, [&]<class T>(T /*zero*/) {
     auto* const result = static_cast<T*>(op.receive);
-    for (size_t rank = 0; rank < parts.size(); ++rank) {
-      const auto* const part = reinterpret_cast<const T*>(parts[rank].data()) + op.first;
-      if (op.kind == "AllGather") {
-        std::copy_n(part, op.send_count, result + rank * op.send_count);
-        continue;
-      }
-      for (size_t i = 0; i < op.receive_count; ++i)
-        result[i] = rank == 0 ? part[i] : T(result[i] + part[i]);
+    const auto part = [&](size_t rank) { return reinterpret_cast<const T*>(parts[rank].data()); };
+    std::copy_n(part(op.kind == "Broadcast" ? op.root : 0), op.count, result);
+    for (size_t rank = 1; rank < parts.size() && op.kind != "Broadcast"; ++rank) {
+      for (size_t i = 0; i < op.count; ++i) result[i] = T(result[i] + part(rank)[i]);
     }
   });
 }
@@ -84,7 +80,8 @@ void run_collective(ncclComm& comm, const Collective& op) {
     require(other == op.describe(), "an {} met an {}", op.describe(), other);
   }
   if (machine().computes) {
-    combine(op, exchange({static_cast<const char*>(op.send), op.send_count * size_of(op.type)}));
+    const auto parts = exchange({static_cast<const char*>(op.send), op.count * size_of(op.type)});
+    if (op.kind != "Reduce" || op.root == comm.rank) combine(op, parts);
   }
   --comm.unfinished;
 }
@@ -99,24 +96,17 @@ ncclResult_t start(ncclComm_t comm, cudaStream_t stream, const Collective& op) {
     last_message = "Cuda failure 2 'out of memory'";
     return ncclUnhandledCudaError;
   }
+  require(op.root >= 0 && op.root < comm->size, "a collective's root is no rank");
   const int64_t element = size_of(op.type);
-  require_on_device(op.send, op.send_count * element, "a collective");
-  require_on_device(op.receive, op.receive_count * element, "a collective");
-  const double bytes = std::max(op.send_count, op.receive_count) * element;
+  require_on_device(op.send, op.count * element, "a collective");
+  require_on_device(op.receive, op.count * element, "a collective");
+  const double bytes = op.count * element;
   ++comm->unfinished;
   submit(stream, {.kind = Count::kCollectives,
                   .name = op.kind,
                   .seconds = 4 * kLaunchSeconds + bytes / machine().link_bytes,
                   .run = [comm, op] { run_collective(*comm, op); }});
   return ncclSuccess;
-}
-
-// NCCL takes overlapping buffers only where the smaller is this rank's own share of the larger.
-void check_in_place(const ncclComm& comm, const void* all, const void* own, size_t share_bytes) {
-  const ptrdiff_t offset = static_cast<const char*>(own) - static_cast<const char*>(all);
-  const auto share = static_cast<ptrdiff_t>(share_bytes);
-  require(offset == comm.rank * share || offset <= -share || offset >= comm.size * share,
-          "a collective's buffers overlap, and not in this rank's share");
 }
 
 }  // namespace
@@ -167,21 +157,16 @@ const char* ncclGetLastError(ncclComm_t /*comm*/) {
 ncclResult_t ncclAllReduce(const void* send, void* receive, size_t count, ncclDataType_t type,
                            ncclRedOp_t op, ncclComm_t comm, cudaStream_t stream) {
   require(op == ncclSum, "only sums are simulated");
-  return start(comm, stream, {"AllReduce", type_of(type), send, count, receive, count, 0});
+  return start(comm, stream, {"AllReduce", type_of(type), send, receive, count});
 }
 
-ncclResult_t ncclReduceScatter(const void* send, void* receive, size_t share, ncclDataType_t type,
-                               ncclRedOp_t op, ncclComm_t comm, cudaStream_t stream) {
+ncclResult_t ncclReduce(const void* send, void* receive, size_t count, ncclDataType_t type,
+                        ncclRedOp_t op, int root, ncclComm_t comm, cudaStream_t stream) {
   require(op == ncclSum, "only sums are simulated");
-  check_in_place(*comm, send, receive, share * size_of(type_of(type)));
-  return start(comm, stream,
-               {"ReduceScatter", type_of(type), send, share * comm->size, receive, share,
-                share * comm->rank});
+  return start(comm, stream, {"Reduce", type_of(type), send, receive, count, root});
 }
 
-ncclResult_t ncclAllGather(const void* send, void* receive, size_t share, ncclDataType_t type,
-                           ncclComm_t comm, cudaStream_t stream) {
-  check_in_place(*comm, receive, send, share * size_of(type_of(type)));
-  return start(comm, stream,
-               {"AllGather", type_of(type), send, share, receive, share * comm->size, 0});
+ncclResult_t ncclBroadcast(const void* send, void* receive, size_t count, ncclDataType_t type,
+                           int root, ncclComm_t comm, cudaStream_t stream) {
+  return start(comm, stream, {"Broadcast", type_of(type), send, receive, count, root});
 }

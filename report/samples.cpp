@@ -1,12 +1,12 @@
-#include "train/run_report.h"
+#include "report/samples.h"
 
 #include <ATen/core/grad_mode.h>
 
 #include "checkpoint/run_checkpoints.h"
 #include "core/base/files.h"
 #include "core/base/log.h"
+#include "decode/load_model.h"
 #include "decode/translate_text.h"
-#include "train/load_model.h"
 
 namespace attend {
 namespace {
@@ -71,16 +71,14 @@ void add_translations(const fs::path& checkpoint, const std::vector<Sample>& sam
 
 }  // namespace
 
-RunReport report_of(const RunFolder& run, const std::vector<Sample>& samples) {
-  RunReport report{run.path(), run.read_status().value("state", ""), run.read_metrics()};
-  const std::vector<fs::path> checkpoints = RunCheckpoints(run.path()).all();
-  if (samples.empty() || checkpoints.empty()) return report;
+void add_samples(const fs::path& run, const std::vector<Sample>& samples, RunReport& report) {
+  const std::vector<fs::path> checkpoints = RunCheckpoints(run).all();
+  if (samples.empty() || checkpoints.empty()) return;
   try {
     add_translations(checkpoints.back(), samples, report);
   } catch (const Error& error) {  // the curves of a run that went wrong matter most
-    log::warn("{} gets no translations: {}", run.path(), error.what());
+    log::warn("{} gets no translations: {}", run, error.what());
   }
-  return report;
 }
 
 }  // namespace attend

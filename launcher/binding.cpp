@@ -1,44 +1,20 @@
-#include "launcher/cores.h"
+#include "launcher/binding.h"
 
-#include <ATen/Parallel.h>
 #include <fmt/ranges.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
-#include <map>
-#include <ranges>
 #include <vector>
 
 #include "core/base/arithmetic.h"
 #include "core/base/files.h"
-#include "core/device/heap.h"
+#include "core/device/cores.h"
 
 namespace attend {
 namespace {
-
-using Core = std::vector<int>;  // its hardware threads
-
-int topology(int cpu, std::string_view file, int fallback) {
-  std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/topology/{}", cpu, file)) >> fallback;
-  return fallback;
-}
-
-// The physical cores that a process may use, socket by socket.
-std::vector<Core> cores_of(pid_t process) {
-  cpu_set_t allowed;
-  CPU_ZERO(&allowed);
-  sched_getaffinity(process, sizeof(allowed), &allowed);
-  std::map<std::pair<int, int>, Core> cores;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (!CPU_ISSET(cpu, &allowed)) continue;
-    cores[{topology(cpu, "physical_package_id", 0), topology(cpu, "thread_siblings_list", cpu)}]
-        .push_back(cpu);
-  }
-  const auto values = cores | std::views::values;
-  return {values.begin(), values.end()};
-}
 
 // Left to itself, mpirun confines each of one or two ranks to a single core.
 bool is_confined_by_default(const World& world) {
@@ -75,12 +51,6 @@ void bind_to_cores(World& world, std::optional<int64_t> threads) {
   sched_setaffinity(0, sizeof(chosen), &chosen);
   // The same on each sharer: a step is as slow as the slowest of them.
   prepare_to_compute(threads.value_or(std::max<int64_t>(1, count / sharers)));
-}
-
-void prepare_to_compute(std::optional<int64_t> threads) {
-  at::set_num_threads(
-      static_cast<int>(threads.value_or(std::max<int64_t>(1, std::ssize(cores_of(0))))));
-  tune_heap();
 }
 
 }  // namespace attend

@@ -10,7 +10,4 @@ namespace attend {
 // Binds this rank to its share of the cores that the ranks of its host have in common.
 void bind_to_cores(World& world, std::optional<int64_t> threads);
 
-// Makes this process compute with `threads`, or with one for each physical core that it may use.
-void prepare_to_compute(std::optional<int64_t> threads);
-
 }  // namespace attend

@@ -1,0 +1,41 @@
+#include "comm/communicator.h"
+
+#include "core/device/flat_tensor.h"
+
+namespace attend {
+namespace {
+
+constexpr int64_t kChunkElements = 1 << 24;  // MPI counts in 32 bits
+
+}  // namespace
+
+void Communicator::all_reduce(at::Tensor& buffer) {
+  start_all_reduce(buffer);
+  finish();
+}
+
+void Communicator::all_gather(at::Tensor& flat, const Partition& partition) {
+  for (int64_t begin = 0; begin < flat.numel(); begin += kChunkElements) {
+    const Range range{begin, std::min(begin + kChunkElements, flat.numel())};
+    at::Tensor chunk = slice(flat, range);
+    start_all_gather(chunk, partition.shares_within(range));
+  }
+  finish();
+}
+
+void Communicator::broadcast(at::Tensor& flat) {
+  for (at::Tensor& chunk : flat.split(kChunkElements)) start_broadcast(chunk);
+  finish();
+}
+
+bool uses_nccl(const World& world, Backend backend, at::Device device) {
+  return backend == Backend::kAuto ? device.is_cuda() && world.size() > 1
+                                   : backend == Backend::kNccl;
+}
+
+std::unique_ptr<Communicator> make_communicator(World& world, Backend backend, at::Device device) {
+  return uses_nccl(world, backend, device) ? make_nccl_communicator(world)
+                                           : make_mpi_communicator(world);
+}
+
+}  // namespace attend

@@ -1,0 +1,63 @@
+#include "core/device/memory.h"
+
+#include <c10/util/Exception.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+
+#include "core/device/gpu.h"
+
+namespace attend {
+
+bool finds_memory(const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  } catch (const c10::OutOfMemoryError&) {
+    return false;
+  } catch (const c10::AcceleratorError& error) {
+    if (error.get_error_code() != gpu::kOutOfMemory) throw;
+    return false;
+  } catch (const c10::Error& error) {  // the CPU's allocator and cuBLAS have no type for it
+    const auto says = [&](const char* words) { return std::strstr(error.what(), words); };
+    if (!says("can't allocate memory") && !says("CUBLAS_STATUS_ALLOC_FAILED")) throw;
+    return false;
+  }
+}
+
+void forget_setup_memory(at::Device device) {
+  if (device.is_cuda()) gpu::forget_peak_memory(device.index());
+}
+
+int64_t peak_memory_bytes(at::Device device) {
+  if (device.is_cuda()) return gpu::peak_memory_bytes(device.index());
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss * 1024;
+}
+
+int64_t host_memory_bytes() {
+  int64_t bytes = INT64_MAX;
+  std::ifstream memory("/proc/meminfo");
+  for (std::string word; memory >> word;) {
+    if (int64_t kilobytes = 0; word == "MemAvailable:" && memory >> kilobytes) {
+      bytes = kilobytes << 10;
+    }
+  }
+  if (int64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) {
+    bytes = std::min(bytes, limit);
+  }
+  if (const char* allotted = std::getenv("SLURM_MEM_PER_NODE")) {
+    if (const int64_t megabytes = std::strtoll(allotted, nullptr, 10); megabytes > 0) {
+      bytes = std::min(bytes, megabytes << 20);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace attend

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <c10/core/Device.h>
+
+#include <cstdint>
+#include <functional>
+
+namespace attend {
+
+// Runs `work`, and tells whether it got through without an allocation failing.
+bool finds_memory(const std::function<void()>& work);
+
+// Gives a GPU back what LibTorch has cached, and starts the count of peak memory anew.
+void forget_setup_memory(at::Device device);
+// On a CPU, the process's peak resident memory.
+int64_t peak_memory_bytes(at::Device device);
+
+// What the processes of this host may still take, by the system, its container and Slurm.
+int64_t host_memory_bytes();
+
+}  // namespace attend

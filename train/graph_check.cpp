@@ -1,0 +1,65 @@
+#include "train/graph_check.h"
+
+#include <ATen/ops/zeros.h>
+
+#include <algorithm>
+
+#include "core/base/errors.h"
+#include "train/forward_backward.h"
+
+namespace attend {
+
+// As in a run, a shape is captured that has never run eagerly. The batch that is compared is
+// another of that shape: stale tokens, offsets or dropout keys would show.
+double replay_difference(const kernels::Kernels& kernels, const Trial& trial) {
+  ModelConfig config = trial.model;
+  config.encoder_layers = config.decoder_layers = 1;
+  // A whole vocabulary would only take memory and time here.
+  const int64_t vocabulary_size = std::min<int64_t>(trial.vocabulary_size, 1000);
+  PackedBatch compared = trial.batch;
+  for (PackedSentences* side : {&compared.source, &compared.target}) {
+    for (TokenId& token : side->tokens) token %= vocabulary_size;
+  }
+  config.pad_token = PadToken::kNone;
+  Transformer model(config, vocabulary_size, kernels);
+  model.parameters().allocate(trial.device, trial.dtype, /*with_gradients=*/true);
+  model.parameters().initialize(trial.seed);
+  const at::Tensor& gradients = model.parameters().buffers().gradients;
+  const int64_t middle = model.parameters().decoder.layers.front().first_offset;
+
+  const at::Tensor sums = at::zeros({2}, at::dtype(at::kDouble).device(trial.device));
+  const auto results = [&](ForwardBackward& step, const PackedBatch& batch, uint64_t key) {
+    gradients.zero_();
+    sums.zero_();
+    at::Tensor at_middle;
+    step.run(batch, key, [&](int64_t offset) {
+      if (offset == middle) at_middle = gradients.slice(0, middle).clone();
+    });
+    std::vector found{sums.clone(), at_middle};
+    for (const FlatLayout::Entry& entry : model.parameters().layout().entries()) {
+      found.push_back(gradients.narrow(0, entry.offset, entry.elements()).clone());
+    }
+    return found;
+  };
+  PackedBatch reversed = compared;
+  for (PackedSentences* side : {&reversed.source, &reversed.target}) {
+    std::ranges::reverse(side->tokens);
+    std::ranges::reverse(side->offsets);
+    for (int32_t& offset : side->offsets) offset = side->size() - offset;
+  }
+  const CrossEntropy objective(/*smoothing=*/0.1);
+  ForwardBackward step(model, objective, sums, /*use_graphs=*/true, {middle, 0});
+  PackedBatch larger = compared;
+  for (int64_t pair = 0; pair < 16; ++pair) {
+    for (PackedSentences* side : {&larger.source, &larger.target}) side->add({}, 0);
+  }
+  results(step, larger, 0);
+  results(step, reversed, 1);
+  const int64_t earlier_replays = step.replays();
+  const std::vector<at::Tensor> replayed = results(step, compared, 2);
+  if (step.replays() == earlier_replays) throw Error("no graph was replayed");
+  step.release_graphs();  // so the next runs eagerly
+  return largest_difference(replayed, results(step, compared, 2));
+}
+
+}  // namespace attend

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "core/config/config.h"
+#include "train/objective.h"
+#include "train/optim/optimizer.h"
+
+namespace attend {
+
+// What is minimized, and by which rule. The trainer and the checkpoints know neither.
+struct TrainingMethod {
+  std::shared_ptr<const Objective> objective;
+  std::shared_ptr<const Optimizer> optimizer;
+};
+
+// The one place where settings choose them.
+TrainingMethod method_for(const TrainConfig& config);
+
+}  // namespace attend

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/transformer.h"
+
+namespace attend {
+
+// What training minimizes. The model only computes hidden states: an objective runs it, once or
+// twice, turns the states into a loss, and runs backward.
+class Objective {
+ public:
+  virtual ~Objective() = default;
+
+  // What it sums over the target tokens, "loss" first. The log and metrics.jsonl give each under
+  // its name, divided by the number of tokens.
+  virtual std::vector<std::string> sum_names() const = 0;
+
+  // Adds the gradient of the micro-batch's summed loss to the model's gradients, and adds to
+  // `sums`, which is fp64, on the device, and in the order of sum_names().
+  //
+  // `ready` sends gradients to the other ranks, so it goes to the one forward pass whose backward
+  // runs last. On a GPU this call is captured in a CUDA graph and replayed with other inputs: it
+  // must not read a tensor on the host, and must ignore the filler rows, whose target is kNoToken.
+  virtual void forward_backward(Transformer& model, const Inputs& inputs, at::Tensor& sums,
+                                const GradientsReady& ready) const = 0;
+};
+
+// The paper's: cross-entropy with label smoothing. It also sums the unsmoothed "nll".
+class CrossEntropy : public Objective {
+ public:
+  explicit CrossEntropy(double smoothing) : smoothing_(smoothing) {}
+
+  std::vector<std::string> sum_names() const override { return {"loss", "nll"}; }
+  void forward_backward(Transformer& model, const Inputs& inputs, at::Tensor& sums,
+                        const GradientsReady& ready) const override;
+
+ private:
+  double smoothing_;
+};
+
+// Summed over the batch's target tokens, without dropout or gradients. Waits for the device.
+double negative_log_likelihood(const Transformer& model, const PackedBatch& batch);
+
+}  // namespace attend

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "checkpoint/distributed/slot.h"
+#include "comm/communicator.h"
+#include "model/transformer.h"
+#include "train/optim/optimizer.h"
+
+namespace attend {
+
+// Runs an Optimizer on this rank's part of the parameters, and holds its state for that part: all
+// of them, or with comm.shard_optimizer the rank's share. That state never leaves the rank.
+class DistributedOptimizer {
+ public:
+  DistributedOptimizer(const Optimizer& optimizer, const TrainConfig& config, Transformer& model,
+                       const Partition& partition, Communicator& communicator);
+
+  // Updates the weights from the summed gradients times `gradient_scale`, and clears the gradients.
+  // Writes the norm of the scaled gradients to `gradient_norm`, an fp64 scalar on the device. It is
+  // the same on every rank, and if it is not finite they all skip the step.
+  void step(double learning_rate, double gradient_scale, at::Tensor& gradient_norm);
+
+  // The optimizer's state, and last any moving average. Loading a checkpoint writes into these.
+  std::vector<Slot> state() const;
+  int64_t applied_steps() const { return applied_steps_.item<int64_t>(); }
+  void set_applied_steps(int64_t steps) { applied_steps_.fill_(steps); }
+
+ private:
+  const Optimizer& optimizer_;
+  TrainConfig config_;
+  Transformer& model_;
+  const Partition& partition_;
+  Communicator& communicator_;
+  OwnedParameters owned_;
+  at::Tensor applied_steps_;
+  at::Tensor squared_norm_;
+};
+
+}  // namespace attend

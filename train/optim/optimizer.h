@@ -1,0 +1,51 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/flat_layout.h"
+#include "model/kernels/kernels.h"
+
+namespace attend {
+
+// The range of the flat buffers that this rank updates. Each tensor has range.size() elements.
+struct OwnedParameters {
+  const FlatLayout& layout;
+  Range range;
+  at::Tensor weights;                       // fp32
+  at::Tensor compute_weights;               // the weights themselves, or their bf16 copy
+  at::Tensor gradients;                     // summed over the ranks, and not yet scaled
+  at::Tensor moving_average;                // of the weights; undefined unless it is kept
+  std::map<std::string, at::Tensor> state;  // by Optimizer::state_names()
+};
+
+struct OptimizerStep {
+  double learning_rate;
+  double gradient_scale;  // 1 / the step's target tokens
+  double clip_norm;       // 0: none
+  double average_decay;
+  // Scalars on the device, so that the host need not wait for the gradients.
+  at::Tensor gradient_norm;  // fp64: of all ranks' scaled gradients, before clipping
+  at::Tensor applied_steps;  // int64: those that were not skipped, this one included
+};
+
+// An update rule. It only names its state, which is allocated, sharded, saved and loaded for it.
+class Optimizer {
+ public:
+  virtual ~Optimizer() = default;
+
+  // Each is one fp32 value for every parameter, zero at first, and a slot in checkpoints.
+  virtual std::vector<std::string> state_names() const = 0;
+  // Whether no matrix may be split between ranks. Embeddings may still be, between their rows.
+  virtual bool needs_whole_matrices() const { return false; }
+
+  // Scales and clips the gradients, and updates all the other buffers from them, unless their norm
+  // is not finite. Either way it clears them. PerTensorOptimizer does all but the rule itself.
+  virtual void step(const kernels::Kernels& kernels, OwnedParameters& parameters,
+                    const OptimizerStep& step) const = 0;
+};
+
+}  // namespace attend

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "core/device/host_copy.h"
+
+namespace attend {
+
+// What a step came to. It is the same on every rank.
+struct StepResult {
+  struct Sum {
+    std::string name;
+    double value;
+  };
+  std::vector<Sum> sums;  // the objective's, over the step's target tokens on all ranks
+  double gradient_norm;   // before clipping
+
+  bool was_skipped() const { return !std::isfinite(gradient_norm); }
+};
+
+// A StepResult that a GPU may still be computing.
+class PendingResult {
+ public:
+  // `values` is fp64: a sum for each name, and then the gradient's norm.
+  PendingResult(std::vector<std::string> names, const at::Tensor& values)
+      : names_(std::move(names)), values_(values.clone()) {}
+
+  // Waits for the device.
+  StepResult get() const {
+    const auto* value = values_.get().const_data_ptr<double>();
+    StepResult result{};
+    for (const std::string& name : names_) result.sums.push_back({name, *value++});
+    result.gradient_norm = *value;
+    return result;
+  }
+
+ private:
+  std::vector<std::string> names_;
+  HostCopy values_;
+};
+
+}  // namespace attend
