@@ -19,10 +19,13 @@ Tensor project(const Kernels& kernels, Shared& x, const Parameter& weight,
   const Tensor bias = epilogue.bias.defined() ? epilogue.bias.compute_value() : Tensor();
   const Tensor output = epilogue.relu ? gemm_with_relu(input, matrix.t(), bias)
                                       : gemm(kernels, input, matrix.t(), bias);
-  return x.read_into(output, [=, &kernels](const Tensor& gradient, Tensor&& later) {
+  return x.read_into(output, [=, &kernels](const Tensor& gradient, Tensor&& later) -> Tensor {
     Tensor weight_gradient = weight.gradient();
     accumulate_gemm(kernels, weight_gradient, gradient.t(), input);
     if (!later.defined()) return gemm(kernels, gradient, matrix);
+    // On a GPU the GEMM adds (beta = 1), which saves a kernel. A CPU's would add its blocks one by
+    // one, and so round otherwise than released runs, for no gain worth having.
+    if (later.is_cpu()) return later.add_(gemm(kernels, gradient, matrix));
     accumulate_gemm(kernels, later, gradient, matrix);
     return std::move(later);
   });

@@ -30,12 +30,12 @@ inline void adam(const Adam& arguments) {
   const float step_size = arguments.learning_rate / (1 - std::pow(arguments.beta1, steps));
   const float unbias = 1 / std::sqrt(1 - std::pow(arguments.beta2, steps));
   const double excess = arguments.clip_norm > 0 ? *arguments.norm / arguments.clip_norm : 1;
-  const float scale = arguments.gradient_scale / std::max(excess, 1.0);
+  const float clip_factor = 1 / std::max(excess, 1.0);
   const float new_share = std::max<float>(1 / steps, arguments.least_new_share);
   parallel_for(arguments.size, 1, [&](Range range, int64_t /*part*/) {
     const Adam op = arguments;  // a local copy, which the stores below cannot alias
     for_vectors(range, [&](auto at) {
-      const Vector g = at.load(op.gradients) * splat(scale);
+      const Vector g = at.load(op.gradients) * splat(clip_factor) * splat(op.gradient_scale);
       const Vector m = at.load(op.first_moments) * splat(op.beta1) + g * splat(1 - op.beta1);
       const Vector v = at.load(op.second_moments) * splat(op.beta2) + g * g * splat(1 - op.beta2);
       const Vector direction = m / hn::MulAdd(hn::Sqrt(v), splat(unbias), splat(op.epsilon));
