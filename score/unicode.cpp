@@ -2,38 +2,18 @@
 
 #include <utf8proc.h>
 
-#include <array>
-#include <bit>
 #include <cstdint>
-#include <optional>
 
 namespace attend {
-namespace {
-
-// The character in the first `length` bytes, if they are its one proper encoding.
-std::optional<char32_t> decode_sequence(std::string_view text, size_t length) {
-  constexpr std::array<char32_t, 5> kSmallestOfLength = {0, 0, 0x80, 0x800, 0x10000};
-  if (length < 2 || length > 4 || length > text.size()) return {};
-  char32_t character = text[0] & (0x7f >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xc0) != 0x80) return {};
-    character = (character << 6) | (byte & 0x3f);
-  }
-  const bool surrogate = character >= 0xd800 && character <= 0xdfff;
-  if (character < kSmallestOfLength[length] || character > 0x10ffff || surrogate) return {};
-  return character;
-}
-
-}  // namespace
 
 std::u32string to_code_points(std::string_view text) {
   std::u32string characters;
   while (!text.empty()) {
-    const auto lead = static_cast<uint8_t>(text.front());
-    const size_t length = std::countl_one(lead);
-    const std::optional<char32_t> decoded = decode_sequence(text, length);
-    characters += decoded.value_or(lead < 0x80 ? lead : 0xdc00 + lead);
-    text.remove_prefix(decoded ? length : 1);
+    const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+    int32_t character = 0;
+    const int64_t length = utf8proc_iterate(bytes, std::ssize(text), &character);
+    characters += static_cast<char32_t>(length > 0 ? character : 0xdc00 + bytes[0]);
+    text.remove_prefix(length > 0 ? length : 1);
   }
   return characters;
 }
