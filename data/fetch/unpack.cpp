@@ -79,7 +79,7 @@ void unpack(const fs::path& file, const std::vector<std::string>& members, const
   if (members.empty()) {
     copy_blocks(*open_file(file), folder / file.filename(), show);
   } else {
-    Archive archive(*input, Archive::Kind::kBundle);
+    Archive archive(*input, Archive::Kind::kTarOrZip);
     for (std::optional<std::string> path; !missing.empty() && (path = archive.next_member());
          show()) {
       const auto wanted = missing.extract(plain(*path));

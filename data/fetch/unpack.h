@@ -17,8 +17,8 @@ class MissingMember : public InputError {
 // The size and checksums of a download.
 Receipt receipt_for(const std::filesystem::path& file);
 
-// Writes the `members` of a tar or zip archive into `folder`, or without any the file itself. Each
-// gets the last part of the name that was asked for, so nothing in an archive decides a path.
+// Extracts the `members` of a tar or zip archive into `folder`; with no members, copies the file.
+// Each gets the base name that was asked for, so nothing in an archive decides a path.
 // Throws a MissingMember, or another InputError if the file is damaged.
 void unpack(const std::filesystem::path& file, const std::vector<std::string>& members,
             const std::filesystem::path& folder);

@@ -6,24 +6,48 @@
 #include "core/base/errors.h"
 
 namespace attend {
+namespace {
+
+// Without gzip, whose CRC libarchive does not check.
+ArchivePtr new_reader(Archive::Kind kind) {
+  ArchivePtr reader(archive_read_new(), archive_read_free);
+  if (kind == Archive::Kind::kCompressedFile) {
+    archive_read_support_filter_bzip2(reader.get());
+    archive_read_support_filter_xz(reader.get());
+    archive_read_support_filter_zstd(reader.get());
+    archive_read_support_format_empty(reader.get());
+    archive_read_support_format_raw(reader.get());
+  } else {
+    archive_read_support_format_tar(reader.get());
+    archive_read_support_format_zip_streamable(reader.get());
+  }
+  return reader;
+}
+
+}  // namespace
 
 void refuse_damaged(const ByteStream& stream, std::string_view reason) {
   throw InputError("{} is truncated or damaged ({}): copy or download it again", stream.name(),
                    reason);
 }
 
-Archive::Archive(ByteStream& input, Kind kind)
-    : input_(input), archive_(archive_read_new(), archive_read_free) {
-  if (kind == Kind::kCompressedFile) {
-    archive_read_support_filter_bzip2(archive_.get());
-    archive_read_support_filter_xz(archive_.get());
-    archive_read_support_filter_zstd(archive_.get());
-    archive_read_support_format_empty(archive_.get());
-    archive_read_support_format_raw(archive_.get());
-  } else {
-    archive_read_support_format_tar(archive_.get());
-    archive_read_support_format_zip_streamable(archive_.get());
-  }
+bool is_compressed(std::string_view header) {
+  const ArchivePtr reader = new_reader(Archive::Kind::kCompressedFile);
+  // Opening fails only where a filter took the header and then ran out of data, or found damage.
+  return archive_read_open_memory(reader.get(), header.data(), header.size()) != ARCHIVE_OK ||
+         archive_filter_code(reader.get(), 0) != ARCHIVE_FILTER_NONE;
+}
+
+std::optional<std::string_view> archive_format_of(std::string_view header) {
+  const ArchivePtr reader = new_reader(Archive::Kind::kTarOrZip);
+  if (archive_read_open_memory(reader.get(), header.data(), header.size()) != ARCHIVE_OK) return {};
+  archive_entry* entry = nullptr;
+  const int status = archive_read_next_header(reader.get(), &entry);
+  if (status != ARCHIVE_OK && status != ARCHIVE_WARN) return {};
+  return archive_format(reader.get()) == ARCHIVE_FORMAT_ZIP ? "zip" : "tar";
+}
+
+Archive::Archive(ByteStream& input, Kind kind) : input_(input), archive_(new_reader(kind)) {
   const auto supply = [](archive*, void* context, const void** data) -> la_ssize_t {
     Archive& self = *static_cast<Archive*>(context);
     try {

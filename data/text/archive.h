@@ -12,25 +12,32 @@ struct archive;
 
 namespace attend {
 
+using ArchivePtr = std::unique_ptr<archive, int (*)(archive*)>;
+
 [[noreturn]] void refuse_damaged(const ByteStream& stream, std::string_view reason);
+
+// What libarchive makes of a file's first bytes. Given the stream itself, it would read ahead, and
+// so block on a short line from a terminal or a pipe.
+bool is_compressed(std::string_view header);                                 // bzip2, xz or zstd
+std::optional<std::string_view> archive_format_of(std::string_view header);  // "tar" or "zip"
 
 // libarchive, reading from a stream.
 class Archive {
  public:
   enum class Kind {
     kCompressedFile,  // bzip2, xz or zstd: one member
-    kBundle,          // tar or zip
+    kTarOrZip,
   };
   Archive(ByteStream& input, Kind kind);
   Archive(const Archive&) = delete;
   Archive& operator=(const Archive&) = delete;
 
-  // The path of the next regular file, if there is one. Links and folders are passed over.
+  // The path of the next regular file, if there is one. Links and folders are skipped.
   std::optional<std::string> next_member();
-  // Of that member. Empty at its end.
+  // The next block of that member. Empty at its end.
   std::string_view read();
 
-  // After the last member: whether libarchive took something for the end that is not.
+  // After the last member: whether trailing bytes follow, which libarchive ignores.
   bool left_input_unread();
 
  private:
@@ -39,7 +46,7 @@ class Archive {
   ByteStream& input_;
   int64_t supplied_bytes_ = 0;
   std::exception_ptr input_failure_;  // which must not unwind through libarchive's C
-  std::unique_ptr<archive, int (*)(archive*)> archive_;
+  ArchivePtr archive_;
 };
 
 }  // namespace attend

@@ -95,6 +95,17 @@ std::string_view ByteStream::peek(size_t bytes) {
   return ahead_;
 }
 
+std::string_view ByteStream::peek_header() {
+  constexpr size_t kHeaderBytes = 512;  // tar's, which is the longest
+  std::string_view header = peek();
+  for (size_t bytes = 0; header.size() > bytes && header.size() < kHeaderBytes &&
+                         header.find('\n') == std::string_view::npos;) {
+    bytes = header.size();
+    header = peek(bytes + 1);
+  }
+  return header;
+}
+
 bool ByteStream::starts_with(std::string_view magic) {
   for (size_t bytes = 1; bytes <= magic.size(); ++bytes) {
     if (!peek(bytes).starts_with(magic.substr(0, bytes))) return false;

@@ -23,6 +23,8 @@ class ByteStream {
   std::string read_all(size_t most_bytes);
   // What read() would return, made at least `bytes` long unless the stream ends first.
   std::string_view peek(size_t bytes = 1);
+  // The same, long enough to tell a file's format, but it never waits for a second line.
+  std::string_view peek_header();
   bool starts_with(std::string_view magic);
   // Whether whoever writes to a pipe or a terminal has paused.
   bool would_wait() const { return ahead_.empty() && is_idle(); }
@@ -38,7 +40,7 @@ class ByteStream {
 
 using ByteStreamPtr = std::unique_ptr<ByteStream>;
 
-// Turns another stream's bytes into others.
+// A stream that decodes another.
 class ByteFilter : public ByteStream {
  public:
   explicit ByteFilter(ByteStreamPtr input) : ByteStream(input->name()), input_(std::move(input)) {}

@@ -11,8 +11,6 @@
 namespace attend {
 namespace {
 
-using namespace std::string_view_literals;
-
 // libarchive skips gzip's checksum, and most damage to a gzip file still unpacks, to wrong text.
 class Gunzip : public ByteFilter {
  public:
@@ -30,7 +28,7 @@ class Gunzip : public ByteFilter {
     zlib_.avail_out = block_.size();
     while (zlib_.avail_out == block_.size()) {
       if (packed_.empty()) packed_ = input().read();
-      if (!in_member_) {  // another may follow, as `cat a.gz b.gz` makes, or a tape's zeros
+      if (!in_member_) {  // another member may follow, as in `cat a.gz b.gz`, or zero padding
         if (packed_.empty()) return {};
         packed_.remove_prefix(std::min(packed_.find_first_not_of('\0'), packed_.size()));
         if (packed_.empty()) continue;
@@ -73,25 +71,14 @@ class Decompress : public ByteFilter {
   bool at_end_;
 };
 
-// "BZh9" alone could be text.
-bool is_bzip2(ByteStream& stream) {
-  if (!stream.starts_with("BZh") || stream.peek(10).size() < 10) return false;
-  const std::string_view block_mark = stream.peek(10).substr(4, 6);
-  return block_mark == "1AY&SY" || block_mark == "\x17\x72\x45\x38\x50\x90";
-}
-
 }  // namespace
 
 ByteStreamPtr decompressed(ByteStreamPtr stream) {
-  constexpr std::string_view kXz = "\xFD\x37\x7A\x58\x5A\0"sv;
-  constexpr std::string_view kZstd = "\x28\xB5\x2F\xFD";
-  constexpr std::string_view kParallelZstd = "\x50\x2A\x4D\x18";
   constexpr int kMostLayers = 2;  // web servers compress what is compressed already
   for (int layer = 0; layer < kMostLayers; ++layer) {
     if (stream->starts_with("\x1F\x8B")) {
       stream = std::make_unique<Gunzip>(std::move(stream));
-    } else if (is_bzip2(*stream) || stream->starts_with(kXz) || stream->starts_with(kZstd) ||
-               stream->starts_with(kParallelZstd)) {
+    } else if (is_compressed(stream->peek_header())) {
       stream = std::make_unique<Decompress>(std::move(stream));
     }
   }

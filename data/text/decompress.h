@@ -4,8 +4,8 @@
 
 namespace attend {
 
-// Undoes gzip, bzip2, xz or zstd, which it knows by the first bytes, and checks their checksums.
-// Any other stream is returned as it is.
+// Decompresses gzip, bzip2, xz or zstd, and verifies the checksum. Any other stream is returned as
+// it is.
 ByteStreamPtr decompressed(ByteStreamPtr stream);
 
 }  // namespace attend

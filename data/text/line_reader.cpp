@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/errors.h"
+#include "data/text/archive.h"
 #include "data/text/decompress.h"
 #include "data/text/encoding.h"
 #include "data/text/utf8.h"
@@ -10,12 +11,17 @@
 namespace attend {
 
 ByteStreamPtr as_text(ByteStreamPtr file) {
-  return as_utf8(decompressed(std::move(file)));
+  file = decompressed(std::move(file));
+  if (const auto format = archive_format_of(file->peek_header())) {
+    throw InputError("{} is a {} archive, where text was expected: unpack it", file->name(),
+                     *format);
+  }
+  return as_utf8(std::move(file));
 }
 
 bool LineReader::next(std::string& line) {
   constexpr size_t kEndlessBytes = size_t{1} << 30;
-  constexpr size_t kKeptBytes = kMostLineBytes + 8;  // with room for a mark and a CR
+  constexpr size_t kKeptBytes = kMostLineBytes + 8;  // with room for a BOM and a CR
   line.clear();
   bool has_line_feed = false;
   for (size_t bytes = 0; !has_line_feed;) {
@@ -34,7 +40,7 @@ bool LineReader::next(std::string& line) {
   }
   if (lines_read_ == 0 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
   if (!has_line_feed && line.empty()) return false;
-  // An editor adds a last LF to such a file.
+  // A file with CR-only line ends is one line, to which an editor may have added an LF.
   if (lines_read_ == 0 && (!has_line_feed || (std::ranges::count(line, '\r') > 2 &&
                                               unread_.empty() && text_.peek().empty()))) {
     refuse_other_line_ends(line);
