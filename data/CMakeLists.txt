@@ -38,5 +38,5 @@ add_library(attend_data STATIC
 embed_yaml(attend_data shipped_corpora data/fetch/description.h configs/corpora)
 target_link_libraries(attend_data
   PUBLIC attend_core
-  PRIVATE CURL::libcurl LibArchive::LibArchive OpenSSL::Crypto SentencePiece Utf8Proc
+  PRIVATE CURL::libcurl ICU::uc LibArchive::LibArchive OpenSSL::Crypto SentencePiece Utf8Proc
           yaml-cpp::yaml-cpp ZLIB::ZLIB)

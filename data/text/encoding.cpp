@@ -1,6 +1,10 @@
 #include "data/text/encoding.h"
 
+#include <unicode/ucnv.h>
+#include <unicode/ucnv_cb.h>
+
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/base/errors.h"
@@ -9,97 +13,93 @@
 namespace attend {
 namespace {
 
-using namespace std::string_view_literals;
-
-// A lone surrogate becomes a byte that is not UTF-8, so that its line counts as broken.
+// An unpaired surrogate becomes the byte FF, so that its line counts as invalid UTF-8. ICU's
+// default, U+FFFD, would hide the damage.
 class FromUtf16 : public ByteFilter {
  public:
-  FromUtf16(ByteStreamPtr input, bool is_big_endian)
-      : ByteFilter(std::move(input)), is_big_endian_(is_big_endian) {}
+  FromUtf16(ByteStreamPtr input, const std::string& encoding) : ByteFilter(std::move(input)) {
+    UErrorCode status = U_ZERO_ERROR;
+    from_.adoptInstead(ucnv_open(encoding.c_str(), &status));
+    to_.adoptInstead(ucnv_open("UTF-8", &status));
+    ucnv_setToUCallBack(from_.getAlias(), keep_unpaired, nullptr, nullptr, nullptr, &status);
+    ucnv_setSubstChars(to_.getAlias(), "\xFF", 1, &status);
+    if (status > U_ZERO_ERROR) throw Error("cannot convert {}: {}", encoding, u_errorName(status));
+  }
 
  private:
+  static void keep_unpaired(const void* /*context*/, UConverterToUnicodeArgs* arguments,
+                            const char* /*bytes*/, int32_t /*length*/,
+                            UConverterCallbackReason reason, UErrorCode* status) {
+    if (reason != UCNV_ILLEGAL || *status == U_TRUNCATED_CHAR_FOUND) return;
+    constexpr UChar kUnpaired = 0xDC00;
+    *status = U_ZERO_ERROR;
+    ucnv_cbToUWriteUChars(arguments, &kUnpaired, 1, 0, status);
+  }
+
   std::string_view produce() override {
-    for (block_.clear(); block_.empty();) {
+    for (block_.clear(); block_.empty() && !at_end_;) {
       const std::string_view bytes = input().read();
-      if (bytes.empty() && (first_byte_ || high_surrogate_ != 0)) {
+      at_end_ = bytes.empty();
+      block_.resize(2 * bytes.size() + 8);  // 3 bytes for 2, and a character begun earlier
+      const char* source = at_end_ ? "" : bytes.data();
+      char* target = block_.data();
+      UErrorCode status = U_ZERO_ERROR;
+      ucnv_convertEx(to_.getAlias(), from_.getAlias(), &target, target + block_.size(), &source,
+                     source + bytes.size(), pivot_.data(), &pivot_source_, &pivot_target_,
+                     pivot_.data() + pivot_.size(), /*reset=*/0, static_cast<UBool>(at_end_),
+                     &status);
+      if (status > U_ZERO_ERROR) {
         throw InputError("{} is truncated: its UTF-16 ends inside a character", name());
       }
-      if (bytes.empty()) break;
-      for (const uint8_t byte : bytes) {
-        if (first_byte_) add(is_big_endian_ ? *first_byte_ << 8 | byte : byte << 8 | *first_byte_);
-        first_byte_ = first_byte_ ? std::nullopt : std::optional(byte);
-      }
+      block_.resize(target - block_.data());
     }
     return block_;
   }
 
-  void add(char32_t unit) {
-    const char32_t high = std::exchange(high_surrogate_, 0);
-    const bool is_low = (unit & 0xFC00) == 0xDC00;
-    if (is_low != (high != 0)) block_ += '\xFF';
-    if (is_low) {
-      if (high != 0) append_utf8(0x10000 + ((high & 0x3FF) << 10 | (unit & 0x3FF)), block_);
-    } else if ((unit & 0xFC00) == 0xD800) {
-      high_surrogate_ = unit;
-    } else {
-      append_utf8(unit, block_);
-    }
-  }
-
-  bool is_big_endian_;
-  std::optional<uint8_t> first_byte_;
-  char32_t high_surrogate_ = 0;
+  icu::LocalUConverterPointer from_;
+  icu::LocalUConverterPointer to_;
+  std::array<UChar, 1024> pivot_{};
+  UChar* pivot_source_ = pivot_.data();
+  UChar* pivot_target_ = pivot_.data();
+  bool at_end_ = false;
   std::string block_;
 };
 
-void refuse_what_is_not_text(ByteStream& stream) {
-  constexpr size_t kTarMarkAt = 257;
-  const std::string_view start = stream.peek().substr(0, 4096);
-  const bool is_tar =
-      start.find('\0') < kTarMarkAt && start.find("ustar", kTarMarkAt) == kTarMarkAt;
-  if (is_tar || start.starts_with("PK\3\4")) {
-    throw InputError("{} is a {} archive, where text was expected: unpack it", stream.name(),
-                     is_tar ? "tar" : "zip");
-  }
-  if (start.starts_with("\xFF\xFE\0\0"sv) || start.starts_with("\0\0\xFE\xFF"sv)) {
-    throw InputError("{} is UTF-32: convert it with iconv -f utf-32 -t utf-8", stream.name());
-  }
+// The encoding that a byte order mark names, or "".
+std::string marked_encoding(std::string_view header) {
+  UErrorCode status = U_ZERO_ERROR;
+  const char* name = ucnv_detectUnicodeSignature(header.data(), static_cast<int32_t>(header.size()),
+                                                 nullptr, &status);
+  return name != nullptr ? name : "";
 }
 
-// An accented letter beside a plain one, or typographic punctuation. Bytes that are the usual
-// debris of damaged UTF-8 do not count.
-bool looks_like_latin1(std::string_view line) {
-  const auto is_letter = [&](size_t at) {
-    return at < line.size() && (line[at] | 0x20) >= 'a' && (line[at] | 0x20) <= 'z';
+// English in UTF-16 is also valid UTF-8, so EncodingCheck would accept it. UTF-16 has a zero byte
+// beside each LF and within its lines; UTF-8 with a stray or a terminating NUL does not have both.
+bool has_wide_characters(std::string_view header) {
+  const auto is_beside_zero = [&](size_t at) {
+    at = std::min(at, header.size() - 1);
+    return (at > 0 && header[at - 1] == '\0') || header.substr(at, 2).find('\0') < 2;
   };
-  bool found = false;
-  for (size_t at = 0; at < line.size(); ++at) {
-    const auto byte = static_cast<uint8_t>(line[at]);
-    if (byte < 0x80) continue;
-    if (byte >= 0xFE || byte == 0xC3) return false;
-    found |= is_letter(at - 1) || is_letter(at + 1);
-  }
-  return found;
+  const auto is_within_line = [](char byte, uint8_t next) { return byte == '\0' && next >= '\r'; };
+  return std::ranges::adjacent_find(header, is_within_line) != header.end() &&
+         is_beside_zero(header.find('\n')) && is_beside_zero(header.rfind('\n'));
 }
 
 }  // namespace
 
 ByteStreamPtr as_utf8(ByteStreamPtr stream) {
-  refuse_what_is_not_text(*stream);
-  const bool is_big_endian = stream->starts_with("\xFE\xFF");
-  const bool has_mark = is_big_endian || stream->starts_with("\xFF\xFE");
-  const std::string_view start = stream->peek().substr(0, 4096);
-  const int64_t zeros = std::ranges::count(start, '\0');
-  // FF FE is also what broken bytes often are. UTF-16 has a zero in every space and line end.
-  const bool has_plain_lines = zeros == 0 && std::ranges::count(start, '\n') > 0 &&
-                               is_valid_utf8(start.substr(2 * int{has_mark}, 64));
-  if (has_mark && !has_plain_lines) {
-    return std::make_unique<FromUtf16>(std::move(stream), is_big_endian);
+  const std::string_view header = stream->peek_header();
+  const std::string encoding = marked_encoding(header);
+  if (encoding.starts_with("UTF-32")) {
+    throw InputError("{} is UTF-32: convert it with iconv -f utf-32 -t utf-8", stream->name());
   }
-  const bool has_wide_line_end = start.find("\n\0"sv) != std::string_view::npos ||
-                                 start.find("\0\n"sv) != std::string_view::npos;
-  if (zeros >= 4 && (4 * zeros > std::ssize(start) ||
-                     (has_wide_line_end && zeros > 3 * std::ranges::count(start, '\n')))) {
+  if (encoding.starts_with("UTF-16")) {
+    // FF FE before lines of UTF-8 is two invalid bytes. As UTF-16 they would be one garbled line.
+    const bool is_utf8 = header.find('\n') < header.size() && header.find('\0') > header.size() &&
+                         is_valid_utf8(utf8_prefix(header.substr(2), 64));
+    return is_utf8 ? std::move(stream) : std::make_unique<FromUtf16>(std::move(stream), encoding);
+  }
+  if (header.starts_with(std::string_view("\0\0", 2)) || has_wide_characters(header)) {
     throw InputError(
         "{} is full of zero bytes: it is not text, or is UTF-16 without a byte order mark. Convert "
         "that with iconv -f utf-16le -t utf-8",
@@ -111,23 +111,19 @@ ByteStreamPtr as_utf8(ByteStreamPtr stream) {
 bool EncodingCheck::add(std::string_view line) {
   ++lines_;
   if (is_ascii(line)) return true;
-  if (is_valid_utf8(line)) {
-    ++beyond_ascii_;
-    return true;
-  }
+  ++non_ascii_;
+  if (is_valid_utf8(line)) return true;
   if (invalid_++ == 0) first_invalid_ = lines_;
-  if (looks_like_latin1(line)) ++like_latin1_;
   return false;
 }
 
-void EncodingCheck::judge(const std::string& file) const {
-  // English has so few accents that its share of such lines is small, but German's never is.
-  const bool is_latin1 =
-      like_latin1_ > beyond_ascii_ && like_latin1_ * (like_latin1_ >= 3 ? 100 : 5) > lines_;
-  if (!is_latin1 && (invalid_ < 3 || 2 * invalid_ <= lines_)) return;
+void EncodingCheck::refuse_if_too_many_invalid(const std::string& file) const {
+  const int64_t few = std::max(lines_ / 100, std::min<int64_t>(2, lines_ / 2));
+  if (invalid_ <= few || 2 * invalid_ <= non_ascii_) return;
   throw InputError(
-      "{}, line {}: not UTF-8, like {} of the first {} lines. If the file is Latin-1 or "
-      "Windows-1252, convert it with iconv -f windows-1252 -t utf-8",
+      "{}, line {}: not UTF-8, like {} of the first {} lines, which is over 1% of them and over "
+      "half of those that are not ASCII. If the file is Latin-1 or Windows-1252, convert it with "
+      "iconv -f windows-1252 -t utf-8",
       file, first_invalid_, invalid_, lines_);
 }
 

@@ -8,22 +8,22 @@
 
 namespace attend {
 
-// Converts UTF-16 that has a byte order mark, and refuses what begins like no text at all.
+// Converts UTF-16 that has a byte order mark. Refuses UTF-32, and UTF-16 without a mark.
 ByteStreamPtr as_utf8(ByteStreamPtr stream);
 
-// Tells a file in another encoding, which is refused, from UTF-8 with a few broken bytes.
+// Counts the lines that are not UTF-8: a few are damage, and many mean another encoding.
 class EncodingCheck {
  public:
   // Returns whether the line is UTF-8.
   bool add(std::string_view line);
-  // Throws an InputError if the lines so far are those of another encoding.
-  void judge(const std::string& file) const;
+  // Throws an InputError if, so far, over 1% of all lines and over half of the non-ASCII lines are
+  // invalid. One or two are tolerated unless they are most of the file.
+  void refuse_if_too_many_invalid(const std::string& file) const;
 
  private:
   int64_t lines_ = 0;
-  int64_t beyond_ascii_ = 0;  // and valid
+  int64_t non_ascii_ = 0;  // valid or not
   int64_t invalid_ = 0;
-  int64_t like_latin1_ = 0;
   int64_t first_invalid_ = 0;
 };
 

@@ -45,7 +45,7 @@ bool SentenceReader::next_unchecked(std::string& sentence) {
 }
 
 bool SentenceReader::next(std::string& sentence) {
-  constexpr int64_t kLinesBetweenVerdicts = 5000;
+  constexpr int64_t kLinesBetweenChecks = 5000;
   if (!lines_ && versions_.empty()) start();
   const bool has_more = next_unchecked(sentence);
   if (has_more) {
@@ -54,7 +54,9 @@ bool SentenceReader::next(std::string& sentence) {
     flaw_ = encoding_.add(sentence) ? Flaw::kNone : Flaw::kInvalidUtf8;
     if (is_overlong) flaw_ = Flaw::kOverlong;
   }
-  if (!has_more || lines_read_ % kLinesBetweenVerdicts == 0) encoding_.judge(name_);
+  if (!has_more || lines_read_ % kLinesBetweenChecks == 0) {
+    encoding_.refuse_if_too_many_invalid(name_);
+  }
   return has_more;
 }
 

@@ -3,7 +3,7 @@
 #
 #   ./run exec tests/fuzz/run.sh [SECONDS_EACH [TARGET...]]
 #
-# What it finds lands in build/fuzz/found/. Once mended, that goes into seeds/ and is a test.
+# What it finds lands in build/fuzz/found/. Once fixed, add it to seeds/ as a test.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck source=env/install.sh
@@ -26,7 +26,7 @@ ccache "$envs/lint/bin/clang++" -std=c++20 -O1 -g1 -DFMT_SHARED -I. -isystem "$A
   -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -c $out/all.cpp -o $out/all.o
 "$envs/lint/bin/clang++" -fsanitize=fuzzer,address,undefined $out/all.o -o $out/fuzzer.$$ \
   -L"$ATTEND_PREFIX/lib" -Wl,-rpath,"$ATTEND_PREFIX/lib" \
-  -larchive -lfmt -lsentencepiece -lutf8proc -lxxhash -lyaml-cpp -lz
+  -larchive -lfmt -licuuc -lsentencepiece -lutf8proc -lxxhash -lyaml-cpp -lz
 mv $out/fuzzer.$$ $out/fuzzer
 
 status=0

@@ -1,4 +1,4 @@
-"""Text in the forms in which people have it, with Python's codecs and compressors as judges."""
+"""Encodings, compression and layouts of input text, written with Python's own libraries."""
 
 import bz2
 import csv
@@ -10,6 +10,7 @@ import os
 import random
 import subprocess
 import tarfile
+import zipfile
 
 import pytest
 from conftest import attend
@@ -30,6 +31,8 @@ FORMS = {
     "bzip2": bz2.compress,
     "xz": lzma.compress,
     "zstd": zstd,
+    "gzip in xz": lambda text: lzma.compress(gzip.compress(text)),
+    "bzip2 in gzip": lambda text: gzip.compress(bz2.compress(text)),
     "joined gzip": lambda text: gzip.compress(text[:9]) + gzip.compress(text[9:]) + bytes(9),
     "windows": lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"),
     "utf-16": lambda text: text.decode().replace("\n", "\r\n").encode("utf-16"),
@@ -97,11 +100,30 @@ def test_what_is_refused_has_its_cause_named(tmp_path):
         "CR-only"
         in attend("score", "-", "--input", tmp_path / "text.de", stdin=TARGET, status=2).stderr
     )
-    assert "UTF-16 without" in cause(TARGET.decode().encode("utf-16-le"))
+    for encoding in "utf-16-le", "utf-16-be":
+        for text in SOURCE.decode(), TARGET.decode(), "собака\r\nкошка\r\nмышь\r\n":
+            assert "UTF-16 without" in cause(text.encode(encoding))
     assert f"has 3 lines, but {tmp_path / 'text.de'} has 5" in cause(TARGET + b"\nmehr\n")
     with tarfile.open(fileobj=(archive := io.BytesIO()), mode="w:gz") as tar:
         tar.add(tmp_path / "text.en", "text.en")
     assert "tar archive" in cause(archive.getvalue())
+    with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped:
+        zipped.writestr("text.de", TARGET)
+    assert "zip archive" in cause(archive.getvalue())
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, zstd])
+def test_a_large_compressed_file_is_read_whole(tmp_path, compress):
+    """The format is told from the first read, which here ends inside a compressed block."""
+    text = random.Random(1).randbytes(300_000).hex("\n", 40).encode()
+    plain, packed = write(tmp_path, text, compress(text))
+    assert json.loads(attend("score", plain, "--input", packed, "--json").stdout)["chrf"] == 100
+
+
+def test_a_wrong_gzip_checksum_is_refused(tmp_path):
+    packed = gzip.compress(TARGET, compresslevel=0).replace(b"Hund", b"Mund")
+    for target in packed, lzma.compress(packed):
+        assert "damaged" in refusal(tmp_path, "--train", *write(tmp_path, target=target))
 
 
 @pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, zstd])
