@@ -25,7 +25,7 @@ class LineReader {
   bool would_wait() const {
     return unread_.find('\n') == std::string_view::npos && text_.would_wait();
   }
-  bool was_cut() const { return was_cut_; }  // that line, to kMostLineBytes
+  bool was_cut() const { return was_cut_; }  // whether the last line was cut to kMostLineBytes
   int64_t lines_read() const { return lines_read_; }
 
  private:

@@ -77,7 +77,7 @@ class Scanner {
   }
 
  private:
-  // `start` is in lower case, and the text in either; but for CDATA, where both are in upper.
+  // Consumes `start` if it comes next. A lower-case `start` matches text in any case.
   bool take(std::string_view start) {
     if (at_ == text_.size() || text_[at_] != start.front()) return false;
     const std::string_view found = text_.substr(at_, start.size());

@@ -101,7 +101,7 @@ bool PairReader::next_from_columns(TextPair& pair) {
   return true;
 }
 
-// A stray tab costs its pair. A file that is mostly such rows is not what it was taken for.
+// A row with a stray tab is dropped. If half the rows are like it, the file has another layout.
 void PairReader::judge_columns() const {
   if (quoted_rows_ >= 3 && 10 * quoted_rows_ > 9 * source_.lines_read()) {
     throw InputError(

@@ -35,7 +35,7 @@ class SentenceReader {
   bool next(std::string& sentence);
   Flaw flaw() const { return flaw_; }  // of that sentence
 
-  bool would_wait() const { return lines_ && lines_->would_wait(); }  // for the next
+  bool would_wait() const { return lines_ && lines_->would_wait(); }  // for the next line
 
   // After the last: starts on the next reference in the same test set, if there is one.
   bool next_version();
@@ -52,8 +52,8 @@ class SentenceReader {
   std::string name_;
   Role role_ = Role::kSource;
   std::string author_;
-  std::optional<LineReader> lines_;  // or:
-  std::vector<Version> versions_;    // the first is being read
+  std::optional<LineReader> lines_;  // of plain text
+  std::vector<Version> versions_;    // of a test set; the first is being read
   EncodingCheck encoding_;
   Flaw flaw_ = Flaw::kNone;
   int64_t lines_read_ = 0;

@@ -19,7 +19,7 @@ std::string_view utf8_prefix(std::string_view text, size_t bytes);
 
 void append_utf8(char32_t character, std::string& text);
 
-// Normal form C: a letter and its accent become one character. What is not UTF-8 stays as it is.
+// NFC: a letter and its accent become one character. What is not UTF-8 stays as it is.
 std::string composed(std::string_view text);
 
 std::string_view trimmed(std::string_view text);  // of kAsciiSpace

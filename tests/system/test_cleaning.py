@@ -44,7 +44,7 @@ def test_duplicates_are_found_across_corpora_and_only_when_asked(tmp_path):
     assert prepare(tmp_path / "distinct", *twice, "--dedup")["pairs"] == 3
 
 
-def test_an_endless_line_costs_one_pair(tmp_path):
+def test_an_overlong_line_drops_only_its_pair(tmp_path):
     files = write(tmp_path, b"x" * (3 << 20) + b"\n" + SOURCE, b"x\n" + TARGET)
     manifest = prepare(tmp_path / "data", "--train", *files)
     assert (manifest["pairs"], manifest["dropped"]["too_long"]) == (3, 1)

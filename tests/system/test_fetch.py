@@ -112,7 +112,8 @@ def test_two_commands_from_nothing_to_shards(tmp_path, server, language, corpora
             len(body),
         )
     assert "already holds" in fetch(*command) and len(server.requests) == 1
-    fetch("multi30k", "--out", text, "--mirror", server.url, status=2)
+    other = fetch("multi30k", "--out", text, "--mirror", server.url, status=2)
+    assert "another description" in other
 
     manifest = prepare(tmp_path / "data", text)
     assert (manifest["pairs"], manifest["validation"][0]["pairs"]) == (3 * corpora, 3)
@@ -121,7 +122,7 @@ def test_two_commands_from_nothing_to_shards(tmp_path, server, language, corpora
 def test_multi30k_from_a_mirror_folder(tmp_path, real_data):
     fetch("multi30k", "--out", tmp_path / "text", "--mirror", real_data / "multi30k")
     record = json.loads((tmp_path / "text" / "corpus.json").read_text())
-    assert all(download["verified"] for download in record["downloads"])
+    assert {download["verified"] for download in record["downloads"]} == {True}
     manifest = prepare(tmp_path / "data", "--train", tmp_path / "text")
     assert (manifest["pairs"], manifest["vocabulary"]["size"]) == (29_000, 8000)
 

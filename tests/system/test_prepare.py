@@ -1,4 +1,4 @@
-"""`attend prepare`, with h5py and SentencePiece as outside judges."""
+"""`attend prepare`, checked against h5py and SentencePiece."""
 
 import json
 import random
