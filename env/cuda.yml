@@ -29,6 +29,7 @@ dependencies:
   - libcurl=8.23
   - openssl=3.6
   - libutf8proc=2.11
+  - icu=78
   # Tests, and their outside judges
   - libcublas-dev
   - cuda-cuobjdump
