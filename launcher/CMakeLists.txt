@@ -1,7 +1,6 @@
 add_executable(attend
   benchmark.cpp
   binding.cpp
-  command_line.cpp
   devices.cpp
   installation.cpp
   main.cpp
@@ -27,4 +26,4 @@ target_link_libraries(attend PRIVATE attend_train attend_interop CLI11::CLI11)
 target_compile_definitions(attend PRIVATE
   ATTEND_VERSION="${PROJECT_VERSION}" ATTEND_MPIRUN="${MPIEXEC_EXECUTABLE}"
   ATTEND_BUNDLE_FOLDER="${bundle_folder}")
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_options(attend PRIVATE -O0) # no loop here is hot, and CLI11 is slow to optimize

@@ -73,24 +73,30 @@ int run(const AverageArguments& arguments) {
 
 }  // namespace
 
-void add_average_command(CommandLine& command_line) {
-  Command command = command_line.add_command("average", "Averages checkpoints into one model.",
-                                             "attend average run --last 5 --out model");
+Action define_average(CLI::App& command) {
+  command.description("Averages checkpoints into one model.");
+  command.footer("Example:\n  attend average run --last 5 --out model");
   const auto arguments = std::make_shared<AverageArguments>();
-  command.add("models", arguments->models, "Checkpoints, or with --last or --best a run")
-      .required();
-  const Argument last =
-      command.add("--last", arguments->last, "Take the run's last N scheduled checkpoints")
-          .range(1, 1e9)
-          .shown_as("N");
-  command.add("--best", arguments->best, "Take its N scheduled checkpoints with the lowest loss")
-      .range(1, 1e9)
-      .shown_as("N")
-      .excludes(last);
-  command.add("--moving-average", arguments->moving_average,
-              "Take the moving average that train.moving_average keeps, in place of the weights");
-  command.add("--out", arguments->out, "A new folder for the model").required().shown_as("MODEL");
-  command.on_run([arguments] { return run(*arguments); });
+  command.add_option("models", arguments->models, "Checkpoints, or with --last or --best a run")
+      ->required();
+  CLI::Option* const last =
+      command.add_option("--last", arguments->last, "Take the run's last N scheduled checkpoints")
+          ->check(between(1, 1e9))
+          ->option_text("N");
+  command
+      .add_option("--best", arguments->best,
+                  "Take its N scheduled checkpoints with the lowest loss")
+      ->check(between(1, 1e9))
+      ->option_text("N")
+      ->excludes(last);
+  command.add_flag(
+      "--moving-average", arguments->moving_average,
+      "Take the moving average that train.moving_average keeps, in place of the weights");
+  command.add_option("--out", arguments->out, "A new folder for the model")
+      ->required()
+      ->option_text("MODEL");
+
+  return [arguments] { return run(*arguments); };
 }
 
 }  // namespace attend

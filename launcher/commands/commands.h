@@ -1,23 +1,38 @@
 #pragma once
 
-#include "launcher/command_line.h"
+#include <fmt/format.h>
 
-// One file a command.
+#include <CLI/CLI.hpp>
+#include <functional>
+
+// One file a command. Each function gives its command its options, and returns what to run once
+// those are parsed.
 namespace attend {
 
-void add_fetch_command(CommandLine& command_line);
-void add_prepare_command(CommandLine& command_line);
-void add_train_command(CommandLine& command_line);
-void add_average_command(CommandLine& command_line);
-void add_translate_command(CommandLine& command_line);
-void add_score_command(CommandLine& command_line);
-void add_inspect_command(CommandLine& command_line);
-void add_doctor_command(CommandLine& command_line);
-void add_bench_command(CommandLine& command_line);
-void add_sweep_command(CommandLine& command_line);
-void add_report_command(CommandLine& command_line);
-void add_export_command(CommandLine& command_line);
-void add_import_command(CommandLine& command_line);
-void add_completion_command(CommandLine& command_line);
+using Action = std::function<int()>;  // returns the exit status
+
+Action define_fetch(CLI::App& command);
+Action define_prepare(CLI::App& command);
+Action define_train(CLI::App& command);
+Action define_average(CLI::App& command);
+Action define_translate(CLI::App& command);
+Action define_score(CLI::App& command);
+Action define_inspect(CLI::App& command);
+Action define_doctor(CLI::App& command);
+Action define_bench(CLI::App& command);
+Action define_sweep(CLI::App& command);
+Action define_report(CLI::App& command);
+Action define_export(CLI::App& command);
+Action define_import(CLI::App& command);
+Action define_completion(CLI::App& command);
+
+// CLI::Range would let "nan" through.
+inline std::function<std::string(const std::string&)> between(double low, double high) {
+  return [=](const std::string& text) {
+    double value = 0;
+    const bool in_range = CLI::detail::lexical_cast(text, value) && value >= low && value <= high;
+    return in_range ? "" : fmt::format("'{}' is not a number from {} to {}", text, low, high);
+  };
+}
 
 }  // namespace attend

@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include <map>
 #include <ranges>
 
 #include "core/base/errors.h"
@@ -31,8 +32,15 @@ _attend() {{
 complete -o default -F _attend attend
 )";
 
-int print_completion(const CommandLine& command_line) {
-  const auto commands = command_line.options_by_command();
+int print_completion(const CLI::App& app) {
+  std::map<std::string, std::vector<std::string>> commands;  // with their options
+  for (const CLI::App* command : app.get_subcommands({})) {
+    for (const CLI::Option* option : command->get_options()) {
+      for (const std::string& name : option->get_lnames()) {
+        commands[command->get_name()].push_back("--" + name);
+      }
+    }
+  }
   std::string options;
   for (const auto& [command, names] : commands) {
     options += fmt::format("      {}) words='{}' ;;\n", command, fmt::join(names, " "));
@@ -50,11 +58,10 @@ int print_completion(const CommandLine& command_line) {
 
 }  // namespace
 
-void add_completion_command(CommandLine& command_line) {
-  command_line
-      .add_command("completion", "Prints a script that completes attend's words in a shell.",
-                   "source <(attend completion)")
-      .on_run([&command_line] { return print_completion(command_line); });
+Action define_completion(CLI::App& command) {
+  command.description("Prints a script that completes attend's words in a shell.");
+  command.footer("Example:\n  source <(attend completion)");
+  return [&command] { return print_completion(*command.get_parent()); };
 }
 
 }  // namespace attend

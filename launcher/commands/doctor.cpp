@@ -69,19 +69,21 @@ ExitStatus examine(World& world, TrainRequest request) {
 
 }  // namespace
 
-void add_doctor_command(CommandLine& command_line) {
-  Command command = command_line.add_command(
-      "doctor", "Checks ranks, link and kernels as a run would, without training.",
-      "mpirun -np 8 attend doctor big --data data --out run");
+Action define_doctor(CLI::App& command) {
+  command.description("Checks ranks, link and kernels as a run would, without training.");
+  command.footer("Example:\n  mpirun -np 8 attend doctor big --data data --out run");
   const auto request = std::make_shared<TrainRequest>(TrainRequest{.config = "base"});
-  command.add("config", request->config, "The model whose sizes to check at; by default base");
-  command.add("settings", request->overrides, "key=value, over what the config says");
-  command.add("--data", request->data, "With --out: also check that all ranks see the same data")
-      .shown_as("DATA");
-  command.add("--out", request->out, "A run folder to create if need be, and check")
-      .shown_as("RUN");
-  command.on_run(
-      [request] { return run_as_rank([&](World& world) { return examine(world, *request); }); });
+  command.add_option("config", request->config,
+                     "The model whose sizes to check at; by default base");
+  command.add_option("settings", request->overrides, "key=value, over what the config says");
+  command
+      .add_option("--data", request->data,
+                  "With --out: also check that all ranks see the same data")
+      ->option_text("DATA");
+  command.add_option("--out", request->out, "A run folder to create if need be, and check")
+      ->option_text("RUN");
+
+  return [request] { return run_as_rank([&](World& world) { return examine(world, *request); }); };
 }
 
 }  // namespace attend

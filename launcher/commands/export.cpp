@@ -28,19 +28,21 @@ int run(const ExportArguments& arguments) {
 
 }  // namespace
 
-void add_export_command(CommandLine& command_line) {
-  Command command =
-      command_line.add_command("export", "Writes a model for transformers and CTranslate2.",
-                               "attend export model --out marian-model");
+Action define_export(CLI::App& command) {
+  command.description("Writes a model for transformers and CTranslate2.");
+  command.footer("Example:\n  attend export model --out marian-model");
   const auto arguments = std::make_shared<ExportArguments>();
-  command.add("model", arguments->model, "A checkpoint, an averaged model or a run").required();
-  command.add("--out", arguments->out, "A new folder").required().shown_as("DIR");
+  command.add_option("model", arguments->model, "A checkpoint, an averaged model or a run")
+      ->required();
+  command.add_option("--out", arguments->out, "A new folder")->required()->option_text("DIR");
   command
-      .add("--format", arguments->format,
-           "marian (the default): a MarianMTModel; safetensors: any model, under attend's names")
-      .one_of({"marian", "safetensors"})
-      .shown_as("FORMAT");
-  command.on_run([arguments] { return run(*arguments); });
+      .add_option(
+          "--format", arguments->format,
+          "marian (the default): a MarianMTModel; safetensors: any model, under attend's names")
+      ->check(CLI::IsMember({"marian", "safetensors"}))
+      ->option_text("FORMAT");
+
+  return [arguments] { return run(*arguments); };
 }
 
 }  // namespace attend

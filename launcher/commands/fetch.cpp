@@ -30,24 +30,28 @@ int run(const FetchArguments& arguments) {
 
 }  // namespace
 
-void add_fetch_command(CommandLine& command_line) {
+Action define_fetch(CLI::App& command) {
   const auto arguments = std::make_shared<FetchArguments>();
   FetchOptions& options = arguments->options;
-  Command command = command_line.add_command(
-      "fetch", "Downloads a public corpus, ready for prepare.",
-      "attend fetch wmt14-en-de --out text && attend prepare text --out data");
+  command.description("Downloads a public corpus, ready for prepare.");
+  command.footer(
+      "Example:\n  attend fetch wmt14-en-de --out text && attend prepare text --out data");
   command
-      .add("corpus", arguments->corpus,
-           "wmt14-en-de, wmt14-en-fr, multi30k, multi30k-en-fr, or a YAML file")
-      .required();
-  command.add("--out", arguments->out, "The folder for the text").shown_as("DIR");
-  command.add("--mirror", options.mirror, "Take the downloads from here, under their own names")
-      .shown_as("DIR_OR_URL");
-  command.add("--list", arguments->list, "Only print the addresses, for making a mirror");
-  command.add("--retries", options.retries, "After failures in a row").range(0, 1000);
-  command.add("--skip-checksums", options.skip_checksums,
-              "Take files that differ from their known checksums");
-  command.on_run([arguments] { return run(*arguments); });
+      .add_option("corpus", arguments->corpus,
+                  "wmt14-en-de, wmt14-en-fr, multi30k, multi30k-en-fr, or a YAML file")
+      ->required();
+  command.add_option("--out", arguments->out, "The folder for the text")->option_text("DIR");
+  command
+      .add_option("--mirror", options.mirror, "Take the downloads from here, under their own names")
+      ->option_text("DIR_OR_URL");
+  command.add_flag("--list", arguments->list, "Only print the addresses, for making a mirror");
+  command.add_option("--retries", options.retries, "After failures in a row")
+      ->check(between(0, 1000))
+      ->capture_default_str();
+  command.add_flag("--skip-checksums", options.skip_checksums,
+                   "Take files that differ from their known checksums");
+
+  return [arguments] { return run(*arguments); };
 }
 
 }  // namespace attend

@@ -29,14 +29,17 @@ int run(const ImportArguments& arguments) {
 
 }  // namespace
 
-void add_import_command(CommandLine& command_line) {
-  Command command =
-      command_line.add_command("import", "Reads an OPUS-MT or other MarianMTModel folder.",
-                               "attend import opus-mt-en-de --out model");
+Action define_import(CLI::App& command) {
+  command.description("Reads an OPUS-MT or other MarianMTModel folder.");
+  command.footer("Example:\n  attend import opus-mt-en-de --out model");
   const auto arguments = std::make_shared<ImportArguments>();
-  command.add("folder", arguments->folder, "As transformers saves it, or attend export").required();
-  command.add("--out", arguments->out, "A new folder for the model").required().shown_as("MODEL");
-  command.on_run([arguments] { return run(*arguments); });
+  command.add_option("folder", arguments->folder, "As transformers saves it, or attend export")
+      ->required();
+  command.add_option("--out", arguments->out, "A new folder for the model")
+      ->required()
+      ->option_text("MODEL");
+
+  return [arguments] { return run(*arguments); };
 }
 
 }  // namespace attend

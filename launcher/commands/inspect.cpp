@@ -90,14 +90,15 @@ int run(const InspectArguments& arguments) {
 
 }  // namespace
 
-void add_inspect_command(CommandLine& command_line) {
-  Command command = command_line.add_command(
-      "inspect", "Describes prepared data, a run or a model.", "attend inspect run --verify");
+Action define_inspect(CLI::App& command) {
+  command.description("Describes prepared data, a run or a model.");
+  command.footer("Example:\n  attend inspect run --verify");
   const auto arguments = std::make_shared<InspectArguments>();
-  command.add("path", arguments->path, "The folder to describe").required();
-  command.add("--verify", arguments->verify, "Check every file against its checksum");
-  command.add("--json", arguments->json, "Print JSON");
-  command.on_run([arguments] { return run(*arguments); });
+  command.add_option("path", arguments->path, "The folder to describe")->required();
+  command.add_flag("--verify", arguments->verify, "Check every file against its checksum");
+  command.add_flag("--json", arguments->json, "Print JSON");
+
+  return [arguments] { return run(*arguments); };
 }
 
 }  // namespace attend

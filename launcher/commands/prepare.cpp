@@ -90,50 +90,61 @@ int run(const PrepareArguments& arguments) {
 
 }  // namespace
 
-void add_prepare_command(CommandLine& command_line) {
+Action define_prepare(CLI::App& command) {
   const auto arguments = std::make_shared<PrepareArguments>();
   PrepareOptions& options = arguments->options;
-  Command command = command_line.add_command(
-      "prepare", "Turns parallel text into a vocabulary and token shards.",
-      "attend prepare --train train.en train.de --valid val.en val.de --out data");
-  command.add("fetched", arguments->fetched, "A folder that attend fetch wrote").shown_as("FOLDER");
+  command.description("Turns parallel text into a vocabulary and token shards.");
+  command.footer(
+      "Example:\n  attend prepare --train train.en train.de --valid val.en val.de --out data");
+  command.add_option("fetched", arguments->fetched, "A folder that attend fetch wrote")
+      ->option_text("FOLDER");
   command
-      .add("--train", arguments->train,
-           "Training text, a sentence a line, or one tab-separated file; may be repeated")
-      .shown_as("SRC [TGT]");
-  command.add("--valid", arguments->valid, "Validation text").shown_as("SRC [TGT]");
-  command.add("--columns", arguments->columns, "Of source and target in tab-separated files")
-      .shown_as("I,J");
-  command.add("--out", arguments->out, "The folder to create").shown_as("DATA").required();
-  command.add("--overwrite", options.overwrite, "Replace prepared data that is there");
+      .add_option("--train", arguments->train,
+                  "Training text, a sentence a line, or one tab-separated file; may be repeated")
+      ->option_text("SRC [TGT]");
+  command.add_option("--valid", arguments->valid, "Validation text")->option_text("SRC [TGT]");
+  command
+      .add_option("--columns", arguments->columns, "Of source and target in tab-separated files")
+      ->option_text("I,J");
+  command.add_option("--out", arguments->out, "The folder to create")
+      ->option_text("DATA")
+      ->required();
+  command.add_flag("--overwrite", options.overwrite, "Replace prepared data that is there");
 
-  const Argument size =
-      command.add("--vocab-size", options.vocabulary.size, "Pieces to learn; 37000 by default")
-          .range(1, kLargestVocabulary)
-          .shown_as("N");
+  CLI::Option* const size =
+      command
+          .add_option("--vocab-size", options.vocabulary.size, "Pieces to learn; 37000 by default")
+          ->check(between(1, kLargestVocabulary))
+          ->option_text("N");
   command
-      .add("--vocab", arguments->vocabulary,
-           "Use a SentencePiece .model, a fairseq dictionary, or the vocabulary of prepared data, "
-           "a run or a model")
-      .shown_as("FILE_OR_MODEL")
-      .excludes(size);
-  command.add("--pre-split", options.vocabulary.is_pre_split,
-              "The text is already tokenized or split by BPE: its words are the tokens");
+      .add_option(
+          "--vocab", arguments->vocabulary,
+          "Use a SentencePiece .model, a fairseq dictionary, or the vocabulary of prepared data, "
+          "a run or a model")
+      ->option_text("FILE_OR_MODEL")
+      ->excludes(size);
+  command.add_flag("--pre-split", options.vocabulary.is_pre_split,
+                   "The text is already tokenized or split by BPE: its words are the tokens");
 
   command
-      .add("--max-length", options.cleaning.max_length,
-           "Drop training pairs with more tokens on a side")
-      .range(1, 1'000'000);
+      .add_option("--max-length", options.cleaning.max_length,
+                  "Drop training pairs with more source or target tokens")
+      ->check(between(1, 1'000'000))
+      ->capture_default_str();
   command
-      .add("--max-ratio", arguments->max_ratio,
-           "Drop those with one side more than so many times the other; 9 by default, 0 for none")
-      .range(0, 1e6)
-      .shown_as("R");
-  command.add("--dedup", options.cleaning.drop_duplicates, "Drop a pair that has come before");
-  command.add("--threads", options.threads, "Threads that encode; one a core by default, up to 16")
-      .range(1, 4096)
-      .shown_as("N");
-  command.on_run([arguments] { return run(*arguments); });
+      .add_option(
+          "--max-ratio", arguments->max_ratio,
+          "Drop those with one side more than so many times the other; 9 by default, 0 for none")
+      ->check(between(0, 1e6))
+      ->option_text("R");
+  command.add_flag("--dedup", options.cleaning.drop_duplicates, "Drop a pair that has come before");
+  command
+      .add_option("--threads", options.threads,
+                  "Threads that encode; one a core by default, up to 16")
+      ->check(between(1, 4096))
+      ->option_text("N");
+
+  return [arguments] { return run(*arguments); };
 }
 
 }  // namespace attend

@@ -42,18 +42,20 @@ int run(const ReportArguments& arguments) {
 
 }  // namespace
 
-void add_report_command(CommandLine& command_line) {
-  Command command = command_line.add_command(
-      "report", "Writes one HTML page with the curves, translations and attention of runs.",
-      "attend report run-a run-b --sentence 'A dog runs.' --out report.html");
+Action define_report(CLI::App& command) {
+  command.description("Writes one HTML page with the curves, translations and attention of runs.");
+  command.footer(
+      "Example:\n  attend report run-a run-b --sentence 'A dog runs.' --out report.html");
   const auto arguments = std::make_shared<ReportArguments>();
-  command.add("runs", arguments->runs, "Their curves are overlaid").required();
+  command.add_option("runs", arguments->runs, "Their curves are overlaid")->required();
   command
-      .add("--sentence", arguments->sentences,
-           "Translate this too; may be repeated. The first gets the attention maps")
-      .shown_as("TEXT");
-  command.add("--out", arguments->out, "By default report.html").shown_as("FILE");
-  command.on_run([arguments] { return run(*arguments); });
+      .add_option("--sentence", arguments->sentences,
+                  "Translate this too; may be repeated. The first gets the attention maps")
+      ->option_text("TEXT")
+      ->allow_extra_args(false);
+  command.add_option("--out", arguments->out, "By default report.html")->option_text("FILE");
+
+  return [arguments] { return run(*arguments); };
 }
 
 }  // namespace attend

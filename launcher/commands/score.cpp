@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -85,14 +86,14 @@ void check_parallel(const TextFile& hypotheses, const TextFile& reference) {
   }
 }
 
+std::map<std::string, BleuTokens> tokenizers() {
+  return {{"13a", BleuTokens::k13a},
+          {"none", BleuTokens::kNone},
+          {"hyphen-split", BleuTokens::kHyphenSplit}};
+}
+
 BleuOptions bleu_options(const ScoreArguments& options) {
-  constexpr std::array<std::string_view, 3> kNames{"13a", "none", "hyphen-split"};
-  const auto* name = std::ranges::find(kNames, options.tokenize);
-  if (name == kNames.end()) {
-    throw InputError("--tokenize is '{}', but must be one of {}", options.tokenize,
-                     fmt::join(kNames, ", "));
-  }
-  return {options.lowercase, static_cast<BleuTokens>(name - kNames.begin())};
+  return {options.lowercase, tokenizers().at(options.tokenize)};
 }
 
 // The settings, under sacreBLEU's names for them.
@@ -190,31 +191,36 @@ int run(const ScoreArguments& options) {
 
 }  // namespace
 
-void add_score_command(CommandLine& command_line) {
+Action define_score(CLI::App& command) {
   const auto options = std::make_shared<ScoreArguments>();
-  Command command =
-      command_line.add_command("score", "Scores by BLEU and chrF, as sacreBLEU does by default.",
-                               "attend translate run --input test.en | attend score test.de");
+  command.description("Scores by BLEU and chrF, as sacreBLEU does by default.");
+  command.footer("Example:\n  attend translate run --input test.en | attend score test.de");
   command
-      .add("REF", options->references, "Reference translations, as untokenized text, SGML or XML")
-      .required();
-  command.add("--input", options->input, "The translations to score (default: standard input)")
-      .shown_as("HYP");
-  command.add("--system", options->system, "Whose output to take from a WMT XML file")
-      .shown_as("NAME");
-  command.add("--lowercase", options->lowercase, "BLEU without regard to case");
+      .add_option("REF", options->references,
+                  "Reference translations, as untokenized text, SGML or XML")
+      ->required();
   command
-      .add("--tokenize", options->tokenize,
-           "For BLEU: 13a; none, for tokenized text; or hyphen-split, close to the paper's")
-      .shown_as("KIND");
-  command.add("--interval", options->interval, "Add a 95% bootstrap interval of BLEU");
+      .add_option("--input", options->input, "The translations to score (default: standard input)")
+      ->option_text("HYP");
+  command.add_option("--system", options->system, "Whose output to take from a WMT XML file")
+      ->option_text("NAME");
+  command.add_flag("--lowercase", options->lowercase, "BLEU without regard to case");
   command
-      .add("--compare", options->other,
-           "Test the difference in BLEU to these translations, by paired bootstrap")
-      .shown_as("HYP");
-  command.add("--resamples", options->resamples, "For both").range(100, 1e6);
-  command.add("--json", options->json, "Print JSON, with every digit");
-  command.on_run([options] { return run(*options); });
+      .add_option("--tokenize", options->tokenize,
+                  "For BLEU: 13a; none, for tokenized text; or hyphen-split, close to the paper's")
+      ->check(CLI::IsMember(tokenizers()))
+      ->option_text("KIND");
+  command.add_flag("--interval", options->interval, "Add a 95% bootstrap interval of BLEU");
+  command
+      .add_option("--compare", options->other,
+                  "Test the difference in BLEU to these translations, by paired bootstrap")
+      ->option_text("HYP");
+  command.add_option("--resamples", options->resamples, "For both")
+      ->check(between(100, 1e6))
+      ->capture_default_str();
+  command.add_flag("--json", options->json, "Print JSON, with every digit");
+
+  return [options] { return run(*options); };
 }
 
 }  // namespace attend

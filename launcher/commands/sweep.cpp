@@ -132,28 +132,36 @@ int run(const SweepArguments& arguments) {
 
 }  // namespace
 
-void add_sweep_command(CommandLine& command_line) {
-  Command command = command_line.add_command(
-      "sweep", "Trains a list of variations and prints a table. The same command again resumes.",
-      "attend sweep table3 --data data --out sweep");
+Action define_sweep(CLI::App& command) {
+  command.description(
+      "Trains a list of variations and prints a table. The same command again resumes.");
+  command.footer("Example:\n  attend sweep table3 --data data --out sweep");
   const auto arguments = std::make_shared<SweepArguments>();
-  command.add("sweep", arguments->sweep, "A YAML file, or a shipped sweep: table3, multi30k")
-      .required();
-  command.add("settings", arguments->overrides, "key=value, over what every variation says");
-  command.add("--data", arguments->data, "A folder from attend prepare")
-      .required()
-      .shown_as("DATA");
-  command.add("--out", arguments->out, "Gets a run for each variation").required().shown_as("DIR");
-  command.add("--workers", arguments->workers, "Ranks of each run").range(1, 4096).shown_as("N");
-  command.add("--table", arguments->table_only, "Train nothing, and print the table as it stands");
-  command.add("--json", arguments->json, "Print the table as JSON");
   command
-      .add("--arguments-of", arguments->index,
-           "For job scripts: only print train's arguments for variation I, from 0, each before a "
-           "NUL")
-      .range(0, 1e6)
-      .shown_as("I");
-  command.on_run([arguments] { return run(*arguments); });
+      .add_option("sweep", arguments->sweep, "A YAML file, or a shipped sweep: table3, multi30k")
+      ->required();
+  command.add_option("settings", arguments->overrides, "key=value, over what every variation says");
+  command.add_option("--data", arguments->data, "A folder from attend prepare")
+      ->required()
+      ->option_text("DATA");
+  command.add_option("--out", arguments->out, "Gets a run for each variation")
+      ->required()
+      ->option_text("DIR");
+  command.add_option("--workers", arguments->workers, "Ranks of each run")
+      ->check(between(1, 4096))
+      ->option_text("N");
+  command.add_flag("--table", arguments->table_only,
+                   "Train nothing, and print the table as it stands");
+  command.add_flag("--json", arguments->json, "Print the table as JSON");
+  command
+      .add_option(
+          "--arguments-of", arguments->index,
+          "For job scripts: only print train's arguments for variation I, from 0, each before a "
+          "NUL")
+      ->check(between(0, 1e6))
+      ->option_text("I");
+
+  return [arguments] { return run(*arguments); };
 }
 
 }  // namespace attend

@@ -53,30 +53,34 @@ int run(const TrainArguments& arguments) {
 
 }  // namespace
 
-void add_train_command(CommandLine& command_line) {
-  Command command = command_line.add_command(
-      "train", "Trains a model. The same command again resumes.",
-      "attend train tiny --data data --out run --workers 2 train.epochs=12");
+Action define_train(CLI::App& command) {
+  command.description("Trains a model. The same command again resumes.");
+  command.footer("Example:\n  attend train tiny --data data --out run --workers 2 train.epochs=12");
   const auto arguments = std::make_shared<TrainArguments>();
   TrainRequest& request = arguments->request;
   command
-      .add("config", request.config, "A YAML file, or a shipped config such as tiny, base or big")
-      .required();
-  command.add("settings", request.overrides, "key=value, over what the config says");
-  command.add("--data", request.data, "A folder from attend prepare").required().shown_as("DATA");
-  command.add("--out", request.out, "The run's folder").required().shown_as("RUN");
+      .add_option("config", request.config,
+                  "A YAML file, or a shipped config such as tiny, base or big")
+      ->required();
+  command.add_option("settings", request.overrides, "key=value, over what the config says");
+  command.add_option("--data", request.data, "A folder from attend prepare")
+      ->required()
+      ->option_text("DATA");
+  command.add_option("--out", request.out, "The run's folder")->required()->option_text("RUN");
   command
-      .add("--workers", arguments->workers,
-           "Ranks to start on this host; by default one a GPU, or one")
-      .range(1, 4096)
-      .shown_as("N");
-  command.add("--init", request.init, "A model that gives a new run its shape and weights")
-      .shown_as("MODEL");
+      .add_option("--workers", arguments->workers,
+                  "Ranks to start on this host; by default one a GPU, or one")
+      ->check(between(1, 4096))
+      ->option_text("N");
+  command.add_option("--init", request.init, "A model that gives a new run its shape and weights")
+      ->option_text("MODEL");
   command
-      .add("--max-restarts", arguments->max_restarts,
-           "After a failure, go on from the last checkpoint so many times")
-      .range(0, 1e6);
-  command.on_run([arguments] { return run(*arguments); });
+      .add_option("--max-restarts", arguments->max_restarts,
+                  "After a failure, go on from the last checkpoint so many times")
+      ->check(between(0, 1e6))
+      ->capture_default_str();
+
+  return [arguments] { return run(*arguments); };
 }
 
 }  // namespace attend

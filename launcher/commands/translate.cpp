@@ -140,63 +140,75 @@ int run(const TranslateArguments& arguments) {
 
 }  // namespace
 
-void add_translate_command(CommandLine& command_line) {
-  Command command =
-      command_line.add_command("translate", "Translates text, a line for each line.",
-                               "attend translate model --input test.en --output test.de");
+Action define_translate(CLI::App& command) {
+  command.description("Translates text, a line for each line.");
+  command.footer("Example:\n  attend translate model --input test.en --output test.de");
   const auto arguments = std::make_shared<TranslateArguments>();
   command
-      .add("models", arguments->models,
-           "A checkpoint, an averaged model or a run; several are an ensemble")
-      .required();
-  command.add("--input", arguments->input, "Source text; by default standard input")
-      .shown_as("FILE");
-  command.add("--output", arguments->output, "By default standard output").shown_as("FILE");
-  command.add("--beam", arguments->search.beam, "Hypotheses kept; 1 is greedy search")
-      .range(1, 1000);
-  command.add("--alpha", arguments->search.alpha, "Exponent of the length penalty").range(0, 10);
+      .add_option("models", arguments->models,
+                  "A checkpoint, an averaged model or a run; several are an ensemble")
+      ->required();
+  command.add_option("--input", arguments->input, "Source text; by default standard input")
+      ->option_text("FILE");
+  command.add_option("--output", arguments->output, "By default standard output")
+      ->option_text("FILE");
+  command.add_option("--beam", arguments->search.beam, "Hypotheses kept; 1 is greedy search")
+      ->check(between(1, 1000))
+      ->capture_default_str();
+  command.add_option("--alpha", arguments->search.alpha, "Exponent of the length penalty")
+      ->check(between(0, 10))
+      ->capture_default_str();
   command
-      .add("--length-penalty", arguments->penalty,
-           "paper: ((5 + length) / 6)^alpha; power: length^alpha")
-      .one_of({"paper", "power"})
-      .shown_as("KIND");
-  const Argument n_best =
+      .add_option("--length-penalty", arguments->penalty,
+                  "paper: ((5 + length) / 6)^alpha; power: length^alpha")
+      ->check(CLI::IsMember({"paper", "power"}))
+      ->option_text("KIND");
+  CLI::Option* const n_best =
       command
-          .add("--n-best", arguments->n_best,
-               "List so many for each line: line number, score, log-probability and text")
-          .range(1, 1000)
-          .shown_as("N");
-  const Argument sample =
-      command.add("--sample", arguments->sample, "Draw each token at random, in place of search");
-  command.add("--seed", arguments->seed, "Of the draws").range(0, 4294967295.0).needs(sample);
-  command.add("--temperature", arguments->sampling.temperature, "Divides the logits")
-      .range(0.01, 100)
-      .needs(sample);
-  command.add("--top-k", arguments->sampling.top_k, "Draw among so many likeliest; 0 is all")
-      .range(0, 1e6)
-      .needs(sample);
-  const Argument score = command
-                             .add("--score", arguments->given,
-                                  "Do not translate, but list the scores of these translations")
-                             .shown_as("FILE")
-                             .excludes(sample)
-                             .excludes(n_best);
+          .add_option("--n-best", arguments->n_best,
+                      "List so many for each line: line number, score, log-probability and text")
+          ->check(between(1, 1000))
+          ->option_text("N");
+  CLI::Option* const sample = command.add_flag("--sample", arguments->sample,
+                                               "Draw each token at random, in place of search");
+  command.add_option("--seed", arguments->seed, "Of the draws")
+      ->check(between(0, 4294967295.0))
+      ->capture_default_str()
+      ->needs(sample);
+  command.add_option("--temperature", arguments->sampling.temperature, "Divides the logits")
+      ->check(between(0.01, 100))
+      ->capture_default_str()
+      ->needs(sample);
   command
-      .add("--by-token", arguments->by_token,
-           "List each token's log-probability, in place of the text")
-      .needs(score);
-  command.add("--remove-bpe", arguments->remove_bpe,
-              "Join the subwords of a model that was trained on pre-split text");
+      .add_option("--top-k", arguments->sampling.top_k, "Draw among so many likeliest; 0 is all")
+      ->check(between(0, 1e6))
+      ->capture_default_str()
+      ->needs(sample);
+  CLI::Option* const score =
+      command
+          .add_option("--score", arguments->given,
+                      "Do not translate, but list the scores of these translations")
+          ->option_text("FILE")
+          ->excludes(sample)
+          ->excludes(n_best);
   command
-      .add("--batch-tokens", arguments->batch_tokens,
-           "Source tokens times the beam, at once; 0 suits the device")
-      .range(0, 1e6);
-  command.add("--device", arguments->device, "auto, cuda or cpu");
-  command.add("--precision", arguments->precision, "auto, fp32, bf16 or tf32");
-  command.add("--threads", arguments->threads, "By default one a core")
-      .range(1, 4096)
-      .shown_as("N");
-  command.on_run([arguments] { return run(*arguments); });
+      .add_flag("--by-token", arguments->by_token,
+                "List each token's log-probability, in place of the text")
+      ->needs(score);
+  command.add_flag("--remove-bpe", arguments->remove_bpe,
+                   "Join the subwords of a model that was trained on pre-split text");
+  command
+      .add_option("--batch-tokens", arguments->batch_tokens,
+                  "Source tokens times the beam, at once; 0 suits the device")
+      ->check(between(0, 1e6))
+      ->capture_default_str();
+  command.add_option("--device", arguments->device, "auto, cuda or cpu");
+  command.add_option("--precision", arguments->precision, "auto, fp32, bf16 or tf32");
+  command.add_option("--threads", arguments->threads, "By default one a core")
+      ->check(between(1, 4096))
+      ->option_text("N");
+
+  return [arguments] { return run(*arguments); };
 }
 
 }  // namespace attend
