@@ -57,6 +57,7 @@ add_subdirectory(report)
 add_subdirectory(train)
 add_subdirectory(launcher)
 add_subdirectory(demo)
+include(Layers)
 include(Install)
 
 if(ATTEND_TESTS)

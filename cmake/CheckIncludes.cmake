@@ -1,0 +1,35 @@
+# cmake -Droot=SOURCE -Dlayer=FOLDER -Duses=LIST -P CheckIncludes.cmake
+#
+# Fails if a file of the layer includes a header of one that it does not use. See Layers.cmake.
+cmake_minimum_required(VERSION 3.25)
+
+# A file's layer is the nearest folder above it that has a CMakeLists.txt.
+function(layer_of path result)
+  cmake_path(GET path PARENT_PATH folder)
+  while(folder AND NOT EXISTS ${root}/${folder}/CMakeLists.txt)
+    cmake_path(GET folder PARENT_PATH folder)
+  endwhile()
+  set(${result} "${folder}" PARENT_SCOPE)
+endfunction()
+
+file(GLOB_RECURSE files RELATIVE ${root} ${root}/${layer}/*.h ${root}/${layer}/*.cpp ${root}/${layer}/*.cu*)
+foreach(file IN LISTS files)
+  layer_of(${file} own)
+  if(NOT own STREQUAL layer)
+    continue()
+  endif()
+  file(STRINGS ${root}/${file} lines REGEX "^ *# *include")
+  foreach(line IN LISTS lines)
+    set(used "")
+    if(line MATCHES "[<\"](ATen|c10|torch)/")
+      set(used LibTorch)
+    elseif(line MATCHES "[<\"](mpi|nccl)\\.h")
+      set(used MPI)
+    elseif(line MATCHES "\"(.+)\"")
+      layer_of(${CMAKE_MATCH_1} used)
+    endif()
+    if(used AND NOT used STREQUAL layer AND NOT used IN_LIST uses)
+      message(SEND_ERROR "${file}: ${layer}/ may not use ${used}: ${line}")
+    endif()
+  endforeach()
+endforeach()
