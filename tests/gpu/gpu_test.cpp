@@ -5,9 +5,11 @@
 
 #include "core/device/precision.h"
 #include "decode/translator.h"
+#include "model/kernel_choice.h"
 #include "tests/support/collectives.h"
 #include "tests/support/rescoring.h"
 #include "tests/support/small_model.h"
+#include "tests/support/toy_method.h"
 #include "tests/support/trials.h"
 #include "train/replica.h"
 
@@ -34,9 +36,10 @@ class Gpu : public testing::Test {
   }
 
   // The loss and the gradient's norm of some steps of two micro-batches each.
-  static at::Tensor train(const Config& config, at::Device on) {
+  static at::Tensor train(const Config& config, at::Device on,
+                          const std::optional<TrainingMethod>& method = {}) {
     set_math_mode(config.train);
-    Replica replica(world(), config, method_for(config.train), 300, on);
+    Replica replica(world(), config, method.value_or(method_for(config.train)), 300, on);
     replica.initialize();
     Random random(world().rank());
     const at::Tensor results = at::zeros({12, 3}, at::kDouble);
@@ -58,11 +61,14 @@ class Gpu : public testing::Test {
         .comm = {.timeout_seconds = 60, .bucket_megabytes = 0.1}};
   }
 
-  void expect_trains_as_on_cpu(const Config& config, double tolerance) const {
+  static double relative_difference(const at::Tensor& found, const at::Tensor& expected) {
+    return found.div(expected).sub(1).abs().max().item<double>();
+  }
+
+  double difference_from_cpu(const Config& config) const {
     Config plain = small_config();
     plain.model = config.model;
-    EXPECT_LE(train(config, device).div(train(plain, at::kCPU)).sub(1).abs().max().item<double>(),
-              tolerance);
+    return relative_difference(train(config, device), train(plain, at::kCPU));
   }
 
   at::Device device = at::kCPU;
@@ -79,6 +85,8 @@ TEST_F(Gpu, AttentionKernelsMatchTheirReferenceAtEveryHeadSize) {
   const OpCheck& check = *std::ranges::find(all_op_checks(), "attention", &OpCheck::name);
   for (uint64_t seed = 0; seed < 16; ++seed) {
     const Trial trial = attention_trial(seed, device);
+    EXPECT_EQ(self_attention_path(kernels::cuda_kernels(), trial.model, trial.dtype),
+              ops::AttentionPath::kFused);
     EXPECT_LE(check.difference(kernels::cuda_kernels(), trial), trial.tolerance())
         << "seed " << seed;
   }
@@ -116,15 +124,22 @@ TEST_F(Gpu, TrainsAsOnCpuWithEveryBackEndAndOptimizer) {
     config.comm.shard_optimizer = (variant & 2) != 0;
     config.comm.backend = (variant & 4) != 0 ? Backend::kMpi : Backend::kNccl;
     SCOPED_TRACE(variant);
-    expect_trains_as_on_cpu(config, 2e-3);
+    EXPECT_LE(difference_from_cpu(config), 2e-3);
   }
+}
+
+TEST_F(Gpu, AnotherObjectiveAndOptimizerRunOnEveryBackEnd) {
+  Config config = small_config();
+  const at::Tensor expected = train(config, at::kCPU, toy_method());
+  config.comm.shard_optimizer = true;
+  EXPECT_LE(relative_difference(train(config, device, toy_method()), expected), 2e-3);
 }
 
 TEST_F(Gpu, TrainsEveryVariantAsOnCpu) {
   for (const ModelConfig& model : model_variants()) {
     Config config = small_config();
     config.model = model;
-    expect_trains_as_on_cpu(config, 2e-3);
+    EXPECT_LE(difference_from_cpu(config), 2e-3);
   }
 }
 
@@ -132,27 +147,28 @@ TEST_F(Gpu, Bf16FollowsFp32) {
   Config config = small_config();
   config.train.precision = Precision::kBf16;
   config.comm.wire = WireFormat::kBf16;
-  expect_trains_as_on_cpu(config, 3e-2);
+  const double difference = difference_from_cpu(config);
+  EXPECT_TRUE(difference > 1e-4 && difference < 3e-2) << difference;
 }
 
 TEST_F(Gpu, Bf16FollowsFp32WithEitherAttentionAndWithEveryOption) {
   Config config = small_config();
   config.train.precision = Precision::kBf16;
   config.train.attention = AttentionChoice::kLibrary;
-  expect_trains_as_on_cpu(config, 3e-2);
+  EXPECT_LE(difference_from_cpu(config), 3e-2);
   config.train.attention = AttentionChoice::kAttend;
   config.model.norm = NormPlace::kPre;
   config.model.attention_window = 3;
   config.model.attention_dropout = config.model.activation_dropout = 0.2;
   config.model.output_bias = true;
-  expect_trains_as_on_cpu(config, 3e-2);
+  EXPECT_LE(difference_from_cpu(config), 3e-2);
 }
 
 TEST_F(Gpu, Tf32FollowsFp32ButIsNotIt) {
   Config config = small_config();
   config.train.precision = Precision::kTf32;
   const double difference =
-      train(config, device).div(train(small_config(), device)).sub(1).abs().max().item<double>();
+      relative_difference(train(config, device), train(small_config(), device));
   EXPECT_TRUE(difference > 2e-6 && difference < 5e-3) << difference;
 }
 
