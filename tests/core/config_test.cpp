@@ -14,6 +14,13 @@ auto loading(const std::string& file, const std::vector<std::string>& overrides 
 
 TEST(Config, DefaultsAreThePapersBaseModel) {
   EXPECT_EQ(to_yaml(load_config("base")), to_yaml(Config{}));
+  const Config base;
+  EXPECT_EQ(base.model.norm, NormPlace::kPost);
+  EXPECT_EQ(base.model.activation, Activation::kRelu);
+  EXPECT_EQ(base.model.positions, Positions::kSinusoidal);
+  EXPECT_EQ(base.train.adam_beta1, 0.9);
+  EXPECT_EQ(base.train.adam_beta2, 0.98);
+  EXPECT_EQ(base.train.adam_epsilon, 1e-9);
   const Config big = load_config("big");
   EXPECT_EQ(big.model.d_model, 1024);
   EXPECT_EQ(big.model.key_size(), 64);

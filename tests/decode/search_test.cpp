@@ -143,5 +143,22 @@ TEST(Translator, AnEnsembleOfAModelWithItselfIsThatModel) {
   EXPECT_TRUE(twice[1].tokens.empty());
 }
 
+TEST(Translator, AnEnsembleAveragesProbabilities) {
+  const auto first = random_model(kSmallModel, 20);
+  const auto second = random_model(kSmallModel, 20, kernels::cpu_kernels(), /*seed=*/2);
+  const std::vector<Sentence> source{{5, 6, 7}};
+  const Hypothesis found = Translator({first.get(), second.get()}, kEnd, {}).translate(source)[0];
+  const auto by_token = [&](const Transformer& model) {
+    return Translator({&model}, kEnd, {}).score(source, {&found.tokens, 1})[0][0].by_token;
+  };
+  const auto of_first = by_token(*first);
+  const auto of_second = by_token(*second);
+  double expected = 0;
+  for (size_t i = 0; i < of_first.size(); ++i) {
+    expected += std::log((std::exp(of_first[i]) + std::exp(of_second[i])) / 2);
+  }
+  EXPECT_NEAR(found.log_probability, expected, 1e-3);
+}
+
 }  // namespace
 }  // namespace attend

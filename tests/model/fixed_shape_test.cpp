@@ -50,6 +50,7 @@ TEST(FixedShape, ARunMeetsFewShapesAndLittleFiller) {
 TEST(FixedShape, FillerChangesNeitherLossNorGradients) {
   Random random(1);
   const PackedBatch batch = random_batch(random, 7, 12, 29);
+  const PackedBatch earlier_batch = random_batch(random, 5, 6, 29);
   for (const ModelConfig& config : model_variants()) {
     for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
       const auto results = [&](const Inputs& inputs) {
@@ -58,7 +59,7 @@ TEST(FixedShape, FillerChangesNeitherLossNorGradients) {
                            model->parameters().buffers().gradients};
       };
       const FixedShape shape = fixed_shape_for(batch, config.length_limit());
-      Inputs reused(fill_to(shape, batch), /*dropout_key=*/4);
+      Inputs reused(fill_to(shape, earlier_batch), /*dropout_key=*/4);
       reused.assume_longest(shape.longest);
       reused.copy_from(Inputs(fill_to(shape, batch), /*dropout_key=*/5));
       EXPECT_LE(largest_difference(results(reused), results(Inputs(batch, /*dropout_key=*/5))),

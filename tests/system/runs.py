@@ -50,6 +50,11 @@ def column(run, name):
     return [line[name] for line in metrics(run)]
 
 
+def resumes(run):
+    """The steps after which it was resumed. A run that began anew could end in the same bits."""
+    return [line["resumed_after"] for line in metrics(run) if "resumed_after" in line]
+
+
 def status(run):
     return json.loads((run / "status.json").read_text())
 
@@ -60,6 +65,13 @@ def inspect(path, *flags):
 
 def weights_hash(path):
     return inspect(path)["weights_hash"]
+
+
+def validation_log_probabilities(model, data):
+    """Of each target token, by the decoder's path and in fp32."""
+    texts = "--input", data / "valid.source.txt", "--score", data / "valid.target.txt"
+    rows = attend("translate", model, *texts, "--by-token", "--device", "cpu").stdout
+    return [float(value) for row in rows.splitlines() for value in row.split("\t")[3].split()]
 
 
 def stored_tensors(folder):

@@ -1,6 +1,7 @@
 """Saving, resuming, averaging and inspecting."""
 
 import json
+import re
 import shutil
 
 import h5py
@@ -11,9 +12,11 @@ from runs import (
     assert_same_training,
     checkpoint,
     column,
+    fault,
     inspect,
     last_step,
     metrics,
+    resumes,
     saved_steps,
     status,
     train,
@@ -56,7 +59,9 @@ def test_a_resumed_run_ends_in_the_same_bits(data, unbroken, tmp_path):
 
 def test_a_run_resumes_exactly_at_an_epochs_end(data, unbroken, tmp_path):
     train(data, tmp_path, "train.epochs=1", ranks=2)
+    epoch_end = last_step(tmp_path)
     train(data, tmp_path, *SCHEDULE, ranks=2)
+    assert resumes(tmp_path) == [epoch_end]
     assert weights_hash(tmp_path) == weights_hash(unbroken)
 
 
@@ -64,6 +69,7 @@ def test_a_run_resumes_exactly_at_an_epochs_end(data, unbroken, tmp_path):
 def test_a_run_resumes_on_another_number_of_ranks(data, unbroken, tmp_path, ranks):
     run = crashed_after(8, unbroken, tmp_path / "run")
     train(data, run, *SCHEDULE, ranks=ranks)
+    assert resumes(run) == [8]
     assert_same_training(run, unbroken)
     assert inspect(run)["shards"] == ranks
 
@@ -98,7 +104,9 @@ def test_the_best_checkpoint_is_never_pruned(data, tmp_path):
 
 
 def test_saving_in_the_foreground_gives_the_same_files(data, unbroken, tmp_path):
-    train(data, tmp_path, *SCHEDULE, "checkpoint.background=false", ranks=2)
+    slow = fault("slow-disk", 0, seconds=0.3)
+    log = train(data, tmp_path, *SCHEDULE, "checkpoint.background=false", ranks=2, env=slow).stderr
+    assert float(re.findall(r"stood still for (\S+) s", log)[0]) >= 0.3
     for step in saved_steps(unbroken):
         for file in "shard-00000.h5", "shard-00001.h5", "model.h5":
             assert (checkpoint(tmp_path, step) / file).read_bytes() == (

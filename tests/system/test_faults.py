@@ -66,6 +66,7 @@ def test_a_killed_launcher_leaves_no_worker(data, tmp_path):
 
 
 def test_a_slow_save_is_not_taken_for_a_hang(data, tmp_path):
+    start = time.monotonic()
     train(
         data,
         tmp_path,
@@ -75,6 +76,7 @@ def test_a_slow_save_is_not_taken_for_a_hang(data, tmp_path):
         env=fault("slow-disk", 1, seconds=TIMEOUT + 4),
     )
     assert saved_steps(tmp_path) == [2]
+    assert time.monotonic() - start > TIMEOUT + 4, "the disk was not slow"
 
 
 def test_training_goes_on_while_a_checkpoint_is_written(data, tmp_path):
@@ -184,7 +186,7 @@ def micro_batch_tokens(result):
     return int(re.search(r"micro-batches of at most (\d+)", result.stderr)[1])
 
 
-def test_running_out_of_memory_on_one_rank_changes_no_update(data, undisturbed, tmp_path):
+def test_running_out_of_memory_on_one_rank_changes_no_step(data, undisturbed, tmp_path):
     result = train(
         data, tmp_path, "train.steps=11", ranks=2, env=fault("memory", 1, first=5, last=11)
     )
@@ -200,7 +202,7 @@ def test_the_probe_fits_the_micro_batch_to_the_tightest_rank(data, undisturbed, 
     assert_same_training(tmp_path, undisturbed)
 
 
-def test_a_nan_on_one_rank_costs_one_update(data, tmp_path):
+def test_a_nan_on_one_rank_costs_one_step(data, tmp_path):
     result = train(data, tmp_path, "train.steps=8", ranks=2, env=fault("nan", 1, first=4, last=4))
     assert "step 4: the gradient is not finite" in result.stderr
     assert [step for step, norm in enumerate(column(tmp_path, "grad_norm"), 1) if norm is None] == [

@@ -8,6 +8,7 @@ from runs import (
     column,
     inspect,
     metrics,
+    resumes,
     saved_steps,
     status,
     train,
@@ -49,6 +50,7 @@ def test_all_options_together_resume_exactly_and_match_the_reference(two_corpora
     assert column(whole, "epoch")[-1] > 1
     train(two_corpora, broken, *EVERYTHING, "train.steps=3", ranks=2)
     train(two_corpora, broken, *EVERYTHING, "train.steps=12", ranks=2)
+    assert resumes(broken) == [3]
     assert weights_hash(broken) == weights_hash(whole)
     assert moving_average(broken) == moving_average(whole) != weights_hash(whole)
 
@@ -91,6 +93,7 @@ def test_early_stopping_and_the_best_checkpoints(data, tmp_path):
     assert "train.moving_average" in no_average.stderr
 
     train(data, broken, *settings, f"train.steps={best + 2}")
+    (broken / "metrics.jsonl").unlink()  # the checkpoint alone decides
     for _ in "going on", "done already":
         train(data, broken, *settings)
     assert saved_steps(broken) == saved_steps(whole)

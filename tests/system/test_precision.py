@@ -2,7 +2,17 @@
 
 import pytest
 from conftest import attend
-from runs import assert_same_training, column, metrics, mpirun, status, train, weights_hash
+from runs import (
+    assert_same_training,
+    column,
+    metrics,
+    mpirun,
+    resumes,
+    status,
+    train,
+    validation_log_probabilities,
+    weights_hash,
+)
 
 BF16 = "train.precision=bf16"
 SHARDED = "comm.shard_optimizer=true"
@@ -31,31 +41,52 @@ def assert_near_but_not_equal(run, fp32):
     ],
 )
 def test_bf16_follows_fp32(data, fp32, tmp_path, settings):
-    train(data, tmp_path, "train.steps=20", *settings, ranks=2)
+    log = train(data, tmp_path, "train.steps=20", *settings, ranks=2).stderr
+    kernels = "reference" if "train.kernels=reference" in settings else "fused"
+    assert f"{'bf16' if BF16 in settings else 'fp32'}, {kernels} kernels" in log
     assert_near_but_not_equal(tmp_path, fp32)
 
 
 def test_a_checkpoint_resumes_in_either_precision(data, fp32, tmp_path):
     for steps, precision in (7, "fp32"), (14, "bf16"), (20, "fp32"):
-        train(data, tmp_path, f"train.steps={steps}", f"train.precision={precision}")
+        train(data, tmp_path, f"train.steps={steps}", f"train.precision={precision}", ranks=2)
+    assert resumes(tmp_path) == [7, 14]
+    assert column(tmp_path, "loss")[:7] == column(fp32, "loss")[:7]
+    assert column(tmp_path, "loss")[7] != column(fp32, "loss")[7]
     assert_near_but_not_equal(tmp_path, fp32)
 
 
 def test_a_bf16_run_resumes_to_the_same_bits(data, tmp_path):
     for run, steps in ("whole", 6), ("broken", 3), ("broken", 6):
-        train(data, tmp_path / run, f"train.steps={steps}", BF16, "train.valid_every=6")
+        train(data, tmp_path / run, f"train.steps={steps}", BF16)
+    assert resumes(tmp_path / "broken") == [3]
     assert weights_hash(tmp_path / "broken") == weights_hash(tmp_path / "whole")
-    assert metrics(tmp_path / "whole", "valid")[0]["bleu"] >= 0
+
+
+def test_validation_in_bf16_is_near_what_fp32_scores(data, tmp_path):
+    train(data, tmp_path, "train.steps=6", BF16, "train.valid_every=6")
+    tokens = validation_log_probabilities(tmp_path, data)
+    (valid,) = metrics(tmp_path, "valid")
+    assert 1e-6 < abs(valid["nll"] + sum(tokens) / len(tokens)) < 5e-3
 
 
 @pytest.mark.parametrize("ranks", [2, pytest.param(3, marks=pytest.mark.slow)])
 def test_a_checkpoint_resumes_sharded_or_not(data, fp32, tmp_path, ranks):
     for steps, settings in (6, [SHARDED]), (13, []), (20, [SHARDED]):
         train(data, tmp_path, f"train.steps={steps}", *settings, ranks=ranks)
+    assert resumes(tmp_path) == [6, 13]
     assert_same_training(tmp_path, fp32)
 
 
-def test_non_finite_updates_are_skipped_and_logged_until_the_run_gives_up(data, tmp_path):
+@pytest.mark.slow
+def test_a_sharded_checkpoint_resumes_on_any_number_of_ranks(data, fp32, tmp_path):
+    for steps, ranks in (4, 4), (8, 3), (12, 1), (16, 2), (20, 5):
+        train(data, tmp_path, f"train.steps={steps}", SHARDED, ranks=ranks)
+    assert resumes(tmp_path) == [4, 8, 12, 16]
+    assert_same_training(tmp_path, fp32)
+
+
+def test_non_finite_steps_are_skipped_and_logged_until_the_run_gives_up(data, tmp_path):
     explosive = ["train.peak_lr=10", "train.warmup_steps=1", "train.adam_beta2=0", "model.norm=pre"]
     result = train(data, tmp_path, "train.steps=300", *explosive, ranks=2, status=1)
     assert "all ranks skip this step" in (tmp_path / "train.log").read_text()

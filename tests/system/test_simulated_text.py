@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from conftest import attend
-from runs import column, metrics, saved_steps
+from runs import column, metrics, resumes, saved_steps
 from simulated import VERY_SMALL, replayed_steps, reported_steps, simulate
 
 pytestmark = pytest.mark.simulated
@@ -123,6 +123,7 @@ def test_older_cards_train_in_fp32_as_the_cpu_build_does(text, tmp_path, card):
 def test_a_gpus_run_goes_on_on_a_cpu(text, on_cpu, on_gpu, tmp_path):
     for name, origin in ("first", on_cpu), ("second", on_gpu):
         attend(*training(text, shutil.copytree(origin, tmp_path / name), 23))
+    assert resumes(tmp_path / "second")[-1] == 20
     assert column(tmp_path / "second", "loss") == pytest.approx(
         column(tmp_path / "first", "loss"), rel=5e-3
     )

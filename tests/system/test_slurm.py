@@ -12,6 +12,7 @@ from conftest import ROOT, attend
 from runs import (
     column,
     fault,
+    inspect,
     last_step,
     ranks_of,
     saved_steps,
@@ -138,7 +139,11 @@ def test_a_requeued_job_ends_with_the_model_of_an_unbroken_one(cluster, corpus, 
     assert "2 rank(s) on 2 host(s)" in cluster.log(job)
     assert column(run, "step") == list(range(1, 901))
     assert cluster.wait_for_end(scored) == ("COMPLETED", 0), cluster.log(scored)
-    assert json.loads((run / "average-3.score.json").read_text())["chrf"] > 0
+    assert inspect(run / "average-3")["averaged_steps"] == [700, 800, 900]
+    translations = attend("translate", run / "average-3", "--input", texts[0]).stdout
+    assert (run / "average-3.out").read_text() == translations
+    score = attend("score", texts[1], "--input", run / "average-3.out", "--json").stdout
+    assert json.loads((run / "average-3.score.json").read_text()) == json.loads(score)
 
     mpirun = ["salloc", "--nodes=2", "mpirun", "-np", 2, "--map-by", "node", "--bind-to", "none"]
     cluster.run(*mpirun, "attend", *train_arguments(data, tmp_path / "unbroken", *settings))

@@ -14,31 +14,38 @@ def bench(*arguments, **options):
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
-def test_bench_accounts_for_the_whole_update(tmp_path, ranks):
+def test_bench_accounts_for_the_whole_step(tmp_path, ranks):
     result = bench("--workers", ranks, "--vocab-size", 300, env={"TMPDIR": str(tmp_path)})
     assert result["setup"].startswith(f"{ranks} rank(s)") and 400 < result["target_tokens"] <= 600
-    speed = result["tokens_per_second"]
-    assert speed == pytest.approx(result["target_tokens"] / result["step_seconds"])
-    assert result["slowest_tokens_per_second"] <= speed <= result["fastest_tokens_per_second"]
-    assert {"matrix products", "attention", "loss", "Adam"} < result["op_seconds"].keys()
-    for parts in result["phase_seconds"], result["op_seconds"]:
-        assert min(parts.values()) >= 0
-        assert sum(parts.values()) == pytest.approx(result["step_seconds"])
+    phases, ops = result["phase_seconds"], result["op_seconds"]
+    # "other" is what the named parts leave, so it turns negative if a moment is counted twice.
+    assert phases.pop("other") >= 0 and ops.pop("other") >= 0
+    computing = {"forward and backward", "optimizer"}
+    assert phases.keys() == computing | {"waiting for data", "waiting for ranks"}
+    assert ops.keys() == {
+        *("matrix products", "projection biases", "bias and activation", "add and norm"),
+        *("embedding", "attention", "loss", "Adam"),
+    }
+    assert min(ops.values()) > 0
+    # Ops and phases have clocks of their own, and each op runs inside one of these phases.
+    assert sum(ops.values()) < sum(phases[name] for name in computing)
     assert not list(tmp_path.glob("*attend*"))
 
 
 def test_bench_counts_the_operations_of_the_formula(data, tmp_path):
     result = bench("--data", data, "--warm-up", 0, "--steps", 1)
     train(data, tmp_path / "run", "train.steps=1")
-    (update,) = metrics(tmp_path / "run")
+    (step,) = metrics(tmp_path / "run")
     d, d_ff, vocabulary = 32, 48, 500
     source = (4 * d * d + 2 * d * d_ff) + 2 * (2 * d * d)
     target = 2 * (6 * d * d + 2 * d * d_ff) + d * vocabulary
     counted = result["product_gflops"] * 1e9 * result["product_share"] * result["step_seconds"]
-    expected = 6 * (source * update["source_tokens"] + target * update["target_tokens"])
+    expected = 6 * (source * step["source_tokens"] + target * step["target_tokens"])
     assert counted == pytest.approx(expected)
-    assert update["product_share"] > 0
-    assert 0 < update["data_wait_share"] + update["rank_wait_share"] < 1
+    tokens = result["tokens_per_second"] * result["step_seconds"]
+    assert tokens == pytest.approx(step["target_tokens"])
+    assert step["product_share"] > 0
+    assert 0 < step["data_wait_share"] + step["rank_wait_share"] < 1
 
 
 def test_bench_refuses_bad_requests(data):
@@ -48,7 +55,7 @@ def test_bench_refuses_bad_requests(data):
 
 
 def test_the_stored_loss_curve_is_still_learned(tmp_path):
-    """The curve is that of LibTorch's products and the reference ops, before any tuning."""
+    """The curve is that of LibTorch's GEMMs and the reference ops, before any tuning."""
     curve = json.loads((FIXTURES / "loss_curve.json").read_text())
     data, run = FIXTURES / "v1" / "data", tmp_path / "run"
     attend("train", "tiny", "--data", data, "--out", run, *curve["settings"])

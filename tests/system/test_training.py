@@ -14,6 +14,7 @@ from runs import (
     status,
     train,
     train_arguments,
+    validation_log_probabilities,
     weights_hash,
 )
 
@@ -42,13 +43,27 @@ def alone(data, tmp_path_factory):
     ],
 )
 def test_speed_settings_do_not_change_the_training(data, alone, tmp_path, ranks, settings):
-    train(data, tmp_path, *TWENTY_STEPS, *settings, ranks=ranks)
+    log = train(data, tmp_path, *TWENTY_STEPS, *settings, ranks=ranks).stderr
+    assert f"{ranks} rank(s)" in log
+    assert ("micro-batches of at most 100\n" in log) == ("train.micro_batch_tokens=100" in settings)
+    assert ("reference kernels" in log) == ("train.kernels=reference" in settings)
     assert_same_training(tmp_path, alone)
     [ours], [theirs] = metrics(tmp_path, "valid"), metrics(alone, "valid")
     assert ours["nll"] == pytest.approx(theirs["nll"], abs=1e-4)
 
 
-@pytest.mark.parametrize("setting", ["model.dropout=0", "train.seed=2", "train.label_smoothing=0"])
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "model.dropout=0",
+        "model.attention_dropout=0.3",
+        "model.activation_dropout=0.3",
+        "model.attention_window=2",
+        "train.seed=2",
+        "train.label_smoothing=0",
+        "train.group_by_length=true",
+    ],
+)
 def test_other_settings_do(data, alone, tmp_path, setting):
     train(data, tmp_path, "train.steps=1", setting)
     assert column(tmp_path, "grad_norm")[0] != pytest.approx(
@@ -65,7 +80,7 @@ def test_mpirun_and_our_launcher_give_the_same_bits(data, tmp_path):
 
 def test_ranks_without_data_join_in(corpus, tmp_path):
     data = prepare_part(corpus, tmp_path, pairs=40, valid_pairs=2)
-    settings = ["train.steps=6", "train.batch_tokens=1", "train.valid_every=6"]  # a pair an update
+    settings = ["train.steps=6", "train.batch_tokens=1", "train.valid_every=6"]  # a pair a step
     train(data, tmp_path / "one", *settings)
     train(data, tmp_path / "three", *settings, ranks=3)
     assert_same_training(tmp_path / "three", tmp_path / "one")
@@ -93,7 +108,7 @@ def test_an_epoch_is_all_the_tokens_once(data, tmp_path):
 
 def test_the_run_folder(data, alone):
     assert (status(alone)["state"], status(alone)["step"]) == ("done", 20)
-    assert "step 20" in (alone / "train.log").read_text()
+    assert "step 20 | epoch" in (alone / "train.log").read_text()
     config = yaml.safe_load((alone / "config.yaml").read_text())
     assert (config["model"]["d_model"], config["train"]["adam_epsilon"]) == (32, 1e-9)
     first = metrics(alone)[0]
@@ -102,7 +117,8 @@ def test_the_run_folder(data, alone):
     assert first["nll"] == pytest.approx(math.log(500), abs=1)
     [valid] = metrics(alone, "valid")
     assert (valid["step"], valid["set"]) == (20, "valid")
-    assert valid["perplexity"] == pytest.approx(math.exp(valid["nll"]))
+    tokens = validation_log_probabilities(alone, data)
+    assert valid["perplexity"] == pytest.approx(math.exp(-sum(tokens) / len(tokens)), rel=1e-4)
 
 
 @pytest.mark.parametrize("launch", ["bare", "mpirun"])
@@ -139,3 +155,13 @@ def test_a_folder_of_other_things_is_not_overwritten(data, tmp_path):
     (tmp_path / "config.yaml").write_text("mine")
     assert "not a run" in train(data, tmp_path, "train.steps=1", status=2).stderr
     assert (tmp_path / "config.yaml").read_text() == "mine"
+
+
+def test_log_lines_fit_100_columns(data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = []
+    for steps in 2, 4:
+        settings = f"train.steps={steps}", "train.valid_every=2"
+        lines += train(data, "run", *settings, ranks=2).stderr.splitlines()
+    assert any("tokens/s" in line for line in lines) and any("BLEU" in line for line in lines)
+    assert [line for line in lines if len(line) > 100] == []

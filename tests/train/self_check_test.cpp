@@ -51,6 +51,7 @@ TEST(SelfCheck, IsAnErrorIfFusedKernelsWereAskedFor) {
 TEST(SelfCheck, WhatThrowsHasFailed) {
   FastPaths paths{kernels::cpu_kernels(), /*graphs=*/true};  // there are none on a CPU
   const std::vector<CheckResult> results = check_fast_paths(world(), small_trial(), paths);
+  EXPECT_EQ(std::ranges::count(results, "cuda_graphs", &CheckResult::name), 1);
   for (const CheckResult& result : results) {
     EXPECT_EQ(result.passed, result.name != "cuda_graphs") << result.name;
   }
