@@ -3,9 +3,10 @@
 import json
 import shutil
 
+import h5py
 import pytest
 from conftest import ROOT, attend
-from runs import column, inspect
+from runs import column, inspect, metrics
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -44,3 +45,19 @@ def test_stored_data_runs_and_models_open_and_go_on(version, tmp_path):
         "train.log_every=1",
     )
     assert column(run, "loss")[-3:] == pytest.approx(expected["next_losses"], abs=1e-4)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_released_sharded_run_resumes_and_stops_early_where_it_would_have(tmp_path, ranks):
+    """Three ranks saved it, before checkpoints held the count of validations without progress."""
+    run = shutil.copytree(FIXTURES / "v1-sharded", tmp_path / "run")
+    expected = json.loads((run / "expected.json").read_text())
+    assert inspect(run, "--verify")["weights_hash"] == expected["weights_hash"]
+    folders = "--data", FIXTURES / "v1" / "data", "--out", run
+    attend("train", run / "config.yaml", *folders, "--workers", ranks, "train.steps=100")
+
+    assert column(run, "loss") == pytest.approx(expected["losses"], abs=1e-4)
+    assert [line["step"] for line in metrics(run, "valid")] == expected["validated_steps"]
+    attend("average", run, "--moving-average", "--out", tmp_path / "average")
+    with h5py.File(tmp_path / "average" / "model.h5") as model:
+        assert model["embedding.weight"][-1] == pytest.approx(expected["last_row"], abs=1e-4)
