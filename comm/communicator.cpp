@@ -5,9 +5,18 @@
 namespace attend {
 namespace {
 
-constexpr int64_t kChunkElements = 1 << 24;  // MPI counts in 32 bits
+// MPI counts in 32 bits. Chunks are large, since only the owners within one send at a time.
+constexpr int64_t kChunkElements = 1 << 28;
 
 }  // namespace
+
+void Communicator::start(const Collective& collective, at::Tensor& buffer) {
+  const at::ScalarType type = buffer.scalar_type();
+  TORCH_CHECK(buffer.is_contiguous() &&
+                  (type == at::kFloat || type == at::kBFloat16 || type == at::kDouble),
+              "a collective needs a dense buffer of fp32, bf16 or fp64");
+  enqueue(collective, buffer);
+}
 
 void Communicator::all_reduce(at::Tensor& buffer) {
   start_all_reduce(buffer);

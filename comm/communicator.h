@@ -44,7 +44,10 @@ class Communicator {
     enum Kind { kAllReduce, kReduceScatter, kAllGather, kBroadcast } kind;
     std::vector<Range> shares;
   };
-  virtual void start(const Collective& collective, at::Tensor& buffer) = 0;
+
+ private:
+  void start(const Collective& collective, at::Tensor& buffer);
+  virtual void enqueue(const Collective& collective, at::Tensor& buffer) = 0;
 };
 
 // `auto` is NCCL for several ranks on GPUs, and else MPI.

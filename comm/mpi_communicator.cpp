@@ -26,7 +26,7 @@ class MpiCommunicator : public Communicator {
     MPI_Op_create(add_bf16, /*commute=*/1, &add_bf16_);
   }
 
-  void start(const Collective& collective, at::Tensor& buffer) override {
+  void enqueue(const Collective& collective, at::Tensor& buffer) override {
     if (group_.size() == 1) return;
     // Owned by this thread alone: freeing pinned memory queues work on the computing stream.
     auto on_host = std::make_unique<HostCopy>(buffer);

@@ -82,13 +82,13 @@ class NcclCommunicator : public Communicator {
   NcclCommunicator(const NcclCommunicator&) = delete;
   NcclCommunicator& operator=(const NcclCommunicator&) = delete;
 
-  void start(const Collective& collective, at::Tensor& buffer) override {
+  void enqueue(const Collective& collective, at::Tensor& buffer) override {
     // Both first: a caller starts the collective again if this runs out of memory.
     const Event inputs_ready = make_event();
     const Event done = make_event();
     check_cuda(cudaEventRecord(inputs_ready.get(), current_cuda_stream()));
     check_cuda(cudaStreamWaitEvent(stream_, inputs_ready.get(), 0));
-    call([&] { return enqueue(collective, buffer); });
+    call([&] { return launch(collective, buffer); });
     check_cuda(cudaEventRecord(done.get(), stream_));
     last_done_ = done;
     buffers_.push_back(buffer);
@@ -108,8 +108,8 @@ class NcclCommunicator : public Communicator {
   };
 
   // NCCL's own reduce-scatter and all-gather need equal shares, so each share is reduced to its
-  // rank, or broadcast from it. In a ring that puts about the same bytes on each link.
-  ncclResult_t enqueue(const Collective& collective, at::Tensor& buffer) const {
+  // rank, or broadcast from it. In a ring of N that takes an estimated N / (N - 1) times as long.
+  ncclResult_t launch(const Collective& collective, at::Tensor& buffer) const {
     auto* const all = static_cast<char*>(buffer.data_ptr());
     const ncclDataType_t type = type_of(buffer);
     if (collective.kind == Collective::kAllReduce) {
@@ -118,7 +118,7 @@ class NcclCommunicator : public Communicator {
     if (collective.kind == Collective::kBroadcast) {
       return ncclBroadcast(all, all, buffer.numel(), type, /*root=*/0, comm_, stream_);
     }
-    ncclResult_t result = ncclSuccess;
+    ncclResult_t result = ncclGroupStart();  // so that they share one kernel
     for (int owner = 0; owner < size_ && result == ncclSuccess; ++owner) {
       const Range share = collective.shares[owner];
       if (share.empty()) continue;
@@ -127,7 +127,8 @@ class NcclCommunicator : public Communicator {
                    ? ncclBroadcast(data, data, share.size(), type, owner, comm_, stream_)
                    : ncclReduce(data, data, share.size(), type, ncclSum, owner, comm_, stream_);
     }
-    return result;
+    const ncclResult_t launched = ncclGroupEnd();
+    return result == ncclSuccess ? launched : result;
   }
 
   // NCCL ignores the communicator in ncclGetLastError.

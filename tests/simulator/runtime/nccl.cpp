@@ -7,9 +7,12 @@
 
 #include <atomic>
 #include <cstring>
+#include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "tests/simulator/runtime/elements.h"
 #include "tests/simulator/runtime/graphs.h"
@@ -86,7 +89,14 @@ void run_collective(ncclComm& comm, const Collective& op) {
   --comm.unfinished;
 }
 
+// Inside a group, calls only take note. Nothing is queued before it ends.
+thread_local std::optional<std::vector<std::function<ncclResult_t()>>> open_group;
+
 ncclResult_t start(ncclComm_t comm, cudaStream_t stream, const Collective& op) {
+  if (open_group) {
+    open_group->emplace_back([=] { return start(comm, stream, op); });
+    return ncclSuccess;
+  }
   const bool connects = !comm->buffers.contains(op.kind);
   if (connects && !comm->for_calls.exchange("")) return ncclRemoteError;
   const Lock lock = lock_state();
@@ -152,6 +162,21 @@ ncclResult_t ncclCommAbort(ncclComm_t /*comm*/) {
 
 const char* ncclGetLastError(ncclComm_t /*comm*/) {
   return last_message;
+}
+
+ncclResult_t ncclGroupStart() {
+  require(!open_group, "nested groups are not simulated");
+  open_group.emplace();
+  return ncclSuccess;
+}
+
+ncclResult_t ncclGroupEnd() {
+  if (!open_group) return ncclInvalidUsage;
+  const auto calls = *std::exchange(open_group, {});
+  for (const auto& call : calls) {
+    if (const ncclResult_t result = call(); result != ncclSuccess) return result;
+  }
+  return ncclSuccess;
 }
 
 ncclResult_t ncclAllReduce(const void* send, void* receive, size_t count, ncclDataType_t type,
