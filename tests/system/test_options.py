@@ -60,6 +60,13 @@ def test_all_options_together_resume_exactly_and_match_the_reference(two_corpora
     assert "another order" in other.stderr
 
 
+def test_a_resume_that_regroups_the_pairs_says_so(data, tmp_path):
+    for steps, tokens, warns in (1, 600, False), (2, 600, False), (3, 500, True):
+        settings = f"train.steps={steps}", f"train.batch_tokens={tokens}"
+        log = train(data, tmp_path, "train.group_by_length=true", *settings).stderr
+        assert ("groups the pairs anew" in log) == warns
+
+
 def test_options_that_do_not_fit_the_data_are_refused(data, two_corpora, tmp_path):
     run = tmp_path / "run"
     assert "one for each" in train(data, run, "train.corpus_weights=1,2", status=2).stderr

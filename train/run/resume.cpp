@@ -22,6 +22,15 @@ void check_optimizer_state(const Optimizer& optimizer, const StoredModel& checkp
   }
 }
 
+void warn_if_regrouped(const TrainConfig& config, const Manifest& checkpoint) {
+  if (config.group_by_length && config.batch_tokens != checkpoint.config.train.batch_tokens &&
+      checkpoint.training->position.pair > 0) {
+    log::warn(
+        "with train.group_by_length, another train.batch_tokens groups the pairs anew.\n"
+        "  This epoch may repeat some of them, and leave others out");
+  }
+}
+
 // The migration of a checkpoint without `training.stopping`, whose run kept that in its metrics.
 StoppingState stopping_from_metrics(const Job& job, int64_t step) {
   StoppingState state;
@@ -93,6 +102,7 @@ std::optional<StoredModel> resume_run(World& world, const Job& job, Replica& rep
       world.on_first_rank([&] { found = stopping_from_metrics(job, loaded->manifest.step); });
       stopping = world.broadcast(found);
     }
+    warn_if_regrouped(job.config.train, loaded->manifest);
     return loaded;
   }
   throw JointError(
