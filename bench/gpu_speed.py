@@ -4,8 +4,8 @@
 
 Both train base and big with a vocabulary of 37,000 on synthetic sentences of WMT14's lengths, at
 25,000 tokens a step, the paper's, and at 3,125, one GPU's share of that among eight. Tokens are
-real target tokens. "Share" is the rate of the weights' matrix products over the rate that this
-device reaches on one large product. Whatever fails or runs out of time is named, and the rest
+real target tokens. "Share" is the rate of the weights' GEMMs over the rate that this
+device reaches on one large GEMM. Whatever fails or runs out of time is named, and the rest
 goes on.
 """
 
@@ -115,7 +115,7 @@ def main() -> int:
 
     peak = peak_flops(options.device)
     card = torch.cuda.get_device_name() if options.device == "cuda" else "CPU"
-    print(f"{card}: {peak / 1e12:.3g} TFLOP/s on one large product; PyTorch {torch.__version__}")
+    print(f"{card}: {peak / 1e12:.3g} TFLOP/s on one large GEMM; PyTorch {torch.__version__}")
     print(f"{'':20}{'ms/step':>9}{'tokens/s':>11}{'share':>7}{'GB':>7}{'ratio':>7}")
     complete = True
     for (shape, tokens), result in ours.items():

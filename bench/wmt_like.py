@@ -16,7 +16,7 @@ class Shape:
     heads: int
 
     def flops_a_token(self) -> int:
-        """Of the weights' matrix products, forward and backward, for a token on each side."""
+        """Of the weights' GEMMs, forward and backward, for a token on each side."""
         layer_pair = 12 * self.d_model**2 + 4 * self.d_model * self.d_ff
         return 6 * (self.layers * layer_pair + VOCABULARY_SIZE * self.d_model)
 

@@ -30,7 +30,7 @@ class Partition {
 
   bool is_sharded() const { return is_sharded_; }
   // What this rank's optimizer updates.
-  Range optimized() const { return is_sharded_ ? own_share() : layout_.all(); }
+  Range optimizer_range() const { return is_sharded_ ? own_share() : layout_.all(); }
 
  private:
   const FlatLayout& layout_;

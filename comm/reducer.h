@@ -11,7 +11,7 @@
 namespace attend {
 
 // Sums the flat gradient buffer over the ranks, in place and in buckets, from its end to its start:
-// the order in which backward finishes it. A rank gets the sums of partition.optimized().
+// the order in which backward finishes it. A rank gets the sums of partition.optimizer_range().
 class Reducer {
  public:
   Reducer(Communicator& communicator, const Partition& partition, at::Tensor& gradients,

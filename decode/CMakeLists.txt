@@ -1,7 +1,7 @@
 add_library(attend_decode STATIC
   beam_search.cpp
   load_model.cpp
-  sample_and_follow.cpp
+  sample_and_force.cpp
   translate_text.cpp
   translator.cpp)
 target_link_libraries(attend_decode PUBLIC attend_checkpoint attend_data attend_model)

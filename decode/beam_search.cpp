@@ -14,7 +14,7 @@ namespace {
 class Choices {
  public:
   explicit Choices(const ops::TopTokens& top) : count_(top.values.size(1)) {
-    const std::vector on_host = to_host({top.of_also, top.values, top.tokens});
+    const std::vector on_host = to_host({top.extra_value, top.values, top.tokens});
     of_end_ = on_host[0];
     values_ = on_host[1];
     tokens_ = on_host[2];

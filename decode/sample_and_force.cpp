@@ -1,4 +1,4 @@
-#include "decode/sample_and_follow.h"
+#include "decode/sample_and_force.h"
 
 #include <ATen/ops/searchsorted.h>
 #include <ATen/ops/tensor.h>
@@ -105,8 +105,8 @@ std::vector<Hypotheses> sample(const NextToken& next_token, std::span<const int6
   return walk(next_token, std::ssize(numbers), options.n_best, end_id, options, draw);
 }
 
-std::vector<Hypotheses> follow(const NextToken& next_token, std::span<const Sentence> outputs,
-                               TokenId end_id, const SearchOptions& options) {
+std::vector<Hypotheses> force_decode(const NextToken& next_token, std::span<const Sentence> outputs,
+                                     TokenId end_id, const SearchOptions& options) {
   const auto given = [&](std::span<const Walker> walkers, int64_t length, const at::Tensor& all) {
     return column_of(walkers, all.device(), [&](Walker walker) -> int64_t {
       const Sentence& output = outputs[walker.sentence];

@@ -21,7 +21,7 @@ std::vector<Hypotheses> sample(const NextToken& next_token, std::span<const int6
                                const SearchOptions& options, const SamplingOptions& sampling);
 
 // One hypothesis for each sentence: its given output, with the scores that search would give it.
-std::vector<Hypotheses> follow(const NextToken& next_token, std::span<const Sentence> outputs,
-                               TokenId end_id, const SearchOptions& options);
+std::vector<Hypotheses> force_decode(const NextToken& next_token, std::span<const Sentence> outputs,
+                                     TokenId end_id, const SearchOptions& options);
 
 }  // namespace attend

@@ -69,7 +69,7 @@ std::string list_row(int64_t line, const Hypothesis& scores, std::string_view te
 // The n-th hypothesis of a line is the n-th of each of its segments.
 std::string output_for(int64_t line, std::span<const Hypotheses> segments,
                        const Vocabulary& vocabulary, const TextOptions& options) {
-  size_t count = segments.empty() || !options.lists ? 1 : SIZE_MAX;
+  size_t count = segments.empty() || !options.n_best_rows ? 1 : SIZE_MAX;
   for (const Hypotheses& segment : segments) count = std::min(count, segment.size());
   std::string output;
   for (size_t n = 0; n < count; ++n) {
@@ -82,7 +82,7 @@ std::string output_for(int64_t line, std::span<const Hypotheses> segments,
       sums.log_probability += segment[n].log_probability;
       sums.score += segment[n].score;
     }
-    output += options.lists ? list_row(line, sums, text) : text + "\n";
+    output += options.n_best_rows ? list_row(line, sums, text) : text + "\n";
   }
   return output;
 }

@@ -14,7 +14,7 @@ inline constexpr int64_t kLongestSegment = 1024;  // tokens; search takes time q
 
 struct TextOptions {
   bool joins_subwords = false;  // undoes the BPE of a model that was trained on pre-split text
-  bool lists = false;           // a row for each hypothesis: line, score, log-probability, text
+  bool n_best_rows = false;     // a row for each hypothesis: line, score, log-probability, text
   std::optional<SamplingOptions> sampling;
 };
 

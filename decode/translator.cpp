@@ -80,7 +80,7 @@ std::vector<Hypotheses> Translator::score(std::span<const Sentence> sources,
   const auto force = [&](const NextToken& next_token, std::span<const int64_t> batch) {
     std::vector<Sentence> given(batch.size());
     std::ranges::transform(batch, given.begin(), [&](int64_t i) { return outputs[i]; });
-    return follow(next_token, given, end_id_, options_);
+    return force_decode(next_token, given, end_id_, options_);
   };
   return decode(sources, Purpose::kScore, force, done);
 }
@@ -145,7 +145,7 @@ std::vector<Hypotheses> Translator::decode_batch(std::span<const Sentence> sourc
     for (size_t i = 1; i < models_.size(); ++i) {
       log_sum = log_sum.logaddexp(logits_of(i).log_softmax(1, at::kFloat));
     }
-    return log_sum;
+    return log_sum;  // the caller's log-softmax makes this sum a mean
   };
 
   return method(next_token, batch);

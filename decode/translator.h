@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "data/vocabulary/vocabulary.h"
-#include "decode/sample_and_follow.h"
+#include "decode/sample_and_force.h"
 #include "model/transformer.h"
 
 namespace attend {

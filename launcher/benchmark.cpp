@@ -39,7 +39,7 @@ BenchmarkResult time_steps(World& world, const Config& config, const Dataset& da
                          .micro_batch_tokens = limit.tokens(),
                          .attention = replica.attention()};
 
-  forget_setup_memory(device);  // of the probe and the GEMMs
+  empty_cache_and_reset_peak(device);  // of the probe and the GEMMs
   Progress progress("Timing");
   double seconds = 0;
   TokenCounts tokens;

@@ -41,7 +41,7 @@ ExitStatus run_subcommand(const std::string& command, std::vector<std::string> a
     kill(child, signal);
   }
   const int code = WIFEXITED(status) ? WEXITSTATUS(status) : kFailed;
-  if (stop_was_asked || code == kStoppedEarly) return kStoppedEarly;
+  if (stop_was_asked || code == kInterrupted) return kInterrupted;
   return code == kDone || code == kBadInput ? static_cast<ExitStatus>(code) : kFailed;
 }
 

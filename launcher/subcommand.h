@@ -8,7 +8,7 @@
 namespace attend {
 
 // Runs `attend COMMAND ARGUMENTS...` as a child, and passes on the signals that ask for a stop.
-// After one of them the result is kStoppedEarly, however the child ended.
+// After one of them the result is kInterrupted, however the child ended.
 ExitStatus run_subcommand(const std::string& command, std::vector<std::string> arguments);
 
 }  // namespace attend

@@ -91,7 +91,7 @@ Ending run_mpirun(const std::vector<std::string>& command, const sigset_t& watch
   const int code = !WIFEXITED(status)             ? -1
                    : WEXITSTATUS(status) == kDone ? reported
                                                   : WEXITSTATUS(status);
-  if (code == kDone || code == kFailed || code == kBadInput || code == kStoppedEarly) {
+  if (code == kDone || code == kFailed || code == kBadInput || code == kInterrupted) {
     ending.status = code;
   }
   return ending;

@@ -54,13 +54,13 @@ void Parameters::add_layers(const std::string& name, int64_t count, bool attends
     layer.feed_forward.inner = add_projections(prefix, {{"inner", config_.d_ff}}, d_model);
     add_sublayer_end(prefix, config_.d_ff, layer.feed_forward);
   }
-  if (config_.norm == NormPlace::kPre) stack.final_norm = add_norm(name + ".final_norm");
+  if (config_.norm == NormPlace::kPre) stack.final_norm = add_gain_and_bias(name + ".final_norm");
 }
 
 void Parameters::add_sublayer_end(const std::string& prefix, int64_t input_width,
                                   Sublayer& sublayer) {
   sublayer.output = add_projections(prefix, {{"output", config_.d_model}}, input_width);
-  sublayer.norm = add_norm(prefix + "norm");
+  sublayer.norm = add_gain_and_bias(prefix + "norm");
   sublayer.dropout_site = dropout_sites_++;
 }
 
@@ -92,7 +92,7 @@ WeightAndBias Parameters::add_projections(const std::string& prefix,
   return {{buffers_, weight_offset, shape}, {buffers_, bias_offset, {total_width}}};
 }
 
-WeightAndBias Parameters::add_norm(const std::string& name) {
+WeightAndBias Parameters::add_gain_and_bias(const std::string& name) {
   const Shape shape{config_.d_model};
   const int64_t gain_offset = layout_.add(name + ".weight", shape, kVector);
   layout_.align();

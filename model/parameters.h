@@ -88,7 +88,7 @@ class Parameters {
   Parameter add_table(const std::string& name, int64_t rows, int64_t stored_rows);
   WeightAndBias add_projections(const std::string& prefix, const std::vector<Projection>& parts,
                                 int64_t input_width);
-  WeightAndBias add_norm(const std::string& name);
+  WeightAndBias add_gain_and_bias(const std::string& name);
   void add_sublayer_end(const std::string& prefix, int64_t input_width, Sublayer& sublayer);
   void add_layers(const std::string& name, int64_t count, bool attends_to_source, Stack& stack);
 

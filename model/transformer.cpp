@@ -125,7 +125,7 @@ Tensor Transformer::embed(const Stack& stack, const Sentences& input, int64_t po
 Tensor Transformer::self_attention(const SelfAttention& sublayer, const Tensor& x,
                                    const Sentences& input, bool causal) const {
   return residual(sublayer, x, input, [&](ops::Shared& from) {
-    return attention(project(from, sublayer.query_key_value), {}, input,
+    return attention(project(from, sublayer.query_key_value), /*keys_values=*/{}, input,
                      {heads_,
                       input.spans,
                       input.spans,
@@ -165,7 +165,9 @@ Tensor Transformer::attention(const ops::Projected& queries, const ops::Projecte
 }
 
 ops::Projected Transformer::project(ops::Shared& x, const WeightAndBias& projection) const {
-  return {ops::project(kernels_, x, projection.weight, {projection.bias}), projection.bias};
+  // The GEMM adds the bias, and attention's backward gives it its gradient.
+  return {ops::project(kernels_, x, projection.weight, ops::Epilogue{.bias = projection.bias}),
+          projection.bias};
 }
 
 Tensor Transformer::final_norm(const Stack& stack, const Tensor& x) const {

@@ -80,7 +80,7 @@ FastPaths checked_fast_paths(World& world, const Config& config, int64_t vocabul
   for (const std::string& slow : slow_paths(config, paths.kernels, trial)) {
     log::warn("slow path: {}", slow);
   }
-  forget_setup_memory(device);
+  empty_cache_and_reset_peak(device);
   return paths;
 }
 

@@ -14,7 +14,6 @@ ForwardBackward::ForwardBackward(Transformer& model, const Objective& objective,
 
 void ForwardBackward::run(const PackedBatch& batch, uint64_t dropout_key,
                           const GradientsReady& ready) {
-  constexpr size_t kMostCaptures = 128;
   const at::Device device = model_.device();
   if (!use_graphs_) {
     const Inputs inputs = Inputs(batch, dropout_key, device.is_cuda()).to(device);
@@ -28,23 +27,26 @@ void ForwardBackward::run(const PackedBatch& batch, uint64_t dropout_key,
     found->second.inputs.copy_from(inputs);
     return replay(found->second, ready);
   }
-  // A much larger shape would find few of the pool's blocks large enough, and take as much again.
-  const auto tokens = [](const FixedShape& of) { return of.source_tokens + of.target_tokens; };
-  // cuBLAS picks its kernels by the shape, so each shape may need some that are not loaded yet.
-  const bool needs_warm_up = !gpu::loads_kernels_while_capturing() && !warmed_up_.contains(shape);
-  if (captures_.empty() || captures_.size() == kMostCaptures || needs_warm_up ||
-      tokens(shape) > tokens(first_shape_) * 5 / 4) {
-    return start_captures(shape, inputs.to(device), ready);
-  }
+  if (!can_add_capture(shape)) return restart_captures(shape, inputs.to(device), ready);
   // Capturing runs nothing. So a new shape needs no memory but the pool's.
   model_.prepare_positions(shape.longest);
   replay(captures_.emplace(shape, capture(inputs.to(device))).first->second, ready);
 }
 
-// The first micro-batch runs eagerly, while there is no pool. That sets up what libraries set
-// up on first use, which must not live in the pool, and shows how large the pool has to be.
-void ForwardBackward::start_captures(const FixedShape& shape, const Inputs& inputs,
-                                     const GradientsReady& ready) {
+bool ForwardBackward::can_add_capture(const FixedShape& shape) const {
+  constexpr size_t kMostCaptures = 128;  // each holds memory of its own, outside the pool
+  if (captures_.empty() || captures_.size() == kMostCaptures) return false;
+  // cuBLAS picks its kernels by the shape, so each shape may need some that are not loaded yet.
+  if (!gpu::loads_kernels_while_capturing() && !warmed_up_.contains(shape)) return false;
+  // A much larger shape would find few of the pool's blocks large enough, and take as much again.
+  const auto tokens = [](const FixedShape& of) { return of.source_tokens + of.target_tokens; };
+  return tokens(shape) <= tokens(first_shape_) * 5 / 4;
+}
+
+// Drops all graphs and their pool, and runs this micro-batch eagerly. That sets up what libraries
+// set up on first use, which must not live in the pool, and shows how large the pool has to be.
+void ForwardBackward::restart_captures(const FixedShape& shape, const Inputs& inputs,
+                                       const GradientsReady& ready) {
   release_graphs();
   gpu::release_cached_memory();
   objective_.forward_backward(model_, inputs, sums_, ready);

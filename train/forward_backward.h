@@ -15,8 +15,7 @@ namespace attend {
 // finishes the step's hundreds of kernels faster than the host can launch them one by one.
 class ForwardBackward {
  public:
-  // `sums` are the objective's, which run() adds to, and `bucket_offsets`
-  // Reducer::bucket_offsets().
+  // `sums` are the objective's, which run() adds to. `bucket_offsets` are the Reducer's.
   ForwardBackward(Transformer& model, const Objective& objective, at::Tensor sums, bool use_graphs,
                   std::vector<int64_t> bucket_offsets);
 
@@ -39,7 +38,8 @@ class ForwardBackward {
     std::vector<Segment> segments;
   };
 
-  void start_captures(const FixedShape& shape, const Inputs& inputs, const GradientsReady& ready);
+  bool can_add_capture(const FixedShape& shape) const;
+  void restart_captures(const FixedShape& shape, const Inputs& inputs, const GradientsReady& ready);
   Capture capture(const Inputs& inputs);
   void replay(Capture& captured, const GradientsReady& ready);
 

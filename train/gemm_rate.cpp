@@ -12,7 +12,7 @@
 namespace attend {
 namespace {
 
-// The median over rounds of the three products that one matrix takes part in. There are at least
+// The median over rounds of the three GEMMs that one matrix takes part in. There are at least
 // two, and the median of two is the faster, so a cold first round does not count.
 double measure_rate(int64_t rows, int64_t inputs, int64_t outputs, at::TensorOptions options,
                     double seconds) {
@@ -52,7 +52,7 @@ GemmRate::GemmRate(const Transformer& transformer, int64_t micro_batch_tokens, d
              {d, model.d_ff, {encoder, decoder}},        {model.d_ff, d, {encoder, decoder}},
              {d, transformer.vocabulary_size(), {0, 1}}};
 
-  // Larger products are no faster, and would only take memory. A CPU's rate is that of fp32.
+  // Larger GEMMs are no faster, and would only take memory. A CPU's rate is that of fp32.
   // The vocabulary is padded as in the model.
   const at::Device device = transformer.device();
   const at::ScalarType type = transformer.parameters().embedding.compute_type();

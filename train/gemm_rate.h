@@ -7,7 +7,7 @@
 
 namespace attend {
 
-// The yardstick for a step: how long its products with the weights would take by themselves,
+// The yardstick for a step: how long its GEMMs with the weights would take by themselves,
 // forward and backward, in LibTorch's own BLAS on this rank's share of the machine.
 class GemmRate {
  public:

@@ -28,11 +28,11 @@ double replay_difference(const kernels::Kernels& kernels, const Trial& trial) {
   const int64_t middle = model.parameters().decoder.layers.front().first_offset;
 
   const at::Tensor sums = at::zeros({2}, at::dtype(at::kDouble).device(trial.device));
-  const auto results = [&](ForwardBackward& step, const PackedBatch& batch, uint64_t key) {
+  const auto results = [&](ForwardBackward& pass, const PackedBatch& batch, uint64_t key) {
     gradients.zero_();
     sums.zero_();
     at::Tensor at_middle;
-    step.run(batch, key, [&](int64_t offset) {
+    pass.run(batch, key, [&](int64_t offset) {
       if (offset == middle) at_middle = gradients.slice(0, middle).clone();
     });
     std::vector found{sums.clone(), at_middle};
@@ -48,18 +48,18 @@ double replay_difference(const kernels::Kernels& kernels, const Trial& trial) {
     for (int32_t& offset : side->offsets) offset = side->size() - offset;
   }
   const CrossEntropy objective(/*smoothing=*/0.1);
-  ForwardBackward step(model, objective, sums, /*use_graphs=*/true, {middle, 0});
+  ForwardBackward pass(model, objective, sums, /*use_graphs=*/true, {middle, 0});
   PackedBatch larger = compared;
   for (int64_t pair = 0; pair < 16; ++pair) {
     for (PackedSentences* side : {&larger.source, &larger.target}) side->add({}, 0);
   }
-  results(step, larger, 0);
-  results(step, reversed, 1);
-  const int64_t earlier_replays = step.replays();
-  const std::vector<at::Tensor> replayed = results(step, compared, 2);
-  if (step.replays() == earlier_replays) throw Error("no graph was replayed");
-  step.release_graphs();  // so the next runs eagerly
-  return largest_difference(replayed, results(step, compared, 2));
+  results(pass, larger, 0);
+  results(pass, reversed, 1);
+  const int64_t earlier_replays = pass.replays();
+  const std::vector<at::Tensor> replayed = results(pass, compared, 2);
+  if (pass.replays() == earlier_replays) throw Error("no graph was replayed");
+  pass.release_graphs();  // so the next runs eagerly
+  return largest_difference(replayed, results(pass, compared, 2));
 }
 
 }  // namespace attend

@@ -62,7 +62,7 @@ PendingResult Replica::step(int64_t number, const RankBatch& batch) {
   // Gradients accumulate over the micro-batches, and leave for the other ranks, bucket by bucket,
   // during the last one's backward. A rank without any micro-batch contributes zeros.
   clear(results_);
-  ran_out_of_memory_ = !finds_memory([&] {
+  ran_out_of_memory_ = !runs_without_oom([&] {
     const timing::Scope phase(timing::phases(), "forward and backward");
     for (const PackedBatch& micro_batch : batch.micro_batches) {
       const bool is_last = &micro_batch == &batch.micro_batches.back();
@@ -75,11 +75,14 @@ PendingResult Replica::step(int64_t number, const RankBatch& batch) {
     release_graphs();  // a bucket's bf16 copy may need their memory
     model_->parameters().buffers().gradients[0].fill_(NAN);
   }
+  // Ranks may have started different numbers of buckets. All start the rest first, so that the
+  // sums have the same place in every rank's order of collectives.
   reducer_.start_from(0);
   communicator_->start_all_reduce(sums_);
-  reducer_.finish();
+  reducer_.finish();  // the sums too
 
   // The sum is divided once, by the whole job's tokens, so how it was split does not matter.
+  // The learning rate goes by the step's number, and so counts skipped steps, as Adam does not.
   optimizer_.step(learning_rate(config_, number), 1.0 / batch.global_tokens.target, gradient_norm_);
   return {method_.objective->sum_names(), results_};
 }
@@ -95,8 +98,8 @@ void Replica::warm_up_collectives() {
   timing::phases().take();  // so that this wait is not charged to the first step
 }
 
-void Replica::with_room(const std::function<void()>& work) {
-  if (finds_memory(work)) return;
+void Replica::retry_without_graphs(const std::function<void()>& work) {
+  if (runs_without_oom(work)) return;
   if (uses_graphs()) {
     log::info("No memory is left beside the CUDA graphs, which will be captured anew");
   }
@@ -105,12 +108,12 @@ void Replica::with_room(const std::function<void()>& work) {
 }
 
 bool Replica::fits(const PackedBatch& batch) {
-  const bool fitted = finds_memory([&] {
+  const bool fitted = runs_without_oom([&] {
     const Inputs inputs = Inputs(batch, /*dropout_key=*/0).to(model_->device());
     method_.objective->forward_backward(*model_, inputs, sums_, /*ready=*/{});
   });
   clear(model_->parameters().buffers().gradients);
-  forget_setup_memory(model_->device());
+  empty_cache_and_reset_peak(model_->device());
   return fitted;
 }
 

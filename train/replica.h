@@ -25,7 +25,7 @@ class Replica {
           at::Device device);
 
   // Forward, backward, the gradients' sum over the ranks, and the optimizer. `number` counts from
-  // 1. It does not wait for a GPU.
+  // 1. With Adam and NCCL, or on one rank, a step whose graph exists does not wait for the GPU.
   PendingResult step(int64_t number, const RankBatch& batch);
   // Whether this rank did so in the last step. All ranks have then skipped it.
   bool ran_out_of_memory() const { return ran_out_of_memory_; }
@@ -36,7 +36,7 @@ class Replica {
   void release_graphs() { forward_backward_.release_graphs(); }
   // Runs `work`, and if it finds no memory beside the graphs' pool, once more without the graphs.
   // This rank may call it alone, and `work` must not communicate.
-  void with_room(const std::function<void()>& work);
+  void retry_without_graphs(const std::function<void()>& work);
 
   void initialize();
   void load_weights(const std::filesystem::path& folder, const Manifest& manifest);

@@ -128,7 +128,7 @@ void Trainer::prepare() {
     if (!world_.is_first()) return;
     metrics_.emplace(job_, point_.step, world_.size(), model.device(), std::move(rate));
   });
-  forget_setup_memory(model.device());
+  empty_cache_and_reset_peak(model.device());
   log::info("{}; steps of {} tokens, in micro-batches of at most {}", replica_.description(),
             config_.train.batch_tokens, micro_batch_->tokens());
   start_loader();
@@ -269,7 +269,7 @@ ExitStatus Trainer::finish() {
         [&] { job_.run.write_status(RunState::kStopped, point_.step, *stop_reason_); });
     log::info("Stopped after step {} ({}). The same command goes on from there", point_.step,
               *stop_reason_);
-    return kStoppedEarly;
+    return kInterrupted;
   }
   world_.on_first_rank([&] { job_.run.write_status(RunState::kDone, point_.step); });
   if (has_stopped_early(config_.train, point_)) {

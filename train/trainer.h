@@ -16,7 +16,7 @@
 
 namespace attend {
 
-// Checks the job, takes hold of its folder, and trains. Returns kDone, or kStoppedEarly after a
+// Checks the job, takes hold of its folder, and trains. Returns kDone, or kInterrupted after a
 // checkpoint if `stop_requested` was set on any rank or the time is up.
 ExitStatus run_job(World& world, const Job& job, at::Device device,
                    const std::atomic<bool>& stop_requested);

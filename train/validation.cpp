@@ -81,10 +81,10 @@ std::optional<ValidationResult> validate(World& world, Replica& replica,
     if (is_stopping()) return {};
     const Share share =
         share_of(set, {first, std::min(first + pairs_a_round, set.pairs.pairs())}, world);
-    replica.with_room(
+    replica.retry_without_graphs(
         [&] { nll += summed_nll(model, share, vocabulary.end_id(), options.micro_batch_tokens); });
     if (options.beam == 0 || !std::isfinite(nll)) continue;
-    replica.with_room(
+    replica.retry_without_graphs(
         [&] { counts += translate_and_count(model, vocabulary, share, options.beam); });
   }
   world.sum({&nll, 1});

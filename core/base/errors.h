@@ -8,7 +8,7 @@
 
 namespace attend {
 
-enum ExitStatus : int { kDone = 0, kFailed = 1, kBadInput = 2, kStoppedEarly = 75 };
+enum ExitStatus : int { kDone = 0, kFailed = 1, kBadInput = 2, kInterrupted = 75 };
 
 // Something went wrong that the user did not cause: a full disk, a dead rank. The message is all
 // that they see, so it says where, what was found, what was expected and what to do.

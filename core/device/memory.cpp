@@ -12,7 +12,7 @@
 
 namespace attend {
 
-bool finds_memory(const std::function<void()>& work) {
+bool runs_without_oom(const std::function<void()>& work) {
   try {
     work();
     return true;
@@ -30,7 +30,7 @@ bool finds_memory(const std::function<void()>& work) {
   }
 }
 
-void forget_setup_memory(at::Device device) {
+void empty_cache_and_reset_peak(at::Device device) {
   if (device.is_cuda()) gpu::forget_peak_memory(device.index());
 }
 

@@ -8,10 +8,10 @@
 namespace attend {
 
 // Runs `work`, and tells whether it got through without an allocation failing.
-bool finds_memory(const std::function<void()>& work);
+bool runs_without_oom(const std::function<void()>& work);
 
 // Gives a GPU back what LibTorch has cached, and starts the count of peak memory anew.
-void forget_setup_memory(at::Device device);
+void empty_cache_and_reset_peak(at::Device device);
 // On a CPU, the process's peak resident memory.
 int64_t peak_memory_bytes(at::Device device);
 

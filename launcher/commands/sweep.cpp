@@ -94,7 +94,7 @@ int train_all(const std::vector<Variation>& variations, const SweepArguments& ar
     if (is_done(variations[i], folder_of(variations[i], arguments))) continue;
     log::info("Variation {} of {}: {}", i + 1, variations.size(), variations[i].name);
     const int status = run_subcommand("train", train_arguments(variations[i], arguments));
-    if (status == kStoppedEarly) return status;
+    if (status == kInterrupted) return status;
     worst = std::max(worst, status);
   }
   return worst;

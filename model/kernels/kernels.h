@@ -156,10 +156,10 @@ struct TopTokens {
   int64_t classes;  // columns from here on are padding
   const void* logits;
   int64_t count;
-  int64_t also;     // a token whose log-probability is wanted in any case
-  float* values;    // [rows, count], likeliest first; NaN if a logit is
-  int64_t* tokens;  // [rows, count]
-  float* of_also;   // [rows]
+  int64_t extra_token;  // a token whose log-probability is wanted in any case
+  float* values;        // [rows, count], likeliest first; NaN if a logit is
+  int64_t* tokens;      // [rows, count]
+  float* extra_value;   // [rows]
 };
 
 // *total += the sum of the squares of `values`.
@@ -172,7 +172,7 @@ struct SumOfSquares {
 inline constexpr int kPartsOfNorm = 1024;
 
 // *norm = sqrt(*squared_norm) * gradient_scale, and *steps += 1 if that is finite.
-struct CountStep {
+struct NormAndCount {
   const double* squared_norm;
   double gradient_scale;
   double* norm;
@@ -287,7 +287,7 @@ struct Kernels {
   Kernel<ColumnSums> column_sums;
   Kernel<Totals> totals;
   Kernel<SumOfSquares> sum_of_squares;
-  Kernel<CountStep> count_step;
+  Kernel<NormAndCount> norm_and_count;
   Kernel<Adam> adam;
   void (*finish_sums)(std::span<const PartialSums>);  // whose totals all differ
 

@@ -26,7 +26,8 @@ void reference(AdamBuffers& buffers, const AdamStep& step) {
   update(buffers.first_moments, m);
   update(buffers.second_moments, v);
   if (Tensor& average = buffers.moving_average; average.defined()) {
-    const Tensor share = step.steps.to(at::kFloat).reciprocal().clamp_min(1 - step.average_decay);
+    const Tensor share =
+        step.steps.to(at::kFloat).reciprocal().clamp_min(1 - step.moving_average_decay);
     update(average, average.lerp(buffers.weights, share));
   }
   buffers.gradients.zero_();
@@ -41,7 +42,7 @@ void fused(const Kernels& kernels, AdamBuffers& buffers, const AdamStep& step, v
                 .gradient_scale = static_cast<float>(step.gradient_scale),
                 .clip_norm = static_cast<float>(step.clip_norm),
                 .weight_factor = static_cast<float>(1 - step.learning_rate * step.weight_decay),
-                .least_new_share = static_cast<float>(1 - step.average_decay),
+                .least_new_share = static_cast<float>(1 - step.moving_average_decay),
                 .norm = step.norm.const_data_ptr<double>(),
                 .steps = step.steps.const_data_ptr<int64_t>(),
                 .gradients = buffers.gradients.data_ptr<float>(),
@@ -80,15 +81,15 @@ void add_squares(const Kernels& kernels, const Tensor& values, Tensor& total) {
                           scratch.data_ptr<float>()});
 }
 
-void count_step(const Kernels& kernels, const Tensor& squared_norm, double gradient_scale,
-                Tensor& norm, Tensor& steps) {
+void norm_and_count(const Kernels& kernels, const Tensor& squared_norm, double gradient_scale,
+                    Tensor& norm, Tensor& steps) {
   const timing::Scope scope = timed("Adam");
-  if (kernels.count_step == nullptr) {
+  if (kernels.norm_and_count == nullptr) {
     steps.add_(norm.copy_(squared_norm.sqrt().mul(gradient_scale)).isfinite());
     return;
   }
-  kernels.count_step({squared_norm.const_data_ptr<double>(), gradient_scale,
-                      norm.data_ptr<double>(), steps.data_ptr<int64_t>()});
+  kernels.norm_and_count({squared_norm.const_data_ptr<double>(), gradient_scale,
+                          norm.data_ptr<double>(), steps.data_ptr<int64_t>()});
 }
 
 }  // namespace attend::ops

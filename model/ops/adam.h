@@ -24,7 +24,8 @@ struct AdamStep {
   double gradient_scale;
   double clip_norm = 0;
   double weight_decay = 0;
-  double average_decay = 0;  // early on the average is a plain mean, and so needs no start value
+  double moving_average_decay =
+      0;  // early on the average is a plain mean, and so needs no start value
   // Scalars on the device, so that the host need not wait to know whether to skip.
   at::Tensor norm;   // fp64: of all gradients, scaled. If it is not finite, no weight changes
   at::Tensor steps;  // int64: applied so far, this one included
@@ -34,8 +35,8 @@ struct AdamStep {
 void add_squares(const kernels::Kernels& kernels, const at::Tensor& values, at::Tensor& total);
 
 // Sets `norm` to that of the scaled gradients, and adds 1 to `steps` if it is finite.
-void count_step(const kernels::Kernels& kernels, const at::Tensor& squared_norm,
-                double gradient_scale, at::Tensor& norm, at::Tensor& steps);
+void norm_and_count(const kernels::Kernels& kernels, const at::Tensor& squared_norm,
+                    double gradient_scale, at::Tensor& norm, at::Tensor& steps);
 
 // Also clears the gradients.
 void adam(const kernels::Kernels& kernels, AdamBuffers& buffers, const AdamStep& step);

@@ -15,7 +15,7 @@ namespace {
 
 namespace autograd = torch::autograd;
 
-// An exception would end autograd's pass with steps still in its queue, whose gradients would then
+// An exception would end autograd's pass with nodes still in its queue, whose gradients would then
 // hold their memory for good. So the first is kept here, and the rest of the pass does nothing.
 thread_local std::exception_ptr backward_error;
 

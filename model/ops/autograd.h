@@ -45,7 +45,7 @@ class Shared {
 };
 
 // Returns `x`. Backward calls `action` when it is done with all that was computed after this call:
-// autograd runs its steps in the reverse order of their making.
+// autograd runs its nodes in the reverse order of their making.
 Tensor on_backward(const Tensor& x, std::function<void()> action);
 
 // Runs backward from `output` on the calling thread.

@@ -222,8 +222,10 @@ Tensors run_top_tokens(const Kernels& kernels, const Trial& trial) {
                             .to(trial.dtype)
                             .slice(1, 0, trial.vocabulary_size);
   const ops::TopTokens top = ops::top_tokens(
-      kernels, logits, std::min<int64_t>(1 + trial.seed % 12, trial.vocabulary_size), /*also=*/1);
-  return {top.values, logits.gather(1, top.tokens), top.of_also};  // equals may come in any order
+      kernels, logits, std::min<int64_t>(1 + trial.seed % 12, trial.vocabulary_size),
+      /*extra_token=*/1);
+  return {top.values, logits.gather(1, top.tokens),
+          top.extra_value};  // equals may come in any order
 }
 
 // With two readers of one input, so that one adds to the other's gradient.
@@ -256,11 +258,11 @@ Tensors run_adam(const Kernels& kernels, const Trial& trial) {
   for (const double start : {1.0, double{NAN}, 0.0, 0.0}) {
     Tensor squared_norm = at::full({}, start, step.norm.options());
     ops::add_squares(kernels, buffers.gradients.add_(random.floats(size)), squared_norm);
-    ops::count_step(kernels, squared_norm, step.gradient_scale, step.norm, step.steps);
+    ops::norm_and_count(kernels, squared_norm, step.gradient_scale, step.norm, step.steps);
     ops::adam(kernels, buffers, step);
     step.clip_norm = 0.2 * std::sqrt(size[0]);  // about a third of the norm
     step.weight_decay = 0.3;
-    step.average_decay = 0.6;
+    step.moving_average_decay = 0.6;
     buffers.moving_average = average;
   }
   return {step.norm,
@@ -337,8 +339,8 @@ std::span<const OpCheck> all_op_checks() {
       check_of<&Kernels::cross_entropy, &Kernels::totals>("output_loss", run_output_loss,
                                                           kTraining),
       check_of<&Kernels::top_tokens>("top_tokens", run_top_tokens),
-      check_of<&Kernels::adam, &Kernels::sum_of_squares, &Kernels::count_step>("adam", run_adam,
-                                                                               kTraining),
+      check_of<&Kernels::adam, &Kernels::sum_of_squares, &Kernels::norm_and_count>("adam", run_adam,
+                                                                                   kTraining),
   };
   return checks;
 }

@@ -77,7 +77,8 @@ void report_failures(std::span<const CheckResult> results, KernelChoice choice) 
   for (const auto& [name, passed, detail] : results) {
     if (passed) continue;
     const std::string failure = fmt::format("{} failed its self-check ({})", name, detail);
-    if (name == kGemmCheck) throw Error("{}. Try train.precision=fp32", failure);
+    if (name == kGemmCheck)
+      throw Error("{}. Try train.precision=fp32, or translate --precision fp32", failure);
     if (choice == KernelChoice::kFused) {
       throw Error("{}. train.kernels=auto goes on without it", failure);
     }

@@ -4,11 +4,12 @@
 
 namespace attend::ops {
 
-TopTokens top_tokens(const Kernels& kernels, const Tensor& logits, int64_t count, int64_t also) {
+TopTokens top_tokens(const Kernels& kernels, const Tensor& logits, int64_t count,
+                     int64_t extra_token) {
   if (kernels.top_tokens == nullptr) {
     const Tensor log_probabilities = logits.log_softmax(1, at::kFloat);
     const auto [values, tokens] = log_probabilities.topk(count, 1);
-    return {values, tokens, log_probabilities.select(1, also).contiguous()};
+    return {values, tokens, log_probabilities.select(1, extra_token).contiguous()};
   }
   const int64_t rows = logits.size(0);
   TopTokens top{empty_floats({rows, count}, logits),
@@ -19,10 +20,10 @@ TopTokens top_tokens(const Kernels& kernels, const Tensor& logits, int64_t count
                       .classes = input.size(1),
                       .logits = input.data_ptr(),
                       .count = count,
-                      .also = also,
+                      .extra_token = extra_token,
                       .values = top.values.data_ptr<float>(),
                       .tokens = top.tokens.data_ptr<int64_t>(),
-                      .of_also = top.of_also.data_ptr<float>()});
+                      .extra_value = top.extra_value.data_ptr<float>()});
   return top;
 }
 

@@ -1,4 +1,4 @@
-// Preloaded into attend by the system tests, to bring about faults that the product has no switch
+// Preloaded into attend by the system tests, to bring about faults that it has no switch
 // for. ATTEND_FAULT is "KIND RANK FIRST LAST": it strikes that rank (-1 is all) in those steps,
 // counted from 1 in this process. Start-up counts as step 1.
 //

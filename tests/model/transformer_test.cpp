@@ -1,5 +1,6 @@
 #include "model/transformer.h"
 
+#include <ATen/ops/ones_like.h>
 #include <gtest/gtest.h>
 
 #include <map>
@@ -40,6 +41,21 @@ TEST(Transformer, FusedAndReferenceAgreeForEveryVariantWithDropoutOn) {
     };
     EXPECT_LE(largest_difference(results(kernels::cpu_kernels()), results({})), 1e-4);
   }
+}
+
+TEST(Transformer, ALossInAtenCallsOnTheLogitsGivesTheFusedLossGradients) {
+  const auto fused = random_model(kSmallModel, kWords);
+  loss_and_backward(*fused, some_inputs(), /*smoothing=*/0);
+
+  const auto plain = random_model(kSmallModel, kWords);
+  const Inputs inputs = some_inputs();
+  const at::Tensor log_probabilities = plain->logits(plain->forward(inputs)).log_softmax(1);
+  const at::Tensor targets = inputs.targets().to(at::kLong).unsqueeze(1);
+  const at::Tensor loss = log_probabilities.gather(1, targets).sum().neg();
+  ops::backpropagate(loss, at::ones_like(loss));
+  EXPECT_LE(largest_difference(std::vector{plain->parameters().buffers().gradients},
+                               std::vector{fused->parameters().buffers().gradients}),
+            1e-4);
 }
 
 TEST(Transformer, GradientIsTheSlopeOfTheLoss) {

@@ -96,7 +96,7 @@ TEST(CudaCrossEntropy, MatchesItsTwinOnRowsTooWideForSharedMemory) {
 TEST(CudaTopTokens, TakesEqualsInOrderAndKeepsANan) {
   const at::Tensor logits = at::zeros({2, 3000});
   logits[1][1234].fill_(NAN);
-  const ops::TopTokens top = ops::top_tokens(own_kernels(), logits, 20, /*also=*/0);
+  const ops::TopTokens top = ops::top_tokens(own_kernels(), logits, 20, /*extra_token=*/0);
   EXPECT_TRUE(top.tokens[0].equal(at::arange(20)));
   EXPECT_TRUE(top.values[1].isnan().all().item<bool>());
   EXPECT_LT(top.tokens.max().item<int64_t>(), 3000);

@@ -17,7 +17,7 @@ It ends a program that breaks a rule of CUDA, and reports a step's launches, syn
   --slow KERNEL     kernels with this in their name take 100 times as long on the simulated clock
   --fault NAME      fabric-manager, network, no-memory-for-pool, no-memory-in-backward,
                     no-memory-in-libtorch, no-memory-in-cublas, frozen-key or attention-index
-  --step-at KERNEL  each launch of this begins a step; by default count_step_kernel
+  --step-at KERNEL  each launch of this begins a step; by default norm_and_count_kernel
   --report FOLDER   writes rank-N.json there: the counts of each step
 EOF
 }
@@ -50,7 +50,7 @@ cuda_of_driver() {
 # the build that ./run would choose on that machine.
 read_simulate_options() {
   local -A chosen=([card]=h100 [memory]="" [cards]=1 [driver]=580 [link]=230 [slow]="" [fault]=""
-    [step-at]=count_step_kernel [report]="")
+    [step-at]=norm_and_count_kernel [report]="")
   local values=0 description name capability multiprocessors shared gigabytes teraflops
   while [[ ${1:-} == --* ]]; do
     case $1 in

@@ -93,8 +93,9 @@ inline void expect_reducer_works(Communicator& communicator, const Computing& co
       reducer.start_from(ready.begin);
     }
     reducer.finish();
-    computing.later(
-        [&] { slice(kept, partition.optimized()).copy_(slice(gradients, partition.optimized())); });
+    computing.later([&] {
+      slice(kept, partition.optimizer_range()).copy_(slice(gradients, partition.optimizer_range()));
+    });
     if (sharded) communicator.all_gather(kept, partition);
 
     EXPECT_TRUE(kept.equal(sum_over_ranks(size, options))) << "sharded: " << sharded;

@@ -4,7 +4,7 @@
 #include "train/method.h"
 #include "train/optim/per_tensor_optimizer.h"
 
-// An optimizer and an objective that the product knows nothing of. docs/extending.md goes by them.
+// An optimizer and an objective that attend knows nothing of. docs/extending.md goes by them.
 namespace attend {
 
 // Momentum. A matrix moves by its velocity over that velocity's root mean square, which needs the
@@ -15,7 +15,7 @@ class NormalizedMomentum : public PerTensorOptimizer {
   bool needs_whole_matrices() const override { return true; }
 
  private:
-  void update(Rows& rows, double learning_rate, int64_t /*step*/) const override {
+  void update(Rows& rows, double learning_rate, int64_t /*applied_steps*/) const override {
     const at::Tensor velocity = rows.state.at("velocity").lerp_(rows.gradients, 0.1);
     const at::Tensor squares = velocity.square();
     const bool is_matrix = rows.parameter.role == ParameterRole::kMatrix;

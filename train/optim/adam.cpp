@@ -30,7 +30,7 @@ void Adam::step(const kernels::Kernels& kernels, OwnedParameters& parameters,
              .gradient_scale = step.gradient_scale,
              .clip_norm = step.clip_norm,
              .weight_decay = config_.weight_decay,
-             .average_decay = step.average_decay,
+             .moving_average_decay = step.moving_average_decay,
              .norm = step.gradient_norm,
              .steps = step.applied_steps});
 }

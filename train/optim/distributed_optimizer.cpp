@@ -17,7 +17,7 @@ DistributedOptimizer::DistributedOptimizer(const Optimizer& optimizer, const Tra
       model_(model),
       partition_(partition),
       communicator_(communicator),
-      owned_{partition.layout(), partition.optimized()} {
+      owned_{partition.layout(), partition.optimizer_range()} {
   const ops::FlatBuffers& buffers = model.parameters().buffers();
   owned_.weights = slice(buffers.weights, owned_.range);
   owned_.compute_weights = slice(buffers.compute_weights, owned_.range);
@@ -41,14 +41,14 @@ void DistributedOptimizer::step(double learning_rate, double gradient_scale,
   clear(squared_norm_);
   if (owns_any) ops::add_squares(kernels, owned_.gradients, squared_norm_);
   if (partition_.is_sharded()) communicator_.all_reduce(squared_norm_);
-  ops::count_step(kernels, squared_norm_, gradient_scale, gradient_norm, applied_steps_);
+  ops::norm_and_count(kernels, squared_norm_, gradient_scale, gradient_norm, applied_steps_);
 
   if (owns_any) {
     optimizer_.step(kernels, owned_,
                     {.learning_rate = learning_rate,
                      .gradient_scale = gradient_scale,
                      .clip_norm = config_.clip_norm,
-                     .average_decay = config_.moving_average,
+                     .moving_average_decay = config_.moving_average,
                      .gradient_norm = gradient_norm,
                      .applied_steps = applied_steps_});
   }

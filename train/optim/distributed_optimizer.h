@@ -10,7 +10,7 @@
 namespace attend {
 
 // Runs an Optimizer on this rank's part of the parameters, and holds its state for that part: all
-// of them, or with comm.shard_optimizer the rank's share. That state never leaves the rank.
+// of them, or with comm.shard_optimizer the rank's share. Sharded state is never gathered.
 class DistributedOptimizer {
  public:
   DistributedOptimizer(const Optimizer& optimizer, const TrainConfig& config, Transformer& model,

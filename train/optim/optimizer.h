@@ -11,7 +11,8 @@
 
 namespace attend {
 
-// The range of the flat buffers that this rank updates. Each tensor has range.size() elements.
+// The range of the flat buffers that this rank updates: all, unless the optimizer is sharded.
+// Each tensor has range.size() elements.
 struct OwnedParameters {
   const FlatLayout& layout;
   Range range;
@@ -24,9 +25,9 @@ struct OwnedParameters {
 
 struct OptimizerStep {
   double learning_rate;
-  double gradient_scale;  // 1 / the step's target tokens
-  double clip_norm;       // 0: none
-  double average_decay;
+  double gradient_scale;        // 1 / the step's target tokens
+  double clip_norm;             // 0: none
+  double moving_average_decay;  // train.moving_average
   // Scalars on the device, so that the host need not wait for the gradients.
   at::Tensor gradient_norm;  // fp64: of all ranks' scaled gradients, before clipping
   at::Tensor applied_steps;  // int64: those that were not skipped, this one included
@@ -37,7 +38,7 @@ class Optimizer {
  public:
   virtual ~Optimizer() = default;
 
-  // Each is one fp32 value for every parameter, zero at first, and a slot in checkpoints.
+  // Each is fp32 and of the weights' shape, zero at first, and a slot in checkpoints.
   virtual std::vector<std::string> state_names() const = 0;
   // Whether no matrix may be split between ranks. Embeddings may still be, between their rows.
   virtual bool needs_whole_matrices() const { return false; }

@@ -33,7 +33,7 @@ void PerTensorOptimizer::step(const kernels::Kernels& /*kernels*/, OwnedParamete
   parameters.compute_weights.copy_(parameters.weights);
   if (parameters.moving_average.defined()) {  // a plain mean at first, so it needs no start value
     parameters.moving_average.lerp_(parameters.weights,
-                                    std::max(1.0 / count, 1 - step.average_decay));
+                                    std::max(1.0 / count, 1 - step.moving_average_decay));
   }
   clear(parameters.gradients);
 }

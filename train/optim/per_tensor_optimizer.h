@@ -19,8 +19,8 @@ class PerTensorOptimizer : public Optimizer {
     at::Tensor gradients;  // scaled and clipped
     std::map<std::string, at::Tensor> state;
   };
-  // Changes the weights and the state in place. `step` counts from 1, without skipped steps.
-  virtual void update(Rows& rows, double learning_rate, int64_t step) const = 0;
+  // Changes the weights and the state in place. `applied_steps` includes this one.
+  virtual void update(Rows& rows, double learning_rate, int64_t applied_steps) const = 0;
 };
 
 }  // namespace attend

@@ -40,7 +40,7 @@ inline void top_tokens(const TopTokens& op) {
       });
       const float log_total = values[0] + std::log(sum_of(totals | nans));
       for (int64_t i = 0; i < op.count; ++i) values[i] -= log_total;
-      op.of_also[row] = logits[op.also] - log_total;
+      op.extra_value[row] = logits[op.extra_token] - log_total;
     }
   });
 }

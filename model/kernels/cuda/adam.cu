@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(kThreads) sum_of_squares_kernel(const SumOfSqu
   if (threadIdx.x == 0) op.scratch[blockIdx.x] = sum;
 }
 
-__global__ void count_step_kernel(const CountStep op) {
+__global__ void norm_and_count_kernel(const NormAndCount op) {
   if (threadIdx.x != 0) return;
   const double norm = sqrt(*op.squared_norm) * op.gradient_scale;
   *op.norm = norm;
@@ -79,8 +79,8 @@ void sum_of_squares(const SumOfSquares& op) {
   });
 }
 
-void count_step(const CountStep& op) {
-  launch<count_step_kernel>({dim3(1), kWarpSize}, op);
+void norm_and_count(const NormAndCount& op) {
+  launch<norm_and_count_kernel>({dim3(1), kWarpSize}, op);
 }
 
 void adam(const Adam& op) {

@@ -14,7 +14,7 @@ const Kernels& cuda_kernels() {
                            .column_sums = column_sums,
                            .totals = totals,
                            .sum_of_squares = sum_of_squares,
-                           .count_step = count_step,
+                           .norm_and_count = norm_and_count,
                            .adam = adam,
                            .finish_sums = finish_sums,
                            .attention_on_tensor_cores = true,

@@ -26,7 +26,7 @@ void column_sums(const ColumnSums& op);
 void finish_sums(std::span<const PartialSums> sums);
 void totals(const Totals& op);
 void sum_of_squares(const SumOfSquares& op);
-void count_step(const CountStep& op);
+void norm_and_count(const NormAndCount& op);
 void adam(const Adam& op);
 
 }  // namespace attend::kernels::cuda

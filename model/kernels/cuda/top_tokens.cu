@@ -45,7 +45,8 @@ __global__ void __launch_bounds__(kMostThreadsARow) top_tokens_kernel(const TopT
   LogSumExp log_sum;
   Rank offer = best_below(~Rank{0}, [&](const Floats<N>& x, int count) { log_sum.add(x, count); });
   const float log_total = log_sum.over_block();
-  if (threadIdx.x == 0) op.of_also[row] = static_cast<float>(logits[op.also]) - log_total;
+  if (threadIdx.x == 0)
+    op.extra_value[row] = static_cast<float>(logits[op.extra_token]) - log_total;
   for (int64_t place = row * op.count; place < (row + 1) * op.count; ++place) {
     if (block_reduce(offer, Larger{}) != offer) continue;
     op.tokens[place] = token_of(offer);
