@@ -1,13 +1,17 @@
-"""What a run costs beside its arithmetic, on two CPU ranks.
+"""What a run costs beside its arithmetic, on two CPU ranks unless it says otherwise.
 
-./run exec python bench/footprint.py [memory] [save] [growth]
+./run exec python bench/footprint.py [memory] [sharding] [save] [growth] [heap]
 
-memory  peak memory of a rank while `base` takes 25,000-token steps on Europarl
-save    how long saving `base` stalls training, beside a plain copy of the state
-growth  resident memory of `tiny`'s ranks at steps 200 and 2,000
+memory    peak memory of a rank while `base` takes 25,000-token steps on Europarl
+sharding  the same on four ranks and short steps, over a save and a resume, sharded and not
+save      how long saving `base` stalls training, beside a plain copy of the state
+growth    resident memory of `tiny`'s ranks at steps 200 and 2,000
+heap      the speed of `attend bench` with the tuned heap and with ATTEND_TUNE_HEAP=0
 """
 
+import json
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -34,7 +38,7 @@ def europarl(work: Path) -> Path:
     return data
 
 
-def training(config: str, data: Path, out: Path, *settings: str) -> list[str]:
+def training(config: str, data: Path, out: Path, *settings: str, ranks: int = 2) -> list[str]:
     return [
         "attend",
         "train",
@@ -44,7 +48,7 @@ def training(config: str, data: Path, out: Path, *settings: str) -> list[str]:
         "--out",
         str(out),
         "--workers",
-        "2",
+        str(ranks),
         *settings,
     ]
 
@@ -81,6 +85,34 @@ def memory(work: Path) -> None:
         f"base: {last['source_tokens']} + {last['target_tokens']} tokens a step, "
         f"{last['tokens_per_second']:.0f} tokens/s, at most {peak / 1e9:.2f} GB a rank"
     )
+
+
+def sharding(work: Path) -> None:
+    peaks = {}
+    for sharded in "false", "true":
+        out = work / "sharding"
+        settings = f"comm.shard_optimizer={sharded}", "train.batch_tokens=600", "train.log_every=1"
+        commands = [
+            training("base", europarl(work), out, *settings, f"train.steps={steps}", ranks=4)
+            for steps in (2, 4)
+        ]
+        peaks[sharded] = max(max(watch_ranks(each, out, "VmHWM").values()) for each in commands)
+        weights = 4 * json.loads(run("attend", "inspect", out, "--json").stdout)["parameters"]
+        shutil.rmtree(out)
+        print(f"base, comm.shard_optimizer={sharded}: at most {peaks[sharded] / 1e6:.0f} MB a rank")
+    saved = peaks["false"] - peaks["true"]
+    print(f"sharding saves {saved / weights:.2f} times the weights' {weights / 1e6:.0f} MB")
+
+
+def heap(_work: Path) -> None:
+    def speed(command: str, tuned: str) -> float:
+        output = run(*command.split(), env={"ATTEND_TUNE_HEAP": tuned}).stdout
+        return float(json.loads(output)["tokens_per_second"])
+
+    for case in "tiny --vocab-size 8000 --steps 20", "base train.batch_tokens=1500 --steps 2":
+        command = f"attend bench {case} --workers 2 train.device=cpu --json"
+        ratios = sorted(speed(command, "1") / speed(command, "0") for _ in range(3))
+        print(f"{case}: {ratios[1]:.2f} times as fast ({ratios[0]:.2f} to {ratios[2]:.2f})")
 
 
 def copy_seconds(size: int) -> float:
@@ -128,7 +160,7 @@ def growth(work: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"memory": memory, "save": save, "growth": growth}
+    parts = {part.__name__: part for part in (memory, sharding, save, growth, heap)}
     if not set(sys.argv[1:]) <= parts.keys():
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
