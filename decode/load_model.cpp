@@ -3,6 +3,7 @@
 #include <ATen/ops/from_blob.h>
 
 #include "checkpoint/model_files.h"
+#include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/log.h"
 #include "core/device/gpu.h"

@@ -57,6 +57,7 @@ def test_a_resumed_run_ends_in_the_same_bits(data, unbroken, tmp_path):
     assert weights_hash(run) == weights_hash(unbroken) != weights_hash(checkpoint(run, 16))
 
 
+@pytest.mark.slow
 def test_a_run_resumes_exactly_at_an_epochs_end(data, unbroken, tmp_path):
     train(data, tmp_path, "train.epochs=1", ranks=2)
     epoch_end = last_step(tmp_path)
@@ -157,6 +158,7 @@ def test_resuming_with_something_else_names_the_difference(corpus, data, unbroke
     assert column(run, "step") == list(range(1, 21))
 
 
+@pytest.mark.slow
 def test_init_gives_shape_and_weights_and_a_resume_ignores_it(data, unbroken, tmp_path):
     start = shutil.copytree(checkpoint(unbroken, 8), tmp_path / "start")
     settings = ["model.d_ff=64", "train.peak_lr=0", "--init", start]

@@ -181,6 +181,7 @@ def test_nothing_is_written_outside_the_folder(tmp_path, server):
     assert (tmp_path / "out" / "a.tsv").read_bytes() == BODY
 
 
+@pytest.mark.slow
 def test_bad_downloads_are_named_and_not_kept(tmp_path, server):
     command = describe(tmp_path, server.url + "/a.zip", "d/a.tsv")
     assert "404" in fetch(*command, status=1) and len(server.requests) == 1
@@ -204,6 +205,7 @@ def test_bad_downloads_are_named_and_not_kept(tmp_path, server):
     assert (tmp_path / "out" / "a.tsv").read_bytes() == BODY
 
 
+@pytest.mark.slow
 def test_mistakes_lose_nothing(tmp_path, server):
     assert "wmt14-en-de" in fetch("wmt14", "--out", tmp_path, status=2)
     assert "fetch --list" in fetch(

@@ -32,6 +32,7 @@ def test_the_version_names_the_libraries():
     assert re.search(r"[\d.]+$", libraries["MPI"])[0] in subprocess.getoutput("mpirun --version")
 
 
+@pytest.mark.slow
 def test_completion_and_an_example_in_every_help():
     script = attend("completion").stdout
 

@@ -44,6 +44,7 @@ def moving_average(run):
     return weights_hash(run / "moving")
 
 
+@pytest.mark.slow
 def test_all_options_together_resume_exactly_and_match_the_reference(two_corpora, tmp_path):
     whole, broken, plain = (tmp_path / name for name in ("whole", "broken", "plain"))
     train(two_corpora, whole, *EVERYTHING, "train.steps=12", ranks=2)

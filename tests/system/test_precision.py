@@ -47,6 +47,7 @@ def test_bf16_follows_fp32(data, fp32, tmp_path, settings):
     assert_near_but_not_equal(tmp_path, fp32)
 
 
+@pytest.mark.slow
 def test_a_checkpoint_resumes_in_either_precision(data, fp32, tmp_path):
     for steps, precision in (7, "fp32"), (14, "bf16"), (20, "fp32"):
         train(data, tmp_path, f"train.steps={steps}", f"train.precision={precision}", ranks=2)
@@ -56,6 +57,7 @@ def test_a_checkpoint_resumes_in_either_precision(data, fp32, tmp_path):
     assert_near_but_not_equal(tmp_path, fp32)
 
 
+@pytest.mark.slow
 def test_a_bf16_run_resumes_to_the_same_bits(data, tmp_path):
     for run, steps in ("whole", 6), ("broken", 3), ("broken", 6):
         train(data, tmp_path / run, f"train.steps={steps}", BF16)

@@ -58,6 +58,7 @@ def test_a_vocabulary_can_be_reused(tmp_path):
         assert again["vocabulary"] == first["vocabulary"]
 
 
+@pytest.mark.slow
 def test_bad_requests(tmp_path):
     train = "--train", *write(tmp_path)
     blank, empty = write(tmp_path, b"\n", b"\n", "blank"), write(tmp_path, b"", b"", "empty")
@@ -85,6 +86,7 @@ def test_too_small_a_vocabulary_names_the_smallest(tmp_path):
     assert manifest["vocabulary"]["size"] == smallest
 
 
+@pytest.mark.slow
 def test_only_prepared_data_is_overwritten_and_only_when_asked(tmp_path):
     data, train = tmp_path / "data", ("--train", *write(tmp_path))
     prepare(data, *train)

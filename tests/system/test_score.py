@@ -60,7 +60,7 @@ def test_wmt22_systems_get_their_known_scores(real_data, system, references, ble
     assert (found["bleu"], found["chrf"]) == pytest.approx((bleu, chrf), abs=0.001)
 
 
-@pytest.mark.parametrize("seeds", [range(25), pytest.param(range(25, 150), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(10), pytest.param(range(10, 150), marks=pytest.mark.slow)])
 def test_awkward_text_scores_as_in_sacrebleu(tmp_path, seeds):
     for seed in seeds:
         texts = awkward_corpus(random.Random(seed))

@@ -88,6 +88,7 @@ def test_odd_characters_never_shift_the_alignment(tmp_path):
     assert stored[7:] == SOURCE.decode().splitlines()
 
 
+@pytest.mark.slow
 def test_what_is_refused_has_its_cause_named(tmp_path):
     def cause(target):
         return refusal(tmp_path, "--train", *write(tmp_path, target=target))

@@ -71,6 +71,7 @@ def test_other_settings_do(data, alone, tmp_path, setting):
     )
 
 
+@pytest.mark.slow
 def test_mpirun_and_our_launcher_give_the_same_bits(data, tmp_path):
     attend(*train_arguments(data, tmp_path / "a", "train.steps=5"), prefix=mpirun(2))
     train(data, tmp_path / "b", "train.steps=5", ranks=2)
