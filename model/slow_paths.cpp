@@ -37,9 +37,10 @@ std::optional<std::string> slow_attention(const Config& config, const kernels::K
            why_not_fused_attention(kernels, trial);
   }
   return fmt::format(
-      "attention runs on the reference ops, which pad{},\n  and are several times slower:\n  {},\n "
-      " and "
-      "LibTorch's operator {}",
+      "attention runs on the reference ops, which pad{},\n"
+      "  and are several times slower:\n"
+      "  {},\n"
+      "  and LibTorch's operator {}",
       trial.trains && config.train.cuda_graphs ? ", allow no CUDA graphs" : "",
       why_not_fused_attention(kernels, trial), why_not_library_attention(kernels, trial.model));
 }

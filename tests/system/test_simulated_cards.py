@@ -66,9 +66,8 @@ def test_other_cards_find_their_code(card, driver):
 def test_the_log_names_each_slow_path_and_its_reason(data, tmp_path, settings, words):
     command = ["attend", "train", "tiny", "--data", data, "--out", tmp_path, "train.steps=2"]
     simulate(*command, "model.encoder_layers=1", "model.decoder_layers=1", *settings)
-    lines = [
-        line for line in (tmp_path / "train.log").read_text().splitlines() if "slow path" in line
-    ]
+    messages = (tmp_path / "train.log").read_text().replace("\n  ", " ").splitlines()
+    lines = [message for message in messages if "slow path" in message]
     assert any(all(word in line for word in words) for line in lines), lines
 
 

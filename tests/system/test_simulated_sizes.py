@@ -83,9 +83,7 @@ def test_older_cards_train_in_fp32_on_our_kernels(train, card, build):
     assert f"/cuda{build}/" in simulate("--card", card, "which", "attend").stdout
     folder, log = train("--card", card)
     assert "fp32, fused kernels, CUDA graphs" in log and "out of memory" not in log
-    assert (
-        "slow path: attention runs on LibTorch's operator, since attend's kernel needs bf16" in log
-    )
+    assert "attention runs on LibTorch's operator,\n  since attend's kernel needs bf16" in log
     step = replayed_steps(folder)[-1]
     assert step["stream_syncs"] == 0 and step["by_name"]["add_norm_backward_kernel<float, 8>"] >= 30
 
@@ -150,19 +148,21 @@ def test_the_sharded_optimizer_connects_before_memory_is_cached(train):
     settings = ["comm.shard_optimizer=true", "comm.wire=bf16", "train.batch_tokens=100000"]
     folder, log = train("--cards", 2, "--memory", 8, settings=settings, steps=4)
     assert "warning" not in log
-    assert replayed_steps(folder)[-1]["by_name"]["AllGather"] > 1
+    launches = replayed_steps(folder)[-1]["by_name"]
+    assert launches["Reduce"] > 1 and launches["Broadcast"] >= 1
 
 
-def test_a_sharded_save_finds_room_beside_the_graphs(train):
-    settings = [
-        "comm.shard_optimizer=true",
-        "train.micro_batch_tokens=12500",
-        "train.valid_every=0",
-    ]
-    roomy, _ = train("--cards", 2, settings=settings, steps=4, name="roomy")
-    step_bytes = replayed_steps(roomy)[-1]["peak_memory_bytes"]
-    _, log = train("--cards", 2, "--memory", step_bytes / 1e9 + 0.2, settings=settings, steps=4)
-    assert "No memory is left beside the CUDA graphs" in log and "warning" not in log
+def test_a_sharded_save_needs_no_room_beside_the_graphs_and_validation_makes_some(train):
+    def run(name, valid_every, *options):
+        settings = ["comm.shard_optimizer=true", "train.micro_batch_tokens=12500"]
+        settings.append(f"train.valid_every={valid_every}")
+        return train("--cards", 2, *options, settings=settings, steps=4, name=name)
+
+    step_gigabytes = replayed_steps(run("roomy", 0)[0])[-1]["peak_memory_bytes"] / 1e9
+    for name, valid_every in ("saves", 0), ("validates", 3):
+        _, log = run(name, valid_every, "--memory", step_gigabytes + 0.1)
+        assert ("No memory is left beside the CUDA graphs" in log) == (name == "validates")
+        assert "warning" not in log
 
 
 def test_a_slow_link_is_warned_of():
