@@ -86,7 +86,7 @@ std::vector<Range> deal(const GlobalBatch& batch, int64_t rank, int64_t ranks,
                         int64_t micro_batch_tokens) {
   Range left = even_part(batch, {0, std::ssize(batch.pairs)}, rank, ranks);
   std::vector<Range> micro_batches;
-  while (left.size() > 0) {
+  while (!left.empty()) {
     const auto [source, target] = batch.tokens(left);
     Range next = even_part(batch, left, 0, ceil_div(std::max(source, target), micro_batch_tokens));
     while (!batch.tokens(next).fit_in(micro_batch_tokens)) --next.end;
