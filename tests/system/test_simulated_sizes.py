@@ -83,7 +83,8 @@ def test_older_cards_train_in_fp32_on_our_kernels(train, card, build):
     assert f"/cuda{build}/" in simulate("--card", card, "which", "attend").stdout
     folder, log = train("--card", card)
     assert "fp32, fused kernels, CUDA graphs" in log and "out of memory" not in log
-    assert "attention runs on LibTorch's operator,\n  since attend's kernel needs bf16" in log
+    reason = "since attend's kernel needs bf16"
+    assert f"slow path: attention runs on LibTorch's operator,\n  {reason}" in log
     step = replayed_steps(folder)[-1]
     assert step["stream_syncs"] == 0 and step["by_name"]["add_norm_backward_kernel<float, 8>"] >= 30
 
@@ -149,7 +150,7 @@ def test_the_sharded_optimizer_connects_before_memory_is_cached(train):
     folder, log = train("--cards", 2, "--memory", 8, settings=settings, steps=4)
     assert "warning" not in log
     launches = replayed_steps(folder)[-1]["by_name"]
-    assert launches["Reduce"] > 1 and launches["Broadcast"] >= 1
+    assert launches["Reduce"] > 1 and launches["Broadcast"] > 1
 
 
 def test_a_sharded_save_needs_no_room_beside_the_graphs_and_validation_makes_some(train):
