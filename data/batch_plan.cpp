@@ -25,8 +25,18 @@ Range even_part(const GlobalBatch& batch, Range whole, int64_t index, int64_t pa
 
 }  // namespace
 
-TokenCounts BatchPlanner::tokens_of(int64_t pair) const {
-  return {corpus_.length(pair, Side::kSource) + 1, corpus_.length(pair, Side::kTarget) + 1};
+Side BatchPlanner::stored_side(int64_t pair, int64_t epoch, Side side) const {
+  if (epoch >= options_.both_directions_epochs) return side;
+  const uint64_t coin = derive_key("direction", {options_.seed, static_cast<uint64_t>(pair)});
+  if ((coin + epoch) % 2 == 0) return side;
+  return side == Side::kSource ? Side::kTarget : Side::kSource;
+}
+
+TokenCounts BatchPlanner::tokens_of(int64_t pair, int64_t epoch) const {
+  const auto tokens = [&](Side side) {
+    return corpus_.length(pair, stored_side(pair, epoch, side)) + 1;
+  };
+  return {tokens(Side::kSource), tokens(Side::kTarget)};
 }
 
 void BatchPlanner::group_stretch(const EpochOrder& order, DataPosition first) {
@@ -34,7 +44,7 @@ void BatchPlanner::group_stretch(const EpochOrder& order, DataPosition first) {
       by_length;  // the longer side, and the place in the epoch
   for (int64_t place = first.pair; place < std::min(first.pair + kStretchPairs, order.size());
        ++place) {
-    const auto [source, target] = tokens_of(order[place]);
+    const auto [source, target] = tokens_of(order[place], first.epoch);
     by_length.emplace_back(std::max(source, target), place);
   }
   std::ranges::sort(by_length);
@@ -42,12 +52,13 @@ void BatchPlanner::group_stretch(const EpochOrder& order, DataPosition first) {
   std::vector<std::vector<int64_t>> batches;
   for (TokenCounts tokens; const auto& [length, place] : by_length) {
     const int64_t pair = order[place];
-    if (batches.empty() || !(tokens + tokens_of(pair)).fit_in(options_.batch_tokens)) {
+    const TokenCounts own = tokens_of(pair, first.epoch);
+    if (batches.empty() || !(tokens + own).fit_in(options_.batch_tokens)) {
       batches.emplace_back();
       tokens = {};
     }
     batches.back().push_back(pair);
-    tokens = tokens + tokens_of(pair);
+    tokens = tokens + own;
   }
 
   const Permutation shuffle(
@@ -73,7 +84,7 @@ GlobalBatch BatchPlanner::plan(DataPosition start) {
   GlobalBatch batch{.next = start};
   for (int64_t& place = batch.next.pair; place < end; ++place) {
     const int64_t pair = options_.group_by_length ? stretch_[place % kStretchPairs] : order[place];
-    const TokenCounts with = batch.before.back() + tokens_of(pair);
+    const TokenCounts with = batch.before.back() + tokens_of(pair, start.epoch);
     if (!with.fit_in(options_.batch_tokens) && !batch.pairs.empty()) break;
     batch.pairs.push_back(pair);
     batch.before.push_back(with);

@@ -40,6 +40,7 @@ struct PlanOptions {
   int64_t batch_tokens;
   std::vector<double> corpus_weights;  // see EpochOrder
   bool group_by_length = false;
+  int64_t both_directions_epochs = 0;
 };
 
 // Takes pairs in the epoch's shuffled order until one more would put either side over
@@ -54,8 +55,12 @@ class BatchPlanner {
 
   GlobalBatch plan(DataPosition start);
 
+  // The corpus's side that serves as `side` of a pair in an epoch. While both directions are
+  // trained, half of the pairs are reversed, and in the next epoch the other half.
+  Side stored_side(int64_t pair, int64_t epoch, Side side) const;
+
  private:
-  TokenCounts tokens_of(int64_t pair) const;
+  TokenCounts tokens_of(int64_t pair, int64_t epoch) const;
   void group_stretch(const EpochOrder& order, DataPosition first);
 
   const Corpus& corpus_;

@@ -8,7 +8,7 @@ Corpus::Corpus(std::filesystem::path folder, const std::vector<CorpusRecord>& pa
     : folder_(std::move(folder)), counts_(total_of(parts)) {
   int64_t found = 0;
   for (const CorpusRecord& part : parts) {
-    pairs_by_part_.push_back(part.counts.pairs);
+    parts_.push_back(part.counts);
     for (const FileRecord& file : part.shards) {
       files_.push_back(file);
       first_pairs_.push_back(found);

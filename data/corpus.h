@@ -17,7 +17,7 @@ class Corpus {
   Corpus(std::filesystem::path folder, const std::vector<CorpusRecord>& parts);
 
   int64_t pairs() const { return counts_.pairs; }
-  const std::vector<int64_t>& pairs_by_part() const { return pairs_by_part_; }
+  const std::vector<CorpusCounts>& parts() const { return parts_; }
   int64_t tokens(Side side) const { return counts_.tokens[side]; }
   int32_t longest(Side side) const { return counts_.longest[side]; }  // from the manifest
 
@@ -42,7 +42,7 @@ class Corpus {
 
   std::filesystem::path folder_;
   CorpusCounts counts_;
-  std::vector<int64_t> pairs_by_part_;
+  std::vector<CorpusCounts> parts_;
   std::vector<FileRecord> files_;     // [shards]
   std::vector<Shard> shards_;         // [shards]
   std::vector<int64_t> first_pairs_;  // [shards]

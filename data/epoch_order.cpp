@@ -6,14 +6,14 @@ namespace attend {
 namespace {
 
 int64_t draws_from(const Corpus& corpus, std::span<const double> weights, size_t part) {
-  return std::llround(corpus.pairs_by_part()[part] * (weights.empty() ? 1.0 : weights[part]));
+  return std::llround(corpus.parts()[part].pairs * (weights.empty() ? 1.0 : weights[part]));
 }
 
 }  // namespace
 
 int64_t pairs_an_epoch(const Corpus& corpus, std::span<const double> weights) {
   int64_t pairs = 0;
-  for (size_t part = 0; part < corpus.pairs_by_part().size(); ++part) {
+  for (size_t part = 0; part < corpus.parts().size(); ++part) {
     pairs += draws_from(corpus, weights, part);
   }
   return pairs;
@@ -24,7 +24,8 @@ EpochOrder::EpochOrder(const Corpus& corpus, std::span<const double> weights, ui
     : size_(pairs_an_epoch(corpus, weights)),
       shuffle_(size_, derive_key("order", {seed, static_cast<uint64_t>(epoch)})) {
   int64_t first_pair = 0;
-  for (const int64_t pairs : corpus.pairs_by_part()) {
+  for (const CorpusCounts& part : corpus.parts()) {
+    const int64_t pairs = part.pairs;
     const uint64_t key = derive_key("sample", {seed, static_cast<uint64_t>(epoch), parts_.size()});
     parts_.push_back({first_pair, pairs, draws_from(corpus, weights, parts_.size()), {pairs, key}});
     first_pair += pairs;

@@ -1,6 +1,7 @@
 #include "data/loader.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/errors.h"
 #include "core/base/timing.h"
@@ -30,7 +31,10 @@ RankBatch Loader::load_next() {
   const Corpus& corpus = data_.training();
   const TokenId end = data_.vocabulary().end_id();
   const GlobalBatch global = planner_.plan(position_);
-  position_ = global.next;
+  const int64_t epoch = std::exchange(position_, global.next).epoch;
+  const auto sentence = [&](int64_t pair, Side side) {
+    return corpus.sentence(pair, planner_.stored_side(pair, epoch, side));
+  };
 
   RankBatch batch{.global_tokens = global.before.back(), .next = global.next};
   for (const Range range :
@@ -39,8 +43,8 @@ RankBatch Loader::load_next() {
     packed.first_source_token = global.before[range.begin].source;
     packed.first_target_token = global.before[range.begin].target;
     for (int64_t i = range.begin; i < range.end; ++i) {
-      packed.source.add(corpus.sentence(global.pairs[i], Side::kSource), end);
-      packed.target.add(corpus.sentence(global.pairs[i], Side::kTarget), end);
+      packed.source.add(sentence(global.pairs[i], Side::kSource), end);
+      packed.target.add(sentence(global.pairs[i], Side::kTarget), end);
     }
     check_ids(packed.source, data_);
     check_ids(packed.target, data_);

@@ -37,7 +37,7 @@ std::unique_ptr<Transformer> load_model(const fs::path& folder, const Vocabulary
     throw InputError("{} was trained with another vocabulary than the first model holds", folder);
   }
   const Config config{.model = manifest.config.model, .train = {.precision = precision}};
-  const at::ScalarType dtype = choose_precision(precision, device);
+  const at::ScalarType dtype = choose_precision(config.train, device);
   auto model = std::make_unique<Transformer>(
       config.model, vocabulary.size(), checked_kernels(config, vocabulary.size(), device, dtype));
   Parameters& parameters = model->parameters();

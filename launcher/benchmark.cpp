@@ -8,6 +8,7 @@
 #include "core/device/memory.h"
 #include "train/gemm_rate.h"
 #include "train/micro_batch_limit.h"
+#include "train/optim/learning_rate.h"
 #include "train/replica.h"
 
 namespace attend {
@@ -32,6 +33,7 @@ BenchmarkResult time_steps(World& world, const Config& config, const Dataset& da
     return limit.measure_gemm_rate(replica, /*seconds=*/0.5);
   };
   const GemmRate before = measure_rate();
+  const RunLength length(config.train, data.training());
   Loader loader(data, limit.loader_options(), {});
   BenchmarkResult result{.setup = fmt::format("{} rank(s) of {}, {}", world.size(),
                                               describe(device), replica.description()),
@@ -51,7 +53,7 @@ BenchmarkResult time_steps(World& world, const Config& config, const Dataset& da
     activity::begin(activity::Phase::kTraining, step);
     const Stopwatch clock;
     const RankBatch batch = loader.next();
-    const PendingResult pending = replica.step(step, batch);
+    const PendingResult pending = replica.step(step, batch, learning_rate(config, length, {.step = step - 1}));
     if (world.any(std::array{replica.ran_out_of_memory()})[0]) {
       throw JointError(kFailed, "out of memory: lower train.micro_batch_tokens");
     }

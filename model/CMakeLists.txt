@@ -7,6 +7,7 @@ add_library(attend_model STATIC
   sinusoids.cpp
   slow_paths.cpp
   transformer.cpp
+  kernels/cpu/bf16_tile.cpp
   kernels/cpu/kernels.cpp
   kernels/cpu/threads.cpp
   ops/adam.cpp
@@ -28,7 +29,7 @@ target_link_libraries(attend_model PUBLIC attend_device PRIVATE hwy::hwy OpenMP:
 set_source_files_properties(kernels/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 set(cuda_kernels adam.cu add_norm.cu attention_backward.cu attention_forward.cu bias_activation.cu
-  cached_attention.cu cross_entropy.cu embed.cu sums.cu top_tokens.cu kernels.cpp)
+  cached_attention.cu consistency.cu cross_entropy.cu embed.cu sums.cu top_tokens.cu kernels.cpp)
 list(TRANSFORM cuda_kernels PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/cuda/)
 set(ATTEND_CUDA_KERNELS ${cuda_kernels} PARENT_SCOPE) # the tests also run them on the CPU
 if(ATTEND_CUDA)

@@ -10,6 +10,12 @@
 
 namespace attend {
 
+// What sets a second pass over a batch apart from the first.
+struct Pass {
+  uint32_t number = 0;      // each draws dropout of its own
+  double token_cutoff = 0;  // the share of tokens whose embedding is set to zero
+};
+
 // One side of a batch as the model reads it.
 struct Sentences {
   at::Tensor tokens;     // int32 [tokens]
@@ -17,6 +23,16 @@ struct Sentences {
   ops::Spans spans;
   at::Tensor rng_state;  // see ops::Dropout; undefined for no dropout
   std::vector<at::Tensor>* attention_weights = nullptr;  // if set, gets those of each sub-layer
+  Pass pass;
+
+  // Sites below 2^16 are those of the sub-layers' outputs and of the embedding sums. Each has
+  // a second one 2^16 further on, for what is dropped inside.
+  ops::Dropout dropout(double rate, uint32_t site) const {
+    return {rate, site + (pass.number << 17), rng_state};
+  }
+  ops::Dropout inner_dropout(double rate, uint32_t site) const {
+    return dropout(rate, site + (1U << 16));
+  }
 };
 
 // A batch in a single int32 tensor, so that one copy takes it to a GPU, and views into that.

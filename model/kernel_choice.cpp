@@ -4,6 +4,8 @@
 
 #include <fstream>
 
+#include "core/device/precision.h"
+
 namespace attend {
 namespace {
 
@@ -21,6 +23,7 @@ kernels::Kernels choose_kernels(const TrainConfig& config, at::Device device) {
   if (config.kernels == KernelChoice::kReference) return {};
   kernels::Kernels chosen = device.is_cpu() ? kernels::cpu_kernels() : kernels::cuda_kernels();
   if (device.is_cpu() && has_tuned_blas()) chosen.gemm = nullptr;
+  if (uses_cpu_bf16_gemm(config, device)) chosen.gemm = kernels::cpu_bf16_gemm;
   if (device.is_cuda() && config.deterministic)
     chosen.embed.reset();  // its backward adds atomically
   return chosen;

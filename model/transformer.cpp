@@ -13,11 +13,6 @@ namespace {
 
 using at::Tensor;
 
-// Inside a sub-layer. Its site lies beyond those of all sub-layers' outputs.
-ops::Dropout inner_dropout(double rate, const Sublayer& sublayer, const Sentences& input) {
-  return {rate, sublayer.dropout_site + (1U << 16), input.rng_state};
-}
-
 // Returns x, the layer's input. When backward gets here the layer's gradients are complete, and
 // `ready` lets them travel to the other ranks while backward does the earlier layers.
 Tensor announce_gradients(const Layer& layer, const Tensor& x, const GradientsReady& ready) {
@@ -64,9 +59,11 @@ Tensor Transformer::decode(const Sentences& target, const Tensor& memory, const 
   return final_norm(decoder, x);
 }
 
-Tensor Transformer::forward(const Inputs& inputs, const GradientsReady& ready) const {
-  const Sentences source = inputs.source();
-  return decode(inputs.decoder_input(), encode(source, ready), source.spans, ready);
+Tensor Transformer::forward(const Inputs& inputs, const GradientsReady& ready, Pass pass) const {
+  Sentences source = inputs.source();
+  Sentences target = inputs.decoder_input();
+  source.pass = target.pass = pass;
+  return decode(target, encode(source, ready), source.spans, ready);
 }
 
 Tensor Transformer::logits(const Tensor& hidden) const {
@@ -94,7 +91,7 @@ Tensor Transformer::residual(const Sublayer& sublayer, const Tensor& x, const Se
   const auto branch = [&](ops::Shared& from) {
     return ops::Branch{ops::project(kernels_, body(from), sublayer.output.weight),
                        sublayer.output.bias,
-                       {config_.dropout, sublayer.dropout_site, input.rng_state}};
+                       input.dropout(config_.dropout, sublayer.dropout_site)};
   };
   ops::Shared skip(x);  // the residual reads it last, after the branch
   if (config_.norm == NormPlace::kPost) {
@@ -119,7 +116,7 @@ Tensor Transformer::embed(const Stack& stack, const Sentences& input, int64_t po
   // An imported model's decoder may start from <pad>, where the paper's starts from zero.
   const TokenId start = config_.pad_token == PadToken::kStart ? vocabulary_size_ - 1 : kNoToken;
   return ops::embed(kernels_, input.tokens, input.positions, parameters_.embedding, table,
-                    {config_.dropout, stack.dropout_site, input.rng_state}, start);
+                    {input.dropout(config_.dropout, stack.dropout_site), input.inner_dropout(input.pass.token_cutoff, stack.dropout_site)}, start);
 }
 
 Tensor Transformer::self_attention(const SelfAttention& sublayer, const Tensor& x,
@@ -130,7 +127,7 @@ Tensor Transformer::self_attention(const SelfAttention& sublayer, const Tensor& 
                       input.spans,
                       input.spans,
                       {causal, config_.attention_window},
-                      inner_dropout(config_.attention_dropout, sublayer, input)});
+                      input.inner_dropout(config_.attention_dropout, sublayer.dropout_site)});
   });
 }
 
@@ -143,7 +140,7 @@ Tensor Transformer::cross_attention(const CrossAttention& sublayer, const Tensor
                       target.spans,
                       source,
                       {},
-                      inner_dropout(config_.attention_dropout, sublayer, target)});
+                      target.inner_dropout(config_.attention_dropout, sublayer.dropout_site)});
   });
 }
 
@@ -151,7 +148,7 @@ Tensor Transformer::feed_forward(const FeedForward& sublayer, const Tensor& x,
                                  const Sentences& input) const {
   return residual(sublayer, x, input, [&](ops::Shared& from) {
     return ops::project_and_activate(kernels_, from, sublayer.inner, config_.activation,
-                                     inner_dropout(config_.activation_dropout, sublayer, input));
+                                     input.inner_dropout(config_.activation_dropout, sublayer.dropout_site));
   });
 }
 

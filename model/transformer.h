@@ -27,7 +27,7 @@ class Transformer {
 
   // The decoder's output for each target token, given the tokens before it: [tokens, d_model].
   // With grad mode on, autograd records it, and its backward will call `ready`.
-  at::Tensor forward(const Inputs& inputs, const GradientsReady& ready = {}) const;
+  at::Tensor forward(const Inputs& inputs, const GradientsReady& ready = {}, Pass pass = {}) const;
   // The embedding matrix, and the bias of the logits if there is one.
   WeightAndBias output_projection() const {
     return {parameters_.embedding, parameters_.output_bias};

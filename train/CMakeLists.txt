@@ -8,6 +8,7 @@ add_library(attend_train STATIC
   micro_batch_limit.cpp
   objective.cpp
   replica.cpp
+  run_length.cpp
   schedule.cpp
   stopping.cpp
   trainer.cpp
@@ -19,6 +20,7 @@ add_library(attend_train STATIC
   run/job.cpp
   run/lease.cpp
   run/metrics_log.cpp
+  run/plan_report.cpp
   run/preflight.cpp
   run/resume.cpp
   run/run_folder.cpp)

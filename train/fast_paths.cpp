@@ -70,7 +70,7 @@ FastPaths checked_fast_paths(World& world, const Config& config, int64_t vocabul
   if (device.is_cpu()) return paths;
 
   at::ScalarType dtype = at::kFloat;
-  world.together([&] { dtype = choose_precision(config.train.precision, device); });
+  world.together([&] { dtype = choose_precision(config.train, device); });
   const Trial trial = trial_for(config.model, vocabulary_size, device, dtype);
   const std::vector<CheckResult> results = check_fast_paths(world, trial, paths);
   world.together([&] { report_failures(results, config.train.kernels); });

@@ -40,7 +40,7 @@ double measure_rate(int64_t rows, int64_t inputs, int64_t outputs, at::TensorOpt
 
 }  // namespace
 
-GemmRate::GemmRate(const Transformer& transformer, int64_t micro_batch_tokens, double seconds) {
+GemmRate::GemmRate(const Transformer& transformer, int64_t passes, int64_t micro_batch_tokens, double seconds) {
   const ModelConfig& model = transformer.config();
   const int64_t d = model.d_model;
   const int64_t keys = model.heads * model.key_size();
@@ -59,6 +59,7 @@ GemmRate::GemmRate(const Transformer& transformer, int64_t micro_batch_tokens, d
   const int64_t rows = std::min<int64_t>(micro_batch_tokens, device.is_cuda() ? 8192 : 1024);
   const at::TensorOptions options = at::dtype(device.is_cuda() ? type : at::kFloat).device(device);
   for (Weights& shape : shapes_) {
+    shape.uses = {passes * shape.uses.source, passes * shape.uses.target};
     shape.operations_per_second = measure_rate(
         rows, shape.inputs,
         std::min<int64_t>(&shape == &shapes_.back() ? round_up(shape.outputs, 64) : shape.outputs,

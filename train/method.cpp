@@ -5,7 +5,13 @@
 namespace attend {
 
 TrainingMethod method_for(const TrainConfig& config) {
-  return {std::make_shared<CrossEntropy>(config.label_smoothing), std::make_shared<Adam>(config)};
+  TrainingMethod method{std::make_shared<CrossEntropy>(config.label_smoothing),
+                        std::make_shared<Adam>(config)};
+  if (config.consistency > 0) {
+    method.objective =
+        std::make_shared<SimCut>(config.label_smoothing, config.consistency, config.token_cutoff);
+  }
+  return method;
 }
 
 }  // namespace attend

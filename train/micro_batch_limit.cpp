@@ -17,14 +17,15 @@ constexpr const char* kTuningFile = "tuning.json";
 // Where to start probing. A CPU needs an estimate first: the system kills a process that takes too
 // much rather than refuse it. Its GEMMs gain next to nothing from more than 2,048 rows,
 // or in a large model from more than 512.
-int64_t first_guess(const ModelConfig& model, at::Device device, int64_t ranks_on_host) {
+int64_t first_guess(const Config& config, at::Device device, int64_t ranks_on_host) {
   if (device.is_cuda()) return 32768;
+  const ModelConfig& model = config.model;
   const int64_t attention =
       model.heads * 2 * (model.key_size() + model.value_size()) + 2 * model.d_model;
   const int64_t feed_forward = 2 * model.d_ff + 2 * model.d_model;
   const int64_t floats_a_token = model.encoder_layers * (attention + feed_forward) +
                                  model.decoder_layers * (2 * attention + feed_forward);
-  const auto bytes_a_token = static_cast<int64_t>(sizeof(float) * floats_a_token);
+  const auto bytes_a_token = static_cast<int64_t>(sizeof(float) * floats_a_token * config.train.passes());
   constexpr int64_t kEnoughBytes = 384 << 20;
   return std::clamp<int64_t>(host_memory_bytes() / ranks_on_host / 2 / bytes_a_token, 1,
                              std::clamp<int64_t>(kEnoughBytes / bytes_a_token, 512, 2048));
@@ -78,7 +79,7 @@ MicroBatchLimit::MicroBatchLimit(World& world, const Config& config, const Corpu
 int64_t MicroBatchLimit::probe(Replica& replica) const {
   // Graphs add filler, and their pool grows a little with the shapes.
   const double headroom = replica.uses_graphs() ? 1.25 : 1.125;
-  int64_t tokens = first_guess(config_.model, replica.model().device(), world_.local_size());
+  int64_t tokens = first_guess(config_, replica.model().device(), world_.local_size());
   while (tokens > longest_ &&
          !replica.fits(worst_batch(headroom * std::min(tokens, most_needed_), longest_, corpus_))) {
     tokens = std::min(tokens, most_needed_) * 3 / 4;
@@ -89,14 +90,14 @@ int64_t MicroBatchLimit::probe(Replica& replica) const {
 Loader::Options MicroBatchLimit::loader_options() const {
   const TrainConfig& train = config_.train;
   return {{static_cast<uint64_t>(train.seed), train.batch_tokens, train.corpus_weights,
-           train.group_by_length},
+           train.group_by_length, train.both_directions_epochs},
           tokens_,
           world_.rank(),
           world_.size()};
 }
 
 GemmRate MicroBatchLimit::measure_gemm_rate(const Replica& replica, double seconds) const {
-  return {replica.model(), std::min(tokens_, most_needed_), seconds};
+  return {replica.model(), config_.train.passes(), std::min(tokens_, most_needed_), seconds};
 }
 
 void MicroBatchLimit::shrink() {

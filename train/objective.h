@@ -40,6 +40,23 @@ class CrossEntropy : public Objective {
   double smoothing_;
 };
 
+// SimCut (Gao et al. 2022): that, plus `weight` times the KL divergence of the prediction from that
+// of a second pass, which draws its own dropout and lacks a share of the tokens on both sides.
+class SimCut : public Objective {
+ public:
+  SimCut(double smoothing, double weight, double token_cutoff)
+      : smoothing_(smoothing), weight_(weight), token_cutoff_(token_cutoff) {}
+
+  std::vector<std::string> sum_names() const override { return {"loss", "nll", "kl"}; }
+  void forward_backward(Transformer& model, const Inputs& inputs, at::Tensor& sums,
+                        const GradientsReady& ready) const override;
+
+ private:
+  double smoothing_;
+  double weight_;
+  double token_cutoff_;
+};
+
 // Summed over the batch's target tokens, without dropout or gradients. Waits for the device.
 double negative_log_likelihood(const Transformer& model, const PackedBatch& batch);
 

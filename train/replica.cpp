@@ -13,7 +13,6 @@
 #include "core/device/memory.h"
 #include "core/device/precision.h"
 #include "model/kernel_choice.h"
-#include "train/optim/learning_rate.h"
 
 namespace attend {
 namespace {
@@ -22,7 +21,7 @@ std::unique_ptr<Transformer> make_model(World& world, const Config& config, int6
                                         const kernels::Kernels& kernels, at::Device device) {
   auto model = std::make_unique<Transformer>(config.model, vocabulary_size, kernels);
   world.together([&] {
-    model->parameters().allocate(device, choose_precision(config.train.precision, device),
+    model->parameters().allocate(device, choose_precision(config.train, device),
                                  /*with_gradients=*/true);
   });
   return model;
@@ -54,7 +53,7 @@ Replica::Replica(World& world, const Config& config, TrainingMethod method, int6
   if (device.is_cuda()) warm_up_collectives();
 }
 
-PendingResult Replica::step(int64_t number, const RankBatch& batch) {
+PendingResult Replica::step(int64_t number, const RankBatch& batch, double learning_rate) {
   const uint64_t dropout_key = derive_key(
       "dropout", {static_cast<uint64_t>(config_.train.seed), static_cast<uint64_t>(number)});
   const GradientsReady send = [&](int64_t offset) { reducer_.start_from(offset); };
@@ -82,9 +81,8 @@ PendingResult Replica::step(int64_t number, const RankBatch& batch) {
   reducer_.finish();  // the sums too
 
   // The sum is divided once, by the whole job's tokens, so how it was split does not matter.
-  // The learning rate goes by the step's number, and so counts skipped steps, as Adam does not.
-  optimizer_.step(learning_rate(config_, number), 1.0 / batch.global_tokens.target, gradient_norm_);
-  return {method_.objective->sum_names(), results_};
+  optimizer_.step(learning_rate, 1.0 / batch.global_tokens.target, gradient_norm_);
+  return {method_.objective->sum_names(), results_, learning_rate};
 }
 
 // NCCL takes device memory when it first runs each kind and size of collective, and cannot have
@@ -115,6 +113,12 @@ bool Replica::fits(const PackedBatch& batch) {
   clear(model_->parameters().buffers().gradients);
   empty_cache_and_reset_peak(model_->device());
   return fitted;
+}
+
+void Replica::with_moving_average(const std::function<void()>& work) {
+  optimizer_.swap_in_moving_average();
+  work();
+  optimizer_.swap_in_moving_average();
 }
 
 void Replica::initialize() {
@@ -156,8 +160,9 @@ std::string Replica::description() const {
   const at::ScalarType dtype = model_->parameters().embedding.compute_type();
   const bool pads = self_attention_path(model_->kernels(), config_.model, dtype) ==
                     ops::AttentionPath::kReference;
-  return fmt::format("{}, {}, {}{}",
-                     config_.train.precision == Precision::kTf32 ? "tf32" : name_of(dtype),
+  const std::string_view precision = config_.train.precision == Precision::kTf32 ? "tf32"
+      : uses_cpu_bf16_gemm(config_.train, model_->device()) ? "bf16" : name_of(dtype);
+  return fmt::format("{}, {}, {}{}", precision,
                      config_.train.kernels == KernelChoice::kReference ? "reference kernels"
                      : pads ? "fused kernels but reference attention"
                             : "fused kernels",

@@ -26,7 +26,7 @@ class Replica {
 
   // Forward, backward, the gradients' sum over the ranks, and the optimizer. `number` counts from
   // 1. With Adam and NCCL, or on one rank, a step whose graph exists does not wait for the GPU.
-  PendingResult step(int64_t number, const RankBatch& batch);
+  PendingResult step(int64_t number, const RankBatch& batch, double learning_rate);
   // Whether this rank did so in the last step. All ranks have then skipped it.
   bool ran_out_of_memory() const { return ran_out_of_memory_; }
 
@@ -37,6 +37,9 @@ class Replica {
   // Runs `work`, and if it finds no memory beside the graphs' pool, once more without the graphs.
   // This rank may call it alone, and `work` must not communicate.
   void retry_without_graphs(const std::function<void()>& work);
+
+  // Runs `work` with the moving average in the place of the weights, between two steps.
+  void with_moving_average(const std::function<void()>& work);
 
   void initialize();
   void load_weights(const std::filesystem::path& folder, const Manifest& manifest);

@@ -1,7 +1,5 @@
 #include "train/schedule.h"
 
-#include <algorithm>
-
 namespace attend {
 namespace {
 
@@ -29,12 +27,6 @@ bool is_time_to_save(const Config& config, const RunPoint& point) {
       point.position.pair == 0 && is_multiple(point.position.epoch, checkpoint.every_epochs);
   return is_finished(config.train, point) ||
          (point.step >= checkpoint.first_step && (by_step || by_epoch));
-}
-
-double fraction_done(const TrainConfig& config, const RunPoint& point, int64_t pairs) {
-  const double epochs = point.position.epoch + static_cast<double>(point.position.pair) / pairs;
-  return std::max(config.steps > 0 ? static_cast<double>(point.step) / config.steps : 0,
-                  config.epochs > 0 ? epochs / config.epochs : 0);
 }
 
 }  // namespace attend

@@ -12,7 +12,4 @@ bool is_time_to_report(const TrainConfig& config, const RunPoint& point);
 bool is_time_to_validate(const Config& config, const RunPoint& point);
 bool is_time_to_save(const Config& config, const RunPoint& point);
 
-// From 0 to 1, for a corpus of `pairs`.
-double fraction_done(const TrainConfig& config, const RunPoint& point, int64_t pairs);
-
 }  // namespace attend

@@ -18,6 +18,7 @@ struct StepResult {
   };
   std::vector<Sum> sums;  // the objective's, over the step's target tokens on all ranks
   double gradient_norm;   // before clipping
+  double learning_rate;
 
   bool was_skipped() const { return !std::isfinite(gradient_norm); }
 };
@@ -26,13 +27,13 @@ struct StepResult {
 class PendingResult {
  public:
   // `values` is fp64: a sum for each name, and then the gradient's norm.
-  PendingResult(std::vector<std::string> names, const at::Tensor& values)
-      : names_(std::move(names)), values_(values.clone()) {}
+  PendingResult(std::vector<std::string> names, const at::Tensor& values, double learning_rate)
+      : names_(std::move(names)), values_(values.clone()), learning_rate_(learning_rate) {}
 
   // Waits for the device.
   StepResult get() const {
     const auto* value = values_.get().const_data_ptr<double>();
-    StepResult result{};
+    StepResult result{.learning_rate = learning_rate_};
     for (const std::string& name : names_) result.sums.push_back({name, *value++});
     result.gradient_norm = *value;
     return result;
@@ -41,6 +42,7 @@ class PendingResult {
  private:
   std::vector<std::string> names_;
   HostCopy values_;
+  double learning_rate_;
 };
 
 }  // namespace attend

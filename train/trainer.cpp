@@ -8,6 +8,8 @@
 #include "core/base/log.h"
 #include "core/base/random.h"
 #include "core/device/memory.h"
+#include "train/optim/learning_rate.h"
+#include "train/run/plan_report.h"
 #include "train/run/preflight.h"
 #include "train/run/resume.h"
 #include "train/validation.h"
@@ -51,6 +53,7 @@ Trainer::Trainer(World& world, const Job& job, at::Device device,
     : world_(world),
       job_(job),
       config_(job.config),
+      length_(job.length()),
       stop_requested_(stop_requested),
       replica_(world, with_kept_attention(job), job.method, job.data.vocabulary().size(), device),
       saver_(world, replica_.partition(),
@@ -62,7 +65,8 @@ ExitStatus Trainer::run() {
     activity::begin(Phase::kTraining, point_.step + 1);
     if (read_ahead_) read_ahead_->check();
     const RankBatch batch = loader_->next();
-    PendingResult result = replica_.step(point_.step + 1, batch);
+    // The learning rate goes by the run's progress, and so counts skipped steps, as Adam does not.
+    PendingResult result = replica_.step(point_.step + 1, batch, learning_rate(config_, length_, point_));
     // The step before. A GPU now has this one queued, and so stays busy while the host waits.
     collect_result();
 
@@ -117,6 +121,8 @@ void Trainer::prepare() {
   const int64_t parameters = model.parameters().layout().parameters();
   log::info("Training {:.1f}M parameters on {} pairs, with a vocabulary of {}", parameters / 1e6,
             job_.data.training().pairs(), job_.data.vocabulary().size());
+  log::info("{}", describe_plan(config_.train, length_));
+  for (const std::string& doubt : doubts_about_plan(config_.train, length_)) log::warn("{}", doubt);
   log::info("{}", describe_ranks(world_, model.device()));
   log::info("{}",
             measure_link(world_, replica_.communicator(), config_, parameters, model.device()));
@@ -213,6 +219,7 @@ void Trainer::validate() {
     return stop_reason_.has_value();
   };
   std::vector<ValidationResult> results;
+  const auto validate_all = [&] {
   for (const ValidationSet& set : job_.data.validation()) {
     const auto result =
         attend::validate(world_, replica_, job_.data.vocabulary(), set,
@@ -220,6 +227,9 @@ void Trainer::validate() {
     if (!result) return;
     results.push_back(*result);
   }
+  };
+  config_.train.valid_moving_average ? replica_.with_moving_average(validate_all) : validate_all();
+  if (results.size() < job_.data.validation().size()) return;
   point_.stopping.is_validated = true;
   if (results.empty()) return;
   for (const ValidationResult& result : results) {

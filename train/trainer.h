@@ -55,6 +55,7 @@ class Trainer {
   World& world_;
   const Job& job_;
   const Config& config_;
+  const RunLength length_;
   const std::atomic<bool>& stop_requested_;
   Stopwatch since_start_;
   Stopwatch since_save_;

@@ -41,6 +41,11 @@ void check(const Config& config) {
       config.checkpoint.keep_best == 0) {
     throw InputError("train.patience counts validations, but train.valid_every is 0: set that too");
   }
+  if (config.train.valid_moving_average && config.train.moving_average == 0) {
+    throw InputError(
+        "train.valid_moving_average is set, but train.moving_average is 0: set that too, as in "
+        "train.moving_average=0.999");
+  }
   if (config.train.steps == 0 && config.train.epochs == 0) {
     throw InputError("train.steps and train.epochs are both 0, so training would not end: set one");
   }

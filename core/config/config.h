@@ -13,8 +13,9 @@ enum class Positions { kSinusoidal, kLearned };
 enum class NormPlace { kPost, kPre };
 enum class Activation { kRelu, kGelu, kSwish };
 enum class PadToken { kNone, kUnused, kStart };
+enum class LrSchedule { kInverseSqrt, kLinear, kCosine, kConstant };
 enum class DeviceChoice { kAuto, kCuda, kCpu };
-enum class Precision { kAuto, kFp32, kBf16, kTf32 };
+enum class Precision { kAuto, kFp32, kBf16, kTf32, kFastest };
 enum class KernelChoice { kAuto, kFused, kReference };
 enum class AttentionChoice { kAuto, kAttend, kLibrary };
 enum class Backend { kAuto, kNccl, kMpi };
@@ -58,7 +59,10 @@ struct TrainConfig {
   std::optional<int64_t> micro_batch_tokens;
   bool group_by_length = false;
   std::vector<double> corpus_weights;
+  int64_t both_directions_epochs = 0;
   int64_t warmup_steps = 4000;
+  LrSchedule schedule = LrSchedule::kInverseSqrt;
+  double decay_share = 1;
   std::optional<double> lr_scale;
   std::optional<double> peak_lr;
   double adam_beta1 = 0.9;
@@ -68,6 +72,8 @@ struct TrainConfig {
   double weight_decay = 0;
   double moving_average = 0;
   double label_smoothing = 0.1;
+  double consistency = 0;
+  double token_cutoff = 0.05;
   int64_t seed = 1;
   DeviceChoice device = DeviceChoice::kAuto;
   std::optional<int64_t> threads;
@@ -80,6 +86,10 @@ struct TrainConfig {
   int64_t log_every = 100;
   int64_t valid_every = 1500;
   int64_t valid_beam = 1;
+  bool valid_moving_average = false;
+
+  // Forward and backward, over each micro-batch.
+  int64_t passes() const { return consistency > 0 ? 2 : 1; }
 };
 
 struct CommConfig {

@@ -1,6 +1,7 @@
 #include "core/device/precision.h"
 
 #include <ATen/Context.h>
+#include <ATen/cpu/Utils.h>
 
 #include <cstdlib>
 
@@ -9,7 +10,19 @@
 
 namespace attend {
 
-at::ScalarType choose_precision(Precision choice, at::Device device) {
+bool cpu_has_bf16() {
+  return at::hasMKLDNN() && at::cpu::is_avx512_bf16_supported();
+}
+
+bool uses_cpu_bf16_gemm(const TrainConfig& config, at::Device device) {
+  return (config.precision == Precision::kBf16 || config.precision == Precision::kFastest) &&
+         config.kernels != KernelChoice::kReference && device.is_cpu() && cpu_has_bf16();
+}
+
+at::ScalarType choose_precision(const TrainConfig& config, at::Device device) {
+  if (uses_cpu_bf16_gemm(config, device)) return at::kFloat;
+  const Precision choice =
+      config.precision == Precision::kFastest ? Precision::kAuto : config.precision;
   const bool native = device.is_cuda() && gpu::card(device.index()).has_bf16();
   if (!native && (choice == Precision::kTf32 || (choice == Precision::kBf16 && device.is_cuda()))) {
     throw InputError("the {} has no {}, which came with the A100: use the precision fp32 or auto",

@@ -11,7 +11,14 @@ namespace attend {
 
 // The type of the activations: bf16 for mixed precision, else fp32. Throws an InputError if the
 // device lacks what was asked for.
-at::ScalarType choose_precision(Precision choice, at::Device device);
+at::ScalarType choose_precision(const TrainConfig& config, at::Device device);
+
+// AVX-512 BF16, which every processor with AMX has too.
+bool cpu_has_bf16();
+
+// Mixed precision on a CPU that has bf16: the activations stay fp32, which is what its kernels
+// read, and each GEMM rounds its factors. Other CPUs can only mimic a GPU's bf16, slowly.
+bool uses_cpu_bf16_gemm(const TrainConfig& config, at::Device device);
 
 std::string_view name_of(at::ScalarType precision);
 

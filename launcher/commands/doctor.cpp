@@ -35,7 +35,7 @@ ExitStatus examine(World& world, TrainRequest request) {
     config = request.data.empty() ? load_config(request.config, request.overrides)
                                   : job.emplace(request).config;
     device = claim_device(world, config);
-    dtype = choose_precision(config.train.precision, device);
+    dtype = choose_precision(config.train, device);
   });
   world.set_timeout(config.comm.timeout_seconds);
   bind_to_cores(world, config.train.threads);

@@ -203,7 +203,7 @@ Action define_translate(CLI::App& command) {
       ->check(between(0, 1e6))
       ->capture_default_str();
   command.add_option("--device", arguments->device, "auto, cuda or cpu");
-  command.add_option("--precision", arguments->precision, "auto, fp32, bf16 or tf32");
+  command.add_option("--precision", arguments->precision, "auto, fp32, bf16, tf32 or fastest");
   command.add_option("--threads", arguments->threads, "By default one a core")
       ->check(between(1, 4096))
       ->option_text("N");

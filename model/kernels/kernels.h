@@ -89,6 +89,7 @@ struct Embed {
   int32_t start_token;  // stands in for negative tokens; if negative itself, a zero vector does
   float scale;
   Dropout dropout;
+  Dropout cutoff;  // of whole tokens, by their channel 0; nothing is scaled
   // Forward
   const float* table;
   const float* position_table;
@@ -97,6 +98,14 @@ struct Embed {
   const void* output_gradient;
   float* table_gradient;
   float* position_table_gradient;  // null for sinusoids
+
+  // Negative for the zero vector.
+  ATTEND_HOST_DEVICE int32_t token_of(int64_t row) const {
+    if (cutoff.rng_state != nullptr && channel_bits(row_key(cutoff, row), 0) < cutoff.threshold) {
+      return -1;
+    }
+    return tokens[row] < 0 ? start_token : tokens[row];
+  }
 };
 
 // sum = residual + dropout(branch + bias); output = LayerNorm(sum). Either half may be absent.
@@ -148,6 +157,18 @@ struct CrossEntropy {
   const int32_t* targets;  // a negative one gives no loss and no gradient
   void* logits;            // become their gradient
   float* losses;           // [rows, 2]: smoothed loss, negative log-likelihood
+};
+
+// The same, plus `weight` times KL(p ‖ q), where q is the softmax of a second pass's logits.
+struct Consistency {
+  Matrix shape;
+  int64_t classes;
+  float smoothing;
+  float weight;
+  const int32_t* targets;
+  void* logits;  // become their gradient, as do the next
+  void* other_logits;
+  float* losses;  // [rows, 3]: the whole loss, negative log-likelihood, divergence
 };
 
 // The `count` likeliest tokens of each row of logits, and their log-probabilities.
@@ -282,6 +303,7 @@ struct Kernels {
   std::optional<KernelPair<Attention>> attention;
   Kernel<CachedAttention> cached_attention;
   Kernel<CrossEntropy> cross_entropy;
+  Kernel<Consistency> consistency;
   Kernel<TopTokens> top_tokens;
   Kernel<Gemm> gemm;
   Kernel<ColumnSums> column_sums;
@@ -303,6 +325,9 @@ struct Kernels {
 
 const Kernels& cpu_kernels();
 const Kernels& cuda_kernels();
+
+// In the place of Kernels::gemm, it rounds the factors to bf16. Only if cpu_has_bf16().
+void cpu_bf16_gemm(const Gemm& op);
 
 // Empty if the current GPU can run cuda_kernels(), else the CUDA runtime's reason.
 std::string why_cuda_kernels_do_not_load();

@@ -8,16 +8,16 @@ namespace attend::ops {
 namespace {
 
 Tensor reference(const Tensor& tokens, const Tensor& positions, const Parameter& table,
-                 const PositionTable& position_table, const Dropout& dropout) {
+                 const PositionTable& position_table, const EmbeddingNoise& noise) {
   const auto& [learned, fixed] = position_table;
-  const Tensor words =
-      table.tracked().index_select(0, tokens.clamp_min(0)).mul(tokens.ge(0).unsqueeze(1));
+  const Tensor kept = noise.cutoff(tokens.ge(0).unsqueeze(1).to(at::kFloat)).ne(0);
+  const Tensor words = table.tracked().index_select(0, tokens.clamp_min(0)).mul(kept);
   const Tensor places = (learned.defined() ? learned.tracked() : fixed).index_select(0, positions);
-  return dropout(words.mul(std::sqrt(words.size(1))).add(places));
+  return noise.dropout(words.mul(std::sqrt(words.size(1))).add(places));
 }
 
 Tensor fused(const Kernels& kernels, const Tensor& tokens, const Tensor& positions,
-             const Parameter& table, const PositionTable& position_table, const Dropout& dropout,
+             const Parameter& table, const PositionTable& position_table, const EmbeddingNoise& noise,
              TokenId start_token) {
   const Parameter& learned = position_table.learned;
   const int64_t d_model = table.value().size(1);
@@ -30,7 +30,8 @@ Tensor fused(const Kernels& kernels, const Tensor& tokens, const Tensor& positio
                           .positions = positions.const_data_ptr<int32_t>(),
                           .start_token = start_token,
                           .scale = std::sqrt(static_cast<float>(d_model)),
-                          .dropout = dropout.for_kernel()};
+                          .dropout = noise.dropout.for_kernel(),
+.cutoff = noise.cutoff.for_kernel()};
   };
   kernels::Embed forward = arguments();
   forward.table = table.value_data();
@@ -53,13 +54,13 @@ Tensor fused(const Kernels& kernels, const Tensor& tokens, const Tensor& positio
 }  // namespace
 
 Tensor embed(const Kernels& kernels, const Tensor& tokens, const Tensor& positions,
-             const Parameter& table, const PositionTable& position_table, const Dropout& dropout,
+             const Parameter& table, const PositionTable& position_table, const EmbeddingNoise& noise,
              TokenId start_token) {
   const timing::Scope scope = timed("embedding");
   const Tensor x =
-      kernels.embed ? fused(kernels, tokens, positions, table, position_table, dropout, start_token)
+      kernels.embed ? fused(kernels, tokens, positions, table, position_table, noise, start_token)
                     : reference(tokens.masked_fill(tokens.lt(0), start_token), positions, table,
-                                position_table, dropout);
+                                position_table, noise);
   return x.to(table.compute_type());
 }
 

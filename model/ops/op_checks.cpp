@@ -37,8 +37,8 @@ class TrialInputs {
         inputs_(Inputs(trial.batch, trial.seed).to(trial.device)) {}
 
   const Inputs& inputs() const { return inputs_; }
-  ops::Dropout dropout(double rate) const {
-    return {rate, /*site=*/3, inputs_.decoder_input().rng_state};
+  ops::Dropout dropout(double rate, uint32_t site = 3) const {
+    return inputs_.decoder_input().dropout(rate, site);
   }
 
   Tensor floats(const Shape& shape) {
@@ -99,7 +99,7 @@ Tensors run_embed(const Kernels& kernels, const Trial& trial) {
                                            : ops::PositionTable{.fixed = random.floats(places)};
   return random.backward(
       ops::embed(kernels, input.tokens.fmod(rows), input.positions, table, positions,
-                 random.dropout(trial.model.dropout),
+                 {random.dropout(trial.model.dropout), random.dropout(/*cutoff*/ 0.1, /*site=*/4)},
                  trial.model.pad_token == PadToken::kStart ? rows - 1 : kNoToken));
 }
 
@@ -193,11 +193,12 @@ Tensors run_cached_attention(const Kernels& kernels, const Trial& trial) {
 }
 
 // In two chunks, of so few rows that the reference's copies of all logits stay small.
+template <int kPasses>
 Tensors run_output_loss(const Kernels& given, const Trial& trial) {
   TrialInputs random(trial);
-  const int64_t tokens = std::min<int64_t>(trial.batch.target.size(), 256);
+  const int64_t tokens = std::min<int64_t>(trial.batch.target.size(), 256 / kPasses);
   Kernels kernels = given;
-  kernels.logit_rows = ceil_div(tokens, 2);
+  kernels.logit_rows = kPasses * ceil_div(tokens, 2);
   const int64_t d_model = trial.model.d_model;
   const Tensor hidden = random.activation(tokens, d_model);
   const int64_t rows = (trial.vocabulary_size + 8) / 8 * 8;
@@ -205,11 +206,18 @@ Tensors run_output_loss(const Kernels& given, const Trial& trial) {
   if (trial.model.output_bias) output.bias = random.parameter({rows}, 1);
   // As targets, the decoder's inputs have the rows that count for nothing.
   const Tensor targets = random.inputs().decoder_input().tokens.slice(0, 0, tokens);
-  Tensor sums = random.floats({2}).to(at::kDouble);
-  const Tensor gradient =
-      ops::output_loss_and_gradients(kernels, hidden, output, trial.vocabulary_size, targets,
-                                     /*smoothing=*/0.1, sums);
-  Tensors results{sums[0], sums[1], gradient, output.weight.gradient()};
+  const ops::OutputLoss loss{output, trial.vocabulary_size, targets, /*smoothing=*/0.1};
+  Tensor sums = random.floats({1 + kPasses}).to(at::kDouble);
+  Tensors results = sums.unbind();
+  if (kPasses == 1) {
+    results.push_back(ops::output_loss_and_gradients(kernels, hidden, loss, sums));
+  } else {
+    std::ranges::copy(
+        ops::consistency_loss_and_gradients(kernels, {hidden, random.activation(tokens, d_model)},
+                                            loss, /*weight=*/1.5, sums),
+        std::back_inserter(results));
+  }
+  results.push_back(output.weight.gradient());
   if (output.bias.defined()) results.push_back(output.bias.gradient());
   return results;
 }
@@ -336,8 +344,8 @@ std::span<const OpCheck> all_op_checks() {
       OpCheck{"library_attention", run_attention_by<kLibrary>, takes_path<kLibrary>,
               [](Kernels& set) { set.library_attention = false; }},
       check_of<&Kernels::cached_attention>("cached_attention", run_cached_attention),
-      check_of<&Kernels::cross_entropy, &Kernels::totals>("output_loss", run_output_loss,
-                                                          kTraining),
+      check_of<&Kernels::cross_entropy, &Kernels::totals>("output_loss", run_output_loss<1>, kTraining),
+      check_of<&Kernels::consistency>("consistency", run_output_loss<2>, kTraining),
       check_of<&Kernels::top_tokens>("top_tokens", run_top_tokens),
       check_of<&Kernels::adam, &Kernels::sum_of_squares, &Kernels::norm_and_count>("adam", run_adam,
                                                                                    kTraining),

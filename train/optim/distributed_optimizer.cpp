@@ -52,11 +52,21 @@ void DistributedOptimizer::step(double learning_rate, double gradient_scale,
                      .gradient_norm = gradient_norm,
                      .applied_steps = applied_steps_});
   }
-  if (!partition_.is_sharded()) return;
+  if (partition_.is_sharded()) share_weights();
+}
 
-  // So far only this rank's share is updated, and cleared.
+void DistributedOptimizer::swap_in_moving_average() {
+  at::Tensor& spare = owned_.gradients;  // all zero between steps
+  spare.copy_(owned_.weights);
+  owned_.weights.copy_(owned_.moving_average);
+  owned_.moving_average.copy_(spare);
+  share_weights();
+}
+
+// After this rank has changed its share of the weights, and used its share of the gradients.
+void DistributedOptimizer::share_weights() {
   Parameters& parameters = model_.parameters();
-  {
+  if (partition_.is_sharded()) {
     const timing::Scope wait(timing::phases(), timing::kWaitingForRanks);
     communicator_.all_gather(parameters.buffers().weights, partition_);
   }

@@ -21,12 +21,17 @@ class DistributedOptimizer {
   // the same on every rank, and if it is not finite they all skip the step.
   void step(double learning_rate, double gradient_scale, at::Tensor& gradient_norm);
 
+  // Exchanges the weights and their moving average. A second call undoes it, to the bit.
+  void swap_in_moving_average();
+
   // The optimizer's state, and last any moving average. Loading a checkpoint writes into these.
   std::vector<Slot> state() const;
   int64_t applied_steps() const { return applied_steps_.item<int64_t>(); }
   void set_applied_steps(int64_t steps) { applied_steps_.fill_(steps); }
 
  private:
+  void share_weights();
+
   const Optimizer& optimizer_;
   TrainConfig config_;
   Transformer& model_;

@@ -2,15 +2,39 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace attend {
+namespace {
 
-double learning_rate(const Config& config, int64_t step) {
-  const auto warmup = static_cast<double>(config.train.warmup_steps);
+// 1 until the decay begins, which is never within the warm-up, and 0 at the run's end. It is taken
+// before the step, so the last step still learns.
+double decay_left(const TrainConfig& config, const RunLength& length, const RunPoint& point) {
+  const double after_warmup = 1 - static_cast<double>(config.warmup_steps) / length.steps();
+  const double span = std::min(config.decay_share, after_warmup);
+  return span > 0 ? std::clamp((1 - length.fraction_done(point)) / span, 0.0, 1.0) : 1;
+}
+
+}  // namespace
+
+double learning_rate(const Config& config, const RunLength& length, const RunPoint& point) {
+  const TrainConfig& train = config.train;
+  const auto warmup = static_cast<double>(train.warmup_steps);
   const double papers_peak = 1 / std::sqrt(config.model.d_model * warmup);
-  const double peak =
-      config.train.peak_lr.value_or(config.train.lr_scale.value_or(1) * papers_peak);
-  return peak * std::min(step / warmup, std::sqrt(warmup / step));
+  const double peak = train.peak_lr.value_or(train.lr_scale.value_or(1) * papers_peak);
+  const int64_t step = point.step + 1;
+  if (step <= train.warmup_steps) return peak * (step / warmup);
+  switch (train.schedule) {
+    case LrSchedule::kInverseSqrt:
+      return peak * std::sqrt(warmup / step);
+    case LrSchedule::kLinear:
+      return peak * decay_left(train, length, point);
+    case LrSchedule::kCosine:
+      return peak * (1 - std::cos(std::numbers::pi * decay_left(train, length, point))) / 2;
+    case LrSchedule::kConstant:
+      break;
+  }
+  return peak;
 }
 
 }  // namespace attend

@@ -40,7 +40,7 @@ std::optional<StoredModel> newest_readable(const std::vector<std::filesystem::pa
 
 void check_data_fits(const Config& config, const Dataset& data) {
   const std::vector<double>& weights = config.train.corpus_weights;
-  if (const size_t corpora = data.training().pairs_by_part().size();
+  if (const size_t corpora = data.training().parts().size();
       !weights.empty() && weights.size() != corpora) {
     throw InputError(
         "train.corpus_weights has {} number(s), but {} has {} training corpora: give one for each",
@@ -119,6 +119,15 @@ void Job::check_resumable(const StoredModel& checkpoint) const {
       config.train.group_by_length != manifest.config.train.group_by_length) {
     differences.emplace_back(
         "train.corpus_weights or train.group_by_length puts the data in another order");
+  }
+  const DataPosition& position = manifest.training->position;
+  const int64_t epochs_begun = position.epoch + (position.pair > 0 ? 1 : 0);
+  if (std::min(config.train.both_directions_epochs, epochs_begun) !=
+      std::min(manifest.config.train.both_directions_epochs, epochs_begun)) {
+    differences.push_back(
+        fmt::format("train.both_directions_epochs is {}, not {}, and {} epoch(s) have begun",
+                    config.train.both_directions_epochs,
+                    manifest.config.train.both_directions_epochs, epochs_begun));
   }
   if (!differences.empty()) {
     throw InputError(

@@ -10,6 +10,7 @@
 #include "data/dataset.h"
 #include "train/method.h"
 #include "train/run/run_folder.h"
+#include "train/run_length.h"
 
 namespace attend {
 
@@ -38,6 +39,8 @@ struct Job {
 
   // Throws an InputError that says what differs between this job and a checkpoint of its run.
   void check_resumable(const StoredModel& checkpoint) const;
+
+  RunLength length() const { return {config.train, data.training()}; }
 
   Config config;
   TrainingMethod method;

@@ -6,8 +6,6 @@
 #include "core/base/log.h"
 #include "core/base/timing.h"
 #include "core/device/memory.h"
-#include "data/epoch_order.h"
-#include "train/optim/learning_rate.h"
 #include "train/schedule.h"
 
 namespace attend {
@@ -16,7 +14,7 @@ MetricsLog::MetricsLog(const Job& job, int64_t step, int ranks, at::Device devic
                        GemmRate gemm_rate)
     : config_(job.config),
       run_(job.run),
-      pairs_an_epoch_(pairs_an_epoch(job.data.training(), config_.train.corpus_weights)),
+      length_(job.length()),
       ranks_(ranks),
       device_(device),
       gemm_rate_(std::move(gemm_rate)),
@@ -35,14 +33,14 @@ void MetricsLog::add_step(const RunPoint& point, TokenCounts tokens, const StepR
   }
   if (is_time_to_report(config_.train, point)) report(point, tokens, result);
   progress_.update(fmt::format("step {}", point.step),
-                   fraction_done(config_.train, point, pairs_an_epoch_));
+                   length_.fraction_done(point));
 }
 
 void MetricsLog::report(const RunPoint& point, TokenCounts tokens, const StepResult& last) {
   const Totals totals = std::exchange(totals_, {});
   timing::Seconds phases = timing::phases().take();
-  const double epoch = point.position.epoch + 1.0 * point.position.pair / pairs_an_epoch_;
-  const double lr = learning_rate(config_, point.step);
+  const double epoch = length_.epochs_done(point);
+  const double lr = last.learning_rate;
   const double speed = totals.tokens.target / totals.seconds;
   const double data_wait = phases[timing::kWaitingForData] / totals.seconds;
   const double rank_wait = phases[timing::kWaitingForRanks] / totals.seconds;

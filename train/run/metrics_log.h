@@ -41,7 +41,7 @@ class MetricsLog {
 
   const Config& config_;
   const RunFolder& run_;
-  int64_t pairs_an_epoch_;
+  RunLength length_;
   int ranks_;
   at::Device device_;
   GemmRate gemm_rate_;

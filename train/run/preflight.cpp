@@ -43,12 +43,9 @@ std::vector<std::string> facts_of(Config config, const Dataset* data) {
 int64_t saves_to_come(const Job& job, const RunPoint& point) {
   const auto& [model, train, comm, checkpoint] = job.config;
   if (is_finished(train, point)) return 0;
-  const Corpus& corpus = job.data.training();
-  const int64_t epoch_steps = ceil_div(
-      std::max(corpus.tokens(Side::kSource), corpus.tokens(Side::kTarget)) + corpus.pairs(),
-      train.batch_tokens);
-  const int64_t end = std::min(train.steps > 0 ? train.steps : INT64_MAX,
-                               train.epochs > 0 ? train.epochs * epoch_steps : INT64_MAX);
+  const RunLength length = job.length();
+  const auto epoch_steps = static_cast<int64_t>(length.steps_an_epoch());
+  const int64_t end = length.steps();
   const int64_t steps = std::max<int64_t>(0, end - std::max(point.step, checkpoint.first_step) - 1);
   const auto every = [&](int64_t period) { return period > 0 ? steps / period : 0; };
   return 1 + every(checkpoint.every_steps) + every(checkpoint.every_epochs * epoch_steps);
@@ -189,7 +186,7 @@ std::string measure_link(World& world, Communicator& communicator, const Config&
   const int64_t depth = device.is_cuda() ? config.model.d_model : rows;
   const int64_t columns = device.is_cuda() ? config.model.d_ff : rows;
   const at::ScalarType type =
-      device.is_cuda() ? choose_precision(config.train.precision, device) : at::kFloat;
+      device.is_cuda() ? choose_precision(config.train, device) : at::kFloat;
   const at::Tensor input = at::zeros({rows, depth}, at::dtype(type).device(device));
   const at::Tensor matrix = at::zeros({depth, columns}, input.options());
   const double flops =

@@ -6,6 +6,7 @@
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/base/log.h"
+#include "train/optim/learning_rate.h"
 #include "train/stopping.h"
 
 namespace attend {
@@ -29,6 +30,25 @@ void warn_if_regrouped(const TrainConfig& config, const Manifest& checkpoint) {
         "with train.group_by_length, another train.batch_tokens groups the pairs anew.\n"
         "  This epoch may repeat some of them, and leave others out");
   }
+}
+
+// A decay is laid over the whole run, so another length moves the rate at once.
+void warn_if_decay_moves(const Job& job, const Manifest& checkpoint) {
+  const TrainConfig& now = job.config.train;
+  const TrainConfig& before = checkpoint.config.train;
+  const RunPoint point{checkpoint.step, checkpoint.training->position};
+  const bool decays = now.schedule == LrSchedule::kLinear || now.schedule == LrSchedule::kCosine;
+  if (!decays || is_finished(now, point) ||
+      (now.steps == before.steps && now.epochs == before.epochs)) {
+    return;
+  }
+  const double rate = learning_rate(job.config, job.length(), point);
+  const double old_rate = learning_rate(checkpoint.config, {before, job.data.training()}, point);
+  if (rate == old_rate) return;
+  log::warn(
+      "the run has another length, so its learning rate goes from {:.2e} to {:.2e},\n"
+      "  and decays from there. The validation loss may rise for a while",
+      old_rate, rate);
 }
 
 // The migration of a checkpoint without `training.stopping`, whose run kept that in its metrics.
@@ -103,6 +123,7 @@ std::optional<StoredModel> resume_run(World& world, const Job& job, Replica& rep
       stopping = world.broadcast(found);
     }
     warn_if_regrouped(job.config.train, loaded->manifest);
+    warn_if_decay_moves(job, loaded->manifest);
     return loaded;
   }
   throw JointError(

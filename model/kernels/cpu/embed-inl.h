@@ -4,7 +4,7 @@ namespace attend::kernels::cpu::HWY_NAMESPACE {
 inline void embed_forward(const Embed& op) {
   parallel_for(op.shape.rows, op.shape.width, [&](Range rows, int64_t /*part*/) {
     for (int64_t row = rows.begin; row < rows.end; ++row) {
-      const int32_t token = op.tokens[row] < 0 ? op.start_token : op.tokens[row];
+      const int32_t token = op.token_of(row);
       const float* embedding = row_of(op.table, op.shape, std::max(token, 0));
       const float* position = row_of(op.position_table, op.shape, op.positions[row]);
       const Vector scale = splat(token < 0 ? 0 : op.scale);
@@ -26,7 +26,7 @@ inline void embed_backward(const Embed& op) {
       ceil_div(width, kBlock), op.shape.rows * kBlock, [&](Range blocks, int64_t /*part*/) {
         const Range columns{blocks.begin * kBlock, std::min(blocks.end * kBlock, width)};
         for (int64_t row = 0; row < op.shape.rows; ++row) {
-          const int32_t token = op.tokens[row] < 0 ? op.start_token : op.tokens[row];
+          const int32_t token = op.token_of(row);
           float* embedding = token < 0 ? nullptr : row_of(op.table_gradient, op.shape, token);
           float* position = row_of(op.position_table_gradient, op.shape, op.positions[row]);
           const RowDropout dropout(op.dropout, row);

@@ -195,7 +195,6 @@ inline void multiply_block(const Gemm& op, Range rows, Block block, std::optiona
 
 // One thread's rows and columns of c.
 inline void multiply_part(const Gemm& op, Range rows, Range columns) {
-  if (rows.size() <= 0 || columns.size() <= 0) return;
   const int64_t layers = ceil_div(op.depth, kBlockDepth);
   const int64_t width = kBlockFloats / ceil_div(op.depth, layers) / kTileColumns * kTileColumns;
   const auto block_at = [&](int64_t index) -> std::optional<Block> {
@@ -210,7 +209,8 @@ inline void multiply_part(const Gemm& op, Range rows, Range columns) {
 }
 
 // The threads take a grid of parts of c, as nearly square as may be: each packs its own factors.
-inline void gemm(const Gemm& op) {
+inline void split_among_threads(const Gemm& op, int64_t tile_rows, int64_t tile_columns,
+ void (*multiply)(const Gemm&, Range rows, Range columns)) {
   constexpr int64_t kLeastWorkAThread = 1 << 18;
   const int64_t threads =
       std::clamp<int64_t>(op.rows * op.depth * op.columns / kLeastWorkAThread, 1, thread_count());
@@ -224,9 +224,14 @@ inline void gemm(const Gemm& op) {
     return Range{tiles.begin * tile, std::min(tiles.end * tile, size)};
   };
   parallel_for(threads, kLeastWorkAThread, [&](Range /*one*/, int64_t part) {
-    multiply_part(op, in_tiles(op.rows, kTileRows, part % down, down),
-                  in_tiles(op.columns, kTileColumns, part / down, threads / down));
+    const Range rows = in_tiles(op.rows, tile_rows, part % down, down);
+    const Range columns = in_tiles(op.columns, tile_columns, part / down, threads / down);
+    if (rows.size() > 0 && columns.size() > 0) multiply(op, rows, columns);
   });
+}
+
+inline void gemm(const Gemm& op) {
+  split_among_threads(op, kTileRows, kTileColumns, multiply_part);
 }
 
 }  // namespace attend::kernels::cpu::HWY_NAMESPACE

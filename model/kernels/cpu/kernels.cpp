@@ -10,6 +10,7 @@
 #include <numeric>
 #include <vector>
 
+#include "model/kernels/cpu/bf16_tile.h"
 #include "model/kernels/cpu/threads.h"
 
 // Left out: sets that add nothing for fp32, and those whose vectors cannot be put in arrays.
@@ -28,16 +29,18 @@
 HWY_BEFORE_NAMESPACE();
 #include "model/kernels/cpu/simd-inl.h"
 #include "model/kernels/cpu/small_gemm-inl.h"
+#include "model/kernels/cpu/gemm-inl.h"
 // clang-format on
 
 #include "model/kernels/cpu/adam-inl.h"
 #include "model/kernels/cpu/add_norm-inl.h"
 #include "model/kernels/cpu/attention-inl.h"
+#include "model/kernels/cpu/bf16_gemm-inl.h"
 #include "model/kernels/cpu/bias_activation-inl.h"
 #include "model/kernels/cpu/cached_attention-inl.h"
+#include "model/kernels/cpu/consistency-inl.h"
 #include "model/kernels/cpu/cross_entropy-inl.h"
 #include "model/kernels/cpu/embed-inl.h"
-#include "model/kernels/cpu/gemm-inl.h"
 #include "model/kernels/cpu/top_tokens-inl.h"
 
 namespace attend::kernels::cpu::HWY_NAMESPACE {
@@ -49,6 +52,7 @@ Kernels kernel_set() {
           .attention = {{attention_forward, attention_backward}},
           .cached_attention = cached_attention,
           .cross_entropy = cross_entropy,
+.consistency = consistency,
           .top_tokens = top_tokens,
           .gemm = gemm,
           .sum_of_squares = sum_of_squares,
@@ -59,6 +63,10 @@ Kernels kernel_set() {
           .logit_rows = 512};
 }
 
+void bf16_gemm(const Gemm& op) {
+  bf16::gemm(op);
+}
+
 }  // namespace attend::kernels::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -67,12 +75,21 @@ namespace attend::kernels {
 namespace cpu {
 
 HWY_EXPORT(kernel_set);
+HWY_EXPORT(bf16_gemm);
 
 static Kernels best_kernel_set() {
   return HWY_DYNAMIC_DISPATCH(kernel_set)();
 }
 
+static void best_bf16_gemm(const Gemm& op) {
+  HWY_DYNAMIC_DISPATCH(bf16_gemm)(op);
+}
+
 }  // namespace cpu
+
+void cpu_bf16_gemm(const Gemm& op) {
+  cpu::best_bf16_gemm(op);
+}
 
 const Kernels& cpu_kernels() {
   static const Kernels best = cpu::best_kernel_set();

@@ -5,17 +5,13 @@
 namespace attend::kernels::cuda {
 namespace {
 
-__device__ int32_t token_of(const Embed& op, int64_t row) {
-  return op.tokens[row] < 0 ? op.start_token : op.tokens[row];
-}
-
 template <class T, int N>
 __global__ void __launch_bounds__(kThreads) embed_forward_kernel(const Embed op) {
   const int64_t width = op.shape.width;
   const int64_t column = slab_column<N>();
   if (column >= width) return;
   for_slab_rows(op.shape, [&](int64_t row) {
-    const int32_t token = token_of(op, row);
+    const int32_t token = op.token_of(row);
     const Floats<N> word =
         token < 0 ? Floats<N>{} : load<float, N>(op.table, token * width + column);
     const Floats<N> place = load<float, N>(op.position_table, op.positions[row] * width + column);
@@ -31,7 +27,7 @@ __global__ void __launch_bounds__(kThreads) embed_backward_kernel(const Embed op
   const int64_t width = op.shape.width;
   const int64_t row = int64_t{blockIdx.x} * kWarps + warp();
   if (row >= op.shape.rows) return;
-  const int32_t token = token_of(op, row);
+  const int32_t token = op.token_of(row);
   const int32_t position = op.positions[row];
   const bool drops = op.dropout.rng_state != nullptr;
   const uint64_t key = drops ? row_key(op.dropout, row) : 0;

@@ -21,6 +21,7 @@ void attention_forward(const Attention& op);
 void attention_backward(const Attention& op);
 void cached_attention(const CachedAttention& op);
 void cross_entropy(const CrossEntropy& op);
+void consistency(const Consistency& op);
 void top_tokens(const TopTokens& op);
 void column_sums(const ColumnSums& op);
 void finish_sums(std::span<const PartialSums> sums);

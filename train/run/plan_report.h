@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/config/config.h"
+#include "train/run_length.h"
+
+// What a run says of its length before it starts.
+namespace attend {
+
+// "Planned: 12 epochs, about 3084 steps; the warm-up is 800 steps, about 3.1 epochs"
+std::string describe_plan(const TrainConfig& config, const RunLength& length);
+
+// A warning for each way in which the length does not suit the data or the other settings.
+std::vector<std::string> doubts_about_plan(const TrainConfig& config, const RunLength& length);
+
+}  // namespace attend

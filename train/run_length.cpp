@@ -1,0 +1,57 @@
+#include "train/run_length.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/epoch_order.h"
+
+namespace attend {
+namespace {
+
+double estimate_steps_an_epoch(const TrainConfig& config, const Corpus& corpus) {
+  const std::vector<double>& weights = config.corpus_weights;
+  BothSides<double> tokens;
+  for (size_t part = 0; const CorpusCounts& counts : corpus.parts()) {
+    const double weight = weights.empty() ? 1 : weights[part++];
+    for (const Side side : kSides) tokens[side] += weight * (counts.tokens[side] + counts.pairs);
+  }
+  // The longer side fills a step, up to about half a sentence, and an epoch's last step is short.
+  const auto pairs = static_cast<double>(pairs_an_epoch(corpus, weights));
+  const double sentence = std::max(tokens.source, tokens.target) / pairs;
+  return std::ceil(pairs / std::max(1.0, config.batch_tokens / sentence - 0.5));
+}
+
+}  // namespace
+
+RunLength::RunLength(const TrainConfig& config, const Corpus& corpus)
+    : RunLength(config, pairs_an_epoch(corpus, config.corpus_weights),
+                estimate_steps_an_epoch(config, corpus)) {}
+
+RunLength::RunLength(const TrainConfig& config, int64_t pairs_an_epoch, double steps_an_epoch)
+    : most_steps_(config.steps),
+      most_epochs_(config.epochs),
+      pairs_an_epoch_(pairs_an_epoch),
+      steps_an_epoch_(steps_an_epoch) {}
+
+bool RunLength::ends_by_epochs() const {
+  return most_steps_ == 0 || (most_epochs_ > 0 && most_epochs_ * steps_an_epoch_ < most_steps_);
+}
+
+int64_t RunLength::steps() const {
+  return ends_by_epochs() ? std::llround(most_epochs_ * steps_an_epoch_) : most_steps_;
+}
+
+double RunLength::epochs() const {
+  return ends_by_epochs() ? most_epochs_ : most_steps_ / steps_an_epoch_;
+}
+
+double RunLength::epochs_done(const RunPoint& point) const {
+  return point.position.epoch + static_cast<double>(point.position.pair) / pairs_an_epoch_;
+}
+
+double RunLength::fraction_done(const RunPoint& point) const {
+  return std::max(most_steps_ > 0 ? static_cast<double>(point.step) / most_steps_ : 0,
+                  most_epochs_ > 0 ? epochs_done(point) / most_epochs_ : 0);
+}
+
+}  // namespace attend
