@@ -1,4 +1,4 @@
-"""What transformers and CTranslate2 make of a MarianMTModel's folder, as JSON.
+"""What transformers and CTranslate2 make of an exported model's folder, as JSON.
 
 Runs in the environment of env/ecosystem.yml: judge.py FOLDER SOURCES TARGETS [CONVERTED]
 
@@ -12,7 +12,7 @@ from typing import Any
 
 import ctranslate2
 import torch
-from transformers import MarianMTModel, MarianTokenizer
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 EXTRA_LENGTH = 50  # attend's limit on an output, over its input
 
@@ -55,12 +55,12 @@ def greedy_of_ctranslate2(folder: str, tokenizer: Any, sources: list[str]) -> li
 def main(folder: str, source_file: str, target_file: str, converted: str | None = None) -> None:
     torch.set_grad_enabled(False)
     sources, targets = (Path(file).read_text().splitlines() for file in (source_file, target_file))
-    model, loading = MarianMTModel.from_pretrained(
+    model, loading = AutoModelForSeq2SeqLM.from_pretrained(
         folder, dtype=torch.float32, output_loading_info=True
     )
     if loading["missing_keys"] or loading["unexpected_keys"]:
         sys.exit(f"transformers did not find the tensors that it expects: {loading}")
-    tokenizer = MarianTokenizer.from_pretrained(folder)
+    tokenizer = AutoTokenizer.from_pretrained(folder)
     pairs = zip(sources, targets, strict=True)
     verdict: dict[str, object] = {
         "log_probabilities": [log_probabilities(model, tokenizer, *pair) for pair in pairs],

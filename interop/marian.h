@@ -4,10 +4,13 @@
 
 #include "interop/whole_model.h"
 
-// The folder of a Hugging Face MarianMTModel, as OPUS-MT publishes them. What one side cannot
-// express is an InputError that gives every reason.
+// The folder of a Hugging Face MarianMTModel, as OPUS-MT publishes them. A pre-norm model has the
+// same files, and is a PegasusForConditionalGeneration: the same network but for its norms. What
+// one side cannot express is an InputError that gives every reason.
 namespace attend {
 
+void export_for_transformers(const WholeModel& model, const std::filesystem::path& folder);
+// The same, but a pre-norm model is refused.
 void export_marian(const WholeModel& model, const std::filesystem::path& folder);
 WholeModel import_marian(const std::filesystem::path& folder);
 

@@ -2,6 +2,7 @@
 #include <ATen/ops/zeros.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <set>
 
 #include "core/base/files.h"
@@ -31,25 +32,47 @@ std::vector<std::string> exported_pieces(const WholeModel& model) {
   return pieces;
 }
 
-void check_exportable(const WholeModel& whole, const std::vector<std::string>& pieces) {
+std::string_view class_of(NormPlace norm) {
+  return norm == NormPlace::kPost ? "MarianMTModel" : "PegasusForConditionalGeneration";
+}
+
+// For the class that has its norms at `norm`.
+void check_exportable(const WholeModel& whole, NormPlace norm) {
   const ModelConfig& model = whole.config.model;
+  const std::vector<std::string> pieces = exported_pieces(whole);
   std::vector<std::string> reasons;
-  if (model.norm != NormPlace::kPost) reasons.emplace_back("model.norm is pre");
-  if (model.positions != Positions::kSinusoidal) reasons.emplace_back("model.positions is learned");
+  if (model.norm != norm) reasons.emplace_back("model.norm is pre (leave out --format)");
+  if (model.d_model % model.heads != 0) {
+    reasons.emplace_back("model.heads does not divide d_model");
+  }
   if (model.attention_window > 0) reasons.emplace_back("model.attention_window is set");
   for (const auto& [key, size] :
        {std::pair("d_k", model.key_size()), {"d_v", model.value_size()}}) {
-    if (size * model.heads == model.d_model) continue;
-    reasons.push_back(fmt::format("model.{} is not d_model / heads", key));
+    if (size * model.heads <= model.d_model) continue;
+    reasons.push_back(fmt::format("model.{} is more than d_model / heads", key));
   }
   if (whole.vocabulary.is_pre_split()) reasons.emplace_back("it has no SentencePiece model");
   if (std::set(pieces.begin(), pieces.end()).size() != pieces.size()) {
     reasons.emplace_back("its vocabulary has a piece twice");
   }
   if (reasons.empty()) return;
-  throw InputError(
-      "a MarianMTModel cannot express this model: {}. --format safetensors takes any model",
-      fmt::join(reasons, "; "));
+  throw InputError("a {} cannot express this model: {}. --format safetensors takes any model",
+                   class_of(norm), fmt::join(reasons, "; "));
+}
+
+// Their heads are always d_model / heads wide. Zeros fill a narrower one, and its queries make up
+// for the larger divisor of the scores.
+at::Tensor with_full_heads(const std::string& name, const at::Tensor& tensor,
+                           const ModelConfig& model) {
+  const int64_t size = model.d_model / model.heads;
+  const auto widened = [&](int64_t axis) {
+    const at::Tensor heads = tensor.movedim(axis, -1).unflatten(-1, {model.heads, -1});
+    return at::constant_pad_nd(heads, {0, size - heads.size(-1)}).flatten(-2).movedim(-1, axis);
+  };
+  const auto is = [&](const char* part) { return name.find(part) != std::string::npos; };
+  if (is(".query.")) return widened(0).mul(std::sqrt(1.0 * size / model.key_size()));
+  if (is(".key.") || is(".value.")) return widened(0);
+  return is("attention.output.weight") ? widened(1) : tensor;
 }
 
 NamedTensors exported_weights(const WholeModel& whole) {
@@ -57,8 +80,13 @@ NamedTensors exported_weights(const WholeModel& whole) {
   const at::Tensor order = marian::channel_order(model.d_model);
   NamedTensors weights;
   for (const auto& [ours, theirs, axis] : marian::counterparts(model)) {
-    const at::Tensor& tensor = whole.weights.at(ours);
+    const at::Tensor tensor = with_full_heads(ours, whole.weights.at(ours), model);
     weights[theirs] = axis ? tensor.index_select(*axis, order) : tensor;
+  }
+  if (model.norm == NormPlace::kPre && model.positions == Positions::kSinusoidal) {
+    for (const char* stack : {"encoder", "decoder"}) {  // that class expects to find them
+      weights[marian::positions_of(stack)] = marian::sinusoids(model.max_positions, model.d_model);
+    }
   }
   at::Tensor bias =
       model.output_bias ? whole.weights.at("embedding.bias") : at::zeros({whole.vocabulary.size()});
@@ -71,10 +99,24 @@ NamedTensors exported_weights(const WholeModel& whole) {
   return weights;
 }
 
+void warn_of_marians_limits(const ModelConfig& model) {
+  if (model.norm == NormPlace::kPre) return;
+  if (model.pad_token == PadToken::kStart) {
+    log::warn(
+        "CTranslate2 will translate otherwise: this model's decoder does not start from zero");
+  }
+  if (model.positions == Positions::kLearned) {
+    log::warn("transformers loads the learned positions, but its save_pretrained leaves them out");
+  }
+}
+
 Json architecture_of(const Config& config, int64_t vocabulary_size) {
   const ModelConfig& model = config.model;
-  return {{"model_type", "marian"},
-          {"architectures", {"MarianMTModel"}},
+  const bool is_pre_norm = model.norm == NormPlace::kPre;
+  return {{"model_type", is_pre_norm ? "pegasus" : "marian"},
+          {"architectures", {class_of(model.norm)}},
+          {"normalize_before", is_pre_norm},  // CTranslate2 reads these two
+          {"normalize_embedding", false},
           {"is_encoder_decoder", true},
           {"vocab_size", vocabulary_size},
           {"decoder_vocab_size", vocabulary_size},
@@ -119,12 +161,14 @@ void write_tokenizer(const WholeModel& model, const std::vector<std::string>& pi
 }  // namespace
 
 void export_marian(const WholeModel& model, const fs::path& folder) {
+  check_exportable(model, NormPlace::kPost);
+  export_for_transformers(model, folder);
+}
+
+void export_for_transformers(const WholeModel& model, const fs::path& folder) {
+  check_exportable(model, model.config.model.norm);
+  warn_of_marians_limits(model.config.model);
   const std::vector<std::string> pieces = exported_pieces(model);
-  check_exportable(model, pieces);
-  if (model.config.model.pad_token == PadToken::kStart) {
-    log::warn(
-        "CTranslate2 will translate otherwise: this model's decoder does not start from zero");
-  }
   const int64_t pad = std::ssize(pieces) - 1;
   const TokenId end = model.vocabulary.end_id();
   const Json special_ids{{"pad_token_id", pad},

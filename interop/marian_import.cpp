@@ -46,10 +46,14 @@ Json read_tokenizer_settings(const fs::path& folder) {
   return fs::exists(file) ? parse_json(read_file(file, kMostJsonBytes), file) : Json::object();
 }
 
+bool is_pre_norm(const Json& architecture) {
+  return architecture["model_type"] == "pegasus";
+}
+
 void check_importable(const Json& json, const Json& tokenizer, const fs::path& file) {
-  if (json["model_type"] != "marian") {
-    throw InputError("{}: model_type is {}, but attend imports only \"marian\"", file,
-                     json["model_type"].dump());
+  if (json["model_type"] != "marian" && !is_pre_norm(json)) {
+    throw InputError(R"({}: model_type is {}, but attend imports only "marian" and "pegasus")",
+                     file, json["model_type"].dump());
   }
   std::vector<std::string> reasons;
   const auto expect = [&](const char* key, const Json& wanted) {
@@ -60,9 +64,10 @@ void check_importable(const Json& json, const Json& tokenizer, const fs::path& f
                           "tie_word_embeddings", "static_position_embeddings"}) {
     expect(key, true);
   }
-  for (const char* key : {"normalize_before", "normalize_embedding", "add_final_layer_norm"}) {
-    expect(key, false);
+  for (const char* key : {"normalize_before", "add_final_layer_norm"}) {
+    expect(key, is_pre_norm(json));
   }
+  expect("normalize_embedding", false);
   expect("decoder_attention_heads", json["encoder_attention_heads"]);
   expect("decoder_ffn_dim", json["encoder_ffn_dim"]);
   for (const char* key : {"pad_token_id", "decoder_start_token_id"}) {
@@ -87,6 +92,7 @@ Config imported_config(const Json& json, const fs::path& file) {
                    {"d_model", json["d_model"]},
                    {"d_ff", json["encoder_ffn_dim"]},
                    {"heads", json["encoder_attention_heads"]},
+                   {"norm", is_pre_norm(json) ? "pre" : "post"},
                    {"activation", json["activation_function"]},
                    {"max_positions", json["max_position_embeddings"]},
                    {"dropout", json.value("dropout", 0.1)},

@@ -4,12 +4,23 @@
 #include <ATen/ops/cat.h>
 #include <fmt/format.h>
 
+#include "model/sinusoids.h"
+
 namespace attend::marian {
 
 std::vector<Counterpart> counterparts(const ModelConfig& model) {
   std::vector<Counterpart> all{{"embedding.weight", kEmbedding, 1}};
   for (const auto& [stack, layers] : {std::pair(std::string("encoder"), model.encoder_layers),
                                       {"decoder", model.decoder_layers}}) {
+    if (model.positions == Positions::kLearned) {
+      all.push_back({stack + ".positions.weight", positions_of(stack), 1});
+    }
+    if (model.norm == NormPlace::kPre) {
+      for (const char* part : {"weight", "bias"}) {
+        all.push_back({fmt::format("{}.final_norm.{}", stack, part),
+                       fmt::format("model.{}.layer_norm.{}", stack, part), 0});
+      }
+    }
     for (int64_t index = 0; index < layers; ++index) {
       const std::string layer = fmt::format("{}.layers.{}.", stack, index);
       enum class Stream { kRead, kWritten };
@@ -39,6 +50,15 @@ std::vector<Counterpart> counterparts(const ModelConfig& model) {
 
 at::Tensor channel_order(int64_t d_model) {
   return at::cat({at::arange(0, d_model, 2), at::arange(1, d_model, 2)});
+}
+
+std::string positions_of(std::string_view stack) {
+  return fmt::format("model.{}.embed_positions.weight", stack);
+}
+
+at::Tensor sinusoids(int64_t positions, int64_t d_model) {
+  const at::Tensor table = Sinusoids(d_model).table(positions, at::kCPU).slice(0, 0, positions);
+  return table.index_select(1, channel_order(d_model));
 }
 
 }  // namespace attend::marian

@@ -9,7 +9,7 @@
 
 #include "core/config/config.h"
 
-// How a MarianMTModel names and orders what attend's model has.
+// How transformers' Marian and Pegasus name and order what attend's model has.
 namespace attend::marian {
 
 inline constexpr const char* kEmbedding = "model.shared.weight";
@@ -33,5 +33,9 @@ std::vector<Counterpart> counterparts(const ModelConfig& model);
 // attend's channel at each of Marian's. Marian's positions have all sines before all cosines, and
 // ours alternate. With the residual stream reordered likewise, the two models are equal.
 at::Tensor channel_order(int64_t d_model);
+
+// The name of a stack's table of positions, and what it holds unless they are learned.
+std::string positions_of(std::string_view stack);
+at::Tensor sinusoids(int64_t positions, int64_t d_model);
 
 }  // namespace attend::marian

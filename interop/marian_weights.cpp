@@ -11,7 +11,6 @@
 #include "interop/marian_layout.h"
 #include "interop/safetensors.h"
 #include "interop/torch_file.h"
-#include "model/sinusoids.h"
 
 namespace attend {
 namespace {
@@ -74,19 +73,20 @@ class ForeignWeights {
     return table.defined() ? table : take(marian::kEmbedding, shape);
   }
 
-  // Older files hold the sinusoids.
-  void take_positions(int64_t d_model) {
+  // Some files hold the sinusoids, which are dropped here. Any other table was learned, and stays.
+  Positions drop_sinusoids(int64_t d_model) {
+    NamedTensors tables;
+    bool are_sinusoids = true;
     for (const char* stack : {"encoder", "decoder"}) {
-      const std::string name = fmt::format("model.{}.embed_positions.weight", stack);
+      const std::string name = marian::positions_of(stack);
       const at::Tensor table = take_if_there(name, {-1, d_model});
       if (!table.defined()) continue;
-      const at::Tensor sinusoids =
-          Sinusoids(d_model).table(table.size(0), at::kCPU).slice(0, 0, table.size(0));
-      if (table.allclose(sinusoids.index_select(1, marian::channel_order(d_model)), 0,
-                         /*atol=*/0.01))
-        continue;
-      throw InputError("{}: {} is not the table of sinusoids", file_, name);
+      are_sinusoids &= table.allclose(marian::sinusoids(table.size(0), d_model), 0, /*atol=*/0.01);
+      tables[name] = table;
     }
+    if (are_sinusoids) return Positions::kSinusoidal;
+    tensors_.merge(tables);
+    return Positions::kLearned;
   }
 
   void check_all_taken() const {
@@ -102,9 +102,10 @@ class ForeignWeights {
 
 }  // namespace
 
-NamedTensors read_marian_weights(const fs::path& folder, const ModelConfig& model,
+NamedTensors read_marian_weights(const fs::path& folder, ModelConfig& model,
                                  int64_t vocabulary_size) {
   ForeignWeights foreign(folder);
+  model.positions = foreign.drop_sinusoids(model.d_model);
   const at::Tensor order = marian::channel_order(model.d_model).argsort();
   NamedTensors weights;
   for (const auto& [ours, theirs, axis] : marian::counterparts(model)) {
@@ -118,7 +119,6 @@ NamedTensors read_marian_weights(const fs::path& folder, const ModelConfig& mode
   const at::Tensor bias = foreign.take_if_there(marian::kOutputBias, {1, vocabulary_size});
   weights["embedding.bias"] =
       bias.defined() ? bias[0] : weights["embedding.weight"].new_zeros({vocabulary_size});
-  foreign.take_positions(model.d_model);
   foreign.check_all_taken();
   return weights;
 }

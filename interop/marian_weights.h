@@ -8,8 +8,9 @@
 namespace attend {
 
 // Those of a MarianMTModel's folder, in fp32, under attend's names and in its order of channels.
-// There is always an output bias, and the last token is <pad>.
-NamedTensors read_marian_weights(const std::filesystem::path& folder, const ModelConfig& model,
+// There is always an output bias, and the last token is <pad>. Sets `model.positions`, which only
+// the tensors tell.
+NamedTensors read_marian_weights(const std::filesystem::path& folder, ModelConfig& model,
                                  int64_t vocabulary_size);
 
 }  // namespace attend

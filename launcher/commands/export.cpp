@@ -12,15 +12,17 @@ namespace {
 struct ExportArguments {
   std::string model;
   std::string out;
-  std::string format = "marian";
+  std::string format = "transformers";
 };
 
 int run(const ExportArguments& arguments) {
   const auto& [model, out, format] = arguments;
   const fs::path folder = find_model(model);
   StagingFolder staging(out);
-  (format == "marian" ? export_marian : export_under_own_names)(WholeModel::read(folder),
-                                                                staging.path());
+  const auto write = format == "transformers" ? export_for_transformers
+                     : format == "marian"     ? export_marian
+                                              : export_under_own_names;
+  write(WholeModel::read(folder), staging.path());
   staging.publish();
   log::info("Exported {} into {}", folder, out);
   return kDone;
@@ -38,8 +40,9 @@ Action define_export(CLI::App& command) {
   command
       .add_option(
           "--format", arguments->format,
-          "marian (the default): a MarianMTModel; safetensors: any model, under attend's names")
-      ->check(CLI::IsMember({"marian", "safetensors"}))
+          "transformers (the default): a MarianMTModel, or with pre-norm a Pegasus; marian: only "
+          "the first; safetensors: any model, under attend's names")
+      ->check(CLI::IsMember({"transformers", "marian", "safetensors"}))
       ->option_text("FORMAT");
 
   return [arguments] { return run(*arguments); };

@@ -67,6 +67,20 @@ def test_a_trained_model_goes_out(demo, assert_agree, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "settings",
+    [
+        ("model.norm=pre", "model.activation=gelu"),
+        ("model.positions=learned", "model.d_k=5", "model.d_v=6"),
+    ],
+)
+def test_every_kind_of_model_that_a_recipe_makes_goes_out(data, assert_agree, tmp_path, settings):
+    quick = "train.epochs=15", "train.warmup_steps=20", "train.peak_lr=0.01", "train.log_every=99"
+    train(data, tmp_path / "run", *quick, *settings)
+    attend("export", tmp_path / "run", "--out", tmp_path / "exported")
+    assert_agree(tmp_path / "run", tmp_path / "exported")
+
+
+@pytest.mark.parametrize(
     ("name", "peers"),
     [("published", ("transformers", "ctranslate2")), ("fine-tuned", ("transformers",))],
 )

@@ -12,12 +12,7 @@ import sentencepiece
 from conftest import attend, prepare_part
 from runs import checkpoint, inspect, stored_tensors, train
 
-INEXPRESSIBLE = [
-    "model.norm=pre",
-    "model.positions=learned",
-    "model.d_k=3",
-    "model.attention_window=4",
-]
+INEXPRESSIBLE = ["model.norm=pre", "model.d_k=9", "model.attention_window=4"]
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +36,14 @@ def test_a_model_comes_back_as_it_went_out(exported, data, tmp_path):
     )
 
 
+@pytest.mark.parametrize("positions", ["sinusoidal", "learned"])
+def test_a_pre_norm_model_comes_back_too(data, tmp_path, positions):
+    train(data, tmp_path / "run", "train.steps=1", "model.norm=pre", f"model.positions={positions}")
+    attend("export", tmp_path / "run", "--out", tmp_path / "exported")
+    attend("import", tmp_path / "exported", "--out", tmp_path / "model")
+    assert_same_model(tmp_path / "model", tmp_path / "run")
+
+
 def test_a_vocabulary_with_a_pad_of_its_own_comes_back_too(corpus, tmp_path):
     options = {"vocab_size": 200, "pad_id": 3, "minloglevel": 2}
     sentencepiece.SentencePieceTrainer.train(
@@ -58,8 +61,10 @@ def test_a_vocabulary_with_a_pad_of_its_own_comes_back_too(corpus, tmp_path):
 
 def test_what_marian_cannot_express_goes_out_under_our_names(data, tmp_path):
     run, out = tmp_path / "run", tmp_path / "out"
-    train(data, run, "train.steps=1", "model.output_bias=true", *INEXPRESSIBLE)
-    message = attend("export", run, "--out", out, status=2).stderr
+    extras = "model.output_bias=true", "model.positions=learned"
+    train(data, run, "train.steps=1", *extras, *INEXPRESSIBLE)
+    assert "Pegasus" in attend("export", run, "--out", out, status=2).stderr
+    message = attend("export", run, "--out", out, "--format", "marian", status=2).stderr
     assert all(setting.split("=")[0] in message for setting in INEXPRESSIBLE)
     assert not out.exists()
 
