@@ -58,7 +58,7 @@ Tensor gemm_with_relu(const Tensor& a, const Tensor& b, const Tensor& bias) {
 
 void accumulate_gemm(const Kernels& kernels, Tensor& sum, const Tensor& a, const Tensor& b) {
   const timing::Scope scope = timed(kGemmTime);
-  if (suits_kernel(kernels, a, b)) {
+  if (suits_kernel(kernels, a, b) && sum.stride(1) == 1) {
     multiply(kernels, sum, a, b, {}, /*adds=*/true);
   } else if (a.scalar_type() == sum.scalar_type()) {
     sum.addmm_(a, b);

@@ -23,9 +23,6 @@ Tensor project(const Kernels& kernels, Shared& x, const Parameter& weight,
     Tensor weight_gradient = weight.gradient();
     accumulate_gemm(kernels, weight_gradient, gradient.t(), input);
     if (!later.defined()) return gemm(kernels, gradient, matrix);
-    // On a GPU the GEMM adds (beta = 1), which saves a kernel. A CPU's would add its blocks one by
-    // one, and so round otherwise than released runs, for no gain worth having.
-    if (later.is_cpu()) return later.add_(gemm(kernels, gradient, matrix));
     accumulate_gemm(kernels, later, gradient, matrix);
     return std::move(later);
   });

@@ -1,10 +1,13 @@
 #include "model/ops/gemm.h"
 
 #include <ATen/Parallel.h>
+#include <ATen/ops/from_blob.h>
 #include <ATen/ops/randn.h>
 
 #include <cmath>
 
+#include "core/device/precision.h"
+#include "model/kernels/cpu/bf16_tile.h"
 #include "model/ops/top_tokens.h"
 #include "tests/support/trials.h"
 
@@ -18,8 +21,9 @@ at::Tensor framed(int64_t rows, int64_t columns, bool transposed) {
   return frame.slice(0, 1, rows + 1).slice(1, 1, columns + 1).normal_();
 }
 
-TEST(Gemm, MatchesLibTorchAcrossBlocksAndEdges) {
-  const kernels::Kernels& kernels = kernels::cpu_kernels();
+// The factors are first rounded to `type`. The products and the sums must be as exact as fp32's.
+void expect_gemm_matches_libtorch(decltype(kernels::Kernels::gemm) gemm, at::ScalarType type) {
+  const kernels::Kernels kernels{.gemm = gemm};
   Random random(1);
   const auto size = [&] { return std::array{1, 16, 17, 97, 257, 530}[random.below(6)]; };
   for (int trial = 0; trial < 120; ++trial) {
@@ -29,7 +33,8 @@ TEST(Gemm, MatchesLibTorchAcrossBlocksAndEdges) {
     const at::Tensor b = framed(depth, columns, trial % 4 < 2);
     const at::Tensor bias = at::randn({columns});
     at::Tensor sum = framed(rows, columns, false);
-    const at::Tensor exact = a.to(at::kDouble).mm(b.to(at::kDouble));
+    const at::ScalarType rounding = rows > 1 ? type : at::kFloat;  // one row is left to LibTorch
+    const at::Tensor exact = a.to(rounding).to(at::kDouble).mm(b.to(rounding).to(at::kDouble));
     const std::array expected{exact.add(bias), exact.add(sum)};
     ops::accumulate_gemm(kernels, sum, a, b);
     const std::array found{ops::gemm(kernels, a, b, bias), sum};
@@ -38,6 +43,35 @@ TEST(Gemm, MatchesLibTorchAcrossBlocksAndEdges) {
     EXPECT_EQ(frame.isnan().sum().item<int64_t>(), frame.numel() - sum.numel());
   }
   at::set_num_threads(1);
+}
+
+TEST(Gemm, MatchesLibTorchAcrossBlocksAndEdges) {
+  expect_gemm_matches_libtorch(kernels::cpu_kernels().gemm, at::kFloat);
+}
+
+// What the bf16 instructions do, in LibTorch's calls.
+void multiply_tile_plainly(const kernels::cpu::Bf16Tile& tile) {
+  const auto unpacked = [](const float* words, int64_t rows, int64_t columns, int64_t stride) {
+    return at::from_blob(const_cast<float*>(words), {rows, columns, 2}, {2 * stride, 2, 1},
+                         at::kBFloat16)
+        .to(at::kFloat);
+  };
+  const at::Tensor a = unpacked(tile.a, tile.rows, tile.pairs, tile.a_stride).flatten(1);
+  const at::Tensor b =
+      unpacked(tile.b, tile.pairs, tile.columns, tile.columns).transpose(1, 2).flatten(0, 1);
+  at::from_blob(tile.c, {tile.rows, tile.columns}, {tile.c_stride, 1})
+      .addmm_(a, b, /*beta=*/tile.adds ? 1 : 0);
+}
+
+TEST(Bf16Gemm, PacksItsFactorsRightOnAnyCpu) {
+  expect_gemm_matches_libtorch(
+      [](const kernels::Gemm& op) { kernels::cpu::bf16_gemm_by(multiply_tile_plainly, op); },
+      at::kBFloat16);
+}
+
+TEST(Bf16Gemm, MatchesLibTorchAcrossBlocksAndEdges) {
+  if (!cpu_has_bf16()) GTEST_SKIP() << "this CPU has no bf16";
+  expect_gemm_matches_libtorch(kernels::cpu_bf16_gemm, at::kBFloat16);
 }
 
 TEST(TopTokens, ANanAnywhereSpoilsItsRow) {

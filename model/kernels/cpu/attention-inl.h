@@ -16,9 +16,9 @@ class HeadAttention {
   void forward(int64_t sentence, int64_t head) {
     select(sentence, head);
     for_tiles([&](Range queries, Range keys) {
-      small_gemm<Write::kReplace>(strided(drop(weights(queries, keys), queries, keys)).transposed(),
-                                  value_rows(op_.values, keys), output_rows(queries),
-                                  queries.size(), keys.size(), op_.heads.value_size);
+      small_gemm(Write::kReplace, strided(drop(weights(queries, keys), queries, keys)).transposed(),
+                 value_rows(op_.values, keys), output_rows(queries), queries.size(), keys.size(),
+                 op_.heads.value_size, upcoming_);
     });
   }
 
@@ -26,42 +26,43 @@ class HeadAttention {
     const auto [heads, d_k, d_v] = op_.heads;
     select(sentence, head);
     const Range all{0, keys_.size()};
-    clear(key_rows(op_.key_gradient, all), d_k);
-    clear(value_rows(op_.value_gradient, all), d_v);
+    const bool is_one_tile = queries_.size() > 0 && queries_.size() <= kTile &&
+                             keys_seen_by({0, queries_.size()}).size() == all.size();
+    const Write to_keys = is_one_tile ? Write::kReplace : Write::kAdd;
+    if (!is_one_tile) {
+      clear(key_rows(op_.key_gradient, all), d_k);
+      clear(value_rows(op_.value_gradient, all), d_v);
+    }
     for_tiles([&](Range queries, Range keys) {
       const HeadRows p = weights(queries, keys);
       const HeadRows ds = score_gradients(p, queries, keys);
-      small_gemm<Write::kAdd>(strided(drop(p, queries, keys)), output_rows(queries),
-                              value_rows(op_.value_gradient, keys), keys.size(), queries.size(),
-                              d_v);
-      small_gemm<Write::kAdd>(strided(ds), query_rows(op_.queries, queries),
-                              key_rows(op_.key_gradient, keys), keys.size(), queries.size(), d_k);
-      small_gemm<Write::kReplace>(strided(ds).transposed(), key_rows(op_.keys, keys),
-                                  query_rows(op_.query_gradient, queries), queries.size(),
-                                  keys.size(), d_k);
+      small_gemm(to_keys, strided(drop(p, queries, keys)), output_rows(queries),
+                 value_rows(op_.value_gradient, keys), keys.size(), queries.size(), d_v, upcoming_);
+      small_gemm(to_keys, strided(ds), query_rows(op_.queries, queries),
+                 key_rows(op_.key_gradient, keys), keys.size(), queries.size(), d_k, upcoming_);
+      small_gemm(Write::kReplace, strided(ds).transposed(), key_rows(op_.keys, keys),
+                 query_rows(op_.query_gradient, queries), queries.size(), keys.size(), d_k,
+                 upcoming_);
     });
   }
 
   // A sentence is too short for the processor to see what comes next, and its rows are far away.
-  void prefetch_rows(int64_t sentence, int64_t head) {
+  void prefetch_meanwhile(int64_t sentence, int64_t head) {
     select(sentence, head);
     const auto [heads, d_k, d_v] = op_.heads;
-    const bool is_backward = op_.query_gradient.data != nullptr;
-    for (Range row; row.begin < std::min(queries_.size(), 2 * kTile); ++row.begin) {
-      prefetch(query_rows(op_.queries, row).data, d_k);
-      prefetch(output_rows(row).data, d_v);
-      if (is_backward) prefetch(query_rows(op_.query_gradient, row).data, d_k);
-    }
-    for (Range row; row.begin < std::min(keys_.size(), 2 * kTile); ++row.begin) {
-      prefetch(key_rows(op_.keys, row).data, d_k);
-      prefetch(value_rows(op_.values, row).data, d_v);
-      if (is_backward) prefetch(key_rows(op_.key_gradient, row).data, d_k);
-      if (is_backward) prefetch(value_rows(op_.value_gradient, row).data, d_v);
-    }
+    upcoming_.clear();
+    upcoming_.add(query_rows(op_.queries, {}), queries_.size(), d_k);
+    upcoming_.add(key_rows(op_.keys, {}), keys_.size(), d_k);
+    upcoming_.add(value_rows(op_.values, {}), keys_.size(), d_v);
+    upcoming_.add(output_rows({}), queries_.size(), d_v);
+    if (op_.query_gradient.data == nullptr) return;
+    upcoming_.add(value_rows(op_.value_gradient, {}), keys_.size(), d_v);
+    upcoming_.add(key_rows(op_.key_gradient, {}), keys_.size(), d_k);
+    upcoming_.add(query_rows(op_.query_gradient, {}), queries_.size(), d_k);
   }
 
  private:
-  static constexpr int64_t kTile = 2 * kLanes;
+  static constexpr int64_t kTile = 32;  // queries: most sentences fit in one
 
   void select(int64_t sentence, int64_t head) {
     queries_ = {op_.query_offsets[sentence], op_.query_offsets[sentence + 1]};
@@ -125,8 +126,8 @@ class HeadAttention {
     }
     out.resize(std::max<size_t>(out.size(), keys.size() * kTile));
     const HeadRows result{out.data(), kTile};
-    small_gemm<Write::kReplace>(strided(key_side), {transposed, kTile}, result, keys.size(), depth,
-                                lanes);
+    small_gemm(Write::kReplace, strided(key_side), {transposed, kTile}, result, keys.size(), depth,
+               lanes, upcoming_);
     return result;
   }
 
@@ -209,6 +210,7 @@ class HeadAttention {
   float scale_;
   Range queries_, keys_;  // rows of the selected sentence
   int64_t head_ = 0;
+  PrefetchQueue upcoming_;
   hwy::AlignedVector<float> transposed_, weights_, score_gradients_;
 };
 
@@ -224,8 +226,9 @@ void for_each_head(const Attention& op) {
     for (int64_t i = 0; i < heads; ++i) {
       const int64_t turn = i / run % threads;
       if (turn < turns.begin || turn >= turns.end) continue;
-      if (const int64_t later = i + run * threads; later < heads) {
-        attention.prefetch_rows(later / op.heads.count, later % op.heads.count);
+      if (const int64_t later = i + 1 + ((i + 1) % run == 0 ? run * (threads - 1) : 0);
+          later < heads) {
+        attention.prefetch_meanwhile(later / op.heads.count, later % op.heads.count);
       }
       (attention.*kPass)(i / op.heads.count, i % op.heads.count);
     }

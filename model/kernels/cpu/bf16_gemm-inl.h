@@ -19,8 +19,8 @@ HWY_INLINE Vector pair_up(Vector low, Vector high) {
     const Words bits = hn::BitCast(kWords, x);
     return bits + hn::Set(kWords, 0x7fff) + (hn::ShiftRight<16>(bits) & hn::Set(kWords, 1));
   };
-  return hn::BitCast(
-      kFloats, hn::OrAnd(hn::ShiftRight<16>(rounded(low)), rounded(high), hn::Set(kWords, ~0xffffU)));
+  return hn::BitCast(kFloats, hn::OrAnd(hn::ShiftRight<16>(rounded(low)), rounded(high),
+                                        hn::Set(kWords, ~0xffffU)));
 }
 
 inline int64_t pairs_in(int64_t depth) {
@@ -97,14 +97,15 @@ class Packed {
   }
 
   // The packed rows times the panel at `column`, into c[rows, columns].
-  void multiply(int64_t rows, int64_t column, int64_t columns, HeadRows c, bool adds) {
+  void multiply(MultiplyTile multiply_tile, int64_t rows, int64_t column, int64_t columns,
+                HeadRows c, bool adds) {
     Bf16Tile tile{round_up(rows, kRowStep), pairs_, kPanelColumns, a_.data(), kRowWords,
                   b_at(0, column),          c.data, c.stride,      adds};
-    if (tile.rows == rows && tile.columns == columns) return multiply_bf16_tile(tile);
+    if (tile.rows == rows && tile.columns == columns) return multiply_tile(tile);
     tile.c = turning_.data();
     tile.c_stride = kPanelColumns;
     tile.adds = false;
-    multiply_bf16_tile(tile);
+    multiply_tile(tile);
     for (int64_t i = 0; i < rows; ++i) {
       for_vectors(columns, [&](auto at) {
         const Vector sum = at.load(tile.c + i * kPanelColumns);
@@ -124,7 +125,8 @@ class Packed {
   hwy::AlignedVector<float> turning_ = hwy::AlignedVector<float>(kGroupRows * kRowWords);
 };
 
-inline void multiply_block(const Gemm& op, Range rows, Block block, Packed& packed) {
+inline void multiply_block(MultiplyTile multiply_tile, const Gemm& op, Range rows, Block block,
+                           Packed& packed) {
   const auto [depth, columns] = block;
   packed.pack_b(op.b.from(depth.begin, columns.begin), depth.size(), columns.size());
   const bool adds = op.adds || depth.begin > 0;
@@ -134,7 +136,7 @@ inline void multiply_block(const Gemm& op, Range rows, Block block, Packed& pack
     for (int64_t j = columns.begin; j < columns.end; j += kPanelColumns) {
       const int64_t width = std::min(kPanelColumns, columns.end - j);
       const HeadRows c = from({op.c, op.c_stride}, first, j);
-      packed.multiply(count, j - columns.begin, width, c, adds);
+      packed.multiply(multiply_tile, count, j - columns.begin, width, c, adds);
       if (op.bias == nullptr || adds) continue;
       for (int64_t i = 0; i < count; ++i) {
         for_vectors(width, [&](auto at) { at.add(at.load(op.bias + j), from(c, i).data); });
@@ -143,23 +145,23 @@ inline void multiply_block(const Gemm& op, Range rows, Block block, Packed& pack
   }
 }
 
-inline void multiply_part(const Gemm& op, Range rows, Range columns) {
+inline void multiply_part(MultiplyTile multiply_tile, const Gemm& op, Range rows, Range columns) {
   thread_local Packed packed;
   const int64_t layers = ceil_div(op.depth, 2 * kMostPairs);
   const int64_t pairs = pairs_in(ceil_div(op.depth, layers));
   const int64_t width = kBlockWords / pairs / kPanelColumns * kPanelColumns;
   for (int64_t j = columns.begin; j < columns.end; j += width) {
     for (int64_t p = 0; p < op.depth; p += 2 * pairs) {
-      multiply_block(op, rows,
-                     {{p, std::min(p + 2 * pairs, op.depth)}, {j, std::min(j + width, columns.end)}},
-                     packed);
+      multiply_block(
+          multiply_tile, op, rows,
+          {{p, std::min(p + 2 * pairs, op.depth)}, {j, std::min(j + width, columns.end)}}, packed);
     }
   }
   release_bf16_tiles();
 }
 
-inline void gemm(const Gemm& op) {
-  split_among_threads(op, kRowStep, kPanelColumns, multiply_part);
+inline void gemm(MultiplyTile multiply_tile, const Gemm& op) {
+  split_among_threads(op, kRowStep, kPanelColumns, std::bind_front(multiply_part, multiply_tile));
 }
 
 }  // namespace attend::kernels::cpu::HWY_NAMESPACE::bf16

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "model/kernels/kernels.h"
+
 // oneDNN's bf16 microkernel, which LibTorch contains. It generates code for AVX-512 BF16 or AMX,
 // once for each shape and thread, so callers keep to a few shapes.
 namespace attend::kernels::cpu {
@@ -21,6 +23,10 @@ struct Bf16Tile {
 };
 
 void multiply_bf16_tile(const Bf16Tile& tile);
+
+// cpu_bf16_gemm() around any microkernel, so that a CPU without bf16 can test the packing.
+using MultiplyTile = void (*)(const Bf16Tile&);
+void bf16_gemm_by(MultiplyTile multiply_tile, const Gemm& op);
 
 // After a thread's last tile: AMX's registers would make each switch of context slower.
 void release_bf16_tiles();

@@ -170,8 +170,12 @@ inline void multiply_block(const Gemm& op, Range rows, Block block, std::optiona
   for (int64_t first = rows.begin; first < rows.end; first += group) {
     const int64_t end = std::min(first + group, rows.end);
     if (packs_a) pack_a(op.a.from(first, depth.begin), end - first, depth.size(), packed_a.get());
-    Upcoming next_a(op.a.from(end, depth.begin), std::min(group, rows.end - end), depth.size(),
-                    tiles_a_strip * ceil_div(end - first, kTileRows));
+    // The group below, or after the last one the next block's first.
+    const bool wraps = end == rows.end && next.has_value();
+    const int64_t next_row = wraps ? rows.begin : end;
+    const Range next_depth = wraps ? next->depth : depth;
+    Upcoming next_a(op.a.from(next_row, next_depth.begin), std::min(group, rows.end - next_row),
+                    next_depth.size(), tiles_a_strip * ceil_div(end - first, kTileRows));
     for (int64_t row = first; row < end; row += kTileRows) {
       float* c = op.c + row * op.c_stride + columns.begin;
       Strip strip{std::min(kTileRows, end - row),
@@ -209,8 +213,9 @@ inline void multiply_part(const Gemm& op, Range rows, Range columns) {
 }
 
 // The threads take a grid of parts of c, as nearly square as may be: each packs its own factors.
-inline void split_among_threads(const Gemm& op, int64_t tile_rows, int64_t tile_columns,
- void (*multiply)(const Gemm&, Range rows, Range columns)) {
+template <class Multiply>
+void split_among_threads(const Gemm& op, int64_t tile_rows, int64_t tile_columns,
+                         Multiply multiply) {
   constexpr int64_t kLeastWorkAThread = 1 << 18;
   const int64_t threads =
       std::clamp<int64_t>(op.rows * op.depth * op.columns / kLeastWorkAThread, 1, thread_count());

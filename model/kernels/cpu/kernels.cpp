@@ -4,7 +4,9 @@
 #include "model/kernels/kernels.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numbers>
 #include <numeric>
@@ -41,6 +43,7 @@ HWY_BEFORE_NAMESPACE();
 #include "model/kernels/cpu/consistency-inl.h"
 #include "model/kernels/cpu/cross_entropy-inl.h"
 #include "model/kernels/cpu/embed-inl.h"
+#include "model/kernels/cpu/sums-inl.h"
 #include "model/kernels/cpu/top_tokens-inl.h"
 
 namespace attend::kernels::cpu::HWY_NAMESPACE {
@@ -52,9 +55,10 @@ Kernels kernel_set() {
           .attention = {{attention_forward, attention_backward}},
           .cached_attention = cached_attention,
           .cross_entropy = cross_entropy,
-.consistency = consistency,
+          .consistency = consistency,
           .top_tokens = top_tokens,
           .gemm = gemm,
+          .column_sums = column_sums,
           .sum_of_squares = sum_of_squares,
           .adam = adam,
           .reads_bf16 = false,
@@ -63,8 +67,8 @@ Kernels kernel_set() {
           .logit_rows = 512};
 }
 
-void bf16_gemm(const Gemm& op) {
-  bf16::gemm(op);
+void bf16_gemm(MultiplyTile multiply_tile, const Gemm& op) {
+  bf16::gemm(multiply_tile, op);
 }
 
 }  // namespace attend::kernels::cpu::HWY_NAMESPACE
@@ -81,14 +85,14 @@ static Kernels best_kernel_set() {
   return HWY_DYNAMIC_DISPATCH(kernel_set)();
 }
 
-static void best_bf16_gemm(const Gemm& op) {
-  HWY_DYNAMIC_DISPATCH(bf16_gemm)(op);
+void bf16_gemm_by(MultiplyTile multiply_tile, const Gemm& op) {
+  HWY_DYNAMIC_DISPATCH(bf16_gemm)(multiply_tile, op);
 }
 
 }  // namespace cpu
 
 void cpu_bf16_gemm(const Gemm& op) {
-  cpu::best_bf16_gemm(op);
+  cpu::bf16_gemm_by(cpu::multiply_bf16_tile, op);
 }
 
 const Kernels& cpu_kernels() {

@@ -89,11 +89,6 @@ HWY_INLINE void transpose_four(const float* from, int64_t from_stride, int64_t c
   hn::StoreU(hn::InterleaveUpper(kFloats, ac_high, bd_high), kFloats, to + 3 * to_stride);
 }
 
-// Asks for `width` floats that will soon be used.
-HWY_INLINE void prefetch(const float* row, int64_t width) {
-  for (int64_t column = 0; column < width; column += kCacheLine) hwy::Prefetch(row + column);
-}
-
 // e^x for x <= 0, to a relative 7e-6. It gives 0 rather than a slow subnormal number.
 HWY_INLINE Vector exp_of_negative(Vector x) {
   return hn::FastExpMinusOrZero(kFloats, x);
