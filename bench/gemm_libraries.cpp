@@ -92,16 +92,16 @@ Library through_ops(const std::string& name, kernels::Kernel<kernels::Gemm> gemm
 }
 
 std::vector<Library> libraries_in(const std::string& folder) {
-  std::vector<Library> all{
-      through_ops("attend", kernels::cpu_kernels().gemm),
-      {"oneDNN's matmul, in LibTorch",
-       [](Tensor& c, const Tensor& a, const Tensor& b, bool adds) {
-         at::native::mkldnn_matmul(a, b, c, /*beta=*/adds ? 1 : 0, /*alpha=*/1);
-       }},
-      onednn_sgemm(folder + "/libdnnl.so"),
-      cblas("BLIS", folder + "/libblis.so"),
-      cblas("OpenBLAS", folder + "/libopenblas.so.0"),
-      through_ops("LibTorch's BLAS", nullptr)};
+  std::vector<Library> all{through_ops("attend", kernels::cpu_kernels().gemm),
+                           {"oneDNN's matmul, in LibTorch",
+                            [](Tensor& c, const Tensor& a, const Tensor& b, bool adds) {
+                              at::native::mkldnn_matmul(a, b, c, /*beta=*/adds ? 1 : 0,
+                                                        /*alpha=*/1);
+                            }},
+                           onednn_sgemm(folder + "/libdnnl.so"),
+                           cblas("BLIS", folder + "/libblis.so"),
+                           cblas("OpenBLAS", folder + "/libopenblas.so.0"),
+                           through_ops("LibTorch's BLAS", nullptr)};
   if (cpu_has_bf16()) all.push_back(through_ops("attend, bf16", kernels::cpu_bf16_gemm, 2e-2));
   return all;
 }

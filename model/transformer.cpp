@@ -90,8 +90,7 @@ Tensor Transformer::residual(const Sublayer& sublayer, const Tensor& x, const Se
   activity::tick();  // tells the watchdog that a long forward pass is not a hang
   const auto branch = [&](ops::Shared& from) {
     return ops::Branch{ops::project(kernels_, body(from), sublayer.output.weight),
-                       sublayer.output.bias,
-                       input.dropout(config_.dropout, sublayer.dropout_site)};
+                       sublayer.output.bias, input.dropout(config_.dropout, sublayer.dropout_site)};
   };
   ops::Shared skip(x);  // the residual reads it last, after the branch
   if (config_.norm == NormPlace::kPost) {
@@ -116,7 +115,9 @@ Tensor Transformer::embed(const Stack& stack, const Sentences& input, int64_t po
   // An imported model's decoder may start from <pad>, where the paper's starts from zero.
   const TokenId start = config_.pad_token == PadToken::kStart ? vocabulary_size_ - 1 : kNoToken;
   return ops::embed(kernels_, input.tokens, input.positions, parameters_.embedding, table,
-                    {input.dropout(config_.dropout, stack.dropout_site), input.inner_dropout(input.pass.token_cutoff, stack.dropout_site)}, start);
+                    {input.dropout(config_.dropout, stack.dropout_site),
+                     input.inner_dropout(input.pass.token_cutoff, stack.dropout_site)},
+                    start);
 }
 
 Tensor Transformer::self_attention(const SelfAttention& sublayer, const Tensor& x,
@@ -147,8 +148,9 @@ Tensor Transformer::cross_attention(const CrossAttention& sublayer, const Tensor
 Tensor Transformer::feed_forward(const FeedForward& sublayer, const Tensor& x,
                                  const Sentences& input) const {
   return residual(sublayer, x, input, [&](ops::Shared& from) {
-    return ops::project_and_activate(kernels_, from, sublayer.inner, config_.activation,
-                                     input.inner_dropout(config_.activation_dropout, sublayer.dropout_site));
+    return ops::project_and_activate(
+        kernels_, from, sublayer.inner, config_.activation,
+        input.inner_dropout(config_.activation_dropout, sublayer.dropout_site));
   });
 }
 

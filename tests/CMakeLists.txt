@@ -23,7 +23,7 @@ endfunction()
 attend_test(core attend_core 1 config_test.cpp files_test.cpp random_test.cpp)
 target_compile_definitions(core_test PRIVATE ATTEND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 attend_test(comm attend_comm 3 mpi_test.cpp)
-attend_test(model attend_model 1
+attend_test(model attend_train 1
   fixed_shape_test.cpp libtorch_oracle_test.cpp ops_test.cpp gemm_test.cpp transformer_test.cpp)
 attend_test(data attend_data 1 batch_plan_test.cpp dataset_test.cpp text_test.cpp
   vocabulary_test.cpp)

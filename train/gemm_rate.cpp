@@ -40,7 +40,8 @@ double measure_rate(int64_t rows, int64_t inputs, int64_t outputs, at::TensorOpt
 
 }  // namespace
 
-GemmRate::GemmRate(const Transformer& transformer, int64_t passes, int64_t micro_batch_tokens, double seconds) {
+GemmRate::GemmRate(const Transformer& transformer, int64_t passes, int64_t micro_batch_tokens,
+                   double seconds) {
   const ModelConfig& model = transformer.config();
   const int64_t d = model.d_model;
   const int64_t keys = model.heads * model.key_size();

@@ -12,7 +12,8 @@ namespace attend {
 class GemmRate {
  public:
   // Times each shape of the model, for about `seconds` in all but at least twice.
-  GemmRate(const Transformer& transformer, int64_t passes, int64_t micro_batch_tokens, double seconds);
+  GemmRate(const Transformer& transformer, int64_t passes, int64_t micro_batch_tokens,
+           double seconds);
 
   double operations(TokenCounts tokens) const;  // multiplications and additions
   double seconds(TokenCounts tokens) const;

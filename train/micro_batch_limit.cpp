@@ -25,7 +25,8 @@ int64_t first_guess(const Config& config, at::Device device, int64_t ranks_on_ho
   const int64_t feed_forward = 2 * model.d_ff + 2 * model.d_model;
   const int64_t floats_a_token = model.encoder_layers * (attention + feed_forward) +
                                  model.decoder_layers * (2 * attention + feed_forward);
-  const auto bytes_a_token = static_cast<int64_t>(sizeof(float) * floats_a_token * config.train.passes());
+  const auto bytes_a_token =
+      static_cast<int64_t>(sizeof(float) * floats_a_token * config.train.passes());
   constexpr int64_t kEnoughBytes = 384 << 20;
   return std::clamp<int64_t>(host_memory_bytes() / ranks_on_host / 2 / bytes_a_token, 1,
                              std::clamp<int64_t>(kEnoughBytes / bytes_a_token, 512, 2048));

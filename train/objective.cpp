@@ -17,15 +17,16 @@ ops::OutputLoss loss_of(const Transformer& model, const Inputs& inputs, double s
 void CrossEntropy::forward_backward(Transformer& model, const Inputs& inputs, at::Tensor& sums,
                                     const GradientsReady& ready) const {
   const at::Tensor hidden = model.forward(inputs, ready);
-  const at::Tensor hidden_gradient =
-      ops::output_loss_and_gradients(model.kernels(), hidden, loss_of(model, inputs, smoothing_), sums);
+  const at::Tensor hidden_gradient = ops::output_loss_and_gradients(
+      model.kernels(), hidden, loss_of(model, inputs, smoothing_), sums);
   ops::backpropagate(hidden, hidden_gradient);
 }
 
 void SimCut::forward_backward(Transformer& model, const Inputs& inputs, at::Tensor& sums,
                               const GradientsReady& ready) const {
   const at::Tensor hidden = model.forward(inputs, ready);
-  const at::Tensor cut = model.forward(inputs, /*ready=*/{}, {.number = 1, .token_cutoff = token_cutoff_});
+  const at::Tensor cut =
+      model.forward(inputs, /*ready=*/{}, {.number = 1, .token_cutoff = token_cutoff_});
   const auto [hidden_gradient, cut_gradient] = ops::consistency_loss_and_gradients(
       model.kernels(), {hidden, cut}, loss_of(model, inputs, smoothing_), weight_, sums);
   ops::backpropagate(cut, cut_gradient);
@@ -36,7 +37,8 @@ double negative_log_likelihood(const Transformer& model, const PackedBatch& batc
   const at::NoGradGuard no_gradients;
   const Inputs inputs = Inputs(batch).to(model.device());
   at::Tensor sums = at::zeros({2}, at::dtype(at::kDouble).device(model.device()));
-  ops::output_loss_and_gradients(model.kernels(), model.forward(inputs), loss_of(model, inputs, /*smoothing=*/0), sums);
+  ops::output_loss_and_gradients(model.kernels(), model.forward(inputs),
+                                 loss_of(model, inputs, /*smoothing=*/0), sums);
   return sums[1].item<double>();
 }
 

@@ -161,7 +161,9 @@ std::string Replica::description() const {
   const bool pads = self_attention_path(model_->kernels(), config_.model, dtype) ==
                     ops::AttentionPath::kReference;
   const std::string_view precision = config_.train.precision == Precision::kTf32 ? "tf32"
-      : uses_cpu_bf16_gemm(config_.train, model_->device()) ? "bf16" : name_of(dtype);
+                                     : uses_cpu_bf16_gemm(config_.train, model_->device())
+                                         ? "bf16"
+                                         : name_of(dtype);
   return fmt::format("{}, {}, {}{}", precision,
                      config_.train.kernels == KernelChoice::kReference ? "reference kernels"
                      : pads ? "fused kernels but reference attention"

@@ -66,7 +66,8 @@ ExitStatus Trainer::run() {
     if (read_ahead_) read_ahead_->check();
     const RankBatch batch = loader_->next();
     // The learning rate goes by the run's progress, and so counts skipped steps, as Adam does not.
-    PendingResult result = replica_.step(point_.step + 1, batch, learning_rate(config_, length_, point_));
+    PendingResult result =
+        replica_.step(point_.step + 1, batch, learning_rate(config_, length_, point_));
     // The step before. A GPU now has this one queued, and so stays busy while the host waits.
     collect_result();
 
@@ -220,13 +221,13 @@ void Trainer::validate() {
   };
   std::vector<ValidationResult> results;
   const auto validate_all = [&] {
-  for (const ValidationSet& set : job_.data.validation()) {
-    const auto result =
-        attend::validate(world_, replica_, job_.data.vocabulary(), set,
-                         {config_.train.valid_beam, micro_batch_->tokens()}, is_stopping);
-    if (!result) return;
-    results.push_back(*result);
-  }
+    for (const ValidationSet& set : job_.data.validation()) {
+      const auto result =
+          attend::validate(world_, replica_, job_.data.vocabulary(), set,
+                           {config_.train.valid_beam, micro_batch_->tokens()}, is_stopping);
+      if (!result) return;
+      results.push_back(*result);
+    }
   };
   config_.train.valid_moving_average ? replica_.with_moving_average(validate_all) : validate_all();
   if (results.size() < job_.data.validation().size()) return;

@@ -17,8 +17,8 @@ Tensor reference(const Tensor& tokens, const Tensor& positions, const Parameter&
 }
 
 Tensor fused(const Kernels& kernels, const Tensor& tokens, const Tensor& positions,
-             const Parameter& table, const PositionTable& position_table, const EmbeddingNoise& noise,
-             TokenId start_token) {
+             const Parameter& table, const PositionTable& position_table,
+             const EmbeddingNoise& noise, TokenId start_token) {
   const Parameter& learned = position_table.learned;
   const int64_t d_model = table.value().size(1);
   const Tensor output =
@@ -31,7 +31,7 @@ Tensor fused(const Kernels& kernels, const Tensor& tokens, const Tensor& positio
                           .start_token = start_token,
                           .scale = std::sqrt(static_cast<float>(d_model)),
                           .dropout = noise.dropout.for_kernel(),
-.cutoff = noise.cutoff.for_kernel()};
+                          .cutoff = noise.cutoff.for_kernel()};
   };
   kernels::Embed forward = arguments();
   forward.table = table.value_data();
@@ -54,8 +54,8 @@ Tensor fused(const Kernels& kernels, const Tensor& tokens, const Tensor& positio
 }  // namespace
 
 Tensor embed(const Kernels& kernels, const Tensor& tokens, const Tensor& positions,
-             const Parameter& table, const PositionTable& position_table, const EmbeddingNoise& noise,
-             TokenId start_token) {
+             const Parameter& table, const PositionTable& position_table,
+             const EmbeddingNoise& noise, TokenId start_token) {
   const timing::Scope scope = timed("embedding");
   const Tensor x =
       kernels.embed ? fused(kernels, tokens, positions, table, position_table, noise, start_token)

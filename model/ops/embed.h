@@ -23,6 +23,7 @@ struct EmbeddingNoise {
 // kNoToken too, for the zero vector.
 at::Tensor embed(const kernels::Kernels& kernels, const at::Tensor& tokens,
                  const at::Tensor& positions, const Parameter& table,
-                 const PositionTable& position_table, const EmbeddingNoise& noise, TokenId start_token);
+                 const PositionTable& position_table, const EmbeddingNoise& noise,
+                 TokenId start_token);
 
 }  // namespace attend::ops

@@ -41,7 +41,8 @@ Passes reference(const Kernels& kernels, const Passes& hidden, const OutputLoss&
   return inputs;
 }
 
-// `kernel` turns each pass's logits of some rows into their gradient, and writes those rows' losses.
+// `kernel` turns each pass's logits of some rows into their gradient, and writes those rows'
+// losses.
 template <class Kernel>
 Passes fused(const Kernels& kernels, const Passes& hidden, const OutputLoss& loss, Tensor& sums,
              Kernel kernel) {

@@ -6,8 +6,8 @@
 #include "model/ops/parameter.h"
 
 // Losses, with the output projection before them. The logits, [tokens, vocabulary], would be the
-// step's largest tensor. They are computed a chunk of rows at a time, and each chunk's backward runs
-// at once, so that none has to be kept: if the hidden states require a gradient, those of the
+// step's largest tensor. They are computed a chunk of rows at a time, and each chunk's backward
+// runs at once, so that none has to be kept: if the hidden states require a gradient, those of the
 // projection are added to, and their own is returned.
 namespace attend::ops {
 

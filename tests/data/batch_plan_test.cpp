@@ -131,5 +131,36 @@ TEST(Loader, PacksThePlanFromAnyPosition) {
   }
 }
 
+TEST(Loader, TurnsEachPairRoundOnceInTwoEpochsAndThenNoMore) {
+  const Corpus& corpus = dataset().training();
+  const auto stored = [&](int64_t pair, Side side) {
+    PackedSentences packed;
+    packed.add(corpus.sentence(pair, side), dataset().vocabulary().end_id());
+    return packed.tokens;
+  };
+  const auto sentence = [](const PackedSentences& side, int64_t i) {
+    return Sentence(&side.tokens[side.offsets[i]], side.tokens.data() + side.offsets[i + 1]);
+  };
+  for (const bool grouped : {false, true}) {
+    std::map<std::pair<Sentence, Sentence>, int> expected, seen;
+    for (int64_t pair = 0; pair < kPairs; ++pair) {
+      expected[{stored(pair, Side::kSource), stored(pair, Side::kTarget)}] += 2;
+      expected[{stored(pair, Side::kTarget), stored(pair, Side::kSource)}] += 1;
+    }
+    const PlanOptions plan{1, kBatchTokens, {}, grouped, /*both_directions_epochs=*/2};
+    Loader loader(dataset(), {plan, kBatchTokens, /*rank=*/0, /*ranks=*/1}, {});
+    for (DataPosition position; position.epoch < 3;) {
+      const RankBatch batch = loader.next();
+      const PackedBatch& packed = batch.micro_batches.at(0);
+      EXPECT_EQ(batch.global_tokens.target, std::ssize(packed.target.tokens));
+      for (int64_t i = 0; i < packed.source.sentences(); ++i) {
+        ++seen[{sentence(packed.source, i), sentence(packed.target, i)}];
+      }
+      position = batch.next;
+    }
+    EXPECT_TRUE(seen == expected);
+  }
+}
+
 }  // namespace
 }  // namespace attend

@@ -46,7 +46,7 @@ class Gpu : public testing::Test {
     for (int64_t step = 1; step <= results.size(0); ++step) {
       const RankBatch batch{{random_batch(random, 9, 20, 300), random_batch(random, 9, 20, 300)},
                             {200, 200}};
-      const StepResult result = replica.step(step, batch).get();
+      const StepResult result = replica.step(step, batch, /*learning_rate=*/5e-7 * step).get();
       results[step - 1][0].fill_(result.sums[0].value);
       results[step - 1][1].fill_(result.sums[1].value);
       results[step - 1][2].fill_(result.gradient_norm);
@@ -133,6 +133,17 @@ TEST_F(Gpu, AnotherObjectiveAndOptimizerRunOnEveryBackEnd) {
   const at::Tensor expected = train(config, at::kCPU, toy_method());
   config.comm.shard_optimizer = true;
   EXPECT_LE(relative_difference(train(config, device, toy_method()), expected), 2e-3);
+}
+
+TEST_F(Gpu, TrainsWithConsistencyAsOnCpu) {
+  Config config = small_config();
+  config.train.consistency = 3;
+  config.train.token_cutoff = 0.2;
+  const at::Tensor expected = train(config, at::kCPU);
+  EXPECT_LE(relative_difference(train(config, device), expected), 2e-3);
+  config.train.precision = Precision::kBf16;
+  config.comm.shard_optimizer = true;
+  EXPECT_LE(relative_difference(train(config, device), expected), 3e-2);
 }
 
 TEST_F(Gpu, TrainsEveryVariantAsOnCpu) {

@@ -12,6 +12,7 @@
 #include "model/ops/op_checks.h"
 #include "model/transformer.h"
 #include "tests/support/loss.h"
+#include "train/objective.h"
 
 namespace attend {
 namespace {
@@ -79,15 +80,22 @@ class Oracle {
     }
   }
 
-  // [target tokens, vocabulary], in packed order.
-  Tensor logits(const PackedBatch& batch) {
+  // [target tokens, vocabulary], in packed order. The masks, in that order too, say which of each
+  // stack's inputs lose their embedding.
+  Tensor logits(const PackedBatch& batch, const Tensor& source_cut = {},
+                const Tensor& target_cut = {}) {
     const Tensor source = padded(batch.source);
     const Tensor target = padded(batch.target);
     const Tensor shifted =
         at::cat({at::full({1, target.size(1)}, -1, at::kLong), target.slice(0, 0, -1)});
+    const auto without = [](const Tensor& ids, const Tensor& side, const Tensor& cut) {
+      if (!cut.defined()) return ids;
+      const Tensor is_token = side.ge(0).t();
+      return ids.masked_fill(is_token.masked_scatter(is_token, cut).t(), -1);
+    };
     const Tensor source_padding = source.lt(0).t();
-    Tensor memory = embed(source, source_positions_);
-    Tensor x = embed(shifted, target_positions_);
+    Tensor memory = embed(without(source, source, source_cut), source_positions_);
+    Tensor x = embed(without(shifted, target, target_cut), target_positions_);
     const Tensor future = at::full({x.size(0), x.size(0)}, -INFINITY, at::kDouble).triu(1);
     if (config_.norm == NormPlace::kPost) {
       for (auto& layer : encoder_) memory = layer(memory, Tensor(), source_padding);
@@ -183,8 +191,7 @@ double size_of(const Tensor& x) {
   return x.to(at::kDouble).norm().item<double>();
 }
 
-void expect_model_matches_libtorch(const ModelConfig& config, const kernels::Kernels& kernels) {
-  Transformer model(config, kVocabulary, kernels);
+void randomize(Transformer& model) {
   Parameters& parameters = model.parameters();
   parameters.allocate(at::kCPU, at::kFloat, /*with_gradients=*/true);
   parameters.initialize(1);
@@ -192,25 +199,25 @@ void expect_model_matches_libtorch(const ModelConfig& config, const kernels::Ker
   for (const FlatLayout::Entry& entry : parameters.layout().entries()) {  // no bias is 0, no gain 1
     named(model, parameters.buffers().weights, entry.name).add_(at::randn(entry.shape), 0.05);
   }
-  Random random(2);
-  const PackedBatch batch = random_batch(random, 9, 40, kVocabulary);
-  const Inputs inputs(batch);
+}
 
-  Oracle oracle(model);
-  const Tensor logits = oracle.logits(batch);
+Tensor smoothed_loss(const Tensor& logits, const Inputs& inputs) {
   const Tensor wanted =
       at::full_like(logits, kSmoothing / (kVocabulary - 1))
           .scatter(1, inputs.targets().to(at::kLong).unsqueeze(1), 1 - kSmoothing);
-  const Tensor loss = -(wanted * logits.log_softmax(1)).sum();
-  loss.backward();
+  return -(wanted * logits.log_softmax(1)).sum();
+}
 
-  EXPECT_LE(size_of(model.logits(model.forward(inputs)) - logits), 1e-4 * size_of(logits));
-  const Tensor sums = loss_and_backward(model, inputs, kSmoothing);
-  EXPECT_NEAR(sums[0].item<double>() / loss.item<double>(), 1, 1e-5);
-  const Tensor nll =
-      at::cross_entropy_loss(logits, inputs.targets().to(at::kLong), {}, at::Reduction::Sum);
-  EXPECT_NEAR(sums[1].item<double>() / nll.item<double>(), 1, 1e-5);
+Tensor plain_loss(const Tensor& logits, const Inputs& inputs) {
+  return at::cross_entropy_loss(logits, inputs.targets().to(at::kLong), {}, at::Reduction::Sum);
+}
 
+void expect_same_sums(const Tensor& sums, const std::vector<Tensor>& expected) {
+  EXPECT_LE((sums / at::stack(expected) - 1).abs().max().item<double>(), 1e-5);
+}
+
+void expect_same_gradients(const Transformer& model, const Oracle& oracle) {
+  const Parameters& parameters = model.parameters();
   const Tensor& gradients = parameters.buffers().gradients;
   ASSERT_EQ(oracle.tensors(), parameters.layout().entries().size());
   for (const FlatLayout::Entry& entry : parameters.layout().entries()) {
@@ -219,6 +226,24 @@ void expect_model_matches_libtorch(const ModelConfig& config, const kernels::Ker
               1e-4 * size_of(expected) + 1e-7 * size_of(gradients))
         << entry.name;
   }
+}
+
+void expect_model_matches_libtorch(const ModelConfig& config, const kernels::Kernels& kernels) {
+  Transformer model(config, kVocabulary, kernels);
+  randomize(model);
+  Random random(2);
+  const PackedBatch batch = random_batch(random, 9, 40, kVocabulary);
+  const Inputs inputs(batch);
+
+  Oracle oracle(model);
+  const Tensor logits = oracle.logits(batch);
+  const Tensor loss = smoothed_loss(logits, inputs);
+  loss.backward();
+
+  EXPECT_LE(size_of(model.logits(model.forward(inputs)) - logits), 1e-4 * size_of(logits));
+  expect_same_sums(loss_and_backward(model, inputs, kSmoothing),
+                   {loss, plain_loss(logits, inputs)});
+  expect_same_gradients(model, oracle);
 }
 
 TEST(AgainstLibTorch, LogitsAndEveryGradient) {
@@ -234,6 +259,45 @@ TEST(AgainstLibTorch, LogitsAndEveryGradient) {
   for (const ModelConfig& config : {paper, variant, pre_norm}) {
     expect_model_matches_libtorch(config, kernels::cpu_kernels());
     expect_model_matches_libtorch(config, {});
+  }
+}
+
+TEST(AgainstLibTorch, SimCut) {
+  constexpr double kWeight = 3;
+  constexpr Pass kSecond{.number = 1, .token_cutoff = 0.25};
+  const ModelConfig config{.encoder_layers = 1,
+                           .decoder_layers = 2,
+                           .d_model = 24,
+                           .d_ff = 50,
+                           .heads = 4,
+                           .dropout = 0};
+  Random random(2);
+  const PackedBatch batch = random_batch(random, 20, 40, kVocabulary);  // two chunks of logits
+  const Inputs inputs(batch, /*dropout_key=*/7);
+  for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
+    Transformer model(config, kVocabulary, kernels);
+    randomize(model);
+    const auto cut = [&](Sentences side, const Stack& stack) {
+      side.pass = kSecond;
+      const ops::Dropout cutoff = side.inner_dropout(kSecond.token_cutoff, stack.dropout_site);
+      const Tensor mask = cutoff(at::ones({side.tokens.size(0), 1})).eq(0).flatten();
+      EXPECT_NEAR(mask.to(at::kFloat).mean().item<double>(), kSecond.token_cutoff, 0.07);
+      return mask;
+    };
+    Oracle oracle(model);
+    const Tensor logits = oracle.logits(batch);
+    const Tensor cut_logits =
+        oracle.logits(batch, cut(inputs.source(), model.parameters().encoder),
+                      cut(inputs.decoder_input(), model.parameters().decoder));
+    const Tensor divergence = at::kl_div(cut_logits.log_softmax(1), logits.log_softmax(1),
+                                         at::Reduction::Sum, /*log_target=*/true);
+    const Tensor loss = smoothed_loss(logits, inputs) + kWeight * divergence;
+    loss.backward();
+
+    Tensor sums = at::zeros({3}, at::kDouble);
+    SimCut(kSmoothing, kWeight, kSecond.token_cutoff).forward_backward(model, inputs, sums, {});
+    expect_same_sums(sums, {loss, plain_loss(logits, inputs), divergence});
+    expect_same_gradients(model, oracle);
   }
 }
 

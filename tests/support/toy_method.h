@@ -36,8 +36,10 @@ class PenalizedCrossEntropy : public Objective {
     const at::Tensor hidden = model.forward(inputs, ready);
     at::Tensor loss_and_nll = sums.slice(0, 0, 2);
     const at::Tensor gradient = ops::output_loss_and_gradients(
-        model.kernels(), hidden, model.output_projection(), model.classes(), inputs.targets(),
-        /*smoothing=*/0, loss_and_nll);
+        model.kernels(), hidden,
+        {model.output_projection(), model.classes(), inputs.targets(),
+         /*smoothing=*/0},
+        loss_and_nll);
 
     const at::Tensor counted = hidden.detach().mul(inputs.targets().ge(0).unsqueeze(1));
     const at::Tensor penalty = counted.square().sum(at::kDouble).mul(kWeight);

@@ -1,5 +1,7 @@
 """What practitioners add to the paper's recipe, and that all of it survives a resume exactly."""
 
+import re
+
 import pytest
 from conftest import attend
 from runs import (
@@ -12,6 +14,7 @@ from runs import (
     saved_steps,
     status,
     train,
+    validation_log_probabilities,
     weights_hash,
 )
 
@@ -21,6 +24,8 @@ EVERYTHING = [
     "train.clip_norm=0.5",
     "train.weight_decay=0.1",
     "train.moving_average=0.8",
+    "train.consistency=3",
+    "train.both_directions_epochs=1",
     "train.group_by_length=true",
     "train.corpus_weights=0.5,1.5",
     "comm.shard_optimizer=true",
@@ -47,18 +52,49 @@ def moving_average(run):
 @pytest.mark.slow
 def test_all_options_together_resume_exactly_and_match_the_reference(two_corpora, tmp_path):
     whole, broken, plain = (tmp_path / name for name in ("whole", "broken", "plain"))
-    train(two_corpora, whole, *EVERYTHING, "train.steps=12", ranks=2)
+    train(two_corpora, whole, *EVERYTHING, "train.steps=12", ranks=3)
     assert column(whole, "epoch")[-1] > 1
-    train(two_corpora, broken, *EVERYTHING, "train.steps=3", ranks=2)
-    train(two_corpora, broken, *EVERYTHING, "train.steps=12", ranks=2)
+    train(two_corpora, broken, *EVERYTHING, "train.steps=3", ranks=3)
+    train(two_corpora, broken, *EVERYTHING, "train.steps=12", ranks=3)
     assert resumes(broken) == [3]
     assert weights_hash(broken) == weights_hash(whole)
     assert moving_average(broken) == moving_average(whole) != weights_hash(whole)
 
     train(two_corpora, plain, *EVERYTHING, "train.steps=12", "train.kernels=reference")
     assert_same_training(plain, whole)
+    assert column(plain, "kl") == pytest.approx(column(whole, "kl"), rel=1e-3)
     other = train(two_corpora, whole, *EVERYTHING, "train.corpus_weights=1,1", status=2)
     assert "another order" in other.stderr
+    other = train(two_corpora, whole, *EVERYTHING, "train.both_directions_epochs=0", status=2)
+    assert "both_directions_epochs is 0, not 1" in other.stderr
+
+
+def test_a_decay_ends_with_the_epochs_and_starts_anew_when_they_are_extended(data, tmp_path):
+    settings = "train.schedule=linear", "train.warmup_steps=2", "train.peak_lr=0.01"
+    log = train(data, tmp_path, *settings, "train.epochs=2").stderr
+    rates = column(tmp_path, "lr")
+    planned = int(re.search(r"Planned: about (\d+) steps, 2 epochs", log)[1])
+    assert abs(planned - len(rates)) <= 2
+    assert rates[:2] == [0.005, 0.01]
+    assert rates[1:] == sorted(rates[1:], reverse=True)
+    assert 0 < rates[-1] < 0.01 * 1.5 / len(rates)
+    assert "warning" not in log
+
+    log = train(data, tmp_path, *settings, "train.epochs=4").stderr
+    assert "its learning rate goes from 0.00e+00" in log
+    assert column(tmp_path, "lr")[len(rates)] == pytest.approx(0.005, rel=0.1)
+
+
+def test_validation_of_the_moving_average_changes_no_weight(data, tmp_path):
+    settings = "train.steps=6", "train.moving_average=0.8", "comm.shard_optimizer=true"
+    settings += "train.warmup_steps=1", "train.valid_beam=0"
+    plain, run = tmp_path / "plain", tmp_path / "run"
+    train(data, plain, *settings, ranks=2)
+    train(data, run, *settings, "train.valid_every=3", "train.valid_moving_average=true", ranks=2)
+    assert weights_hash(run) == weights_hash(plain)
+    assert moving_average(run) == moving_average(plain)
+    tokens = validation_log_probabilities(run / "moving", data)
+    assert metrics(run, "valid")[-1]["nll"] == pytest.approx(-sum(tokens) / len(tokens), abs=1e-4)
 
 
 def test_a_resume_that_regroups_the_pairs_says_so(data, tmp_path):

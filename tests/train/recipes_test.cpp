@@ -18,7 +18,9 @@ int64_t parameters_by_formula(const ModelConfig& model, int64_t vocabulary) {
   const int64_t attention = (d + 1) * (2 * keys + values) + (values + 1) * d + 2 * d;
   const int64_t feed_forward = (d + 1) * model.d_ff + (model.d_ff + 1) * d + 2 * d;
   const int64_t positions = model.positions == Positions::kLearned ? 2 * model.max_positions : 0;
-  return (vocabulary + positions) * d + model.encoder_layers * (attention + feed_forward) +
+  const int64_t final_norms = model.norm == NormPlace::kPre ? 4 : 0;
+  return (vocabulary + positions + final_norms) * d +
+         model.encoder_layers * (attention + feed_forward) +
          model.decoder_layers * (2 * attention + feed_forward);
 }
 
@@ -39,7 +41,7 @@ TEST(Recipes, HaveTheFormulasParametersAndTakeAStep) {
     model.d_ff /= 32;
     Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
     replica.initialize();
-    const double norm = replica.step(1, batch).get().gradient_norm;
+    const double norm = replica.step(1, batch, 1e-3).get().gradient_norm;
     EXPECT_TRUE(std::isfinite(norm) && norm > 0) << name;
   }
 }

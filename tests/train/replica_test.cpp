@@ -11,7 +11,6 @@
 #include "tests/support/scratch.h"
 #include "tests/support/small_model.h"
 #include "tests/support/world.h"
-#include "train/optim/learning_rate.h"
 #include "train/run/preflight.h"
 
 namespace attend {
@@ -55,12 +54,12 @@ TEST(Replica, ANonFiniteStepOnOneRankIsSkippedByAllAndLeavesNoTrace) {
         Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
         replica.initialize();
         const ops::FlatBuffers& buffers = replica.model().parameters().buffers();
-        replica.step(1, batch);
+        replica.step(1, batch, 1e-3);
         if (with_a_bad_step) {
           if (world().rank() == 1) buffers.gradients[-100].fill_(INFINITY);
-          EXPECT_FALSE(std::isfinite(replica.step(2, batch).get().gradient_norm));
+          EXPECT_FALSE(std::isfinite(replica.step(2, batch, 1e-3).get().gradient_norm));
         }
-        EXPECT_TRUE(std::isfinite(replica.step(3, batch).get().gradient_norm));
+        EXPECT_TRUE(std::isfinite(replica.step(3, batch, 1e-3).get().gradient_norm));
         EXPECT_TRUE(buffers.compute_weights.equal(
             buffers.weights.to(buffers.compute_weights.scalar_type())));
         return at::cat({buffers.weights, replica.state().back().values});
@@ -75,26 +74,22 @@ TEST(Replica, ClipsDecaysAndAveragesByTheFormulas) {
   const RankBatch batch{.micro_batches = {random_batch(random, 4, 9, 50)},
                         .global_tokens = {60, 60}};
   for (const bool sharded : {false, true}) {
-    const Config config{.model = kSmallModel,
-                        .train = {.warmup_steps = 1,
-                                  .peak_lr = 0.01,
-                                  .adam_beta1 = 0,
-                                  .clip_norm = 0.125,
-                                  .weight_decay = 3,
-                                  .moving_average = 0.6},
-                        .comm = {.shard_optimizer = sharded}};
+    const Config config{
+        .model = kSmallModel,
+        .train = {.adam_beta1 = 0, .clip_norm = 0.125, .weight_decay = 3, .moving_average = 0.6},
+        .comm = {.shard_optimizer = sharded}};
     Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
     replica.initialize();
     at::Tensor average;
     for (const int64_t step : {1, 2, 3}) {
       const at::Tensor before = whole_state(replica)[0];
-      EXPECT_GT(replica.step(step, batch).get().gradient_norm, 0.2);
+      EXPECT_GT(replica.step(step, batch, 0.01 / step).get().gradient_norm, 0.2);
       const std::vector<at::Tensor> state = whole_state(replica);
       const at::Tensor& gradient = state[1];  // the first moment, with a beta of 0
       EXPECT_NEAR(gradient.norm().item<double>(), 0.125, 1e-5);
       const at::Tensor direction =
           gradient.div(state[2].div(1 - std::pow(0.98, step)).sqrt().add(1e-9));
-      const at::Tensor weights = before.sub(direction.add(before, 3), learning_rate(config, step));
+      const at::Tensor weights = before.sub(direction.add(before, 3), 0.01 / step);
       average = step == 1 ? weights : average.lerp(weights, step == 2 ? 0.5 : 0.4);
       EXPECT_LE(largest_difference(std::array{state[0], state[3]}, std::array{weights, average}),
                 1e-5);

@@ -1,13 +1,20 @@
 #include "train/schedule.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <cmath>
 
 #include "train/optim/learning_rate.h"
+#include "train/run/plan_report.h"
 
 namespace attend {
 namespace {
+
+// With epochs of 100 steps of 10 pairs.
+double rate_of_step(const Config& config, int64_t step) {
+  const int64_t done = step - 1;
+  return learning_rate(config, {config.train, 1000, 100}, {done, {done / 100, done % 100 * 10}});
+}
 
 TEST(LearningRate, IsThePapersFormula) {
   Config config;
@@ -15,17 +22,67 @@ TEST(LearningRate, IsThePapersFormula) {
     const double paper =
         std::pow(512, -0.5) * std::min(std::pow(step, -0.5), step * std::pow(4000, -1.5));
     config.train.lr_scale.reset();
-    EXPECT_NEAR(learning_rate(config, step) / paper, 1, 1e-12);
+    EXPECT_NEAR(rate_of_step(config, step) / paper, 1, 1e-12);
     config.train.lr_scale = 2;
-    EXPECT_NEAR(learning_rate(config, step) / paper, 2, 1e-12);
+    EXPECT_NEAR(rate_of_step(config, step) / paper, 2, 1e-12);
   }
 }
 
 TEST(LearningRate, PeaksAtPeakLr) {
   const Config config{.train = {.warmup_steps = 800, .peak_lr = 0.003}};
-  EXPECT_DOUBLE_EQ(learning_rate(config, 400), 0.0015);
-  EXPECT_DOUBLE_EQ(learning_rate(config, 800), 0.003);
-  EXPECT_DOUBLE_EQ(learning_rate(config, 3200), 0.0015);
+  EXPECT_DOUBLE_EQ(rate_of_step(config, 400), 0.0015);
+  EXPECT_DOUBLE_EQ(rate_of_step(config, 800), 0.003);
+  EXPECT_DOUBLE_EQ(rate_of_step(config, 3200), 0.0015);
+}
+
+TEST(LearningRate, DecaysOverItsShareOfARunOfStepsOrOfEpochs) {
+  for (const auto& [steps, epochs] : {std::pair(1000, 0), {0, 10}, {1000, 50}, {5000, 10}}) {
+    Config config{.train = {.steps = steps,
+                            .epochs = epochs,
+                            .warmup_steps = 100,
+                            .decay_share = 0.4,
+                            .peak_lr = 2}};
+    const auto rates = [&](LrSchedule schedule) {
+      config.train.schedule = schedule;
+      std::vector<double> found;
+      for (const int step : {50, 100, 601, 701, 801, 1000})
+        found.push_back(rate_of_step(config, step));
+      return found;
+    };
+    const auto are = [](const std::vector<double>& expected) {
+      return testing::Pointwise(testing::DoubleNear(1e-7), expected);
+    };
+    EXPECT_THAT(rates(LrSchedule::kConstant), are({1, 2, 2, 2, 2, 2}));
+    EXPECT_THAT(rates(LrSchedule::kLinear), are({1, 2, 2, 1.5, 1, 0.005}));
+    EXPECT_THAT(rates(LrSchedule::kCosine), are({1, 2, 2, 1 + std::sqrt(0.5), 1, 3.08e-5}));
+  }
+}
+
+TEST(LearningRate, NeverDecaysWithinTheWarmUp) {
+  Config config{
+      .train = {.steps = 1000, .warmup_steps = 600, .schedule = LrSchedule::kLinear, .peak_lr = 1}};
+  EXPECT_DOUBLE_EQ(rate_of_step(config, 600), 1);
+  EXPECT_DOUBLE_EQ(rate_of_step(config, 601), 1);
+  EXPECT_NEAR(rate_of_step(config, 801), 0.5, 1e-12);
+  config.train.steps = 300;
+  EXPECT_DOUBLE_EQ(rate_of_step(config, 300), 0.5);
+}
+
+TEST(Plan, IsDoubtedOnlyWhereItMakesNoSense) {
+  using testing::HasSubstr;
+  const auto doubts = [](const TrainConfig& config, double steps_an_epoch) {
+    return doubts_about_plan(config, {config, 169'000, steps_an_epoch});
+  };
+  const TrainConfig base;
+  EXPECT_EQ(describe_plan(base, {base, 169'000, 62.5}),
+            "Planned: 100000 steps, about 1600 epochs; warm-up is 4000 steps, about 64 epochs");
+  EXPECT_THAT(doubts(base, 62.5),
+              testing::ElementsAre(HasSubstr("1600 epochs"), HasSubstr("takes 64 epochs")));
+  EXPECT_THAT(doubts(base, 5500), testing::IsEmpty());
+  EXPECT_THAT(doubts({.patience = 5}, 200), testing::IsEmpty());
+  EXPECT_THAT(doubts({.epochs = 3}, 1000), testing::ElementsAre(HasSubstr("never reaches")));
+  EXPECT_THAT(doubts({.epochs = 9, .both_directions_epochs = 9}, 1000),
+              testing::ElementsAre(HasSubstr("both_directions_epochs")));
 }
 
 // With epochs of 7 steps, in a run of 30.

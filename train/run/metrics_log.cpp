@@ -32,8 +32,7 @@ void MetricsLog::add_step(const RunPoint& point, TokenCounts tokens, const StepR
     totals_.summed_tokens += tokens.target;
   }
   if (is_time_to_report(config_.train, point)) report(point, tokens, result);
-  progress_.update(fmt::format("step {}", point.step),
-                   length_.fraction_done(point));
+  progress_.update(fmt::format("step {}", point.step), length_.fraction_done(point));
 }
 
 void MetricsLog::report(const RunPoint& point, TokenCounts tokens, const StepResult& last) {

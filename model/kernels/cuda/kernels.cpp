@@ -10,7 +10,7 @@ const Kernels& cuda_kernels() {
                            .attention = {{attention_forward, attention_backward}},
                            .cached_attention = cached_attention,
                            .cross_entropy = cross_entropy,
-.consistency = consistency,
+                           .consistency = consistency,
                            .top_tokens = top_tokens,
                            .column_sums = column_sums,
                            .totals = totals,
