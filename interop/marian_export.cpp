@@ -45,6 +45,7 @@ void check_exportable(const WholeModel& whole, NormPlace norm) {
   if (model.d_model % model.heads != 0) {
     reasons.emplace_back("model.heads does not divide d_model");
   }
+  if (model.rotary) reasons.emplace_back("model.rotary is set");
   if (model.attention_window > 0) reasons.emplace_back("model.attention_window is set");
   for (const auto& [key, size] :
        {std::pair("d_k", model.key_size()), {"d_v", model.value_size()}}) {

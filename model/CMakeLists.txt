@@ -19,17 +19,20 @@ add_library(attend_model STATIC
   ops/dropout.cpp
   ops/embed.cpp
   ops/gemm.cpp
+  ops/muon.cpp
   ops/op_checks.cpp
   ops/output_loss.cpp
   ops/parameter.cpp
   ops/project.cpp
+  ops/rotary.cpp
   ops/self_check.cpp
   ops/top_tokens.cpp)
 target_link_libraries(attend_model PUBLIC attend_device PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 set_source_files_properties(kernels/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 set(cuda_kernels adam.cu add_norm.cu attention_backward.cu attention_forward.cu bias_activation.cu
-  cached_attention.cu consistency.cu cross_entropy.cu embed.cu sums.cu top_tokens.cu kernels.cpp)
+  cached_attention.cu consistency.cu cross_entropy.cu embed.cu muon.cu rotary.cu sums.cu
+  top_tokens.cu kernels.cpp)
 list(TRANSFORM cuda_kernels PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/cuda/)
 set(ATTEND_CUDA_KERNELS ${cuda_kernels} PARENT_SCOPE) # the tests also run them on the CPU
 if(ATTEND_CUDA)

@@ -7,6 +7,7 @@
 #include "model/ops/bias_activation.h"
 #include "model/ops/embed.h"
 #include "model/ops/project.h"
+#include "model/ops/rotary.h"
 
 namespace attend {
 namespace {
@@ -29,7 +30,8 @@ Transformer::Transformer(const ModelConfig& config, int64_t vocabulary_size,
       kernels_(kernels),
       heads_(kernels::heads_of(config)),
       parameters_(config, vocabulary_size),
-      sinusoids_(config.d_model) {}
+      sinusoids_(config.d_model),
+      rotations_(config.key_size()) {}
 
 // The paper's Figure 1: its left half, its right half, and the top.
 
@@ -103,6 +105,7 @@ Tensor Transformer::residual(const Sublayer& sublayer, const Tensor& x, const Se
 
 void Transformer::prepare_positions(int64_t positions) const {
   if (config_.positions == Positions::kSinusoidal) sinusoids_.table(positions, device());
+  if (config_.rotary) rotations_.table(positions, device());
 }
 
 Tensor Transformer::embed(const Stack& stack, const Sentences& input, int64_t positions) const {
@@ -123,7 +126,8 @@ Tensor Transformer::embed(const Stack& stack, const Sentences& input, int64_t po
 Tensor Transformer::self_attention(const SelfAttention& sublayer, const Tensor& x,
                                    const Sentences& input, bool causal) const {
   return residual(sublayer, x, input, [&](ops::Shared& from) {
-    return attention(project(from, sublayer.query_key_value), /*keys_values=*/{}, input,
+    return attention(queries_keys_values(sublayer, from, input, input.spans.longest),
+                     /*keys_values=*/{}, input,
                      {heads_,
                       input.spans,
                       input.spans,
@@ -169,6 +173,14 @@ ops::Projected Transformer::project(ops::Shared& x, const WeightAndBias& project
           projection.bias};
 }
 
+ops::Projected Transformer::queries_keys_values(const SelfAttention& sublayer, ops::Shared& x,
+                                                const Sentences& input, int64_t positions) const {
+  const ops::Projected all = project(x, sublayer.query_key_value);
+  if (!config_.rotary) return all;
+  return {ops::rotary(kernels_, ops::with_bias_gradient(kernels_, all.values, all.bias),
+                      2 * heads_.count, input.positions, rotations_.table(positions, device()))};
+}
+
 Tensor Transformer::final_norm(const Stack& stack, const Tensor& x) const {
   ops::Shared input(x);
   return config_.norm == NormPlace::kPre ? ops::layer_norm(kernels_, input, stack.final_norm) : x;
@@ -196,7 +208,8 @@ Tensor Transformer::decode_step(std::span<const Continuation> hypotheses, KvCach
   Tensor x = embed(decoder, last, cache.steps());
   for (int64_t index = 0; const Layer& layer : decoder.layers) {
     x = residual(layer.self_attention, x, last, [&](ops::Shared& from) {
-      const Tensor qkv = project(from, layer.self_attention.query_key_value).values;
+      const Tensor qkv =
+          queries_keys_values(layer.self_attention, from, last, cache.steps()).values;
       return ops::cached_attention(kernels_, qkv.slice(1, 0, query_width),
                                    cache.append(index, qkv.slice(1, query_width)), seen, heads_);
     });

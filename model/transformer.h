@@ -73,6 +73,9 @@ class Transformer {
   Tensor attention(const ops::Projected& queries, const ops::Projected& keys_values,
                    const Sentences& input, const ops::AttentionLayout& layout) const;
   ops::Projected project(ops::Shared& x, const WeightAndBias& projection) const;  // for attention
+  // Of tokens whose positions are below `positions`.
+  ops::Projected queries_keys_values(const SelfAttention& sublayer, ops::Shared& x,
+                                     const Sentences& input, int64_t positions) const;
   Tensor final_norm(const Stack& stack, const Tensor& x) const;
 
   template <class Body>
@@ -85,6 +88,7 @@ class Transformer {
   kernels::Heads heads_;
   Parameters parameters_;
   mutable Sinusoids sinusoids_;
+  mutable Sinusoids rotations_;  // of a head's width
 };
 
 }  // namespace attend

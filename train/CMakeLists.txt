@@ -16,6 +16,7 @@ add_library(attend_train STATIC
   optim/adam.cpp
   optim/distributed_optimizer.cpp
   optim/learning_rate.cpp
+  optim/muon.cpp
   optim/per_tensor_optimizer.cpp
   run/job.cpp
   run/lease.cpp

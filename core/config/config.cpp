@@ -33,6 +33,11 @@ void check(const Config& config) {
         "model.d_k and model.d_v",
         model.d_model, model.heads);
   }
+  if (model.rotary && model.key_size() % 2 != 0) {
+    throw InputError(
+        "model.rotary turns pairs of channels, but a head's keys have {}: set model.d_k",
+        model.key_size());
+  }
   if (config.train.lr_scale && config.train.peak_lr) {
     throw InputError(
         "train.lr_scale and train.peak_lr are two ways to say one thing: set only one");

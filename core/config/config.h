@@ -14,6 +14,7 @@ enum class NormPlace { kPost, kPre };
 enum class Activation { kRelu, kGelu, kSwish };
 enum class PadToken { kNone, kUnused, kStart };
 enum class LrSchedule { kInverseSqrt, kLinear, kCosine, kConstant };
+enum class OptimizerChoice { kAdam, kMuon };
 enum class DeviceChoice { kAuto, kCuda, kCpu };
 enum class Precision { kAuto, kFp32, kBf16, kTf32, kFastest };
 enum class KernelChoice { kAuto, kFused, kReference };
@@ -34,6 +35,7 @@ struct ModelConfig {
   double activation_dropout = 0;
   Positions positions = Positions::kSinusoidal;
   int64_t max_positions = 1024;
+  bool rotary = false;
   NormPlace norm = NormPlace::kPost;
   Activation activation = Activation::kRelu;
   int64_t attention_window = 0;
@@ -65,6 +67,9 @@ struct TrainConfig {
   double decay_share = 1;
   std::optional<double> lr_scale;
   std::optional<double> peak_lr;
+  double embedding_lr_scale = 1;
+  OptimizerChoice optimizer = OptimizerChoice::kAdam;
+  double muon_momentum = 0.95;
   double adam_beta1 = 0.9;
   double adam_beta2 = 0.98;
   double adam_epsilon = 1e-9;

@@ -109,6 +109,8 @@ std::vector<Setting> model_settings(ModelConfig& model) {
       choice("model.positions", model.positions, {"sinusoidal", "learned"}, "Position encodings"),
       number("model.max_positions", model.max_positions, 2, 1'000'000,
              "Rows of the learned position table; sinusoids need none"),
+      flag("model.rotary", model.rotary,
+           "Self-attention also rotates queries and keys by their position (RoPE)"),
       choice("model.norm", model.norm, {"post", "pre"}, "LayerNorm after or before each sub-layer"),
       choice("model.activation", model.activation, {"relu", "gelu", "swish"},
              "In the feed-forward blocks"),
@@ -146,6 +148,12 @@ std::vector<Setting> train_settings(TrainConfig& train) {
              "Factor on the paper's learning rate; auto is 1"),
       number("train.peak_lr", train.peak_lr, 0, 10,
              "Learning rate at the end of warm-up, instead of lr_scale"),
+      number("train.embedding_lr_scale", train.embedding_lr_scale, 0, 1000,
+             "Factor on the learning rate of the embeddings and the output bias"),
+      choice(
+          "train.optimizer", train.optimizer, {"adam", "muon"},
+          "muon orthogonalizes the updates of the layers' matrices, and leaves the rest to Adam"),
+      number("train.muon_momentum", train.muon_momentum, 0, 0.99999, "Decay of Muon's momentum"),
       number("train.adam_beta1", train.adam_beta1, 0, 0.99999, "Decay of Adam's first moment"),
       number("train.adam_beta2", train.adam_beta2, 0, 0.99999, "Decay of Adam's second moment"),
       number("train.adam_epsilon", train.adam_epsilon, 1e-30, 1, "Added to Adam's denominator"),
@@ -198,7 +206,7 @@ std::vector<Setting> comm_settings(CommConfig& comm) {
       choice("comm.wire", comm.wire, {"fp32", "bf16"},
              "Gradients are sent and summed in this type"),
       flag("comm.shard_optimizer", comm.shard_optimizer,
-           "Each rank keeps and runs Adam for a share of the weights"),
+           "Each rank keeps and runs the optimizer for a share of the weights"),
   };
 }
 

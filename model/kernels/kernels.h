@@ -221,6 +221,14 @@ struct Adam {
   void* bf16_weights;     // null, or a copy to keep up to date
 };
 
+// What Muon does to one matrix before and after the orthogonalization. Of Adam's arguments, beta1
+// is the momentum, and the second moments are unused.
+struct Muon {
+  Adam shared;
+  Dtype dtype;
+  void* direction;  // muon_momentum writes it, and muon_update subtracts it from the weights
+};
+
 // Rows that lie `stride` elements apart, each holding all heads side by side.
 struct HeadRows {
   float* data;
@@ -233,6 +241,17 @@ struct AnyHeadRows {
   int64_t stride;
 
   operator HeadRows() const { return {static_cast<float*>(data), stride}; }
+};
+
+// Rotary positions, in place: channels 2i and 2i + 1 of each head turn by the token's i-th angle.
+struct Rotary {
+  Matrix shape;
+  int64_t heads;  // that are turned; they come first in a row
+  int64_t head_size;
+  const int32_t* positions;
+  const float* sinusoids;  // [positions, head_size]: the sine and the cosine of each angle
+  float sign;              // -1 turns back, which is the gradient
+  void* values;
 };
 
 struct Heads {
@@ -300,6 +319,7 @@ struct Kernels {
   std::optional<KernelPair<Embed>> embed;
   std::optional<KernelPair<AddNorm>> add_norm;
   std::optional<KernelPair<BiasActivation>> bias_activation;
+  Kernel<Rotary> rotary;
   std::optional<KernelPair<Attention>> attention;
   Kernel<CachedAttention> cached_attention;
   Kernel<CrossEntropy> cross_entropy;
@@ -311,6 +331,8 @@ struct Kernels {
   Kernel<SumOfSquares> sum_of_squares;
   Kernel<NormAndCount> norm_and_count;
   Kernel<Adam> adam;
+  Kernel<Muon> muon_momentum;
+  Kernel<Muon> muon_update;
   void (*finish_sums)(std::span<const PartialSums>);  // whose totals all differ
 
   bool attention_on_tensor_cores;  // and so only where suits_tensor_cores()

@@ -14,6 +14,10 @@ struct AdamBuffers {
   at::Tensor first_moments;
   at::Tensor second_moments;
   at::Tensor moving_average;  // of the weights; may be undefined
+
+  void refresh_compute_weights() {
+    if (compute_weights.scalar_type() == at::kBFloat16) compute_weights.copy_(weights);
+  }
 };
 
 struct AdamStep {
@@ -40,5 +44,16 @@ void norm_and_count(const kernels::Kernels& kernels, const at::Tensor& squared_n
 
 // Also clears the gradients.
 void adam(const kernels::Kernels& kernels, AdamBuffers& buffers, const AdamStep& step);
+
+// For the ops of other optimizers.
+
+// The kernel's arguments. It keeps the compute weights up to date if it can.
+kernels::Adam adam_arguments(const kernels::Kernels& kernels, AdamBuffers& buffers,
+                             const AdamStep& step);
+// The references: the scaled and clipped gradients, and a step against a direction, with its weight
+// decay and its average.
+at::Tensor clipped_gradients(const AdamBuffers& buffers, const AdamStep& step);
+void move_weights(AdamBuffers& buffers, const at::Tensor& direction, const AdamStep& step);
+void assign_unless_skipped(at::Tensor& old, const at::Tensor& next, const AdamStep& step);
 
 }  // namespace attend::ops

@@ -16,8 +16,10 @@
 #include "model/ops/autograd.h"
 #include "model/ops/bias_activation.h"
 #include "model/ops/embed.h"
+#include "model/ops/muon.h"
 #include "model/ops/output_loss.h"
 #include "model/ops/project.h"
+#include "model/ops/rotary.h"
 #include "model/ops/top_tokens.h"
 #include "model/parameters.h"
 
@@ -138,6 +140,16 @@ Tensors run_relu_in_gemm(const Kernels& kernels, const Trial& trial) {
   return {ops::project_and_activate(kernels, x, inner, Activation::kRelu, {})};
 }
 
+Tensors run_rotary(const Kernels& kernels, const Trial& trial) {
+  TrialInputs random(trial);
+  const auto [heads, d_k, d_v] = kernels::heads_of(trial.model);
+  const int64_t head_size = round_up(d_k, 2);
+  const Sentences input = random.inputs().decoder_input();
+  return random.backward(
+      ops::rotary(kernels, random.target_activation(heads * (2 * head_size + d_v)), 2 * heads,
+                  input.positions, random.floats({input.spans.longest, head_size})));
+}
+
 // Masked and unmasked self-attention, and attention over the source.
 Tensors run_attention(const Kernels& kernels, const Trial& trial) {
   TrialInputs random(trial);
@@ -248,7 +260,8 @@ Tensors run_project(const Kernels& kernels, const Trial& trial) {
 }
 
 // Three steps with a skipped one among them. The later ones clip, decay and average.
-Tensors run_adam(const Kernels& kernels, const Trial& trial) {
+template <bool kIsMuon>
+Tensors run_optimizer(const Kernels& kernels, const Trial& trial) {
   TrialInputs random(trial);
   const Shape size{trial.batch.target.size() * trial.model.d_model};
   const Parameter weights = random.parameter(size);
@@ -267,7 +280,11 @@ Tensors run_adam(const Kernels& kernels, const Trial& trial) {
     Tensor squared_norm = at::full({}, start, step.norm.options());
     ops::add_squares(kernels, buffers.gradients.add_(random.floats(size)), squared_norm);
     ops::norm_and_count(kernels, squared_norm, step.gradient_scale, step.norm, step.steps);
-    ops::adam(kernels, buffers, step);
+    if (kIsMuon) {  // without the iterations, which are only GEMMs and would magnify rounding
+      ops::muon(kernels, {&buffers, 1}, {size[0], 1}, step, /*iterations=*/0);
+    } else {
+      ops::adam(kernels, buffers, step);
+    }
     step.clip_norm = 0.2 * std::sqrt(size[0]);  // about a third of the norm
     step.weight_decay = 0.3;
     step.moving_average_decay = 0.6;
@@ -339,6 +356,10 @@ std::span<const OpCheck> all_op_checks() {
               [](Kernels& set) { set.add_norm.reset(); }},
       check_of<&Kernels::bias_activation>("bias_activation", run_bias_activation),
       check_of<&Kernels::relu_in_gemm>("relu_in_gemm", run_relu_in_gemm),
+      OpCheck{
+          "rotary", run_rotary,
+          [](const Kernels& set, const Trial& trial) { return set.rotary && trial.model.rotary; },
+          [](Kernels& set) { set.rotary = nullptr; }},
       OpCheck{"attention", run_attention_by<kFused>, takes_path<kFused>,
               [](Kernels& set) { set.attention.reset(); }},
       OpCheck{"library_attention", run_attention_by<kLibrary>, takes_path<kLibrary>,
@@ -348,8 +369,10 @@ std::span<const OpCheck> all_op_checks() {
                                                           kTraining),
       check_of<&Kernels::consistency>("consistency", run_output_loss<2>, kTraining),
       check_of<&Kernels::top_tokens>("top_tokens", run_top_tokens),
-      check_of<&Kernels::adam, &Kernels::sum_of_squares, &Kernels::norm_and_count>("adam", run_adam,
-                                                                                   kTraining),
+      check_of<&Kernels::adam, &Kernels::sum_of_squares, &Kernels::norm_and_count>(
+          "adam", run_optimizer<false>, kTraining),
+      check_of<&Kernels::muon_momentum, &Kernels::muon_update>("muon", run_optimizer<true>,
+                                                               kTraining),
   };
   return checks;
 }

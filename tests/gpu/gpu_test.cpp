@@ -37,7 +37,8 @@ class Gpu : public testing::Test {
 
   // The loss and the gradient's norm of some steps of two micro-batches each.
   static at::Tensor train(const Config& config, at::Device on,
-                          const std::optional<TrainingMethod>& method = {}) {
+                          const std::optional<TrainingMethod>& method = {},
+                          double rate_a_step = 5e-7) {
     set_math_mode(config.train);
     Replica replica(world(), config, method.value_or(method_for(config.train)), 300, on);
     replica.initialize();
@@ -46,7 +47,7 @@ class Gpu : public testing::Test {
     for (int64_t step = 1; step <= results.size(0); ++step) {
       const RankBatch batch{{random_batch(random, 9, 20, 300), random_batch(random, 9, 20, 300)},
                             {200, 200}};
-      const StepResult result = replica.step(step, batch, /*learning_rate=*/5e-7 * step).get();
+      const StepResult result = replica.step(step, batch, rate_a_step * step).get();
       results[step - 1][0].fill_(result.sums[0].value);
       results[step - 1][1].fill_(result.sums[1].value);
       results[step - 1][2].fill_(result.gradient_norm);
@@ -135,15 +136,19 @@ TEST_F(Gpu, AnotherObjectiveAndOptimizerRunOnEveryBackEnd) {
   EXPECT_LE(relative_difference(train(config, device, toy_method()), expected), 2e-3);
 }
 
-TEST_F(Gpu, TrainsWithConsistencyAsOnCpu) {
+TEST_F(Gpu, TrainsWithSimCutMuonAndRotaryPositionsAsOnCpu) {
   Config config = small_config();
+  config.model.rotary = true;
+  config.train.optimizer = OptimizerChoice::kMuon;
+  config.train.embedding_lr_scale = 3;
   config.train.consistency = 3;
   config.train.token_cutoff = 0.2;
-  const at::Tensor expected = train(config, at::kCPU);
-  EXPECT_LE(relative_difference(train(config, device), expected), 2e-3);
+  constexpr double kRateAStep = 1e-4;  // enough for the optimizer to show in the loss
+  const at::Tensor expected = train(config, at::kCPU, {}, kRateAStep);
+  EXPECT_LE(relative_difference(train(config, device, {}, kRateAStep), expected), 2e-3);
   config.train.precision = Precision::kBf16;
   config.comm.shard_optimizer = true;
-  EXPECT_LE(relative_difference(train(config, device), expected), 3e-2);
+  EXPECT_LE(relative_difference(train(config, device, {}, kRateAStep), expected), 3e-2);
 }
 
 TEST_F(Gpu, TrainsEveryVariantAsOnCpu) {

@@ -10,6 +10,7 @@
 
 #include "model/ops/adam.h"
 #include "model/ops/op_checks.h"
+#include "model/ops/rotary.h"
 #include "model/transformer.h"
 #include "tests/support/loss.h"
 #include "train/objective.h"
@@ -298,6 +299,33 @@ TEST(AgainstLibTorch, SimCut) {
     SimCut(kSmoothing, kWeight, kSecond.token_cutoff).forward_backward(model, inputs, sums, {});
     expect_same_sums(sums, {loss, plain_loss(logits, inputs), divergence});
     expect_same_gradients(model, oracle);
+  }
+}
+
+// As a product of complex numbers, which is how the method's authors write it.
+TEST(AgainstLibTorch, RotaryPositions) {
+  constexpr int64_t kHeads = 4, kSize = 12, kTurned = kHeads * kSize;
+  for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
+    at::manual_seed(1);
+    const Tensor positions = at::randint(300, {50}, at::kInt);
+    const Tensor x = at::randn({50, kTurned + 7}).requires_grad_();
+    const Tensor gradient = at::randn(x.sizes());
+
+    const Tensor exact = x.detach().to(at::kDouble).requires_grad_();
+    const Tensor angles = at::outer(positions.to(at::kDouble),
+                                    at::pow(10000, at::arange(0, kSize, 2, at::kDouble) / -kSize));
+    const Tensor pairs = exact.slice(1, 0, kTurned).contiguous().view({-1, kHeads, kSize / 2, 2});
+    const Tensor turned =
+        at::view_as_complex(pairs) * at::polar(at::ones_like(angles), angles).unsqueeze(1);
+    const Tensor expected =
+        at::cat({at::view_as_real(turned).flatten(1), exact.slice(1, kTurned)}, 1);
+    expected.backward(gradient);
+
+    const Tensor found =
+        ops::rotary(kernels, x.clone(), kHeads, positions, Sinusoids(kSize).table(300, at::kCPU));
+    EXPECT_LE(size_of(found - expected), 1e-6 * size_of(expected));
+    ops::backpropagate(found, gradient.clone());
+    EXPECT_LE(size_of(x.grad() - exact.grad()), 1e-6 * size_of(gradient));
   }
 }
 

@@ -11,13 +11,14 @@ inline constexpr ModelConfig kSmallModel{
 
 // Each way in which a model can depart from the paper's, alone.
 inline std::vector<ModelConfig> model_variants() {
-  std::vector<ModelConfig> variants(6, kSmallModel);
+  std::vector<ModelConfig> variants(7, kSmallModel);
   variants[1].norm = NormPlace::kPre;
   variants[2].attention_window = 2;
   variants[3].d_k = 3;
   variants[3].d_v = 11;
   variants[4].positions = Positions::kLearned;
   variants[5].activation = Activation::kSwish;
+  variants[6].rotary = true;
   return variants;
 }
 

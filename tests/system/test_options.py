@@ -24,6 +24,9 @@ EVERYTHING = [
     "train.clip_norm=0.5",
     "train.weight_decay=0.1",
     "train.moving_average=0.8",
+    "model.rotary=true",
+    "train.optimizer=muon",
+    "train.embedding_lr_scale=3",
     "train.consistency=3",
     "train.both_directions_epochs=1",
     "train.group_by_length=true",
@@ -67,6 +70,8 @@ def test_all_options_together_resume_exactly_and_match_the_reference(two_corpora
     assert "another order" in other.stderr
     other = train(two_corpora, whole, *EVERYTHING, "train.both_directions_epochs=0", status=2)
     assert "both_directions_epochs is 0, not 1" in other.stderr
+    other = train(two_corpora, whole, *EVERYTHING, "train.optimizer=adam", status=2)
+    assert "holds no first_moments" in other.stderr
 
 
 def test_a_decay_ends_with_the_epochs_and_starts_anew_when_they_are_extended(data, tmp_path):

@@ -3,6 +3,7 @@
 #include "train/replica.h"
 
 #include <ATen/ops/cat.h>
+#include <ATen/ops/linalg_svd.h>
 #include <ATen/ops/zeros.h>
 #include <gtest/gtest.h>
 
@@ -42,10 +43,12 @@ TEST(Replica, ANonFiniteStepOnOneRankIsSkippedByAllAndLeavesNoTrace) {
   Random random(world().rank());
   const RankBatch batch{.micro_batches = {random_batch(random, 4, 9, 50)},
                         .global_tokens = {60, 60}};
-  for (const bool sharded : {false, true}) {
+  using enum OptimizerChoice;
+  for (const auto& [optimizer, sharded] : {std::pair(kAdam, false), {kAdam, true}, {kMuon, true}}) {
     for (const Precision precision : {Precision::kFp32, Precision::kBf16}) {
       const Config config{.model = kSmallModel,
-                          .train = {.clip_norm = 0.5,
+                          .train = {.optimizer = optimizer,
+                                    .clip_norm = 0.5,
                                     .weight_decay = 10,
                                     .moving_average = 0.9,
                                     .precision = precision},
@@ -93,6 +96,66 @@ TEST(Replica, ClipsDecaysAndAveragesByTheFormulas) {
       average = step == 1 ? weights : average.lerp(weights, step == 2 ? 0.5 : 0.4);
       EXPECT_LE(largest_difference(std::array{state[0], state[3]}, std::array{weights, average}),
                 1e-5);
+    }
+  }
+}
+
+// Newton-Schulz iterations act on each singular value alone, so this takes them by an SVD, in fp64.
+at::Tensor muons_direction(const at::Tensor& momentum) {
+  auto [u, s, v] = at::linalg_svd(momentum, /*full_matrices=*/false);
+  s = s.div(s.norm());
+  for (int i = 0; i < 5; ++i) s = s.mul(3.4445).sub(s.pow(3), 4.7750).add(s.pow(5), 2.0315);
+  return u.mul(s).mm(v).mul(0.2 * std::sqrt(std::max(momentum.size(0), momentum.size(1))));
+}
+
+// A twin without momentum or a learning rate keeps each step's clipped gradient as its first
+// moment.
+TEST(Replica, MuonAndTheEmbeddingsRateGoByTheirFormulas) {
+  constexpr double kRate = 0.01, kDecay = 3, kMomentum = 0.8, kEmbeddingScale = 2.5;
+  Random random(world().rank());
+  for (const auto& [sharded, kernels] :
+       {std::pair(false, KernelChoice::kReference), {true, KernelChoice::kFused}}) {
+    const Config config{.model = kSmallModel,
+                        .train = {.embedding_lr_scale = kEmbeddingScale,
+                                  .optimizer = OptimizerChoice::kMuon,
+                                  .muon_momentum = kMomentum,
+                                  .adam_epsilon = 1e-5,
+                                  .clip_norm = 0.125,
+                                  .weight_decay = kDecay,
+                                  .kernels = kernels},
+                        .comm = {.shard_optimizer = sharded}};
+    const Config plain{.model = kSmallModel, .train = {.adam_beta1 = 0, .clip_norm = 0.125}};
+    Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
+    Replica twin(world(), plain, method_for(plain.train), 50, at::kCPU);
+    replica.initialize();
+    const FlatLayout& layout = replica.partition().layout();
+    const at::Tensor m = at::zeros({layout.size()}, at::kDouble);
+    const at::Tensor v = m.clone();
+    for (const int64_t step : {1, 2, 3}) {
+      const RankBatch batch{.micro_batches = {random_batch(random, 8, 9, 50)},
+                            .global_tokens = {60, 60}};
+      const at::Tensor weights = whole_state(replica)[0].to(at::kDouble);
+      twin.model().parameters().assign(weights);
+      twin.step(step, batch, /*learning_rate=*/0);
+      replica.step(step, batch, kRate);
+      const at::Tensor gradients = whole_state(twin)[1].to(at::kDouble);
+      for (const auto& entry : layout.entries()) {
+        const auto own = [&](const at::Tensor& flat) {
+          return flat.narrow(0, entry.offset, entry.elements()).view(entry.shape);
+        };
+        const at::Tensor g = own(gradients);
+        at::Tensor direction;
+        if (entry.role == ParameterRole::kMatrix) {
+          direction = muons_direction(g.add(own(m).mul_(kMomentum).add_(g), kMomentum));
+        } else {
+          const at::Tensor mean = own(m).lerp_(g, 0.1).div(1 - std::pow(0.9, step));
+          const at::Tensor square = own(v).lerp_(g.square(), 0.02).div(1 - std::pow(0.98, step));
+          direction = mean.div(square.sqrt().add(1e-5));
+        }
+        const double scale = entry.role == ParameterRole::kEmbedding ? kEmbeddingScale : 1;
+        own(weights).sub_(direction.add(own(weights), kDecay), kRate * scale);
+      }
+      EXPECT_LE(whole_state(replica)[0].sub(weights).abs().max().item<double>(), kRate * 1e-3);
     }
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/config/config.h"
+#include "model/ops/adam.h"
 #include "train/optim/optimizer.h"
 
 namespace attend {
@@ -10,9 +11,19 @@ class Adam : public Optimizer {
  public:
   explicit Adam(TrainConfig config) : config_(std::move(config)) {}
 
-  std::vector<std::string> state_names() const override;
+  std::vector<std::string> state_names() const override {
+    return {"first_moments", "second_moments"};
+  }
   void step(const kernels::Kernels& kernels, OwnedParameters& parameters,
             const OptimizerStep& step) const override;
+
+ protected:
+  // Ranges are of the whole flat buffer. This one may reach beyond what the rank owns.
+  void update(const kernels::Kernels& kernels, OwnedParameters& parameters,
+              const OptimizerStep& step, Range range) const;
+  ops::AdamBuffers buffers_of(OwnedParameters& parameters, Range range) const;
+  ops::AdamStep settings_of(const OptimizerStep& step) const;
+  const TrainConfig& config() const { return config_; }
 
  private:
   TrainConfig config_;

@@ -21,6 +21,25 @@ inline void sum_of_squares(const SumOfSquares& op) {
   *op.total += std::accumulate(totals.begin(), totals.end(), 0.0);
 }
 
+inline float clip_factor_of(const Adam& op) {
+  return 1 / std::max(op.clip_norm > 0 ? *op.norm / op.clip_norm : 1, 1.0);
+}
+
+inline float new_share_of(const Adam& op) {
+  return std::max<float>(1.0 / *op.steps, op.least_new_share);
+}
+
+// Decays the weights, takes `step_size` times `direction` from them, and averages them.
+template <class At>
+HWY_INLINE void move_weights(const Adam& op, At at, Vector direction, float step_size,
+                             float new_share) {
+  const Vector weight =
+      hn::NegMulAdd(direction, splat(step_size), at.load(op.weights) * splat(op.weight_factor));
+  at.store(weight, op.weights);
+  if (op.moving_average == nullptr) return;
+  at.add((weight - at.load(op.moving_average)) * splat(new_share), op.moving_average);
+}
+
 inline void adam(const Adam& arguments) {
   if (!std::isfinite(*arguments.norm)) {
     std::fill_n(arguments.gradients, arguments.size, 0);
@@ -29,9 +48,8 @@ inline void adam(const Adam& arguments) {
   const auto steps = static_cast<double>(*arguments.steps);
   const float step_size = arguments.learning_rate / (1 - std::pow(arguments.beta1, steps));
   const float unbias = 1 / std::sqrt(1 - std::pow(arguments.beta2, steps));
-  const double excess = arguments.clip_norm > 0 ? *arguments.norm / arguments.clip_norm : 1;
-  const float clip_factor = 1 / std::max(excess, 1.0);
-  const float new_share = std::max<float>(1 / steps, arguments.least_new_share);
+  const float clip_factor = clip_factor_of(arguments);
+  const float new_share = new_share_of(arguments);
   parallel_for(arguments.size, 1, [&](Range range, int64_t /*part*/) {
     const Adam op = arguments;  // a local copy, which the stores below cannot alias
     for_vectors(range, [&](auto at) {
@@ -39,14 +57,10 @@ inline void adam(const Adam& arguments) {
       const Vector m = at.load(op.first_moments) * splat(op.beta1) + g * splat(1 - op.beta1);
       const Vector v = at.load(op.second_moments) * splat(op.beta2) + g * g * splat(1 - op.beta2);
       const Vector direction = m / hn::MulAdd(hn::Sqrt(v), splat(unbias), splat(op.epsilon));
-      const Vector weight =
-          hn::NegMulAdd(direction, splat(step_size), at.load(op.weights) * splat(op.weight_factor));
       at.store(splat(0), op.gradients);
       at.store(m, op.first_moments);
       at.store(v, op.second_moments);
-      at.store(weight, op.weights);
-      if (op.moving_average == nullptr) return;
-      at.add((weight - at.load(op.moving_average)) * splat(new_share), op.moving_average);
+      move_weights(op, at, direction, step_size, new_share);
     });
   });
 }

@@ -43,6 +43,8 @@ HWY_BEFORE_NAMESPACE();
 #include "model/kernels/cpu/consistency-inl.h"
 #include "model/kernels/cpu/cross_entropy-inl.h"
 #include "model/kernels/cpu/embed-inl.h"
+#include "model/kernels/cpu/muon-inl.h"
+#include "model/kernels/cpu/rotary-inl.h"
 #include "model/kernels/cpu/sums-inl.h"
 #include "model/kernels/cpu/top_tokens-inl.h"
 
@@ -52,6 +54,7 @@ Kernels kernel_set() {
   return {.embed = {{embed_forward, embed_backward}},
           .add_norm = {{add_norm_forward, add_norm_backward}},
           .bias_activation = {{bias_activation_forward, bias_activation_backward}},
+          .rotary = rotary,
           .attention = {{attention_forward, attention_backward}},
           .cached_attention = cached_attention,
           .cross_entropy = cross_entropy,
@@ -61,6 +64,8 @@ Kernels kernel_set() {
           .column_sums = column_sums,
           .sum_of_squares = sum_of_squares,
           .adam = adam,
+          .muon_momentum = muon_momentum,
+          .muon_update = muon_update,
           .reads_bf16 = false,
           .widest_norm = INT64_MAX,
           .partial_sums = thread_count,

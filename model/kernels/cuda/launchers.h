@@ -17,6 +17,7 @@ void add_norm_forward(const AddNorm& op);
 void add_norm_backward(const AddNorm& op);
 void bias_activation_forward(const BiasActivation& op);
 void bias_activation_backward(const BiasActivation& op);
+void rotary(const Rotary& op);
 void attention_forward(const Attention& op);
 void attention_backward(const Attention& op);
 void cached_attention(const CachedAttention& op);
@@ -29,5 +30,7 @@ void totals(const Totals& op);
 void sum_of_squares(const SumOfSquares& op);
 void norm_and_count(const NormAndCount& op);
 void adam(const Adam& op);
+void muon_momentum(const Muon& op);
+void muon_update(const Muon& op);
 
 }  // namespace attend::kernels::cuda
