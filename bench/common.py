@@ -19,11 +19,13 @@ def corpus_folder(name: str) -> Path:
     return folder
 
 
-def run(*command: object, env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
-    """Ends the benchmark if the command fails."""
+def run(
+    *command: object, env: dict[str, str] | None = None, status: int = 0
+) -> subprocess.CompletedProcess[str]:
+    """Ends the benchmark if the command ends with another status."""
     words = [str(word) for word in command]
     done = subprocess.run(words, capture_output=True, text=True, env=os.environ | (env or {}))
-    if done.returncode != 0:
+    if done.returncode != status:
         output = (done.stdout + done.stderr)[-3000:]
         sys.exit(f"error: {shlex.join(words)} ended with status {done.returncode}:\n{output}")
     return done

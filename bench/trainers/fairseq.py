@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 from common import ENVS
@@ -17,8 +18,8 @@ LANGUAGES = ("--source-lang", "source", "--target-lang", "target")
 RECIPE = """
     --arch transformer --share-all-embeddings --dropout 0.1
     --criterion label_smoothed_cross_entropy --label-smoothing 0.1
-    --optimizer adam --adam-betas (0.9,0.98) --adam-eps 1e-9 --lr 1e-5
-    --cpu --disable-validation --valid-subset train --no-save --log-format json --log-interval 1
+    --optimizer adam --adam-betas (0.9,0.98) --adam-eps 1e-9
+    --cpu --disable-validation --valid-subset train --log-format json
 """
 
 TUNING = """
@@ -34,13 +35,20 @@ def binarize(data: Path, vocabulary_size: int, *inputs: object) -> None:
     complete([peer_command(BIN / "fairseq-preprocess", *LANGUAGES, *options, *inputs)], data)
 
 
+def binarize_source(data: Path, vocabulary_size: int, prefix: Path) -> None:
+    """PREFIX.source, as the set to translate."""
+    binarize(data, vocabulary_size, "--only-source", "--testpref", prefix)
+    shutil.copy(data / "dict.source.txt", data / "dict.target.txt")
+
+
 class Fairseq(Trainer):
     name = "fairseq"
 
     def prepare(self, data: Path) -> None:
         binarize(data, self.task.vocabulary_size, "--trainpref", self.task.texts[0].with_suffix(""))
 
-    def commands(self, layout: Layout, out: Path) -> list[Command]:
+    def words(self, workers: int, out: Path) -> list[object]:
+        """The command, but for the batch size and the learning rate."""
         shape = self.task.shape
         sizes = {
             "layers": shape.layers,
@@ -48,13 +56,19 @@ class Fairseq(Trainer):
             "ffn-embed-dim": shape.d_ff,
             "attention-heads": shape.heads,
         }
-        return torch_workers(
-            layout.workers,
+        return [
             *(BIN / "fairseq-train", self.data, "--save-dir", out, *LANGUAGES),
             *(f"--{stack}-{key}={sizes[key]}" for stack in ("encoder", "decoder") for key in sizes),
             *RECIPE.split(),
             *TUNING.split(),
-            *("--distributed-world-size", layout.workers, "--update-freq", layout.accumulate),
+            *("--distributed-world-size", workers),
+        ]
+
+    def commands(self, layout: Layout, out: Path) -> list[Command]:
+        return torch_workers(
+            layout.workers,
+            *self.words(layout.workers, out),
+            *("--lr", 1e-5, "--no-save", "--log-interval", 1, "--update-freq", layout.accumulate),
             *("--max-tokens", layout.batch_tokens(self.task.fill)),
         )
 

@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import shutil
 import statistics
 import sys
 import time
@@ -51,6 +50,12 @@ def detokenize(words: str, pieces: list[str]) -> str:
     return text.decode(errors="replace").strip()
 
 
+def hypotheses_in(output: str, pieces: list[str]) -> list[str]:
+    """Those that fairseq-generate printed, as text and in the input's order."""
+    lines = {int(n): words for n, words in re.findall(r"^H-(\d+)\t.*\t(.*)", output, re.M)}
+    return [detokenize(lines[n], pieces) for n in sorted(lines)]
+
+
 class Contest:
     def __init__(self, model: Path, sentences: int, folder: Path) -> None:
         self.model, self.folder, self.pieces = model, emptied(folder), read_pieces(model)
@@ -67,8 +72,7 @@ class Contest:
         pairs = ("--train", self.input, self.input)
         run("attend", "prepare", *pairs, "--vocab", self.model, "--out", prepared)
         write_ids(prepared, "source", self.folder / "ids.source")
-        fairseq.binarize(data, len(self.pieces), "--only-source", "--testpref", self.folder / "ids")
-        shutil.copy(data / "dict.source.txt", data / "dict.target.txt")
+        fairseq.binarize_source(data, len(self.pieces), self.folder / "ids")
         driver = (fairseq.BIN / "python", "-m", "trainers.drivers.fairseq_import")
         complete([peer_command(*driver, self.model, data, self.folder / "model.pt")], self.folder)
 
@@ -100,8 +104,7 @@ class Contest:
         output = "\n".join(self.timed(commands, result))
         shards = re.findall(r"Translated ([\d,]+) sentences .*\(([\d.]+) sentences/s", output)
         result.search.append(max(int(n.replace(",", "")) / float(speed) for n, speed in shards))
-        lines = {int(n): words for n, words in re.findall(r"^H-(\d+)\t.*\t(.*)", output, re.M)}
-        result.translations = [detokenize(lines[n], self.pieces) for n in sorted(lines)]
+        result.translations = hypotheses_in(output, self.pieces)
 
     def best(self) -> tuple[int, int]:
         """fairseq's fastest search, among the settings that ran the most rounds."""
