@@ -1,5 +1,7 @@
 #include "comm/partition.h"
 
+#include <ranges>
+
 namespace attend {
 namespace {
 
@@ -16,16 +18,36 @@ int64_t nearest_cut(const FlatLayout& layout, int64_t offset, bool whole_matrice
   return layout.size();
 }
 
+// The offset below which lie `part` of `parts` of the cost, where a matrix's elements count
+// `matrix_cost` times.
+int64_t offset_after_share(const FlatLayout& layout, int64_t matrix_cost, int part, int parts) {
+  auto matrices = layout.entries() | std::views::filter([](const FlatLayout::Entry& entry) {
+                    return entry.role == ParameterRole::kMatrix;
+                  });
+  int64_t total = layout.size();
+  for (const auto& matrix : matrices) total += (matrix_cost - 1) * matrix.elements();
+  int64_t offset = total * part / parts;  // less the surcharge of the matrices before it
+  for (const auto& matrix : matrices) {
+    const int64_t before =
+        std::clamp<int64_t>((offset - matrix.offset) / matrix_cost, 0, matrix.elements());
+    offset -= (matrix_cost - 1) * before;
+    if (before < matrix.elements()) break;
+  }
+  return offset;
+}
+
 }  // namespace
 
 Partition::Partition(const FlatLayout& layout, const Options& options)
     : layout_(layout),
       rank_(options.rank),
       is_sharded_(options.shard_optimizer && options.ranks > 1) {
+  // A rule that needs matrices whole multiplies them, which costs far more than Adam's arithmetic.
+  const int64_t matrix_cost = is_sharded_ && options.whole_matrices ? 16 : 1;
   for (int rank = 0; rank < options.ranks; ++rank) {
-    const Range even = share_of(layout.size(), rank, options.ranks);
-    shares_.push_back({rank == 0 ? 0 : shares_.back().end,
-                       nearest_cut(layout, even.end, options.whole_matrices)});
+    const int64_t end = offset_after_share(layout, matrix_cost, rank + 1, options.ranks);
+    shares_.push_back(
+        {rank == 0 ? 0 : shares_.back().end, nearest_cut(layout, end, options.whole_matrices)});
   }
 }
 

@@ -7,7 +7,7 @@
 namespace attend {
 
 // Which rank owns which parameters. A rank's share is one range of the flat buffers, cut between
-// tensors or between the rows of one, and the shares are about equally large.
+// tensors or between the rows of one, and the shares are about equally much work.
 //
 // A rank saves and loads its share of a checkpoint. With a sharded optimizer (ZeRO stage 1) it also
 // gets the summed gradients of that share alone, and keeps optimizer state for nothing else.

@@ -60,6 +60,15 @@ TEST(Partition, TilesTheBufferAndCutsOnlyBetweenRows) {
   }
 }
 
+TEST(Partition, SharesOutWholeMatricesEvenlyBesideALargeEmbedding) {
+  FlatLayout layout;
+  layout.add("embedding", {1200, 10}, ParameterRole::kEmbedding);
+  for (int i = 0; i < 120; ++i) layout.add(std::to_string(i), {10, 10}, ParameterRole::kMatrix);
+  const Partition partition(layout, {.ranks = 3, .shard_optimizer = true, .whole_matrices = true});
+  const std::vector<Range> of_35_43_and_42{{0, 15'500}, {15'500, 19'800}, {19'800, 24'000}};
+  EXPECT_EQ(partition.shares(), of_35_43_and_42);
+}
+
 TEST(World, BroadcastsAnyValue) {
   const Range ours{INT64_MAX - world().rank(), -world().rank()};
   EXPECT_EQ(world().broadcast(ours, 1), (Range{INT64_MAX - 1, -1}));

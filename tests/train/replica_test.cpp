@@ -135,7 +135,7 @@ TEST(Replica, MuonAndTheEmbeddingsRateGoByTheirFormulas) {
       const RankBatch batch{.micro_batches = {random_batch(random, 8, 9, 50)},
                             .global_tokens = {60, 60}};
       const at::Tensor weights = whole_state(replica)[0].to(at::kDouble);
-      twin.model().parameters().assign(weights);
+      twin.model().parameters().buffers().weights.copy_(weights);
       twin.step(step, batch, /*learning_rate=*/0);
       replica.step(step, batch, kRate);
       const at::Tensor gradients = whole_state(twin)[1].to(at::kDouble);
