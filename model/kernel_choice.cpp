@@ -26,6 +26,10 @@ kernels::Kernels choose_kernels(const TrainConfig& config, at::Device device) {
   if (uses_cpu_bf16_gemm(config, device)) chosen.gemm = kernels::cpu_bf16_gemm;
   if (device.is_cuda() && config.deterministic)
     chosen.embed.reset();  // its backward adds atomically
+  // What the run does not use need not pass the self-check.
+  if (config.consistency == 0) chosen.consistency = nullptr;
+  if (config.optimizer != OptimizerChoice::kMuon)
+    chosen.muon_momentum = chosen.muon_update = nullptr;
   return chosen;
 }
 
