@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <vector>
 
 #include "interop/whole_model.h"
 
@@ -8,6 +10,9 @@
 // same files, and is a PegasusForConditionalGeneration: the same network but for its norms. What
 // one side cannot express is an InputError that gives every reason.
 namespace attend {
+
+// Why neither class can express such a model. Empty if one can.
+std::vector<std::string> settings_beyond_transformers(const ModelConfig& model);
 
 void export_for_transformers(const WholeModel& model, const std::filesystem::path& folder);
 // The same, but a pre-norm model is refused.

@@ -40,18 +40,8 @@ std::string_view class_of(NormPlace norm) {
 void check_exportable(const WholeModel& whole, NormPlace norm) {
   const ModelConfig& model = whole.config.model;
   const std::vector<std::string> pieces = exported_pieces(whole);
-  std::vector<std::string> reasons;
+  std::vector<std::string> reasons = settings_beyond_transformers(model);
   if (model.norm != norm) reasons.emplace_back("model.norm is pre (leave out --format)");
-  if (model.d_model % model.heads != 0) {
-    reasons.emplace_back("model.heads does not divide d_model");
-  }
-  if (model.rotary) reasons.emplace_back("model.rotary is set");
-  if (model.attention_window > 0) reasons.emplace_back("model.attention_window is set");
-  for (const auto& [key, size] :
-       {std::pair("d_k", model.key_size()), {"d_v", model.value_size()}}) {
-    if (size * model.heads <= model.d_model) continue;
-    reasons.push_back(fmt::format("model.{} is more than d_model / heads", key));
-  }
   if (whole.vocabulary.is_pre_split()) reasons.emplace_back("it has no SentencePiece model");
   if (std::set(pieces.begin(), pieces.end()).size() != pieces.size()) {
     reasons.emplace_back("its vocabulary has a piece twice");
@@ -160,6 +150,22 @@ void write_tokenizer(const WholeModel& model, const std::vector<std::string>& pi
 }
 
 }  // namespace
+
+std::vector<std::string> settings_beyond_transformers(const ModelConfig& model) {
+  std::vector<std::string> reasons;
+  if (model.d_model % model.heads != 0) {
+    reasons.emplace_back("model.heads does not divide d_model");
+  }
+  if (model.rotary) reasons.emplace_back("model.rotary is set");
+  if (model.qk_norm) reasons.emplace_back("model.qk_norm is set");
+  if (model.attention_window > 0) reasons.emplace_back("model.attention_window is set");
+  for (const auto& [key, size] :
+       {std::pair("d_k", model.key_size()), {"d_v", model.value_size()}}) {
+    if (size * model.heads <= model.d_model) continue;
+    reasons.push_back(fmt::format("model.{} is more than d_model / heads", key));
+  }
+  return reasons;
+}
 
 void export_marian(const WholeModel& model, const fs::path& folder) {
   check_exportable(model, NormPlace::kPost);

@@ -19,6 +19,7 @@ add_library(attend_model STATIC
   ops/dropout.cpp
   ops/embed.cpp
   ops/gemm.cpp
+  ops/head_norm.cpp
   ops/muon.cpp
   ops/op_checks.cpp
   ops/output_loss.cpp
@@ -31,8 +32,8 @@ target_link_libraries(attend_model PUBLIC attend_device PRIVATE hwy::hwy OpenMP:
 set_source_files_properties(kernels/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 set(cuda_kernels adam.cu add_norm.cu attention_backward.cu attention_forward.cu bias_activation.cu
-  cached_attention.cu consistency.cu cross_entropy.cu embed.cu muon.cu rotary.cu sums.cu
-  top_tokens.cu kernels.cpp)
+  cached_attention.cu consistency.cu cross_entropy.cu embed.cu head_norm.cu muon.cu rotary.cu
+  sums.cu top_tokens.cu kernels.cpp)
 list(TRANSFORM cuda_kernels PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/cuda/)
 set(ATTEND_CUDA_KERNELS ${cuda_kernels} PARENT_SCOPE) # the tests also run them on the CPU
 if(ATTEND_CUDA)

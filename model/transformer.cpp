@@ -6,6 +6,7 @@
 #include "model/ops/autograd.h"
 #include "model/ops/bias_activation.h"
 #include "model/ops/embed.h"
+#include "model/ops/head_norm.h"
 #include "model/ops/project.h"
 #include "model/ops/rotary.h"
 
@@ -54,7 +55,8 @@ Tensor Transformer::decode(const Sentences& target, const Tensor& memory, const 
   for (const Layer& layer : decoder.layers) {
     x = announce_gradients(layer, x, ready);
     x = self_attention(layer.self_attention, x, target, /*causal=*/true);
-    const ops::Projected keys_values = project(shared_memory, layer.cross_attention.key_value);
+    const ops::Projected keys_values =
+        qk_norm(project(shared_memory, layer.cross_attention.key_value), heads_.count);
     x = cross_attention(layer.cross_attention, x, target, keys_values, source);
     x = feed_forward(layer.feed_forward, x, target);
   }
@@ -140,7 +142,7 @@ Tensor Transformer::cross_attention(const CrossAttention& sublayer, const Tensor
                                     const Sentences& target, const ops::Projected& keys_values,
                                     const ops::Spans& source) const {
   return residual(sublayer, x, target, [&](ops::Shared& from) {
-    return attention(project(from, sublayer.query), keys_values, target,
+    return attention(qk_norm(project(from, sublayer.query), heads_.count), keys_values, target,
                      {heads_,
                       target.spans,
                       source,
@@ -175,10 +177,18 @@ ops::Projected Transformer::project(ops::Shared& x, const WeightAndBias& project
 
 ops::Projected Transformer::queries_keys_values(const SelfAttention& sublayer, ops::Shared& x,
                                                 const Sentences& input, int64_t positions) const {
-  const ops::Projected all = project(x, sublayer.query_key_value);
-  if (!config_.rotary) return all;
-  return {ops::rotary(kernels_, ops::with_bias_gradient(kernels_, all.values, all.bias),
-                      2 * heads_.count, input.positions, rotations_.table(positions, device()))};
+  ops::Projected all = project(x, sublayer.query_key_value);
+  if (config_.rotary) {
+    all = {ops::rotary(kernels_, ops::with_bias_gradient(kernels_, all.values, all.bias),
+                       2 * heads_.count, input.positions, rotations_.table(positions, device()))};
+  }
+  return qk_norm(std::move(all), 2 * heads_.count);
+}
+
+ops::Projected Transformer::qk_norm(ops::Projected&& x, int64_t heads) const {
+  if (!config_.qk_norm) return x;
+  return {ops::head_norm(kernels_, ops::with_bias_gradient(kernels_, x.values, x.bias), heads,
+                         heads_.key_size)};
 }
 
 Tensor Transformer::final_norm(const Stack& stack, const Tensor& x) const {
@@ -193,7 +203,7 @@ KvCache Transformer::start_decoding(const Sentences& source) const {
   std::vector<Tensor> keys_values;
   keys_values.reserve(config_.decoder_layers);
   for (const Layer& layer : parameters_.decoder.layers) {
-    keys_values.push_back(project(memory, layer.cross_attention.key_value).values);
+    keys_values.push_back(qk_norm(project(memory, layer.cross_attention.key_value), heads_.count).values);
   }
   return {source.spans, std::move(keys_values)};
 }

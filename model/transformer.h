@@ -76,6 +76,7 @@ class Transformer {
   // Of tokens whose positions are below `positions`.
   ops::Projected queries_keys_values(const SelfAttention& sublayer, ops::Shared& x,
                                      const Sentences& input, int64_t positions) const;
+  ops::Projected qk_norm(ops::Projected&& x, int64_t heads) const;  // of the first so many heads
   Tensor final_norm(const Stack& stack, const Tensor& x) const;
 
   template <class Body>

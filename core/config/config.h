@@ -36,6 +36,7 @@ struct ModelConfig {
   Positions positions = Positions::kSinusoidal;
   int64_t max_positions = 1024;
   bool rotary = false;
+  bool qk_norm = false;
   NormPlace norm = NormPlace::kPost;
   Activation activation = Activation::kRelu;
   int64_t attention_window = 0;

@@ -111,6 +111,8 @@ std::vector<Setting> model_settings(ModelConfig& model) {
              "Rows of the learned position table; sinusoids need none"),
       flag("model.rotary", model.rotary,
            "Self-attention also rotates queries and keys by their position (RoPE)"),
+      flag("model.qk_norm", model.qk_norm,
+           "Attention scales each head's queries and keys to a root mean square of 1"),
       choice("model.norm", model.norm, {"post", "pre"}, "LayerNorm after or before each sub-layer"),
       choice("model.activation", model.activation, {"relu", "gelu", "swish"},
              "In the feed-forward blocks"),

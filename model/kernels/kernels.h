@@ -254,6 +254,16 @@ struct Rotary {
   void* values;
 };
 
+// Scales heads, in place, to a root mean square of 1.
+struct HeadNorm {
+  Matrix shape;
+  int64_t heads;  // that are scaled; they come first in a row
+  int64_t head_size;
+  void* values;    // backward reads forward's result
+  float* scales;   // [rows, heads]: what forward multiplied by
+  void* gradient;  // backward turns the result's into the input's
+};
+
 struct Heads {
   int64_t count;
   int64_t key_size;
@@ -320,6 +330,7 @@ struct Kernels {
   std::optional<KernelPair<AddNorm>> add_norm;
   std::optional<KernelPair<BiasActivation>> bias_activation;
   Kernel<Rotary> rotary;
+  std::optional<KernelPair<HeadNorm>> head_norm;
   std::optional<KernelPair<Attention>> attention;
   Kernel<CachedAttention> cached_attention;
   Kernel<CrossEntropy> cross_entropy;

@@ -16,6 +16,7 @@
 #include "model/ops/autograd.h"
 #include "model/ops/bias_activation.h"
 #include "model/ops/embed.h"
+#include "model/ops/head_norm.h"
 #include "model/ops/muon.h"
 #include "model/ops/output_loss.h"
 #include "model/ops/project.h"
@@ -148,6 +149,13 @@ Tensors run_rotary(const Kernels& kernels, const Trial& trial) {
   return random.backward(
       ops::rotary(kernels, random.target_activation(heads * (2 * head_size + d_v)), 2 * heads,
                   input.positions, random.floats({input.spans.longest, head_size})));
+}
+
+Tensors run_head_norm(const Kernels& kernels, const Trial& trial) {
+  TrialInputs random(trial);
+  const auto [heads, d_k, d_v] = kernels::heads_of(trial.model);
+  return random.backward(
+      ops::head_norm(kernels, random.target_activation(heads * (2 * d_k + d_v)), 2 * heads, d_k));
 }
 
 // Masked and unmasked self-attention, and attention over the source.
@@ -360,6 +368,11 @@ std::span<const OpCheck> all_op_checks() {
           "rotary", run_rotary,
           [](const Kernels& set, const Trial& trial) { return set.rotary && trial.model.rotary; },
           [](Kernels& set) { set.rotary = nullptr; }},
+      OpCheck{"head_norm", run_head_norm,
+              [](const Kernels& set, const Trial& trial) {
+                return set.head_norm && trial.model.qk_norm;
+              },
+              [](Kernels& set) { set.head_norm.reset(); }},
       OpCheck{"attention", run_attention_by<kFused>, takes_path<kFused>,
               [](Kernels& set) { set.attention.reset(); }},
       OpCheck{"library_attention", run_attention_by<kLibrary>, takes_path<kLibrary>,

@@ -136,9 +136,10 @@ TEST_F(Gpu, AnotherObjectiveAndOptimizerRunOnEveryBackEnd) {
   EXPECT_LE(relative_difference(train(config, device, toy_method()), expected), 2e-3);
 }
 
-TEST_F(Gpu, TrainsWithSimCutMuonAndRotaryPositionsAsOnCpu) {
+TEST_F(Gpu, TrainsWithSimCutMuonRotaryPositionsAndQkNormAsOnCpu) {
   Config config = small_config();
   config.model.rotary = true;
+  config.model.qk_norm = true;
   config.train.optimizer = OptimizerChoice::kMuon;
   config.train.embedding_lr_scale = 3;
   config.train.consistency = 3;

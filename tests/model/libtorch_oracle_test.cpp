@@ -9,6 +9,7 @@
 #include <map>
 
 #include "model/ops/adam.h"
+#include "model/ops/head_norm.h"
 #include "model/ops/op_checks.h"
 #include "model/ops/rotary.h"
 #include "model/transformer.h"
@@ -323,6 +324,26 @@ TEST(AgainstLibTorch, RotaryPositions) {
 
     const Tensor found =
         ops::rotary(kernels, x.clone(), kHeads, positions, Sinusoids(kSize).table(300, at::kCPU));
+    EXPECT_LE(size_of(found - expected), 1e-6 * size_of(expected));
+    ops::backpropagate(found, gradient.clone());
+    EXPECT_LE(size_of(x.grad() - exact.grad()), 1e-6 * size_of(gradient));
+  }
+}
+
+TEST(AgainstLibTorch, QkNorm) {
+  constexpr int64_t kHeads = 4, kSize = 20, kScaled = kHeads * kSize;
+  for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
+    at::manual_seed(1);
+    const Tensor x = at::randn({50, kScaled + 7}).mul(3).requires_grad_();
+    const Tensor gradient = at::randn(x.sizes());
+
+    const Tensor exact = x.detach().to(at::kDouble).requires_grad_();
+    const Tensor heads = exact.slice(1, 0, kScaled).unflatten(1, {kHeads, kSize});
+    const Tensor scaled = at::rms_norm(heads, {kSize}, {}, kernels::kNormEpsilon);
+    const Tensor expected = at::cat({scaled.flatten(1), exact.slice(1, kScaled)}, 1);
+    expected.backward(gradient);
+
+    const Tensor found = ops::head_norm(kernels, x.clone(), kHeads, kSize);
     EXPECT_LE(size_of(found - expected), 1e-6 * size_of(expected));
     ops::backpropagate(found, gradient.clone());
     EXPECT_LE(size_of(x.grad() - exact.grad()), 1e-6 * size_of(gradient));

@@ -42,7 +42,7 @@ TEST_P(CudaKernel, MatchesItsTwinOnRaggedSizes) {
 
 TEST_P(CudaKernel, MatchesItsTwinAtBigsWidths) {
   Random random(1);
-  ModelConfig big{.d_model = 1024, .d_ff = 4096, .heads = 16, .rotary = true};
+  ModelConfig big{.d_model = 1024, .d_ff = 4096, .heads = 16, .rotary = true, .qk_norm = true};
   // The losses' kernels see only the logits, and making those from big's states takes long.
   if (twin_named(GetParam()).name == "output_loss" || twin_named(GetParam()).name == "consistency")
     big.d_model = 64;
@@ -52,7 +52,7 @@ TEST_P(CudaKernel, MatchesItsTwinAtBigsWidths) {
 
 TEST_P(CudaKernel, MatchesItsTwinOnMoreRowsThanTheGridHasWarps) {
   Random random(1);
-  const Trial trial{{.d_model = 8, .d_ff = 8, .heads = 1, .rotary = true},
+  const Trial trial{{.d_model = 8, .d_ff = 8, .heads = 1, .rotary = true, .qk_norm = true},
                     11,
                     random_batch(random, 1100, 3, 11),
                     at::kCPU,
@@ -64,7 +64,7 @@ TEST_P(CudaKernel, MatchesItsTwinOnMoreRowsThanTheGridHasWarps) {
 INSTANTIATE_TEST_SUITE_P(All, CudaKernel,
                          testing::Values("project", "embed", "add_norm", "bias_activation",
                                          "attention", "cached_attention", "output_loss",
-                                         "top_tokens", "adam", "muon", "rotary", "consistency"),
+                                         "top_tokens", "adam", "muon", "rotary", "head_norm", "consistency"),
                          [](const auto& test) { return test.param; });
 
 TEST(CudaAttention, MatchesItsTwinAtEveryHeadSizeWindowAndDropout) {

@@ -20,6 +20,7 @@ inline Trial random_trial(uint64_t seed, at::Device device, at::ScalarType dtype
                           .activation_dropout = seed % 5 == 2 ? 0.2 : 0,
                           .positions = static_cast<Positions>(seed % 2),
                           .rotary = seed % 3 != 1,
+                          .qk_norm = seed % 3 != 2,
                           .norm = static_cast<NormPlace>(seed / 2 % 2),
                           .activation = static_cast<Activation>(seed % 3),
                           .attention_window = pick({0, 0, 1, 5}),

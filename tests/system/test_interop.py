@@ -12,7 +12,13 @@ import sentencepiece
 from conftest import attend, prepare_part
 from runs import checkpoint, inspect, stored_tensors, train
 
-INEXPRESSIBLE = ["model.norm=pre", "model.d_k=10", "model.rotary=true", "model.attention_window=4"]
+INEXPRESSIBLE = [
+    "model.norm=pre",
+    "model.d_k=10",
+    "model.rotary=true",
+    "model.qk_norm=true",
+    "model.attention_window=4",
+]
 
 
 @pytest.fixture(scope="module")

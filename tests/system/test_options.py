@@ -25,6 +25,7 @@ EVERYTHING = [
     "train.weight_decay=0.1",
     "train.moving_average=0.8",
     "model.rotary=true",
+    "model.qk_norm=true",
     "train.optimizer=muon",
     "train.embedding_lr_scale=3",
     "train.consistency=3",

@@ -43,6 +43,7 @@ HWY_BEFORE_NAMESPACE();
 #include "model/kernels/cpu/consistency-inl.h"
 #include "model/kernels/cpu/cross_entropy-inl.h"
 #include "model/kernels/cpu/embed-inl.h"
+#include "model/kernels/cpu/head_norm-inl.h"
 #include "model/kernels/cpu/muon-inl.h"
 #include "model/kernels/cpu/rotary-inl.h"
 #include "model/kernels/cpu/sums-inl.h"
@@ -55,6 +56,7 @@ Kernels kernel_set() {
           .add_norm = {{add_norm_forward, add_norm_backward}},
           .bias_activation = {{bias_activation_forward, bias_activation_backward}},
           .rotary = rotary,
+          .head_norm = {{head_norm_forward, head_norm_backward}},
           .attention = {{attention_forward, attention_backward}},
           .cached_attention = cached_attention,
           .cross_entropy = cross_entropy,

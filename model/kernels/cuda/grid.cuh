@@ -52,6 +52,12 @@ void with_packing(const Matrix& shape, Body body) {
   }
 }
 
+// The same where packs must fit both the rows and the heads in them.
+template <class Body>
+void with_head_packing(const Matrix& shape, int64_t head_size, Body body) {
+  with_packing({shape.rows, head_size | shape.width, shape.dtype}, body);
+}
+
 // The slab grid. A slab is the 32 packs that a warp covers in one row, and blockIdx.x picks it. The
 // warps of the gridDim.y blocks take its rows in turn. So a thread stays with one pack of columns,
 // and can sum down them in registers.

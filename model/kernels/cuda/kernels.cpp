@@ -8,6 +8,7 @@ const Kernels& cuda_kernels() {
                            .add_norm = {{add_norm_forward, add_norm_backward}},
                            .bias_activation = {{bias_activation_forward, bias_activation_backward}},
                            .rotary = rotary,
+                           .head_norm = {{head_norm_forward, head_norm_backward}},
                            .attention = {{attention_forward, attention_backward}},
                            .cached_attention = cached_attention,
                            .cross_entropy = cross_entropy,

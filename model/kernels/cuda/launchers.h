@@ -18,6 +18,8 @@ void add_norm_backward(const AddNorm& op);
 void bias_activation_forward(const BiasActivation& op);
 void bias_activation_backward(const BiasActivation& op);
 void rotary(const Rotary& op);
+void head_norm_forward(const HeadNorm& op);
+void head_norm_backward(const HeadNorm& op);
 void attention_forward(const Attention& op);
 void attention_backward(const Attention& op);
 void cached_attention(const CachedAttention& op);

@@ -43,9 +43,7 @@ __global__ void __launch_bounds__(kThreads) rotary_kernel(const Rotary op) {
 }  // namespace
 
 void rotary(const Rotary& op) {
-  // Packs must fit both the heads and the rows.
-  const Matrix packed{op.shape.rows, op.head_size | op.shape.width, op.shape.dtype};
-  with_packing(packed, [&]<class T, int N>(Packing<T, N>) {
+  with_head_packing(op.shape, op.head_size, [&]<class T, int N>(Packing<T, N>) {
     const Matrix turned{op.shape.rows, op.heads * op.head_size, op.shape.dtype};
     launch<rotary_kernel<T, N>>({slab_grid<kTurnedAtOnce<N>>(turned)}, op);
   });
