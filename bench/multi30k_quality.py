@@ -1,6 +1,6 @@
 """Multi30k from raw text to BLEU on test_2016_flickr. The same command again resumes.
 
-./run exec python bench/multi30k_quality.py tiny|en-de|en-fr FOLDER [--workers N]
+./run exec python bench/multi30k_quality.py tiny|en-de|best|en-fr FOLDER [--workers N]
 """
 
 import argparse
@@ -30,6 +30,7 @@ SEARCHES = tuple(f"--beam 5 --length-penalty power --alpha {alpha}" for alpha in
 RECIPES = {
     "tiny": Recipe("de", 8000, "tiny", ("--last 3",), ("--beam 4",)),
     "en-de": Recipe("de", 6000, "multi30k", ("--last 10", "--moving-average"), SEARCHES),
+    "best": Recipe("de", 6000, "multi30k-best", ("--last 1", "--last 5"), SEARCHES),
     "en-fr": Recipe("fr", 6000, "tiny train.epochs=15 model.dropout=0.15", ("--last 3",), SEARCHES),
 }
 

@@ -29,7 +29,7 @@ attend_test(data attend_data 1 batch_plan_test.cpp dataset_test.cpp text_test.cp
   vocabulary_test.cpp)
 attend_test(decode attend_decode 1 search_test.cpp)
 attend_test_program(trained_model attend_decode decode/trained_model_test.cpp)
-attend_test(train attend_train 3
+attend_test(train "attend_train;attend_interop" 3
   method_test.cpp recipes_test.cpp replica_test.cpp schedule_test.cpp self_check_test.cpp)
 target_compile_definitions(train_test PRIVATE ATTEND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

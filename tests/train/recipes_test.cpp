@@ -1,9 +1,11 @@
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
 
 #include "core/config/config_file.h"
 #include "core/config/sweep_file.h"
+#include "interop/marian.h"
 #include "model/ops/op_checks.h"
 #include "tests/support/world.h"
 #include "train/replica.h"
@@ -43,6 +45,12 @@ TEST(Recipes, HaveTheFormulasParametersAndTakeAStep) {
     replica.initialize();
     const double norm = replica.step(1, batch, 1e-3).get().gradient_norm;
     EXPECT_TRUE(std::isfinite(norm) && norm > 0) << name;
+  }
+}
+
+TEST(Recipes, CanAllBeExported) {
+  for (const auto& [name, text] : shipped_configs()) {
+    EXPECT_THAT(settings_beyond_transformers(load_config(name).model), testing::IsEmpty()) << name;
   }
 }
 

@@ -1,0 +1,17 @@
+# The best score that we reach on Multi30k, for a vocabulary of 6,000: the tiny shape, trained with
+# SimCut, and at first in both directions (Bi-SimCut; Gao et al. 2022).
+extends: tiny-fast
+model:
+  encoder_layers: 4
+  decoder_layers: 4
+  d_model: 128
+  dropout: 0.2
+  attention_dropout: 0
+train:
+  epochs: 80
+  both_directions_epochs: 24
+  consistency: 3
+  peak_lr: 0.005
+  warmup_steps: 200
+  weight_decay: 0.1
+  valid_every: 500
