@@ -9,7 +9,7 @@ from trainers.trainer import Layout, Trainer, Update
 
 RECIPE = """
     train.steps=100000 train.log_every=1 train.valid_every=0 train.device=cpu train.precision=fp32
-    checkpoint.every_steps=0 checkpoint.every_epochs=0
+    comm.shard_optimizer=true checkpoint.every_steps=0 checkpoint.every_epochs=0
 """
 
 
