@@ -203,7 +203,8 @@ KvCache Transformer::start_decoding(const Sentences& source) const {
   std::vector<Tensor> keys_values;
   keys_values.reserve(config_.decoder_layers);
   for (const Layer& layer : parameters_.decoder.layers) {
-    keys_values.push_back(qk_norm(project(memory, layer.cross_attention.key_value), heads_.count).values);
+    keys_values.push_back(
+        qk_norm(project(memory, layer.cross_attention.key_value), heads_.count).values);
   }
   return {source.spans, std::move(keys_values)};
 }

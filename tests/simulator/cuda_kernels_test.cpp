@@ -64,7 +64,8 @@ TEST_P(CudaKernel, MatchesItsTwinOnMoreRowsThanTheGridHasWarps) {
 INSTANTIATE_TEST_SUITE_P(All, CudaKernel,
                          testing::Values("project", "embed", "add_norm", "bias_activation",
                                          "attention", "cached_attention", "output_loss",
-                                         "top_tokens", "adam", "muon", "rotary", "head_norm", "consistency"),
+                                         "top_tokens", "adam", "muon", "rotary", "head_norm",
+                                         "consistency"),
                          [](const auto& test) { return test.param; });
 
 TEST(CudaAttention, MatchesItsTwinAtEveryHeadSizeWindowAndDropout) {
