@@ -38,7 +38,7 @@ CORPORA = {
 def steps_within(seconds: float, recipe: str, data: Path) -> int:
     timing = "--data", data, "--workers", WORKERS, "--steps", 30, "--json", FP32
     measured = json.loads(run("attend", "bench", recipe, *timing).stdout)
-    return round(seconds / measured["step_seconds"])
+    return round(seconds / float(measured["step_seconds"]))
 
 
 def print_row(name: str, timed: TimedRun, model: Path, corpus: Corpus) -> None:
