@@ -14,11 +14,6 @@
 #include "core/device/precision.h"
 #include "model/ops/gemm.h"
 
-// LibTorch exports it, but installs no header for it.
-namespace at::native {
-void mkldnn_matmul(const Tensor& a, const Tensor& b, const Tensor& c, float beta, float alpha);
-}
-
 namespace attend {
 namespace {
 
@@ -74,7 +69,7 @@ Library cblas(const std::string& name, const std::string& file) {
 Library onednn_sgemm(const std::string& file) {
   const auto sgemm = load<int(char, char, int64_t, int64_t, int64_t, float, const void*, int64_t,
                               const void*, int64_t, float, void*, int64_t)>(file, "dnnl_sgemm");
-  return {"oneDNN's sgemm", [=](Tensor& c, const Tensor& a, const Tensor& b, bool adds) {
+  return {"oneDNN", [=](Tensor& c, const Tensor& a, const Tensor& b, bool adds) {
             sgemm(is_transposed(a) ? 'T' : 'N', is_transposed(b) ? 'T' : 'N', c.size(0), c.size(1),
                   a.size(1), 1, a.data_ptr(), leading_stride(a), b.data_ptr(), leading_stride(b),
                   adds ? 1 : 0, c.data_ptr(), c.stride(0));
@@ -92,16 +87,10 @@ Library through_ops(const std::string& name, kernels::Kernel<kernels::Gemm> gemm
 }
 
 std::vector<Library> libraries_in(const std::string& folder) {
-  std::vector<Library> all{through_ops("attend", kernels::cpu_kernels().gemm),
-                           {"oneDNN's matmul, in LibTorch",
-                            [](Tensor& c, const Tensor& a, const Tensor& b, bool adds) {
-                              at::native::mkldnn_matmul(a, b, c, /*beta=*/adds ? 1 : 0,
-                                                        /*alpha=*/1);
-                            }},
-                           onednn_sgemm(folder + "/libdnnl.so"),
-                           cblas("BLIS", folder + "/libblis.so"),
-                           cblas("OpenBLAS", folder + "/libopenblas.so.0"),
-                           through_ops("LibTorch's BLAS", nullptr)};
+  std::vector<Library> all{
+      through_ops("attend", kernels::cpu_kernels().gemm), onednn_sgemm(folder + "/libdnnl.so"),
+      cblas("BLIS", folder + "/libblis.so"), cblas("OpenBLAS", folder + "/libopenblas.so.0"),
+      through_ops("LibTorch's BLAS", nullptr)};
   if (cpu_has_bf16()) all.push_back(through_ops("attend, bf16", kernels::cpu_bf16_gemm, 2e-2));
   return all;
 }
