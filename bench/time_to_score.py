@@ -43,7 +43,7 @@ def print_table(curves: dict[str, list[Curve]]) -> None:
     print("| Recipe | Seconds | Of tiny's | BLEU | Of each seed |\n|---|--:|--:|--:|---|")
     for name, runs in curves.items():
         seconds, scores = zip(*(curve[-1] for curve in runs), strict=True)
-        share = statistics.mean(seconds) / curves["tiny"][0][-1][0]
+        share = statistics.mean(seconds) / statistics.mean(tiny[-1][0] for tiny in curves["tiny"])
         print(
             f"| {name} | {statistics.mean(seconds):.0f} | {share:.2f} |",
             f"{statistics.mean(scores):.2f} | {', '.join(f'{score:.2f}' for score in scores)} |",
@@ -55,20 +55,20 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", type=int, default=3, help="of tiny-fast")
+    parser.add_argument("--seeds", type=int, default=3, help="of each of attend's recipes")
     options = parser.parse_args()
     folder = options.folder.resolve()
     task = Task("tiny", folder)
     task.prepare()
 
     runs: dict[str, list[Callable[[], Curve]]] = {
-        "tiny-fast": [
-            partial(attend_curve, "tiny-fast", seed, task.data, folder)
+        recipe: [
+            partial(attend_curve, recipe, seed, task.data, folder)
             for seed in range(1, options.seeds + 1)
-        ],
-        "tiny": [partial(attend_curve, "tiny", 1, task.data, folder)],
-        "fairseq": [partial(fairseq_curve.curve, task, *validation_text(), folder / "fairseq")],
+        ]
+        for recipe in ("tiny-fast", "tiny")
     }
+    runs["fairseq"] = [partial(fairseq_curve.curve, task, *validation_text(), folder / "fairseq")]
     kept = folder / "curves.json"
     curves: dict[str, list[Curve]] = json.loads(kept.read_text()) if kept.exists() else {}
     for name, wanted in runs.items():
