@@ -38,6 +38,9 @@ void check(const Config& config) {
         "model.rotary turns pairs of channels, but a head's keys have {}: set model.d_k",
         model.key_size());
   }
+  if (model.qk_norm && model.key_size() == 1) {
+    throw InputError("model.qk_norm would leave only the sign of keys of size 1: set model.d_k");
+  }
   if (config.train.lr_scale && config.train.peak_lr) {
     throw InputError(
         "train.lr_scale and train.peak_lr are two ways to say one thing: set only one");

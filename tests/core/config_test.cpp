@@ -90,6 +90,8 @@ TEST(Config, BadValueGivesItsPlaceAndRange) {
   }
   EXPECT_THAT(loading("tiny", {"model.norm=mid"}), is_refused_with("one of post, pre"));
   EXPECT_THAT(loading("tiny", {"model.heads=3"}), is_refused_with("not a multiple"));
+  EXPECT_THAT(loading("tiny", {"model.rotary=true", "model.d_k=7"}), is_refused_with("pairs"));
+  EXPECT_THAT(loading("tiny", {"model.qk_norm=true", "model.d_k=1"}), is_refused_with("sign"));
 }
 
 TEST(Config, BrokenFilesAreRefused) {

@@ -10,22 +10,23 @@ namespace attend {
 inline Trial random_trial(uint64_t seed, at::Device device, at::ScalarType dtype) {
   Random random(seed);
   const auto pick = [&](std::vector<int64_t> sizes) { return sizes[random.below(sizes.size())]; };
-  const ModelConfig model{.d_model = pick({3, 7, 16, 33, 64, 100, 128, 264}),
-                          .d_ff = pick({1, 5, 32, 77, 256}),
-                          .heads = pick({1, 2, 3}),
-                          .d_k = pick({1, 5, 8, 16, 24, 64}),
-                          .d_v = pick({1, 7, 8, 32, 40}),
-                          .dropout = seed % 4 == 3 ? 0 : 0.3,
-                          .attention_dropout = seed % 5 == 1 ? 0.2 : 0,
-                          .activation_dropout = seed % 5 == 2 ? 0.2 : 0,
-                          .positions = static_cast<Positions>(seed % 2),
-                          .rotary = seed % 3 != 1,
-                          .qk_norm = seed % 3 != 2,
-                          .norm = static_cast<NormPlace>(seed / 2 % 2),
-                          .activation = static_cast<Activation>(seed % 3),
-                          .attention_window = pick({0, 0, 1, 5}),
-                          .output_bias = seed % 3 == 1,
-                          .pad_token = seed % 4 == 1 ? PadToken::kStart : PadToken::kNone};
+  ModelConfig model{.d_model = pick({3, 7, 16, 33, 64, 100, 128, 264}),
+                    .d_ff = pick({1, 5, 32, 77, 256}),
+                    .heads = pick({1, 2, 3}),
+                    .d_k = pick({1, 5, 8, 16, 24, 64}),
+                    .d_v = pick({1, 7, 8, 32, 40}),
+                    .dropout = seed % 4 == 3 ? 0 : 0.3,
+                    .attention_dropout = seed % 5 == 1 ? 0.2 : 0,
+                    .activation_dropout = seed % 5 == 2 ? 0.2 : 0,
+                    .positions = static_cast<Positions>(seed % 2),
+                    .rotary = seed % 3 != 1,
+                    .qk_norm = seed % 3 != 2,
+                    .norm = static_cast<NormPlace>(seed / 2 % 2),
+                    .activation = static_cast<Activation>(seed % 3),
+                    .attention_window = pick({0, 0, 1, 5}),
+                    .output_bias = seed % 3 == 1,
+                    .pad_token = seed % 4 == 1 ? PadToken::kStart : PadToken::kNone};
+  if (model.d_k == 1) model.qk_norm = false;  // which a config refuses
   const int64_t vocabulary = pick({2, 13, 64, 301, 2500});
   const int64_t sentences = pick({1, 2, 5, 12});
   return {model,  vocabulary, random_batch(random, sentences, pick({1, 4, 20, 75}), vocabulary),
