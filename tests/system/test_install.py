@@ -42,7 +42,7 @@ def test_completion_and_an_example_in_every_help():
 
     assert complete("tra") == ["train", "translate"]
     assert complete("average", "run", "--la") == ["--last"]
-    assert complete("train", "tin") == ["tiny"]
+    assert complete("train", "tin") == ["tiny", "tiny-fast"]
     assert complete("train", "tiny", "model.he") == ["model.heads="]
     assert complete("score", "") == []  # so the shell offers files
     for command in set(complete("")) - {"--help", "--version"}:
