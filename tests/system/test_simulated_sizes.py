@@ -38,7 +38,8 @@ def train(wmt, tmp_path):
     def run(*options, recipe="base", settings=(), name="run", steps=8):
         folder = tmp_path / name
         command = ["attend", "train", recipe, "--data", wmt, "--out", folder]
-        command += [f"train.steps={steps}", "train.log_every=1", "train.valid_beam=0", *settings]
+        command += [f"train.steps={steps}", "train.warmup_steps=1", "train.log_every=1"]
+        command += ["train.valid_beam=0", *settings]
         log = simulate(*options, "--report", folder, *command).stderr
         assert status(folder)["state"] == "done" and "self-check" not in log
         shutil.rmtree(folder / "checkpoints")  # gigabytes
