@@ -26,7 +26,7 @@ class HeadAttention {
     const auto [heads, d_k, d_v] = op_.heads;
     select(sentence, head);
     const Range all{0, keys_.size()};
-    const bool is_one_tile = queries_.size() > 0 && queries_.size() <= kTile &&
+    const bool is_one_tile = !queries_.empty() && queries_.size() <= kTile &&
                              keys_seen_by({0, queries_.size()}).size() == all.size();
     const Write to_keys = is_one_tile ? Write::kReplace : Write::kAdd;
     if (!is_one_tile) {

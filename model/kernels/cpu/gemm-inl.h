@@ -231,7 +231,7 @@ void split_among_threads(const Gemm& op, int64_t tile_rows, int64_t tile_columns
   parallel_for(threads, kLeastWorkAThread, [&](Range /*one*/, int64_t part) {
     const Range rows = in_tiles(op.rows, tile_rows, part % down, down);
     const Range columns = in_tiles(op.columns, tile_columns, part / down, threads / down);
-    if (rows.size() > 0 && columns.size() > 0) multiply(op, rows, columns);
+    if (!rows.empty() && !columns.empty()) multiply(op, rows, columns);
   });
 }
 
