@@ -1,5 +1,5 @@
-# The best score that we reach on Multi30k, for a vocabulary of 6,000: the tiny shape, trained with
-# SimCut, and at first in both directions (Bi-SimCut; Gao et al. 2022).
+# For the highest score on Multi30k, with a vocabulary of 6,000: the tiny shape, trained with SimCut,
+# and at first in both directions (Bi-SimCut; Gao et al. 2022).
 extends: tiny-fast
 model:
   encoder_layers: 4
