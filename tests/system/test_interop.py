@@ -43,6 +43,7 @@ def test_a_model_comes_back_as_it_went_out(exported, data, tmp_path):
 
 
 @pytest.mark.parametrize("positions", ["sinusoidal", "learned"])
+@pytest.mark.slow
 def test_a_pre_norm_model_comes_back_too(data, tmp_path, positions):
     train(data, tmp_path / "run", "train.steps=1", "model.norm=pre", f"model.positions={positions}")
     attend("export", tmp_path / "run", "--out", tmp_path / "exported")

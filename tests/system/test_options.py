@@ -91,6 +91,7 @@ def test_a_decay_ends_with_the_epochs_and_starts_anew_when_they_are_extended(dat
     assert column(tmp_path, "lr")[len(rates)] == pytest.approx(0.005, rel=0.1)
 
 
+@pytest.mark.slow
 def test_validation_of_the_moving_average_changes_no_weight(data, tmp_path):
     settings = "train.steps=6", "train.moving_average=0.8", "comm.shard_optimizer=true"
     settings += "train.warmup_steps=1", "train.valid_beam=0"
