@@ -2,8 +2,7 @@
 
 #include <semaphore.h>
 
-#include <csignal>
-#include <initializer_list>
+#include <algorithm>
 #include <thread>
 
 #include "core/base/activity.h"
@@ -23,12 +22,24 @@ void announce_termination() {
               activity::now().describe());
 }
 
+const std::vector<int>& stop_signals() {
+  static const std::vector<int> signals = [] {
+    struct sigaction hangup = {};
+    sigaction(SIGHUP, nullptr, &hangup);
+    std::vector<int> found{SIGUSR1, SIGTERM, SIGINT};
+    if (hangup.sa_handler != SIG_IGN) found.push_back(SIGHUP);
+    return found;
+  }();
+  return signals;
+}
+
 }  // namespace
 
 const std::atomic<bool>& catch_stop_signals() {
   sem_init(&terminated, /*pshared=*/0, 0);
   std::thread(announce_termination).detach();
-  for (const int signal : {SIGUSR1, SIGTERM, SIGINT}) {
+  std::signal(SIGPIPE, SIG_IGN);
+  for (const int signal : stop_signals()) {
     struct sigaction action = {};
     action.sa_handler = [](int caught) {
       stop_requested = true;
@@ -38,6 +49,27 @@ const std::atomic<bool>& catch_stop_signals() {
     sigaction(signal, &action, nullptr);
   }
   return stop_requested;
+}
+
+sigset_t block_signals_to_pass_on(std::initializer_list<int> others) {
+  std::signal(SIGPIPE, SIG_IGN);
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  for (const int signal : stop_signals()) sigaddset(&blocked, signal);
+  for (const int signal : {SIGTSTP, SIGCHLD}) sigaddset(&blocked, signal);
+  for (const int signal : others) sigaddset(&blocked, signal);
+  sigprocmask(SIG_BLOCK, &blocked, nullptr);
+  return blocked;
+}
+
+bool is_stop_signal(int signal) {
+  return std::ranges::count(stop_signals(), signal) > 0;
+}
+
+void suspend_with(const std::vector<pid_t>& processes, int signal) {
+  for (const pid_t process : processes) kill(process, signal);
+  raise(SIGSTOP);
+  for (const pid_t process : processes) kill(process, SIGCONT);
 }
 
 }  // namespace attend

@@ -10,6 +10,7 @@
 
 #include "core/base/files.h"
 #include "launcher/installation.h"
+#include "launcher/signals.h"
 
 namespace attend {
 
@@ -18,14 +19,12 @@ ExitStatus run_subcommand(const std::string& command, std::vector<std::string> a
   std::vector<char*> words(arguments.size() + 1);
   for (size_t i = 0; i < arguments.size(); ++i) words[i] = arguments[i].data();
 
-  sigset_t watched;
-  sigemptyset(&watched);
-  for (const int signal : {SIGINT, SIGTERM, SIGUSR1, SIGCHLD}) sigaddset(&watched, signal);
-  sigprocmask(SIG_BLOCK, &watched, nullptr);
+  const sigset_t watched = block_signals_to_pass_on();
   const pid_t child = fork();
   if (child < 0) throw Error("cannot start attend {}: {}", command, std::strerror(errno));
   if (child == 0) {
-    setsid();  // so that it gets a Ctrl-C once, from us
+    setpgid(0, 0);                  // so that it gets a Ctrl-C once, from us
+    std::signal(SIGTTOU, SIG_IGN);  // and may write to the terminal all the same
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     sigprocmask(SIG_UNBLOCK, &watched, nullptr);
     execv(words[0], words.data());
@@ -36,7 +35,8 @@ ExitStatus run_subcommand(const std::string& command, std::vector<std::string> a
   bool stop_was_asked = false;
   while (waitpid(child, &status, WNOHANG) == 0) {
     const int signal = sigwaitinfo(&watched, nullptr);
-    if (signal < 0 || signal == SIGCHLD) continue;
+    if (signal == SIGTSTP) suspend_with({child}, SIGTSTP);
+    if (!is_stop_signal(signal)) continue;
     stop_was_asked = true;
     kill(child, signal);
   }

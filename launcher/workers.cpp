@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <optional>
 #include <sstream>
 #include <vector>
@@ -17,6 +18,7 @@
 #include "core/base/log.h"
 #include "launcher/installation.h"
 #include "launcher/rank.h"
+#include "launcher/signals.h"
 #include "train/run/lease.h"
 
 namespace attend {
@@ -43,15 +45,34 @@ std::vector<std::string> mpirun_command(int64_t count) {
   return command;
 }
 
-[[noreturn]] void become_mpirun(std::vector<std::string> command, const sigset_t& blocked) {
-  setsid();                          // out of reach of the terminal's Ctrl-C
-  prctl(PR_SET_PDEATHSIG, SIGTERM);  // if the launcher is killed, no worker is left behind
-  sigprocmask(SIG_UNBLOCK, &blocked, nullptr);
+// At SIGTERM, SIGINT, SIGHUP or a few SIGPIPEs, mpirun kills its ranks before they can save. Slurm,
+// systemd and pkill signal every process, so it is made deaf to all but one, which only we send.
+constexpr int kEndMpirun = SIGHUP;
+
+[[noreturn]] void become_mpirun(std::vector<std::string> command) {
+  setsid();  // out of the terminal's reach
+  std::signal(kEndMpirun, SIG_DFL);
+  prctl(PR_SET_PDEATHSIG, kEndMpirun);  // if the launcher is killed, no worker is left behind
+  sigset_t unheard;
+  sigemptyset(&unheard);
+  for (const int signal : {SIGTERM, SIGINT, SIGPIPE}) sigaddset(&unheard, signal);
+  sigprocmask(SIG_SETMASK, &unheard, nullptr);
   std::vector<char*> arguments(command.size() + 1);
   for (size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
   execvp(arguments[0], arguments.data());
   log::error("cannot start {}: {}", command[0], std::strerror(errno));
   _exit(kFailed);
+}
+
+std::vector<pid_t> children_of(pid_t parent) {
+  std::vector<pid_t> children;
+  std::error_code gone;
+  for (const fs::path& thread :
+       fs::directory_iterator(fmt::format("/proc/{}/task", parent), gone)) {
+    std::ifstream list(thread / "children");
+    for (pid_t child = 0; list >> child;) children.push_back(child);
+  }
+  return children;
 }
 
 struct Ending {
@@ -60,28 +81,31 @@ struct Ending {
 };
 
 // `watched` are blocked, and so wait to be taken here.
-Ending run_mpirun(const std::vector<std::string>& command, const sigset_t& watched,
-                  bool workers_save) {
+Ending run_mpirun(const std::vector<std::string>& command, sigset_t watched, bool workers_save) {
   const pid_t mpirun = fork();
   if (mpirun < 0) throw Error("cannot start mpirun: {}", std::strerror(errno));
-  if (mpirun == 0) become_mpirun(command, watched);
+  if (mpirun == 0) become_mpirun(command);
 
   Ending ending;
   int status = 0;
   int reported = kDone;
-  bool workers_listen = false;  // until then, a signal would kill them
+  bool workers_listen = false;   // until then, a signal would kill them
+  sigdelset(&watched, SIGTSTP);  // it stays pending until there are workers to suspend
   for (int interrupts = 0;;) {
     siginfo_t info{};
     const int signal = sigwaitinfo(&watched, &info);  // a pending SIGUSR2 comes before SIGCHLD
     if (signal == SIGCHLD && waitpid(mpirun, &status, WNOHANG) != 0) break;
-    const bool asks_to_stop = signal == SIGINT || signal == SIGTERM || signal == SIGUSR1;
+    const bool asks_to_stop = is_stop_signal(signal);
     if (signal == SIGUSR2 && info.si_code == SI_QUEUE) {
       reported = info.si_value.sival_int;
     } else if (signal == SIGRTMIN) {
       workers_listen = true;
+      sigaddset(&watched, SIGTSTP);
       if (ending.stop_was_asked) kill(mpirun, SIGUSR1);
+    } else if (signal == SIGTSTP) {
+      suspend_with(children_of(mpirun), SIGSTOP);
     } else if (asks_to_stop && (!workers_save || (signal == SIGINT && ++interrupts > 1))) {
-      kill(mpirun, SIGTERM);
+      kill(mpirun, kEndMpirun);
     } else if (asks_to_stop) {
       log::info("Stopping after this step, with a checkpoint. A second Ctrl-C stops at once");
       ending.stop_was_asked = true;
@@ -94,6 +118,8 @@ Ending run_mpirun(const std::vector<std::string>& command, const sigset_t& watch
   if (code == kDone || code == kFailed || code == kBadInput || code == kInterrupted) {
     ending.status = code;
   }
+  // The signal has reached workers that were still starting, and so had nothing to lose.
+  if (ending.stop_was_asked && !workers_listen) ending.status = kInterrupted;
   return ending;
 }
 
@@ -123,12 +149,7 @@ int launch_workers(int64_t count, int64_t max_restarts, const RunFolder* run) {
   setenv("PRTE_MCA_ras", "^slurm", /*replace=*/0);
   setenv("PRTE_MCA_plm", "^slurm", /*replace=*/0);
 
-  sigset_t watched;
-  sigemptyset(&watched);
-  for (const int signal : {SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD, SIGRTMIN}) {
-    sigaddset(&watched, signal);
-  }
-  sigprocmask(SIG_BLOCK, &watched, nullptr);
+  const sigset_t watched = block_signals_to_pass_on({SIGUSR2, SIGRTMIN});
   const std::vector<std::string> command = mpirun_command(count);
   for (int64_t restarts = 0;; ++restarts) {
     const auto [status, stop_was_asked] = run_mpirun(command, watched, run != nullptr);

@@ -133,11 +133,11 @@ def training(data, run, *settings, ranks=2, env=None):
 
 def ranks_of(run):
     """The process id of each live rank that trains in this folder."""
-    ranks = {}
+    ranks, names = {}, {bytes(run), b"--out=" + bytes(run)}
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
             arguments = (process / "cmdline").read_bytes().split(b"\0")
-            if arguments[0].endswith(b"attend") and bytes(run) in arguments:
+            if arguments[0].endswith(b"attend") and names & set(arguments):
                 for variable in (process / "environ").read_bytes().split(b"\0"):
                     if variable.startswith(b"PMIX_RANK="):
                         ranks[int(variable[10:])] = int(process.name)

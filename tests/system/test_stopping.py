@@ -2,18 +2,22 @@
 
 import os
 import signal
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
 from conftest import attend, prepare_part
 from runs import (
     column,
+    fault,
     inspect,
     last_step,
     metrics,
     ranks_of,
     status,
     train,
+    train_arguments,
     training,
     wait_until,
     weights_hash,
@@ -28,6 +32,7 @@ ENDLESS = ["train.steps=100000"]
         (1, None, signal.SIGTERM),
         (2, None, signal.SIGINT),
         (2, None, signal.SIGTERM),
+        (2, None, signal.SIGHUP),
         (2, 1, signal.SIGUSR1),
     ],
 )
@@ -41,6 +46,72 @@ def test_a_signal_to_the_launcher_or_to_any_rank(data, tmp_path, ranks, whom, se
     assert (stopped["status"]["state"], stopped["kind"]) == ("stopped", "recovery")
     assert stopped["step"] == stopped["status"]["step"] == last_step(run)
     assert not ranks_of(run)
+
+
+def children(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for file in lists for child in file.read_text().split()]
+
+
+def test_sigterm_to_every_process_at_once(data, tmp_path):
+    """The slow disk makes the save outlast the patience of an mpirun that heard the signal."""
+    run = tmp_path / "run"
+    with training(data, run, *ENDLESS, env=fault("slow-disk", -1, seconds=2)) as process:
+        wait_until(lambda: last_step(run) >= 3)
+        for pid in process.pid, *children(process.pid), *ranks_of(run).values():
+            os.kill(pid, signal.SIGTERM)
+        assert process.wait(60) == 75
+    assert inspect(run)["step"] == last_step(run)
+
+
+def command_of(kind, data, folder):
+    """A command that trains for ever, and its run's folder."""
+    if kind != "sweep":
+        return ["attend", *train_arguments(data, folder, *ENDLESS), "--workers", kind], folder
+    sweep = folder.with_suffix(".yaml")
+    sweep.write_text("variations: {only: {extends: tiny}}")
+    arguments = train_arguments(data, folder, *ENDLESS)[2:]
+    return ["attend", "sweep", sweep, *arguments, "--workers", "2"], folder / "only"
+
+
+@pytest.mark.parametrize("kind", ["1", "2", pytest.param("sweep", marks=pytest.mark.slow)])
+def test_a_closed_pipe_then_ctrl_z_then_ctrl_c(data, tmp_path, kind):
+    """As in `attend train | tee log`, where Ctrl-C ends tee first."""
+    command, run = command_of(kind, data, tmp_path / "run")
+    process = subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, process_group=0
+    )
+    try:
+        process.stdout.close()
+        wait_until(lambda: last_step(run) >= 30)
+        os.killpg(process.pid, signal.SIGTSTP)
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+        for pid in ranks_of(run).values():
+            wait_until(lambda pid=pid: "\tT (stopped)" in Path(f"/proc/{pid}/status").read_text())
+        suspended_at = last_step(run)
+        time.sleep(0.3)
+        assert last_step(run) == suspended_at
+        os.killpg(process.pid, signal.SIGCONT)
+        wait_until(lambda: last_step(run) > suspended_at)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(60) == 75
+    finally:
+        process.kill()
+        process.wait()
+    assert inspect(run)["step"] == last_step(run)
+
+
+def test_nohup_keeps_a_run_going(data, tmp_path):
+    command, run = command_of("1", data, tmp_path / "run")
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(["nohup", *command], **quiet) as process:
+        try:
+            step = wait_until(lambda: last_step(run))
+            process.send_signal(signal.SIGHUP)
+            wait_until(lambda: last_step(run) > step + 50 or process.poll() is not None)
+            assert process.poll() is None
+        finally:
+            process.kill()
 
 
 def test_a_signal_while_the_workers_start_is_not_lost(data, tmp_path):
