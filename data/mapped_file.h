@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
@@ -13,11 +14,33 @@ class MappedFile {
  public:
   explicit MappedFile(const std::filesystem::path& file);
 
-  std::span<const std::byte> bytes() const { return {data_.get(), size_}; }
+  const std::filesystem::path& path() const { return mapping_->path; }
+  std::span<const std::byte> bytes() const { return {mapping_->data, mapping_->size}; }
+
+  // Returns reader(), which must not throw. Should the file be cut short or its server lose it,
+  // `reader` finds zeros where it would have met a SIGBUS, and then this throws an Error.
+  template <class Reader>
+  auto read(Reader reader) const {
+    start_reading();
+    auto result = reader();
+    end_reading();
+    return result;
+  }
+
+  struct Mapping {
+    std::filesystem::path path;
+    std::byte* data = nullptr;
+    size_t size = 0;
+    std::atomic<bool> is_lost = false;
+
+    ~Mapping();
+  };
 
  private:
-  std::shared_ptr<const std::byte> data_;
-  size_t size_ = 0;
+  void start_reading() const;
+  void end_reading() const;
+
+  std::shared_ptr<Mapping> mapping_;
 };
 
 }  // namespace attend

@@ -1,5 +1,7 @@
 #include "data/shard.h"
 
+#include <array>
+
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/hdf5.h"
@@ -42,8 +44,9 @@ std::span<const T> in_place(const HighFive::DataSet& dataset, std::span<const st
 }
 
 template <class Id>
-Sentence widen(const void* ids, int32_t begin, int32_t end) {
-  return Sentence(static_cast<const Id*>(ids) + begin, static_cast<const Id*>(ids) + end);
+Sentence widen(const void* ids, Range range) {
+  const auto* all = static_cast<const Id*>(ids);
+  return Sentence(all + range.begin, all + range.end);
 }
 
 }  // namespace
@@ -60,7 +63,7 @@ void write_shard(const fs::path& file, const BothSides<PackedSentences>& pairs,
   });
 }
 
-Shard::Shard(const fs::path& file) : path_(file), file_(file) {
+Shard::Shard(const fs::path& file) : file_(file) {
   read_hdf5(file, kShardFormat, [&](const HighFive::File& input) {
     const auto mapped = file_.bytes();
     for (const Side side : kSides) {
@@ -81,20 +84,28 @@ Shard::Shard(const fs::path& file) : path_(file), file_(file) {
   });
 }
 
-int32_t Shard::length(int64_t pair, Side side) const {
+Range Shard::ids_of(int64_t pair, Side side) const {
   const int32_t* offsets = sides_[side].offsets;
-  if (offsets[pair] < 0 || offsets[pair + 1] < offsets[pair] ||
-      offsets[pair + 1] > offsets[pairs_]) {
-    throw InputError("{} is damaged: its {} offsets do not fit its ids", path_, name_of(side));
+  const auto [begin, end, all] =
+      file_.read([&] { return std::array{offsets[pair], offsets[pair + 1], offsets[pairs_]}; });
+  if (begin < 0 || end < begin || end > all) {
+    throw InputError("{} is damaged: its {} offsets do not fit its ids", file_.path(),
+                     name_of(side));
   }
-  return offsets[pair + 1] - offsets[pair];
+  return {begin, end};
+}
+
+int32_t Shard::length(int64_t pair, Side side) const {
+  return static_cast<int32_t>(ids_of(pair, side).size());
 }
 
 Sentence Shard::sentence(int64_t pair, Side side) const {
-  const auto& [offsets, ids, has_wide_ids] = sides_[side];
-  const int32_t end = offsets[pair] + length(pair, side);
-  return has_wide_ids ? widen<uint32_t>(ids, offsets[pair], end)
-                      : widen<uint16_t>(ids, offsets[pair], end);
+  const Range range = ids_of(pair, side);
+  const Sentences& stored = sides_[side];
+  return file_.read([&] {
+    return stored.has_wide_ids ? widen<uint32_t>(stored.ids, range)
+                               : widen<uint16_t>(stored.ids, range);
+  });
 }
 
 }  // namespace attend

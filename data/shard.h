@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 
+#include "core/base/arithmetic.h"
 #include "core/packed_batch.h"
 #include "data/mapped_file.h"
 #include "data/side.h"
@@ -33,7 +34,8 @@ class Shard {
     bool has_wide_ids;       // uint32_t, else uint16_t
   };
 
-  std::filesystem::path path_;
+  Range ids_of(int64_t pair, Side side) const;
+
   MappedFile file_;
   BothSides<Sentences> sides_;
   int64_t pairs_ = 0;
