@@ -1,6 +1,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
+#include <cstring>
 
 #include "core/base/files.h"
 #include "core/base/json_file.h"
@@ -70,6 +72,21 @@ Json row_of(const Variation& variation, const RunFolder& run, int64_t vocabulary
   return row;
 }
 
+// Markdown reads an underscore inside a word as text.
+std::string as_table_text(std::string_view name) {
+  const auto is_in_word = [&](size_t i) {
+    return i < name.size() && std::isalnum(static_cast<uint8_t>(name[i])) != 0;
+  };
+  std::string text;
+  for (size_t i = 0; i < name.size(); ++i) {
+    const bool is_markup = name[i] == '_' ? !is_in_word(i - 1) || !is_in_word(i + 1)
+                                          : std::strchr("\\`*[]<>|&~$", name[i]) != nullptr;
+    if (is_markup) text += '\\';
+    text += std::iscntrl(static_cast<uint8_t>(name[i])) != 0 ? ' ' : name[i];
+  }
+  return text;
+}
+
 std::string sweep_table(const Json& rows) {
   std::string table =
       "| Variation | State | Steps | Parameters (M) | Perplexity | BLEU | Tokens a second "
@@ -79,10 +96,10 @@ std::string sweep_table(const Json& rows) {
       return row[name].is_number() ? fmt::format("{:.{}f}", row[name].get<double>() / unit, digits)
                                    : "";
     };
-    table +=
-        fmt::format("| {} | {} | {} | {} | {} | {} | {} |\n", row["name"].get<std::string>(),
-                    row["state"].get<std::string>(), cell("step", 0), cell("parameters", 2, 1e6),
-                    cell("perplexity", 2), cell("bleu", 2), cell("tokens_per_second", 0));
+    table += fmt::format(
+        "| {} | {} | {} | {} | {} | {} | {} |\n", as_table_text(row["name"].get<std::string>()),
+        row["state"].get<std::string>(), cell("step", 0), cell("parameters", 2, 1e6),
+        cell("perplexity", 2), cell("bleu", 2), cell("tokens_per_second", 0));
   }
   return table;
 }
