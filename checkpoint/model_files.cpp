@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "checkpoint/run_checkpoints.h"
 #include "checkpoint/shards.h"
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/hash.h"
+#include "core/base/log.h"
 #include "core/base/progress.h"
 
 namespace attend {
@@ -28,6 +30,30 @@ void check_alike(const fs::path& folder, const Manifest& manifest, const fs::pat
     throw InputError("{} cannot be averaged with {}: {}", folder, first_folder,
                      fmt::join(differences, "; "));
   }
+}
+
+// The cosine between two models' matrices. Vectors are left out: all models' gains are near 1.
+double similarity(const FlatLayout& layout, std::span<const float> a, std::span<const float> b) {
+  double ab = 0, aa = 0, bb = 0;
+  for (const FlatLayout::Entry& entry : layout.entries()) {
+    if (entry.role == ParameterRole::kVector) continue;
+    for (int64_t i = entry.offset; i < entry.offset + entry.elements(); ++i) {
+      ab += double{a[i]} * b[i];
+      aa += double{a[i]} * a[i];
+      bb += double{b[i]} * b[i];
+    }
+  }
+  return ab / std::sqrt(aa * bb);
+}
+
+// Models from different initial weights are near 0, and neighbouring checkpoints of a run near 1.
+void warn_if_strangers(const fs::path& one, const fs::path& other, double cosine) {
+  constexpr double kLeastOfRelatives = 0.25;
+  if (cosine >= kLeastOfRelatives) return;
+  log::warn(
+      "{} and {} seem to share no origin:\n  the cosine between their weights is {:.2f}, so their "
+      "mean will translate badly.\n  Give both to attend translate instead, as an ensemble",
+      one, other, cosine);
 }
 
 }  // namespace
@@ -103,7 +129,9 @@ void average_models(std::span<const fs::path> folders, const fs::path& out,
   std::vector<float> weights;
   for (size_t i = 0; i < folders.size(); ++i) {
     progress.update(fmt::format("{} of {}", i, count), i / count);
-    weights = read_weights(folders[i], manifests[i], layout, slot);
+    const std::vector<float> previous =
+        std::exchange(weights, read_weights(folders[i], manifests[i], layout, slot));
+    if (i > 0) warn_if_strangers(folders[i - 1], folders[i], similarity(layout, previous, weights));
     std::ranges::transform(sums, weights, sums.begin(), std::plus());
     average.averaged_steps.push_back(manifests[i].step);
   }

@@ -34,7 +34,8 @@ void write_model(const std::filesystem::path& folder, Manifest manifest, const F
                  std::span<const float> weights, const VocabularyWriter& write_vocabulary);
 
 // Writes the mean of the models' `slot`, summed in float64, as a new model `out`. Throws an
-// InputError that names the difference if they are not of one shape and vocabulary.
+// InputError that names the difference if they are not of one shape and vocabulary, and warns if
+// their weights are unrelated.
 void average_models(std::span<const std::filesystem::path> folders,
                     const std::filesystem::path& out, const std::string& slot = kWeights);
 
