@@ -59,13 +59,32 @@ Json stopping_to_json(const StoppingState& state) {
   return {{"lowest_valid_nll", state.lowest_valid_nll},  // JSON has null for infinity
           {"stale_validations", state.stale_validations},
           {"skipped_in_a_row", state.skipped_in_a_row},
-          {"validated", state.is_validated}};
+          {"validated", state.is_validated},
+          {"comparable_from", state.comparable_from},
+          {"recent_loss", state.recent_loss},
+          {"lowest_recent_loss", state.lowest_recent_loss},
+          {"blown_up_steps", state.blown_up_steps}};
+}
+
+double loss_from_json(const Json& json) {
+  return json.is_number() ? json.get<double>() : INFINITY;
 }
 
 StoppingState stopping_from_json(const Json& json) {
-  const Json& lowest = json.at("lowest_valid_nll");
-  return {lowest.is_number() ? lowest.get<double>() : INFINITY, json.at("stale_validations"),
-          json.at("skipped_in_a_row"), json.at("validated")};
+  return {.lowest_valid_nll = loss_from_json(json.at("lowest_valid_nll")),
+          .stale_validations = json.at("stale_validations"),
+          .skipped_in_a_row = json.at("skipped_in_a_row"),
+          .is_validated = json.at("validated"),
+          .comparable_from = json.value("comparable_from", int64_t{0}),
+          .recent_loss = loss_from_json(json.value("recent_loss", Json())),
+          .lowest_recent_loss = loss_from_json(json.value("lowest_recent_loss", Json())),
+          .blown_up_steps = json.value("blown_up_steps", int64_t{0})};
+}
+
+UnreportedSums unreported_from_json(const Json& json) {
+  UnreportedSums unreported{.target_tokens = json.at("target_tokens")};
+  for (const Json& sum : json.at("sums")) unreported.sums.push_back(loss_from_json(sum));
+  return unreported;
 }
 
 Manifest from_json(const Json& json, const fs::path& file) {
@@ -93,7 +112,11 @@ Manifest from_json(const Json& json, const fs::path& file) {
     manifest.training = {.position = {training.at("epoch"), training.at("pair")},
                          .applied_steps = training.at("adam_updates"),
                          .data_hash = training.at("data_hash"),
-                         .random_version = training.at("random_version")};
+                         .random_version = training.at("random_version"),
+                         .validation_hash = training.value("validation_hash", "")};
+    if (training.contains("unreported")) {
+      manifest.training->unreported = unreported_from_json(training.at("unreported"));
+    }
     if (training.contains("stopping")) {
       manifest.training->stopping = stopping_from_json(training.at("stopping"));
     }
@@ -137,7 +160,11 @@ void Manifest::write(const fs::path& folder) const {
                         {"pair", training->position.pair},
                         {"adam_updates", training->applied_steps},
                         {"data_hash", training->data_hash},
-                        {"random_version", training->random_version}};
+                        {"random_version", training->random_version},
+                        {"validation_hash", training->validation_hash},
+                        {"unreported",
+                         {{"sums", training->unreported.sums},
+                          {"target_tokens", training->unreported.target_tokens}}}};
     if (training->stopping) json["training"]["stopping"] = stopping_to_json(*training->stopping);
     if (training->attention != AttentionChoice::kAuto) {
       json["training"]["attention"] =
@@ -167,6 +194,10 @@ void Manifest::verify(const fs::path& folder) const {
 
 void Manifest::verify_all_but_shards(const fs::path& folder) const {
   index.check_content(folder);
+  verify_vocabulary(folder);
+}
+
+void Manifest::verify_vocabulary(const fs::path& folder) const {
   for (const FileRecord& file : vocabulary_files) file.check_content(folder);
 }
 

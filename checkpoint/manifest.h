@@ -42,6 +42,17 @@ struct StoppingState {
   int64_t stale_validations = 0;       // since the one with that loss
   int64_t skipped_in_a_row = 0;        // steps whose gradient was not finite
   bool is_validated = false;           // the present step
+  int64_t comparable_from = 0;         // validations before this step were of something else
+
+  double recent_loss = INFINITY;  // in training, smoothed over the last steps
+  double lowest_recent_loss = INFINITY;
+  int64_t blown_up_steps = 0;  // in a row, with recent_loss far above its lowest
+};
+
+// The objective's sums over the steps since the last report, those that were skipped aside.
+struct UnreportedSums {
+  std::vector<double> sums;
+  int64_t target_tokens = 0;
 };
 
 // What a run needs, beside the tensors, to go on.
@@ -52,6 +63,8 @@ struct TrainingState {
   int random_version = 0;
   AttentionChoice attention = AttentionChoice::kAuto;  // what the run chose on a GPU, if it has
   std::optional<StoppingState> stopping;               // older checkpoints lack it
+  std::string validation_hash;  // of the first validation set; older checkpoints lack it
+  UnreportedSums unreported;
 };
 
 // manifest.json of a checkpoint or an averaged model.
@@ -82,6 +95,7 @@ struct Manifest {
   // Throws an InputError unless every file has its recorded size and checksum.
   void verify(const std::filesystem::path& folder) const;
   void verify_all_but_shards(const std::filesystem::path& folder) const;
+  void verify_vocabulary(const std::filesystem::path& folder) const;
 };
 
 }  // namespace attend

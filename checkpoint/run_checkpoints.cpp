@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <map>
 #include <ranges>
 
 #include "checkpoint/manifest.h"
@@ -20,13 +19,30 @@ bool is_checkpoint_name(std::string_view name) {
          name.find_first_not_of("0123456789", kPrefix.size()) == std::string_view::npos;
 }
 
-// Nothing if the manifest is damaged: such a checkpoint is neither counted nor removed.
-std::optional<Manifest> manifest_of(const fs::path& checkpoint) {
-  try {
-    return Manifest::read(checkpoint);
-  } catch (const InputError&) {
-    return {};
+struct Candidate {
+  fs::path path;
+  bool scheduled;
+  double valid_nll;  // infinite if it has none that counts
+};
+
+// One whose manifest is damaged is left out, and so is neither counted nor removed.
+std::vector<Candidate> newest_first(const std::vector<fs::path>& checkpoints) {
+  std::vector<Candidate> candidates;
+  int64_t comparable_from = 0;
+  for (const fs::path& path : checkpoints | std::views::reverse) {
+    try {
+      const Manifest manifest = Manifest::read(path);
+      if (manifest.training && manifest.training->stopping) {
+        comparable_from = std::max(comparable_from, manifest.training->stopping->comparable_from);
+      }
+      const bool counts = manifest.valid_nll && manifest.step >= comparable_from;
+      candidates.push_back({path, manifest.kind == CheckpointKind::kScheduled,
+                            counts ? *manifest.valid_nll : INFINITY});
+    } catch (const InputError&) {
+      continue;
+    }
   }
+  return candidates;
 }
 
 }  // namespace
@@ -47,27 +63,25 @@ std::vector<fs::path> RunCheckpoints::all() const {
   return checkpoints;
 }
 
-std::vector<fs::path> RunCheckpoints::scheduled() const {
-  std::vector<fs::path> checkpoints = all();
-  std::erase_if(checkpoints, [](const fs::path& checkpoint) {
-    return Manifest::read(checkpoint).kind != CheckpointKind::kScheduled;
-  });
-  return checkpoints;
+std::vector<fs::path> RunCheckpoints::last(int64_t count) const {
+  std::vector<fs::path> found;
+  for (const fs::path& path : all() | std::views::reverse) {
+    if (std::ssize(found) == count) break;
+    if (Manifest::read(path).kind == CheckpointKind::kScheduled) found.insert(found.begin(), path);
+  }
+  return found;
 }
 
 std::vector<fs::path> RunCheckpoints::best(int64_t count) const {
-  std::map<std::pair<double, int64_t>, fs::path> ranked;  // of equals, the newest first
-  for (const fs::path& path : all()) {
-    const std::optional<Manifest> manifest = manifest_of(path);
-    if (!manifest || !manifest->valid_nll || manifest->kind != CheckpointKind::kScheduled) continue;
-    ranked[{*manifest->valid_nll, -manifest->step}] = path;
-  }
-  std::map<int64_t, fs::path> by_step;
-  for (const auto& [rank, path] : ranked) {
-    if (std::ssize(by_step) < count) by_step[-rank.second] = path;
-  }
-  const auto paths = by_step | std::views::values;
-  return {paths.begin(), paths.end()};
+  std::vector<fs::path> found = all();
+  std::vector<Candidate> ranked = newest_first(found);  // of equals, the newest wins
+  std::erase_if(
+      ranked, [](const Candidate& one) { return !one.scheduled || !std::isfinite(one.valid_nll); });
+  std::ranges::stable_sort(ranked, {}, &Candidate::valid_nll);
+  std::erase_if(found, [&](const fs::path& path) {
+    return std::ranges::count(ranked | std::views::take(count), path, &Candidate::path) == 0;
+  });
+  return found;
 }
 
 fs::path RunCheckpoints::set_aside(const fs::path& checkpoint) {
@@ -85,24 +99,13 @@ void RunCheckpoints::prune(int64_t keep, int64_t keep_best) const {
       fs::remove_all(path);
     }
   }
-  struct Candidate {
-    fs::path path;
-    bool scheduled;
-    double valid_nll;
-  };
-  std::vector<Candidate> newest_first;
+  const std::vector<Candidate> candidates = newest_first(all());
   double best_nll = std::numeric_limits<double>::max();
-  for (const fs::path& path : all() | std::views::reverse) {
-    const std::optional<Manifest> manifest = manifest_of(path);
-    if (!manifest) continue;
-    newest_first.push_back({path, manifest->kind == CheckpointKind::kScheduled,
-                            manifest->valid_nll.value_or(INFINITY)});
-    best_nll = std::min(best_nll, newest_first.back().valid_nll);
-  }
+  for (const Candidate& one : candidates) best_nll = std::min(best_nll, one.valid_nll);
   const std::vector<fs::path> among_best = best(keep_best);
   int64_t newer = 0;
   int64_t newer_scheduled = 0;
-  for (const auto& [path, scheduled, valid_nll] : newest_first) {
+  for (const auto& [path, scheduled, valid_nll] : candidates) {
     const bool is_surplus = scheduled ? keep > 0 && newer_scheduled >= keep : newer >= 2;
     if (valid_nll == best_nll) {
       best_nll = -1;  // of equals, only the newest

@@ -14,8 +14,10 @@ class RunCheckpoints {
   const std::filesystem::path& folder() const { return folder_; }
   std::filesystem::path path_for(int64_t step) const;
   std::vector<std::filesystem::path> all() const;
-  std::vector<std::filesystem::path> scheduled() const;
-  // The `count` scheduled ones with the lowest validation loss, or as many as have one.
+  // The last `count` scheduled ones, or as many as there are. Older ones are not opened.
+  std::vector<std::filesystem::path> last(int64_t count) const;
+  // The `count` scheduled ones with the lowest validation loss, or as many as have one. A loss on
+  // a validation set that the run has since replaced does not count, here or in prune().
   std::vector<std::filesystem::path> best(int64_t count) const;
 
   // Renames a damaged checkpoint to step-N.damaged, which no list holds. Returns the new path.

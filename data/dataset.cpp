@@ -21,6 +21,7 @@ ValidationSet open_validation_set(const fs::path& folder, const ValidationRecord
   ValidationSet set{record.corpus.name, Corpus(folder, {record.corpus})};
   std::istringstream text(read_file(folder / record.text.target.name));
   for (std::string line; std::getline(text, line);) set.references.push_back(line);
+  set.content_hash = record.text.source.checksum + record.text.target.checksum;
   set.pairs.read_through();
   return set;
 }

@@ -15,6 +15,7 @@ struct ValidationSet {
   std::string name;
   Corpus pairs;
   std::vector<std::string> references;  // the raw target text, a line a pair
+  std::string content_hash;             // of the text of both sides
 };
 
 // A folder that `attend prepare` wrote.

@@ -34,6 +34,7 @@ std::unique_ptr<Transformer> load_model(const fs::path& folder, const Vocabulary
                                         at::Device device, Precision precision) {
   const Manifest manifest = Manifest::read(folder);
   if (manifest.vocabulary_fingerprint != vocabulary.fingerprint()) {
+    manifest.verify_vocabulary(folder);
     throw InputError("{} was trained with another vocabulary than the first model holds", folder);
   }
   const Config config{.model = manifest.config.model, .train = {.precision = precision}};

@@ -50,7 +50,8 @@ void bind_to_cores(World& world, std::optional<int64_t> threads) {
   }
   sched_setaffinity(0, sizeof(chosen), &chosen);
   // The same on each sharer: a step is as slow as the slowest of them.
-  prepare_to_compute(threads.value_or(std::max<int64_t>(1, count / sharers)));
+  world.together(
+      [&] { prepare_to_compute(threads.value_or(std::max<int64_t>(1, count / sharers))); });
 }
 
 }  // namespace attend

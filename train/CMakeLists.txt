@@ -5,6 +5,7 @@ add_library(attend_train STATIC
   gemm_rate.cpp
   graph_check.cpp
   method.cpp
+  model_size.cpp
   micro_batch_limit.cpp
   objective.cpp
   replica.cpp
@@ -25,6 +26,7 @@ add_library(attend_train STATIC
   run/plan_report.cpp
   run/preflight.cpp
   run/resume.cpp
+  run/resume_changes.cpp
   run/run_folder.cpp)
 target_link_libraries(attend_train
   PUBLIC attend_comm attend_model attend_data attend_distributed_checkpoint attend_decode

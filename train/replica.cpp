@@ -13,9 +13,16 @@
 #include "core/device/memory.h"
 #include "core/device/precision.h"
 #include "model/kernel_choice.h"
+#include "train/model_size.h"
 
 namespace attend {
 namespace {
+
+FastPaths checked_size_and_paths(World& world, const Config& config, const Optimizer& optimizer,
+                                 int64_t vocabulary_size, at::Device device) {
+  check_model_fits(world, config, optimizer, vocabulary_size, device);  // the self-check allocates
+  return checked_fast_paths(world, config, vocabulary_size, device);
+}
 
 std::unique_ptr<Transformer> make_model(World& world, const Config& config, int64_t vocabulary_size,
                                         const kernels::Kernels& kernels, at::Device device) {
@@ -34,7 +41,8 @@ Replica::Replica(World& world, const Config& config, TrainingMethod method, int6
     : world_(world),
       config_(config),
       method_(std::move(method)),
-      fast_paths_(checked_fast_paths(world, config, vocabulary_size, device)),
+      fast_paths_(
+          checked_size_and_paths(world, config, *method_.optimizer, vocabulary_size, device)),
       model_(make_model(world, config, vocabulary_size, fast_paths_.kernels, device)),
       partition_(model_->parameters().layout(),
                  {.rank = world.rank(),

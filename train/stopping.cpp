@@ -1,5 +1,10 @@
 #include "train/stopping.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
 namespace attend {
 
 void count_validation(double nll, StoppingState& state) {
@@ -16,6 +21,42 @@ bool is_finished(const TrainConfig& config, const RunPoint& point) {
   return (config.steps > 0 && point.step >= config.steps) ||
          (config.epochs > 0 && point.position.epoch >= config.epochs) ||
          has_stopped_early(config, point);
+}
+
+void count_step(const TrainConfig& config, double loss, bool was_skipped, StoppingState& state) {
+  constexpr double kNewShare = 0.1;
+  constexpr double kLeastRise = 1;  // in nats: near a loss of 0, noise alone gives any ratio
+  state.skipped_in_a_row = was_skipped ? state.skipped_in_a_row + 1 : 0;
+  if (was_skipped || !std::isfinite(loss)) return;
+  double& recent = state.recent_loss;
+  double& lowest = state.lowest_recent_loss;
+  recent = std::isfinite(recent) ? std::lerp(recent, loss, kNewShare) : loss;
+  lowest = std::min(lowest, recent);
+  const bool is_blown_up = config.divergence_ratio > 0 &&
+                           recent > std::max(config.divergence_ratio * lowest, lowest + kLeastRise);
+  state.blown_up_steps = is_blown_up ? state.blown_up_steps + 1 : 0;
+}
+
+bool is_in_trouble(const StoppingState& state) {
+  return state.skipped_in_a_row > 0 || state.blown_up_steps > 0;
+}
+
+std::optional<std::string> divergence(const TrainConfig& config, const RunPoint& point) {
+  constexpr int64_t kMostSkips = 20;
+  constexpr int64_t kMostBlownUpSteps = 1000;
+  const StoppingState& state = point.stopping;
+  if (state.skipped_in_a_row >= kMostSkips) {
+    return fmt::format(
+        "training has diverged: the {} steps up to step {} were not finite. Lower the learning "
+        "rate or lengthen the warm-up",
+        state.skipped_in_a_row, point.step);
+  }
+  if (state.blown_up_steps < (is_finished(config, point) ? 1 : kMostBlownUpSteps)) return {};
+  return fmt::format(
+      "training has diverged: the loss was down to {:.3g}, blew up after step {}, and is {:.3g}.\n"
+      "  Remove the checkpoints after that step, and go on with a lower learning rate.\n"
+      "  Or give train.divergence_ratio=0 to accept the run as it is",
+      state.lowest_recent_loss, point.step - state.blown_up_steps, state.recent_loss);
 }
 
 }  // namespace attend

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "checkpoint/manifest.h"
 #include "core/config/config.h"
 #include "core/data_position.h"
@@ -20,7 +23,14 @@ void count_validation(double nll, StoppingState& state);
 bool has_stopped_early(const TrainConfig& config, const RunPoint& point);
 bool is_finished(const TrainConfig& config, const RunPoint& point);
 
-// One step in many may overflow, and is only skipped. So many in a row will not mend themselves.
-inline constexpr int64_t kSkipsUntilDiverged = 20;
+// `loss` is the step's, for each target token.
+void count_step(const TrainConfig& config, double loss, bool was_skipped, StoppingState& state);
+
+// While this holds the older checkpoints are the ones worth having, and none is removed.
+bool is_in_trouble(const StoppingState& state);
+
+// Why the run must fail, if it must. One step in many may overflow, and a loss may spike and come
+// back, so both get some time; but no run is done with its loss blown up.
+std::optional<std::string> divergence(const TrainConfig& config, const RunPoint& point);
 
 }  // namespace attend

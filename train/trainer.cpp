@@ -13,6 +13,7 @@
 #include "train/run/plan_report.h"
 #include "train/run/preflight.h"
 #include "train/run/resume.h"
+#include "train/run/resume_changes.h"
 #include "train/validation.h"
 
 namespace attend {
@@ -102,13 +103,20 @@ void Trainer::collect_result() {
   const StepResult result = step.result.get();
   if (metrics_) metrics_->add_step(step.point, step.tokens, result);
 
-  int64_t& skipped = point_.stopping.skipped_in_a_row;
-  skipped = result.was_skipped() ? skipped + 1 : 0;
-  if (skipped < kSkipsUntilDiverged) return;
-  throw JointError(kFailed,
-                   fmt::format("training has diverged: the {} steps up to step {} were not "
-                               "finite. Lower the learning rate or lengthen the warm-up",
-                               skipped, step.point.step));
+  StoppingState& stopping = point_.stopping;
+  const bool was_blown_up = stopping.blown_up_steps > 0;
+  count_step(config_.train, result.sums.front().value / step.tokens.target, result.was_skipped(),
+             stopping);
+  if (stopping.blown_up_steps > 0 && !was_blown_up) {
+    log::warn(
+        "step {}: the loss has blown up, from {:.3g} to {:.3g}. Meanwhile all checkpoints stay",
+        point_.step, stopping.lowest_recent_loss, stopping.recent_loss);
+  }
+  if (!is_finished(config_.train, point_)) fail_if_diverged();  // the last step is saved first
+}
+
+void Trainer::fail_if_diverged() const {
+  if (const auto reason = divergence(config_.train, point_)) throw JointError(kFailed, *reason);
 }
 
 // Runs `work` with no step in flight, and outside the time that tokens a second are measured in.
@@ -140,6 +148,7 @@ void Trainer::prepare() {
     GemmRate rate = micro_batch_->measure_gemm_rate(replica_, /*seconds=*/0.1);
     if (!world_.is_first()) return;
     metrics_.emplace(job_, point_.step, world_.size(), model.device(), std::move(rate));
+    if (resumed) metrics_->go_on_from(resumed->manifest.training->unreported);
   });
   empty_cache_and_reset_peak(model.device());
   log::info("{}; steps of {} tokens, in micro-batches of at most {}", replica_.description(),
@@ -161,6 +170,7 @@ std::optional<StoredModel> Trainer::restore() {
     const TrainingState& stored = *resumed->manifest.training;
     point_ = {resumed->manifest.step, stored.position, *stored.stopping};
     log::info("Resuming after step {}, from {}", point_.step, resumed->folder);
+    take_over_changes(job_, resumed->manifest, point_.stopping);
   } else if (job_.init) {
     replica_.load_weights(job_.init->folder, job_.init->manifest);
     log::info("Starting from the shape and weights of {}", job_.init->folder);
@@ -190,6 +200,7 @@ void Trainer::amend(StoredModel& resumed) {
   if (is_last) manifest.kind = CheckpointKind::kScheduled;
   if (valid_nll_) manifest.valid_nll = valid_nll_;
   manifest.training->stopping = point_.stopping;
+  manifest.training->validation_hash = job_.validation_hash();
   manifest.write(resumed.folder);
 }
 
@@ -251,25 +262,27 @@ void Trainer::save(CheckpointKind kind) {
   const Stopwatch stalled;
   saver_.finish();
   const Vocabulary& vocabulary = job_.data.vocabulary();
-  const Manifest manifest{.kind = kind,
-                          .step = point_.step,
-                          .config = config_,
-                          .vocabulary_size = vocabulary.size(),
-                          .vocabulary_fingerprint = vocabulary.fingerprint(),
-                          .training = {{.position = point_.position,
-                                        .applied_steps = replica_.applied_steps(),
-                                        .data_hash = job_.data.content_hash(),
-                                        .random_version = kRandomVersion,
-                                        .attention = replica_.attention(),
-                                        .stopping = point_.stopping}},
-                          .valid_nll = valid_nll_};
+  const Manifest manifest{
+      .kind = kind,
+      .step = point_.step,
+      .config = config_,
+      .vocabulary_size = vocabulary.size(),
+      .vocabulary_fingerprint = vocabulary.fingerprint(),
+      .training = {{.position = point_.position,
+                    .applied_steps = replica_.applied_steps(),
+                    .data_hash = job_.data.content_hash(),
+                    .random_version = kRandomVersion,
+                    .attention = replica_.attention(),
+                    .stopping = point_.stopping,
+                    .validation_hash = job_.validation_hash(),
+                    .unreported = metrics_ ? metrics_->unreported() : UnreportedSums{}}},
+      .valid_nll = valid_nll_};
   const RunCheckpoints checkpoints(job_.run.path());
   const fs::path folder = checkpoints.path_for(point_.step);
-  // While steps are being skipped, the older checkpoints are the ones worth having.
-  const int64_t keep = point_.stopping.skipped_in_a_row > 0 ? 0 : config_.checkpoint.keep;
-  saver_.start(folder, manifest, replica_.state(), [=, keep_best = config_.checkpoint.keep_best] {
+  const bool prunes = !is_in_trouble(point_.stopping);
+  saver_.start(folder, manifest, replica_.state(), [=, kept = config_.checkpoint] {
     log::info("Saved {}", folder);
-    checkpoints.prune(keep, keep_best);
+    if (prunes) checkpoints.prune(kept.keep, kept.keep_best);
   });
   if (!config_.checkpoint.background) saver_.finish();
   log::info("step {} | checkpoint | training stood still for {:.3f} s", point_.step,
@@ -288,6 +301,7 @@ ExitStatus Trainer::finish() {
               *stop_reason_);
     return kInterrupted;
   }
+  fail_if_diverged();
   world_.on_first_rank([&] { job_.run.write_status(RunState::kDone, point_.step); });
   if (has_stopped_early(config_.train, point_)) {
     log::info("Early stopping: the validation loss has not fallen in {} validations",

@@ -46,6 +46,7 @@ class Trainer {
   void start_loader();
   Vote vote();
   void collect_result();
+  void fail_if_diverged() const;
   void pause_for(const std::function<void()>& work);
   bool owes_validation() const;
   void validate();

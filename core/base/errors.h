@@ -3,6 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/std.h>
 
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <new>
 #include <stdexcept>
 #include <utility>
 
@@ -31,10 +35,26 @@ class NewerFormatError : public InputError {
   using InputError::InputError;
 };
 
+// A file that is there, and may well be whole, but that the system does not hand over now.
+class UnreadableError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+[[noreturn]] inline void fail_to_read(const std::filesystem::path& file, int reason) {
+  const std::string message = fmt::format("cannot read {}: {}", file, std::strerror(reason));
+  if (reason == ENOENT) throw InputError("{}", message);
+  throw UnreadableError("{}", message);
+}
+
 // LibTorch's messages go on with a stack trace, which is left out.
 inline std::string message_of(const std::exception& error) {
   const std::string_view message = error.what();
-  return std::string(message.substr(0, message.find("\nException raised from")));
+  if (message == std::bad_alloc().what() || message.find("can't allocate memory") != message.npos) {
+    return "this host is out of memory";
+  }
+  return std::string(message.substr(
+      0, std::min(message.find("\nException raised from"), message.find("\nframe #"))));
 }
 
 inline ExitStatus exit_status_of(const std::exception& error) {

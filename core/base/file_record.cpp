@@ -20,7 +20,10 @@ FileRecord FileRecord::of(const fs::path& folder, const std::string& name) {
 void FileRecord::check_size(const fs::path& folder) const {
   std::error_code error;
   const uintmax_t found = fs::file_size(folder / name, error);
-  if (error) throw InputError("cannot read {}: {}: {}", folder / name, error.message(), kRemedy);
+  if (error == std::errc::no_such_file_or_directory) {
+    throw InputError("cannot read {}: {}: {}", folder / name, error.message(), kRemedy);
+  }
+  if (error) fail_to_read(folder / name, error.value());
   if (std::cmp_not_equal(found, bytes)) {
     throw InputError("{} is damaged: it has {} bytes, where the manifest says {}: {}",
                      folder / name, found, bytes, kRemedy);

@@ -77,7 +77,7 @@ std::string read_file(const fs::path& file, size_t most_bytes) {
                        file, most_bytes >> 10);
     }
   }
-  throw InputError("cannot read {}: {}", file, std::strerror(errno));
+  fail_to_read(file, errno);
 }
 
 void write_file(const fs::path& file, std::string_view content) {

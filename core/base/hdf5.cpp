@@ -1,7 +1,9 @@
 #include "core/base/hdf5.h"
 
 #include <H5FDcore.h>
+#include <unistd.h>
 
+#include <cstdlib>
 #include <mutex>
 
 #include "core/base/files.h"
@@ -19,6 +21,9 @@ std::unique_lock<std::mutex> enter_hdf5() {
 struct WithoutLocking {
   static void apply(hid_t list) { H5Pset_file_locking(list, false, true); }
 };
+
+// The variable would overrule WithoutLocking. It goes before main, and so before any thread starts.
+[[maybe_unused]] const int kLockingVariableRemoved = unsetenv("HDF5_USE_FILE_LOCKING");
 
 // Datasets start on a cache line, so they can be mapped into memory and used in place.
 struct AlignedDatasets {
@@ -73,6 +78,7 @@ void write_hdf5(const fs::path& file, const FileFormat& format,
 void read_hdf5(const fs::path& file, const FileFormat& format,
                const std::function<void(const HighFive::File&)>& read) {
   if (!fs::exists(file)) throw InputError("{} is missing", file);
+  if (::access(file.c_str(), R_OK) != 0) fail_to_read(file, errno);
   const auto lock = enter_hdf5();
   try {
     const HighFive::File input(file.string(), HighFive::File::ReadOnly, access_properties());

@@ -59,17 +59,22 @@ void check(const Config& config) {
   }
 }
 
+std::vector<SettingChange> changes_between(Config before, Config after) {
+  const std::vector<Setting> old = settings_of(before);
+  const std::vector<Setting> now = settings_of(after);
+  std::vector<SettingChange> changes;
+  for (size_t i = 0; i < now.size(); ++i) {
+    if (old[i].text() != now[i].text())
+      changes.push_back({now[i].key, old[i].text(), now[i].text()});
+  }
+  return changes;
+}
+
 std::vector<std::string> shape_differences(const ModelConfig& found, const ModelConfig& expected) {
-  Config found_shape = canonical_shape(found);
-  Config expected_shape = canonical_shape(expected);
-  const std::vector<Setting> ours = settings_of(found_shape);
-  const std::vector<Setting> theirs = settings_of(expected_shape);
   std::vector<std::string> differences;
-  for (size_t i = 0; i < ours.size(); ++i) {
-    if (ours[i].text() != theirs[i].text()) {
-      differences.push_back(
-          fmt::format("{} is {}, not {}", ours[i].key, ours[i].text(), theirs[i].text()));
-    }
+  for (const auto& [key, before, after] :
+       changes_between(canonical_shape(expected), canonical_shape(found))) {
+    differences.push_back(fmt::format("{} is {}, not {}", key, after, before));
   }
   return differences;
 }

@@ -58,6 +58,7 @@ struct TrainConfig {
   int64_t steps = 100'000;
   int64_t epochs = 0;
   int64_t patience = 0;
+  double divergence_ratio = 1.5;
   int64_t batch_tokens = 25'000;
   std::optional<int64_t> micro_batch_tokens;
   bool group_by_length = false;
@@ -126,6 +127,11 @@ struct Config {
 
 // Throws an InputError if settings that are each in range do not fit together.
 void check(const Config& config);
+
+struct SettingChange {
+  std::string key, before, after;
+};
+std::vector<SettingChange> changes_between(Config before, Config after);
 
 // A line such as "model.d_ff is 256, not 512" for each way in which `found` is another network than
 // `expected`. Dropout does not count.

@@ -130,6 +130,8 @@ std::vector<Setting> train_settings(TrainConfig& train) {
       number("train.epochs", train.epochs, 0, kBillion, "Passes over the data; 0 is no limit"),
       number("train.patience", train.patience, 0, kBillion,
              "End after so many validations in a row without a lower loss; 0 is never"),
+      number("train.divergence_ratio", train.divergence_ratio, 0, 1e6,
+             "A training loss of this times its lowest counts as blown up; 0 is never"),
       number("train.batch_tokens", train.batch_tokens, 1, kBillion,
              "Most source or target tokens in a step, over all ranks"),
       number("train.micro_batch_tokens", train.micro_batch_tokens, 1, 1'000'000,

@@ -8,7 +8,9 @@
 #include <fstream>
 #include <map>
 #include <ranges>
+#include <thread>
 
+#include "core/base/errors.h"
 #include "core/device/gpu.h"
 #include "core/device/heap.h"
 
@@ -37,6 +39,12 @@ std::vector<Core> cores_of(pid_t process) {
 }
 
 void prepare_to_compute(std::optional<int64_t> threads) {
+  // Threads that outnumber the CPUs spin on each other. Far more, and a step never ends.
+  const int64_t cpus = std::thread::hardware_concurrency();
+  if (const int64_t most = std::max<int64_t>(64, 4 * cpus); threads > most) {
+    throw InputError("{} threads are too many for this host's {} CPUs: give at most {}", *threads,
+                     cpus, most);
+  }
   at::set_num_threads(
       static_cast<int>(threads.value_or(std::max<int64_t>(1, std::ssize(cores_of(0))))));
   tune_heap();

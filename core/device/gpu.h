@@ -13,6 +13,7 @@ struct Card {
   std::string name;
   std::string uuid;
   int capability;  // 90 for compute capability 9.0
+  int64_t memory_bytes;
 
   bool has_bf16() const { return capability >= 80; }  // and TF32
 };

@@ -119,7 +119,8 @@ Card card(int index) {
   cudaDeviceProp properties{};
   check_cuda(cudaGetDeviceProperties(&properties, index));
   return {properties.name, std::string(properties.uuid.bytes, sizeof(properties.uuid.bytes)),
-          10 * properties.major + properties.minor};
+          10 * properties.major + properties.minor,
+          static_cast<int64_t>(properties.totalGlobalMem)};
 }
 
 void use(int index) {

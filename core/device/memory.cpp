@@ -2,6 +2,7 @@
 
 #include <c10/util/Exception.h>
 #include <sys/resource.h>
+#include <sys/sysinfo.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -41,6 +42,13 @@ int64_t peak_memory_bytes(at::Device device) {
   return usage.ru_maxrss * 1024;
 }
 
+static int64_t within_container_limit(int64_t bytes) {
+  if (int64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) {
+    bytes = std::min(bytes, limit);
+  }
+  return bytes;
+}
+
 int64_t host_memory_bytes() {
   int64_t bytes = INT64_MAX;
   std::ifstream memory("/proc/meminfo");
@@ -49,15 +57,23 @@ int64_t host_memory_bytes() {
       bytes = kilobytes << 10;
     }
   }
-  if (int64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) {
-    bytes = std::min(bytes, limit);
-  }
   if (const char* allotted = std::getenv("SLURM_MEM_PER_NODE")) {
     if (const int64_t megabytes = std::strtoll(allotted, nullptr, 10); megabytes > 0) {
       bytes = std::min(bytes, megabytes << 20);
     }
   }
-  return bytes;
+  return within_container_limit(bytes);
+}
+
+int64_t memory_capacity_bytes(at::Device device, int64_t ranks_on_host) {
+  if (device.is_cuda()) return gpu::card(device.index()).memory_bytes;
+  struct sysinfo host = {};
+  sysinfo(&host);
+  rlimit addresses{};
+  getrlimit(RLIMIT_AS, &addresses);
+  const auto bytes = static_cast<int64_t>((host.totalram + host.totalswap) * host.mem_unit);
+  return static_cast<int64_t>(
+      std::min<rlim_t>(within_container_limit(bytes) / ranks_on_host, addresses.rlim_cur));
 }
 
 }  // namespace attend

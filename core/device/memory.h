@@ -17,5 +17,7 @@ int64_t peak_memory_bytes(at::Device device);
 
 // What the processes of this host may still take, by the system, its container and Slurm.
 int64_t host_memory_bytes();
+// The most that one of a host's ranks could hold on `device`, if nothing else ran.
+int64_t memory_capacity_bytes(at::Device device, int64_t ranks_on_host);
 
 }  // namespace attend

@@ -22,7 +22,7 @@ struct AverageArguments {
 };
 
 std::vector<fs::path> last_of_run(const fs::path& run, int64_t count) {
-  std::vector<fs::path> checkpoints = RunCheckpoints(run).scheduled();
+  std::vector<fs::path> checkpoints = RunCheckpoints(run).last(count);
   if (checkpoints.empty()) throw InputError("{} is not a run with a scheduled checkpoint", run);
   if (std::ssize(checkpoints) < count) {
     throw InputError(
@@ -30,7 +30,7 @@ std::vector<fs::path> last_of_run(const fs::path& run, int64_t count) {
         "checkpoint.keep",
         count, run, checkpoints.size());
   }
-  return {checkpoints.end() - count, checkpoints.end()};
+  return checkpoints;
 }
 
 std::vector<fs::path> best_of_run(const fs::path& run, int64_t count) {

@@ -2,6 +2,7 @@
 #include "checkpoint/run_checkpoints.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
+#include "core/base/log.h"
 #include "core/config/config_file.h"
 #include "data/dataset.h"
 #include "launcher/commands/commands.h"
@@ -48,9 +49,15 @@ Json describe_run(const RunFolder& run, bool verify) {
   json["status"] = run.read_status();
   json["checkpoints"] = Json::array();
   for (const fs::path& folder : checkpoints) {
-    const Manifest manifest = Manifest::read(folder);
-    if (verify) manifest.verify(folder);
-    json["checkpoints"].push_back({{"step", manifest.step}, {"kind", name_of(manifest.kind)}});
+    try {
+      const Manifest manifest = Manifest::read(folder);
+      if (verify) manifest.verify(folder);
+      json["checkpoints"].push_back({{"step", manifest.step}, {"kind", name_of(manifest.kind)}});
+    } catch (const Error& error) {
+      if (!fs::exists(folder)) continue;  // a live run has just pruned it
+      if (verify) throw;
+      log::warn("{}", error.what());
+    }
   }
   return json;
 }

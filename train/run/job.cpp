@@ -99,6 +99,10 @@ Job::Job(const TrainRequest& request)
   method = method_for(for_this_corpus);
 }
 
+std::string Job::validation_hash() const {
+  return data.validation().empty() ? "none" : data.validation().front().content_hash;
+}
+
 void Job::check_resumable(const StoredModel& checkpoint) const {
   const auto& [folder, manifest] = checkpoint;
   if (!manifest.training || manifest.training->random_version != kRandomVersion) {

@@ -40,6 +40,7 @@ struct Job {
   // Throws an InputError that says what differs between this job and a checkpoint of its run.
   void check_resumable(const StoredModel& checkpoint) const;
 
+  std::string validation_hash() const;  // of the set that patience and "best" go by
   RunLength length() const { return {config.train, data.training()}; }
 
   Config config;

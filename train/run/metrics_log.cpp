@@ -24,12 +24,13 @@ MetricsLog::MetricsLog(const Job& job, int64_t step, int ranks, at::Device devic
 void MetricsLog::add_step(const RunPoint& point, TokenCounts tokens, const StepResult& result) {
   totals_.seconds += std::exchange(clock_, {}).seconds();
   totals_.tokens = totals_.tokens + tokens;
-  totals_.sums.resize(result.sums.size());
+  UnreportedSums& losses = totals_.losses;
+  if (losses.sums.size() != result.sums.size()) losses = {std::vector(result.sums.size(), 0.0)};
   if (result.was_skipped()) {
     log::warn("step {}: the gradient is not finite, so all ranks skip this step", point.step);
   } else {
-    for (size_t i = 0; i < result.sums.size(); ++i) totals_.sums[i] += result.sums[i].value;
-    totals_.summed_tokens += tokens.target;
+    for (size_t i = 0; i < result.sums.size(); ++i) losses.sums[i] += result.sums[i].value;
+    losses.target_tokens += tokens.target;
   }
   if (is_time_to_report(config_.train, point)) report(point, tokens, result);
   progress_.update(fmt::format("step {}", point.step), length_.fraction_done(point));
@@ -46,8 +47,8 @@ void MetricsLog::report(const RunPoint& point, TokenCounts tokens, const StepRes
 
   Json line{{"kind", "train"}, {"step", point.step}, {"epoch", epoch}};
   std::string losses;
-  for (size_t i = 0; i < totals.sums.size(); ++i) {
-    const double mean = totals.sums[i] / totals.summed_tokens;
+  for (size_t i = 0; i < last.sums.size(); ++i) {
+    const double mean = totals.losses.sums[i] / totals.losses.target_tokens;
     line[last.sums[i].name] = mean;
     losses += fmt::format("{} {:.3f} | ", last.sums[i].name, mean);
   }

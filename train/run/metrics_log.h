@@ -28,12 +28,15 @@ class MetricsLog {
   void restart_clock() { clock_.restart(); }
   void add_validation(int64_t step, const ValidationResult& result);
 
+  // A checkpoint holds these, so that a resume changes no report.
+  const UnreportedSums& unreported() const { return totals_.losses; }
+  void go_on_from(const UnreportedSums& unreported) { totals_.losses = unreported; }
+
  private:
   // Since the last report.
   struct Totals {
-    std::vector<double> sums;   // of the steps that were not skipped
-    int64_t summed_tokens = 0;  // their target tokens
-    TokenCounts tokens;         // of all steps
+    UnreportedSums losses;
+    TokenCounts tokens;  // of the steps that this process has timed
     double seconds = 0;
   };
   void report(const RunPoint& point, TokenCounts tokens, const StepResult& last);

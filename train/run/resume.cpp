@@ -6,7 +6,6 @@
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/base/log.h"
-#include "train/optim/learning_rate.h"
 #include "train/stopping.h"
 
 namespace attend {
@@ -21,34 +20,6 @@ void check_optimizer_state(const Optimizer& optimizer, const StoredModel& checkp
         "from its weights, choose another --out and add --init",
         checkpoint.folder, name);
   }
-}
-
-void warn_if_regrouped(const TrainConfig& config, const Manifest& checkpoint) {
-  if (config.group_by_length && config.batch_tokens != checkpoint.config.train.batch_tokens &&
-      checkpoint.training->position.pair > 0) {
-    log::warn(
-        "with train.group_by_length, another train.batch_tokens groups the pairs anew.\n"
-        "  This epoch may repeat some of them, and leave others out");
-  }
-}
-
-// A decay is laid over the whole run, so another length moves the rate at once.
-void warn_if_decay_moves(const Job& job, const Manifest& checkpoint) {
-  const TrainConfig& now = job.config.train;
-  const TrainConfig& before = checkpoint.config.train;
-  const RunPoint point{checkpoint.step, checkpoint.training->position};
-  const bool decays = now.schedule == LrSchedule::kLinear || now.schedule == LrSchedule::kCosine;
-  if (!decays || is_finished(now, point) ||
-      (now.steps == before.steps && now.epochs == before.epochs)) {
-    return;
-  }
-  const double rate = learning_rate(job.config, job.length(), point);
-  const double old_rate = learning_rate(checkpoint.config, {before, job.data.training()}, point);
-  if (rate == old_rate) return;
-  log::warn(
-      "the run has another length, so its learning rate goes from {:.2e} to {:.2e},\n"
-      "  and decays from there. The validation loss may rise for a while",
-      old_rate, rate);
 }
 
 // The migration of a checkpoint without `training.stopping`, whose run kept that in its metrics.
@@ -70,6 +41,21 @@ StoppingState stopping_from_metrics(const Job& job, int64_t step) {
   return state;
 }
 
+// Only what is read and found wrong is damage. A file that a node cannot open or does not see yet
+// is not, and the run must not fall back to an older checkpoint over it.
+bool is_damaged(const fs::path& checkpoint) {
+  try {
+    Manifest::read(checkpoint).verify(checkpoint);
+    return false;
+  } catch (const UnreadableError&) {
+    return false;
+  } catch (const NewerFormatError&) {
+    return false;
+  } catch (const InputError&) {
+    return true;
+  }
+}
+
 // Nothing, after a warning, if the checkpoint is damaged.
 std::optional<StoredModel> try_to_load(World& world, const Job& job, Replica& replica,
                                        const fs::path& folder) {
@@ -80,6 +66,9 @@ std::optional<StoredModel> try_to_load(World& world, const Job& job, Replica& re
       return true;
     } catch (const JointError& error) {
       if (error.status() != kBadInput) throw;
+      bool damaged = false;
+      world.on_first_rank([&] { damaged = is_damaged(folder); });
+      if (!world.broadcast(damaged)) throw JointError(kFailed, error.what());
       log::warn("passing over a DAMAGED CHECKPOINT: {}", error.what());
       return false;
     }
@@ -122,8 +111,6 @@ std::optional<StoredModel> resume_run(World& world, const Job& job, Replica& rep
       world.on_first_rank([&] { found = stopping_from_metrics(job, loaded->manifest.step); });
       stopping = world.broadcast(found);
     }
-    warn_if_regrouped(job.config.train, loaded->manifest);
-    warn_if_decay_moves(job, loaded->manifest);
     return loaded;
   }
   throw JointError(

@@ -1,0 +1,23 @@
+#include "train/model_size.h"
+
+#include "core/device/memory.h"
+#include "model/parameters.h"
+
+namespace attend {
+
+void check_model_fits(World& world, const Config& config, const Optimizer& optimizer,
+                      int64_t vocabulary_size, at::Device device) {
+  world.together([&] {
+    const int64_t parameters = Parameters(config.model, vocabulary_size).layout().parameters();
+    const double slots = optimizer.state_names().size() + (config.train.moving_average > 0 ? 1 : 0);
+    const double copies = 2 + slots / (config.comm.shard_optimizer ? world.size() : 1);
+    const double needed = copies * sizeof(float) * parameters;
+    const double capacity = memory_capacity_bytes(device, world.local_size());
+    if (needed <= capacity) return;
+    throw InputError(
+        "{:.0f}M parameters need {:.1f} GB a rank to train, but it has {:.1f}: use a smaller model",
+        parameters / 1e6, needed / 1e9, capacity / 1e9);
+  });
+}
+
+}  // namespace attend
