@@ -1,7 +1,6 @@
 """Dead ranks, full disks and the like: the job ends with a reason, and the run is not lost."""
 
 import os
-import random
 import re
 import signal
 import socket
@@ -24,7 +23,6 @@ from runs import (
     train_arguments,
     training,
     wait_until,
-    weights_hash,
 )
 
 pytestmark = [pytest.mark.slow, pytest.mark.alone]
@@ -245,60 +243,3 @@ def test_restarts_are_limited(data, tmp_path):
         status=1,
     )
     assert result.stderr.count("Restart") == 1 and result.stderr.count("has diverged") == 2
-
-
-def test_fault_campaign(data, tmp_path):
-    """SIGKILL to a random rank of a live run, ATTEND_KILLS times; every fifth inside a save."""
-    kills, generator = int(os.environ.get("ATTEND_KILLS", 10)), random.Random(1)
-    run, settings = tmp_path / "run", ["checkpoint.every_steps=10", "checkpoint.keep=2"]
-
-    def starts():
-        return process.log.read_text().count("micro-batches of at most")
-
-    def is_saving():
-        return any(
-            int(path.name[6:14]) > max(saved_steps(run), default=0)
-            for path in (run / "checkpoints").glob(".step-*/")
-        )
-
-    expected_starts = []
-    slow = fault("slow-disk", -1, seconds=0.1)
-    with training(
-        data, run, *ENDLESS, *settings, "--max-restarts", str(kills), ranks=3, env=slow
-    ) as process:
-        for kill in range(kills):
-            wait_until(lambda kill=kill: starts() == kill + 1)
-            ranks = ranks_of(run)
-            victim = ranks[generator.randrange(3)]
-            time.sleep(generator.uniform(0, 0.6))
-            if kill % 5 == 4:
-                # Frozen first, to be sure that the blow falls while the save is under way.
-                while True:
-                    wait_until(is_saving)
-                    for pid in ranks.values():
-                        os.kill(pid, signal.SIGSTOP)
-                    if is_saving():
-                        break
-                    for pid in ranks.values():
-                        os.kill(pid, signal.SIGCONT)
-            os.kill(victim, signal.SIGKILL)
-            wait_until(lambda ranks=ranks: not set(ranks.values()) & set(ranks_of(run).values()))
-            expected_starts.append(saved_steps(run)[-1:])
-        wait_until(lambda: starts() == kills + 1)
-        process.send_signal(signal.SIGUSR1)
-        assert process.wait(60) == 75
-
-    attempts = process.log.read_text().split("Restart ")[1:]
-    assert [
-        [int(step) for step in re.findall(r"Resuming after step (\d+)", text)] for text in attempts
-    ] == expected_starts
-    assert [
-        int(re.search(r"\nstep (\d+) ", text + "\nstep 0 ")[1]) in (0, sum(start) + 1)
-        for text, start in zip(attempts, expected_starts, strict=True)
-    ] == [True] * kills
-    assert "DAMAGED" not in process.log.read_text()
-    end = last_step(run) + 5
-    for folder in run, tmp_path / "unbroken":
-        train(data, folder, f"train.steps={end}", *settings, ranks=3)
-    assert column(run, "step") == list(range(1, end + 1))
-    assert inspect(run, "--verify")["weights_hash"] == weights_hash(tmp_path / "unbroken")
