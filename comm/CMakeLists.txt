@@ -7,6 +7,7 @@ add_library(attend_comm STATIC
   watchdog.cpp
   world.cpp)
 target_link_libraries(attend_comm PUBLIC attend_device PRIVATE MPI::MPI_CXX)
+target_compile_options(attend_comm PRIVATE -O3) # to vectorize the sums of gradients
 
 if(ATTEND_CUDA)
   target_sources(attend_comm PRIVATE nccl_communicator.cpp)

@@ -33,6 +33,8 @@ class Communicator {
   void start_broadcast(at::Tensor& buffer) { start({Collective::kBroadcast}, buffer); }
   // Makes all later work on the device see the results of all that was started.
   virtual void finish() = 0;
+  // The same for the first of them alone.
+  virtual void finish_oldest() = 0;
 
   // These also finish. The last two take a flat buffer of any size.
   void all_reduce(at::Tensor& buffer);

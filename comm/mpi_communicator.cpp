@@ -1,5 +1,7 @@
+#include <ATen/OpMathType.h>
+
+#include <algorithm>
 #include <condition_variable>
-#include <cstring>
 #include <deque>
 #include <future>
 #include <thread>
@@ -12,19 +14,38 @@
 namespace attend {
 namespace {
 
-void add_bf16(void* input, void* output, int* count, MPI_Datatype* /*type*/) {
-  const auto* terms = static_cast<const at::BFloat16*>(input);
-  auto* sums = static_cast<at::BFloat16*>(output);
-  for (int i = 0; i < *count; ++i) sums[i] += terms[i];
+// Counted in elements, as MPI wants them.
+struct Parts {
+  std::vector<int> begins;
+  std::vector<int> sizes;
+
+  explicit Parts(const std::vector<Range>& ranges) {
+    for (const Range range : ranges) {
+      begins.push_back(static_cast<int>(range.begin));
+      sizes.push_back(static_cast<int>(range.size()));
+    }
+  }
+};
+
+// Adds the rows of terms[count, size] to sums[size], with one rounding to T.
+template <class T>
+void add_rows(const T* terms, int64_t count, int64_t size, T* sums) {
+  constexpr int64_t kBlock = 1024;
+  std::array<at::opmath_type<T>, kBlock> exact{};
+  for (int64_t first = 0; first < size; first += kBlock) {
+    const int64_t width = std::min(kBlock, size - first);
+    std::copy_n(sums + first, width, exact.begin());
+    for (int64_t row = 0; row < count; ++row) {
+      for (int64_t i = 0; i < width; ++i) exact[i] += terms[row * size + first + i];
+    }
+    std::copy_n(exact.begin(), width, sums + first);
+  }
 }
 
 // MPI's collectives advance only inside MPI calls, so a thread makes those while backward runs.
 class MpiCommunicator : public Communicator {
  public:
-  explicit MpiCommunicator(World& world) : group_(world.group().duplicate()) {
-    const std::scoped_lock lock(MpiGroup::mutex());
-    MPI_Op_create(add_bf16, /*commute=*/1, &add_bf16_);
-  }
+  explicit MpiCommunicator(World& world) : group_(world.group().duplicate()) {}
 
   void enqueue(const Collective& collective, at::Tensor& buffer) override {
     if (group_.size() == 1) return;
@@ -40,15 +61,19 @@ class MpiCommunicator : public Communicator {
     wake_.notify_one();
   }
 
-  void finish() override {
+  void finish_oldest() override {
+    if (started_.empty()) return;
     const activity::Waiting waiting;
+    auto& [buffer, on_host, done] = started_.front();
     urgent_ = true;
-    for (auto& [buffer, on_host, done] : started_) {
-      done.get();
-      buffer.copy_(on_host->get(), /*non_blocking=*/true);  // nothing to do on a CPU
-    }
-    started_.clear();
+    done.get();
     urgent_ = false;
+    buffer.copy_(on_host->get(), /*non_blocking=*/true);  // nothing to do on a CPU
+    started_.pop_front();
+  }
+
+  void finish() override {
+    while (!started_.empty()) finish_oldest();
   }
 
  private:
@@ -58,9 +83,10 @@ class MpiCommunicator : public Communicator {
     std::future<void> done;
   };
 
+  // Also when told to stop it does all that was started, which the other ranks are waiting for.
   void serve(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    while (wake_.wait(lock, stop, [&] { return !queue_.empty(); }) && !stop.stop_requested()) {
+    while (wake_.wait(lock, stop, [&] { return !queue_.empty(); })) {
       std::packaged_task task = std::move(queue_.front());
       queue_.pop_front();
       lock.unlock();
@@ -69,48 +95,79 @@ class MpiCommunicator : public Communicator {
     }
   }
 
-  void exchange(const Collective& collective, at::Tensor& buffer) const {
+  void exchange(const Collective& collective, at::Tensor& buffer) {
     TORCH_CHECK(buffer.numel() <= INT32_MAX, "MPI counts elements in 32 bits");
-    const bool bf16 = buffer.scalar_type() == at::kBFloat16;
-    MPI_Datatype type = bf16                                 ? MPI_UINT16_T
-                        : buffer.scalar_type() == at::kFloat ? MPI_FLOAT
-                                                             : MPI_DOUBLE;
-    MPI_Op sum = bf16 ? add_bf16_ : MPI_SUM;
-    auto* data = static_cast<char*>(buffer.data_ptr());
-    const auto count = static_cast<int>(buffer.numel());
-    std::vector<int> begins;
-    std::vector<int> sizes;
-    for (const Range share : collective.shares) {
-      begins.push_back(static_cast<int>(share.begin));
-      sizes.push_back(static_cast<int>(share.size()));
+    if (buffer.scalar_type() == at::kBFloat16) {
+      exchange(collective, std::span(buffer.data_ptr<at::BFloat16>(), buffer.numel()),
+               MPI_UINT16_T);
+    } else if (buffer.scalar_type() == at::kFloat) {
+      exchange(collective, std::span(buffer.data_ptr<float>(), buffer.numel()), MPI_FLOAT);
+    } else {
+      exchange(collective, std::span(buffer.data_ptr<double>(), buffer.numel()), MPI_DOUBLE);
     }
-
-    const auto start = [&](MPI_Request* request) {
-      MPI_Comm comm = group_.comm();
-      switch (collective.kind) {
-        case Collective::kAllReduce:
-          return MPI_Iallreduce(MPI_IN_PLACE, data, count, type, sum, comm, request);
-        case Collective::kReduceScatter:
-          return MPI_Ireduce_scatter(MPI_IN_PLACE, data, sizes.data(), type, sum, comm, request);
-        case Collective::kAllGather:
-          return MPI_Iallgatherv(MPI_IN_PLACE, 0, type, data, sizes.data(), begins.data(), type,
-                                 comm, request);
-        default:
-          return MPI_Ibcast(data, count, type, /*root=*/0, comm, request);
-      }
-    };
-    group_.complete("the exchange of tensors", start, urgent_);
     activity::tick();
-    if (collective.kind == Collective::kReduceScatter) {  // MPI leaves the share at the front
-      const Range own = collective.shares[group_.rank()];
-      std::memmove(data + own.begin * buffer.element_size(), data,
-                   own.size() * buffer.element_size());
+  }
+
+  // Open MPI's non-blocking reductions in place go through rank 0 and back, which uses one
+  // direction of a link at a time. So the gradients' are made of an all-to-all and an all-gather.
+  template <class T>
+  void exchange(const Collective& collective, std::span<T> values, MPI_Datatype type) {
+    const auto count = static_cast<int>(values.size());
+    if (collective.kind == Collective::kBroadcast) {
+      return complete(MPI_Ibcast, values.data(), count, type, /*root=*/0);
+    }
+    std::vector<Range> shares = collective.shares;
+    if (collective.kind == Collective::kAllReduce) {
+      if (type == MPI_DOUBLE) {  // a few numbers, for which a tree is quickest
+        return complete(MPI_Iallreduce, MPI_IN_PLACE, values.data(), count, type, MPI_SUM);
+      }
+      for (int rank = 0; rank < group_.size(); ++rank) {
+        shares.push_back(share_of(count, rank, group_.size()));
+      }
+    }
+    if (collective.kind != Collective::kAllGather) reduce_scatter(values, type, shares);
+    if (collective.kind == Collective::kReduceScatter) return;
+    const Parts parts(shares);
+    complete(MPI_Iallgatherv, MPI_IN_PLACE, 0, type, values.data(), parts.sizes.data(),
+             parts.begins.data(), type);
+  }
+
+  // In rounds, so that a rank that owns all of a bucket need not hold every other rank's at once.
+  template <class T>
+  void reduce_scatter(std::span<T> values, MPI_Datatype type, std::vector<Range> shares) {
+    constexpr int64_t kReceivedAtOnce = 1 << 22;
+    const int64_t others = group_.size() - 1;
+    while (!std::ranges::all_of(shares, &Range::empty)) {
+      std::vector<Range> sent;
+      for (Range& left : shares) {
+        sent.push_back({left.begin, std::min(left.end, left.begin + kReceivedAtOnce / others)});
+        left.begin = sent.back().end;
+      }
+      const Range own = std::exchange(sent[group_.rank()], {});
+      std::vector<Range> received;
+      for (int64_t rank = 0, end = 0; rank < group_.size(); ++rank, end = received.back().end) {
+        received.push_back({end, end + (rank == group_.rank() ? 0 : own.size())});
+      }
+      terms_.resize(std::max(terms_.size(), others * own.size() * sizeof(T)));
+      const Parts from(sent), into(received);
+      complete(MPI_Ialltoallv, values.data(), from.sizes.data(), from.begins.data(), type,
+               terms_.data(), into.sizes.data(), into.begins.data(), type);
+      add_rows(reinterpret_cast<const T*>(terms_.data()), others, own.size(),
+               values.data() + own.begin);
     }
   }
 
+  template <class Start, class... Arguments>
+  void complete(Start start, Arguments... arguments) const {
+    const auto call = [&](MPI_Request* request) {
+      return start(arguments..., group_.comm(), request);
+    };
+    group_.complete("the exchange of tensors", call, urgent_);
+  }
+
   MpiGroup group_;
-  MPI_Op add_bf16_ = MPI_OP_NULL;
-  std::vector<Started> started_;
+  std::vector<std::byte> terms_;  // the other ranks', for this rank's share
+  std::deque<Started> started_;
   std::atomic<bool> urgent_ = false;  // nothing is computing
 
   std::mutex mutex_;

@@ -90,22 +90,30 @@ class NcclCommunicator : public Communicator {
     check_cuda(cudaStreamWaitEvent(stream_, inputs_ready.get(), 0));
     call([&] { return launch(collective, buffer); });
     check_cuda(cudaEventRecord(done.get(), stream_));
-    last_done_ = done;
-    buffers_.push_back(buffer);
+    unfinished_.push_back({buffer, done});
     const std::scoped_lock lock(mutex_);
     in_flight_.push_back({inputs_ready, done});
   }
 
-  void finish() override {
-    if (last_done_) check_cuda(cudaStreamWaitEvent(current_cuda_stream(), last_done_.get(), 0));
-    buffers_.clear();  // whatever reuses their memory is now queued behind the collectives
-  }
+  void finish() override { finish_first(std::ssize(unfinished_)); }
+  void finish_oldest() override { finish_first(unfinished_.empty() ? 0 : 1); }
 
  private:
   struct InFlight {
     Event inputs_ready;
     Event done;
   };
+  struct Unfinished {
+    at::Tensor buffer;
+    Event done;
+  };
+
+  void finish_first(int64_t count) {
+    if (count == 0) return;
+    check_cuda(cudaStreamWaitEvent(current_cuda_stream(), unfinished_[count - 1].done.get(), 0));
+    // Whatever reuses their memory is now queued behind the collectives.
+    unfinished_.erase(unfinished_.begin(), unfinished_.begin() + count);
+  }
 
   // NCCL's own reduce-scatter and all-gather need equal shares, so each share is reduced to its
   // rank, or broadcast from it. In a ring of N that takes an estimated N / (N - 1) times as long.
@@ -217,8 +225,7 @@ class NcclCommunicator : public Communicator {
   int device_ = 0;
   cudaStream_t stream_ = nullptr;
   ncclComm_t comm_ = nullptr;
-  Event last_done_;
-  std::vector<at::Tensor> buffers_;
+  std::deque<Unfinished> unfinished_;
 
   std::mutex mutex_;  // of what follows, and of changes to comm_
   std::optional<Stopwatch> in_call_;

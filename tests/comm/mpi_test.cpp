@@ -13,6 +13,16 @@ TEST(Mpi, Collectives) {
   expect_collectives_work(*make_mpi_communicator(world()), {at::kCPU});
 }
 
+TEST(Mpi, AShareOfManyRounds) {
+  constexpr int64_t kSize = 5'000'001;
+  at::Tensor values = values_of_rank(world().rank(), kSize, at::kFloat);
+  const auto communicator = make_mpi_communicator(world());
+  communicator->start_reduce_scatter(values, {{0, 1}, {1, kSize}, {kSize, kSize}});
+  communicator->finish();
+  EXPECT_EQ(values.slice(0, 1).equal(sum_over_ranks(kSize, at::kFloat).slice(0, 1)),
+            world().rank() == 1);
+}
+
 TEST(Mpi, Reducer) {
   expect_reducer_works(*make_mpi_communicator(world()), {at::kCPU});
 }

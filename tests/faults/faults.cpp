@@ -54,12 +54,26 @@ extern "C" {
 int MPI_Iallreduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op,
                    MPI_Comm comm, MPI_Request* request) {
   if (type == MPI_DOUBLE && count == 2) ++step;
-  if (type == MPI_FLOAT) {
-    if (strikes("nan")) *static_cast<float*>(receive) = NAN;
+  return PMPI_Iallreduce(send, receive, count, type, op, comm, request);
+}
+
+// The gradients' all-reduce begins with this, and ends with the next.
+int MPI_Ialltoallv(const void* send, const int* sizes, const int* begins, MPI_Datatype type,
+                   void* receive, const int* received_sizes, const int* received_begins,
+                   MPI_Datatype received_type, MPI_Comm comm, MPI_Request* request) {
+  if (type == MPI_FLOAT && strikes("nan")) *static_cast<float*>(const_cast<void*>(send)) = NAN;
+  return PMPI_Ialltoallv(send, sizes, begins, type, receive, received_sizes, received_begins,
+                         received_type, comm, request);
+}
+
+int MPI_Iallgatherv(const void* send, int count, MPI_Datatype type, void* receive, const int* sizes,
+                    const int* begins, MPI_Datatype received_type, MPI_Comm comm,
+                    MPI_Request* request) {
+  if (received_type == MPI_FLOAT) {
     being_reduced = static_cast<float*>(receive);
     its_request = request;
   }
-  return PMPI_Iallreduce(send, receive, count, type, op, comm, request);
+  return PMPI_Iallgatherv(send, count, type, receive, sizes, begins, received_type, comm, request);
 }
 
 int MPI_Test(MPI_Request* request, int* done, MPI_Status* status) {
