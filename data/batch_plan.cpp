@@ -1,6 +1,7 @@
 #include "data/batch_plan.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/random.h"
 
@@ -9,16 +10,22 @@ namespace {
 
 constexpr int64_t kStretchPairs = 1 << 17;  // changing it needs a new kRandomVersion
 
-// The `index`-th of `parts` runs of pairs, cut at the pair nearest to each even share of tokens.
-Range even_part(const GlobalBatch& batch, Range whole, int64_t index, int64_t parts) {
-  const auto weight = [](TokenCounts counts) { return counts.source + counts.target; };
-  const auto cut = [&](int64_t share) {
-    const int64_t goal =
-        weight(batch.before[whole.begin]) + weight(batch.tokens(whole)) * share / parts;
-    const auto after = std::ranges::lower_bound(batch.before, goal, {}, weight);
-    const bool before_is_nearer =
-        weight(*after) > goal && goal - weight(after[-1]) < weight(*after) - goal;
-    return after - batch.before.begin() - (before_is_nearer ? 1 : 0);
+// What the pairs before each pair cost, and last what all do.
+std::vector<double> running_costs(const GlobalBatch& batch, const PairCost& cost) {
+  std::vector<double> before{0};
+  for (int64_t pair = 0; pair < std::ssize(batch.pairs); ++pair) {
+    before.push_back(before.back() + cost(batch.tokens({pair, pair + 1})));
+  }
+  return before;
+}
+
+// The `index`-th of `parts` runs of pairs, cut at the pair nearest to each even share of the cost.
+Range even_part(const std::vector<double>& before, Range whole, int64_t index, int64_t parts) {
+  const auto cut = [&](int64_t share) -> int64_t {
+    const double goal = std::lerp(before[whole.begin], before[whole.end], 1.0 * share / parts);
+    const auto after = std::ranges::lower_bound(before, goal);
+    const bool before_is_nearer = *after > goal && goal - after[-1] < *after - goal;
+    return after - before.begin() - (before_is_nearer ? 1 : 0);
   };
   return {cut(index), cut(index + 1)};
 }
@@ -94,12 +101,13 @@ GlobalBatch BatchPlanner::plan(DataPosition start) {
 }
 
 std::vector<Range> deal(const GlobalBatch& batch, int64_t rank, int64_t ranks,
-                        int64_t micro_batch_tokens) {
-  Range left = even_part(batch, {0, std::ssize(batch.pairs)}, rank, ranks);
+                        int64_t micro_batch_tokens, const PairCost& cost) {
+  const std::vector<double> costs = running_costs(batch, cost);
+  Range left = even_part(costs, {0, std::ssize(batch.pairs)}, rank, ranks);
   std::vector<Range> micro_batches;
   while (!left.empty()) {
     const auto [source, target] = batch.tokens(left);
-    Range next = even_part(batch, left, 0, ceil_div(std::max(source, target), micro_batch_tokens));
+    Range next = even_part(costs, left, 0, ceil_div(std::max(source, target), micro_batch_tokens));
     while (!batch.tokens(next).fit_in(micro_batch_tokens)) --next.end;
     next.end = std::max(next.end, next.begin + 1);
     micro_batches.push_back(next);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -71,10 +72,17 @@ class BatchPlanner {
   std::vector<int64_t> batch_ends_;  // in the epoch
 };
 
+// The work of training on a pair of so many tokens, in any unit. It must be above 0.
+using PairCost = std::function<double(TokenCounts)>;
+
+inline double count_of_tokens(TokenCounts pair) {
+  return static_cast<double>(pair.source + pair.target);
+}
+
 // The micro-batches of one rank, as ranges of batch.pairs: none if there are fewer pairs than
-// ranks. Ranks get nearly equal numbers of tokens, as do a rank's micro-batches. Only a lone pair
+// ranks. Ranks get nearly equal costs, as do a rank's micro-batches. Only a lone pair
 // may exceed `micro_batch_tokens`.
 std::vector<Range> deal(const GlobalBatch& batch, int64_t rank, int64_t ranks,
-                        int64_t micro_batch_tokens);
+                        int64_t micro_batch_tokens, const PairCost& cost = count_of_tokens);
 
 }  // namespace attend

@@ -38,7 +38,7 @@ RankBatch Loader::load_next() {
 
   RankBatch batch{.global_tokens = global.before.back(), .next = global.next};
   for (const Range range :
-       deal(global, options_.rank, options_.ranks, options_.micro_batch_tokens)) {
+       deal(global, options_.rank, options_.ranks, options_.micro_batch_tokens, options_.cost)) {
     PackedBatch& packed = batch.micro_batches.emplace_back();
     packed.first_source_token = global.before[range.begin].source;
     packed.first_target_token = global.before[range.begin].target;

@@ -27,6 +27,7 @@ class Loader {
     int64_t micro_batch_tokens;
     int64_t rank;
     int64_t ranks;
+    PairCost cost = count_of_tokens;
   };
 
   Loader(const Dataset& data, const Options& options, DataPosition start);

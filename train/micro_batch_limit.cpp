@@ -7,6 +7,7 @@
 #include "core/base/log.h"
 #include "core/device/cores.h"
 #include "core/device/memory.h"
+#include "train/pair_cost.h"
 
 namespace attend {
 namespace {
@@ -56,6 +57,7 @@ MicroBatchLimit::MicroBatchLimit(World& world, const Config& config, const Corpu
     : world_(world),
       config_(config),
       corpus_(corpus),
+      vocabulary_size_(replica.model().vocabulary_size()),
       run_folder_(run_folder),
       // The key in tuning.json. Other words would make a stored run probe again.
       hardware_(fmt::format("{} rank(s), {}, {}, updates of {} tokens", world.size(),
@@ -94,7 +96,8 @@ Loader::Options MicroBatchLimit::loader_options() const {
            train.group_by_length, train.both_directions_epochs},
           tokens_,
           world_.rank(),
-          world_.size()};
+          world_.size(),
+          pair_cost(config_.model, vocabulary_size_)};
 }
 
 GemmRate MicroBatchLimit::measure_gemm_rate(const Replica& replica, double seconds) const {

@@ -33,6 +33,7 @@ class MicroBatchLimit {
   World& world_;
   const Config& config_;
   const Corpus& corpus_;
+  int64_t vocabulary_size_;
   std::optional<std::filesystem::path> run_folder_;
   std::string hardware_;
   int64_t longest_;  // tokens in a sentence

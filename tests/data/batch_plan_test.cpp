@@ -90,6 +90,20 @@ TEST(BatchPlan, IsDealtWholeEvenlyAndWithinTheCapacity) {
   }
 }
 
+TEST(BatchPlan, IsDealtByCost) {
+  GlobalBatch batch;
+  for (int64_t pair = 0; pair < 40; ++pair) {  // long sources at first, and then long targets
+    batch.pairs.push_back(pair);
+    batch.before.push_back(batch.before.back() +
+                           (pair < 20 ? TokenCounts{9, 1} : TokenCounts{1, 9}));
+  }
+  const auto cost = [](TokenCounts pair) { return pair.source + 4.0 * pair.target; };
+  EXPECT_EQ(deal(batch, 0, 2, 1000), (std::vector<Range>{{0, 20}}));
+  // 20 * 13 + 6 * 37 is the nearest to half of 20 * 13 + 20 * 37.
+  EXPECT_EQ(deal(batch, 0, 2, 1000, cost), (std::vector<Range>{{0, 26}}));
+  EXPECT_EQ(deal(batch, 1, 2, 1000, cost), (std::vector<Range>{{26, 40}}));
+}
+
 TEST(BatchPlan, GroupsByLengthAndStillSeesEachPairOnce) {
   const Corpus& corpus = dataset().training();
   std::map<int64_t, int> seen;
