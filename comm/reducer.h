@@ -14,29 +14,33 @@ namespace attend {
 // the order in which backward finishes it. A rank gets the sums of partition.optimizer_range().
 class Reducer {
  public:
+  // The buckets reach down to `first`. What lies before that is for start().
   Reducer(Communicator& communicator, const Partition& partition, at::Tensor& gradients,
-          const CommConfig& config);
+          const CommConfig& config, int64_t first = 0);
 
   // Starts the buckets that lie wholly at or after `offset`.
   void start_from(int64_t offset);
-  // Starts the rest, and makes later work see the sums.
+  // Starts on any flat gradients, of which each rank owns its range in `shares`.
+  void start(const at::Tensor& values, std::vector<Range> shares);
+  // Starts the rest of the buckets, and makes later work see all sums.
   void finish();
 
   // Where the buckets begin, last bucket first. A job of one rank has none.
   std::vector<int64_t> bucket_offsets() const;
 
  private:
-  struct Bucket {
-    Range range;
-    at::Tensor on_wire;  // while it travels: a view of the gradients, or their bf16 copy
+  struct Travelling {
+    at::Tensor values;
+    at::Tensor on_wire;  // the same memory, or a bf16 copy
   };
 
   Communicator& communicator_;
   const Partition& partition_;
   at::Tensor gradients_;
   at::ScalarType wire_type_;
-  std::vector<Bucket> buckets_;
+  std::vector<Range> buckets_;
   size_t started_ = 0;
+  std::vector<Travelling> travelling_;
 };
 
 }  // namespace attend

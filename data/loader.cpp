@@ -27,6 +27,25 @@ Loader::Loader(const Dataset& data, const Options& options, DataPosition start)
       position_(start),
       thread_([this](const std::stop_token& stop) { prefetch(stop); }) {}
 
+std::vector<bool> Loader::tokens_held(const GlobalBatch& batch) const {
+  if (options_.ranks == 1) return {};
+  std::vector<bool> held(data_.vocabulary().size());
+  held[data_.vocabulary().end_id()] = true;
+  size_t count = 1;
+  for (const int64_t pair : batch.pairs) {
+    for (const Side side : kSides) {
+      for (const TokenId token : data_.training().sentence(pair, side)) {
+        // An id that the vocabulary lacks is reported by the rank that gets its pair.
+        if (static_cast<size_t>(token) >= held.size() || held[token]) continue;
+        held[token] = true;
+        ++count;
+      }
+    }
+    if (count > held.size() * 2 / 3) return {};
+  }
+  return held;
+}
+
 RankBatch Loader::load_next() {
   const Corpus& corpus = data_.training();
   const TokenId end = data_.vocabulary().end_id();
@@ -36,7 +55,9 @@ RankBatch Loader::load_next() {
     return corpus.sentence(pair, planner_.stored_side(pair, epoch, side));
   };
 
-  RankBatch batch{.global_tokens = global.before.back(), .next = global.next};
+  RankBatch batch{.global_tokens = global.before.back(),
+                  .next = global.next,
+                  .holds_token = tokens_held(global)};
   for (const Range range :
        deal(global, options_.rank, options_.ranks, options_.micro_batch_tokens, options_.cost)) {
     PackedBatch& packed = batch.micro_batches.emplace_back();

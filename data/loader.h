@@ -17,6 +17,9 @@ struct RankBatch {
   std::vector<PackedBatch> micro_batches;  // may be none
   TokenCounts global_tokens;
   DataPosition next;
+  // By token: whether the step holds it, on any rank. Empty where that is not worth knowing: on
+  // one rank, or if most are held.
+  std::vector<bool> holds_token;
 };
 
 // Plans, deals and packs steps on a thread of its own, a few ahead of the training.
@@ -36,6 +39,7 @@ class Loader {
 
  private:
   RankBatch load_next();
+  std::vector<bool> tokens_held(const GlobalBatch& batch) const;
   void prefetch(const std::stop_token& stop);
 
   const Dataset& data_;

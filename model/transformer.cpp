@@ -15,11 +15,11 @@ namespace {
 
 using at::Tensor;
 
-// Returns x, the layer's input. When backward gets here the layer's gradients are complete, and
-// `ready` lets them travel to the other ranks while backward does the earlier layers.
-Tensor announce_gradients(const Layer& layer, const Tensor& x, const GradientsReady& ready) {
+// Returns x. When backward gets here the gradients from `offset` on are complete, and `ready` lets
+// them travel to the other ranks while backward does the earlier layers.
+Tensor announce_gradients(int64_t offset, const Tensor& x, const GradientsReady& ready) {
   if (!ready) return x;
-  return ops::on_backward(x, [ready, offset = layer.first_offset] { ready(offset); });
+  return ops::on_backward(x, [ready, offset] { ready(offset); });
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ Tensor Transformer::encode(const Sentences& source, const GradientsReady& ready)
   const Stack& encoder = parameters_.encoder;
   Tensor x = embed(encoder, source, source.spans.longest);
   for (const Layer& layer : encoder.layers) {
-    x = announce_gradients(layer, x, ready);
+    x = announce_gradients(layer.first_offset, x, ready);
     x = self_attention(layer.self_attention, x, source, /*causal=*/false);
     x = feed_forward(layer.feed_forward, x, source);
   }
@@ -53,14 +53,14 @@ Tensor Transformer::decode(const Sentences& target, const Tensor& memory, const 
   ops::Shared shared_memory(memory);  // every layer reads it
   Tensor x = embed(decoder, target, target.spans.longest);
   for (const Layer& layer : decoder.layers) {
-    x = announce_gradients(layer, x, ready);
+    x = announce_gradients(layer.first_offset, x, ready);
     x = self_attention(layer.self_attention, x, target, /*causal=*/true);
     const ops::Projected keys_values =
         qk_norm(project(shared_memory, layer.cross_attention.key_value), heads_.count);
     x = cross_attention(layer.cross_attention, x, target, keys_values, source);
     x = feed_forward(layer.feed_forward, x, target);
   }
-  return final_norm(decoder, x);
+  return announce_gradients(parameters_.layout().size(), final_norm(decoder, x), ready);
 }
 
 Tensor Transformer::forward(const Inputs& inputs, const GradientsReady& ready, Pass pass) const {

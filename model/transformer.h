@@ -13,7 +13,9 @@
 
 namespace attend {
 
-// Called during backward, with falling offsets: all gradients from `offset` on are complete.
+// Called during backward, with falling offsets: all gradients from `offset` on are complete. The
+// first call is as backward begins: the output projection has then added its share to the
+// embedding's.
 using GradientsReady = std::function<void(int64_t offset)>;
 
 // The Transformer of "Attention Is All You Need". Activations are [tokens, d_model]: sentences lie

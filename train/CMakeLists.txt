@@ -3,6 +3,7 @@ add_library(attend_train STATIC
   fast_paths.cpp
   forward_backward.cpp
   gemm_rate.cpp
+  gradient_exchange.cpp
   graph_check.cpp
   method.cpp
   model_size.cpp

@@ -15,7 +15,7 @@ namespace attend {
 // finishes the step's hundreds of kernels faster than the host can launch them one by one.
 class ForwardBackward {
  public:
-  // `sums` are the objective's, which run() adds to. `bucket_offsets` are the Reducer's.
+  // `sums` are the objective's, which run() adds to. `bucket_offsets` are the GradientExchange's.
   ForwardBackward(Transformer& model, const Objective& objective, at::Tensor sums, bool use_graphs,
                   std::vector<int64_t> bucket_offsets);
 

@@ -50,25 +50,26 @@ Replica::Replica(World& world, const Config& config, TrainingMethod method, int6
                   .shard_optimizer = config.comm.shard_optimizer,
                   .whole_matrices = method_.optimizer->needs_whole_matrices()}),
       communicator_(make_communicator(world, config.comm.backend, device)),
-      reducer_(*communicator_, partition_, model_->parameters().buffers().gradients, config.comm),
+      exchange_(*communicator_, partition_, *model_, config.comm),
       optimizer_(*method_.optimizer, config.train, *model_, partition_, *communicator_),
       results_(at::zeros({std::ssize(method_.objective->sum_names()) + 1},
                          at::dtype(at::kDouble).device(device))),
       sums_(results_.slice(0, 0, -1)),
       gradient_norm_(results_[-1]),
       forward_backward_(*model_, *method_.objective, sums_, fast_paths_.graphs,
-                        reducer_.bucket_offsets()) {
+                        exchange_.offsets()) {
   if (device.is_cuda()) warm_up_collectives();
 }
 
 PendingResult Replica::step(int64_t number, const RankBatch& batch, double learning_rate) {
   const uint64_t dropout_key = derive_key(
       "dropout", {static_cast<uint64_t>(config_.train.seed), static_cast<uint64_t>(number)});
-  const GradientsReady send = [&](int64_t offset) { reducer_.start_from(offset); };
+  const GradientsReady send = [&](int64_t offset) { exchange_.start_from(offset); };
 
   // Gradients accumulate over the micro-batches, and leave for the other ranks, bucket by bucket,
   // during the last one's backward. A rank without any micro-batch contributes zeros.
   clear(results_);
+  exchange_.begin_step(batch.holds_token);
   ran_out_of_memory_ = !runs_without_oom([&] {
     const timing::Scope phase(timing::phases(), "forward and backward");
     for (const PackedBatch& micro_batch : batch.micro_batches) {
@@ -84,9 +85,9 @@ PendingResult Replica::step(int64_t number, const RankBatch& batch, double learn
   }
   // Ranks may have started different numbers of buckets. All start the rest first, so that the
   // sums have the same place in every rank's order of collectives.
-  reducer_.start_from(0);
+  exchange_.start_from(0);
   communicator_->start_all_reduce(sums_);
-  reducer_.finish();  // the sums too
+  exchange_.finish();  // the sums too
 
   // The sum is divided once, by the whole job's tokens, so how it was split does not matter.
   optimizer_.step(learning_rate, 1.0 / batch.global_tokens.target, gradient_norm_);
@@ -96,7 +97,7 @@ PendingResult Replica::step(int64_t number, const RankBatch& batch, double learn
 // NCCL takes device memory when it first runs each kind and size of collective, and cannot have
 // what LibTorch has cached. So all of a step's collectives run once now, on zeros.
 void Replica::warm_up_collectives() {
-  reducer_.finish();
+  exchange_.finish();
   communicator_->all_reduce(sums_);
   if (partition_.is_sharded()) {
     communicator_->all_gather(model_->parameters().buffers().weights, partition_);

@@ -6,11 +6,11 @@
 #include "checkpoint/manifest.h"
 #include "comm/communicator.h"
 #include "comm/partition.h"
-#include "comm/reducer.h"
 #include "data/loader.h"
 #include "model/transformer.h"
 #include "train/fast_paths.h"
 #include "train/forward_backward.h"
+#include "train/gradient_exchange.h"
 #include "train/method.h"
 #include "train/optim/distributed_optimizer.h"
 #include "train/step_result.h"
@@ -65,7 +65,7 @@ class Replica {
   std::unique_ptr<Transformer> model_;
   Partition partition_;
   std::unique_ptr<Communicator> communicator_;
-  Reducer reducer_;
+  GradientExchange exchange_;
   DistributedOptimizer optimizer_;
   // On the device, at a place that graphs can add to. The second and third are views of the first.
   at::Tensor results_;

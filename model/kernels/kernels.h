@@ -229,6 +229,15 @@ struct Muon {
   void* direction;  // muon_momentum writes it, and muon_update subtracts it from the weights
 };
 
+// Copies row order[i] of `table` to row i of `packed`, or back. Both are fp32.
+struct MoveRows {
+  Matrix shape;  // of `packed`
+  const int64_t* order;
+  float* table;
+  float* packed;
+  bool unpacks;
+};
+
 // Rows that lie `stride` elements apart, each holding all heads side by side.
 struct HeadRows {
   float* data;
@@ -339,6 +348,7 @@ struct Kernels {
   Kernel<Gemm> gemm;
   Kernel<ColumnSums> column_sums;
   Kernel<Totals> totals;
+  Kernel<MoveRows> move_rows;
   Kernel<SumOfSquares> sum_of_squares;
   Kernel<NormAndCount> norm_and_count;
   Kernel<Adam> adam;

@@ -1,6 +1,7 @@
 #include "model/ops/op_checks.h"
 
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/zeros.h>
@@ -17,6 +18,7 @@
 #include "model/ops/bias_activation.h"
 #include "model/ops/embed.h"
 #include "model/ops/head_norm.h"
+#include "model/ops/move_rows.h"
 #include "model/ops/muon.h"
 #include "model/ops/output_loss.h"
 #include "model/ops/project.h"
@@ -308,6 +310,17 @@ Tensors run_optimizer(const Kernels& kernels, const Trial& trial) {
           average};
 }
 
+Tensors run_move_rows(const Kernels& kernels, const Trial& trial) {
+  TrialInputs inputs(trial);
+  const int64_t rows = trial.batch.target.size();
+  const Tensor order = at::arange(2 * rows - 1, 0, -2).to(trial.device);
+  Tensor table = inputs.floats({2 * rows, trial.model.d_model});
+  Tensor packed = inputs.floats({rows, trial.model.d_model});
+  ops::pack_rows(kernels, table, order, packed);
+  ops::unpack_rows(kernels, inputs.floats({rows, trial.model.d_model}), order, table);
+  return {packed, table};
+}
+
 // The check of the op that uses these members of Kernels.
 template <auto... kMembers>
 constexpr OpCheck check_of(std::string_view name, decltype(OpCheck::run) run,
@@ -357,6 +370,7 @@ std::span<const OpCheck> all_op_checks() {
       // The ops after it rely on its column sums.
       check_of<&Kernels::gemm, &Kernels::column_sums>("project", run_project),
       check_of<&Kernels::embed>("embed", run_embed),
+      check_of<&Kernels::move_rows>("move_rows", run_move_rows, kTraining),
       OpCheck{"add_norm", run_add_norm,
               [](const Kernels& set, const Trial& trial) {
                 return ops::fuses_add_norm(set, trial.model.d_model);

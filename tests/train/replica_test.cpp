@@ -100,6 +100,36 @@ TEST(Replica, ClipsDecaysAndAveragesByTheFormulas) {
   }
 }
 
+TEST(Replica, RowsThatLeaveEarlyChangeNoWeight) {
+  constexpr int64_t kVocabulary = 400;  // so large that each rank owns some of its rows
+  RankBatch batch{.global_tokens = {60, 60}, .holds_token = std::vector<bool>(kVocabulary)};
+  for (int rank = 0; rank < world().size(); ++rank) {
+    Random random(rank);
+    const PackedBatch pairs = random_batch(random, 4, 9, kVocabulary);
+    for (const TokenId token : pairs.source.tokens) batch.holds_token[token] = true;
+    for (const TokenId token : pairs.target.tokens) batch.holds_token[token] = true;
+    if (rank == world().rank()) batch.micro_batches = {pairs, pairs};
+  }
+  RankBatch unknown = batch;
+  unknown.holds_token.clear();
+  RankBatch wrong = batch;
+  wrong.holds_token.flip();
+  for (const bool sharded : {false, true}) {
+    Config config{.model = kSmallModel, .train = {.adam_beta1 = 0}};
+    config.model.pad_token = PadToken::kStart;
+    config.comm = {.bucket_megabytes = 0.002, .shard_optimizer = sharded};
+    const auto gradients = [&](const RankBatch& given) {
+      Replica replica(world(), config, method_for(config.train), kVocabulary, at::kCPU);
+      replica.initialize();
+      replica.step(1, given, 1e-3);
+      return whole_state(replica)[1];  // the first moment, with a beta of 0
+    };
+    const at::Tensor expected = gradients(unknown);
+    EXPECT_LE(gradients(batch).sub(expected).abs().max().item<double>(), 1e-6);
+    EXPECT_GT(gradients(wrong).sub(expected).abs().max().item<double>(), 1e-3);
+  }
+}
+
 // Newton-Schulz iterations act on each singular value alone, so this takes them by an SVD, in fp64.
 at::Tensor muons_direction(const at::Tensor& momentum) {
   auto [u, s, v] = at::linalg_svd(momentum, /*full_matrices=*/false);

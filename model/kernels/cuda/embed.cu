@@ -1,4 +1,4 @@
-// Embedding + position + dropout.
+// Embedding + position + dropout, and picking rows of the embedding's gradient.
 
 #include "model/kernels/cuda/grid.cuh"
 
@@ -42,7 +42,25 @@ __global__ void __launch_bounds__(kThreads) embed_backward_kernel(const Embed op
   }
 }
 
+template <int N>
+__global__ void __launch_bounds__(kThreads) move_rows_kernel(const MoveRows op) {
+  const int64_t column = slab_column<N>();
+  if (column >= op.shape.width) return;
+  for_slab_rows(op.shape, [&](int64_t row) {
+    float* const in_table = op.table + op.order[row] * op.shape.width;
+    float* const packed = op.packed + row * op.shape.width;
+    store<float>(load<float, N>(op.unpacks ? packed : in_table, column),
+                 op.unpacks ? in_table : packed, column);
+  });
+}
+
 }  // namespace
+
+void move_rows(const MoveRows& op) {
+  with_packing(op.shape, [&]<class T, int N>(Packing<T, N>) {
+    launch<move_rows_kernel<N>>({slab_grid<N>(op.shape)}, op);
+  });
+}
 
 void embed_forward(const Embed& op) {
   with_packing(op.shape, [&]<class T, int N>(Packing<T, N>) {

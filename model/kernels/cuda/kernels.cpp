@@ -16,6 +16,7 @@ const Kernels& cuda_kernels() {
                            .top_tokens = top_tokens,
                            .column_sums = column_sums,
                            .totals = totals,
+                           .move_rows = move_rows,
                            .sum_of_squares = sum_of_squares,
                            .norm_and_count = norm_and_count,
                            .adam = adam,

@@ -13,6 +13,7 @@ inline constexpr int kWidestNorm = 4096;
 
 void embed_forward(const Embed& op);
 void embed_backward(const Embed& op);
+void move_rows(const MoveRows& op);
 void add_norm_forward(const AddNorm& op);
 void add_norm_backward(const AddNorm& op);
 void bias_activation_forward(const BiasActivation& op);
