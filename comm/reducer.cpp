@@ -14,8 +14,7 @@ Reducer::Reducer(Communicator& communicator, const Partition& partition, at::Ten
       wire_type_(config.wire == WireFormat::kBf16 ? at::kBFloat16 : at::kFloat) {
   const int64_t ranks = std::ssize(partition.shares());
   // A ring all-reduce cuts a bucket into a chunk for each rank, and these are then aligned.
-  const int64_t bucket_size = round_up(
-      static_cast<int64_t>(config.bucket_megabytes * (1 << 20) / sizeof(float)), 64 * ranks);
+  const int64_t bucket_size = round_up(config.bucket_floats(), 64 * ranks);
   for (int64_t end = gradients_.numel(); end > first && ranks > 1; end -= bucket_size) {
     buckets_.push_back({std::max(end - bucket_size, first), end});
   }

@@ -53,8 +53,10 @@ void Parameters::add_layers(const std::string& name, int64_t count, bool attends
     prefix = fmt::format("{}.layers.{}.feed_forward.", name, index);
     layer.feed_forward.inner = add_projections(prefix, {{"inner", config_.d_ff}}, d_model);
     add_sublayer_end(prefix, config_.d_ff, layer.feed_forward);
+    layer.end_offset = layout_.size();
   }
   if (config_.norm == NormPlace::kPre) stack.final_norm = add_gain_and_bias(name + ".final_norm");
+  stack.layers.back().end_offset = layout_.size();
 }
 
 void Parameters::add_sublayer_end(const std::string& prefix, int64_t input_width,

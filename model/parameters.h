@@ -34,6 +34,7 @@ struct FeedForward : Sublayer {
 
 struct Layer {
   int64_t first_offset;  // in the flat buffers
+  int64_t end_offset;    // with the stack's final norm, if this is its last layer
   SelfAttention self_attention;
   CrossAttention cross_attention;  // in the decoder only
   FeedForward feed_forward;

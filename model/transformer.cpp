@@ -38,8 +38,10 @@ Transformer::Transformer(const ModelConfig& config, int64_t vocabulary_size,
 
 Tensor Transformer::encode(const Sentences& source, const GradientsReady& ready) const {
   const Stack& encoder = parameters_.encoder;
+  need_weights(encoder.layers.front().first_offset);
   Tensor x = embed(encoder, source, source.spans.longest);
   for (const Layer& layer : encoder.layers) {
+    need_weights(layer.end_offset);
     x = announce_gradients(layer.first_offset, x, ready);
     x = self_attention(layer.self_attention, x, source, /*causal=*/false);
     x = feed_forward(layer.feed_forward, x, source);
@@ -53,6 +55,7 @@ Tensor Transformer::decode(const Sentences& target, const Tensor& memory, const 
   ops::Shared shared_memory(memory);  // every layer reads it
   Tensor x = embed(decoder, target, target.spans.longest);
   for (const Layer& layer : decoder.layers) {
+    need_weights(layer.end_offset);
     x = announce_gradients(layer.first_offset, x, ready);
     x = self_attention(layer.self_attention, x, target, /*causal=*/true);
     const ops::Projected keys_values =
@@ -199,6 +202,7 @@ Tensor Transformer::final_norm(const Stack& stack, const Tensor& x) const {
 // The decoder again, for one new token of each hypothesis.
 
 KvCache Transformer::start_decoding(const Sentences& source) const {
+  need_weights(parameters_.layout().size());
   ops::Shared memory(encode(source, {}));
   std::vector<Tensor> keys_values;
   keys_values.reserve(config_.decoder_layers);

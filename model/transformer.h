@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <utility>
 
 #include "core/config/config.h"
 #include "model/inputs.h"
@@ -17,6 +18,9 @@ namespace attend {
 // first call is as backward begins: the output projection has then added its share to the
 // embedding's.
 using GradientsReady = std::function<void(int64_t offset)>;
+
+// Called during forward, with rising offsets: the weights before `offset` are about to be read.
+using WeightsNeeded = std::function<void(int64_t offset)>;
 
 // The Transformer of "Attention Is All You Need". Activations are [tokens, d_model]: sentences lie
 // end to end, and only attention needs to know where one ends.
@@ -44,6 +48,14 @@ class Transformer {
   // Decoding, a token at a time. decode_step() gives the decoder's output for each hypothesis.
   KvCache start_decoding(const Sentences& source) const;
   at::Tensor decode_step(std::span<const Continuation> hypotheses, KvCache& cache) const;
+
+  // Sets who is told before weights are read, and returns who was until now.
+  WeightsNeeded on_weights_needed(WeightsNeeded hook) {
+    return std::exchange(weights_needed_, std::move(hook));
+  }
+  void need_weights(int64_t offset) const {
+    if (weights_needed_) weights_needed_(offset);
+  }
 
   // Puts the encodings of so many positions on the device, which a CUDA graph's capture cannot.
   void prepare_positions(int64_t positions) const;
@@ -90,6 +102,7 @@ class Transformer {
   kernels::Kernels kernels_;
   kernels::Heads heads_;
   Parameters parameters_;
+  WeightsNeeded weights_needed_;
   mutable Sinusoids sinusoids_;
   mutable Sinusoids rotations_;  // of a head's width
 };

@@ -21,6 +21,7 @@ add_library(attend_train STATIC
   optim/muon.cpp
   optim/per_tensor_optimizer.cpp
   optim/weight_decay.cpp
+  optim/weight_gather.cpp
   run/job.cpp
   run/lease.cpp
   run/metrics_log.cpp

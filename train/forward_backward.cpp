@@ -1,16 +1,20 @@
 #include "train/forward_backward.h"
 
+#include <c10/util/ScopeExit.h>
+
 #include <algorithm>
 
 namespace attend {
 
 ForwardBackward::ForwardBackward(Transformer& model, const Objective& objective, at::Tensor sums,
-                                 bool use_graphs, std::vector<int64_t> bucket_offsets)
+                                 bool use_graphs, std::vector<int64_t> bucket_offsets,
+                                 std::vector<int64_t> weight_offsets)
     : model_(model),
       objective_(objective),
       sums_(std::move(sums)),
       use_graphs_(use_graphs),
-      bucket_offsets_(std::move(bucket_offsets)) {}
+      bucket_offsets_(std::move(bucket_offsets)),
+      weight_offsets_(std::move(weight_offsets)) {}
 
 void ForwardBackward::run(const PackedBatch& batch, uint64_t dropout_key,
                           const GradientsReady& ready) {
@@ -74,11 +78,22 @@ ForwardBackward::Capture ForwardBackward::capture(const Inputs& inputs) {
     segments.back().ready_from = sent_from = offset;
     segments.push_back({gpu::Graph(memory_)});
   };
+  int64_t needed_until = 0;
+  const WeightsNeeded awaits = model_.on_weights_needed([&](int64_t offset) {
+    const auto is_new = [&](int64_t bucket) { return bucket >= needed_until && bucket < offset; };
+    if (needed_until > 0 && std::ranges::any_of(weight_offsets_, is_new)) {
+      segments.back().graph.end_capture();
+      segments.push_back({gpu::Graph(memory_)});
+    }
+    segments.back().needs_until = needed_until = std::max(needed_until, offset);
+  });
+  const auto restore = c10::make_scope_exit([&] { model_.on_weights_needed(awaits); });
   try {
     segments.push_back({gpu::Graph(memory_)});
     objective_.forward_backward(model_, inputs, sums_,
                                 bucket_offsets_.empty() ? nullptr : end_segment);
     segments.back().graph.end_capture();
+    segments.back().ready_from = 0;
   } catch (...) {
     // The last one first: CUDA lets no graph be destroyed while another is being captured.
     if (!segments.empty()) segments.pop_back();
@@ -89,8 +104,9 @@ ForwardBackward::Capture ForwardBackward::capture(const Inputs& inputs) {
 
 void ForwardBackward::replay(Capture& captured, const GradientsReady& ready) {
   for (Segment& segment : captured.segments) {
+    model_.need_weights(segment.needs_until);
     segment.graph.replay();
-    if (ready) ready(segment.ready_from);
+    if (ready && segment.ready_from) ready(*segment.ready_from);
   }
   ++replays_;
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -15,9 +16,10 @@ namespace attend {
 // finishes the step's hundreds of kernels faster than the host can launch them one by one.
 class ForwardBackward {
  public:
-  // `sums` are the objective's, which run() adds to. `bucket_offsets` are the GradientExchange's.
+  // `sums` are the objective's, which run() adds to. `bucket_offsets` are the GradientExchange's,
+  // and `weight_offsets` the WeightGather's.
   ForwardBackward(Transformer& model, const Objective& objective, at::Tensor sums, bool use_graphs,
-                  std::vector<int64_t> bucket_offsets);
+                  std::vector<int64_t> bucket_offsets, std::vector<int64_t> weight_offsets = {});
 
   // Adds to the gradients and to the sums.
   void run(const PackedBatch& batch, uint64_t dropout_key, const GradientsReady& ready);
@@ -27,11 +29,13 @@ class ForwardBackward {
   int64_t replays() const { return replays_; }
 
  private:
-  // A replay calls no hook, so backward is captured in segments, each of which completes a bucket.
-  // Collectives are started between them: ranks replay different graphs, so none may hold any.
+  // A replay calls no hook, so the pass is captured in segments, each of which needs a new bucket
+  // of weights or completes one of gradients. Collectives are awaited and started between them:
+  // ranks replay different graphs, so none may hold any.
   struct Segment {
     gpu::Graph graph;
-    int64_t ready_from = 0;
+    int64_t needs_until = 0;
+    std::optional<int64_t> ready_from;
   };
   struct Capture {
     Inputs inputs;  // on the GPU, where the graphs read them
@@ -48,6 +52,7 @@ class ForwardBackward {
   at::Tensor sums_;
   bool use_graphs_;
   std::vector<int64_t> bucket_offsets_;
+  std::vector<int64_t> weight_offsets_;
   gpu::GraphMemory memory_;   // shared, since the captures never run at once
   FixedShape first_shape_{};  // by which memory_ was measured
   std::map<FixedShape, Capture> captures_;

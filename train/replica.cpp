@@ -51,13 +51,15 @@ Replica::Replica(World& world, const Config& config, TrainingMethod method, int6
                   .whole_matrices = method_.optimizer->needs_whole_matrices()}),
       communicator_(make_communicator(world, config.comm.backend, device)),
       exchange_(*communicator_, partition_, *model_, config.comm),
-      optimizer_(*method_.optimizer, config.train, *model_, partition_, *communicator_),
+      gather_(*communicator_, partition_, model_->parameters(), config.comm),
+      optimizer_(*method_.optimizer, config.train, *model_, partition_, *communicator_, gather_),
       results_(at::zeros({std::ssize(method_.objective->sum_names()) + 1},
                          at::dtype(at::kDouble).device(device))),
       sums_(results_.slice(0, 0, -1)),
       gradient_norm_(results_[-1]),
-      forward_backward_(*model_, *method_.objective, sums_, fast_paths_.graphs,
-                        exchange_.offsets()) {
+      forward_backward_(*model_, *method_.objective, sums_, fast_paths_.graphs, exchange_.offsets(),
+                        gather_.bucket_offsets()) {
+  model_->on_weights_needed([this](int64_t offset) { gather_.await(offset); });
   if (device.is_cuda()) warm_up_collectives();
 }
 
@@ -83,6 +85,7 @@ PendingResult Replica::step(int64_t number, const RankBatch& batch, double learn
     release_graphs();  // a bucket's bf16 copy may need their memory
     model_->parameters().buffers().gradients[0].fill_(NAN);
   }
+  gather_.await();  // for a rank that has run no whole pass
   // Ranks may have started different numbers of buckets. All start the rest first, so that the
   // sums have the same place in every rank's order of collectives.
   exchange_.start_from(0);
@@ -99,9 +102,8 @@ PendingResult Replica::step(int64_t number, const RankBatch& batch, double learn
 void Replica::warm_up_collectives() {
   exchange_.finish();
   communicator_->all_reduce(sums_);
-  if (partition_.is_sharded()) {
-    communicator_->all_gather(model_->parameters().buffers().weights, partition_);
-  }
+  gather_.start();
+  gather_.await();
   timing::phases().take();  // so that this wait is not charged to the first step
 }
 
@@ -159,6 +161,7 @@ void Replica::resume(const std::filesystem::path& folder, const Manifest& manife
 }
 
 std::vector<Slot> Replica::state() const {
+  model_->need_weights(partition_.layout().size());
   std::vector<Slot> slots = optimizer_.state();
   slots.insert(slots.begin(),
                {kWeights, model_->parameters().buffers().weights, partition_.layout().all()});

@@ -48,6 +48,7 @@ class Replica {
   std::vector<Slot> state() const;
   int64_t applied_steps() const { return optimizer_.applied_steps(); }
 
+  // New weights may still be on their way. The model's passes wait for them, and so does state().
   const Transformer& model() const { return *model_; }
   const Partition& partition() const { return partition_; }
   Communicator& communicator() { return *communicator_; }
@@ -66,6 +67,7 @@ class Replica {
   Partition partition_;
   std::unique_ptr<Communicator> communicator_;
   GradientExchange exchange_;
+  WeightGather gather_;
   DistributedOptimizer optimizer_;
   // On the device, at a place that graphs can add to. The second and third are views of the first.
   at::Tensor results_;

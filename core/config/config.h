@@ -106,6 +106,10 @@ struct CommConfig {
   double bucket_megabytes = 25;
   WireFormat wire = WireFormat::kFp32;
   bool shard_optimizer = false;
+
+  int64_t bucket_floats() const {
+    return static_cast<int64_t>(bucket_megabytes * (1 << 20) / sizeof(float));
+  }
 };
 
 struct CheckpointConfig {

@@ -63,9 +63,10 @@ TEST(Replica, ANonFiniteStepOnOneRankIsSkippedByAllAndLeavesNoTrace) {
           EXPECT_FALSE(std::isfinite(replica.step(2, batch, 1e-3).get().gradient_norm));
         }
         EXPECT_TRUE(std::isfinite(replica.step(3, batch, 1e-3).get().gradient_norm));
+        const at::Tensor average = replica.state().back().values;  // waits for the weights
         EXPECT_TRUE(buffers.compute_weights.equal(
             buffers.weights.to(buffers.compute_weights.scalar_type())));
-        return at::cat({buffers.weights, replica.state().back().values});
+        return at::cat({buffers.weights, average});
       };
       EXPECT_TRUE(weights_after(true).equal(weights_after(false)));
     }

@@ -11,12 +11,13 @@ namespace attend {
 
 DistributedOptimizer::DistributedOptimizer(const Optimizer& optimizer, const TrainConfig& config,
                                            Transformer& model, const Partition& partition,
-                                           Communicator& communicator)
+                                           Communicator& communicator, WeightGather& gather)
     : optimizer_(optimizer),
       config_(config),
       model_(model),
       partition_(partition),
       communicator_(communicator),
+      gather_(gather),
       owned_{partition.layout(), partition.optimizer_range()} {
   const ops::FlatBuffers& buffers = model.parameters().buffers();
   owned_.weights = slice(buffers.weights, owned_.range);
@@ -56,22 +57,19 @@ void DistributedOptimizer::step(double learning_rate, double gradient_scale,
 }
 
 void DistributedOptimizer::swap_in_moving_average() {
+  gather_.await();
   at::Tensor& spare = owned_.gradients;  // all zero between steps
   spare.copy_(owned_.weights);
   owned_.weights.copy_(owned_.moving_average);
   owned_.moving_average.copy_(spare);
+  owned_.compute_weights.copy_(owned_.weights);
   share_weights();
 }
 
 // After this rank has changed its share of the weights, and used its share of the gradients.
 void DistributedOptimizer::share_weights() {
-  Parameters& parameters = model_.parameters();
-  if (partition_.is_sharded()) {
-    const timing::Scope wait(timing::phases(), timing::kWaitingForRanks);
-    communicator_.all_gather(parameters.buffers().weights, partition_);
-  }
-  parameters.refresh_compute_weights();
-  clear(parameters.buffers().gradients);
+  gather_.start();
+  clear(model_.parameters().buffers().gradients);
 }
 
 std::vector<Slot> DistributedOptimizer::state() const {

@@ -6,6 +6,7 @@
 #include "comm/communicator.h"
 #include "model/transformer.h"
 #include "train/optim/optimizer.h"
+#include "train/optim/weight_gather.h"
 
 namespace attend {
 
@@ -14,11 +15,13 @@ namespace attend {
 class DistributedOptimizer {
  public:
   DistributedOptimizer(const Optimizer& optimizer, const TrainConfig& config, Transformer& model,
-                       const Partition& partition, Communicator& communicator);
+                       const Partition& partition, Communicator& communicator,
+                       WeightGather& gather);
 
   // Updates the weights from the summed gradients times `gradient_scale`, and clears the gradients.
   // Writes the norm of the scaled gradients to `gradient_norm`, an fp64 scalar on the device. It is
   // the same on every rank, and if it is not finite they all skip the step.
+  // If sharded, the other ranks' new weights are left on their way, in the WeightGather.
   void step(double learning_rate, double gradient_scale, at::Tensor& gradient_norm);
 
   // Exchanges the weights and their moving average. A second call undoes it, to the bit.
@@ -37,6 +40,7 @@ class DistributedOptimizer {
   Transformer& model_;
   const Partition& partition_;
   Communicator& communicator_;
+  WeightGather& gather_;
   OwnedParameters owned_;
   at::Tensor applied_steps_;
   at::Tensor squared_norm_;
