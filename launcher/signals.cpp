@@ -22,14 +22,17 @@ void announce_termination() {
               activity::now().describe());
 }
 
-const std::vector<int>& stop_signals() {
-  static const std::vector<int> signals = [] {
-    struct sigaction hangup = {};
-    sigaction(SIGHUP, nullptr, &hangup);
-    std::vector<int> found{SIGUSR1, SIGTERM, SIGINT};
-    if (hangup.sa_handler != SIG_IGN) found.push_back(SIGHUP);
-    return found;
-  }();
+// UCX takes SIGHUP for itself as it is loaded, so what nohup has set must be read before that.
+bool ignores_hangup = false;
+[[gnu::used, gnu::section(".preinit_array")]] void (*const kReadHangupAction)() = [] {
+  struct sigaction action = {};
+  sigaction(SIGHUP, nullptr, &action);
+  ignores_hangup = action.sa_handler == SIG_IGN;
+};
+
+std::vector<int> stop_signals() {
+  std::vector<int> signals{SIGUSR1, SIGTERM, SIGINT};
+  if (!ignores_hangup) signals.push_back(SIGHUP);
   return signals;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <csignal>
 #include <cstring>
 
 #include "core/base/files.h"
@@ -106,6 +107,7 @@ std::string sweep_table(const Json& rows) {
 
 // A run that fails does not hold up the others, but one that is stopped does.
 int train_all(const std::vector<Variation>& variations, const SweepArguments& arguments) {
+  std::signal(SIGPIPE, SIG_IGN);  // as the runs do
   int worst = kDone;
   for (size_t i = 0; i < variations.size(); ++i) {
     if (is_done(variations[i], folder_of(variations[i], arguments))) continue;
