@@ -1,7 +1,6 @@
 #include "core/device/precision.h"
 
 #include <ATen/Context.h>
-#include <ATen/cpu/Utils.h>
 
 #include <cstdlib>
 
@@ -10,8 +9,13 @@
 
 namespace attend {
 
+// LibTorch has no call for this that both 2.10 and 2.11 know.
 bool cpu_has_bf16() {
-  return at::hasMKLDNN() && at::cpu::is_avx512_bf16_supported();
+#ifdef __x86_64__
+  return at::hasMKLDNN() && __builtin_cpu_supports("avx512bf16") != 0;
+#else
+  return false;
+#endif
 }
 
 bool uses_cpu_bf16_gemm(const TrainConfig& config, at::Device device) {
