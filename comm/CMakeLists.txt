@@ -2,8 +2,10 @@ add_library(attend_comm STATIC
   communicator.cpp
   mpi_communicator.cpp
   mpi_group.cpp
+  network.cpp
   partition.cpp
   reducer.cpp
+  traffic.cpp
   watchdog.cpp
   world.cpp)
 target_link_libraries(attend_comm PUBLIC attend_device PRIVATE MPI::MPI_CXX)

@@ -1,3 +1,4 @@
+#include "comm/network.h"
 #include "core/config/config_file.h"
 #include "core/device/precision.h"
 #include "launcher/binding.h"
@@ -12,6 +13,15 @@
 
 namespace attend {
 namespace {
+
+std::string examine_link(World& world, const Config& config, int64_t vocabulary_size,
+                         at::Device device) {
+  const auto communicator = make_communicator(world, config.comm.backend, device);
+  const auto network = check_network(world, *communicator, config.comm.backend, device);
+  const int64_t parameters = Parameters(config.model, vocabulary_size).layout().parameters();
+  return fmt::format("{}\n{}\n", network.value_or("One host needs no network"),
+                     measure_link(world, *communicator, config, parameters, device));
+}
 
 // The checks of the run folder, as far as they go without loading a checkpoint.
 std::string examine_folder(World& world, const Job& job) {
@@ -44,9 +54,7 @@ ExitStatus examine(World& world, TrainRequest request) {
 
   const int64_t vocabulary_size = job ? job->data.vocabulary().size() : kPiecesByDefault;
   std::string report = describe_ranks(world, device) + "\n";
-  report += measure_link(world, *make_communicator(world, config.comm.backend, device), config,
-                         Parameters(config.model, vocabulary_size).layout().parameters(), device) +
-            "\n";
+  report += examine_link(world, config, vocabulary_size, device);
   if (job) report += examine_folder(world, *job);
 
   report += fmt::format("Fast paths against their references, in {}:\n", name_of(dtype));
