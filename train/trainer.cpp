@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "checkpoint/run_checkpoints.h"
+#include "comm/network.h"
 #include "core/base/activity.h"
 #include "core/base/log.h"
 #include "core/base/random.h"
@@ -139,6 +140,10 @@ void Trainer::prepare() {
   }
   for (const std::string& doubt : doubts_about_plan(config_.train, length_)) log::warn("{}", doubt);
   log::info("{}", describe_ranks(world_, model.device()));
+  if (const auto network =
+          check_network(world_, replica_.communicator(), config_.comm.backend, model.device())) {
+    log::info("{}", *network);
+  }
   log::info("{}",
             measure_link(world_, replica_.communicator(), config_, parameters, model.device()));
   std::optional<StoredModel> resumed = restore();
