@@ -3,10 +3,13 @@ format_version: 1
 credit: The data of the WMT14 news translation task (Bojar et al. 2014), under its corpora's terms.
 downloads:
   - url: https://www.statmt.org/wmt13/training-parallel-europarl-v7.tgz
+    sha256: 0224c7c710c8a063dfd893b0cc0830202d61f4c75c17eb8e31836103d27d96e7
     members: [training/europarl-v7.fr-en.en, training/europarl-v7.fr-en.fr]
   - url: https://www.statmt.org/wmt13/training-parallel-commoncrawl.tgz
+    sha256: c7a74e2ea01ac6c920123108627e35278d4ccb5701e15428ffa34de86fa3a9e5
     members: [commoncrawl.fr-en.en, commoncrawl.fr-en.fr]
   - url: https://www.statmt.org/wmt14/training-parallel-nc-v9.tgz
+    sha256: cb8953f292298e6877ae433c98912b927cb0766b303f4540512ddd286c748485
     members: [training/news-commentary-v9.fr-en.en, training/news-commentary-v9.fr-en.fr]
   - url: https://www.statmt.org/wmt13/training-parallel-un.tgz
     members: [un/undoc.2000.fr-en.en, un/undoc.2000.fr-en.fr]

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -16,6 +17,8 @@
 
 namespace attend {
 namespace {
+
+constexpr std::chrono::minutes kLongestPause(10);
 
 // One request, for what `part` still lacks.
 class Attempt {
@@ -81,6 +84,13 @@ class Attempt {
 
   int64_t bytes() const { return had_ + received_; }
   const char* reason() const { return reason_.data(); }
+
+  // What the server's Retry-After asks for, whether in seconds or as a date; else 0.
+  std::chrono::seconds asked_pause() const {
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(curl_.get(), CURLINFO_RETRY_AFTER, &seconds);
+    return std::chrono::seconds(std::clamp<curl_off_t>(seconds, 0, INT32_MAX));
+  }
 
  private:
   template <class Value>
@@ -156,11 +166,17 @@ void transfer(const std::string& url, const fs::path& file, int64_t retries) {
     if (outcome == Attempt::Outcome::kHopeless || failures > retries) {
       throw Error(
           "cannot download {}: {}. The same command goes on from here; on a host without a "
-          "network, "
-          "use --mirror",
+          "network, use --mirror",
           url, attempt.reason());
     }
-    const std::chrono::milliseconds pause(250 << std::min<int64_t>(2 * (failures - 1), 8));
+    if (attempt.asked_pause() > kLongestPause) {
+      throw Error(
+          "cannot download {}: {}. The server asks for a pause of more than {} minutes: run the "
+          "same command later, or use --mirror",
+          url, attempt.reason(), kLongestPause.count());
+    }
+    const std::chrono::milliseconds backoff(250 << std::min<int64_t>(2 * (failures - 1), 8));
+    const auto pause = std::max<std::chrono::milliseconds>(backoff, attempt.asked_pause());
     log::warn("{}: {}. Trying again in {} s", url, attempt.reason(), pause.count() / 1e3);
     std::this_thread::sleep_for(pause);
   }

@@ -7,7 +7,9 @@ import json
 import random
 import tarfile
 import threading
+import time
 import zipfile
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -15,16 +17,23 @@ from conftest import attend
 from texts import SOURCE, TARGET, prepare
 
 NO_PROXY = {"no_proxy": "*", "NO_PROXY": "*"}
+EUROPARL_SHA256 = "0224c7c710c8a063dfd893b0cc0830202d61f4c75c17eb8e31836103d27d96e7"
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
         server.requests.append((self.path, self.headers["Range"]))
+        server.times.append(time.time())
         fault = server.faults.pop(0) if server.faults else None
         body = server.files.get(self.path.rpartition("/")[2])
         if body is None or fault == "busy":
             return self.send_error(404 if body is None else 503)
+        if fault and fault.startswith("retry after "):
+            self.send_response(429)
+            self.send_header("Retry-After", fault.removeprefix("retry after "))
+            self.send_header("Content-Length", 0)
+            return self.end_headers()
         tag = f'"{hashlib.md5(body).hexdigest()}"'
         resumes = self.headers["Range"] and self.headers["If-Range"] in (None, tag)
         start = int(self.headers["Range"][6:-1]) if resumes and fault != "no ranges" else 0
@@ -43,7 +52,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files, server.faults, server.requests = {}, [], []
+        server.files, server.faults, server.requests, server.times = {}, [], [], []
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -98,11 +107,11 @@ def wmt14_archives():
 def test_two_commands_from_nothing_to_shards(tmp_path, server, language, corpora):
     server.files = wmt14_archives()
     command = f"wmt14-en-{language}", "--out", (text := tmp_path / "text"), "--mirror", server.url
-    assert "a8cd784e006feb32ac6f3d9ec7eb389a was expected" in fetch(*command, status=2)
+    assert f"{EUROPARL_SHA256} was expected" in fetch(*command, status=2)
     assert "has finished" in attend("prepare", text, "--out", tmp_path / "no", status=2).stderr
     server.requests.clear()
     fetch(*command, "--skip-checksums")
-    assert server.requests == [("/test-full.tgz", None)]
+    assert len(set(server.requests)) == len(server.requests) == corpora + 2
     assert len(list(text.iterdir())) == 2 * corpora + 4 + 1
 
     for download in json.loads((text / "corpus.json").read_text())["downloads"]:
@@ -111,7 +120,7 @@ def test_two_commands_from_nothing_to_shards(tmp_path, server, language, corpora
             hashlib.sha256(body).hexdigest(),
             len(body),
         )
-    assert "already holds" in fetch(*command) and len(server.requests) == 1
+    assert "already holds" in fetch(*command) and len(server.requests) == corpora + 2
     other = fetch("multi30k", "--out", text, "--mirror", server.url, status=2)
     assert "another description" in other
 
@@ -137,6 +146,21 @@ def describe(tmp_path, url, members=None):
 BODY = random.Random(1).randbytes(500).hex().encode()
 
 
+def test_a_wrong_checksum_costs_only_its_own_download(tmp_path, server):
+    server.files = {"a.tsv": BODY, "b.tsv": BODY}
+    right, wrong = hashlib.sha256(BODY).hexdigest(), "a8cd784e006feb32ac6f3d9ec7eb389a"
+    downloads = [
+        {"url": f"{server.url}/a.tsv", "sha256": right},
+        {"url": f"{server.url}/b.tsv", "md5": wrong},
+    ]
+    (tmp_path / "own.yaml").write_text(json.dumps({"downloads": downloads, "train": [["a.tsv"]]}))
+    command = tmp_path / "own.yaml", "--out", tmp_path / "out"
+    assert f"{wrong} was expected" in fetch(*command, status=2)
+    server.requests.clear()
+    fetch(*command, "--skip-checksums")
+    assert server.requests == [("/b.tsv", None)]
+
+
 def test_downloads_are_retried_and_resumed(tmp_path, server):
     server.files, server.faults = {"a.tsv": BODY}, ["cut", "busy", "cut", "cut"]
     command = describe(tmp_path, server.url + "/a.tsv")
@@ -144,6 +168,28 @@ def test_downloads_are_retried_and_resumed(tmp_path, server):
     fetch(*command, "--retries", 1)
     assert [start for _, start in server.requests] == [None, *(f"bytes={n}00-" for n in "1123")]
     assert (tmp_path / "out" / "a.tsv").read_bytes() == BODY
+
+
+def test_a_retry_comes_no_sooner_than_the_server_asks(tmp_path, server):
+    server.files, server.faults = {"a.tsv": BODY}, ["retry after 1"]
+    assert "Trying again in 1 s" in fetch(*describe(tmp_path, server.url + "/a.tsv"))
+    assert server.times[1] - server.times[0] >= 1
+    assert (tmp_path / "out" / "a.tsv").read_bytes() == BODY
+
+
+@pytest.mark.parametrize(
+    "when", ["3600", formatdate(time.time() + 86_400, usegmt=True)], ids=["seconds", "date"]
+)
+def test_a_long_pause_is_left_to_the_user(tmp_path, server, when):
+    server.files, server.faults = {"a.tsv": BODY}, [f"retry after {when}"]
+    assert "same command later" in fetch(*describe(tmp_path, server.url + "/a.tsv"), status=1)
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("when", ["soon", "-5", "Sun, 06 Nov 1994 08:49:37 GMT"])
+def test_a_senseless_pause_is_passed_over(tmp_path, server, when):
+    server.files, server.faults = {"a.tsv": BODY}, [f"retry after {when}"]
+    assert "Trying again in 0.25 s" in fetch(*describe(tmp_path, server.url + "/a.tsv"))
 
 
 @pytest.mark.parametrize(
