@@ -33,8 +33,8 @@ HWY_INLINE void consistency_row(const Consistency& op, int32_t target, float* lo
     other_totals = other_totals + other_weight;
     weighted = hn::MulAdd(weight, x - y, weighted);
   });
-  const float total = sum_of(totals);
-  const float other_total = sum_of(other_totals);
+  const float total = total_unless_nan(totals, sum_of(weighted));
+  const float other_total = total_unless_nan(other_totals, sum_of(weighted));
   const float mean_difference = sum_of(weighted) / total;
   const float log_total = top + std::log(total);
   losses[2] = mean_difference + std::log(other_total / total);

@@ -22,7 +22,7 @@ HWY_INLINE void cross_entropy_row(const CrossEntropy& op, int32_t target, float*
     at.store(weight, logits);
     totals = totals + weight;
   });
-  const float total = sum_of(totals);
+  const float total = total_unless_nan(totals, sum_of(logit_sums));
   const float log_total = top + std::log(total);
   // The shares add up to 1, so the loss is log_total less their mean of the logits.
   losses[0] =

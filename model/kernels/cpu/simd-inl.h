@@ -89,9 +89,16 @@ HWY_INLINE void transpose_four(const float* from, int64_t from_stride, int64_t c
   hn::StoreU(hn::InterleaveUpper(kFloats, ac_high, bd_high), kFloats, to + 3 * to_stride);
 }
 
-// e^x for x <= 0, to a relative 7e-6. It gives 0 rather than a slow subnormal number.
+// e^x for x <= 0, to a relative 7e-6. It gives 0 rather than a slow subnormal number, and also
+// for a NaN.
 HWY_INLINE Vector exp_of_negative(Vector x) {
   return hn::FastExpMinusOrZero(kFloats, x);
+}
+
+// The sum of such exponentials, or NaN if `witness` is. Without it, whether a NaN among the logits
+// spoiled their softmax would depend on its lane, and on what the processor's maximum makes of it.
+HWY_INLINE float total_unless_nan(Vector totals, float witness) {
+  return std::isnan(witness) ? witness : sum_of(totals);
 }
 
 // Turns row[0 .. width) into its softmax.
