@@ -42,6 +42,11 @@ include(EmbedYaml)
 
 # Designated initializers leave out the fields that should be zero.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
+# Arm always has fused multiply-add, and with it the compiler would round the data plan's and the
+# schedule's arithmetic otherwise than on x86-64. The kernels ask for it by name.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 # One target a folder, lowest layer first.

@@ -8,8 +8,8 @@ fail() {
   exit "$1"
 }
 
-# Prints what the environment NAME holds.
-env_spec() {
+# Prints what the environment NAME holds on x86-64.
+x86_spec() {
   case $1 in
     cuda13) cat "$root/env/cuda.yml" ;;
     cuda12) sed -e 's/=13\.0$/=12.9/' -e 's/cuda130/cuda129/' "$root/env/cuda.yml" ;;
@@ -19,10 +19,33 @@ env_spec() {
   esac
 }
 
+# The same on this machine. For Arm, LibTorch is built on a generic BLAS in the place of MKL.
+env_spec() {
+  local machine
+  machine=$(uname -m)
+  case $machine in
+    x86_64) x86_spec "$1" ;;
+    aarch64) x86_spec "$1" | sed 's/_mkl\*$/_generic*/' ;;
+    *) fail 1 "attend builds on x86_64 and aarch64, and this machine is $machine" ;;
+  esac
+}
+
+# A cluster may share one folder between x86 login nodes and Arm compute nodes.
+check_env_is_for_this_machine() {
+  local machine compiler
+  machine=$(uname -m)
+  for compiler in "$envs/$1"/bin/*-conda-linux-gnu-gcc; do
+    [[ ! -e $compiler || ${compiler##*/} == "$machine"-* ]] ||
+      fail 1 "$envs/$1 is for another kind of processor than this $machine: build on the kind of \
+node that will run attend, and keep a checkout for each kind"
+  done
+}
+
 # install_env NAME: creates that environment, and again whenever its list changes.
 install_env() {
-  local prefix=$envs/$1 spec=$envs/$1.yml tool
-  env_spec "$1" | cmp -s - "$prefix/.installed.yml" && return
+  local prefix=$envs/$1 spec=$envs/$1.yml wanted tool
+  wanted=$(env_spec "$1") || exit
+  cmp -s - "$prefix/.installed.yml" <<<"$wanted" && return
   tool=$(type -P micromamba || type -P mamba || type -P conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
   [[ -n $tool ]] || fail 1 "attend installs its compiler and libraries with micromamba, mamba or \
 conda, and found none. micromamba is one file and needs no root: get it as \
@@ -31,7 +54,7 @@ this again."
   echo "Installing the $1 environment into $prefix" >&2
   rm -rf "$prefix"
   mkdir -p "$envs"
-  env_spec "$1" >"$spec"
+  echo "$wanted" >"$spec"
   # micromamba would keep its downloads, 25 GB with CUDA, in the home folder, whose quota is small
   # on a cluster. It also aborts if its folder there was emptied to make room.
   [[ $tool != */micromamba ]] || local -x MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$envs/mamba}

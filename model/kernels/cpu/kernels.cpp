@@ -15,10 +15,11 @@
 #include "model/kernels/cpu/bf16_tile.h"
 #include "model/kernels/cpu/threads.h"
 
-// Left out: sets that add nothing for fp32, and those whose vectors cannot be put in arrays.
-#define HWY_DISABLED_TARGETS                                                                       \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | \
-   HWY_RVV)
+// Left out: sets that add nothing for fp32, and those whose vectors cannot be put in arrays. So Arm
+// runs plain NEON, whose vectors are as wide as SVE's on Grace.
+#define HWY_DISABLED_TARGETS                                                                    \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_NEON | \
+   HWY_NEON_BF16 | HWY_ALL_SVE | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/kernels/cpu/kernels.cpp"
 // clang-format off
