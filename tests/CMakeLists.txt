@@ -40,6 +40,11 @@ attend_test(gpu attend_train 1 gpu_test.cpp)
 add_test(NAME gpu_on_two_ranks COMMAND ${mpirun} 2 $<TARGET_FILE:gpu_test> --gtest_brief=1 --gtest_color=no)
 set_tests_properties(gpu gpu_on_two_ranks PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests")
 
+# tests/system/test_arm.py compares its results with those of a cross build.
+add_executable(run_kernels arm/run_kernels.cpp)
+target_link_libraries(run_kernels PRIVATE attend_model)
+target_compile_options(run_kernels PRIVATE -O0)
+
 add_subdirectory(fuzz)
 
 add_library(faults MODULE faults/faults.cpp)
