@@ -59,6 +59,7 @@ def test_a_run_warns_of_tcp_beside_infiniband_that_others_use(tmp_path, data):
     add_port(tmp_path, "n1", "mlx5_0", link="Ethernet", rate=25)
     add_port(tmp_path, "n1", "mlx5_2", state="1: DOWN", rate=400)
     add_port(tmp_path, "n2", "mlx5_1")
+    write(tmp_path / "hosts/n1/net/fabric", {"speed": 200_000})  # as IP over that port has
     with busy(add_port(tmp_path, "n1", "mlx5_1")):
         run = "--data", data, "--out", "run", *SMALL, "train.steps=1"
         output = on_two_hosts(tmp_path, "train", "tiny", *run)
