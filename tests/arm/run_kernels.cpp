@@ -23,6 +23,7 @@ constexpr Dropout kDropout{kRngState, /*site=*/3, /*threshold=*/1U << 30, /*scal
 // The buffers of one call or a few. All are written out in the end, so a stray store shows too.
 class Case {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): both builds need the same numbers
   explicit Case(std::filesystem::path stem) : stem_(std::move(stem)) {}
   Case(const Case&) = delete;
   Case& operator=(const Case&) = delete;
@@ -53,7 +54,7 @@ class Case {
 
  private:
   std::filesystem::path stem_;
-  std::mt19937 bits_;  // NOLINT(bugprone-random-generator-seed): both builds need the same numbers
+  std::mt19937 bits_;
   std::deque<std::pair<std::string, std::vector<float>>> buffers_;
   std::deque<std::vector<int32_t>> integers_;
   std::vector<float> scratch_;
