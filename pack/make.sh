@@ -42,7 +42,7 @@ cp "$root/pack/check.sh" "$root/LICENSE" "$pack"
 LD_LIBRARY_PATH=$wheel_libraries$ATTEND_PREFIX/lib ldd "$pack"/bin/* |
   awk -v prefix="$ATTEND_PREFIX/" '$2 == "=>" && index($3, prefix) == 1 { print $1 }' | sort -u |
   while read -r library; do cp -L "$ATTEND_PREFIX/lib/$library" "$pack/lib"; done
-x86_64-conda-linux-gnu-strip --strip-unneeded "$pack"/bin/{attend,attend-demo-corpus,gpu_test} \
+"$(uname -m)-conda-linux-gnu-strip" --strip-unneeded "$pack"/bin/{attend,attend-demo-corpus,gpu_test} \
   "$pack"/lib/lib{stdc++,gcc_s}.so*
 
 tar -C "$build" -cf - attend-gpu-pack | xz -T0 >"$archive"

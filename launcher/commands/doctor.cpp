@@ -9,6 +9,7 @@
 #include "model/slow_paths.h"
 #include "train/attention_choice.h"
 #include "train/fast_paths.h"
+#include "train/model_size.h"
 #include "train/run/preflight.h"
 
 namespace attend {
@@ -53,6 +54,7 @@ ExitStatus examine(World& world, TrainRequest request) {
   check_one_rank_a_gpu(world, config, device);
 
   const int64_t vocabulary_size = job ? job->data.vocabulary().size() : kPiecesByDefault;
+  check_model_fits(world, config, *method_for(config.train).optimizer, vocabulary_size, device);
   std::string report = describe_ranks(world, device) + "\n";
   report += examine_link(world, config, vocabulary_size, device);
   if (job) report += examine_folder(world, *job);

@@ -35,6 +35,18 @@ class Gpu : public testing::Test {
     set_math_mode({});  // an earlier test may have left another
   }
 
+  // Every rank draws all micro-batches, as it must know their tokens, and keeps its own two.
+  static RankBatch dealt_batch(Random& random) {
+    RankBatch batch{.global_tokens = {200, 200}, .holds_token = std::vector<bool>(300)};
+    for (int part = 0; part < 2 * world().size(); ++part) {
+      const PackedBatch pairs = random_batch(random, 9, 20, 300);
+      for (const TokenId token : pairs.source.tokens) batch.holds_token[token] = true;
+      for (const TokenId token : pairs.target.tokens) batch.holds_token[token] = true;
+      if (part / 2 == world().rank()) batch.micro_batches.push_back(pairs);
+    }
+    return batch;
+  }
+
   // The loss and the gradient's norm of some steps of two micro-batches each.
   static at::Tensor train(const Config& config, at::Device on,
                           const std::optional<TrainingMethod>& method = {},
@@ -42,11 +54,10 @@ class Gpu : public testing::Test {
     set_math_mode(config.train);
     Replica replica(world(), config, method.value_or(method_for(config.train)), 300, on);
     replica.initialize();
-    Random random(world().rank());
+    Random random(0);
     const at::Tensor results = at::zeros({12, 3}, at::kDouble);
     for (int64_t step = 1; step <= results.size(0); ++step) {
-      const RankBatch batch{{random_batch(random, 9, 20, 300), random_batch(random, 9, 20, 300)},
-                            {200, 200}};
+      const RankBatch batch = dealt_batch(random);
       const StepResult result = replica.step(step, batch, rate_a_step * step).get();
       results[step - 1][0].fill_(result.sums[0].value);
       results[step - 1][1].fill_(result.sums[1].value);
