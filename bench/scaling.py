@@ -24,7 +24,8 @@ class Model:
     token_ms: float
     all_reduce_ms: float  # of all gradients, as `attend doctor` prints it
     measured_ranks: int
-    embedding_share: float  # of the parameters; its gradient is complete last
+    embedding_share: float  # of the parameters, and so of the work, which is the loss's
+    late_share: float  # of the gradients: the last bucket, and the embedding's looked-up rows
     micro_batch_tokens: int
     latency_ms: float = 0  # of all buckets together, for each doubling of the ranks
 
@@ -38,7 +39,7 @@ class Model:
         # Buckets overlap the layers' backward, which is two thirds of the layers' work.
         last_micro_batch = self.token_ms * min(tokens / ranks, self.micro_batch_tokens)
         overlap = last_micro_batch * (1 - self.embedding_share) * 2 / 3
-        return compute + max(exchange * self.embedding_share, exchange - overlap)
+        return compute + max(exchange * self.late_share, exchange - overlap)
 
     def efficiency(self, ranks: int, tokens: float) -> float:
         return self.step_ms(1, tokens) / (ranks * self.step_ms(ranks, tokens))
@@ -56,60 +57,65 @@ def predict(model: Model) -> None:
         print(f"{ranks:6}{row}{next(enough, math.inf):11,}")
 
 
-def check(work: Path) -> None:
+LINKS = "10gbit", "1gbit", "300mbit"
+TOKENS = 1800  # a step of tiny
+
+
+def srun(ranks: int, *arguments: object) -> str:
+    command = "srun", f"--nodes={ranks}", "--mpi=pmix", "attend", *arguments, "train.threads=1"
+    return run(*command).stdout
+
+
+def step_ms(data: Path, ranks: int, tokens: int, *settings: str) -> float:
+    out = Path(tempfile.mkdtemp(dir=data.parent))
+    settings += f"train.batch_tokens={tokens}", "train.steps=16", "train.log_every=1"
+    srun(ranks, "train", "tiny", "--data", data, "--out", out, "train.valid_every=0", *settings)
+    lines = reports(out)[2:]
+    return float(
+        statistics.median(1e3 * line["target_tokens"] / line["tokens_per_second"] for line in lines)
+    )
+
+
+def measure_round(data: Path) -> dict[str, float]:
+    """Milliseconds, by name."""
+    found = {"half": step_ms(data, 1, TOKENS // 2), "whole": step_ms(data, 1, TOKENS)}
+    for link in LINKS:
+        for node in "n1", "n2":
+            shaping = "tbf", "rate", link, "burst", "256kb", "latency", "1s"
+            run("tc", "qdisc", "replace", "dev", f"fabric-{node}", "root", *shaping)
+        doctor = srun(2, "doctor", "tiny", "--data", data, "--out", data.parent / "doctor")
+        found[f"all-reduce {link}"] = float(re.findall(r"about (\S+) ms", doctor)[0])
+        found[link] = step_ms(data, 2, TOKENS)
+        if link != LINKS[-1]:
+            found[f"bf16 {link}"] = step_ms(data, 2, TOKENS, "comm.wire=bf16")
+    return found
+
+
+def check(work: Path, rounds: int) -> None:
     prepare_multi30k(work / "data")
-
-    def srun(ranks: int, *arguments: object) -> str:
-        return run(
-            "srun", f"--nodes={ranks}", "--mpi=pmix", "attend", *arguments, "train.threads=1"
-        ).stdout
-
-    def measure_ms(ranks: int, tokens: int) -> float:
-        out = Path(tempfile.mkdtemp(dir=work))
-        settings = [
-            f"train.batch_tokens={tokens}",
-            "train.steps=12",
-            "train.log_every=1",
-            "train.valid_every=0",
-        ]
-        srun(ranks, "train", "tiny", "--data", work / "data", "--out", out, *settings)
-        return float(
-            statistics.median(1e3 * tokens / line["tokens_per_second"] for line in reports(out)[2:])
-        )
-
-    small, large = measure_ms(1, 450), measure_ms(1, 1800)
-    token_ms = (large - small) / (1800 - 450)
-    print(f"one rank: {small:.0f} ms at 450 tokens, {large:.0f} ms at 1,800")
-    print(f"{'link':>10}{'all-reduce ms':>15}{'predicted ms':>14}{'measured ms':>13}")
-    for rate in "10gbit", "1gbit", "300mbit":
-        for link in "fabric-n1", "fabric-n2":
-            run(
-                "tc",
-                "qdisc",
-                "replace",
-                "dev",
-                link,
-                "root",
-                "tbf",
-                "rate",
-                rate,
-                "burst",
-                "256kb",
-                "latency",
-                "1s",
-            )
-        doctor = srun(2, "doctor", "tiny", "--data", work / "data", "--out", work / "doctor")
-        all_reduce_ms = float(re.findall(r"about (\S+) ms", doctor)[0])
+    results = [measure_round(work / "data") for _ in range(rounds)]
+    ms = {name: statistics.median(one[name] for one in results) for name in results[0]}
+    token_ms = (ms["whole"] - ms["half"]) / (TOKENS / 2)
+    print(f"one rank: {ms['half']:.0f} ms at {TOKENS // 2} tokens, {ms['whole']:.0f} at {TOKENS}")
+    print(f"{'link':>10}{'all-reduce ms':>15}{'predicted ms':>14}{'measured ms':>13}{'error':>7}")
+    for link in LINKS:
+        exchange = ms[f"all-reduce {link}"]
         model = Model(
-            small - 450 * token_ms,
+            ms["whole"] - TOKENS * token_ms,
             token_ms,
-            all_reduce_ms,
-            2,
+            exchange,
+            measured_ranks=2,
             embedding_share=0.44,
+            late_share=0.17,
             micro_batch_tokens=2048,
         )
-        predicted, measured = model.step_ms(2, 1800), measure_ms(2, 1800)
-        print(f"{rate:>10}{all_reduce_ms:15.0f}{predicted:14.0f}{measured:13.0f}")
+        predicted = model.step_ms(2, TOKENS)
+        error = predicted / ms[link] - 1
+        print(f"{link:>10}{exchange:15.0f}{predicted:14.0f}{ms[link]:13.0f}{error:+7.0%}")
+    for name, wire in ("fp32", ""), ("bf16", "bf16 "):
+        ratios = sorted(one[f"{wire}1gbit"] / one[f"{wire}10gbit"] for one in results)
+        spread = f"{statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+        print(f"a step at 1 Gbit/s over one at 10, with comm.wire={name}: {spread}")
 
 
 def main() -> None:
@@ -117,7 +123,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("check")
+    commands.add_parser("check").add_argument("--rounds", type=int, default=3)
     figures = commands.add_parser("predict")
     figures.add_argument(
         "--step-ms",
@@ -134,6 +140,12 @@ def main() -> None:
     )
     figures.add_argument("--measured-ranks", type=int, required=True, help="of that attend doctor")
     figures.add_argument("--embedding-share", type=float, default=0.3, help="base: 0.3; big: 0.18")
+    figures.add_argument(
+        "--late-share",
+        type=float,
+        default=0.3,
+        help="of the gradients, sent after backward: the last bucket and the looked-up rows",
+    )
     figures.add_argument("--micro-batch-tokens", type=int, default=32768, help="from the log")
     figures.add_argument(
         "--latency-ms", type=float, default=0.2, help="added by each doubling of the ranks"
@@ -141,7 +153,7 @@ def main() -> None:
     given = parser.parse_args()
     if given.command == "check":
         with tempfile.TemporaryDirectory() as folder:
-            check(Path(folder))
+            check(Path(folder), given.rounds)
         return
     small, large = given.step_ms
     token_ms = (large - small) / (25_000 - 3125)
@@ -152,6 +164,7 @@ def main() -> None:
             given.all_reduce_ms,
             given.measured_ranks,
             given.embedding_share,
+            given.late_share,
             given.micro_batch_tokens,
             given.latency_ms,
         )
