@@ -93,7 +93,8 @@ def test_kills_change_nothing(data, tmp_path):
     kills, generator = int(os.environ.get("ATTEND_KILLS", 10)), random.Random(1)
     run = tmp_path / "run"
     endless = [*STATEFUL, "train.steps=10000000", "--max-restarts", str(kills)]
-    slow = fault("slow-disk", -1, seconds=0.03)
+    # mpirun would wait for a second before it kills the other rank.
+    slow = fault("slow-disk", -1, seconds=0.03) | {"PRTE_MCA_odls_base_sigkill_timeout": "0"}
     with training(data, run, *endless, ranks=RANKS, env=slow) as process, process.log.open() as log:
         attempts, newest = Attempts(log), []
         for kill in range(kills):
