@@ -23,9 +23,9 @@ TEST(CpuKernels, MatchTheirReferences) {
 TEST(CpuKernels, CoverEveryOp) {
   const Trial trial = random_trial(0, at::kCPU, at::kFloat);
   for (const OpCheck& check : all_op_checks()) {
-    EXPECT_EQ(check.is_fused(kernels::cpu_kernels(), trial),
-              check.name != "library_attention" && check.name != "relu_in_gemm")
-        << check.name;
+    const bool is_for_gpus = check.name == "library_attention" || check.name == "relu_in_gemm" ||
+                             check.name == "move_rows";
+    EXPECT_EQ(check.is_fused(kernels::cpu_kernels(), trial), !is_for_gpus) << check.name;
   }
 }
 

@@ -83,7 +83,7 @@ TEST(Transformer, GradientsAreCompleteWhenAnnounced) {
       loss_and_backward(*model, some_inputs(), 0.1, [&](int64_t offset) {
         announced.emplace_back(offset, gradients.slice(0, offset).clone());
       });
-      ASSERT_EQ(announced.size(), 4);
+      ASSERT_EQ(announced.size(), 5);  // as backward begins, and after each layer
       EXPECT_TRUE(
           std::ranges::is_sorted(announced, std::greater(), [](auto& pair) { return pair.first; }));
       for (const auto& [offset, then] : announced) {
