@@ -8,6 +8,7 @@ add_library(attend_core STATIC
   base/hdf5.cpp
   base/json_file.cpp
   base/log.cpp
+  base/name_cache.cpp
   base/progress.cpp
   base/random.cpp
   base/timing.cpp
