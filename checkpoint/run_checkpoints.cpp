@@ -8,6 +8,7 @@
 #include "checkpoint/manifest.h"
 #include "core/base/errors.h"
 #include "core/base/files.h"
+#include "core/base/name_cache.h"
 
 namespace attend {
 namespace {
@@ -52,7 +53,7 @@ fs::path RunCheckpoints::path_for(int64_t step) const {
 }
 
 std::vector<fs::path> RunCheckpoints::all() const {
-  if (!fs::is_directory(folder_)) return {};
+  if (!exists_uncached(folder_) || !fs::is_directory(folder_)) return {};
   std::vector<fs::path> checkpoints;
   for (const fs::path& path : fs::directory_iterator(folder_)) {
     if (is_checkpoint_name(path.filename().string())) checkpoints.push_back(path);

@@ -5,6 +5,7 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
+#include "core/base/name_cache.h"
 
 namespace attend {
 namespace {
@@ -108,7 +109,7 @@ bool DataManifest::is_in(const fs::path& folder) {
 }
 
 DataManifest DataManifest::read(const fs::path& folder) {
-  if (!fs::exists(folder / kFile)) {
+  if (!exists_uncached(folder / kFile)) {
     throw InputError("{} {}: expected a folder that attend prepare wrote", folder,
                      fs::exists(folder) ? "has no manifest.json" : "does not exist");
   }

@@ -1,6 +1,7 @@
 #include "core/base/json_file.h"
 
 #include "core/base/files.h"
+#include "core/base/name_cache.h"
 
 namespace attend {
 namespace {
@@ -42,11 +43,12 @@ Json parse_json(std::string_view text, const fs::path& file) {
 }
 
 std::string format_of(const fs::path& file) {
-  if (!fs::is_regular_file(file)) return "";
+  if (!exists_uncached(file) || !fs::is_regular_file(file)) return "";
   return format_field(Json::parse(read_file(file), nullptr, /*allow_exceptions=*/false));
 }
 
 Json read_json_file(const fs::path& file, const FileFormat& format) {
+  exists_uncached(file);  // if it does not, reading gives the reason
   Json json = parse_json(read_file(file), file);
   if (format_field(json) != format.name) {
     throw InputError("{} has the format '{}', where '{}' was expected", file, format_field(json),
