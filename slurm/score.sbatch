@@ -14,7 +14,10 @@ set -euo pipefail
 }
 run=$1 last=$2 source=$3
 shift 3
-grep -q '"state": "done"' -- "$run/status.json" || {
+is_done() { grep -qs '"state": "done"' -- "$run/status.json"; }
+# This node may remember the file as missing, from before another wrote it. attend looks again.
+is_done || attend inspect -- "$run" &>/dev/null || true
+is_done || {
   echo "$run is not done: see its status.json" >&2
   exit 1
 }

@@ -9,6 +9,7 @@
 #include "checkpoint/shards.h"
 #include "core/base/hash.h"
 #include "core/base/json_file.h"
+#include "core/base/name_cache.h"
 
 namespace attend {
 namespace {
@@ -72,8 +73,12 @@ void Saver::write_own_shard() {
   hasher.add(std::span(values.front(), partition_.layout().size()));
   replica_hash_ = hasher.hex();
   values.front() += partition_.own_share().begin;
-  shard_ = write_shard(StagingFolder::path_for(folder_), manifest_, partition_.layout(),
-                       world_.rank(), partition_.own_share(), values);
+  const fs::path staging = StagingFolder::path_for(folder_);
+  if (!exists_uncached(staging)) {
+    throw Error("{} does not see {}, which rank 0 has made", host_name(), staging);
+  }
+  shard_ = write_shard(staging, manifest_, partition_.layout(), world_.rank(),
+                       partition_.own_share(), values);
 }
 
 void Saver::start_publishing() {

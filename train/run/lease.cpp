@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cerrno>
 #include <condition_variable>
 #include <fstream>
 #include <random>
@@ -11,6 +12,7 @@
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/base/log.h"
+#include "core/base/name_cache.h"
 #include "core/base/progress.h"
 
 namespace attend {
@@ -29,8 +31,14 @@ std::string text_or_nothing(const fs::path& file) {
   return text.str();
 }
 
+// Opening it also finds out that another host has removed it, which a cached name would hide.
+bool has_lease(const fs::path& run) {
+  return exists_uncached(run / kLeaseFile) && (std::ifstream(run / kLeaseFile) || errno != ENOENT);
+}
+
 // An empty object if there is none, or if it was caught half written.
 Json read_lease(const fs::path& run) {
+  if (!exists_uncached(run / kLeaseFile)) return Json::object();
   const Json lease =
       Json::parse(text_or_nothing(run / kLeaseFile), nullptr, /*allow_exceptions=*/false);
   return lease.is_object() ? lease : Json::object();
@@ -81,7 +89,7 @@ std::string Lease::token_in(const fs::path& run) {
 }
 
 void Lease::wait_for_holder_to_be_dead() const {
-  if (!fs::exists(run_ / kLeaseFile)) return;
+  if (!has_lease(run_)) return;
   const Json holder = read_lease(run_);
   const int64_t pid = holder.value("pid", 0);
   const std::string job = holder.value("slurm_job", "");
@@ -101,7 +109,7 @@ void Lease::wait_for_holder_to_be_dead() const {
               kSecondsUntilDead);
     for (const Stopwatch watched; !alive && watched.seconds() < kSecondsUntilDead;) {
       std::this_thread::sleep_for(kPause);
-      if (!fs::exists(run_ / kLeaseFile)) return;
+      if (!has_lease(run_)) return;
       alive = read_lease(run_) != holder;
     }
   }
