@@ -1,6 +1,7 @@
 add_library(attend_comm STATIC
   communicator.cpp
   mpi_communicator.cpp
+  mpi_defaults.cpp
   mpi_group.cpp
   network.cpp
   partition.cpp

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "comm/mpi_defaults.h"
 #include "comm/mpi_group.h"
 #include "comm/watchdog.h"
 #include "core/base/activity.h"
@@ -60,17 +61,6 @@ std::vector<std::string> gather_texts(const MpiGroup& group, const std::string& 
   return texts;
 }
 
-// Open MPI probes every network interface, slowly and with warnings, unless told not to.
-void keep_off_the_network_on_one_host() {
-  const char* ranks = std::getenv("OMPI_COMM_WORLD_SIZE");
-  const char* ranks_here = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-  if (!is_started_by_mpi() ||
-      (ranks != nullptr && ranks_here != nullptr && std::string_view(ranks) == ranks_here)) {
-    setenv("OMPI_MCA_pml", "ob1", /*replace=*/0);
-    setenv("OMPI_MCA_btl", "self,sm", /*replace=*/0);
-  }
-}
-
 }  // namespace
 
 std::string host_name() {
@@ -86,7 +76,7 @@ bool is_started_by_mpi() {
 
 World::World() {
   set_last_deadline(timeout_seconds_);
-  keep_off_the_network_on_one_host();
+  choose_mpi_defaults();
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   if (provided < MPI_THREAD_SERIALIZED) {
