@@ -1,7 +1,12 @@
 #include "launcher/rank.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdlib>
+#include <string>
+#include <vector>
 
 #include "core/base/log.h"
 
@@ -13,11 +18,40 @@ int64_t number_in_environment(const char* name, int64_t otherwise) {
   return text != nullptr ? std::strtoll(text, nullptr, 10) : otherwise;
 }
 
+// Open MPI's or MPICH's. Its ranks inherit the variables of whatever Slurm step it runs in.
+bool is_started_by_mpirun() {
+  return std::getenv("OMPI_COMM_WORLD_RANK") != nullptr ||
+         std::getenv("MPI_LOCALRANKID") != nullptr;
+}
+
 // srun tells a step's tasks how many they are. The shell of an allocation is told nothing, or 1.
 int64_t srun_tasks() {
-  return std::getenv("OMPI_COMM_WORLD_RANK") != nullptr
-             ? 1
-             : number_in_environment("SLURM_STEP_NUM_TASKS", 1);
+  return is_started_by_mpirun() ? 1 : number_in_environment("SLURM_STEP_NUM_TASKS", 1);
+}
+
+// As in `srun --pty bash`. An interactive shell gives each command a process group of its own,
+// whereas a task's group leads the terminal's session, if it has a terminal at all.
+bool is_typed_into_a_shell() {
+  const int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+  if (terminal < 0) return false;
+  close(terminal);
+  return getpgrp() != getsid(0);
+}
+
+// A step's only task, and a command of its interactive shell, have no other ranks to meet. They run
+// as they would outside Slurm, with a worker for each GPU, and so MPI must not see the step's rank.
+void leave_step_without_peers() {
+  if (std::getenv("SLURM_STEP_NUM_TASKS") == nullptr || is_started_by_mpirun()) return;
+  if (srun_tasks() > 1 && !is_typed_into_a_shell()) return;
+  std::vector<std::string> names{"SLURM_STEP_NUM_TASKS", "SLURM_NPROCS"};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const bool is_setting = text.starts_with("PMIX_MCA_") || text.starts_with("PMIX_PREFIX=");
+    if (text.starts_with("PMI_") || (text.starts_with("PMIX_") && !is_setting)) {
+      names.emplace_back(text.substr(0, text.find('=')));
+    }
+  }
+  for (const std::string& name : names) unsetenv(name.c_str());
 }
 
 // False if there is none.
@@ -35,9 +69,8 @@ ExitStatus leave_in_order(ExitStatus status) {
 ExitStatus refuse_separate_worlds() {
   if (number_in_environment("SLURM_PROCID", 0) == 0) {
     log::error(
-        "srun started {} tasks, but MPI makes each a job of its own, so they would all train alone "
-        "in one folder. "
-        "Use srun --mpi=pmix (srun --mpi=list shows whether Slurm has it), or mpirun",
+        "srun started {} tasks, but MPI makes each a job of its own.\n  Use srun --mpi=pmix. Where "
+        "srun --mpi=list lacks it, use slurm/train.sbatch or mpirun",
         srun_tasks());
   }
   return kBadInput;
@@ -46,10 +79,12 @@ ExitStatus refuse_separate_worlds() {
 }  // namespace
 
 bool is_started_as_worker() {
+  leave_step_without_peers();
   return is_started_by_mpi() || srun_tasks() > 1;
 }
 
 ExitStatus run_as_rank(const std::function<ExitStatus(World&)>& work) {
+  leave_step_without_peers();
   if (srun_tasks() > 1 && !is_started_by_mpi()) return refuse_separate_worlds();
   World world;
   if (srun_tasks() > 1 && world.size() == 1) return refuse_separate_worlds();
