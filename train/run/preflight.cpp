@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <sstream>
 #include <thread>
 
 #include "checkpoint/run_checkpoints.h"
 #include "core/base/files.h"
+#include "core/base/hash.h"
 #include "core/base/log.h"
 #include "core/base/progress.h"
 #include "core/config/settings.h"
@@ -74,6 +76,31 @@ double time_of(World& world, at::Device device, const std::function<void()>& wor
     best = std::min(best, device.is_cuda() ? on_gpu() : on_cpu());
   }
   return best;
+}
+
+// Slurm has reserved every GPU that a rank sees, so one without a rank is paid for and idle.
+void warn_of_idle_gpus(World& world, at::Device device) {
+  std::string own;
+  if (device.is_cuda() && std::getenv("SLURM_JOB_ID") != nullptr) {
+    for (int index = 0; index < gpu::count(); ++index) {
+      own += fmt::format("{} ", hash64(gpu::card(index).uuid));  // which may hold any bytes
+    }
+  }
+  std::set<std::string> on_host;
+  for (const std::string& list : world.exchange_on_host(own)) {
+    std::istringstream cards(list);
+    for (std::string card; cards >> card;) on_host.insert(card);
+  }
+  const bool counts = world.local_rank() == 0;
+  const int64_t idle_here = std::max<int64_t>(0, std::ssize(on_host) - world.local_size());
+  std::array<double, 2> sums{counts ? 1.0 * idle_here : 0, counts ? 1.0 * on_host.size() : 0};
+  world.sum(sums);
+  const auto [idle, all] = sums;
+  if (idle == 0) return;
+  log::warn(
+      "{} of this job's {} GPUs are IDLE, since a rank uses one GPU.\n  Start a task for each GPU "
+      "(srun --ntasks-per-node), or use slurm/train.sbatch, which does",
+      idle, all);
 }
 
 }  // namespace
@@ -159,6 +186,7 @@ void check_room(World& world, const Job& job, const RunPoint& point) {
 }
 
 std::string describe_ranks(World& world, at::Device device) {
+  warn_of_idle_gpus(world, device);
   const std::vector<std::string> places =
       world.gather(describe(device) + " on cores " + allowed_cores());
   std::map<std::string, std::string> hosts;

@@ -25,7 +25,8 @@ std::unique_ptr<Lease> claim_run_folder(World& world, const RunFolder& run);
 // For the checkpoints that the run will hold at once, going on from `point`.
 void check_room(World& world, const Job& job, const RunPoint& point);
 
-// On rank 0: a line for each rank, with its host, device and cores.
+// On rank 0: a line for each rank, with its host, device and cores. Warns of a Slurm job's GPUs
+// that have no rank.
 std::string describe_ranks(World& world, at::Device device);
 
 // Times an all-reduce and a GEMM. Returns a line for the log, and warns if exchanging
