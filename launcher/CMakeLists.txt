@@ -4,6 +4,7 @@ add_executable(attend
   devices.cpp
   installation.cpp
   main.cpp
+  mpi_program.cpp
   rank.cpp
   signals.cpp
   subcommand.cpp
