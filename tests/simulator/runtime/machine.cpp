@@ -25,7 +25,9 @@ std::vector<int> visible_cards(int count) {
   std::vector<int> cards(count);
   std::iota(cards.begin(), cards.end(), 0);
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  if (visible == nullptr) return cards;
+  // Slurm sets no list for a job without GPUs, and hides the node's devices from it.
+  if (visible == nullptr)
+    return std::getenv("SLURM_JOB_ID") == nullptr ? cards : std::vector<int>();
   cards.clear();
   std::istringstream list(visible);
   for (int card = 0; list >> card && card >= 0 && card < count; list.ignore())
