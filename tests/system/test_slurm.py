@@ -3,12 +3,13 @@
 import json
 import os
 import re
+import shlex
+import shutil
 import signal
-import subprocess
-from pathlib import Path
 
 import pytest
-from conftest import ROOT, attend
+from cluster import running_cluster
+from conftest import attend
 from runs import (
     column,
     fault,
@@ -30,85 +31,10 @@ takes_minutes = pytest.mark.skipif(
 )
 
 
-class Cluster:
-    def __init__(self, pid, folder):
-        self.enter = [
-            "nsenter",
-            f"--target={pid}",
-            "--net",
-            "--mount",
-            "--uts",
-            "--pid",
-            f"--wd={folder}",
-        ]
-        variables = Path(f"/proc/{pid}/environ").read_text().split("\0")
-        self.environment = dict(variable.split("=", 1) for variable in variables if variable)
-        self.folder = folder
-
-    def start(self, *command, env=None):
-        return subprocess.Popen(
-            [*self.enter, *map(str, command)],
-            env={**self.environment, **(env or {})},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-
-    def run(self, *command, status=0, env=None):
-        process = self.start(*command, env=env)
-        output, _ = process.communicate(timeout=300)
-        assert process.returncode == status, output
-        return output
-
-    def submit(self, script, *arguments, options=(), env=None):
-        return self.run(
-            "sbatch", "--parsable", *options, ROOT / "slurm" / script, *arguments, env=env
-        ).strip()
-
-    def train(self, data, run, *settings, options=(), env=None):
-        arguments = train_arguments(data, run, *settings)[1:]
-        return self.submit("train.sbatch", *arguments, options=["--nodes=2", *options], env=env)
-
-    def job(self, job):
-        return dict(re.findall(r"(\w+)=(\S*)", self.run("scontrol", "show", "job", job)))
-
-    def wait_for_end(self, job, seconds=240):
-        """The job's last state, and how often it was requeued."""
-        wait_until(
-            lambda: job not in self.run("squeue", "--noheader", "--format=%i").split(),
-            seconds,
-            pause=0.5,
-        )
-        return self.job(job)["JobState"], int(self.job(job)["Restarts"])
-
-    def log(self, job):
-        return (self.folder / f"slurm-{job}.out").read_text()
-
-
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cluster")
-    command = [ROOT / "slurm" / "test_cluster.sh", folder, "sh", "-c", "echo up; exec cat"]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    ) as process:
-        if process.stdout.readline() != "up\n":
-            reason = process.stderr.read()
-            if process.wait() == 69 and "ATTEND_REQUIRE_SLURM" not in os.environ:
-                pytest.skip(reason.strip())
-            pytest.fail(reason)
-
-        def children(pid):
-            return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-
-        [script] = children(process.pid)
-        [shell] = wait_until(
-            lambda: [
-                pid for pid in children(script) if Path(f"/proc/{pid}/comm").read_text() == "cat\n"
-            ]
-        )
-        yield Cluster(shell, folder)
+    with running_cluster(tmp_path_factory) as cluster:
+        yield cluster
 
 
 def averaged_hash(run):
@@ -116,11 +42,20 @@ def averaged_hash(run):
     return weights_hash(run / "average")
 
 
+def test_the_nodes_remember_what_they_did_not_find(cluster, tmp_path):
+    cluster.look_in_vain(tmp_path / "late")
+    for name in "late", "unasked":
+        (tmp_path / name).touch()
+    cluster.run("srun", "--nodes=2", "test", "-e", tmp_path / "unasked")
+    cluster.run("srun", "--nodes=2", "test", "!", "-e", tmp_path / "late")
+
+
 def test_a_requeued_job_ends_with_the_model_of_an_unbroken_one(cluster, corpus, tmp_path):
     """The three scripts in a chain, in a folder whose name the shell must leave alone."""
     folder = tmp_path / "a $(b) 'c' *"
     data, run = folder / "data", folder / "run"
     texts = [corpus / "valid.en", corpus / "valid.de"]
+    cluster.look_in_vain(folder)
     prepared = cluster.submit(
         "prepare.sbatch", "--train", *texts, "--vocab-size", 400, "--out", data
     )
@@ -216,8 +151,9 @@ def test_a_job_that_fails_without_progress_gives_up(cluster, data, tmp_path):
         data, tmp_path, ENDLESS, env={**fault("nan", 1, first=2), "ATTEND_MAX_FAILURES": "2"}
     )
     assert cluster.wait_for_end(job) == ("FAILED", 1), cluster.log(job)
-    refused = cluster.train(data, tmp_path, "train.stepz=1")
-    assert cluster.wait_for_end(refused) == ("FAILED", 0)
+    for way in "pmix", "none":
+        refused = cluster.train(data, tmp_path, "train.stepz=1", env={"SLURM_MPI_TYPE": way})
+        assert cluster.wait_for_end(refused) == ("FAILED", 0)
 
 
 def test_a_job_that_loses_a_rank_goes_on(cluster, data, tmp_path):
@@ -226,6 +162,51 @@ def test_a_job_that_loses_a_rank_goes_on(cluster, data, tmp_path):
     os.kill(ranks_of(tmp_path)[0], signal.SIGKILL)
     assert cluster.wait_for_end(job) == ("COMPLETED", 1), cluster.log(job)
     assert "Taking over" in cluster.log(job) and column(tmp_path, "step") == list(range(1, 401))
+
+
+def train_until_restarted(cluster, data, run, env):
+    """Submits an endless job. The function that comes with it makes the next attempt the last."""
+    config = run.with_suffix(".yaml")
+    config.write_text("{extends: tiny, train.steps: 10000000}")
+    arguments = train_arguments(data, run, "checkpoint.every_steps=20")[2:]
+    job = cluster.submit("train.sbatch", config, *arguments, options=["--nodes=2"], env=env)
+    return job, lambda: config.write_text("{extends: tiny, train.steps: 1}")
+
+
+def test_a_job_outlives_a_failed_first_launch_and_a_node_that_crashes(cluster, data, tmp_path):
+    """The launch fails before there is a run folder. The crash leaves a PMIx socket behind."""
+    (tmp_path / "attend").write_text(
+        '#!/bin/sh\n[ -n "$SLURM_RESTART_COUNT" ] && exec "$real_attend" "$@"\n'
+    )
+    (tmp_path / "attend").chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "real_attend": shutil.which("attend")}
+    run = tmp_path / "run"
+    job, shorten = train_until_restarted(cluster, data, run, env)
+    wait_until(lambda: saved_steps(run))
+    shorten()
+    cluster.crash_and_boot("n2")
+    assert cluster.wait_for_end(job) == ("COMPLETED", 2), cluster.log(job)
+    first, after_the_crash = cluster.log(job).split("failure 1 since the last checkpoint", 1)
+    assert "trying again with mpirun" in first and "Resuming after step" in after_the_crash
+
+
+def test_preempted_jobs_save_and_come_back_and_release_what_waits_for_them(cluster, data, tmp_path):
+    """One under srun and one under mpirun, whose daemons must live through the SIGTERM."""
+    jobs = {}
+    for way in "pmix", "none":
+        env = {"SLURM_MPI_TYPE": way, "ATTEND_MAX_FAILURES": "1"}
+        jobs[way], shorten = train_until_restarted(cluster, data, tmp_path / way, env)
+        wait_until(lambda: last_step(tmp_path / way) > 0)  # noqa: B023
+        shorten()
+    waiting = cluster.run(
+        "sbatch", "--parsable", f"--dependency=afterok:{':'.join(jobs.values())}", "--wrap=true"
+    )
+    cluster.run("sbatch", "--partition=urgent", "--nodes=2", "--exclusive", "--wrap=true")
+    for job in jobs.values():
+        assert cluster.wait_for_end(job) == ("COMPLETED", 1), cluster.log(job)
+        [stop] = re.findall(r"Stopped after step (\d+) \(signal\)", cluster.log(job))
+        assert f"Resuming after step {stop}," in cluster.log(job)
+    assert cluster.wait_for_end(waiting.strip()) == ("COMPLETED", 0)
 
 
 def test_a_cut_link(cluster, data, tmp_path):
@@ -265,6 +246,26 @@ def test_our_launcher_works_inside_an_allocation(cluster, data, tmp_path):
     assert "3 rank(s) on 1 host(s)" in cluster.run("srun", "--ntasks=1", "attend", *arguments)
 
 
+@pytest.mark.parametrize("plugin", ["pmi2", "pmix"])
+def test_an_interactive_shell_is_no_rank(cluster, data, tmp_path, plugin):
+    """Only the first task has the terminal. Without the last word, bash would become attend."""
+    typed = '[ $SLURM_PROCID != 0 ] || attend "$@"; exit'
+    arguments = train_arguments(data, tmp_path, "train.steps=1", "--workers", 3)
+    shell = ["srun", "--nodes=2", f"--mpi={plugin}", "--pty", "bash", "--norc", "-ic", typed, "-"]
+    in_a_terminal = ["script", "-qec", shlex.join([*shell, *map(str, arguments)]), "/dev/null"]
+    assert "3 rank(s) on 1 host(s)" in cluster.run(*in_a_terminal)
+
+
+def test_a_parameter_file_may_choose_the_network(cluster, data, tmp_path):
+    """Open MPI would refuse it beside attend's own list, which keeps other tests off docker0."""
+    (tmp_path / ".openmpi").mkdir()
+    (tmp_path / ".openmpi" / "mca-params.conf").write_text("btl_tcp_if_include = fabric\n")
+    arguments = train_arguments(data, tmp_path / "run", "train.steps=1")
+    srun = ["srun", "--nodes=2", "--mpi=pmix"]
+    output = cluster.run(*srun, "attend", *arguments, env={"HOME": str(tmp_path)})
+    assert "2 rank(s) on 2 host(s)" in output and "-----" not in output  # no banner of Open MPI's
+
+
 def test_a_lease_held_on_another_host(cluster, data, tmp_path):
     run = tmp_path / "run"
     second = [
@@ -274,6 +275,8 @@ def test_a_lease_held_on_another_host(cluster, data, tmp_path):
         "attend",
         *train_arguments(data, run, ENDLESS, "train.time_limit_minutes=1e-9"),
     ]
+    run.mkdir()
+    cluster.look_in_vain(run / "lease.json")
     with training(data, run, ENDLESS, ranks=1):
         wait_until(lambda: last_step(run) > 0)
         assert "in use by a live job" in cluster.run(*second, status=2)
