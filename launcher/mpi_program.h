@@ -8,9 +8,9 @@ namespace attend {
 // starts its daemon, prted, on each node.
 inline constexpr std::string_view kMpiProgramFlag = "--mpi-program";
 
-// Runs `command[0]` of attend's own Open MPI, and returns its exit status. It gets SIGUSR1, which
-// it passes on to the ranks, in place of SIGTERM, at which it would kill them before they have
-// saved. `command` ends in a null pointer.
+// Runs `command[0]` of attend's own Open MPI, and returns its exit status. At SIGTERM that program
+// would kill the ranks before they have saved, so they get SIGUSR1 instead, and it gets nothing.
+// `command` ends in a null pointer.
 int run_mpi_program(char** command);
 
 }  // namespace attend

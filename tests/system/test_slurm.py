@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 from cluster import running_cluster
@@ -26,6 +27,7 @@ from runs import (
 
 pytestmark = [pytest.mark.slow, pytest.mark.alone]
 ENDLESS = "train.steps=10000000"
+SLOW_SAVE = fault("slow-disk", -1, seconds=2)  # longer than ranks outlive Open MPI's daemon
 takes_minutes = pytest.mark.skipif(
     "ATTEND_REAL_TIME_LIMIT" not in os.environ, reason="takes minutes: set ATTEND_REAL_TIME_LIMIT=1"
 )
@@ -164,11 +166,11 @@ def test_a_job_that_loses_a_rank_goes_on(cluster, data, tmp_path):
     assert "Taking over" in cluster.log(job) and column(tmp_path, "step") == list(range(1, 401))
 
 
-def train_until_restarted(cluster, data, run, env):
+def train_until_restarted(cluster, data, run, *settings, env):
     """Submits an endless job. The function that comes with it makes the next attempt the last."""
     config = run.with_suffix(".yaml")
     config.write_text("{extends: tiny, train.steps: 10000000}")
-    arguments = train_arguments(data, run, "checkpoint.every_steps=20")[2:]
+    arguments = train_arguments(data, run, *settings)[2:]
     job = cluster.submit("train.sbatch", config, *arguments, options=["--nodes=2"], env=env)
     return job, lambda: config.write_text("{extends: tiny, train.steps: 1}")
 
@@ -181,7 +183,7 @@ def test_a_job_outlives_a_failed_first_launch_and_a_node_that_crashes(cluster, d
     (tmp_path / "attend").chmod(0o755)
     env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "real_attend": shutil.which("attend")}
     run = tmp_path / "run"
-    job, shorten = train_until_restarted(cluster, data, run, env)
+    job, shorten = train_until_restarted(cluster, data, run, "checkpoint.every_steps=20", env=env)
     wait_until(lambda: saved_steps(run))
     shorten()
     cluster.crash_and_boot("n2")
@@ -194,8 +196,8 @@ def test_preempted_jobs_save_and_come_back_and_release_what_waits_for_them(clust
     """One under srun and one under mpirun, whose daemons must live through the SIGTERM."""
     jobs = {}
     for way in "pmix", "none":
-        env = {"SLURM_MPI_TYPE": way, "ATTEND_MAX_FAILURES": "1"}
-        jobs[way], shorten = train_until_restarted(cluster, data, tmp_path / way, env)
+        env = {"SLURM_MPI_TYPE": way, "ATTEND_MAX_FAILURES": "1", **SLOW_SAVE}
+        jobs[way], shorten = train_until_restarted(cluster, data, tmp_path / way, env=env)
         wait_until(lambda: last_step(tmp_path / way) > 0)  # noqa: B023
         shorten()
     waiting = cluster.run(
@@ -207,6 +209,18 @@ def test_preempted_jobs_save_and_come_back_and_release_what_waits_for_them(clust
         [stop] = re.findall(r"Stopped after step (\d+) \(signal\)", cluster.log(job))
         assert f"Resuming after step {stop}," in cluster.log(job)
     assert cluster.wait_for_end(waiting.strip()) == ("COMPLETED", 0)
+
+
+def test_under_mpirun_sigterm_to_a_steps_task_alone_saves(cluster, data, tmp_path):
+    """A Slurm that tracks processes by cgroup signals no more, and the ranks are no tasks."""
+    job = cluster.train(data, tmp_path, ENDLESS, env={"SLURM_MPI_TYPE": "none", **SLOW_SAVE})
+    wait_until(lambda: last_step(tmp_path) > 0)
+    environment = Path(f"/proc/{ranks_of(tmp_path)[1]}/environ").read_text()
+    cluster.run("bash", "-c", 'kill -TERM "$1"', "-", re.search(r"TASK_PID=(\d+)", environment)[1])
+    wait_until(lambda: "train.sbatch: " in cluster.log(job), pause=0.1)
+    cluster.run("scancel", job)
+    assert "stopped with a checkpoint" in cluster.log(job), cluster.log(job)
+    cluster.wait_for_end(job)
 
 
 def test_a_cut_link(cluster, data, tmp_path):

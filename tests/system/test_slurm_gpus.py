@@ -11,12 +11,13 @@ from simulated import VERY_SMALL
 
 pytestmark = pytest.mark.simulated
 PAGE = (ROOT / "docs" / "clusters.md").read_text()
-SETTINGS = [*VERY_SMALL, "train.steps=5", "checkpoint.every_steps=1", "train.valid_beam=0"]
+SETTINGS = [*VERY_SMALL, "checkpoint.every_steps=1", "train.valid_beam=0"]
 
 # What stands in for the checkout's script: all is built, and the model is made small.
 RUN = f"""#!/usr/bin/env bash
 [[ $1 == exec ]] || exit 0
-[[ $* != *" base "* ]] || set -- "$@" {" ".join(SETTINGS)}
+[[ $* == *my-run* ]] && steps=5 || steps=1
+[[ $* != *" base "* ]] || set -- "$@" {" ".join(SETTINGS)} train.steps=$steps
 ATTEND_FLAVOR=cuda exec "$checkout/run" simulate --cards 2 "${{@:2}}"
 """
 
