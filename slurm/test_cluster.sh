@@ -115,7 +115,6 @@ describe_node() {
 configure_slurm() {
   mkdir -p /run/munge /run/slurm/{state,plugins} /run/slurm/{,tmp-,dev-}n{1,2}
   mount -t tmpfs tmpfs /etc/slurm
-  unset SLURM_CONF SLURM_CONF_SERVER # they would lead to another cluster
   ln -s /usr/lib/*/slurm-wlm/*.so /run/slurm/plugins
   $has_pmix || rm /run/slurm/plugins/mpi_pmix*
   echo "CgroupPlugin=cgroup/v1" >/etc/slurm/cgroup.conf
@@ -182,6 +181,8 @@ start_daemons() {
   stop 1 "the nodes did not come up: see the logs in $folder"
 }
 
+# As in a fresh login: the caller's would lead to another cluster, or keep MPI on one host.
+unset SLURM_CONF SLURM_CONF_SERVER OMPI_MCA_pml OMPI_MCA_btl OMPI_MCA_btl_tcp_if_include
 make_network
 configure_slurm
 start_daemons

@@ -194,12 +194,13 @@ def test_a_job_outlives_a_failed_first_launch_and_a_node_that_crashes(cluster, d
 
 def test_preempted_jobs_save_and_come_back_and_release_what_waits_for_them(cluster, data, tmp_path):
     """One under srun and one under mpirun, whose daemons must live through the SIGTERM."""
-    jobs = {}
+    jobs, shorten = {}, {}
     for way in "pmix", "none":
         env = {"SLURM_MPI_TYPE": way, "ATTEND_MAX_FAILURES": "1", **SLOW_SAVE}
-        jobs[way], shorten = train_until_restarted(cluster, data, tmp_path / way, env=env)
-        wait_until(lambda: last_step(tmp_path / way) > 0)  # noqa: B023
-        shorten()
+        jobs[way], shorten[way] = train_until_restarted(cluster, data, tmp_path / way, env=env)
+    wait_until(lambda: all(last_step(tmp_path / way) > 0 for way in jobs))
+    for way in jobs:
+        shorten[way]()
     waiting = cluster.run(
         "sbatch", "--parsable", f"--dependency=afterok:{':'.join(jobs.values())}", "--wrap=true"
     )
