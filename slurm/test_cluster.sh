@@ -3,7 +3,7 @@
 # vanishes with the command. Needs root, and Debian's slurmctld, slurmd, slurm-client, munge,
 # libpmix-dev and iproute2.
 #
-#   ./run exec slurm/test_cluster.sh [OPTION]... FOLDER COMMAND...     FOLDER takes the daemons' logs
+#   ./run exec slurm/test_cluster.sh [OPTION]... FOLDER COMMAND...    FOLDER takes the daemons' logs
 #
 #   --gpus A,B       n1 has A GPUs and n2 has B. Under ./run simulate, jobs get simulated ones
 #   --no-pmix        Slurm has no PMIx plugin
@@ -105,8 +105,8 @@ describe_node() {
   if ((count > 0)); then
     for ((card = 0; card < count; ++card)); do
       mknod "/run/slurm/dev-$node/nvidia$card" c 1 3
-      echo "NodeName=$node Name=gpu Type=sim File=/run/slurm/dev-$node/nvidia$card" >>/etc/slurm/gres.conf
-    done
+      echo "NodeName=$node Name=gpu Type=sim File=/run/slurm/dev-$node/nvidia$card"
+    done >>/etc/slurm/gres.conf
     gres=" Gres=gpu:sim:$count"
   fi
   echo "NodeName=$node Sockets=1 CoresPerSocket=16 ThreadsPerCore=1 RealMemory=8000$gres"
