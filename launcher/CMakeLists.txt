@@ -5,6 +5,7 @@ add_executable(attend
   installation.cpp
   main.cpp
   mpi_program.cpp
+  processes.cpp
   rank.cpp
   signals.cpp
   subcommand.cpp

@@ -60,7 +60,8 @@ int parse_and_run(int argc, char** argv) {
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only logging can throw
   try {
     attend::use_bundled_libraries();
-    if (argc > 1 && argv[1] == attend::kMpiProgramFlag) return attend::run_mpi_program(argv + 2);
+    if (argc > 1 && argv[1] == attend::kMpiProgramFlag)
+      return attend::run_mpi_program({argv + 2, argv + argc});
     return attend::parse_and_run(argc, argv);
   } catch (const std::exception& error) {
     attend::log::error("{}", attend::message_of(error));

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace attend {
 
@@ -10,7 +12,7 @@ inline constexpr std::string_view kMpiProgramFlag = "--mpi-program";
 
 // Runs `command[0]` of attend's own Open MPI, and returns its exit status. At SIGTERM that program
 // would kill the ranks before they have saved, so they get SIGUSR1 instead, and it gets nothing.
-// `command` ends in a null pointer.
-int run_mpi_program(char** command);
+//
+int run_mpi_program(std::vector<std::string> command);
 
 }  // namespace attend

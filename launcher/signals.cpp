@@ -7,6 +7,7 @@
 
 #include "core/base/activity.h"
 #include "core/base/log.h"
+#include "launcher/processes.h"
 
 namespace attend {
 namespace {
@@ -56,11 +57,10 @@ const std::atomic<bool>& catch_stop_signals() {
 
 sigset_t block_signals_to_pass_on(std::initializer_list<int> others) {
   std::signal(SIGPIPE, SIG_IGN);
-  sigset_t blocked;
-  sigemptyset(&blocked);
-  for (const int signal : stop_signals()) sigaddset(&blocked, signal);
-  for (const int signal : {SIGTSTP, SIGCHLD}) sigaddset(&blocked, signal);
-  for (const int signal : others) sigaddset(&blocked, signal);
+  std::vector<int> signals = stop_signals();
+  signals.insert(signals.end(), {SIGTSTP, SIGCHLD});
+  signals.insert(signals.end(), others);
+  const sigset_t blocked = set_of(signals);
   sigprocmask(SIG_BLOCK, &blocked, nullptr);
   return blocked;
 }

@@ -1,35 +1,25 @@
 #include "launcher/subcommand.h"
 
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <csignal>
-#include <cstring>
 
 #include "core/base/files.h"
 #include "launcher/installation.h"
+#include "launcher/processes.h"
 #include "launcher/signals.h"
 
 namespace attend {
 
 ExitStatus run_subcommand(const std::string& command, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), {own_program(), command});
-  std::vector<char*> words(arguments.size() + 1);
-  for (size_t i = 0; i < arguments.size(); ++i) words[i] = arguments[i].data();
-
   const sigset_t watched = block_signals_to_pass_on();
-  const pid_t child = fork();
-  if (child < 0) throw Error("cannot start attend {}: {}", command, std::strerror(errno));
-  if (child == 0) {
+  const auto leave_our_group = [] {
     setpgid(0, 0);                  // so that it gets a Ctrl-C once, from us
     std::signal(SIGTTOU, SIG_IGN);  // and may write to the terminal all the same
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    sigprocmask(SIG_UNBLOCK, &watched, nullptr);
-    execv(words[0], words.data());
-    _exit(kFailed);
-  }
+  };
+  const pid_t child = start_child(arguments, {.at_our_death = SIGTERM, .prepare = leave_our_group});
 
   int status = 0;
   bool stop_was_asked = false;

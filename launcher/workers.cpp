@@ -1,13 +1,9 @@
 #include "launcher/workers.h"
 
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <csignal>
-#include <cstring>
-#include <fstream>
 #include <optional>
 #include <sstream>
 #include <vector>
@@ -17,6 +13,7 @@
 #include "core/base/json_file.h"
 #include "core/base/log.h"
 #include "launcher/installation.h"
+#include "launcher/processes.h"
 #include "launcher/rank.h"
 #include "launcher/signals.h"
 #include "train/run/lease.h"
@@ -49,32 +46,6 @@ std::vector<std::string> mpirun_command(int64_t count) {
 // systemd and pkill signal every process, so it is made deaf to all but one, which only we send.
 constexpr int kEndMpirun = SIGHUP;
 
-[[noreturn]] void become_mpirun(std::vector<std::string> command) {
-  setsid();  // out of the terminal's reach
-  std::signal(kEndMpirun, SIG_DFL);
-  prctl(PR_SET_PDEATHSIG, kEndMpirun);  // if the launcher is killed, no worker is left behind
-  sigset_t unheard;
-  sigemptyset(&unheard);
-  for (const int signal : {SIGTERM, SIGINT, SIGPIPE}) sigaddset(&unheard, signal);
-  sigprocmask(SIG_SETMASK, &unheard, nullptr);
-  std::vector<char*> arguments(command.size() + 1);
-  for (size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
-  execvp(arguments[0], arguments.data());
-  log::error("cannot start {}: {}", command[0], std::strerror(errno));
-  _exit(kFailed);
-}
-
-std::vector<pid_t> children_of(pid_t parent) {
-  std::vector<pid_t> children;
-  std::error_code gone;
-  for (const fs::path& thread :
-       fs::directory_iterator(fmt::format("/proc/{}/task", parent), gone)) {
-    std::ifstream list(thread / "children");
-    for (pid_t child = 0; list >> child;) children.push_back(child);
-  }
-  return children;
-}
-
 struct Ending {
   std::optional<int> status;  // none if a worker was killed or crashed
   bool stop_was_asked = false;
@@ -82,9 +53,9 @@ struct Ending {
 
 // `watched` are blocked, and so wait to be taken here.
 Ending run_mpirun(const std::vector<std::string>& command, sigset_t watched, bool workers_save) {
-  const pid_t mpirun = fork();
-  if (mpirun < 0) throw Error("cannot start mpirun: {}", std::strerror(errno));
-  if (mpirun == 0) become_mpirun(command);
+  const pid_t mpirun = start_child(command, {.at_our_death = kEndMpirun,
+                                             .blocked = {SIGTERM, SIGINT, SIGPIPE},
+                                             .prepare = setsid});  // out of the terminal's reach
 
   Ending ending;
   int status = 0;
@@ -103,7 +74,7 @@ Ending run_mpirun(const std::vector<std::string>& command, sigset_t watched, boo
       sigaddset(&watched, SIGTSTP);
       if (ending.stop_was_asked) kill(mpirun, SIGUSR1);
     } else if (signal == SIGTSTP) {
-      suspend_with(children_of(mpirun), SIGSTOP);
+      suspend_with(descendants_of(mpirun), SIGSTOP);
     } else if (asks_to_stop && (!workers_save || (signal == SIGINT && ++interrupts > 1))) {
       kill(mpirun, kEndMpirun);
     } else if (asks_to_stop) {
