@@ -5,6 +5,7 @@ import json
 import math
 import os
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -122,7 +123,12 @@ def training(data, run, *settings, ranks=2, env=None):
     log = run.with_suffix(".log")
     command = ["attend", *train_arguments(data, run, *settings), "--workers", str(ranks)]
     with log.open("a") as file:
-        process = subprocess.Popen(command, stderr=file, env={**os.environ, **(env or {})})
+        process = subprocess.Popen(
+            command,
+            stderr=file,
+            env={**os.environ, **(env or {})},
+            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # even under nohup
+        )
     process.log = log
     try:
         yield process

@@ -99,7 +99,8 @@ def test_the_best_checkpoint_is_never_pruned(data, tmp_path):
         "train.valid_beam=0",
     ]
     train(data, tmp_path, "train.steps=4", *settings)
-    train(data, tmp_path, "train.steps=12", *settings, "train.peak_lr=10", "train.warmup_steps=5")
+    wild = ["train.peak_lr=10", "train.warmup_steps=5", "train.divergence_ratio=0"]
+    train(data, tmp_path, "train.steps=12", *settings, *wild)
     assert min(metrics(tmp_path, "valid"), key=lambda line: line["nll"])["step"] == 4
     assert saved_steps(tmp_path) == [4, 10, 12]
 
