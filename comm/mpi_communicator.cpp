@@ -14,18 +14,15 @@
 namespace attend {
 namespace {
 
-// Counted in elements, as MPI wants them.
-struct Parts {
-  std::vector<int> begins;
-  std::vector<int> sizes;
+// The tags of the two halves of an all-reduce.
+enum Half { kTerms, kSums };
 
-  explicit Parts(const std::vector<Range>& ranges) {
-    for (const Range range : ranges) {
-      begins.push_back(static_cast<int>(range.begin));
-      sizes.push_back(static_cast<int>(range.size()));
-    }
-  }
-};
+constexpr std::string_view kWhat = "the exchange of tensors";
+
+template <class T>
+std::span<T> part_of(std::span<T> values, Range range) {
+  return range.empty() ? std::span<T>() : values.subspan(range.begin, range.size());
+}
 
 // Adds the rows of terms[count, size] to sums[size], with one rounding to T.
 template <class T>
@@ -109,7 +106,7 @@ class MpiCommunicator : public Communicator {
   }
 
   // Open MPI's non-blocking reductions in place go through rank 0 and back, which uses one
-  // direction of a link at a time. So the gradients' are made of an all-to-all and an all-gather.
+  // direction of a link at a time. So those of gradients are made of messages between ranks.
   template <class T>
   void exchange(const Collective& collective, std::span<T> values, MPI_Datatype type) {
     const auto count = static_cast<int>(values.size());
@@ -127,9 +124,11 @@ class MpiCommunicator : public Communicator {
     }
     if (collective.kind != Collective::kAllGather) reduce_scatter(values, type, shares);
     if (collective.kind == Collective::kReduceScatter) return;
-    const Parts parts(shares);
-    complete(MPI_Iallgatherv, MPI_IN_PLACE, 0, type, values.data(), parts.sizes.data(),
-             parts.begins.data(), type);
+    const std::vector own(group_.size(), part_of(values, shares[group_.rank()]));
+    std::vector<std::span<T>> theirs;
+    theirs.reserve(shares.size());
+    for (const Range share : shares) theirs.push_back(part_of(values, share));
+    swap_with_all(kSums, type, own, theirs);
   }
 
   // In rounds, so that a rank that owns all of a bucket need not hold every other rank's at once.
@@ -138,23 +137,44 @@ class MpiCommunicator : public Communicator {
     constexpr int64_t kReceivedAtOnce = 1 << 22;
     const int64_t others = group_.size() - 1;
     while (!std::ranges::all_of(shares, &Range::empty)) {
-      std::vector<Range> sent;
+      std::vector<std::span<T>> sent;
       for (Range& left : shares) {
-        sent.push_back({left.begin, std::min(left.end, left.begin + kReceivedAtOnce / others)});
-        left.begin = sent.back().end;
+        const int64_t end = std::min(left.end, left.begin + kReceivedAtOnce / others);
+        sent.push_back(part_of(values, {std::exchange(left.begin, end), end}));
       }
-      const Range own = std::exchange(sent[group_.rank()], {});
-      std::vector<Range> received;
-      for (int64_t rank = 0, end = 0; rank < group_.size(); ++rank, end = received.back().end) {
-        received.push_back({end, end + (rank == group_.rank() ? 0 : own.size())});
+      const std::span<T> own = sent[group_.rank()];
+      terms_.resize(std::max(terms_.size(), others * own.size_bytes()));
+      T* const terms = reinterpret_cast<T*>(terms_.data());
+      std::vector<std::span<T>> received(group_.size());
+      for (int rank = 0; rank < group_.size(); ++rank) {
+        if (rank == group_.rank()) continue;
+        received[rank] = {terms + (rank < group_.rank() ? rank : rank - 1) * own.size(),
+                          own.size()};
       }
-      terms_.resize(std::max(terms_.size(), others * own.size() * sizeof(T)));
-      const Parts from(sent), into(received);
-      complete(MPI_Ialltoallv, values.data(), from.sizes.data(), from.begins.data(), type,
-               terms_.data(), into.sizes.data(), into.begins.data(), type);
-      add_rows(reinterpret_cast<const T*>(terms_.data()), others, own.size(),
-               values.data() + own.begin);
+      swap_with_all(kTerms, type, sent, received);
+      add_rows(terms, others, std::ssize(own), own.data());
     }
+  }
+
+  // Both lists are by rank. A large message waits for its receiver's go-ahead, which shares a
+  // connection with that rank's own data. Sending before receiving gets both go-aheads out before
+  // any data, so that the two directions run at once.
+  template <class T>
+  void swap_with_all(Half half, MPI_Datatype type, const std::vector<std::span<T>>& sent,
+                     const std::vector<std::span<T>>& received) const {
+    std::vector<MpiGroup::Start> starts;
+    const auto add = [&](auto call, const std::vector<std::span<T>>& parts) {
+      for (int distance = 1; distance < group_.size(); ++distance) {
+        const int peer = (group_.rank() + distance) % group_.size();
+        if (parts[peer].empty()) continue;
+        starts.emplace_back([=, part = parts[peer], comm = group_.comm()](MPI_Request* request) {
+          return call(part.data(), static_cast<int>(part.size()), type, peer, half, comm, request);
+        });
+      }
+    };
+    add(MPI_Isend, sent);
+    add(MPI_Irecv, received);
+    group_.complete_all(kWhat, starts, urgent_);
   }
 
   template <class Start, class... Arguments>
@@ -162,7 +182,7 @@ class MpiCommunicator : public Communicator {
     const auto call = [&](MPI_Request* request) {
       return start(arguments..., group_.comm(), request);
     };
-    group_.complete("the exchange of tensors", call, urgent_);
+    group_.complete(kWhat, call, urgent_);
   }
 
   MpiGroup group_;

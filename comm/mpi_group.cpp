@@ -2,6 +2,7 @@
 
 #include <array>
 #include <thread>
+#include <vector>
 
 #include "core/base/errors.h"
 #include "core/base/progress.h"
@@ -39,16 +40,17 @@ MpiGroup MpiGroup::duplicate() const {
   return MpiGroup(copy);
 }
 
-void MpiGroup::complete(std::string_view what, const std::function<int(MPI_Request*)>& start,
-                        const std::atomic<bool>& urgent) const {
+void MpiGroup::complete_all(std::string_view what, std::span<const Start> starts,
+                            const std::atomic<bool>& urgent) const {
   // Ranks may outnumber the cores, so even an urgent wait stops spinning once it is a long one.
   constexpr double kSecondsOfSpinning = 0.02;
   constexpr std::chrono::microseconds kNap(200);
-  MPI_Request request = MPI_REQUEST_NULL;
-  call(what, [&] { return start(&request); });
+  std::vector<MPI_Request> requests(starts.size(), MPI_REQUEST_NULL);
+  for (size_t i = 0; i < starts.size(); ++i) call(what, [&] { return starts[i](&requests[i]); });
+  const auto count = static_cast<int>(requests.size());
   const Stopwatch waited;
   for (int done = 0;;) {
-    call(what, [&] { return MPI_Test(&request, &done, MPI_STATUS_IGNORE); });
+    call(what, [&] { return MPI_Testall(count, requests.data(), &done, MPI_STATUSES_IGNORE); });
     if (done != 0) return;
     if (urgent && waited.seconds() < kSecondsOfSpinning) {
       std::this_thread::yield();

@@ -41,8 +41,7 @@ bool strikes(std::string_view kind) {
   return fault.is_ours && fault.kind == kind && step >= fault.first && step <= fault.last;
 }
 
-float* being_reduced = nullptr;
-const MPI_Request* its_request = nullptr;
+thread_local float* arriving_sums = nullptr;
 
 }  // namespace
 
@@ -57,30 +56,26 @@ int MPI_Iallreduce(const void* send, void* receive, int count, MPI_Datatype type
   return PMPI_Iallreduce(send, receive, count, type, op, comm, request);
 }
 
-// The gradients' all-reduce begins with this, and ends with the next.
-int MPI_Ialltoallv(const void* send, const int* sizes, const int* begins, MPI_Datatype type,
-                   void* receive, const int* received_sizes, const int* received_begins,
-                   MPI_Datatype received_type, MPI_Comm comm, MPI_Request* request) {
-  if (type == MPI_FLOAT && strikes("nan")) *static_cast<float*>(const_cast<void*>(send)) = NAN;
-  return PMPI_Ialltoallv(send, sizes, begins, type, receive, received_sizes, received_begins,
-                         received_type, comm, request);
-}
-
-int MPI_Iallgatherv(const void* send, int count, MPI_Datatype type, void* receive, const int* sizes,
-                    const int* begins, MPI_Datatype received_type, MPI_Comm comm,
-                    MPI_Request* request) {
-  if (received_type == MPI_FLOAT) {
-    being_reduced = static_cast<float*>(receive);
-    its_request = request;
+// The gradients' all-reduce sends terms with tag 0, and then sums with tag 1.
+int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+              MPI_Request* request) {
+  if (type == MPI_FLOAT && tag == 0 && strikes("nan")) {
+    *static_cast<float*>(const_cast<void*>(buffer)) = NAN;
   }
-  return PMPI_Iallgatherv(send, count, type, receive, sizes, begins, received_type, comm, request);
+  return PMPI_Isend(buffer, count, type, to, tag, comm, request);
 }
 
-int MPI_Test(MPI_Request* request, int* done, MPI_Status* status) {
-  const int result = PMPI_Test(request, done, status);
-  if (*done != 0 && request == its_request) {
-    if (strikes("drift")) *being_reduced += 1;
-    its_request = nullptr;
+int MPI_Irecv(void* buffer, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+              MPI_Request* request) {
+  if (type == MPI_FLOAT && tag == 1) arriving_sums = static_cast<float*>(buffer);
+  return PMPI_Irecv(buffer, count, type, from, tag, comm, request);
+}
+
+int MPI_Testall(int count, MPI_Request* requests, int* done, MPI_Status* statuses) {
+  const int result = PMPI_Testall(count, requests, done, statuses);
+  if (*done != 0 && arriving_sums != nullptr) {
+    if (strikes("drift")) *arriving_sums += 1;
+    arriving_sums = nullptr;
   }
   return result;
 }
