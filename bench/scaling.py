@@ -28,6 +28,7 @@ class Model:
     late_share: float  # of the gradients: the last bucket, and the embedding's looked-up rows
     micro_batch_tokens: int
     latency_ms: float = 0  # of all buckets together, for each doubling of the ranks
+    copying_ms: float = 0  # of all_reduce_ms, on the cores that compute; none with GPUs
 
     def step_ms(self, ranks: int, tokens: float) -> float:
         compute = self.fixed_ms + self.token_ms * tokens / ranks
@@ -39,7 +40,8 @@ class Model:
         # Buckets overlap the layers' backward, which is two thirds of the layers' work.
         last_micro_batch = self.token_ms * min(tokens / ranks, self.micro_batch_tokens)
         overlap = last_micro_batch * (1 - self.embedding_share) * 2 / 3
-        return compute + max(exchange * self.late_share, exchange - overlap)
+        waiting = exchange - self.copying_ms
+        return compute + self.copying_ms + max(waiting * self.late_share, waiting - overlap)
 
     def efficiency(self, ranks: int, tokens: float) -> float:
         return self.step_ms(1, tokens) / (ranks * self.step_ms(ranks, tokens))
@@ -76,15 +78,21 @@ def step_ms(data: Path, ranks: int, tokens: int, *settings: str) -> float:
     )
 
 
+def all_reduce_ms(data: Path, rate: str) -> float:
+    """Leaves the link at that rate."""
+    for node in "n1", "n2":
+        shaping = "tbf", "rate", rate, "burst", "256kb", "latency", "1s"
+        run("tc", "qdisc", "replace", "dev", f"fabric-{node}", "root", *shaping)
+    doctor = srun(2, "doctor", "tiny", "--data", data, "--out", data.parent / "doctor")
+    return float(re.findall(r"about (\S+) ms", doctor)[0])
+
+
 def measure_round(data: Path) -> dict[str, float]:
     """Milliseconds, by name."""
     found = {"half": step_ms(data, 1, TOKENS // 2), "whole": step_ms(data, 1, TOKENS)}
+    found["copying"] = all_reduce_ms(data, "200gbit")
     for link in LINKS:
-        for node in "n1", "n2":
-            shaping = "tbf", "rate", link, "burst", "256kb", "latency", "1s"
-            run("tc", "qdisc", "replace", "dev", f"fabric-{node}", "root", *shaping)
-        doctor = srun(2, "doctor", "tiny", "--data", data, "--out", data.parent / "doctor")
-        found[f"all-reduce {link}"] = float(re.findall(r"about (\S+) ms", doctor)[0])
+        found[f"all-reduce {link}"] = all_reduce_ms(data, link)
         found[link] = step_ms(data, 2, TOKENS)
         if link != LINKS[-1]:
             found[f"bf16 {link}"] = step_ms(data, 2, TOKENS, "comm.wire=bf16")
@@ -97,6 +105,7 @@ def check(work: Path, rounds: int) -> None:
     ms = {name: statistics.median(one[name] for one in results) for name in results[0]}
     token_ms = (ms["whole"] - ms["half"]) / (TOKENS / 2)
     print(f"one rank: {ms['half']:.0f} ms at {TOKENS // 2} tokens, {ms['whole']:.0f} at {TOKENS}")
+    print(f"an all-reduce without a limit on the link: {ms['copying']:.0f} ms")
     print(f"{'link':>10}{'all-reduce ms':>15}{'predicted ms':>14}{'measured ms':>13}{'error':>7}")
     for link in LINKS:
         exchange = ms[f"all-reduce {link}"]
@@ -108,6 +117,7 @@ def check(work: Path, rounds: int) -> None:
             embedding_share=0.44,
             late_share=0.17,
             micro_batch_tokens=2048,
+            copying_ms=min(ms["copying"], exchange),
         )
         predicted = model.step_ms(2, TOKENS)
         error = predicted / ms[link] - 1
