@@ -137,7 +137,7 @@ TEST(CudaKernels, GiveADeepModelTheReferencesGradients) {
     const at::Tensor all = model->parameters().buffers().gradients;
     std::vector<at::Tensor> seen;
     const GradientsReady look = [&](int64_t offset) {
-      seen.push_back(all.slice(0, offset).clone());
+      if (offset < all.numel()) seen.push_back(all.slice(0, offset).clone());  // none at first
     };
     loss_and_backward(*model, inputs, 0.1, announces ? look : nullptr);
     seen.push_back(all);
