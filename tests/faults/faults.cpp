@@ -49,10 +49,11 @@ extern "C" {
 
 // NOLINTBEGIN(readability-identifier-naming): the names are MPI's
 
-// Each step ends in an all-reduce of its two loss sums.
+// Each step ends in an all-reduce of its two loss sums, on the communicator's thread. What the
+// main thread sums, as in the checks at start-up, is no step.
 int MPI_Iallreduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op,
                    MPI_Comm comm, MPI_Request* request) {
-  if (type == MPI_DOUBLE && count == 2) ++step;
+  if (type == MPI_DOUBLE && count == 2 && gettid() != getpid()) ++step;
   return PMPI_Iallreduce(send, receive, count, type, op, comm, request);
 }
 
