@@ -10,7 +10,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/random.h"
-#include "data/text/pair_reader.h"
+#include "data/pairs/pair_reader.h"
 #include "data/text/utf8.h"
 
 namespace attend {

@@ -12,6 +12,7 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(LibArchive REQUIRED)
+find_package(LibXml2 2.13 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(spdlog REQUIRED)
@@ -32,6 +33,7 @@ endfunction()
 
 find_plain_library(SentencePiece HEADER sentencepiece_processor.h
   LIBRARIES sentencepiece_train sentencepiece)
+find_plain_library(Spirit HEADER boost/spirit/home/x3.hpp)
 find_plain_library(Utf8Proc HEADER utf8proc.h LIBRARIES utf8proc)
 find_plain_library(XxHash HEADER xxhash.h LIBRARIES xxhash)
 

@@ -20,6 +20,7 @@ class Corpus {
   const std::vector<CorpusCounts>& parts() const { return parts_; }
   int64_t tokens(Side side) const { return counts_.tokens[side]; }
   int32_t longest(Side side) const { return counts_.longest[side]; }  // from the manifest
+  const TargetLengths& target_lengths() const { return counts_.target_lengths; }
 
   int32_t length(int64_t pair, Side side) const {
     const size_t shard = shard_of(pair);

@@ -16,7 +16,7 @@ DataManifest read_manifest_and_check_sizes(const fs::path& folder) {
 }
 
 // A validation set is small, so it is checked whole.
-ValidationSet open_validation_set(const fs::path& folder, const ValidationRecord& record) {
+ValidationSet open_validation_set(const fs::path& folder, const EvaluationRecord& record) {
   record.text.target.check_content(folder);
   ValidationSet set{record.corpus.name, Corpus(folder, {record.corpus})};
   std::istringstream text(read_file(folder / record.text.target.name));
@@ -39,7 +39,7 @@ Dataset::Dataset(const fs::path& folder)
         "prepare again",
         folder, vocabulary_.fingerprint(), manifest_.vocabulary_fingerprint);
   }
-  for (const ValidationRecord& record : manifest_.validation) {
+  for (const EvaluationRecord& record : manifest_.validation) {
     validation_.push_back(open_validation_set(folder, record));
   }
 }

@@ -31,6 +31,7 @@ static void to_json(Json& json, const CorpusCounts& counts) {
   json["dropped"] = counts.dropped;
   json["tokens"] = counts.tokens;
   json["longest"] = counts.longest;
+  json["target_lengths"] = counts.target_lengths;
 }
 
 static void from_json(const Json& json, CorpusCounts& counts) {
@@ -38,6 +39,7 @@ static void from_json(const Json& json, CorpusCounts& counts) {
   json.at("dropped").get_to(counts.dropped);
   json.at("tokens").get_to(counts.tokens);
   json.at("longest").get_to(counts.longest);
+  counts.target_lengths = json.value("target_lengths", TargetLengths{});
 }
 
 static void to_json(Json& json, const CorpusRecord& corpus) {
@@ -52,12 +54,12 @@ static void from_json(const Json& json, CorpusRecord& corpus) {
   json.at("shards").get_to(corpus.shards);
 }
 
-static void to_json(Json& json, const ValidationRecord& set) {
+static void to_json(Json& json, const EvaluationRecord& set) {
   json = set.corpus;
   json["text"] = set.text;
 }
 
-static void from_json(const Json& json, ValidationRecord& set) {
+static void from_json(const Json& json, EvaluationRecord& set) {
   json.get_to(set.corpus);
   json.at("text").get_to(set.text);
 }
@@ -71,6 +73,7 @@ static void to_json(Json& json, const DataManifest& manifest) {
                         {"files", manifest.vocabulary_files}};
   json["training"] = manifest.training;
   json["validation"] = manifest.validation;
+  json["test"] = manifest.test;
 }
 
 static void from_json(const Json& json, DataManifest& manifest) {
@@ -81,10 +84,12 @@ static void from_json(const Json& json, DataManifest& manifest) {
   json.at("vocabulary").at("files").get_to(manifest.vocabulary_files);
   json.at("training").get_to(manifest.training);
   json.at("validation").get_to(manifest.validation);
+  if (json.contains("test")) json.at("test").get_to(manifest.test);
 }
 
 CorpusCounts& CorpusCounts::operator+=(const CorpusCounts& other) {
   pairs += other.pairs;
+  target_lengths.add(other.target_lengths);
   for (const auto& [reason, count] : other.dropped) dropped[reason] += count;
   for (const Side side : kSides) {
     tokens[side] += other.tokens[side];
@@ -126,9 +131,11 @@ std::vector<FileRecord> DataManifest::files() const {
   for (const CorpusRecord& corpus : training) {
     all.insert(all.end(), corpus.shards.begin(), corpus.shards.end());
   }
-  for (const auto& [corpus, text] : validation) {
-    all.insert(all.end(), corpus.shards.begin(), corpus.shards.end());
-    all.insert(all.end(), {text.source, text.target});
+  for (const auto* sets : {&validation, &test}) {
+    for (const auto& [corpus, text] : *sets) {
+      all.insert(all.end(), corpus.shards.begin(), corpus.shards.end());
+      all.insert(all.end(), {text.source, text.target});
+    }
   }
   return all;
 }
@@ -136,7 +143,7 @@ std::vector<FileRecord> DataManifest::files() const {
 Json DataManifest::summary() const {
   Json json = *this;
   json["vocabulary"].erase("files");
-  for (const char* list : {"training", "validation"}) {
+  for (const char* list : {"training", "validation", "test"}) {
     for (Json& corpus : json[list]) {
       corpus["shards"] = corpus["shards"].size();
       corpus.erase("text");

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/file_record.h"
+#include "core/target_lengths.h"
 #include "data/side.h"
 
 // What DATA/manifest.json holds. docs/formats.md describes the file.
@@ -18,6 +19,7 @@ struct CorpusCounts {
   std::map<std::string, int64_t> dropped;  // by reason
   BothSides<int64_t> tokens;
   BothSides<int32_t> longest;
+  TargetLengths target_lengths;
 
   CorpusCounts& operator+=(const CorpusCounts& other);
 };
@@ -31,7 +33,7 @@ struct CorpusRecord {
   std::vector<FileRecord> shards;
 };
 
-struct ValidationRecord {
+struct EvaluationRecord {
   CorpusRecord corpus;
   BothSides<FileRecord> text;
 };
@@ -47,7 +49,8 @@ struct DataManifest {
   std::string vocabulary_fingerprint;
   std::vector<FileRecord> vocabulary_files;
   std::vector<CorpusRecord> training;
-  std::vector<ValidationRecord> validation;
+  std::vector<EvaluationRecord> validation;
+  std::vector<EvaluationRecord> test;  // which training never reads
 
   static bool is_in(const std::filesystem::path& folder);
   static DataManifest read(const std::filesystem::path& folder);

@@ -25,6 +25,8 @@ dependencies:
   - openssl=3.6
   - libutf8proc=2.11
   - icu=78
+  - libxml2-devel=2.15
+  - libboost-headers=1.91
   # Tests, and their outside judges
   - gtest=1.17.0
   - gmock=1.17.0

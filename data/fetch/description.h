@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "data/text/pair_reader.h"
+#include "data/pairs/pair_reader.h"
 
 namespace attend {
 

@@ -7,21 +7,25 @@
 #include <cmath>
 
 #include "core/base/arithmetic.h"
-#include "core/base/hash.h"
 #include "core/base/log.h"
 
 namespace attend {
-namespace {
 
-constexpr size_t kExampleLines = 5;
+void LineExamples::add(int64_t line) {
+  constexpr int64_t kExamples = 5;
+  if (++count <= kExamples) first_lines.push_back(line);
+}
 
-// "line 7", "lines 7, 9, ..."
-std::string describe_lines(const std::vector<int64_t>& first_lines, int64_t count) {
+std::string LineExamples::describe() const {
   return fmt::format("line{} {}{}", count > 1 ? "s" : "", fmt::join(first_lines, ", "),
                      count > std::ssize(first_lines) ? ", ..." : "");
 }
 
-}  // namespace
+void warn_if_sides_are_equal(int64_t copies, int64_t pairs, const std::string& files) {
+  if (10 * copies <= 9 * pairs) return;
+  log::warn("in {}, {} of the {} targets equal their source: is one text given as both sides?",
+            files, copies, pairs);
+}
 
 void AlignmentCheck::add(const EncodedPair& pair) {
   constexpr double kWindowPairs = 500;
@@ -67,10 +71,11 @@ std::optional<int64_t> AlignmentCheck::finish() {
 
 void CorpusAudit::add(const EncodedPair& pair, std::optional<DropReason> dropped) {
   alignment_.add(pair);
-  if (!dropped) return;
-  Drops& drops = drops_[static_cast<size_t>(*dropped)];
-  ++drops.count;
-  if (drops.first_lines.size() < kExampleLines) drops.first_lines.push_back(pair.line);
+  if (dropped) {
+    drops_[static_cast<size_t>(*dropped)].add(pair.line);
+  } else if (pair.hash.source == pair.hash.target) {
+    ++copies_;
+  }
 }
 
 std::map<std::string, int64_t> CorpusAudit::dropped() const {
@@ -83,12 +88,11 @@ void CorpusAudit::report(const CorpusRecord& corpus, const std::string& files) {
   log::info("{}: {}, from {}", corpus.name, describe(corpus.counts), files);
   int64_t dropped = 0;
   for (size_t i = 0; i < drops_.size(); ++i) {
-    const auto& [count, first_lines] = drops_[i];
-    if (count == 0) continue;
-    dropped += count;
-    log::info("  dropped {} {} ({})", count, kDropReasons[i], describe_lines(first_lines, count));
+    if (drops_[i].count == 0) continue;
+    if (static_cast<DropReason>(i) != DropReason::kHeldOut) dropped += drops_[i].count;
+    log::info("  dropped {} {} ({})", drops_[i].count, kDropReasons[i], drops_[i].describe());
   }
-  if (const Drops& broken = drops_[static_cast<size_t>(DropReason::kInvalidUtf8)];
+  if (const LineExamples& broken = drops_[static_cast<size_t>(DropReason::kInvalidUtf8)];
       broken.count > 0) {
     log::warn("{}, line {}: {}", files, broken.first_lines.front(), describe(Flaw::kInvalidUtf8));
   }
@@ -96,20 +100,12 @@ void CorpusAudit::report(const CorpusRecord& corpus, const std::string& files) {
     log::warn("{:.0f}% of the pairs in {} were dropped: look at the lines named above",
               100.0 * dropped / all, files);
   }
+  warn_if_sides_are_equal(copies_, corpus.counts.pairs, files);
   if (const std::optional<int64_t> line = alignment_.finish()) {
     log::warn(
         "the sides of {} may be misaligned: from about line {}, their lengths have little to do "
         "with each other",
         files, *line);
-  }
-}
-
-TrainingAudit::TrainingAudit(const std::vector<TokenPair>& validation, TokenId unknown)
-    : unknown_(unknown), seen_in_training_(validation.size()) {
-  for (int64_t line = 0; line < std::ssize(validation); ++line) {
-    for (const Side side : kSides) {
-      unseen_validation_[side].emplace(hash64(std::span(validation[line][side])), line);
-    }
   }
 }
 
@@ -120,10 +116,6 @@ void TrainingAudit::add(const EncodedPair& pair) {
     ++lengths_[bucket][side];
     tokens_ += std::ssize(pair.ids[side]);
     unknown_tokens_ += std::ranges::count(pair.ids[side], unknown_);
-
-    const auto [first, last] = unseen_validation_[side].equal_range(pair.hash[side]);
-    for (auto same = first; same != last; ++same) seen_in_training_[same->second] = true;
-    unseen_validation_[side].erase(first, last);
   }
 }
 
@@ -142,14 +134,6 @@ void TrainingAudit::report() const {
   if (50 * unknown_tokens_ > tokens_) {
     log::warn("{:.1f}% of the tokens are not in the vocabulary: is the text split as it expects?",
               100.0 * unknown_tokens_ / tokens_);
-  }
-  std::vector<int64_t> lines;
-  for (size_t line = 0; line < seen_in_training_.size() && lines.size() < kExampleLines; ++line) {
-    if (seen_in_training_[line]) lines.push_back(line + 1);
-  }
-  if (const int64_t count = std::ranges::count(seen_in_training_, true); count > 0) {
-    log::warn("{} of the {} validation pairs have a sentence that occurs in training ({})", count,
-              seen_in_training_.size(), describe_lines(lines, count));
   }
 }
 

@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "data/prepare/cleaner.h"
@@ -12,6 +11,18 @@
 
 // What `prepare` tells the user about their text.
 namespace attend {
+
+// A count of lines, with the first few of them.
+struct LineExamples {
+  int64_t count = 0;
+  std::vector<int64_t> first_lines;
+
+  void add(int64_t line);
+  std::string describe() const;  // "line 7", "lines 7, 9, ..."
+};
+
+// `copies` of the `pairs` have a target that equals their source.
+void warn_if_sides_are_equal(int64_t copies, int64_t pairs, const std::string& files);
 
 // The lengths of a sentence and its translation go together, with a correlation of 0.8 or more. Of
 // sentences that are a line apart, they do not.
@@ -46,18 +57,15 @@ class CorpusAudit {
   void report(const CorpusRecord& corpus, const std::string& files);
 
  private:
-  struct Drops {
-    int64_t count = 0;
-    std::vector<int64_t> first_lines;
-  };
-  std::array<Drops, kDropReasons.size()> drops_;
+  std::array<LineExamples, kDropReasons.size()> drops_;
+  int64_t copies_ = 0;  // among the pairs that are kept
   AlignmentCheck alignment_;
 };
 
 // Of the pairs that all corpora keep.
 class TrainingAudit {
  public:
-  TrainingAudit(const std::vector<TokenPair>& validation, TokenId unknown);
+  explicit TrainingAudit(TokenId unknown) : unknown_(unknown) {}
 
   void add(const EncodedPair& pair);
   // The histogram of lengths, and warnings.
@@ -68,8 +76,6 @@ class TrainingAudit {
   int64_t tokens_ = 0;
   int64_t unknown_tokens_ = 0;
   std::vector<BothSides<int64_t>> lengths_;  // [i]: sentences of up to 4 << i tokens
-  BothSides<std::unordered_multimap<uint64_t, int64_t>> unseen_validation_;  // lines, by hash
-  std::vector<bool> seen_in_training_;                                       // [validation pairs]
 };
 
 }  // namespace attend

@@ -3,8 +3,6 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/log.h"
-#include "data/text/utf8.h"
-#include "data/vocabulary/learn_bpe.h"
 #include "data/vocabulary/word_list.h"
 
 namespace attend {
@@ -29,31 +27,16 @@ Vocabulary load_ready(const fs::path& path) {
   return Vocabulary(Segmenter(stream->read_all(kMostModelBytes), path));
 }
 
-void for_each_usable_pair(std::span<ParallelText> corpora, const fs::path& scratch,
-                          const std::function<void(std::string_view, std::string_view)>& take) {
-  for (size_t i = 0; i < corpora.size(); ++i) {
-    corpora[i].keep_for_second_reading(scratch / fmt::format("piped-{}", i));
-    corpora[i].read("Reading " + corpora[i].files().source, [&](const TextChunk& chunk) {
-      for (const TextChunk::Pair& pair : chunk.pairs) {
-        const std::string_view source = chunk.sentence(pair, Side::kSource);
-        const std::string_view target = chunk.sentence(pair, Side::kTarget);
-        if (!is_blank(source) && !is_blank(target)) take(source, target);
-      }
-    });
-  }
-}
-
 }  // namespace
 
-Vocabulary choose_vocabulary(const VocabularyOptions& options, std::span<ParallelText> corpora,
-                             const fs::path& scratch) {
+Vocabulary choose_vocabulary(const VocabularyOptions& options, std::span<ParallelText> corpora) {
   if (options.ready) {
     const Vocabulary ready = load_ready(*options.ready);
     return options.is_pre_split ? ready.without_segmenters() : ready;
   }
   if (options.is_pre_split) {
     WordCounter words;
-    for_each_usable_pair(corpora, scratch, [&](std::string_view source, std::string_view target) {
+    for_each_usable_pair(corpora, "Reading", [&](std::string_view source, std::string_view target) {
       words.add(source);
       words.add(target);
     });
@@ -64,9 +47,10 @@ Vocabulary choose_vocabulary(const VocabularyOptions& options, std::span<Paralle
     }
     return vocabulary;
   }
-  PairSample sample(options.sample_pairs);
-  for_each_usable_pair(corpora, scratch, std::bind_front(&PairSample::offer, &sample));
-  return Vocabulary(learn_bpe(sample.take_lines(), options.size.value_or(kPiecesByDefault)));
+  // A unigram model is learned from a suffix array, at some 20 bytes a character.
+  PairSample sample(options.learning.type == SegmenterType::kBpe ? 500'000 : 200'000);
+  for_each_usable_pair(corpora, "Reading", std::bind_front(&PairSample::offer, &sample));
+  return Vocabulary(learn_segmenter(sample.take_lines(), options.size.value_or(kPiecesByDefault), options.learning));
 }
 
 }  // namespace attend

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "data/prepare/parallel_text.h"
+#include "data/vocabulary/learn_segmenter.h"
 #include "data/vocabulary/vocabulary.h"
 
 namespace attend {
@@ -13,12 +14,11 @@ struct VocabularyOptions {
   // A SentencePiece model, a dictionary, or a folder with a vocabulary. Without it, one is learned.
   std::optional<std::filesystem::path> ready;
   std::optional<int64_t> size;
-  bool is_pre_split = false;       // the text's words are the tokens
-  int64_t sample_pairs = 500'000;  // that BPE is learned from
+  bool is_pre_split = false;  // the text's words are the tokens
+  LearningOptions learning;
 };
 
-// Learning reads the corpora through, and keeps what comes from pipes in `scratch`.
-Vocabulary choose_vocabulary(const VocabularyOptions& options, std::span<ParallelText> corpora,
-                             const std::filesystem::path& scratch);
+// Learning reads the corpora through.
+Vocabulary choose_vocabulary(const VocabularyOptions& options, std::span<ParallelText> corpora);
 
 }  // namespace attend

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 #include "core/packed_batch.h"
@@ -12,22 +13,24 @@
 
 namespace attend {
 
-enum class DropReason { kInvalidUtf8, kColumns, kEmpty, kTooLong, kRatio, kDuplicate };
+enum class DropReason { kInvalidUtf8, kColumns, kEmpty, kTooLong, kRatio, kDuplicate, kHeldOut, kOverlap };
 
 // As the manifest spells them.
 inline constexpr std::array kDropReasons{"invalid_utf8", "columns", "empty",
-                                         "too_long",     "ratio",   "duplicate"};
+                                         "too_long",     "ratio",   "duplicate", "held_out", "overlap"};
 
 struct CleaningRules {
   int64_t max_length = 250;  // tokens on a side
   double max_ratio = 9;      // of the longer side to the shorter; 0 is no limit
   bool drop_duplicates = false;
+  bool drop_overlap = false;  // pairs with a sentence of the validation or test set
 };
 
 // A training pair after encoding.
 struct EncodedPair {
   int64_t line;
   Flaw flaw;
+  bool is_held_out;
   BothSides<std::span<const TokenId>> ids;
   BothSides<uint64_t> hash;  // of the ids
   BothSides<int64_t> bytes;  // of the text
@@ -54,11 +57,14 @@ class Cleaner {
  public:
   explicit Cleaner(const CleaningRules& rules) : rules_(rules) {}
 
+  void add_evaluation_sentence(std::span<const TokenId> ids);
+
   std::optional<DropReason> reason_to_drop(const EncodedPair& pair);
 
  private:
   CleaningRules rules_;
   HashSet kept_;
+  std::unordered_set<uint64_t> evaluation_sentences_;  // of either side, by hash
 };
 
 }  // namespace attend

@@ -18,6 +18,7 @@ CorpusWriter::CorpusWriter(std::filesystem::path folder, std::string name, int64
 void CorpusWriter::add(const BothSides<std::span<const TokenId>>& pair) {
   CorpusCounts& counts = record_.counts;
   ++counts.pairs;
+  counts.target_lengths.add_pair(std::ssize(pair.source), std::ssize(pair.target));
   for (const Side side : kSides) {
     const auto length = static_cast<int32_t>(pair[side].size());
     counts.tokens[side] += length;

@@ -24,7 +24,7 @@ EncodedChunk encode_chunk(const TextChunk& text, Encoder& encoder) {
   }
   size_t begin = 0;
   for (auto end = ends.begin(); const TextChunk::Pair& pair : text.pairs) {
-    EncodedPair encoded{.line = text.first_line + std::ssize(chunk.pairs), .flaw = pair.flaw};
+    EncodedPair encoded{.line = pair.line, .flaw = pair.flaw, .is_held_out = pair.is_held_out};
     for (const Side side : kSides) {
       encoded.ids[side] = std::span(chunk.ids).subspan(begin, *end - begin);
       encoded.hash[side] = hash64(encoded.ids[side]);
@@ -54,7 +54,7 @@ void EncodingPool::encode(ParallelText& text, const std::string& label,
   };
 
   size_t started = 0;
-  text.read(label, [&](TextChunk chunk) {
+  text.read(ParallelText::Reading::kLast, label, [&](TextChunk chunk) {
     // The encoders take turns, so the next one is free once the oldest chunk is done.
     const EncodedChunk done = in_flight.size() == encoders_.size() ? oldest() : EncodedChunk{};
     std::unique_ptr<Encoder>& encoder = encoders_[started++ % encoders_.size()];

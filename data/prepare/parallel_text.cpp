@@ -8,20 +8,24 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/progress.h"
+#include "data/prepare/header_check.h"
+#include "data/text/utf8.h"
 
 namespace attend {
 namespace {
 
 // Without pairs at the end of the files.
-TextChunk read_chunk(PairReader& reader) {
+TextChunk read_chunk(PairReader& reader, std::optional<HeaderCheck>& header) {
   constexpr size_t kMostBytes = 1 << 20;
   constexpr size_t kMostPairs = 4096;
-  TextChunk chunk{.first_line = reader.pairs_read() + 1};
+  TextChunk chunk;
   const auto size = [&] { return static_cast<uint32_t>(chunk.text.size()); };
   for (TextPair pair;
        size() < kMostBytes && chunk.pairs.size() < kMostPairs && reader.next(pair);) {
     TextChunk::Pair& place = chunk.pairs.emplace_back(size(), size(), size(), reader.flaw());
+    place.line = reader.line();
     if (place.flaw != Flaw::kNone) continue;
+    if (header) header->add(pair, place.line);
     chunk.text += pair.source;
     place.middle = size();
     chunk.text += pair.target;
@@ -30,10 +34,10 @@ TextChunk read_chunk(PairReader& reader) {
   return chunk;
 }
 
-using ChunkHeader = std::array<int64_t, 3>;  // first line, pairs, bytes
+using ChunkHeader = std::array<int64_t, 2>;  // pairs, bytes
 
 void store_chunk(const TextChunk& chunk, std::ostream& file) {
-  const ChunkHeader header{chunk.first_line, std::ssize(chunk.pairs), std::ssize(chunk.text)};
+  const ChunkHeader header{std::ssize(chunk.pairs), std::ssize(chunk.text)};
   file.write(reinterpret_cast<const char*>(header.data()), sizeof header);
   file.write(reinterpret_cast<const char*>(chunk.pairs.data()),
              std::ssize(chunk.pairs) * sizeof(TextChunk::Pair));
@@ -43,7 +47,7 @@ void store_chunk(const TextChunk& chunk, std::ostream& file) {
 TextChunk load_chunk(std::istream& file) {
   ChunkHeader header{};
   file.read(reinterpret_cast<char*>(header.data()), sizeof header);
-  TextChunk chunk{header[0], std::vector<TextChunk::Pair>(header[1]), std::string(header[2], '\0')};
+  TextChunk chunk{std::vector<TextChunk::Pair>(header[0]), std::string(header[1], '\0')};
   file.read(reinterpret_cast<char*>(chunk.pairs.data()),
             std::ssize(chunk.pairs) * sizeof(TextChunk::Pair));
   file.read(chunk.text.data(), std::ssize(chunk.text));
@@ -52,20 +56,28 @@ TextChunk load_chunk(std::istream& file) {
 
 }  // namespace
 
-void ParallelText::keep_for_second_reading(const fs::path& file) {
+ParallelText::ParallelText(ParallelFiles files, fs::path copy) : files_(std::move(files)) {
   const bool is_piped = !can_be_read_twice(files_.source) ||
                         (!files_.target.empty() && !can_be_read_twice(files_.target));
-  if (is_piped) copy_ = file;
+  if (is_piped) copy_ = std::move(copy);
 }
 
-void ParallelText::read(const std::string& label, const std::function<void(TextChunk)>& take) {
+void ParallelText::read(Reading reading, const std::string& label,
+                        const std::function<void(TextChunk)>& take) {
   Progress progress(label);
+  int64_t pairs = 0;
   const auto pass_on = [&](TextChunk chunk, std::optional<double> fraction) {
-    progress.update(fmt::format("{} pairs", chunk.first_line - 1), fraction);
+    progress.update(fmt::format("{} pairs", pairs), fraction);
+    pairs += std::ssize(chunk.pairs);
+    for (TextChunk::Pair& pair : chunk.pairs) {
+      pair.is_held_out = is_held_out_ && is_held_out_(chunk.sentence(pair, Side::kSource),
+                                                      chunk.sentence(pair, Side::kTarget));
+    }
     take(std::move(chunk));
   };
 
-  if (is_copied_) {
+  const bool is_first = !std::exchange(was_read_, true);
+  if (copy_ && !is_first) {
     std::ifstream copy(*copy_, std::ios::binary);
     const auto bytes = static_cast<int64_t>(fs::file_size(*copy_));
     while (copy.tellg() < bytes) {
@@ -73,19 +85,36 @@ void ParallelText::read(const std::string& label, const std::function<void(TextC
       if (!copy) throw Error("cannot read {}: {}", *copy_, std::strerror(errno));
       pass_on(std::move(chunk), static_cast<double>(copy.tellg()) / bytes);
     }
-    fs::remove(*copy_);
+    if (reading == Reading::kLast) fs::remove(*copy_);
     return;
   }
 
+  const bool copies = copy_ && reading == Reading::kNotLast;
   std::ofstream copy;
-  if (copy_) copy.open(*copy_, std::ios::binary);
+  if (copies) copy.open(*copy_, std::ios::binary);
   PairReader reader(files_);
-  for (TextChunk chunk = read_chunk(reader); !chunk.pairs.empty(); chunk = read_chunk(reader)) {
-    if (copy_) store_chunk(chunk, copy);
+  std::optional<HeaderCheck> header;
+  if (is_first) header.emplace(files_);
+  for (TextChunk chunk = read_chunk(reader, header); !chunk.pairs.empty();
+       chunk = read_chunk(reader, header)) {
+    if (copies) store_chunk(chunk, copy);
     if (!copy) throw Error("cannot write {}: {}", *copy_, std::strerror(errno));
     pass_on(std::move(chunk), reader.fraction_read());
   }
-  is_copied_ = copy_.has_value();
+}
+
+void for_each_usable_pair(std::span<ParallelText> corpora, std::string_view activity,
+                          const std::function<void(std::string_view, std::string_view)>& take) {
+  for (ParallelText& corpus : corpora) {
+    const std::string label = fmt::format("{} {}", activity, corpus.files().source);
+    corpus.read(ParallelText::Reading::kNotLast, label, [&](const TextChunk& chunk) {
+      for (const TextChunk::Pair& pair : chunk.pairs) {
+        const std::string_view source = chunk.sentence(pair, Side::kSource);
+        const std::string_view target = chunk.sentence(pair, Side::kTarget);
+        if (!pair.is_held_out && !is_blank(source) && !is_blank(target)) take(source, target);
+      }
+    });
+  }
 }
 
 }  // namespace attend

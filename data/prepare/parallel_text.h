@@ -3,10 +3,11 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "data/text/pair_reader.h"
+#include "data/pairs/pair_reader.h"
 
 namespace attend {
 
@@ -15,8 +16,9 @@ struct TextChunk {
   struct Pair {
     uint32_t begin, middle, end;  // in `text`
     Flaw flaw;
+    bool is_held_out = false;
+    int64_t line = 0;
   };
-  int64_t first_line = 1;
   std::vector<Pair> pairs;
   std::string text;
 
@@ -27,23 +29,32 @@ struct TextChunk {
   }
 };
 
-// A training corpus, read from start to end once or twice.
+// A training corpus, read from start to end, once or several times.
 class ParallelText {
  public:
-  explicit ParallelText(ParallelFiles files) : files_(std::move(files)) {}
+  using PairTest = std::function<bool(std::string_view source, std::string_view target)>;
+
+  // Text from a pipe is kept in the file `copy` from one reading to the next.
+  ParallelText(ParallelFiles files, std::filesystem::path copy);
 
   const ParallelFiles& files() const { return files_; }
 
-  // If the text comes from a pipe, the next reading keeps it in `file` for the one after.
-  void keep_for_second_reading(const std::filesystem::path& file);
+  // Later readings mark the pairs that pass this test.
+  void hold_out(PairTest test) { is_held_out_ = std::move(test); }
 
   // Shows its progress under `label`.
-  void read(const std::string& label, const std::function<void(TextChunk)>& take);
+  enum class Reading { kNotLast, kLast };
+  void read(Reading reading, const std::string& label, const std::function<void(TextChunk)>& take);
 
  private:
   ParallelFiles files_;
-  std::optional<std::filesystem::path> copy_;
-  bool is_copied_ = false;
+  std::optional<std::filesystem::path> copy_;  // of a pipe
+  bool was_read_ = false;
+  PairTest is_held_out_;
 };
+
+// Reads the corpora through, and passes on each pair that has two sides and is not held out.
+void for_each_usable_pair(std::span<ParallelText> corpora, std::string_view activity,
+                          const std::function<void(std::string_view, std::string_view)>& take);
 
 }  // namespace attend

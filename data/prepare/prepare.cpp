@@ -14,7 +14,8 @@
 #include "data/prepare/audit.h"
 #include "data/prepare/corpus_writer.h"
 #include "data/prepare/encoding_pool.h"
-#include "data/prepare/validation_text.h"
+#include "data/prepare/evaluation_audit.h"
+#include "data/prepare/held_out.h"
 
 namespace attend {
 namespace {
@@ -33,6 +34,7 @@ int64_t default_threads() {
 void check_inputs(const PrepareOptions& options) {
   std::vector<ParallelFiles> all = options.training;
   if (options.validation) all.push_back(*options.validation);
+  if (options.test) all.push_back(*options.test);
   std::vector<std::string> paths;
   for (const ParallelFiles& files : all) {
     paths.push_back(files.source);
@@ -71,11 +73,33 @@ void add_to_content_hash(const EncodedPair& pair, Hasher& content) {
   }
 }
 
+std::vector<EvaluationText> read_evaluation_sets(const PrepareOptions& options,
+                                                 std::span<ParallelText> corpora) {
+  using Kind = EvaluationText::Kind;
+  std::vector<EvaluationText> sets;
+  if (options.validation) sets.emplace_back(Kind::kValidation, *options.validation);
+  if (options.test) sets.emplace_back(Kind::kTest, *options.test);
+  auto [validation, test] = hold_out(corpora, options.split_validation, options.split_test);
+  if (!validation.empty()) sets.emplace_back(Kind::kValidation, std::move(validation));
+  if (!test.empty()) sets.emplace_back(Kind::kTest, std::move(test));
+  return sets;
+}
+
+Cleaner cleaner_for(const CleaningRules& rules, std::span<const EvaluationText> sets) {
+  Cleaner cleaner(rules);
+  for (const EvaluationText& set : sets) {
+    for (const TokenPair& pair : set.ids()) {
+      for (const Side side : kSides) cleaner.add_evaluation_sentence(pair[side]);
+    }
+  }
+  return cleaner;
+}
+
+// Shows `audit` each pair that is kept.
 void write_training(std::span<ParallelText> corpora, const Vocabulary& vocabulary,
-                    const PrepareOptions& options, const fs::path& folder, TrainingAudit& audit,
-                    DataManifest& manifest) {
+                    const PrepareOptions& options, Cleaner cleaner, const fs::path& folder,
+                    const std::function<void(const EncodedPair&)>& audit, DataManifest& manifest) {
   EncodingPool pool(vocabulary, options.threads.value_or(default_threads()));
-  Cleaner cleaner(options.cleaning);
   Hasher content;
   for (ParallelText& text : corpora) {
     const std::string name = fmt::format("train{}", manifest.training.size() + 1);
@@ -85,7 +109,7 @@ void write_training(std::span<ParallelText> corpora, const Vocabulary& vocabular
       const std::optional<DropReason> dropped = cleaner.reason_to_drop(pair);
       corpus_audit.add(pair, dropped);
       if (dropped) return;
-      audit.add(pair);
+      audit(pair);
       writer.add(pair.ids);
       add_to_content_hash(pair, content);
     });
@@ -104,10 +128,14 @@ DataManifest prepare(const PrepareOptions& options) {
   const WriteLock lock(StagingFolder::path_for(options.out).replace_extension("lock"), options.out);
   StagingFolder staging(options.out, what_to_do_with_existing(options));
   const fs::path& folder = staging.path();
-  const std::optional<ValidationText> validation(options.validation);
-  std::vector<ParallelText> corpora(options.training.begin(), options.training.end());
+  std::vector<ParallelText> corpora;
+  corpora.reserve(options.training.size());
+  for (const ParallelFiles& files : options.training) {
+    corpora.emplace_back(files, folder / fmt::format("piped-{}", corpora.size()));
+  }
+  std::vector<EvaluationText> sets = read_evaluation_sets(options, corpora);
 
-  const Vocabulary vocabulary = choose_vocabulary(options.vocabulary, corpora, folder);
+  const Vocabulary vocabulary = choose_vocabulary(options.vocabulary, corpora);
   DataManifest manifest{.max_length = options.cleaning.max_length,
                         .vocabulary_size = vocabulary.size(),
                         .vocabulary_fingerprint = vocabulary.fingerprint()};
@@ -115,21 +143,27 @@ DataManifest prepare(const PrepareOptions& options) {
     manifest.vocabulary_files.push_back(FileRecord::of(folder, file));
   }
 
-  std::vector<TokenPair> validation_ids;
-  if (validation) validation_ids = validation->encode(vocabulary);
-  TrainingAudit audit(validation_ids, vocabulary.unknown_id());
-  write_training(corpora, vocabulary, options, folder, audit, manifest);
+  for (EvaluationText& set : sets) set.encode(vocabulary);
+  TrainingAudit training_audit(vocabulary.unknown_id());
+  EvaluationAudit evaluation_audit(sets, vocabulary.size());
+  const auto audit = [&](const EncodedPair& pair) {
+    training_audit.add(pair);
+    evaluation_audit.add(pair);
+  };
+  write_training(corpora, vocabulary, options, cleaner_for(options.cleaning, sets), folder, audit,
+                 manifest);
   const int64_t pairs = total_of(manifest.training).pairs;
   if (pairs == 0) {
     throw InputError(
         "no training pairs are left: each side must be UTF-8 text of 1 to {} tokens (--max-length)",
         options.cleaning.max_length);
   }
-  if (validation) {
-    manifest.validation.push_back(validation->write(
-        validation_ids, {folder, "valid", vocabulary.size(), options.shard_tokens}, folder));
+  for (const EvaluationText& set : sets) {
+    (set.kind() == EvaluationText::Kind::kTest ? manifest.test : manifest.validation)
+        .push_back(set.write(folder, vocabulary.size(), options.shard_tokens));
   }
-  audit.report();
+  training_audit.report();
+  evaluation_audit.report();
 
   manifest.write(folder);
   what_to_do_with_existing(options);  // again, since files may have come meanwhile

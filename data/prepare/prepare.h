@@ -14,6 +14,9 @@ namespace attend {
 struct PrepareOptions {
   std::vector<ParallelFiles> training;
   std::optional<ParallelFiles> validation;
+  std::optional<ParallelFiles> test;
+  int64_t split_validation = 0;  // pairs to take from the training text, in place of those files
+  int64_t split_test = 0;
   std::filesystem::path out;
   bool overwrite = false;  // prepared data at `out`, and nothing else
   VocabularyOptions vocabulary;

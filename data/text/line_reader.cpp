@@ -3,20 +3,21 @@
 #include <algorithm>
 
 #include "core/base/errors.h"
-#include "data/text/archive.h"
 #include "data/text/decompress.h"
 #include "data/text/encoding.h"
+#include "data/text/other_formats.h"
 #include "data/text/utf8.h"
 
 namespace attend {
 
-ByteStreamPtr as_text(ByteStreamPtr file) {
+ByteStreamPtr unpacked(ByteStreamPtr file) {
   file = decompressed(std::move(file));
-  if (const auto format = archive_format_of(file->peek_header())) {
-    throw InputError("{} is a {} archive, where text was expected: unpack it", file->name(),
-                     *format);
-  }
-  return as_utf8(std::move(file));
+  refuse_binary_formats(*file);
+  return file;
+}
+
+ByteStreamPtr as_text(ByteStreamPtr file) {
+  return as_utf8(unpacked(std::move(file)));
 }
 
 bool LineReader::next(std::string& line) {

@@ -10,6 +10,9 @@ namespace attend {
 
 inline constexpr size_t kMostLineBytes = 1 << 20;
 
+// Decompressed. Refuses what is plainly not text, and reads its first bytes to tell.
+ByteStreamPtr unpacked(ByteStreamPtr file);
+
 // The UTF-8 text of a file that may be compressed, and may be UTF-16. Reads its first bytes.
 ByteStreamPtr as_text(ByteStreamPtr file);
 

@@ -1,6 +1,7 @@
 #include "data/text/sentence_reader.h"
 
 #include "core/base/errors.h"
+#include "data/text/other_formats.h"
 
 namespace attend {
 
@@ -11,7 +12,7 @@ std::string describe(Flaw flaw) {
     case Flaw::kOverlong:
       return fmt::format("found more than the {} MiB that a line may have", kMostLineBytes >> 20);
     case Flaw::kColumns:
-      return "found another number of tabs than the columns need";
+      return "found other columns, keys or languages than are needed";
     case Flaw::kNone:
       break;
   }
@@ -24,9 +25,16 @@ SentenceReader::SentenceReader(const std::string& path, Role role, std::string a
 SentenceReader::SentenceReader(ByteStreamPtr file)
     : stream_(std::move(file)), name_(stream_->name()) {}
 
+SentenceReader SentenceReader::of_json_lines(const std::string& path) {
+  SentenceReader reader(path);
+  reader.expects_json_ = true;
+  return reader;
+}
+
 // Not in the constructor: one program may be writing two pipes, and both must be open first.
 void SentenceReader::start() {
   stream_ = as_text(std::move(stream_));
+  if (!expects_json_) refuse_structured_text(*stream_);
   if (is_markup(stream_->peek())) {
     versions_ = choose_versions(read_test_set(*stream_), role_, author_, name_);
   } else if (author_.empty()) {

@@ -16,7 +16,7 @@ enum class Flaw : uint8_t {
   kNone,
   kInvalidUtf8,
   kOverlong,  // more than kMostLineBytes, of which only those are given
-  kColumns,   // in a tab-separated file
+  kColumns,   // in a file that holds both sides
 };
 
 std::string describe(Flaw flaw);
@@ -30,6 +30,7 @@ class SentenceReader {
                           std::string author = {});
 
   explicit SentenceReader(ByteStreamPtr file);
+  static SentenceReader of_json_lines(const std::string& path);  // which the others refuse
 
   // False after the last.
   bool next(std::string& sentence);
@@ -52,6 +53,7 @@ class SentenceReader {
   std::string name_;
   Role role_ = Role::kSource;
   std::string author_;
+  bool expects_json_ = false;
   std::optional<LineReader> lines_;  // of plain text
   std::vector<Version> versions_;    // of a test set; the first is being read
   EncodingCheck encoding_;

@@ -1,12 +1,13 @@
 #include "data/text/utf8.h"
 
+#include <unicode/normalizer2.h>
 #include <utf8proc.h>
 
 #include <array>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
-#include <memory>
+
+#include "core/base/errors.h"
 
 namespace attend {
 namespace {
@@ -46,6 +47,13 @@ std::string_view utf8_prefix(std::string_view text, size_t bytes) {
   return text.substr(0, bytes);
 }
 
+char32_t take_character(std::string_view& text) {
+  int32_t character = 0;
+  const int64_t length = utf8proc_iterate(unsigned_bytes(text), std::ssize(text), &character);
+  text.remove_prefix(length > 0 ? length : 1);
+  return length > 0 ? character : U'\uFFFD';
+}
+
 void append_utf8(char32_t character, std::string& text) {
   std::array<uint8_t, 4> bytes{};
   const int64_t length = utf8proc_encode_char(static_cast<int32_t>(character), bytes.data());
@@ -54,11 +62,13 @@ void append_utf8(char32_t character, std::string& text) {
 
 std::string composed(std::string_view text) {
   if (is_ascii(text)) return std::string(text);
-  uint8_t* result = nullptr;
-  const int64_t length =
-      utf8proc_map(unsigned_bytes(text), std::ssize(text), &result, UTF8PROC_COMPOSE);
-  const std::unique_ptr<uint8_t, void (*)(void*)> owner(result, std::free);
-  return length < 0 ? std::string(text) : std::string(result, result + length);
+  std::string result;
+  icu::StringByteSink sink(&result);
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status);
+  if (nfc != nullptr) nfc->normalizeUTF8(/*options=*/0, text, sink, /*edits=*/nullptr, status);
+  if (status > U_ZERO_ERROR) throw Error("cannot normalize text: {}", u_errorName(status));
+  return result;
 }
 
 std::string_view trimmed(std::string_view text) {

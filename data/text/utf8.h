@@ -17,6 +17,9 @@ bool is_valid_utf8(std::string_view text);
 // The longest start of `text` that has at most `bytes` bytes and splits no character.
 std::string_view utf8_prefix(std::string_view text, size_t bytes);
 
+// Removes the first character of `text`, which is not empty. A byte that is not UTF-8 gives U+FFFD.
+char32_t take_character(std::string_view& text);
+
 void append_utf8(char32_t character, std::string& text);
 
 // NFC: a letter and its accent become one character. What is not UTF-8 stays as it is.

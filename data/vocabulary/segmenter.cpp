@@ -8,13 +8,6 @@
 #include "core/base/errors.h"
 
 namespace attend {
-namespace {
-
-void check(const sentencepiece::util::Status& status) {
-  if (!status.ok()) throw Error("SentencePiece failed: {}", status.message());
-}
-
-}  // namespace
 
 Segmenter::Segmenter(std::string model, const std::string& origin)
     : model_(std::make_shared<const std::string>(std::move(model))),
@@ -42,6 +35,23 @@ int Segmenter::end_id() const {
   return processor_->eos_id();
 }
 
+bool Segmenter::is_byte(std::string_view piece) const {
+  return processor_->IsByte(processor_->PieceToId(piece));
+}
+
+bool Segmenter::is_control(std::string_view piece) const {
+  return processor_->IsControl(processor_->PieceToId(piece));
+}
+
+bool Segmenter::composes_accents() const {
+  return processor_->Normalize("e\u0301") == processor_->Normalize("\u00E9");
+}
+
+bool Segmenter::keeps_word_marks() const {
+  const std::vector<std::string> pieces = split_into_text(kWordMark);
+  return join({pieces.begin(), pieces.end()}) == kWordMark;
+}
+
 bool Segmenter::splits_words_alone() const {
   // Only BPE can sample and yet has no n-best lists. A unigram model breaks ties by the rounding of
   // a sum that runs over the whole text.
@@ -59,20 +69,24 @@ bool Segmenter::splits_words_alone() const {
 
 std::vector<int> Segmenter::split(std::string_view text) const {
   std::vector<int> ids;
-  check(processor_->Encode(text, &ids));
+  check_status(processor_->Encode(text, &ids));
   return ids;
 }
 
 std::vector<std::string> Segmenter::split_into_text(std::string_view text) const {
   std::vector<std::string> pieces;
-  check(processor_->Encode(text, &pieces));
+  check_status(processor_->Encode(text, &pieces));
   return pieces;
 }
 
 std::string Segmenter::join(const std::vector<std::string_view>& pieces) const {
   std::string text;
-  check(processor_->Decode(pieces, &text));
+  check_status(processor_->Decode(pieces, &text));
   return text;
+}
+
+void check_status(const sentencepiece::util::Status& status) {
+  if (!status.ok()) throw Error("SentencePiece failed: {}", status.message());
 }
 
 void silence_sentencepiece() {

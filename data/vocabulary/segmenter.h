@@ -7,7 +7,10 @@
 
 namespace sentencepiece {
 class SentencePieceProcessor;
+namespace util {
+class Status;
 }
+}  // namespace sentencepiece
 
 namespace attend {
 
@@ -25,6 +28,11 @@ class Segmenter {
   int unknown_id() const;
   int end_id() const;  // -1 if the model has no </s>
 
+  bool is_byte(std::string_view piece) const;     // such as <0x41>, of byte fallback
+  bool is_control(std::string_view piece) const;  // such as <s>, which decodes to nothing
+
+  bool composes_accents() const;  // as NFC and NFKC do
+  bool keeps_word_marks() const;  // a text's own U+2581 comes back, and not as a space
   // Whether a text has the pieces of its words, each split by itself.
   bool splits_words_alone() const;
 
@@ -37,6 +45,9 @@ class Segmenter {
   std::shared_ptr<const std::string> model_;
   std::shared_ptr<sentencepiece::SentencePieceProcessor> processor_;
 };
+
+// Throws an Error unless it is ok.
+void check_status(const sentencepiece::util::Status& status);
 
 // SentencePiece logs to standard error by default. Its failures reach us as statuses anyway.
 void silence_sentencepiece();

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <deque>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -10,6 +11,7 @@
 #include "core/base/files.h"
 #include "core/base/hash.h"
 #include "core/base/json_file.h"
+#include "data/text/characters.h"
 #include "data/text/utf8.h"
 
 namespace attend {
@@ -71,6 +73,18 @@ struct Vocabulary::Table {
   std::unordered_set<TokenId> language_tags;
   bool is_joint = false;
   BothSides<bool> encodes_words_alone{true, true};
+  bool decodes_to_nfc = false;
+  bool keeps_word_marks = true;
+  std::deque<std::string> aliases;  // which `ids` views
+
+  // A word is looked up as it is and then in NFC, so a table's words must be found by their NFC.
+  void add_nfc_aliases() {
+    for (TokenId id = 0; id < std::ssize(pieces); ++id) {
+      if (is_ascii(pieces[id])) continue;
+      std::string alias = composed(pieces[id]);
+      if (alias != pieces[id]) ids.emplace(aliases.emplace_back(std::move(alias)), id);
+    }
+  }
 
   TokenId id_of(std::string_view piece) const {
     const auto found = ids.find(piece);
@@ -114,6 +128,12 @@ Vocabulary::Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segm
   for (const TokenId id : table->ids_by_segmenter_id.source) table->language_tags.erase(id);
   const auto& [source, target] = table->segmenters;
   table->is_joint = source && target ? source->model() == target->model() : !source && !target;
+  if (target) {
+    table->decodes_to_nfc = target->composes_accents();
+    table->keeps_word_marks = target->keeps_word_marks();
+  } else {
+    table->add_nfc_aliases();
+  }
   if (!source) table->language_tags.clear();  // they are words like any other
   if (!table->language_tags.empty()) table->encodes_words_alone.source = false;
   table_ = table;
@@ -243,13 +263,9 @@ std::string Vocabulary::decode(std::span<const TokenId> ids) const {
   const auto& segmenter = table_->segmenters.target;
   std::string text = segmenter ? segmenter->join(pieces) : fmt::to_string(fmt::join(pieces, " "));
   // A piece that only the source's segmenter knows still has its mark for the start of a word.
-  if (segmenter) replace_with_space(text, kWordMark);
-  // Byte pieces can spell anything.
-  replace_with_space(text, "\n");
-  replace_with_space(text, "\r");
-  text.erase(text.find_last_not_of(' ') + 1);
-  text.erase(0, text.find_first_not_of(' '));
-  return text;
+  if (!table_->keeps_word_marks) replace_with_space(text, kWordMark);
+  text = as_printable_line(text);  // byte pieces can spell anything
+  return std::string(trimmed(table_->decodes_to_nfc ? composed(text) : text));
 }
 
 }  // namespace attend

@@ -58,7 +58,8 @@ class Vocabulary {
   const std::string& fingerprint() const;
 
   Sentence encode(std::string_view text, Side side) const;  // without </s>
-  std::string decode(std::span<const TokenId> ids) const;   // target text, never with a line break
+  // Target text: valid UTF-8, without a tab, a line break or another control character.
+  std::string decode(std::span<const TokenId> ids) const;
 
  private:
   struct Table;

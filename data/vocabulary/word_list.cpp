@@ -20,21 +20,40 @@ Vocabulary of_words(const std::vector<std::string>& words, int64_t size) {
   return {std::move(pieces), {.end = 0, .unknown = 1}, {}};
 }
 
-bool is_count(std::string_view field) {
-  return field.find_first_not_of("0123456789") == std::string_view::npos;
+bool is_digits(std::string_view field) {
+  return !field.empty() && field.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+// A dictionary that was made from SentencePiece's .vocab has its scores as counts, after a space.
+// The .vocab itself has them after a tab.
+bool is_count(std::string_view field, std::string_view line) {
+  const bool may_be_negative = line.find('\t') == std::string_view::npos;
+  return is_digits(field.substr(may_be_negative && field.starts_with('-') ? 1 : 0));
+}
+
+[[noreturn]] void refuse_marian_vocabulary(const std::string& file) {
+  throw InputError(
+      "{} is a Marian vocab.yml, not a fairseq dictionary. Give the model's SentencePiece file "
+      "(.spm), or the model itself after attend import",
+      file);
 }
 
 }  // namespace
 
 Vocabulary read_dictionary(SentenceReader reader) {
   std::vector<std::string> words;
+  size_t yaml_entries = 0;  // "token: id"
+  const auto is_mostly_yaml = [&] { return 10 * yaml_entries > 9 * words.size(); };
   for (std::string line; reader.next(line);) {
     std::vector<std::string_view> fields;
     for_each_word(line, [&](std::string_view field) { fields.push_back(field); });
     if (fields.size() == 3 && fields.back() == "#fairseq:overwrite") fields.pop_back();
     if (fields.empty()) continue;
+    const bool is_yaml_entry = fields.size() > 1 && fields[fields.size() - 2].ends_with(':');
+    if (is_yaml_entry) ++yaml_entries;
     if (reader.flaw() != Flaw::kNone || fields.size() > 2 ||
-        (fields.size() == 2 && !is_count(fields.back()))) {
+        (fields.size() == 2 && !is_count(fields.back(), line))) {
+      if (is_yaml_entry && is_mostly_yaml()) refuse_marian_vocabulary(reader.name());
       throw InputError(
           "{}, line {}: expected the 'token count' lines of a fairseq dictionary, or else "
           "SentencePiece's .model file (not its .vocab, and not BPE codes)",
@@ -49,6 +68,7 @@ Vocabulary read_dictionary(SentenceReader reader) {
   if (words.empty()) {
     throw InputError("{} is empty, where a vocabulary was expected", reader.name());
   }
+  if (is_mostly_yaml()) refuse_marian_vocabulary(reader.name());
   return of_words(words, kLargestVocabulary);
 }
 

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <functional>
+#include <map>
 
 // One file a command. Each function gives its command its options, and returns what to run once
 // those are parsed.
@@ -33,6 +34,16 @@ inline std::function<std::string(const std::string&)> between(double low, double
     const bool in_range = CLI::detail::lexical_cast(text, value) && value >= low && value <= high;
     return in_range ? "" : fmt::format("'{}' is not a number from {} to {}", text, low, high);
   };
+}
+
+// An option whose value is one of some words, each of which stands for a value of `field`.
+template <class Field, class Value = Field>
+CLI::Option* add_choice(CLI::App& command, const std::string& name, Field& field,
+                        const std::map<std::string, Value>& words, const std::string& help) {
+  const auto set = [&field, words](const std::string& word) { field = words.at(word); };
+  return command.add_option_function<std::string>(name, set, help)
+      ->check(CLI::IsMember(words))
+      ->option_text("KIND");
 }
 
 }  // namespace attend

@@ -2,7 +2,7 @@
 
 #include "core/base/json_file.h"
 #include "data/vocabulary/encoder.h"
-#include "data/vocabulary/learn_bpe.h"
+#include "data/vocabulary/learn_segmenter.h"
 #include "data/vocabulary/word_list.h"
 #include "tests/support/scratch.h"
 
@@ -12,7 +12,7 @@ namespace {
 using testing::ElementsAre;
 
 Segmenter learned_from(const std::string& line) {
-  return learn_bpe({line}, /*size=*/1000);
+  return learn_segmenter({line}, /*size=*/1000);
 }
 
 TEST(Vocabulary, UnseenCharactersSurviveButLineBreaksDoNot) {

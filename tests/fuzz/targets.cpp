@@ -8,7 +8,7 @@
 #include "core/config/sweep_file.h"
 #include "data/fetch/fetched_corpus.h"
 #include "data/manifest.h"
-#include "data/text/pair_reader.h"
+#include "data/pairs/pair_reader.h"
 #include "data/text/utf8.h"
 #include "data/vocabulary/word_list.h"
 #include "interop/pickle.h"
@@ -97,11 +97,12 @@ void fuzz_manifest(std::string_view bytes) {
   }
 }
 
-// The 13a tokenizer and the n-grams of BLEU and chrF.
+// The tokenizers and the n-grams of BLEU and chrF.
 void fuzz_score(std::string_view bytes) {
   const std::string hypothesis(bytes.substr(0, bytes.size() / 2));
   const std::string reference(bytes.substr(bytes.size() / 2));
-  for (const double score : {bleu_score(count_bleu(hypothesis, {&reference, 1})),
+  const BleuOptions options{.tokens = static_cast<BleuTokens>(bytes.size() % 4)};
+  for (const double score : {bleu_score(count_bleu(hypothesis, {&reference, 1}, options)),
                              chrf_score(count_chrf(hypothesis, {&reference, 1}))}) {
     require(score >= 0 && score <= 100.001, "a score is out of range");
   }

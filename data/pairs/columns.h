@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "data/side.h"
+
+namespace attend {
+
+// Where source and target are in a file that holds both. At most one of the two is set.
+struct Columns {
+  std::optional<BothSides<int64_t>> numbers;    // from 1
+  std::optional<BothSides<std::string>> names;  // of header cells, keys or languages
+
+  // From "1,2", "en,de" or "".
+  static Columns parse(const std::string& text);
+  bool operator==(const Columns&) const = default;
+};
+
+// The place of `wanted` among `names`, whatever the case. Failing that, "en" finds "EN-US" and
+// "en_US" finds "en", but "pt-BR" never finds "pt-PT". Throws an InputError if several fit as well.
+std::optional<size_t> find_column(std::span<const std::string> names, std::string_view wanted,
+                                  const std::string& file);
+std::optional<BothSides<size_t>> find_columns(std::span<const std::string> names,
+                                              const BothSides<std::string>& wanted,
+                                              const std::string& file);
+
+// For a file that has `found`, of which `columns` names no two. `what` is "key", say.
+[[noreturn]] void refuse_columns(const Columns& columns, std::span<const std::string> found,
+                                 std::string_view what, const std::string& file);
+
+}  // namespace attend

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "data/pairs/columns.h"
+#include "data/text/sentence_reader.h"
+
+// The forms in which people keep parallel text. Each has a file in this folder, and streams.
+namespace attend {
+
+using TextPair = BothSides<std::string>;
+
+struct PairAsRead {
+  TextPair text;
+  Flaw flaw = Flaw::kNone;
+  int64_t line = 0;  // where it begins
+};
+
+class PairSource {
+ public:
+  virtual ~PairSource() = default;
+
+  virtual bool next(PairAsRead& pair) = 0;  // false after the last
+  virtual std::optional<double> fraction_read() const = 0;
+};
+
+using PairSourcePtr = std::unique_ptr<PairSource>;
+
+// Line n of one translates line n of the other. Both may be one WMT test set.
+PairSourcePtr open_two_files(const std::string& source, const std::string& target);
+PairSourcePtr open_tsv(const std::string& path, const Columns& columns);
+PairSourcePtr open_csv(const std::string& path, const Columns& columns);
+PairSourcePtr open_json_lines(const std::string& path, const Columns& columns);
+PairSourcePtr open_tmx(const std::string& path, const Columns& columns);
+
+}  // namespace attend

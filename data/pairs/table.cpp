@@ -1,0 +1,197 @@
+// Tab-separated files and CSV.
+
+#include <algorithm>
+
+#include "core/base/errors.h"
+#include "data/pairs/pair_source.h"
+#include "data/pairs/rows.h"
+#include "data/text/utf8.h"
+
+namespace attend {
+namespace {
+
+bool is_in_quotes(std::string_view cell) {
+  return cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
+}
+
+// A tab-separated file has no quoting, but spreadsheets write a cell that holds a quote as
+// "He said ""no""".
+std::string unquoted(std::string_view cell) {
+  if (!is_in_quotes(cell)) return std::string(cell);
+  std::string text;
+  for (size_t at = 1; at + 1 < cell.size(); ++at) {
+    if (cell[at] == '"') {
+      ++at;
+      if (cell[at] != '"' || at + 1 == cell.size()) return std::string(cell);
+    }
+    text += cell[at];
+  }
+  return text.size() + 2 < cell.size() ? text : std::string(cell);
+}
+
+int64_t count_filled(const Cells& cells) {
+  return std::ranges::count_if(cells, [](const std::string& cell) { return !is_blank(cell); });
+}
+
+void drop_blank_cells_past(int64_t count, Cells& cells) {
+  while (std::ssize(cells) > count && is_blank(cells.back())) cells.pop_back();
+}
+
+class Table : public PairSource {
+ public:
+  // Its cells are parted by one of `delimiters`.
+  Table(const std::string& path, const Columns& columns, std::string_view delimiters)
+      : rows_(path), columns_(columns), delimiter_(delimiters.front()) {
+    if (columns.numbers) {
+      places_ = {static_cast<size_t>(columns.numbers->source - 1),
+                 static_cast<size_t>(columns.numbers->target - 1)};
+    }
+    if (columns.names) {
+      find_header(delimiters);
+    } else if (delimiters.size() > 1 && !rows_.first_lines().empty()) {
+      choose_delimiter(delimiters);
+    }
+  }
+
+  bool next(PairAsRead& pair) override {
+    while (rows_.next(delimiter_, row_, cells_)) {
+      if (is_spreadsheet() && is_decoration()) continue;
+      pair = {.flaw = row_.flaw, .line = row_.line};
+      take_cells(pair);
+      if (++rows_read_ % 1000 == 0) judge_columns();
+      return true;
+    }
+    judge_columns();
+    return false;
+  }
+
+  std::optional<double> fraction_read() const override { return rows_.file().fraction_read(); }
+
+ private:
+  const std::string& name() const { return rows_.file().name(); }
+  int64_t needed_cells() const { return std::max(places_.source, places_.target) + 1; }
+
+  // Otherwise it is plain text in columns, in which every line is a pair.
+  bool is_spreadsheet() const { return delimiter_ != '\t' || columns_.names; }
+
+  // A title, a header (again, where files were joined) or an empty row.
+  bool is_decoration() const {
+    if (columns_.names && (row_.line <= header_line_ || cells_ == header_)) return true;
+    const bool may_be_title = rows_read_ == 0 && !columns_.names;
+    return row_.flaw != Flaw::kOverlong && count_filled(cells_) <= (may_be_title ? 1 : 0);
+  }
+
+  void find_header(std::string_view delimiters) {
+    Cells likeliest;
+    for (const RowReader::Row& row : rows_.first_lines()) {
+      const bool has_likeliest = count_filled(likeliest) > 1;
+      for (const char delimiter : delimiters) {
+        if (!split_row(row.text, delimiter, cells_)) continue;
+        Cells names = cells_;
+        for (std::string& cell : names) {
+          if (is_in_quotes(cell)) cell = cell.substr(1, cell.size() - 2);
+        }
+        if (const auto places = find_columns(names, *columns_.names, name())) {
+          std::tie(places_, delimiter_, header_, header_line_, usual_cells_) =
+              std::tuple(*places, delimiter, cells_, row.line, std::ssize(cells_));
+          return;
+        }
+        if (!has_likeliest && count_filled(names) > count_filled(likeliest)) likeliest = names;
+      }
+    }
+    refuse_columns(columns_, likeliest, "header cell", name());
+  }
+
+  int64_t count_fitting_lines(char delimiter) {
+    return std::ranges::count_if(rows_.first_lines(), [&](const RowReader::Row& row) {
+      if (!split_row(row.text, delimiter, cells_)) return false;
+      drop_blank_cells_past(1, cells_);
+      return columns_.numbers ? std::ssize(cells_) >= needed_cells() : cells_.size() == 2;
+    });
+  }
+
+  // Sentences are full of commas and have the odd semicolon, but have no tabs.
+  void choose_delimiter(std::string_view delimiters) {
+    const int64_t lines = std::ranges::count_if(rows_.first_lines(), [](const auto& row) {
+      return row.text.find_first_not_of(",; \t") != std::string::npos;
+    });
+    std::vector<std::pair<int64_t, char>> fits;
+    for (const char each : delimiters) fits.emplace_back(count_fitting_lines(each), each);
+    std::ranges::sort(fits, std::greater());
+    const bool has_tabs = 2 * count_fitting_lines('\t') > lines;
+    delimiter_ = has_tabs ? '\t' : fits[0].second;
+    if (has_tabs || (4 * fits[0].first >= lines && fits[0].first > fits[1].first)) return;
+    throw InputError(
+        "{} should have {} columns, but {}: name two cells of its header, as in --columns en,de, "
+        "or give their numbers",
+        name(), needed_cells(),
+        4 * fits[0].first >= lines && lines > 0
+            ? fmt::format("{:?} parts its lines as well as {:?}", fits[0].second, fits[1].second)
+            : "neither commas nor semicolons part its first lines so");
+  }
+
+  void take_cells(PairAsRead& pair) {
+    if (usual_cells_ == 0 && !is_blank(row_.text)) {
+      usual_cells_ = columns_.numbers ? std::max(needed_cells(), std::ssize(cells_)) : 2;
+    }
+    drop_blank_cells_past(std::max(needed_cells(), usual_cells_), cells_);
+    // A spreadsheet may leave out the empty cells at a row's end.
+    const int64_t fewest = is_spreadsheet() ? needed_cells() : usual_cells_;
+    if (usual_cells_ > 0 && std::ssize(cells_) >= fewest && std::ssize(cells_) <= usual_cells_) {
+      const bool has_tabs = delimiter_ == '\t';
+      if (has_tabs && is_in_quotes(cells_[places_.source]) && is_in_quotes(cells_[places_.target])) {
+        ++quoted_rows_;
+      }
+      for (const Side side : kSides) {
+        pair.text[side] = has_tabs ? unquoted(cells_[places_[side]]) : cells_[places_[side]];
+      }
+    } else if (pair.flaw != Flaw::kOverlong && !is_blank(row_.text)) {
+      pair.flaw = Flaw::kColumns;
+      if (bad_rows_++ == 0) first_bad_row_ = fmt::format("line {} has {}", row_.line, cells_.size());
+    }
+  }
+
+  // A row with a stray delimiter is dropped. If half the rows are like it, the file has another
+  // layout.
+  void judge_columns() const {
+    if (quoted_rows_ >= 3 && 10 * quoted_rows_ > 9 * rows_read_) {
+      throw InputError(
+          "{} has its fields in quotes, which would be learned as text: export it again without "
+          "them, or as CSV",
+          name());
+    }
+    if (2 * bad_rows_ < rows_read_ || bad_rows_ == 0) return;
+    throw InputError(
+        "{} should have {} {} columns, but {}, and {} of the first {} rows are like it: give a "
+        "file for each language, choose the two columns as in --columns 1,2, or give --format",
+        name(), usual_cells_, delimiter_ == '\t' ? "tab-separated" : "CSV", first_bad_row_,
+        bad_rows_, rows_read_);
+  }
+
+  RowReader rows_;
+  Columns columns_;
+  char delimiter_;
+  BothSides<size_t> places_{0, 1};
+  Cells header_;
+  int64_t header_line_ = 0;
+  int64_t usual_cells_ = 0;  // two, or with --columns as many as the first row has
+
+  RowReader::Row row_;
+  Cells cells_;
+  int64_t rows_read_ = 0;
+  int64_t quoted_rows_ = 0;
+  int64_t bad_rows_ = 0;
+  std::string first_bad_row_;  // "line 7 has 3"
+};
+
+}  // namespace
+
+PairSourcePtr open_tsv(const std::string& path, const Columns& columns) {
+  return std::make_unique<Table>(path, columns, "\t");
+}
+
+PairSourcePtr open_csv(const std::string& path, const Columns& columns) {
+  return std::make_unique<Table>(path, columns, ",;\t|");
+}
+
+}  // namespace attend

@@ -1,0 +1,142 @@
+#include "data/pairs/tmx_units.h"
+
+#include <libxml/SAX2.h>
+#include <libxml/parser.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/errors.h"
+#include "data/text/line_reader.h"
+#include "data/text/utf8.h"
+
+namespace attend {
+namespace {
+
+// They hold the markup of the document that was translated. <hi> holds text, and stays.
+constexpr std::array<std::string_view, 5> kInlineCodes{"bpt", "ept", "it", "ph", "ut"};
+constexpr int kDeepestElement = 100;
+constexpr size_t kMostLanguagesOfUnit = 1000;
+constexpr size_t kMostBytesOfUnit = 16 * kMostLineBytes;
+
+const char* as_chars(const xmlChar* text) {
+  return reinterpret_cast<const char*>(text);
+}
+
+}  // namespace
+
+struct TmxReader::Callbacks {
+  static TmxReader& reader(void* self) { return *static_cast<TmxReader*>(self); }
+
+  // Each attribute is five pointers: its name, prefix and namespace, and its value's two ends.
+  static void start(void* self, const xmlChar* name, const xmlChar* /*prefix*/,
+                    const xmlChar* /*uri*/, int /*namespaces*/, const xmlChar** /*declared*/,
+                    int count, int /*defaulted*/, const xmlChar** attributes) {
+    std::string language;
+    for (; count > 0; --count, attributes += 5) {
+      const std::string_view key = as_chars(attributes[0]);
+      if (key != "lang" && key != "srclang") continue;
+      language.assign(as_chars(attributes[3]), as_chars(attributes[4]));
+    }
+    reader(self).start_element(as_chars(name), std::move(language));
+  }
+
+  static void end(void* self, const xmlChar* name, const xmlChar* /*prefix*/,
+                  const xmlChar* /*uri*/) {
+    reader(self).end_element(as_chars(name));
+  }
+
+  static void text(void* self, const xmlChar* bytes, int count) {
+    reader(self).add_text({as_chars(bytes), static_cast<size_t>(count)});
+  }
+
+  // With a DTD that is not loaded, an unknown entity is only a warning, and its text would be lost.
+  static void error(void* self, const xmlError* error) {
+    const std::string_view message = trimmed(error->message != nullptr ? error->message : "");
+    if (error->code == XML_ERR_UNDECLARED_ENTITY || error->code == XML_WAR_UNDECLARED_ENTITY) {
+      reader(self).fail(fmt::format(
+          "{}. No DTD or declared entity is ever loaded: write the character itself", message));
+    } else if (error->level == XML_ERR_FATAL) {
+      reader(self).fail(fmt::format("not well-formed XML, or truncated: {}",
+                                    message.substr(0, message.find('\n'))));
+    }
+  }
+};
+
+TmxReader::TmxReader(const std::string& path)
+    : file_(unpacked(open_file(path))), parser_(nullptr, xmlFreeParserCtxt) {
+  // It has no callback that declares, finds or resolves an entity, or that reads a DTD.
+  xmlSAXHandler handler{};
+  handler.initialized = XML_SAX2_MAGIC;
+  handler.startElementNs = Callbacks::start;
+  handler.endElementNs = Callbacks::end;
+  handler.characters = handler.ignorableWhitespace = handler.cdataBlock = Callbacks::text;
+  parser_.reset(xmlCreatePushParserCtxt(&handler, this, nullptr, 0, nullptr));
+  if (!parser_) throw std::bad_alloc();
+  xmlCtxtSetOptions(parser_.get(), XML_PARSE_NONET | XML_PARSE_NO_XXE);
+  xmlCtxtSetErrorHandler(parser_.get(), Callbacks::error, this);
+}
+
+bool TmxReader::next(TranslationUnit& unit) {
+  while (whole_units_.empty() && !at_end_) {
+    const std::string_view block = file_->read();
+    at_end_ = block.empty();
+    xmlParseChunk(parser_.get(), block.data(), static_cast<int>(block.size()), at_end_ ? 1 : 0);
+    if (!failure_.empty()) throw InputError("{}, {}", file_->name(), failure_);
+  }
+  if (whole_units_.empty()) return false;
+  unit = std::move(whole_units_.front());
+  whole_units_.pop_front();
+  return true;
+}
+
+void TmxReader::start_element(std::string_view name, std::string language) {
+  if (++depth_ == 1 && name != "tmx") return fail(fmt::format("found <{}>, not <tmx>", name));
+  if (depth_ > kDeepestElement) return fail(fmt::format("over {} levels deep", kDeepestElement));
+  if (is_in_segment_) {
+    if (depth_of_code_ == 0 && std::ranges::count(kInlineCodes, name) > 0) depth_of_code_ = depth_;
+  } else if (name == "header") {
+    source_language_ = std::move(language);
+  } else if (name == "tu") {
+    unit_ = {.line = xmlSAX2GetLineNumber(parser_.get())};
+    unit_bytes_ = 0;
+    wants_segment_ = false;
+  } else if (name == "tuv") {
+    if (unit_.languages.size() == kMostLanguagesOfUnit) {
+      return fail(fmt::format("a <tu> has over {} languages", kMostLanguagesOfUnit));
+    }
+    language.resize(utf8_prefix(language, 100).size());
+    wants_segment_ = std::ranges::count(unit_.languages, language) == 0;
+    if (!wants_segment_) return;
+    unit_.languages.push_back(std::move(language));
+    unit_.texts.emplace_back();
+  } else if (name == "seg") {
+    is_in_segment_ = std::exchange(wants_segment_, false);
+  }
+}
+
+void TmxReader::end_element(std::string_view name) {
+  if (depth_of_code_ == depth_--) {
+    depth_of_code_ = 0;
+  } else if (name == "seg" && depth_of_code_ == 0) {
+    is_in_segment_ = false;
+  } else if (name == "tu" && !is_in_segment_) {
+    whole_units_.push_back(std::exchange(unit_, {}));
+    wants_segment_ = false;
+  }
+}
+
+void TmxReader::add_text(std::string_view text) {
+  if (!is_in_segment_ || depth_of_code_ > 0) return;
+  unit_bytes_ += text.size();
+  unit_.is_overlong = unit_bytes_ > kMostBytesOfUnit;
+  if (!unit_.is_overlong) unit_.texts.back() += text;
+}
+
+void TmxReader::fail(std::string reason) {
+  if (failure_.empty()) {
+    failure_ = fmt::format("line {}: {}", xmlSAX2GetLineNumber(parser_.get()), std::move(reason));
+  }
+}
+
+}  // namespace attend

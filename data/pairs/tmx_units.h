@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/text/byte_stream.h"
+
+struct _xmlParserCtxt;  // NOLINT: libxml2's name
+
+namespace attend {
+
+// A <tu>: one text in several languages.
+struct TranslationUnit {
+  int64_t line = 0;
+  std::vector<std::string> languages;  // no two alike: of several <tuv>, the first counts
+  std::vector<std::string> texts;      // [languages], without inline codes
+  bool is_overlong = false;            // and then its texts are not whole
+};
+
+// Reads a translation memory through libxml2, which also decodes it as its declaration says. No DTD
+// is loaded, and no entity is known but XML's own five.
+class TmxReader {
+ public:
+  explicit TmxReader(const std::string& path);
+  TmxReader(const TmxReader&) = delete;
+  TmxReader& operator=(const TmxReader&) = delete;
+
+  // False after the last. Throws an InputError if the file is not well-formed, or not TMX.
+  bool next(TranslationUnit& unit);
+
+  const std::string& source_language() const { return source_language_; }  // after a next()
+  const ByteStream& file() const { return *file_; }
+
+ private:
+  struct Callbacks;  // of libxml2, through whose C nothing may be thrown
+  void start_element(std::string_view name, std::string language);
+  void end_element(std::string_view name);
+  void add_text(std::string_view text);
+  void fail(std::string reason);
+
+  ByteStreamPtr file_;
+  std::unique_ptr<_xmlParserCtxt, void (*)(_xmlParserCtxt*)> parser_;
+  bool at_end_ = false;
+  std::string failure_;
+  std::string source_language_;
+  std::deque<TranslationUnit> whole_units_;
+
+  TranslationUnit unit_;
+  size_t unit_bytes_ = 0;
+  int depth_ = 0;
+  int depth_of_code_ = 0;     // of the outermost inline code that is open, or 0
+  bool wants_segment_ = false;  // within a language's first <tuv>
+  bool is_in_segment_ = false;
+};
+
+}  // namespace attend

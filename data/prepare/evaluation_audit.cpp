@@ -1,0 +1,85 @@
+#include "data/prepare/evaluation_audit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/base/hash.h"
+#include "core/base/log.h"
+#include "data/prepare/audit.h"
+
+namespace attend {
+
+EvaluationAudit::EvaluationAudit(std::span<const EvaluationText> sets, int64_t vocabulary_size)
+    : sets_(sets) {
+  for (const Side side : kSides) {
+    token_counts_[side].resize(vocabulary_size);
+    for (const EvaluationText& set : sets) {
+      for (const TokenPair& pair : set.ids()) {
+        is_in_training_[side][hash64(std::span(pair[side]))] = false;
+      }
+    }
+  }
+}
+
+void EvaluationAudit::add(const EncodedPair& training_pair) {
+  if (sets_.empty()) return;
+  for (const Side side : kSides) {
+    for (const TokenId id : training_pair.ids[side]) ++token_counts_[side][id];
+    const auto found = is_in_training_[side].find(training_pair.hash[side]);
+    if (found != is_in_training_[side].end()) found->second = true;
+  }
+}
+
+void EvaluationAudit::report() const {
+  for (const EvaluationText& set : sets_) {
+    warn_of_overlap(set);
+    const auto is_copy = [](const TokenPair& pair) { return pair.source == pair.target; };
+    warn_if_sides_are_equal(std::ranges::count_if(set.ids(), is_copy), std::ssize(set.ids()),
+                            set.origin());
+    if (!seems_swapped(set)) continue;
+    log::warn(
+        "the sides of the {} set seem swapped: in {}, the sources read like the training targets, "
+        "and the targets like the sources",
+        set.noun(), set.origin());
+  }
+}
+
+// By the odds that each token is from one side of the training text and not from the other. Two
+// languages are some nats a token apart, and a corpus that holds both directions is near 0.
+bool EvaluationAudit::seems_swapped(const EvaluationText& set) const {
+  constexpr double kLeastNatsAToken = 0.3;
+  const auto& [of_source, of_target] = token_counts_;
+  const double sources_a_target = std::reduce(of_source.begin(), of_source.end(), 0.0) /
+                                  std::reduce(of_target.begin(), of_target.end(), 0.0);
+  const auto evidence_for_source = [&](TokenId id) {
+    return std::log((of_source[id] + 1) / (of_target[id] * sources_a_target + 1));
+  };
+  BothSides<double> evidence;
+  BothSides<int64_t> tokens;
+  for (const TokenPair& pair : set.ids()) {
+    for (const Side side : kSides) {
+      for (const TokenId id : pair[side]) evidence[side] += evidence_for_source(id);
+      tokens[side] += std::ssize(pair[side]);
+    }
+  }
+  return evidence.source < -kLeastNatsAToken * tokens.source &&
+         evidence.target > kLeastNatsAToken * tokens.target;
+}
+
+void EvaluationAudit::warn_of_overlap(const EvaluationText& set) const {
+  LineExamples seen;
+  for (size_t pair = 0; pair < set.ids().size(); ++pair) {
+    const auto is_seen = [&](Side side) {
+      return is_in_training_[side].at(hash64(std::span(set.ids()[pair][side])));
+    };
+    if (std::ranges::any_of(kSides, is_seen)) seen.add(set.line_of(pair));
+  }
+  if (seen.count == 0) return;
+  log::warn(
+      "{} of the {} {} pairs have a sentence that occurs in training ({}): --drop-overlap takes "
+      "those out of training",
+      seen.count, set.ids().size(), set.noun(), seen.describe());
+}
+
+}  // namespace attend

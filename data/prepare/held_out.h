@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "data/prepare/parallel_text.h"
+
+namespace attend {
+
+struct HeldOutPairs {
+  std::vector<TextPair> validation;
+  std::vector<TextPair> test;
+};
+
+// Takes so many pairs out of the corpora, whose later readings leave them out, with any copies.
+//
+// They are those whose sources have the lowest hashes. So no source is taken twice, and the choice
+// depends neither on the order of the pairs nor on the form of the files.
+HeldOutPairs hold_out(std::span<ParallelText> corpora, int64_t validation_pairs, int64_t test_pairs);
+
+}  // namespace attend

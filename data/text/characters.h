@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// What a character is to a reader, by Unicode's properties.
+namespace attend {
+
+// The space, the tab, and whatever ends a line for some program. Not the no-break or the
+// ideographic space, which a writer chooses.
+bool is_plain_space(char32_t character);
+
+// U+0000 to U+001F and U+007F to U+009F.
+bool is_control(char32_t character);
+
+// Not white space, a control character, or one that is drawn as nothing, such as a joiner.
+bool is_visible(char32_t character);
+bool has_visible_text(std::string_view text);
+
+std::string case_folded(std::string_view text);
+
+// Of ISO 15924, such as "Latn" or "hans".
+bool is_script_code(std::string_view code);
+
+// Plain white space becomes spaces, and other control characters are left out.
+std::string as_printable_line(std::string_view text);
+
+// Adds a space between them, unless `text` ends as Chinese and Japanese do, in a wide character.
+void append_sentence(std::string_view sentence, std::string& text);
+
+}  // namespace attend
