@@ -2,6 +2,7 @@ add_library(attend_score STATIC
   bleu.cpp
   bootstrap.cpp
   chrf.cpp
-  tokenizer_13a.cpp
+  diagnosis.cpp
+  tokenizers.cpp
   unicode.cpp)
-target_link_libraries(attend_score PUBLIC attend_core PRIVATE Utf8Proc)
+target_link_libraries(attend_score PUBLIC attend_core PRIVATE ICU::uc Utf8Proc)

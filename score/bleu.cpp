@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "score/ngrams.h"
-#include "score/tokenizer_13a.h"
+#include "score/tokenizers.h"
 #include "score/unicode.h"
 
 namespace attend {
@@ -29,9 +29,21 @@ std::u32string split_hyphens(std::u32string_view text) {
 std::u32string bleu_tokens(std::string_view line, BleuOptions options) {
   std::u32string text = to_code_points(line);
   if (options.lowercase) text = lowered(text);
-  if (options.tokens == BleuTokens::kNone) return squeeze_spaces(text + U' ');
-  text = tokenize_13a(std::move(text));
-  return options.tokens == BleuTokens::kHyphenSplit ? split_hyphens(text) : text;
+  switch (options.tokens) {
+    case BleuTokens::k13a:
+      return tokenize_13a(std::move(text));
+    case BleuTokens::kZh:
+      return tokenize_zh(text);
+    case BleuTokens::kChar:
+      return tokenize_char(text);
+    case BleuTokens::kIntl:
+      return tokenize_intl(text);
+    case BleuTokens::kHyphenSplit:
+      return split_hyphens(tokenize_13a(std::move(text)));
+    case BleuTokens::kNone:
+      break;
+  }
+  return squeeze_spaces(text + U' ');
 }
 
 // In `tokens` a space follows each token.
@@ -62,6 +74,19 @@ int64_t closest_length(const std::vector<std::u32string>& references, int64_t wa
 }
 
 }  // namespace
+
+const std::map<std::string, BleuTokens>& bleu_tokenizers() {
+  static const std::map<std::string, BleuTokens> by_name{
+      {"13a", BleuTokens::k13a},   {"zh", BleuTokens::kZh},
+      {"char", BleuTokens::kChar}, {"intl", BleuTokens::kIntl},
+      {"none", BleuTokens::kNone}, {"hyphen-split", BleuTokens::kHyphenSplit}};
+  return by_name;
+}
+
+const std::string& name_of(BleuTokens tokens) {
+  const auto value_of = [](const auto& entry) { return entry.second; };
+  return std::ranges::find(bleu_tokenizers(), tokens, value_of)->first;
+}
 
 BleuCounts& BleuCounts::operator+=(const BleuCounts& other) {
   for (int n = 0; n < kBleuOrder; ++n) {

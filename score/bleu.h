@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,10 +15,17 @@ inline constexpr int kBleuOrder = 4;
 
 enum class BleuTokens {
   k13a,
+  kZh,
+  kChar,
+  kIntl,
   kNone,  // the text is tokenized already
   // 13a, and then a token for each hyphen inside a word. Close to how the paper scored German.
   kHyphenSplit,
 };
+
+// By sacreBLEU's names for them.
+const std::map<std::string, BleuTokens>& bleu_tokenizers();
+const std::string& name_of(BleuTokens tokens);
 
 struct BleuOptions {
   bool lowercase = false;

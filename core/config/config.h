@@ -15,6 +15,7 @@ enum class Activation { kRelu, kGelu, kSwish };
 enum class PadToken { kNone, kUnused, kStart };
 enum class LrSchedule { kInverseSqrt, kLinear, kCosine, kConstant };
 enum class OptimizerChoice { kAdam, kMuon };
+enum class TokenizerChoice { kAuto, k13a, kZh, kChar, kIntl };
 enum class DeviceChoice { kAuto, kCuda, kCpu };
 enum class Precision { kAuto, kFp32, kBf16, kTf32, kFastest };
 enum class KernelChoice { kAuto, kFused, kReference };
@@ -94,6 +95,7 @@ struct TrainConfig {
   int64_t log_every = 100;
   int64_t valid_every = 1500;
   int64_t valid_beam = 1;
+  TokenizerChoice valid_tokenize = TokenizerChoice::kAuto;
   bool valid_moving_average = false;
 
   // Forward and backward, over each micro-batch.

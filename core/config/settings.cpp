@@ -196,6 +196,8 @@ std::vector<Setting> train_settings(TrainConfig& train) {
              "Steps between validations, with one at the end; 0 is none at all"),
       number("train.valid_beam", train.valid_beam, 0, 100,
              "Beam for validation BLEU; 0 reports the loss only"),
+      choice("train.valid_tokenize", train.valid_tokenize, {"auto", "13a", "zh", "char", "intl"},
+             "The tokenizer of validation BLEU; auto goes by the references' script"),
       flag("train.valid_moving_average", train.valid_moving_average,
            "Validate the moving average, and not the weights themselves"),
   };

@@ -1,7 +1,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,6 +13,7 @@
 #include "launcher/commands/commands.h"
 #include "score/bootstrap.h"
 #include "score/chrf.h"
+#include "score/diagnosis.h"
 
 namespace attend {
 namespace {
@@ -23,7 +23,7 @@ struct ScoreArguments {
   std::string input = "-";
   std::string system;
   bool lowercase = false;
-  std::string tokenize = "13a";
+  std::optional<BleuTokens> tokenize;
   bool interval = false;
   std::string other;
   int64_t resamples = 1000;
@@ -86,14 +86,26 @@ void check_parallel(const TextFile& hypotheses, const TextFile& reference) {
   }
 }
 
-std::map<std::string, BleuTokens> tokenizers() {
-  return {{"13a", BleuTokens::k13a},
-          {"none", BleuTokens::kNone},
-          {"hyphen-split", BleuTokens::kHyphenSplit}};
+BleuOptions bleu_options(const ScoreArguments& options) {
+  return {options.lowercase, options.tokenize.value_or(BleuTokens::k13a)};
 }
 
-BleuOptions bleu_options(const ScoreArguments& options) {
-  return {options.lowercase, tokenizers().at(options.tokenize)};
+// Whoever names a tokenizer has thought about it.
+void warn_if_default_misleads(const TextFile& hypotheses, std::span<const TextFile> references) {
+  if (const BleuTokens fitting = fitting_tokenizer(references.front().lines);
+      fitting != BleuTokens::k13a) {
+    log::warn(
+        "{} is in a script that is written without spaces, so BLEU by words means little: give "
+        "--tokenize {}",
+        references.front().name, name_of(fitting));
+  }
+  const auto warn_of = [](const TextFile& file) {
+    const std::optional<std::string> finding = leftover_preprocessing(file.lines);
+    if (finding) log::warn("{} {}", file.name, *finding);
+    return finding.has_value();
+  };
+  if (warn_of(hypotheses)) return;
+  for (const TextFile& reference : references) warn_of(reference);
 }
 
 // The settings, under sacreBLEU's names for them.
@@ -101,7 +113,7 @@ std::string signature(const ScoreArguments& options, size_t references) {
   return fmt::format(
       "BLEU|nrefs:{0}|case:{3}|eff:no|tok:{4}|smooth:exp|version:attend-{1} "
       "chrF2|nrefs:{0}|case:mixed|eff:yes|nc:{2}|nw:0|space:no|version:attend-{1}",
-      references, ATTEND_VERSION, kChrfOrder, options.lowercase ? "lc" : "mixed", options.tokenize);
+      references, ATTEND_VERSION, kChrfOrder, options.lowercase ? "lc" : "mixed", name_of(bleu_options(options).tokens));
 }
 
 struct SystemCounts {
@@ -110,7 +122,8 @@ struct SystemCounts {
 };
 
 SystemCounts count_system(SentenceReader input, std::vector<TextFile> references,
-                          BleuOptions options) {
+                          const ScoreArguments& arguments) {
+  const BleuOptions options = bleu_options(arguments);
   TextFile hypotheses = read_text(input);
   for (const TextFile& reference : references) {
     drop_blank_lines_past(reference.lines.size(), hypotheses);
@@ -120,6 +133,7 @@ SystemCounts count_system(SentenceReader input, std::vector<TextFile> references
     check_parallel(hypotheses, reference);
   }
   warn_of_decomposed_accents(hypotheses);
+  if (!arguments.tokenize) warn_if_default_misleads(hypotheses, references);
 
   SystemCounts counts;
   std::vector<std::string> alternatives(references.size());
@@ -151,20 +165,19 @@ std::string as_lines(const Json& scores) {
 }
 
 int run(const ScoreArguments& options) {
-  const BleuOptions how = bleu_options(options);
   if (std::ranges::count(options.references, "-") + int{options.input == "-"} +
           int{options.other == "-"} >
       1) {
     throw InputError("standard input can be only one of the texts: name files for the others");
   }
-  if (how.tokens == BleuTokens::kHyphenSplit) {
+  if (options.tokenize == BleuTokens::kHyphenSplit) {
     log::info("Hyphen-split BLEU approximates the paper's, and reads higher than sacreBLEU");
   }
   // The references come first, so that a wrong name does not wait for a translation to end.
   const std::vector<TextFile> references = read_references(options.references);
   std::ranges::for_each(references, warn_of_decomposed_accents);
   const SystemCounts counts = count_system(
-      SentenceReader(options.input, Role::kHypothesis, options.system), references, how);
+      SentenceReader(options.input, Role::kHypothesis, options.system), references, options);
 
   const BleuCounts bleu = total_of(counts.bleu);
   Json scores{{"bleu", bleu_score(bleu)},
@@ -180,7 +193,7 @@ int run(const ScoreArguments& options) {
   }
   if (!options.other.empty()) {
     SystemCounts other =
-        count_system(SentenceReader(options.other, Role::kHypothesis), references, how);
+        count_system(SentenceReader(options.other, Role::kHypothesis), references, options);
     other.bleu.resize(counts.bleu.size());  // they can differ only in blank lines at the end
     scores["other_bleu"] = bleu_score(total_of(other.bleu));
     scores["p_value"] = paired_p_value(counts.bleu, other.bleu, options.resamples);
@@ -205,11 +218,9 @@ Action define_score(CLI::App& command) {
   command.add_option("--system", options->system, "Whose output to take from a WMT XML file")
       ->option_text("NAME");
   command.add_flag("--lowercase", options->lowercase, "BLEU without regard to case");
-  command
-      .add_option("--tokenize", options->tokenize,
-                  "For BLEU: 13a; none, for tokenized text; or hyphen-split, close to the paper's")
-      ->check(CLI::IsMember(tokenizers()))
-      ->option_text("KIND");
+  add_choice(command, "--tokenize", options->tokenize, bleu_tokenizers(),
+             "For BLEU: 13a, the default; zh for Chinese; char for Japanese or Thai; intl; none, "
+             "for tokenized text; or hyphen-split, close to the paper's");
   command.add_flag("--interval", options->interval, "Add a 95% bootstrap interval of BLEU");
   command
       .add_option("--compare", options->other,
