@@ -100,6 +100,7 @@ Manifest from_json(const Json& json, const fs::path& file) {
                     .config = config_from_json(json.at("config"), file.string()),
                     .vocabulary_size = vocabulary.at("size"),
                     .vocabulary_fingerprint = vocabulary.at("fingerprint"),
+                    .target_lengths = json.value("target_lengths", TargetLengths{}),
                     .averaged_steps = json.value("averaged_steps", std::vector<int64_t>{}),
                     .slots = json.at("slots"),
                     .tensors = tensors_from_json(json.at("tensors")),
@@ -155,6 +156,7 @@ void Manifest::write(const fs::path& folder) const {
   json["vocabulary"] = {{"size", vocabulary_size},
                         {"fingerprint", vocabulary_fingerprint},
                         {"files", vocabulary_files}};
+  json["target_lengths"] = target_lengths;
   if (training) {
     json["training"] = {{"epoch", training->position.epoch},
                         {"pair", training->position.pair},

@@ -11,6 +11,7 @@
 #include "core/config/config.h"
 #include "core/data_position.h"
 #include "core/flat_layout.h"
+#include "core/target_lengths.h"
 
 namespace attend {
 
@@ -74,6 +75,7 @@ struct Manifest {
   Config config;
   int64_t vocabulary_size = 0;
   std::string vocabulary_fingerprint;
+  TargetLengths target_lengths;  // of all that it was trained on
   std::optional<TrainingState> training;
   std::optional<double> valid_nll;  // if the run validated at this step
   std::vector<int64_t> averaged_steps;

@@ -133,6 +133,7 @@ void average_models(std::span<const fs::path> folders, const fs::path& out,
         std::exchange(weights, read_weights(folders[i], manifests[i], layout, slot));
     if (i > 0) warn_if_strangers(folders[i - 1], folders[i], similarity(layout, previous, weights));
     std::ranges::transform(sums, weights, sums.begin(), std::plus());
+    average.target_lengths.add(manifests[i].target_lengths);
     average.averaged_steps.push_back(manifests[i].step);
   }
   std::ranges::transform(sums, weights.begin(), [&](double sum) { return sum / count; });

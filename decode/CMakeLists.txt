@@ -1,8 +1,12 @@
 add_library(attend_decode STATIC
   beam_search.cpp
+  choices.cpp
   load_model.cpp
+  output_rules.cpp
   sample_and_force.cpp
+  segments.cpp
   translate_text.cpp
   translator.cpp)
 target_link_libraries(attend_decode PUBLIC attend_checkpoint attend_data attend_model)
+target_link_libraries(attend_decode PRIVATE ICU::uc)
 target_link_libraries(attend_decode PRIVATE OpenMP::OpenMP_CXX) # at::parallel_for is a header

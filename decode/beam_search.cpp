@@ -3,57 +3,49 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/errors.h"
-#include "core/device/host_copy.h"
-#include "model/ops/top_tokens.h"
+#include "decode/choices.h"
 
 namespace attend {
 namespace {
 
-// The few likeliest next tokens of each hypothesis, on the host.
-class Choices {
- public:
-  explicit Choices(const ops::TopTokens& top) : count_(top.values.size(1)) {
-    const std::vector on_host = to_host({top.extra_value, top.values, top.tokens});
-    of_end_ = on_host[0];
-    values_ = on_host[1];
-    tokens_ = on_host[2];
-  }
-
-  int64_t count() const { return count_; }
-  TokenId token(int64_t row, int64_t i) const {
-    return tokens_.const_data_ptr<int64_t>()[row * count_ + i];
-  }
-  float value(int64_t row, int64_t i) const {
-    return values_.const_data_ptr<float>()[row * count_ + i];
-  }
-  float value_of_end(int64_t row) const { return of_end_.const_data_ptr<float>()[row]; }
-
- private:
-  int64_t count_;
-  at::Tensor of_end_, values_, tokens_;
-};
-
 // The search for one sentence. Its live hypotheses are consecutive rows of each step.
 class Beam {
  public:
-  Beam(int32_t sentence, int64_t length_limit, TokenId end_id, const SearchOptions& options)
-      : sentence_(sentence), length_limit_(length_limit), end_id_(end_id), options_(options) {}
+  Beam(int32_t sentence, int64_t length_limit, const OutputRules& rules,
+       const SearchOptions& options)
+      : sentence_(sentence), length_limit_(length_limit), rules_(rules), options_(options) {}
 
   int64_t rows() const { return std::ssize(live_); }
+
+  void append_rules_of_rows(std::vector<OutputRules::Next>& next) const {
+    for (const Hypothesis& each : live_) next.push_back(rules_.after(each.tokens, length_limit_));
+  }
+
   Hypotheses best() const {
-    return {finished_.begin(),
-            finished_.begin() + std::min(options_.n_best, std::ssize(finished_))};
+    Hypotheses best(finished_.begin(),
+                    finished_.begin() + std::min(options_.n_best, std::ssize(finished_)));
+    for (Hypothesis& hypothesis : best) {
+      hypothesis.is_cut = hypothesis.score <= best_cut_score_;
+      rules_.drop_unfinished_character(hypothesis.tokens);
+    }
+    return best;
   }
 
   // Extends the hypotheses at `first_row` by a token, and appends those that go on to `next`.
-  void advance(const Choices& choices, int64_t first_row, std::vector<Continuation>& next) {
+  void advance(std::span<const Choices> choices, int64_t first_row,
+               std::vector<Continuation>& next) {
+    // A forced </s> is so unlikely that a shorter, worse output may win instead of the cut one.
+    for (int64_t row = 0; row < rows(); ++row) {
+      if (!choices[row].is_cut) continue;
+      const double score = live_[row].log_probability / options_.length_penalty(length_limit_ + 1);
+      best_cut_score_ = std::max(best_cut_score_, score);
+    }
     std::vector<Hypothesis> extended;
     std::vector<Continuation> continuations;
-    for (const auto& [log_probability, parent, token] : best_candidates(choices, first_row)) {
+    for (const auto& [log_probability, parent, token] : best_candidates(choices)) {
       if (std::ssize(extended) == options_.beam) break;
       Hypothesis hypothesis{live_[parent].tokens, log_probability};
-      if (token == end_id_) {
+      if (token == rules_.end_id()) {
         finish(std::move(hypothesis));
       } else {
         hypothesis.tokens.push_back(token);
@@ -76,20 +68,11 @@ class Beam {
     TokenId token;
   };
 
-  std::vector<Candidate> best_candidates(const Choices& choices, int64_t first_row) const {
+  std::vector<Candidate> best_candidates(std::span<const Choices> choices) const {
     std::vector<Candidate> candidates;
-    const auto add = [&](int64_t parent, TokenId token, float value) {
-      if (std::isnan(value)) throw Error("the model gives NaN: its training must have diverged");
-      candidates.push_back({live_[parent].log_probability + value, parent, token});
-    };
     for (int64_t parent = 0; parent < rows(); ++parent) {
-      const int64_t row = first_row + parent;
-      if (std::ssize(live_[parent].tokens) == length_limit_) {
-        add(parent, end_id_, choices.value_of_end(row));
-        continue;
-      }
-      for (int64_t i = 0; i < choices.count(); ++i) {
-        add(parent, choices.token(row, i), choices.value(row, i));
+      for (const auto& [token, log_probability] : choices[parent].likeliest) {
+        candidates.push_back({live_[parent].log_probability + log_probability, parent, token});
       }
     }
     std::ranges::stable_sort(candidates, std::greater(), &Candidate::log_probability);
@@ -119,36 +102,42 @@ class Beam {
 
   int32_t sentence_;
   int64_t length_limit_;
-  TokenId end_id_;
+  const OutputRules& rules_;
   SearchOptions options_;
+  double best_cut_score_ = -INFINITY;  // without the </s> that the length limit forced
   std::vector<Hypothesis> live_{1};   // likeliest first
   std::vector<Hypothesis> finished_;  // best first
 };
 
 }  // namespace
 
+int64_t SearchOptions::length_limit(int64_t source_length) const {
+  return std::max<int64_t>(lengths.for_source(source_length) + extra_length, 1);
+}
+
 double SearchOptions::length_penalty(int64_t length) const {
   return std::pow(penalty == LengthPenalty::kPaper ? (5.0 + length) / 6 : length, alpha);
 }
 
 std::vector<Hypotheses> beam_search(const NextToken& next_token,
-                                    std::span<const int64_t> length_limits, TokenId end_id,
+                                    std::span<const int64_t> length_limits, const OutputRules& rules,
                                     const SearchOptions& options, const kernels::Kernels& kernels) {
   std::vector<Beam> beams;
   std::vector<Continuation> live;
   for (int32_t sentence = 0; const int64_t limit : length_limits) {
-    beams.emplace_back(sentence, limit, end_id, options);
+    beams.emplace_back(sentence, limit, rules, options);
     live.push_back({sentence++, 0, kNoToken});
   }
   while (!live.empty()) {
     const at::Tensor logits = next_token(live);
-    // One more than the beam, since one of them may be </s>.
-    const int64_t count = std::min(options.beam + 1, logits.size(1));
-    const Choices choices(ops::top_tokens(kernels, logits, count, end_id));
+    std::vector<OutputRules::Next> next;
+    for (const Beam& beam : beams) beam.append_rules_of_rows(next);
+    const std::vector<Choices> choices =
+        likeliest_choices(kernels, logits, next, options.beam, rules.end_id());
     live.clear();
     for (int64_t first_row = 0; Beam& beam : beams) {
       const int64_t rows = beam.rows();
-      if (rows > 0) beam.advance(choices, first_row, live);
+      if (rows > 0) beam.advance(std::span(choices).subspan(first_row, rows), first_row, live);
       first_row += rows;
     }
   }

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "core/packed_batch.h"
+#include "core/target_lengths.h"
+#include "decode/output_rules.h"
 #include "model/kernels/kernels.h"
 #include "model/kv_cache.h"
 
@@ -22,8 +24,11 @@ struct SearchOptions {
   int64_t n_best = 1;  // hypotheses to return, at most the beam
   LengthPenalty penalty = LengthPenalty::kPaper;
   double alpha = 0.6;
-  int64_t extra_length = 50;  // an output has at most this many tokens more than its input
+  TargetLengths lengths;
+  int64_t extra_length = kExtraTokens;
+  OutputBans bans;
 
+  int64_t length_limit(int64_t source_length) const;  // both without </s>
   double length_penalty(int64_t length) const;  // which counts </s>
 };
 
@@ -32,6 +37,7 @@ struct Hypothesis {
   double log_probability = 0;
   double score = 0;             // log_probability / length_penalty()
   std::vector<float> by_token;  // log-probabilities, with that of </s>; beam search leaves it empty
+  bool is_cut = false;  // the length limit ended it, or one that might have been better
 };
 
 using Hypotheses = std::vector<Hypothesis>;  // of one sentence
@@ -42,7 +48,7 @@ using NextToken = std::function<at::Tensor(std::span<const Continuation>)>;
 // Searches for all sentences of a batch at once, and returns the best hypotheses of each. One that
 // reaches its sentence's length limit is ended there. A beam of 1 is greedy search.
 std::vector<Hypotheses> beam_search(const NextToken& next_token,
-                                    std::span<const int64_t> length_limits, TokenId end_id,
+                                    std::span<const int64_t> length_limits, const OutputRules& rules,
                                     const SearchOptions& options,
                                     const kernels::Kernels& kernels = {});
 

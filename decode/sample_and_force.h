@@ -17,7 +17,7 @@ struct SamplingOptions {
 // Draws `options.n_best` outputs for each sentence. They depend on the seed and the sentence's
 // entry in `numbers`, and not on the batch. Their log-probabilities are the model's, untempered.
 std::vector<Hypotheses> sample(const NextToken& next_token, std::span<const int64_t> length_limits,
-                               std::span<const int64_t> numbers, TokenId end_id,
+                               std::span<const int64_t> numbers, const OutputRules& rules,
                                const SearchOptions& options, const SamplingOptions& sampling);
 
 // One hypothesis for each sentence: its given output, with the scores that search would give it.

@@ -4,18 +4,18 @@
 #include <optional>
 #include <string_view>
 
-#include "data/text/pair_reader.h"
+#include "data/pairs/pair_reader.h"
 #include "data/vocabulary/vocabulary.h"
+#include "decode/segments.h"
 #include "decode/translator.h"
 
 namespace attend {
-
-inline constexpr int64_t kLongestSegment = 1024;  // tokens; search takes time quadratic in this
 
 struct TextOptions {
   bool joins_subwords = false;  // undoes the BPE of a model that was trained on pre-split text
   bool n_best_rows = false;     // a row for each hypothesis: line, score, log-probability, text
   std::optional<SamplingOptions> sampling;
+  SplittingOptions splitting;
 };
 
 using WriteText = std::function<void(std::string_view)>;

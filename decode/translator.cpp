@@ -26,9 +26,9 @@ void for_each_batch(int64_t batches, at::Device device, const std::function<void
 
 }  // namespace
 
-Translator::Translator(std::vector<const Transformer*> models, TokenId end_id,
+Translator::Translator(std::vector<const Transformer*> models, const Vocabulary& vocabulary,
                        const SearchOptions& options, int64_t batch_tokens)
-    : models_(std::move(models)), end_id_(end_id), options_(options), batch_tokens_(batch_tokens) {
+    : models_(std::move(models)), rules_(vocabulary, options.bans), options_(options), batch_tokens_(batch_tokens) {
   if (batch_tokens_ == 0) batch_tokens_ = models_.front()->device().is_cpu() ? 4096 : 32768;
 }
 
@@ -42,7 +42,7 @@ std::vector<int64_t> Translator::length_limits(std::span<const Sentence> sources
                                                std::span<const int64_t> batch) const {
   std::vector<int64_t> limits(batch.size());
   std::ranges::transform(batch, limits.begin(), [&](int64_t i) {
-    return std::min(std::ssize(sources[i]) + options_.extra_length, longest_input());
+    return std::min(options_.length_limit(std::ssize(sources[i])), longest_input());
   });
   return limits;
 }
@@ -56,7 +56,7 @@ std::vector<Hypothesis> Translator::translate(std::span<const Sentence> sources)
 std::vector<Hypotheses> Translator::n_best(std::span<const Sentence> sources,
                                            const Done& done) const {
   const auto search = [&](const NextToken& next_token, std::span<const int64_t> batch) {
-    return beam_search(next_token, length_limits(sources, batch), end_id_, options_,
+    return beam_search(next_token, length_limits(sources, batch), rules_, options_,
                        models_.front()->kernels());
   };
   return decode(sources, Purpose::kGenerate, search, done);
@@ -68,7 +68,7 @@ std::vector<Hypotheses> Translator::sample(std::span<const Sentence> sources, in
   const auto draw = [&](const NextToken& next_token, std::span<const int64_t> batch) {
     std::vector<int64_t> numbers(batch.begin(), batch.end());
     for (int64_t& number : numbers) number += first_number;
-    return attend::sample(next_token, length_limits(sources, batch), numbers, end_id_, options_,
+    return attend::sample(next_token, length_limits(sources, batch), numbers, rules_, options_,
                           sampling);
   };
   return decode(sources, Purpose::kGenerate, draw, done);
@@ -80,7 +80,7 @@ std::vector<Hypotheses> Translator::score(std::span<const Sentence> sources,
   const auto force = [&](const NextToken& next_token, std::span<const int64_t> batch) {
     std::vector<Sentence> given(batch.size());
     std::ranges::transform(batch, given.begin(), [&](int64_t i) { return outputs[i]; });
-    return force_decode(next_token, given, end_id_, options_);
+    return force_decode(next_token, given, rules_.end_id(), options_);
   };
   return decode(sources, Purpose::kScore, force, done);
 }
@@ -123,7 +123,7 @@ std::vector<Hypotheses> Translator::decode_batch(std::span<const Sentence> sourc
                                                  const Method& method) const {
   const at::NoGradGuard no_gradients;
   PackedSentences packed;
-  for (const int64_t i : batch) packed.add(sources[i], end_id_);
+  for (const int64_t i : batch) packed.add(sources[i], rules_.end_id());
   const at::Device device = models_.front()->device();
   const Sentences source = Inputs({.source = packed}, {}, device.is_cuda()).to(device).source();
   std::vector<KvCache> caches;

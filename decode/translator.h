@@ -16,7 +16,7 @@ namespace attend {
 class Translator {
  public:
   // `batch_tokens` bounds the source tokens of a batch times the beam; 0 suits it to the device.
-  Translator(std::vector<const Transformer*> models, TokenId end_id, const SearchOptions& options,
+  Translator(std::vector<const Transformer*> models, const Vocabulary& vocabulary, const SearchOptions& options,
              int64_t batch_tokens = 0);
 
   // The most tokens that a source sentence may have, without </s>.
@@ -25,7 +25,7 @@ class Translator {
   // Told after each batch how many sentences are done.
   using Done = std::function<void(int64_t)>;
 
-  // All in the order of `sources`, which have no </s>. An empty source gives one empty hypothesis.
+  // All in the order of `sources`, which have no </s>. Only an empty source gives an empty output.
   std::vector<Hypothesis> translate(std::span<const Sentence> sources) const;
   std::vector<Hypotheses> n_best(std::span<const Sentence> sources, const Done& done = {}) const;
   // `first_number` is the place of the first source in the whole input.
@@ -51,7 +51,7 @@ class Translator {
                                      std::span<const int64_t> batch) const;
 
   std::vector<const Transformer*> models_;
-  TokenId end_id_;
+  OutputRules rules_;
   SearchOptions options_;
   int64_t batch_tokens_;
 };

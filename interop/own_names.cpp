@@ -17,7 +17,7 @@ void export_under_own_names(const WholeModel& model, const fs::path& folder) {
   write_safetensors(folder / kSafetensorsFile, model.weights);
   model.vocabulary.save(folder);
   write_file(folder / kExportFile,
-             to_text(kExportFormat.stamp({{"config", config_to_json(model.config)}})));
+             to_text(kExportFormat.stamp({{"config", config_to_json(model.config)}, {"target_lengths", model.target_lengths}})));
 }
 
 bool is_under_own_names(const fs::path& folder) {
@@ -26,10 +26,11 @@ bool is_under_own_names(const fs::path& folder) {
 
 WholeModel import_under_own_names(const fs::path& folder) {
   const fs::path file = folder / kExportFile;
-  return {
-      read_json_file(file, kExportFormat,
-                     [&](const Json& json) { return config_from_json(json.at("config"), file); }),
-      Vocabulary::load(folder), read_safetensors(folder / kSafetensorsFile)};
+  return read_json_file(file, kExportFormat, [&](const Json& json) -> WholeModel {
+    return {config_from_json(json.at("config"), file), Vocabulary::load(folder),
+            read_safetensors(folder / kSafetensorsFile),
+            json.value("target_lengths", TargetLengths{})};
+  });
 }
 
 }  // namespace attend

@@ -40,7 +40,7 @@ WholeModel WholeModel::read(const fs::path& folder) {
   manifest.verify_all_but_shards(folder);
   const FlatLayout layout = manifest.layout();
   std::vector<float> flat = read_weights(folder, manifest, layout);
-  WholeModel model{manifest.config, Vocabulary::load(folder)};
+  WholeModel model{manifest.config, Vocabulary::load(folder), {}, manifest.target_lengths};
   for (const auto& entry : layout.entries()) {
     model.weights[entry.name] = view_in(flat, entry).clone();
   }
@@ -56,7 +56,8 @@ void WholeModel::write(const fs::path& folder, const fs::path& origin) const {
               {.kind = CheckpointKind::kImported,
                .config = config,
                .vocabulary_size = vocabulary.size(),
-               .vocabulary_fingerprint = vocabulary.fingerprint()},
+               .vocabulary_fingerprint = vocabulary.fingerprint(),
+               .target_lengths = target_lengths},
               layout, flat, [&](const fs::path& into) { return vocabulary.save(into); });
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/config/config.h"
+#include "core/target_lengths.h"
 #include "data/vocabulary/vocabulary.h"
 #include "interop/named_tensors.h"
 
@@ -13,6 +14,7 @@ struct WholeModel {
   Config config;
   Vocabulary vocabulary;
   NamedTensors weights;
+  TargetLengths target_lengths;
 
   // From a checkpoint or an averaged model.
   static WholeModel read(const std::filesystem::path& folder);

@@ -242,11 +242,14 @@ void Trainer::validate() {
     return stop_reason_.has_value();
   };
   std::vector<ValidationResult> results;
+  const ValidationOptions options{
+      .search = {.beam = config_.train.valid_beam, .lengths = job_.target_lengths},
+      .tokenizer = config_.train.valid_tokenize,
+      .micro_batch_tokens = micro_batch_->tokens()};
   const auto validate_all = [&] {
     for (const ValidationSet& set : job_.data.validation()) {
       const auto result =
-          attend::validate(world_, replica_, job_.data.vocabulary(), set,
-                           {config_.train.valid_beam, micro_batch_->tokens()}, is_stopping);
+          attend::validate(world_, replica_, job_.data.vocabulary(), set, options, is_stopping);
       if (!result) return;
       results.push_back(*result);
     }
@@ -273,6 +276,7 @@ void Trainer::save(CheckpointKind kind) {
       .config = config_,
       .vocabulary_size = vocabulary.size(),
       .vocabulary_fingerprint = vocabulary.fingerprint(),
+      .target_lengths = job_.target_lengths,
       .training = {{.position = point_.position,
                     .applied_steps = replica_.applied_steps(),
                     .data_hash = job_.data.content_hash(),

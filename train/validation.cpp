@@ -6,7 +6,7 @@
 #include "core/base/arithmetic.h"
 #include "data/vocabulary/word_list.h"
 #include "decode/translator.h"
-#include "score/bleu.h"
+#include "score/diagnosis.h"
 #include "train/objective.h"
 
 namespace attend {
@@ -45,16 +45,16 @@ double summed_nll(const Transformer& model, const Share& share, TokenId end_id,
 }
 
 BleuCounts translate_and_count(const Transformer& model, const Vocabulary& vocabulary,
-                               const Share& share, int64_t beam) {
+                               const Share& share, const SearchOptions& search, BleuTokens tokenizer) {
   const std::vector<Hypothesis> translations =
-      Translator({&model}, vocabulary.end_id(), {.beam = beam}).translate(share.sources);
+      Translator({&model}, vocabulary, search).translate(share.sources);
   const auto in_words = [&](const std::string& text) {
     return vocabulary.is_pre_split() ? join_subwords(text) : text;
   };
   BleuCounts counts{};
   for (size_t i = 0; i < translations.size(); ++i) {
     const std::string reference = in_words(share.references[i]);
-    counts += count_bleu(in_words(vocabulary.decode(translations[i].tokens)), {&reference, 1});
+    counts += count_bleu(in_words(vocabulary.decode(translations[i].tokens)), {&reference, 1}, {.tokens = tokenizer});
   }
   return counts;
 }
@@ -67,6 +67,22 @@ BleuCounts sum_over_ranks(World& world, const BleuCounts& counts) {
   return std::bit_cast<BleuCounts>(words);
 }
 
+BleuTokens tokenizer_for(const ValidationSet& set, TokenizerChoice choice) {
+  switch (choice) {
+    case TokenizerChoice::k13a:
+      return BleuTokens::k13a;
+    case TokenizerChoice::kZh:
+      return BleuTokens::kZh;
+    case TokenizerChoice::kChar:
+      return BleuTokens::kChar;
+    case TokenizerChoice::kIntl:
+      return BleuTokens::kIntl;
+    case TokenizerChoice::kAuto:
+      break;
+  }
+  return fitting_tokenizer(set.references);
+}
+
 }  // namespace
 
 std::optional<ValidationResult> validate(World& world, Replica& replica,
@@ -75,6 +91,7 @@ std::optional<ValidationResult> validate(World& world, Replica& replica,
                                          const std::function<bool()>& is_stopping) {
   const Transformer& model = replica.model();
   const int64_t pairs_a_round = (model.device().is_cpu() ? 128 : 1024) * world.size();
+  const BleuTokens tokenizer = tokenizer_for(set, options.tokenizer);
   double nll = 0;
   BleuCounts counts{};
   for (int64_t first = 0; first < set.pairs.pairs(); first += pairs_a_round) {
@@ -83,14 +100,15 @@ std::optional<ValidationResult> validate(World& world, Replica& replica,
         share_of(set, {first, std::min(first + pairs_a_round, set.pairs.pairs())}, world);
     replica.retry_without_graphs(
         [&] { nll += summed_nll(model, share, vocabulary.end_id(), options.micro_batch_tokens); });
-    if (options.beam == 0 || !std::isfinite(nll)) continue;
+    if (options.search.beam == 0 || !std::isfinite(nll)) continue;
     replica.retry_without_graphs(
-        [&] { counts += translate_and_count(model, vocabulary, share, options.beam); });
+        [&] { counts += translate_and_count(model, vocabulary, share, options.search, tokenizer); });
   }
   world.sum({&nll, 1});
   ValidationResult result{set.name, nll / (set.pairs.tokens(Side::kTarget) + set.pairs.pairs())};
-  if (options.beam > 0 && std::isfinite(nll)) {
+  if (options.search.beam > 0 && std::isfinite(nll)) {
     result.bleu = bleu_score(sum_over_ranks(world, counts));
+    result.tokenizer = tokenizer;
   }
   return result;
 }

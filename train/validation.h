@@ -6,6 +6,8 @@
 
 #include "comm/world.h"
 #include "data/dataset.h"
+#include "decode/beam_search.h"
+#include "score/bleu.h"
 #include "train/replica.h"
 
 namespace attend {
@@ -14,10 +16,12 @@ struct ValidationResult {
   std::string set;
   double nll;                  // nats a target token
   std::optional<double> bleu;  // unless the beam is 0
+  BleuTokens tokenizer = BleuTokens::k13a;
 };
 
 struct ValidationOptions {
-  int64_t beam;
+  SearchOptions search;  // with a beam of 0 there is no BLEU
+  TokenizerChoice tokenizer;
   int64_t micro_batch_tokens;
 };
 

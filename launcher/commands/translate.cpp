@@ -23,7 +23,8 @@ struct TranslateArguments {
   std::string output = "-";
   SearchOptions search;
   std::optional<int64_t> n_best;
-  std::string penalty = "paper";
+  std::optional<double> length_ratio;
+  SplittingOptions splitting;
   bool sample = false;
   int64_t seed = 1;
   SamplingOptions sampling;
@@ -79,7 +80,6 @@ class TextOutput {
 
 SearchOptions search_options(const TranslateArguments& arguments) {
   SearchOptions search = arguments.search;
-  search.penalty = arguments.penalty == "paper" ? LengthPenalty::kPaper : LengthPenalty::kPower;
   search.n_best = arguments.n_best.value_or(1);
   if (!arguments.sample && search.n_best > search.beam) {
     throw InputError("--n-best is {0}, but the beam holds only {1}: add --beam {0}", search.n_best,
@@ -89,8 +89,9 @@ SearchOptions search_options(const TranslateArguments& arguments) {
 }
 
 TextOptions text_options(const TranslateArguments& arguments, const Vocabulary& vocabulary) {
-  TextOptions options{arguments.remove_bpe && vocabulary.is_pre_split(),
-                      arguments.n_best.has_value()};
+  TextOptions options{.joins_subwords = arguments.remove_bpe && vocabulary.is_pre_split(),
+                      .n_best_rows = arguments.n_best.has_value(),
+                      .splitting = arguments.splitting};
   if (arguments.sample) {
     options.sampling = arguments.sampling;
     options.sampling->seed = arguments.seed;
@@ -99,7 +100,7 @@ TextOptions text_options(const TranslateArguments& arguments, const Vocabulary& 
 }
 
 int run(const TranslateArguments& arguments) {
-  const SearchOptions search = search_options(arguments);
+  SearchOptions search = search_options(arguments);
   const TrainConfig hardware = hardware_settings(arguments);
   for (const std::string& input : {arguments.input, arguments.given}) {
     if (!input.empty()) check_readable(input);
@@ -121,13 +122,16 @@ int run(const TranslateArguments& arguments) {
   std::vector<std::unique_ptr<Transformer>> owned;
   std::vector<const Transformer*> models;
   for (const std::string& path : arguments.models) {
-    owned.push_back(load_model(find_model(path), vocabulary, device, hardware.precision));
+    const fs::path folder = find_model(path);
+    search.lengths.add(Manifest::read(folder).target_lengths);
+    owned.push_back(load_model(folder, vocabulary, device, hardware.precision));
     models.push_back(owned.back().get());
   }
+  if (arguments.length_ratio) search.lengths = {*arguments.length_ratio, /*longest=*/INT32_MAX};
 
   TextOutput output(arguments.output);
   const WriteText write = [&](std::string_view text) { output.write(text); };
-  const Translator translator(models, vocabulary.end_id(), search, arguments.batch_tokens);
+  const Translator translator(models, vocabulary, search, arguments.batch_tokens);
   if (arguments.given.empty()) {
     SentenceReader input(arguments.input);
     translate_text(translator, vocabulary, input, text_options(arguments, vocabulary), write);
@@ -136,6 +140,36 @@ int run(const TranslateArguments& arguments) {
                write);
   }
   return kDone;
+}
+
+// What an output may be, and what is translated at once. `score` takes none of it.
+void add_output_options(CLI::App& command, TranslateArguments& arguments, CLI::Option* score) {
+  command
+      .add_option("--max-length-ratio", arguments.length_ratio,
+                  "An output has at most this times its source's tokens, and the extra ones; by "
+                  "default what the training pairs needed")
+      ->check(between(0, 100))
+      ->option_text("R")
+      ->excludes(score);
+  command.add_option("--max-length-extra", arguments.search.extra_length, "Those extra tokens")
+      ->check(between(0, kMostTokensOfSentence))
+      ->capture_default_str()
+      ->excludes(score);
+  command
+      .add_option("--no-repeat-ngram", arguments.search.bans.repeated_ngram,
+                  "Never write the same N tokens in a row twice; 0 allows it")
+      ->check(between(0, 1000))
+      ->option_text("N")
+      ->excludes(score);
+  command.add_flag("--no-unk", arguments.search.bans.unknown, "Never write <unk>")->excludes(score);
+  command
+      .add_flag("--split-sentences", arguments.splitting.splits_sentences,
+                "Translate each sentence of a line by itself")
+      ->excludes(score);
+  command
+      .add_option("--source-language", arguments.splitting.language,
+                  "Whose abbreviations end no sentence; en by default")
+      ->option_text("CODE");
 }
 
 }  // namespace
@@ -158,11 +192,9 @@ Action define_translate(CLI::App& command) {
   command.add_option("--alpha", arguments->search.alpha, "Exponent of the length penalty")
       ->check(between(0, 10))
       ->capture_default_str();
-  command
-      .add_option("--length-penalty", arguments->penalty,
-                  "paper: ((5 + length) / 6)^alpha; power: length^alpha")
-      ->check(CLI::IsMember({"paper", "power"}))
-      ->option_text("KIND");
+  add_choice(command, "--length-penalty", arguments->search.penalty,
+             {{"paper", LengthPenalty::kPaper}, {"power", LengthPenalty::kPower}},
+             "paper: ((5 + length) / 6)^alpha; power: length^alpha");
   CLI::Option* const n_best =
       command
           .add_option("--n-best", arguments->n_best,
@@ -195,6 +227,7 @@ Action define_translate(CLI::App& command) {
       .add_flag("--by-token", arguments->by_token,
                 "List each token's log-probability, in place of the text")
       ->needs(score);
+  add_output_options(command, *arguments, score);
   command.add_flag("--remove-bpe", arguments->remove_bpe,
                    "Join the subwords of a model that was trained on pre-split text");
   command

@@ -6,6 +6,7 @@
 
 #include "core/base/random.h"
 #include "decode/translator.h"
+#include "tests/support/numbered_vocabulary.h"
 #include "tests/support/rescoring.h"
 #include "tests/support/small_model.h"
 
@@ -13,6 +14,11 @@ namespace attend {
 namespace {
 
 constexpr TokenId kEnd = 1;
+
+Translator translator_of(const std::vector<const Transformer*>& models,
+                         const SearchOptions& options, int64_t batch_tokens = 0) {
+  return {models, numbered_vocabulary(models.front()->vocabulary_size()), options, batch_tokens};
+}
 
 std::vector<Sentence> random_sources(int64_t count, int64_t longest, int64_t vocabulary_size) {
   Random random(4);
@@ -24,7 +30,7 @@ std::vector<Sentence> random_sources(int64_t count, int64_t longest, int64_t voc
   return sources;
 }
 
-// Every sentence of at most `longest` tokens.
+// Every sentence of 1 to `longest` tokens.
 std::vector<Sentence> all_sentences(int64_t vocabulary_size, size_t longest) {
   std::vector<Sentence> all(1);
   for (size_t i = 0; all[i].size() < longest; ++i) {
@@ -34,6 +40,7 @@ std::vector<Sentence> all_sentences(int64_t vocabulary_size, size_t longest) {
       all.back().push_back(token);
     }
   }
+  all.erase(all.begin());
   return all;
 }
 
@@ -45,7 +52,7 @@ TEST(BeamSearch, AWideBeamEqualsExhaustiveSearch) {
       const auto model = random_model(kSmallModel, kVocabulary, kernels::cpu_kernels(), seed);
       const std::vector<Sentence> sources = random_sources(3, 2, kVocabulary);
       const std::vector<Hypothesis> found =
-          Translator({model.get()}, kEnd, {.beam = 200, .alpha = alpha, .extra_length = 2})
+          translator_of({model.get()}, {.beam = 200, .alpha = alpha, .extra_length = 2})
               .translate(sources);
       for (size_t i = 0; i < sources.size(); ++i) {
         Hypothesis best{.score = -INFINITY};
@@ -69,7 +76,7 @@ TEST(BeamSearch, CachedScoresEqualUncachedOnesForEveryVariant) {
     for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
       const auto model = random_model(config, 20, kernels);
       const std::vector<Hypothesis> found =
-          Translator({model.get()}, kEnd, {.alpha = 3, .extra_length = 6}, 100).translate(sources);
+          translator_of({model.get()}, {.alpha = 3, .extra_length = 6}, 100).translate(sources);
       for (size_t i = 0; i < sources.size(); ++i) {
         EXPECT_NEAR(found[i].log_probability, rescore(*model, sources[i], found[i].tokens, kEnd),
                     1e-3);
@@ -84,14 +91,16 @@ TEST(BeamSearch, ABeamOfOneIsGreedy) {
   const auto model = random_model(kSmallModel, 5);
   const std::vector<Sentence> sources = random_sources(10, 6, 5);
   const std::vector<Hypothesis> found =
-      Translator({model.get()}, kEnd, {.beam = 1}).translate(sources);
+      translator_of({model.get()}, {.beam = 1}).translate(sources);
   for (size_t i = 0; i < sources.size(); ++i) {
     Sentence greedy;
     while (greedy.size() < sources[i].size() + 50) {
       PackedBatch batch;
       batch.source.add(sources[i], kEnd);
       batch.target.add(greedy, kEnd);
-      const auto next = model->logits(model->forward(Inputs(batch)))[-1].argmax().item<TokenId>();
+      const at::Tensor logits = model->logits(model->forward(Inputs(batch)))[-1];
+      if (greedy.empty()) logits[kEnd].fill_(-INFINITY);
+      const auto next = logits.argmax().item<TokenId>();
       if (next == kEnd) break;
       greedy.push_back(next);
     }
@@ -112,7 +121,7 @@ TEST(BeamSearch, AWideBeamListsTheBestOfAllUnderEitherPenalty) {
                        (penalty == LengthPenalty::kPower ? length : (5 + length) / 6));
     }
     std::ranges::sort(scores, std::greater());
-    const Hypotheses found = Translator({model.get()}, kEnd, options).n_best(source).front();
+    const Hypotheses found = translator_of({model.get()}, options).n_best(source).front();
     ASSERT_EQ(found.size(), 7);
     for (size_t i = 0; i < found.size(); ++i) EXPECT_NEAR(found[i].score, scores[i], 1e-4);
   }
@@ -122,11 +131,12 @@ TEST(Translator, SamplesComeAsOftenAsTheModelSays) {
   constexpr int64_t kDraws = 4000;
   const auto model = random_model(kSmallModel, 4);
   const std::vector<Sentence> source{{2}};
-  const Translator translator({model.get()}, kEnd, {.n_best = kDraws, .extra_length = 3});
+  const Translator translator = translator_of({model.get()}, {.n_best = kDraws, .extra_length = 3});
   const Hypotheses samples = translator.sample(source, 0, {}).front();
+  const double not_empty = 1 - std::exp(rescore(*model, source[0], {}, kEnd));
   for (const Sentence& output : all_sentences(4, 2)) {
     const double log_p = rescore(*model, source[0], output, kEnd);
-    const double expected = kDraws * std::exp(log_p);
+    const double expected = kDraws * std::exp(log_p) / not_empty;
     EXPECT_NEAR(std::ranges::count(samples, output, &Hypothesis::tokens), expected,
                 1 + 4 * std::sqrt(expected));
     EXPECT_NEAR(translator.score(source, {&output, 1})[0][0].log_probability, log_p, 1e-4);
@@ -136,8 +146,8 @@ TEST(Translator, SamplesComeAsOftenAsTheModelSays) {
 TEST(Translator, AnEnsembleOfAModelWithItselfIsThatModel) {
   const auto model = random_model(kSmallModel, 20);
   const std::vector<Sentence> sources{{5, 6, 7}, {}};
-  const auto alone = Translator({model.get()}, kEnd, {}).translate(sources);
-  const auto twice = Translator({model.get(), model.get()}, kEnd, {}).translate(sources);
+  const auto alone = translator_of({model.get()}, {}).translate(sources);
+  const auto twice = translator_of({model.get(), model.get()}, {}).translate(sources);
   EXPECT_EQ(twice[0].tokens, alone[0].tokens);
   EXPECT_NEAR(twice[0].score, alone[0].score, 1e-4);
   EXPECT_TRUE(twice[1].tokens.empty());
@@ -147,9 +157,9 @@ TEST(Translator, AnEnsembleAveragesProbabilities) {
   const auto first = random_model(kSmallModel, 20);
   const auto second = random_model(kSmallModel, 20, kernels::cpu_kernels(), /*seed=*/2);
   const std::vector<Sentence> source{{5, 6, 7}};
-  const Hypothesis found = Translator({first.get(), second.get()}, kEnd, {}).translate(source)[0];
+  const Hypothesis found = translator_of({first.get(), second.get()}, {}).translate(source)[0];
   const auto by_token = [&](const Transformer& model) {
-    return Translator({&model}, kEnd, {}).score(source, {&found.tokens, 1})[0][0].by_token;
+    return translator_of({&model}, {}).score(source, {&found.tokens, 1})[0][0].by_token;
   };
   const auto of_first = by_token(*first);
   const auto of_second = by_token(*second);

@@ -26,7 +26,7 @@ TEST(TrainedModel, BeamScoresEqualUncachedRescoring) {
   ASSERT_FALSE(sources.empty());
 
   const std::vector<Hypothesis> found =
-      Translator({model.get()}, vocabulary.end_id(), {}).translate(sources);
+      Translator({model.get()}, vocabulary, {}).translate(sources);
   for (size_t i = 0; i < sources.size(); ++i) {
     const double log_probability =
         rescore(*model, sources[i], found[i].tokens, vocabulary.end_id());

@@ -7,6 +7,7 @@
 #include "decode/translator.h"
 #include "model/kernel_choice.h"
 #include "tests/support/collectives.h"
+#include "tests/support/numbered_vocabulary.h"
 #include "tests/support/rescoring.h"
 #include "tests/support/small_model.h"
 #include "tests/support/toy_method.h"
@@ -213,7 +214,7 @@ TEST_F(Gpu, BeamScoresEqualRescoringOnCpu) {
     Transformer model(config, 20, kernels::cuda_kernels());
     model.parameters().allocate(device, at::kFloat, /*with_gradients=*/false);
     model.parameters().initialize(1);
-    const auto found = Translator({&model}, 1, {.alpha = 3, .extra_length = 6}).translate(sources);
+    const auto found = Translator({&model}, numbered_vocabulary(20), {.alpha = 3, .extra_length = 6, .bans = {.repeated_ngram = 1}}).translate(sources);
     for (size_t i = 0; i < sources.size(); ++i) {
       EXPECT_NEAR(found[i].log_probability,
                   rescore(*random_model(config, 20), sources[i], found[i].tokens, 1), 1e-3);
@@ -227,10 +228,10 @@ TEST_F(Gpu, SamplesAndScoresEqualThoseOnCpu) {
   model.parameters().allocate(device, at::kFloat, /*with_gradients=*/false);
   model.parameters().initialize(1);
   const auto on_cpu = random_model(kSmallModel, 20);
-  const SearchOptions options{.extra_length = 6};
+  const SearchOptions options{.extra_length = 6, .bans = {.repeated_ngram = 1}};
   const SamplingOptions sampling{.temperature = 0.8, .top_k = 7};
-  const Translator translator({&model}, 1, options);
-  const auto expected = Translator({on_cpu.get()}, 1, options).sample(sources, 0, sampling);
+  const Translator translator({&model}, numbered_vocabulary(20), options);
+  const auto expected = Translator({on_cpu.get()}, numbered_vocabulary(20), options).sample(sources, 0, sampling);
   const auto found = translator.sample(sources, 0, sampling);
   for (size_t i = 0; i < sources.size(); ++i) {
     EXPECT_EQ(found[i][0].tokens, expected[i][0].tokens);

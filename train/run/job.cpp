@@ -84,15 +84,18 @@ Job::Job(const TrainRequest& request)
     // The shape came from --init, which may be long gone.
     if (!request.init.empty()) take_shape(newest->manifest, config);
     check_resumable(*newest);
+    target_lengths = newest->manifest.target_lengths;
     kept_attention = newest->manifest.training->attention;
   } else if (!request.init.empty()) {
     init = open_model(find_model(request.init));
     take_shape(init->manifest, config);
+    target_lengths = init->manifest.target_lengths;
     if (data.vocabulary().fingerprint() != init->manifest.vocabulary_fingerprint) {
       throw InputError("{} has another vocabulary than {}: prepare the data with --vocab {}",
                        request.data, request.init, request.init);
     }
   }
+  target_lengths.add(data.training().target_lengths());
   check_data_fits(config, data);
   TrainConfig for_this_corpus = config.train;
   for_this_corpus.weight_decay = effective_weight_decay(config, length());

@@ -85,13 +85,14 @@ void MetricsLog::write(const Json& line, const std::string& group) {
 void MetricsLog::add_validation(int64_t step, const ValidationResult& result) {
   const double perplexity = std::exp(result.nll);
   log::info("step {} | {} | nll {:.3f} | perplexity {:.2f}{}", step, result.set, result.nll,
-            perplexity, result.bleu ? fmt::format(" | BLEU {:.2f}", *result.bleu) : "");
+            perplexity, result.bleu ? fmt::format(" | BLEU {:.2f} ({})", *result.bleu, name_of(result.tokenizer)) : "");
   write({{"kind", "valid"},
          {"step", step},
          {"set", result.set},
          {"nll", result.nll},
          {"perplexity", perplexity},
-         {"bleu", result.bleu ? Json(*result.bleu) : Json()}},
+         {"bleu", result.bleu ? Json(*result.bleu) : Json()},
+         {"tokenize", result.bleu ? Json(name_of(result.tokenizer)) : Json()}},
         result.set);
 }
 
