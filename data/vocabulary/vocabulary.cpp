@@ -55,10 +55,11 @@ std::optional<Segmenter> load_segmenter(const Json& entry, const fs::path& folde
   return Segmenter(read_file(file), file);
 }
 
-void replace_with_space(std::string& text, std::string_view unwanted) {
-  for (size_t at = text.find(unwanted); at != std::string::npos; at = text.find(unwanted, at)) {
-    text.replace(at, unwanted.size(), " ");
+std::string with_spaces_for_word_marks(std::string piece) {
+  for (size_t at = 0; (at = piece.find(kWordMark, at)) != std::string::npos;) {
+    piece.replace(at, kWordMark.size(), " ");
   }
+  return piece;
 }
 
 }  // namespace
@@ -74,7 +75,7 @@ struct Vocabulary::Table {
   bool is_joint = false;
   BothSides<bool> encodes_words_alone{true, true};
   bool decodes_to_nfc = false;
-  bool keeps_word_marks = true;
+  std::vector<std::string> pieces_to_join;  // by id
   std::deque<std::string> aliases;  // which `ids` views
 
   // A word is looked up as it is and then in NFC, so a table's words must be found by their NFC.
@@ -84,6 +85,12 @@ struct Vocabulary::Table {
       std::string alias = composed(pieces[id]);
       if (alias != pieces[id]) ids.emplace(aliases.emplace_back(std::move(alias)), id);
     }
+  }
+
+  // A segmenter writes a piece that it does not know, such as one of the other side's, as it is.
+  void spell_out_pieces_unknown_to_target() {
+    std::ranges::transform(pieces, pieces_to_join.begin(), with_spaces_for_word_marks);
+    for (const TokenId id : ids_by_segmenter_id.target) pieces_to_join[id] = pieces[id];
   }
 
   TokenId id_of(std::string_view piece) const {
@@ -128,9 +135,10 @@ Vocabulary::Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segm
   for (const TokenId id : table->ids_by_segmenter_id.source) table->language_tags.erase(id);
   const auto& [source, target] = table->segmenters;
   table->is_joint = source && target ? source->model() == target->model() : !source && !target;
+  table->pieces_to_join = table->pieces;
   if (target) {
     table->decodes_to_nfc = target->composes_accents();
-    table->keeps_word_marks = target->keeps_word_marks();
+    table->spell_out_pieces_unknown_to_target();
   } else {
     table->add_nfc_aliases();
   }
@@ -258,12 +266,10 @@ Sentence Vocabulary::encode(std::string_view text, Side side) const {
 std::string Vocabulary::decode(std::span<const TokenId> ids) const {
   std::vector<std::string_view> pieces;
   for (const TokenId id : ids) {
-    if (id != end_id()) pieces.emplace_back(table_->pieces.at(id));
+    if (id != end_id()) pieces.emplace_back(table_->pieces_to_join.at(id));
   }
   const auto& segmenter = table_->segmenters.target;
   std::string text = segmenter ? segmenter->join(pieces) : fmt::to_string(fmt::join(pieces, " "));
-  // A piece that only the source's segmenter knows still has its mark for the start of a word.
-  if (!table_->keeps_word_marks) replace_with_space(text, kWordMark);
   text = as_printable_line(text);  // byte pieces can spell anything
   return std::string(trimmed(table_->decodes_to_nfc ? composed(text) : text));
 }
