@@ -25,9 +25,11 @@ target_compile_definitions(core_test PRIVATE ATTEND_SOURCE_DIR="${PROJECT_SOURCE
 attend_test(comm attend_comm 3 mpi_test.cpp)
 attend_test(model attend_train 1
   fixed_shape_test.cpp libtorch_oracle_test.cpp ops_test.cpp gemm_test.cpp transformer_test.cpp)
-attend_test(data attend_data 1 batch_plan_test.cpp dataset_test.cpp text_test.cpp
-  vocabulary_test.cpp)
-attend_test(decode attend_decode 1 search_test.cpp)
+attend_test(data attend_data 1 batch_plan_test.cpp dataset_test.cpp round_trip_test.cpp
+  sentence_splitter_test.cpp text_test.cpp vocabulary_test.cpp)
+target_compile_definitions(data_test PRIVATE
+  ATTEND_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+attend_test(decode attend_decode 1 output_rules_test.cpp search_test.cpp)
 attend_test_program(trained_model attend_decode decode/trained_model_test.cpp)
 attend_test(train "attend_train;attend_interop" 3
   method_test.cpp recipes_test.cpp replica_test.cpp schedule_test.cpp self_check_test.cpp)

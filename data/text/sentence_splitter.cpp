@@ -2,11 +2,14 @@
 
 #include <unicode/brkiter.h>
 #include <unicode/localpointer.h>
+#include <unicode/resbund.h>
 #include <unicode/uchar.h>
+#include <unicode/udata.h>
 #include <unicode/utext.h>
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "core/base/errors.h"
 #include "data/text/characters.h"
@@ -26,22 +29,44 @@ bool has_ordinals_with_a_period(std::string_view language) {
   return std::ranges::count(kLanguages, language) > 0;
 }
 
+using Words = std::set<std::string, std::less<>>;
+
+// ICU's own filter (ss=standard) takes the end of a word for one of them too, and so ends no German
+// sentence at "Weber.", for the sake of "r.". Its English list lacks the commonest title.
+Words abbreviations_of(const icu::Locale& locale) {
+  Words words{"Dr.", "Prof.", "St."};
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::ResourceBundle data(U_ICUDATA_NAME U_TREE_SEPARATOR_STRING "brkitr", locale, status);
+  if (status == U_USING_DEFAULT_WARNING) return words;  // it would be the machine's language's
+  icu::ResourceBundle list = data.get("exceptions", status).get("SentenceBreak", status);
+  while (status <= U_ZERO_ERROR && list.hasNext() != 0) {
+    std::string entry;  // such as "z. B."
+    for_each_word(list.getNextString(status).toUTF8String(entry),
+                  [&](std::string_view word) { words.emplace(word); });
+  }
+  return words;
+}
+
 }  // namespace
 
 struct SentenceSplitter::Rules {
   std::unique_ptr<icu::BreakIterator> breaks;
+  Words abbreviations;
   bool has_ordinals = false;
 
-  // What ICU would end a sentence at, and should not: an initial, an ordinal, a list's number.
+  // What Unicode's rules end a sentence at, and should not: an abbreviation, an initial, an
+  // ordinal, a list's number.
   bool goes_on(std::string_view sentence) const {
     sentence = trimmed(sentence);
     if (!has_visible_text(sentence)) return true;
     if (!sentence.ends_with('.') || sentence.size() == 1) return false;
-    sentence.remove_suffix(1);
-    std::string_view word = sentence.substr(sentence.find_last_of(" (") + 1);
+    std::string_view word = sentence.substr(sentence.find_last_of(" (\"") + 1);
+    if (abbreviations.contains(word)) return true;
+    const bool is_alone = word == sentence;
+    word.remove_suffix(1);
     if (word.empty()) return false;
     if (word.size() <= 2 && std::ranges::all_of(word, is_digit_of_number)) {
-      return has_ordinals || word == sentence;
+      return has_ordinals || is_alone;
     }
     return u_isupper(take_character(word)) != 0 && word.empty();
   }
@@ -50,13 +75,13 @@ struct SentenceSplitter::Rules {
 SentenceSplitter::SentenceSplitter(const std::string& language)
     : rules_(std::make_unique<Rules>()) {
   UErrorCode status = U_ZERO_ERROR;
-  icu::Locale locale = icu::Locale::createCanonical(language.c_str());
+  const icu::Locale locale = icu::Locale::createCanonical(language.c_str());
   if (*locale.getISO3Language() == '\0') {
     throw InputError("'{}' is not the code of a language, such as en or pt-BR", language);
   }
-  locale.setKeywordValue("ss", "standard", status);  // with the language's abbreviations
   rules_->breaks.reset(icu::BreakIterator::createSentenceInstance(locale, status));
   if (status > U_ZERO_ERROR) throw Error("cannot split sentences: {}", u_errorName(status));
+  rules_->abbreviations = abbreviations_of(locale);
   rules_->has_ordinals = has_ordinals_with_a_period(locale.getLanguage());
 }
 

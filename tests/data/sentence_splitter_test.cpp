@@ -1,0 +1,46 @@
+#include "data/text/sentence_splitter.h"
+
+#include "data/text/characters.h"
+#include "tests/support/scratch.h"
+
+namespace attend {
+namespace {
+
+// Splits `marked` without its bars, and expects the sentences to end at them.
+void expect_sentences(const std::string& language, const std::string& marked) {
+  std::string line = marked;
+  std::erase(line, '|');
+  std::string found;
+  for (const std::string_view sentence : SentenceSplitter(language).split(line)) {
+    found.append(found.empty() ? "" : "|").append(sentence);
+  }
+  EXPECT_EQ(found, marked);
+}
+
+TEST(SentenceSplitter, EndsSentencesInAnyScript) {
+  expect_sentences("en", "");
+  expect_sentences("en", "A dog runs. |Does it?  |\"Yes!\" |It does");
+  expect_sentences("ja", "犬が走る。|猫は寝る？|はい。");
+  expect_sentences("hi", "कुत्ता दौड़ता है। |बिल्ली सोती है।");
+}
+
+TEST(SentenceSplitter, GoesOnAfterAbbreviationsInitialsAndNumbers) {
+  expect_sentences("en", "Mr. Smith paid 3.50 to J. R. Jones. |He was 42. |That is all.");
+  expect_sentences("en", "1. Open the door. |2. Close it.");
+  expect_sentences("de-AT", "Am 3. Oktober kam Dr. Weber. |Er blieb z. B. hier.");
+  expect_sentences("en", "Dr. Weber has an app. |Sgt. Smith has none.");
+  expect_sentences("nl", "Dat is Job. |Hij loopt.");  // which English would shorten
+}
+
+TEST(SentenceSplitter, RefusesWhatIsNoLanguage) {
+  EXPECT_THAT([] { SentenceSplitter("english"); }, is_refused_with("'english'", "pt-BR"));
+}
+
+TEST(AppendSentence, PutsNoSpaceIntoChineseOrJapanese) {
+  std::string text;
+  for (const char* sentence : {"One.", "犬が走る。", "猫は寝る。"}) append_sentence(sentence, text);
+  EXPECT_EQ(text, "One. 犬が走る。猫は寝る。");
+}
+
+}  // namespace
+}  // namespace attend
