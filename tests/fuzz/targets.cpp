@@ -9,6 +9,7 @@
 #include "data/fetch/fetched_corpus.h"
 #include "data/manifest.h"
 #include "data/pairs/pair_reader.h"
+#include "data/text/sentence_splitter.h"
 #include "data/text/utf8.h"
 #include "data/vocabulary/word_list.h"
 #include "interop/pickle.h"
@@ -39,6 +40,26 @@ void fuzz_text(std::string_view bytes) {
   }
   PairReader pairs({{file, ""}});
   for (TextPair pair; pairs.next(pair);) continue;
+}
+
+// With columns by name, by number, or left to the file.
+template <PairFormat kFormat>
+void fuzz_pairs(std::string_view bytes) {
+  const bool has_names = bytes.find("de") != std::string_view::npos;
+  const char* const columns = has_names ? "en,de" : bytes.starts_with('1') ? "2,3" : "";
+  PairReader pairs({{as_file(bytes), ""}, Columns::parse(columns), kFormat});
+  for (TextPair pair; pairs.next(pair);) {
+    const std::string both = pair.source + ' ' + pair.target;
+    require(both.find('\n') == std::string::npos, "a sentence holds a line feed");
+    require(is_valid_utf8(both) || pairs.flaw() != Flaw::kNone, "a flaw went unnoticed");
+  }
+}
+
+void fuzz_sentences(std::string_view bytes) {
+  static SentenceSplitter splitter("de");
+  std::string joined;
+  for (const std::string_view sentence : splitter.split(bytes)) joined += sentence;
+  require(joined == bytes, "the sentences are not the whole line");
 }
 
 void fuzz_markup(std::string_view bytes) {
@@ -101,7 +122,8 @@ void fuzz_manifest(std::string_view bytes) {
 void fuzz_score(std::string_view bytes) {
   const std::string hypothesis(bytes.substr(0, bytes.size() / 2));
   const std::string reference(bytes.substr(bytes.size() / 2));
-  const BleuOptions options{.tokens = static_cast<BleuTokens>(bytes.size() % 4)};
+  const BleuOptions options{.tokens =
+                                static_cast<BleuTokens>(bytes.size() % bleu_tokenizers().size())};
   for (const double score : {bleu_score(count_bleu(hypothesis, {&reference, 1}, options)),
                              chrf_score(count_chrf(hypothesis, {&reference, 1}))}) {
     require(score >= 0 && score <= 100.001, "a score is out of range");
@@ -111,15 +133,20 @@ void fuzz_score(std::string_view bytes) {
 }  // namespace
 
 const std::map<std::string, FuzzTarget>& fuzz_targets() {
-  static const std::map<std::string, FuzzTarget> targets{{"config", fuzz_config},
-                                                         {"description", fuzz_description},
-                                                         {"dictionary", fuzz_dictionary},
-                                                         {"manifest", fuzz_manifest},
-                                                         {"markup", fuzz_markup},
-                                                         {"pickle", fuzz_pickle},
-                                                         {"score", fuzz_score},
-                                                         {"sweep", fuzz_sweep},
-                                                         {"text", fuzz_text}};
+  static const std::map<std::string, FuzzTarget> targets{
+      {"config", fuzz_config},
+      {"csv", fuzz_pairs<PairFormat::kCsv>},
+      {"description", fuzz_description},
+      {"dictionary", fuzz_dictionary},
+      {"jsonl", fuzz_pairs<PairFormat::kJsonLines>},
+      {"manifest", fuzz_manifest},
+      {"markup", fuzz_markup},
+      {"pickle", fuzz_pickle},
+      {"score", fuzz_score},
+      {"sentences", fuzz_sentences},
+      {"sweep", fuzz_sweep},
+      {"text", fuzz_text},
+      {"tmx", fuzz_pairs<PairFormat::kTmx>}};
   return targets;
 }
 

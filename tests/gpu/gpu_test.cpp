@@ -214,7 +214,9 @@ TEST_F(Gpu, BeamScoresEqualRescoringOnCpu) {
     Transformer model(config, 20, kernels::cuda_kernels());
     model.parameters().allocate(device, at::kFloat, /*with_gradients=*/false);
     model.parameters().initialize(1);
-    const auto found = Translator({&model}, numbered_vocabulary(20), {.alpha = 3, .extra_length = 6, .bans = {.repeated_ngram = 1}}).translate(sources);
+    const auto found = Translator({&model}, numbered_vocabulary(20),
+                                  {.alpha = 3, .extra_length = 6, .bans = {.repeated_ngram = 1}})
+                           .translate(sources);
     for (size_t i = 0; i < sources.size(); ++i) {
       EXPECT_NEAR(found[i].log_probability,
                   rescore(*random_model(config, 20), sources[i], found[i].tokens, 1), 1e-3);
@@ -231,7 +233,8 @@ TEST_F(Gpu, SamplesAndScoresEqualThoseOnCpu) {
   const SearchOptions options{.extra_length = 6, .bans = {.repeated_ngram = 1}};
   const SamplingOptions sampling{.temperature = 0.8, .top_k = 7};
   const Translator translator({&model}, numbered_vocabulary(20), options);
-  const auto expected = Translator({on_cpu.get()}, numbered_vocabulary(20), options).sample(sources, 0, sampling);
+  const auto expected =
+      Translator({on_cpu.get()}, numbered_vocabulary(20), options).sample(sources, 0, sampling);
   const auto found = translator.sample(sources, 0, sampling);
   for (size_t i = 0; i < sources.size(); ++i) {
     EXPECT_EQ(found[i][0].tokens, expected[i][0].tokens);

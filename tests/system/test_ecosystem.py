@@ -39,8 +39,10 @@ def assert_agree(python, corpus, tmp_path):
             (corpus / f"test.{side}").read_text().splitlines()[:39] for side in ("en", "de")
         )
         # Of the first two letters only the target's segmenter knows one, and no one the other.
-        sources.write_text("".join(f"{tag}{line}\n" for line in [*english, "The ü cat ж >>nds<<"]))
-        targets.write_text("".join(f"{line}\n" for line in [*german, "Die Katze ж"]))
+        english += ["The ü cat ж >>nds<<", "10⁶ c\u00adats，\u00a0u\u0308 a\u200cb"]
+        german += ["Die Katze ж", "1½ Kat\u00adzen？ la\u0308uft"]
+        sources.write_text("".join(f"{tag}{line}\n" for line in english))
+        targets.write_text("".join(f"{line}\n" for line in german))
         converted = [tmp_path / "converted"] if "ctranslate2" in peers else []
         verdict = json.loads(
             python(ROOT / "bench" / "judge.py", folder, sources, targets, *converted)
@@ -67,13 +69,16 @@ def test_a_trained_model_goes_out(demo, assert_agree, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "settings",
+    ("pieces", "settings"),
     [
-        ("model.norm=pre", "model.activation=gelu"),
-        ("model.positions=learned", "model.d_k=5", "model.d_v=6"),
+        (("--normalize", "nfkc"), ("model.norm=pre", "model.activation=gelu")),
+        (("--vocab-type", "unigram"), ("model.positions=learned", "model.d_k=5", "model.d_v=6")),
     ],
 )
-def test_every_kind_of_model_that_a_recipe_makes_goes_out(data, assert_agree, tmp_path, settings):
+def test_every_kind_of_model_that_a_recipe_makes_goes_out(
+    corpus, assert_agree, tmp_path, pieces, settings
+):
+    data = prepare_part(corpus, tmp_path / "text", 300, vocabulary=("--vocab-size", 500, *pieces))
     quick = "train.epochs=15", "train.warmup_steps=20", "train.peak_lr=0.01", "train.log_every=99"
     train(data, tmp_path / "run", *quick, *settings)
     attend("export", tmp_path / "run", "--out", tmp_path / "exported")

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import unicodedata
 
 import pytest
 import sacrebleu
@@ -11,6 +12,7 @@ from sacrebleu.significance import PairedTest
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 WORDS = ["the", "The", "cat", "sat", "Straße", "é", "e\u0301", "猫", "😀", "it's", "a", "٣", "„so“"]
+WORDS += ["你好", "，", "。", "ねこ", "€", "½", "…"]
 NUMBERS = ["1", "42", "3.14", "1,000", "5.", ".5", "1-2", "-7", "a.,5", "1..2", "..."]
 MARKUP = ["&quot;", "&amp;", "&lt;", "&gt;", "&amp;lt;", "&amp;quot;", "&apos;", "<skipped>"]
 NEAR_MISSES = ["<skip<skipped>ped>", "&l<skipped>t;", "\u200b", "\u180e", "\x00", "\x1b", "\x7f"]
@@ -60,13 +62,68 @@ def test_wmt22_systems_get_their_known_scores(real_data, system, references, ble
     assert (found["bleu"], found["chrf"]) == pytest.approx((bleu, chrf), abs=0.001)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("language", "tokenize", "bleu"),
+    [
+        ("zh", "zh", 44.7992),
+        ("zh", "char", 46.4966),
+        ("zh", "intl", 10.6231),
+        ("ja", "zh", 25.7171),
+        ("ja", "char", 40.7959),
+        ("ja", "intl", 10.5668),
+    ],
+)
+def test_wmt22_chinese_and_japanese_get_their_known_scores(real_data, language, tokenize, bleu):
+    stem = real_data / "wmt22" / f"generaltest2022.en-{language}"
+    files = f"{stem}.ref.A.{language}.gz", "--input", f"{stem}.hyp.Online-W.{language}.gz"
+    assert score(*files, "--tokenize", tokenize)["bleu"] == pytest.approx(bleu, abs=0.001)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tokenize", ["zh", "char", "intl"])
+def test_every_character_is_split_as_in_sacrebleu(tmp_path, tokenize):
+    codes = [*range(0x20, 0x2B00), *range(0x2E80, 0xD800), *range(0xF900, 0x10000)]
+    codes += [*range(0x1F600, 0x1F650), *range(0x20000, 0x20100), *range(0x2F800, 0x2F900)]
+    known = [chr(code) for code in codes if unicodedata.category(chr(code)) != "Cn"]
+    lines = [f"a{each}b 1{each}2" for each in known]
+    file = write_lines(tmp_path / "text", lines)
+    judge = sacrebleu.BLEU(tokenize=tokenize)
+    expected = sum(len(judge.tokenizer(line).split()) for line in lines)
+    assert score(file, "--input", file, "--tokenize", tokenize)["hypothesis_length"] == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("line", "cure"),
+    [
+        ("他用iPhone给我打电话。", "--tokenize zh"),
+        ("犬が庭を走っています。", "--tokenize char"),
+        ("สุนัขวิ่งในสวน", "--tokenize char"),
+        ("Der Hund läuft , so sagt er .", "detokenize"),
+        ("Der Hun@@ d läuft.", "--remove-bpe"),
+        ("▁Der ▁Hun d", "--remove-bpe"),
+    ],
+)
+def test_text_that_the_default_misjudges_gets_a_warning(tmp_path, line, cure):
+    file = write_lines(tmp_path / "text", [line] * 3)
+    assert cure in attend("score", file, "--input", file).stderr
+    assert attend("score", file, "--input", file, "--tokenize", "13a").stderr == ""
+
+
+def test_text_with_spaces_gets_no_warning(tmp_path):
+    file = write_lines(tmp_path / "text", ["개가 달린다.", "Tokio (東京) ist eine große Stadt."])
+    assert attend("score", file, "--input", file).stderr == ""
+
+
 @pytest.mark.parametrize("seeds", [range(10), pytest.param(range(10, 150), marks=pytest.mark.slow)])
 def test_awkward_text_scores_as_in_sacrebleu(tmp_path, seeds):
     for seed in seeds:
         texts = awkward_corpus(random.Random(seed))
         files = [write_lines(tmp_path / f"{i}.txt", lines) for i, lines in enumerate(texts)]
-        found = score(*files[1:], "--input", files[0])
-        bleu = sacrebleu.BLEU().corpus_score(texts[0], texts[1:])
+        tokenize = ("13a", "zh", "13a", "intl", "char")[seed % 5]
+        found = score(*files[1:], "--input", files[0], "--tokenize", tokenize)
+        bleu = sacrebleu.BLEU(tokenize=tokenize).corpus_score(texts[0], texts[1:])
         expected = {
             "bleu": bleu.score,
             "chrf": sacrebleu.CHRF().corpus_score(texts[0], texts[1:]).score,

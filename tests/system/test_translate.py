@@ -4,10 +4,11 @@ import json
 import os
 import shutil
 import subprocess
+import unicodedata
 
 import pytest
-from conftest import attend
-from runs import checkpoint, metrics
+from conftest import attend, prepare_part
+from runs import checkpoint, metrics, train
 
 
 def translate(model, text, *flags):
@@ -72,6 +73,42 @@ def test_sinusoids_take_a_longer_sentence_than_any_in_training(demo):
     assert "segments" not in result.stderr
     german = set((demo[0] / "corpus" / "train.de").read_text().split())
     assert len(german.intersection(result.stdout.split())) >= 3
+
+
+def test_paragraphs_are_split_on_request_and_else_warned_of_once(demo):
+    model = demo[0] / "model"
+    sentences = (demo[0] / "corpus" / "test.en").read_text().splitlines()[:12]
+
+    def in_fours(lines):
+        return "".join(" ".join(lines[i : i + 4]) + "\n\n" for i in range(0, 12, 4))
+
+    apart = attend("translate", model, stdin="\n".join(sentences).encode())
+    split = attend("translate", model, "--split-sentences", stdin=in_fours(sentences).encode())
+    assert split.stdout == in_fours(apart.stdout.splitlines())
+    assert apart.stderr == split.stderr == ""
+    whole = attend("translate", model, stdin=in_fours(sentences).encode())
+    assert whole.stderr.count("--split-sentences") == 1
+
+
+def test_no_line_with_text_comes_out_empty_or_with_a_control_character(demo):
+    text = "A dog runs on the beach 😀🐶\n😀\n.\n\ufffd\nж\n" * 10
+    for search in ("--beam", 12, "--alpha", 0), ("--sample", "--temperature", 100):
+        lines = translate(demo[0] / "model", text, *search).split("\n")[:-1]
+        assert len(lines) == 50 and all(line.strip() for line in lines)
+        assert not {"Cc", "Zl", "Zp"} & set(map(unicodedata.category, "".join(lines)))
+
+
+@pytest.mark.slow
+def test_repeats_and_unknown_words_can_be_forbidden(corpus, tmp_path):
+    data = prepare_part(corpus, tmp_path, 100, vocabulary=("--pre-split", "--vocab-size", 6))
+    train(data, tmp_path / "run", "train.steps=20", "train.warmup_steps=5", "train.peak_lr=0.01")
+
+    def words(*flags):
+        return translate(tmp_path / "run", "The bird wakes a cat.", *flags).split()
+
+    assert words().count("<unk>") > 1 and "<unk>" not in words("--no-unk")
+    once = words("--no-repeat-ngram", 1)
+    assert len(set(once)) == len(once) > 0
 
 
 def test_mistakes_lose_nothing(demo, tmp_path):

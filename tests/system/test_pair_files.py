@@ -1,0 +1,158 @@
+"""TMX, CSV and JSON Lines, written by Python's own libraries and as people save them."""
+
+import csv
+import gzip
+import io
+import json
+import lzma
+import os
+import zipfile
+from xml.sax.saxutils import escape
+
+import pytest
+from texts import prepare, refusal, stored_text, write
+
+pytestmark = pytest.mark.slow
+
+PAIRS = [
+    ("the dog runs, fast", "der Hund läuft; schnell"),
+    ('"no" he said', "„nein“ sagte er"),
+    ("a < b & c", "a \\ b 😀"),
+    ("1984", "1984"),
+]
+NAMES = "--columns", "en,de"
+
+
+def as_csv(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def as_json_lines(records, **options):
+    return "".join(json.dumps(record, **options) + "\n" for record in records)
+
+
+def as_tmx(units, prolog='<?xml version="1.0" encoding="UTF-8"?>'):
+    """Each unit maps languages to the XML of their segments."""
+    body = "\n".join(
+        "<tu><note>no text</note>"
+        + "".join(f'<tuv xml:lang="{name}"><seg>{xml}</seg></tuv>' for name, xml in unit.items())
+        + "</tu>"
+        for unit in units
+    )
+    return f'{prolog}\n<tmx version="1.4"><header srclang="en"/><body>\n{body}\n</body></tmx>\n'
+
+
+RECORDS = [{"de": target, "en": source} for source, target in PAIRS]
+UNITS = [{"de-DE": escape(target), "EN-US": escape(source)} for source, target in PAIRS]
+TABLE = [("en", "de"), *PAIRS]
+SPREADSHEET = [("Our corpus", "", ""), ("", "", ""), ("id", "DE", "en_GB")]
+SPREADSHEET += [row for en, de in PAIRS for row in ((7, de, en.replace(" ", "\n")), ("", "", ""))]
+FILES = {
+    "a.csv": (as_csv(TABLE).encode(), *NAMES),
+    "bare.csv": (as_csv(PAIRS, delimiter=";", quoting=csv.QUOTE_ALL).encode(),),
+    "excel.CSV": (as_csv(SPREADSHEET, delimiter=";").encode("utf-8-sig"), *NAMES),
+    "a.csv.gz": (gzip.compress(as_csv(TABLE).encode("utf-16")), *NAMES),
+    "named.tsv": (as_csv(TABLE, delimiter="\t").encode(), *NAMES),
+    "a.jsonl": (as_json_lines(RECORDS).encode(), *NAMES),
+    "hub.json.xz": (
+        lzma.compress(as_json_lines({"id": 1, "translation": each} for each in RECORDS).encode()),
+        *NAMES,
+    ),
+    "unnamed": (as_json_lines(RECORDS, ensure_ascii=False).encode(), *NAMES, "--format", "jsonl"),
+    "a.tmx.gz": (gzip.compress(as_tmx(UNITS).encode()),),
+    "three.tmx": (as_tmx({"fr": "non"} | unit for unit in UNITS).encode(), *NAMES),
+    "trados.tmx": (as_tmx(UNITS, '<?xml version="1.0" encoding="UTF-16"?>').encode("utf-16"),),
+}
+
+
+def saved(file, content):
+    file.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return file
+
+
+def read(file, *options):
+    """The pairs that prepare keeps, and the counts of those that it drops."""
+    data = file.with_name("data")
+    (corpus,) = prepare(data, "--train", file, "--pre-split", *options)["training"]
+    sides = (stored_text(data, corpus, side, " ") for side in ("source", "target"))
+    dropped = {reason: count for reason, count in corpus["dropped"].items() if count}
+    return list(zip(*sides, strict=True)), dropped
+
+
+@pytest.fixture(scope="module")
+def hash_of_two_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("two")
+    files = write(folder, *("\n".join(side).encode() for side in zip(*PAIRS, strict=True)))
+    manifest = prepare(folder / "data", "--train", *files, "--pre-split")
+    assert manifest["pairs"] == len(PAIRS)
+    return manifest["content_hash"]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_the_same_pairs_give_the_same_data(tmp_path, hash_of_two_files, name):
+    content, *options = FILES[name]
+    file = saved(tmp_path / name, content)
+    manifest = prepare(tmp_path / "data", "--train", file, "--pre-split", *options)
+    assert manifest["content_hash"] == hash_of_two_files
+
+
+def test_tmx_loses_its_inline_codes_and_counts_units_without_both_languages(tmp_path):
+    coded = '<bpt i="1">&lt;b&gt;</bpt>a<ept i="1">&lt;/b&gt;</ept> <hi>d</hi>og<ph>{\\i}</ph>'
+    units = [{"en": coded, "de": "<![CDATA[<ein>]]> H&#252;ndchen"}, {"en": "alone"}]
+    found = read(saved(tmp_path / "a.tmx", as_tmx(units)), *NAMES)
+    assert found == ([("a dog", "<ein> Hündchen")], {"columns": 1})
+
+
+def test_tmx_loads_no_dtd_and_no_entity(tmp_path):
+    os.mkfifo(outside := tmp_path / "outside")  # whoever opens it waits for ever
+    plain = as_tmx([{"en": "a", "de": "b"}], f'<!DOCTYPE tmx SYSTEM "{outside}">')
+    assert read(saved(tmp_path / "a.tmx", plain)) == ([("a", "b")], {})
+    for declaration in f'SYSTEM "{outside}"', '"laughs"':
+        text = as_tmx([{"en": "&e;", "de": "b"}], f"<!DOCTYPE tmx [<!ENTITY e {declaration}>]>")
+        assert "ever loaded" in refusal(tmp_path, "--train", saved(tmp_path / "a.tmx", text))
+
+
+def office_file():
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("[Content_Types].xml", "<Types/>")
+    return content.getvalue()
+
+
+REFUSED = {
+    "cut.tmx": (as_tmx(UNITS)[:-30], NAMES, "truncated"),
+    "deep.tmx": ("<tmx>" + "<a>" * 200, NAMES, "over 100 levels"),
+    "french.tmx": (as_tmx(UNITS), ("--columns", "en,fr"), '"de-DE", "EN-US"'),
+    "regions.tmx": (as_tmx([{"en-US": "a", "en-GB": "b", "de": "c"}]), NAMES, "say which"),
+    "tmx.txt": (as_tmx(UNITS), (), "--format tmx"),
+    "open.csv": ('en,de\n"a,b\n' + "c,d\n" * 200, NAMES, "line 2: a cell begins with a quote"),
+    "other.csv": (as_csv(TABLE), ("--columns", "en,fr"), '"en", "de"'),
+    "array.json": (json.dumps(RECORDS, indent=1), NAMES, "jq -c"),
+    "cut.jsonl": (as_json_lines(RECORDS)[:-5], NAMES, "line 4"),
+    "keys.jsonl": (as_json_lines(RECORDS), (), "--columns en,de"),
+    "table.bin": (b"PAR1\x15\x04\x15", (), "Parquet, which attend does not read. Convert it"),
+    "book.zip": (office_file(), (), "xlsx2csv"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, name):
+    content, options, cause = REFUSED[name]
+    message = refusal(tmp_path, "--train", saved(tmp_path / name, content), *options)
+    assert name in message and cause in message
+
+
+def test_json_is_no_text_and_marians_vocabulary_no_dictionary(tmp_path):
+    for text in json.dumps(RECORDS, indent=1), as_json_lines(RECORDS):
+        files = write(tmp_path, text.encode(), text.encode())
+        assert "is JSON, where plain text" in refusal(tmp_path, "--train", *files)
+    vocabulary = saved(tmp_path / "vocab.yml", '</s>: 0\n<unk>: 1\n",": 2\nthe: 3\n')
+    message = refusal(tmp_path, "--train", *write(tmp_path), "--pre-split", "--vocab", vocabulary)
+    assert "is a Marian vocab.yml" in message
+
+
+def test_a_dictionary_may_have_negative_counts(tmp_path):
+    dictionary = saved(tmp_path / "dict.txt", "a -0\nb -1\n")
+    assert read(saved(tmp_path / "a.tsv", "a\tb\n"), "--vocab", dictionary) == ([("a", "b")], {})
