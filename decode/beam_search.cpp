@@ -105,8 +105,8 @@ class Beam {
   const OutputRules& rules_;
   SearchOptions options_;
   double best_cut_score_ = -INFINITY;  // without the </s> that the length limit forced
-  std::vector<Hypothesis> live_{1};   // likeliest first
-  std::vector<Hypothesis> finished_;  // best first
+  std::vector<Hypothesis> live_{1};    // likeliest first
+  std::vector<Hypothesis> finished_;   // best first
 };
 
 }  // namespace
@@ -120,8 +120,9 @@ double SearchOptions::length_penalty(int64_t length) const {
 }
 
 std::vector<Hypotheses> beam_search(const NextToken& next_token,
-                                    std::span<const int64_t> length_limits, const OutputRules& rules,
-                                    const SearchOptions& options, const kernels::Kernels& kernels) {
+                                    std::span<const int64_t> length_limits,
+                                    const OutputRules& rules, const SearchOptions& options,
+                                    const kernels::Kernels& kernels) {
   std::vector<Beam> beams;
   std::vector<Continuation> live;
   for (int32_t sentence = 0; const int64_t limit : length_limits) {

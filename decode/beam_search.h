@@ -29,7 +29,7 @@ struct SearchOptions {
   OutputBans bans;
 
   int64_t length_limit(int64_t source_length) const;  // both without </s>
-  double length_penalty(int64_t length) const;  // which counts </s>
+  double length_penalty(int64_t length) const;        // which counts </s>
 };
 
 struct Hypothesis {
@@ -37,7 +37,7 @@ struct Hypothesis {
   double log_probability = 0;
   double score = 0;             // log_probability / length_penalty()
   std::vector<float> by_token;  // log-probabilities, with that of </s>; beam search leaves it empty
-  bool is_cut = false;  // the length limit ended it, or one that might have been better
+  bool is_cut = false;          // the length limit ended it, or one that might have been better
 };
 
 using Hypotheses = std::vector<Hypothesis>;  // of one sentence
@@ -48,8 +48,8 @@ using NextToken = std::function<at::Tensor(std::span<const Continuation>)>;
 // Searches for all sentences of a batch at once, and returns the best hypotheses of each. One that
 // reaches its sentence's length limit is ended there. A beam of 1 is greedy search.
 std::vector<Hypotheses> beam_search(const NextToken& next_token,
-                                    std::span<const int64_t> length_limits, const OutputRules& rules,
-                                    const SearchOptions& options,
+                                    std::span<const int64_t> length_limits,
+                                    const OutputRules& rules, const SearchOptions& options,
                                     const kernels::Kernels& kernels = {});
 
 }  // namespace attend

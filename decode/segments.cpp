@@ -50,7 +50,8 @@ Window SegmentReader::next() {
 
 std::vector<Sentence> SegmentReader::encode_sentences(std::string_view line) {
   std::vector<Sentence> sentences;
-  for (const std::string_view text : splits_sentences_ ? splitter_.split(line) : std::vector{line}) {
+  for (const std::string_view text :
+       splits_sentences_ ? splitter_.split(line) : std::vector{line}) {
     if (!has_visible_text(text)) continue;
     Sentence tokens = vocabulary_.encode(text, Side::kSource);
     if (tokens.empty()) tokens = {vocabulary_.unknown_id()};  // NFKC drops U+FFFD, for one

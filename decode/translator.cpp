@@ -28,7 +28,10 @@ void for_each_batch(int64_t batches, at::Device device, const std::function<void
 
 Translator::Translator(std::vector<const Transformer*> models, const Vocabulary& vocabulary,
                        const SearchOptions& options, int64_t batch_tokens)
-    : models_(std::move(models)), rules_(vocabulary, options.bans), options_(options), batch_tokens_(batch_tokens) {
+    : models_(std::move(models)),
+      rules_(vocabulary, options.bans),
+      options_(options),
+      batch_tokens_(batch_tokens) {
   if (batch_tokens_ == 0) batch_tokens_ = models_.front()->device().is_cpu() ? 4096 : 32768;
 }
 

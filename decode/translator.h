@@ -16,8 +16,8 @@ namespace attend {
 class Translator {
  public:
   // `batch_tokens` bounds the source tokens of a batch times the beam; 0 suits it to the device.
-  Translator(std::vector<const Transformer*> models, const Vocabulary& vocabulary, const SearchOptions& options,
-             int64_t batch_tokens = 0);
+  Translator(std::vector<const Transformer*> models, const Vocabulary& vocabulary,
+             const SearchOptions& options, int64_t batch_tokens = 0);
 
   // The most tokens that a source sentence may have, without </s>.
   int64_t longest_input() const;

@@ -17,7 +17,8 @@ void export_under_own_names(const WholeModel& model, const fs::path& folder) {
   write_safetensors(folder / kSafetensorsFile, model.weights);
   model.vocabulary.save(folder);
   write_file(folder / kExportFile,
-             to_text(kExportFormat.stamp({{"config", config_to_json(model.config)}, {"target_lengths", model.target_lengths}})));
+             to_text(kExportFormat.stamp({{"config", config_to_json(model.config)},
+                                          {"target_lengths", model.target_lengths}})));
 }
 
 bool is_under_own_names(const fs::path& folder) {

@@ -58,7 +58,8 @@ void add_translations(const fs::path& checkpoint, const std::vector<Sample>& sam
                       RunReport& report) {
   const Vocabulary vocabulary = Vocabulary::load(checkpoint);
   const auto model = load_model(checkpoint, vocabulary, at::kCPU, Precision::kFp32);
-  const Translator translator({model.get()}, vocabulary, {.lengths = Manifest::read(checkpoint).target_lengths});
+  const Translator translator({model.get()}, vocabulary,
+                              {.lengths = Manifest::read(checkpoint).target_lengths});
   std::vector<Sentence> sources;
   for (const Sample& sample : samples) {
     Sentence& source = sources.emplace_back(vocabulary.encode(sample.source, Side::kSource));

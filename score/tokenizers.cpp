@@ -47,10 +47,19 @@ Text replace_all(TextView text, TextView from, TextView to) {
 // sacreBLEU's list. It means U+20000 to U+2A6D6 by the first range, but writes those with four
 // digits. So it splits off dashes, quotes and arrows, and not the rare ideographs.
 bool is_chinese_to_sacrebleu(char32_t character) {
-  constexpr std::array<std::pair<char32_t, char32_t>, 13> kRanges{{
-      {0x2001, 0x2A6D}, {0x2E80, 0x2FDF}, {0x2FF0, 0x303F}, {0x3100, 0x312F}, {0x31A0, 0x31EF},
-      {0x3200, 0x4DB5}, {0x4E00, 0x9FBB}, {0xF900, 0xFA2D}, {0xFA30, 0xFA6A}, {0xFA70, 0xFAD9},
-      {0xFE10, 0xFE1F}, {0xFE30, 0xFE4F}, {0xFF00, 0xFFEF}}};
+  constexpr std::array<std::pair<char32_t, char32_t>, 13> kRanges{{{0x2001, 0x2A6D},
+                                                                   {0x2E80, 0x2FDF},
+                                                                   {0x2FF0, 0x303F},
+                                                                   {0x3100, 0x312F},
+                                                                   {0x31A0, 0x31EF},
+                                                                   {0x3200, 0x4DB5},
+                                                                   {0x4E00, 0x9FBB},
+                                                                   {0xF900, 0xFA2D},
+                                                                   {0xFA30, 0xFA6A},
+                                                                   {0xFA70, 0xFAD9},
+                                                                   {0xFE10, 0xFE1F},
+                                                                   {0xFE30, 0xFE4F},
+                                                                   {0xFF00, 0xFFEF}}};
   return std::ranges::any_of(kRanges, [&](const auto& range) {
     return character >= range.first && character <= range.second;
   });

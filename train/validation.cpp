@@ -45,7 +45,8 @@ double summed_nll(const Transformer& model, const Share& share, TokenId end_id,
 }
 
 BleuCounts translate_and_count(const Transformer& model, const Vocabulary& vocabulary,
-                               const Share& share, const SearchOptions& search, BleuTokens tokenizer) {
+                               const Share& share, const SearchOptions& search,
+                               BleuTokens tokenizer) {
   const std::vector<Hypothesis> translations =
       Translator({&model}, vocabulary, search).translate(share.sources);
   const auto in_words = [&](const std::string& text) {
@@ -54,7 +55,8 @@ BleuCounts translate_and_count(const Transformer& model, const Vocabulary& vocab
   BleuCounts counts{};
   for (size_t i = 0; i < translations.size(); ++i) {
     const std::string reference = in_words(share.references[i]);
-    counts += count_bleu(in_words(vocabulary.decode(translations[i].tokens)), {&reference, 1}, {.tokens = tokenizer});
+    counts += count_bleu(in_words(vocabulary.decode(translations[i].tokens)), {&reference, 1},
+                         {.tokens = tokenizer});
   }
   return counts;
 }
@@ -101,8 +103,9 @@ std::optional<ValidationResult> validate(World& world, Replica& replica,
     replica.retry_without_graphs(
         [&] { nll += summed_nll(model, share, vocabulary.end_id(), options.micro_batch_tokens); });
     if (options.search.beam == 0 || !std::isfinite(nll)) continue;
-    replica.retry_without_graphs(
-        [&] { counts += translate_and_count(model, vocabulary, share, options.search, tokenizer); });
+    replica.retry_without_graphs([&] {
+      counts += translate_and_count(model, vocabulary, share, options.search, tokenizer);
+    });
   }
   world.sum({&nll, 1});
   ValidationResult result{set.name, nll / (set.pairs.tokens(Side::kTarget) + set.pairs.pairs())};

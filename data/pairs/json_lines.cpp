@@ -21,7 +21,8 @@ class JsonLines : public PairSource {
       if (pair.flaw == Flaw::kNone) take_pair(parsed_line(), pair);
       return true;
     }
-    if (first_keys_ && !has_found_keys_) refuse_columns(columns_, *first_keys_, "key", lines_.name());
+    if (first_keys_ && !has_found_keys_)
+      refuse_columns(columns_, *first_keys_, "key", lines_.name());
     return false;
   }
 
@@ -40,7 +41,8 @@ class JsonLines : public PairSource {
     try {
       return nlohmann::json::parse(line_);
     } catch (const nlohmann::json::exception& error) {
-      const std::string_view message = error.what();  // "[json.exception...] ...: why; last read..."
+      const std::string_view message =
+          error.what();  // "[json.exception...] ...: why; last read..."
       const std::string_view why = message.substr(0, message.find("; last read"));
       refuse(fmt::format("found a {}", utf8_prefix(why.substr(why.find(": ") + 2), 200)));
     }

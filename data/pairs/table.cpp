@@ -139,7 +139,8 @@ class Table : public PairSource {
     const int64_t fewest = is_spreadsheet() ? needed_cells() : usual_cells_;
     if (usual_cells_ > 0 && std::ssize(cells_) >= fewest && std::ssize(cells_) <= usual_cells_) {
       const bool has_tabs = delimiter_ == '\t';
-      if (has_tabs && is_in_quotes(cells_[places_.source]) && is_in_quotes(cells_[places_.target])) {
+      if (has_tabs && is_in_quotes(cells_[places_.source]) &&
+          is_in_quotes(cells_[places_.target])) {
         ++quoted_rows_;
       }
       for (const Side side : kSides) {
@@ -147,7 +148,8 @@ class Table : public PairSource {
       }
     } else if (pair.flaw != Flaw::kOverlong && !is_blank(row_.text)) {
       pair.flaw = Flaw::kColumns;
-      if (bad_rows_++ == 0) first_bad_row_ = fmt::format("line {} has {}", row_.line, cells_.size());
+      if (bad_rows_++ == 0)
+        first_bad_row_ = fmt::format("line {} has {}", row_.line, cells_.size());
     }
   }
 

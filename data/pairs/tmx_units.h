@@ -51,7 +51,7 @@ class TmxReader {
   TranslationUnit unit_;
   size_t unit_bytes_ = 0;
   int depth_ = 0;
-  int depth_of_code_ = 0;     // of the outermost inline code that is open, or 0
+  int depth_of_code_ = 0;       // of the outermost inline code that is open, or 0
   bool wants_segment_ = false;  // within a language's first <tuv>
   bool is_in_segment_ = false;
 };

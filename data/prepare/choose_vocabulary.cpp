@@ -50,7 +50,8 @@ Vocabulary choose_vocabulary(const VocabularyOptions& options, std::span<Paralle
   // A unigram model is learned from a suffix array, at some 20 bytes a character.
   PairSample sample(options.learning.type == SegmenterType::kBpe ? 500'000 : 200'000);
   for_each_usable_pair(corpora, "Reading", std::bind_front(&PairSample::offer, &sample));
-  return Vocabulary(learn_segmenter(sample.take_lines(), options.size.value_or(kPiecesByDefault), options.learning));
+  return Vocabulary(learn_segmenter(sample.take_lines(), options.size.value_or(kPiecesByDefault),
+                                    options.learning));
 }
 
 }  // namespace attend

@@ -13,11 +13,20 @@
 
 namespace attend {
 
-enum class DropReason { kInvalidUtf8, kColumns, kEmpty, kTooLong, kRatio, kDuplicate, kHeldOut, kOverlap };
+enum class DropReason {
+  kInvalidUtf8,
+  kColumns,
+  kEmpty,
+  kTooLong,
+  kRatio,
+  kDuplicate,
+  kHeldOut,
+  kOverlap
+};
 
 // As the manifest spells them.
-inline constexpr std::array kDropReasons{"invalid_utf8", "columns", "empty",
-                                         "too_long",     "ratio",   "duplicate", "held_out", "overlap"};
+inline constexpr std::array kDropReasons{"invalid_utf8", "columns",   "empty",    "too_long",
+                                         "ratio",        "duplicate", "held_out", "overlap"};
 
 struct CleaningRules {
   int64_t max_length = 250;  // tokens on a side

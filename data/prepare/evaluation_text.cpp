@@ -39,7 +39,10 @@ EvaluationText::EvaluationText(Kind kind, const ParallelFiles& files)
 }
 
 EvaluationText::EvaluationText(Kind kind, std::vector<TextPair> held_out)
-    : kind_(kind), origin_("the training text"), pairs_(std::move(held_out)), lines_(pairs_.size()) {
+    : kind_(kind),
+      origin_("the training text"),
+      pairs_(std::move(held_out)),
+      lines_(pairs_.size()) {
   std::iota(lines_.begin(), lines_.end(), 1);
 }
 
@@ -58,7 +61,8 @@ void EvaluationText::encode(const Vocabulary& vocabulary) {
 
 EvaluationRecord EvaluationText::write(const fs::path& folder, int64_t vocabulary_size,
                                        int64_t shard_tokens) const {
-  CorpusWriter writer(folder, kind_ == Kind::kTest ? "test" : "valid", vocabulary_size, shard_tokens);
+  CorpusWriter writer(folder, kind_ == Kind::kTest ? "test" : "valid", vocabulary_size,
+                      shard_tokens);
   for (const auto& [source, target] : ids_) writer.add({source, target});
   EvaluationRecord record{.corpus = writer.finish()};
   for (const Side side : kSides) {

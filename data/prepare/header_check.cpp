@@ -55,7 +55,8 @@ void HeaderCheck::add(const TextPair& pair, int64_t line) {
   if (std::max(pair.source.size(), pair.target.size()) > kMostBytes) return;
   const std::vector source = words_of_cell(pair.source);
   const std::vector target = words_of_cell(pair.target);
-  if (source.empty() || target.empty() || !is_header_cell(source) || !is_header_cell(target)) return;
+  if (source.empty() || target.empty() || !is_header_cell(source) || !is_header_cell(target))
+    return;
   pairs_left_ = 0;
   log::warn("{}, line {}: {:?} and {:?} look like a header, and are kept as a pair: {}",
             files_.name(), line, pair.source, pair.target,

@@ -16,6 +16,7 @@ struct HeldOutPairs {
 //
 // They are those whose sources have the lowest hashes. So no source is taken twice, and the choice
 // depends neither on the order of the pairs nor on the form of the files.
-HeldOutPairs hold_out(std::span<ParallelText> corpora, int64_t validation_pairs, int64_t test_pairs);
+HeldOutPairs hold_out(std::span<ParallelText> corpora, int64_t validation_pairs,
+                      int64_t test_pairs);
 
 }  // namespace attend

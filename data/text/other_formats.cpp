@@ -73,7 +73,8 @@ void refuse_binary_formats(ByteStream& file) {
         file.name());
   }
   if (const auto format = archive_format_of(header)) {
-    throw InputError("{} is a {} archive, where text was expected: unpack it", file.name(), *format);
+    throw InputError("{} is a {} archive, where text was expected: unpack it", file.name(),
+                     *format);
   }
 }
 

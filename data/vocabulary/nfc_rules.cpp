@@ -84,9 +84,8 @@ std::string composing_rules() {
 std::string ordering_rules() {
   constexpr int kFirstClassOfAccents = 200;
   std::vector<UChar32> marks = characters_in(u"[:^Canonical_Combining_Class=0:]");
-  std::erase_if(marks, [](UChar32 mark) {
-    return u_getCombiningClass(mark) >= kFirstClassOfAccents;
-  });
+  std::erase_if(marks,
+                [](UChar32 mark) { return u_getCombiningClass(mark) >= kFirstClassOfAccents; });
   std::string rules;
   for (const UChar32 first : marks) {
     for (const UChar32 second : marks) {

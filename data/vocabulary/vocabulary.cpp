@@ -76,7 +76,7 @@ struct Vocabulary::Table {
   BothSides<bool> encodes_words_alone{true, true};
   bool decodes_to_nfc = false;
   std::vector<std::string> pieces_to_join;  // by id
-  std::deque<std::string> aliases;  // which `ids` views
+  std::deque<std::string> aliases;          // which `ids` views
 
   // A word is looked up as it is and then in NFC, so a table's words must be found by their NFC.
   void add_nfc_aliases() {

@@ -40,7 +40,8 @@ ParallelFiles parallel_files(const char* option, const Paths& paths,
 
 std::optional<ParallelFiles> only_set(const char* option, const std::vector<Paths>& given,
                                       const PrepareArguments& arguments) {
-  if (given.size() > 1) throw InputError("{} is given {} times: give it once", option, given.size());
+  if (given.size() > 1)
+    throw InputError("{} is given {} times: give it once", option, given.size());
   return given.empty() ? std::nullopt : std::optional(parallel_files(option, given[0], arguments));
 }
 

@@ -113,7 +113,8 @@ std::string signature(const ScoreArguments& options, size_t references) {
   return fmt::format(
       "BLEU|nrefs:{0}|case:{3}|eff:no|tok:{4}|smooth:exp|version:attend-{1} "
       "chrF2|nrefs:{0}|case:mixed|eff:yes|nc:{2}|nw:0|space:no|version:attend-{1}",
-      references, ATTEND_VERSION, kChrfOrder, options.lowercase ? "lc" : "mixed", name_of(bleu_options(options).tokens));
+      references, ATTEND_VERSION, kChrfOrder, options.lowercase ? "lc" : "mixed",
+      name_of(bleu_options(options).tokens));
 }
 
 struct SystemCounts {

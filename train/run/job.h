@@ -48,7 +48,7 @@ struct Job {
   Dataset data;
   RunFolder run;
   TargetLengths target_lengths;  // of the data, and of what the weights were trained on before
-  int64_t newest_step = 0;  // of the run's checkpoints, whole or not
+  int64_t newest_step = 0;       // of the run's checkpoints, whole or not
   AttentionChoice kept_attention = AttentionChoice::kAuto;  // the newest checkpoint's
   std::optional<StoredModel> init;                          // for a new run only
 };

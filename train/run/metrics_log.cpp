@@ -84,8 +84,10 @@ void MetricsLog::write(const Json& line, const std::string& group) {
 
 void MetricsLog::add_validation(int64_t step, const ValidationResult& result) {
   const double perplexity = std::exp(result.nll);
-  log::info("step {} | {} | nll {:.3f} | perplexity {:.2f}{}", step, result.set, result.nll,
-            perplexity, result.bleu ? fmt::format(" | BLEU {:.2f} ({})", *result.bleu, name_of(result.tokenizer)) : "");
+  log::info(
+      "step {} | {} | nll {:.3f} | perplexity {:.2f}{}", step, result.set, result.nll, perplexity,
+      result.bleu ? fmt::format(" | BLEU {:.2f} ({})", *result.bleu, name_of(result.tokenizer))
+                  : "");
   write({{"kind", "valid"},
          {"step", step},
          {"set", result.set},
