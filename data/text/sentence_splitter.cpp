@@ -9,7 +9,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <set>
+#include <utility>
 
 #include "core/base/errors.h"
 #include "data/text/characters.h"
@@ -68,7 +70,28 @@ struct SentenceSplitter::Rules {
     if (word.size() <= 2 && std::ranges::all_of(word, is_digit_of_number)) {
       return has_ordinals || is_alone;
     }
-    return u_isupper(take_character(word)) != 0 && word.empty();
+    word.remove_prefix(word.rfind('.') + 1);  // J.R.R.
+    return !word.empty() && u_isupper(take_character(word)) != 0 && word.empty();
+  }
+
+  // Unicode's rules begin no sentence with a number and a lower-case word, because of "No. 5 is".
+  // After a plain word, as in "died. 20 others", they are shown a capital in the digit's place.
+  std::string with_capitals_for_opening_digits(std::string_view line) const {
+    constexpr int kLongestShortWord = 3;  // "ca.", "vol."
+    std::string shown(line);
+    std::string_view previous;
+    for_each_word(line, [&](std::string_view word) {
+      std::string_view rest = std::exchange(previous, word);
+      if (!is_digit_of_number(word.front()) || !rest.ends_with('.')) return;
+      std::string capitalized(rest);
+      capitalized.front() = static_cast<char>(std::toupper(static_cast<uint8_t>(rest.front())));
+      int letters = 0;
+      while (u_islower(take_character(rest)) != 0) ++letters;
+      if (rest.empty() && letters > kLongestShortWord && !abbreviations.contains(capitalized)) {
+        shown[word.data() - line.data()] = 'A';
+      }
+    });
+    return shown;
   }
 };
 
@@ -89,8 +112,9 @@ SentenceSplitter::~SentenceSplitter() = default;
 
 std::vector<std::string_view> SentenceSplitter::split(std::string_view line) {
   UErrorCode status = U_ZERO_ERROR;
+  const std::string shown = rules_->with_capitals_for_opening_digits(line);
   const icu::LocalUTextPointer text(
-      utext_openUTF8(nullptr, line.data(), std::ssize(line), &status));
+      utext_openUTF8(nullptr, shown.data(), std::ssize(shown), &status));
   icu::BreakIterator& breaks = *rules_->breaks;
   breaks.setText(text.getAlias(), status);
   if (status > U_ZERO_ERROR) throw Error("cannot split sentences: {}", u_errorName(status));

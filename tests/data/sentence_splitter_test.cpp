@@ -26,10 +26,16 @@ TEST(SentenceSplitter, EndsSentencesInAnyScript) {
 
 TEST(SentenceSplitter, GoesOnAfterAbbreviationsInitialsAndNumbers) {
   expect_sentences("en", "Mr. Smith paid 3.50 to J. R. Jones. |He was 42. |That is all.");
+  expect_sentences("en", "J.R.R. Tolkien wrote... |Then he slept.");
   expect_sentences("en", "1. Open the door. |2. Close it.");
   expect_sentences("de-AT", "Am 3. Oktober kam Dr. Weber. |Er blieb z. B. hier.");
   expect_sentences("en", "Dr. Weber has an app. |Sgt. Smith has none.");
   expect_sentences("nl", "Dat is Job. |Hij loopt.");  // which English would shorten
+}
+
+TEST(SentenceSplitter, BeginsASentenceWithANumberOnlyAfterAPlainWord) {
+  expect_sentences("en", "Two died. |20 others fled approx. 3 km, says vol. 2 of Fig. 5 here.");
+  expect_sentences("de", "Er stürzte. |3 mal zahlte er inkl. 19 vom Hundert.");
 }
 
 TEST(SentenceSplitter, RefusesWhatIsNoLanguage) {
