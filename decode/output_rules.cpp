@@ -21,6 +21,7 @@ struct Spelling {
   explicit Spelling(std::string_view bytes) {
     int32_t valid_bytes = 0;
     UChar32 found = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): within ICU's macro
     U8_NEXT(bytes.data(), valid_bytes, static_cast<int32_t>(bytes.size()), found);
     if (found >= 0) character = found;
     may_go_on = found < 0 && valid_bytes == std::ssize(bytes) && U8_IS_LEAD(bytes.front());

@@ -37,6 +37,9 @@ bool is_variety_of(std::string_view narrow, std::string_view broad) {
     const std::string_view subtag = narrow.substr(1, end - 1);
     const bool is_region = subtag.size() == 2 || (subtag.size() == 3 && whole_number(subtag));
     if (!is_region && !is_script_code(subtag)) return false;
+    // In a header these stand for a number, and not for Indonesia, Norway or Nauru.
+    const bool is_at_home = broad == subtag || (subtag == "no" && (broad == "nb" || broad == "nn"));
+    if ((subtag == "id" || subtag == "no" || subtag == "nr") && !is_at_home) return false;
     narrow.remove_prefix(end);
   }
   return narrow.empty();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,9 +12,14 @@ namespace attend {
 
 using Cells = std::vector<std::string>;
 
-// Cuts `row` at each tab, or else parses it as CSV (RFC 4180), in which a quote within an unquoted
-// cell is text. Returns false if its quotes are wrong.
-bool split_row(std::string_view row, char delimiter, Cells& cells);
+struct Dialect {
+  char delimiter = '\t';
+  // As in RFC 4180, with a quote within an unquoted cell as text. Else each delimiter ends a cell.
+  bool has_quoting = false;
+};
+
+// Returns false if the row's quotes are wrong.
+bool split_row(std::string_view row, Dialect dialect, Cells& cells);
 
 // The rows of a table, whose first lines can be looked at before its delimiter is known.
 class RowReader {
@@ -30,8 +36,12 @@ class RowReader {
 
   const std::deque<Row>& first_lines() const { return ahead_; }  // before any next()
 
+  // Splits the row that would begin at one of those, and returns its last line if it is whole.
+  std::optional<int64_t> peek(size_t index, Dialect dialect, Cells& cells) const;
+  void skip_through(int64_t line);  // one of those
+
   // False after the last. In CSV, a cell in quotes may go on over several lines.
-  bool next(char delimiter, Row& row, Cells& cells);
+  bool next(Dialect dialect, Row& row, Cells& cells);
 
   const SentenceReader& file() const { return lines_; }
 

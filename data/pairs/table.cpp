@@ -37,24 +37,26 @@ void drop_blank_cells_past(int64_t count, Cells& cells) {
   while (std::ssize(cells) > count && is_blank(cells.back())) cells.pop_back();
 }
 
+using Dialects = std::vector<Dialect>;
+
 class Table : public PairSource {
  public:
-  // Its cells are parted by one of `delimiters`.
-  Table(const std::string& path, const Columns& columns, std::string_view delimiters)
-      : rows_(path), columns_(columns), delimiter_(delimiters.front()) {
+  // It is in one of `dialects`.
+  Table(const std::string& path, const Columns& columns, const Dialects& dialects)
+      : rows_(path), columns_(columns), dialect_(dialects.front()) {
     if (columns.numbers) {
       places_ = {static_cast<size_t>(columns.numbers->source - 1),
                  static_cast<size_t>(columns.numbers->target - 1)};
     }
     if (columns.names) {
-      find_header(delimiters);
-    } else if (delimiters.size() > 1 && !rows_.first_lines().empty()) {
-      choose_delimiter(delimiters);
+      find_header(dialects);
+    } else if (dialects.size() > 1 && !rows_.first_lines().empty()) {
+      choose_dialect(dialects);
     }
   }
 
   bool next(PairAsRead& pair) override {
-    while (rows_.next(delimiter_, row_, cells_)) {
+    while (rows_.next(dialect_, row_, cells_)) {
       if (is_spreadsheet() && is_decoration()) continue;
       pair = {.flaw = row_.flaw, .line = row_.line};
       take_cells(pair);
@@ -72,28 +74,30 @@ class Table : public PairSource {
   int64_t needed_cells() const { return std::max(places_.source, places_.target) + 1; }
 
   // Otherwise it is plain text in columns, in which every line is a pair.
-  bool is_spreadsheet() const { return delimiter_ != '\t' || columns_.names; }
+  bool is_spreadsheet() const { return dialect_.has_quoting || columns_.names; }
 
-  // A title, a header (again, where files were joined) or an empty row.
+  // A title, the header again where files were joined, or an empty row.
   bool is_decoration() const {
-    if (columns_.names && (row_.line <= header_line_ || cells_ == header_)) return true;
+    if (columns_.names && cells_ == header_) return true;
     const bool may_be_title = rows_read_ == 0 && !columns_.names;
     return row_.flaw != Flaw::kOverlong && count_filled(cells_) <= (may_be_title ? 1 : 0);
   }
 
-  void find_header(std::string_view delimiters) {
+  void find_header(const Dialects& dialects) {
     Cells likeliest;
-    for (const RowReader::Row& row : rows_.first_lines()) {
+    for (size_t index = 0; index < rows_.first_lines().size(); ++index) {
       const bool has_likeliest = count_filled(likeliest) > 1;
-      for (const char delimiter : delimiters) {
-        if (!split_row(row.text, delimiter, cells_)) continue;
+      for (const Dialect dialect : dialects) {
+        const std::optional<int64_t> last_line = rows_.peek(index, dialect, cells_);
+        if (!last_line) continue;
         Cells names = cells_;
         for (std::string& cell : names) {
           if (is_in_quotes(cell)) cell = cell.substr(1, cell.size() - 2);
         }
         if (const auto places = find_columns(names, *columns_.names, name())) {
-          std::tie(places_, delimiter_, header_, header_line_, usual_cells_) =
-              std::tuple(*places, delimiter, cells_, row.line, std::ssize(cells_));
+          std::tie(places_, dialect_, header_, usual_cells_) =
+              std::tuple(*places, dialect, cells_, std::ssize(cells_));
+          rows_.skip_through(*last_line);
           return;
         }
         if (!has_likeliest && count_filled(names) > count_filled(likeliest)) likeliest = names;
@@ -102,32 +106,34 @@ class Table : public PairSource {
     refuse_columns(columns_, likeliest, "header cell", name());
   }
 
-  int64_t count_fitting_lines(char delimiter) {
+  // Sentences are full of commas, so those speak for a dialect only if they give just two cells.
+  int64_t count_fitting_lines(Dialect dialect) {
+    const bool allows_more = columns_.numbers || dialect.delimiter != ',';
     return std::ranges::count_if(rows_.first_lines(), [&](const RowReader::Row& row) {
-      if (!split_row(row.text, delimiter, cells_)) return false;
+      if (!split_row(row.text, dialect, cells_)) return false;
       drop_blank_cells_past(1, cells_);
-      return columns_.numbers ? std::ssize(cells_) >= needed_cells() : cells_.size() == 2;
+      return allows_more ? std::ssize(cells_) >= needed_cells() : cells_.size() == 2;
     });
   }
 
-  // Sentences are full of commas and have the odd semicolon, but have no tabs.
-  void choose_delimiter(std::string_view delimiters) {
+  void choose_dialect(Dialects dialects) {
     const int64_t lines = std::ranges::count_if(rows_.first_lines(), [](const auto& row) {
       return row.text.find_first_not_of(",; \t") != std::string::npos;
     });
-    std::vector<std::pair<int64_t, char>> fits;
-    for (const char each : delimiters) fits.emplace_back(count_fitting_lines(each), each);
-    std::ranges::sort(fits, std::greater());
-    const bool has_tabs = 2 * count_fitting_lines('\t') > lines;
-    delimiter_ = has_tabs ? '\t' : fits[0].second;
-    if (has_tabs || (4 * fits[0].first >= lines && fits[0].first > fits[1].first)) return;
+    dialect_ = {.delimiter = '\t'};
+    if (2 * count_fitting_lines(dialect_) > lines) return;  // no sentence has a tab
+    const auto fit = [this](Dialect dialect) { return count_fitting_lines(dialect); };
+    std::ranges::stable_sort(dialects, std::greater(), fit);
+    dialect_ = dialects[0];
+    const bool fits = 4 * fit(dialect_) >= std::max<int64_t>(lines, 1);
+    if (fits && fit(dialect_) > fit(dialects[1])) return;
     throw InputError(
         "{} should have {} columns, but {}: name two cells of its header, as in --columns en,de, "
         "or give their numbers",
         name(), needed_cells(),
-        4 * fits[0].first >= lines && lines > 0
-            ? fmt::format("{:?} parts its lines as well as {:?}", fits[0].second, fits[1].second)
-            : "neither commas nor semicolons part its first lines so");
+        fits ? fmt::format("{:?} parts its lines as well as {:?}", dialects[0].delimiter,
+                           dialects[1].delimiter)
+             : "neither commas nor semicolons part its first lines so");
   }
 
   void take_cells(PairAsRead& pair) {
@@ -138,18 +144,18 @@ class Table : public PairSource {
     // A spreadsheet may leave out the empty cells at a row's end.
     const int64_t fewest = is_spreadsheet() ? needed_cells() : usual_cells_;
     if (usual_cells_ > 0 && std::ssize(cells_) >= fewest && std::ssize(cells_) <= usual_cells_) {
-      const bool has_tabs = delimiter_ == '\t';
-      if (has_tabs && is_in_quotes(cells_[places_.source]) &&
+      const bool is_plain = !dialect_.has_quoting;
+      if (is_plain && is_in_quotes(cells_[places_.source]) &&
           is_in_quotes(cells_[places_.target])) {
         ++quoted_rows_;
       }
       for (const Side side : kSides) {
-        pair.text[side] = has_tabs ? unquoted(cells_[places_[side]]) : cells_[places_[side]];
+        pair.text[side] = is_plain ? unquoted(cells_[places_[side]]) : cells_[places_[side]];
       }
     } else if (pair.flaw != Flaw::kOverlong && !is_blank(row_.text)) {
       pair.flaw = Flaw::kColumns;
-      if (bad_rows_++ == 0)
-        first_bad_row_ = fmt::format("line {} has {}", row_.line, cells_.size());
+      if (++bad_rows_ > 1) return;
+      first_bad_row_ = fmt::format("line {} has {}", row_.line, cells_.size());
     }
   }
 
@@ -159,23 +165,22 @@ class Table : public PairSource {
     if (quoted_rows_ >= 3 && 10 * quoted_rows_ > 9 * rows_read_) {
       throw InputError(
           "{} has its fields in quotes, which would be learned as text: export it again without "
-          "them, or as CSV",
+          "them, or as CSV with commas",
           name());
     }
     if (2 * bad_rows_ < rows_read_ || bad_rows_ == 0) return;
     throw InputError(
         "{} should have {} {} columns, but {}, and {} of the first {} rows are like it: give a "
         "file for each language, choose the two columns as in --columns 1,2, or give --format",
-        name(), usual_cells_, delimiter_ == '\t' ? "tab-separated" : "CSV", first_bad_row_,
+        name(), usual_cells_, dialect_.delimiter == '\t' ? "tab-separated" : "CSV", first_bad_row_,
         bad_rows_, rows_read_);
   }
 
   RowReader rows_;
   Columns columns_;
-  char delimiter_;
+  Dialect dialect_;
   BothSides<size_t> places_{0, 1};
   Cells header_;
-  int64_t header_line_ = 0;
   int64_t usual_cells_ = 0;  // two, or with --columns as many as the first row has
 
   RowReader::Row row_;
@@ -189,11 +194,13 @@ class Table : public PairSource {
 }  // namespace
 
 PairSourcePtr open_tsv(const std::string& path, const Columns& columns) {
-  return std::make_unique<Table>(path, columns, "\t");
+  return std::make_unique<Table>(path, columns, Dialects{{.delimiter = '\t'}});
 }
 
+// Plain tab-separated text is often named .csv too. It has no header.
 PairSourcePtr open_csv(const std::string& path, const Columns& columns) {
-  return std::make_unique<Table>(path, columns, ",;\t|");
+  const Dialects dialects{{',', true}, {';', true}, {'|', true}, {'\t', columns.names.has_value()}};
+  return std::make_unique<Table>(path, columns, dialects);
 }
 
 }  // namespace attend

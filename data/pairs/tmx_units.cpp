@@ -7,6 +7,7 @@
 #include <array>
 
 #include "core/base/errors.h"
+#include "data/text/characters.h"
 #include "data/text/line_reader.h"
 #include "data/text/utf8.h"
 
@@ -15,6 +16,7 @@ namespace {
 
 // They hold the markup of the document that was translated. <hi> holds text, and stays.
 constexpr std::array<std::string_view, 5> kInlineCodes{"bpt", "ept", "it", "ph", "ut"};
+constexpr std::string_view kHtmlBreak = "<br";
 constexpr int kDeepestElement = 100;
 constexpr size_t kMostLanguagesOfUnit = 1000;
 constexpr size_t kMostBytesOfUnit = 16 * kMostLineBytes;
@@ -32,13 +34,15 @@ struct TmxReader::Callbacks {
   static void start(void* self, const xmlChar* name, const xmlChar* /*prefix*/,
                     const xmlChar* /*uri*/, int /*namespaces*/, const xmlChar** /*declared*/,
                     int count, int /*defaulted*/, const xmlChar** attributes) {
-    std::string language;
+    std::string_view language;
+    std::string_view type;
     for (; count > 0; --count, attributes += 5) {
       const std::string_view key = as_chars(attributes[0]);
-      if (key != "lang" && key != "srclang") continue;
-      language.assign(as_chars(attributes[3]), as_chars(attributes[4]));
+      const std::string_view value(as_chars(attributes[3]), as_chars(attributes[4]));
+      if (key == "lang" || key == "srclang") language = value;
+      if (key == "type") type = value;
     }
-    reader(self).start_element(as_chars(name), std::move(language));
+    reader(self).start_element(as_chars(name), std::string(language), type);
   }
 
   static void end(void* self, const xmlChar* name, const xmlChar* /*prefix*/,
@@ -90,11 +94,13 @@ bool TmxReader::next(TranslationUnit& unit) {
   return true;
 }
 
-void TmxReader::start_element(std::string_view name, std::string language) {
+void TmxReader::start_element(std::string_view name, std::string language, std::string_view type) {
   if (++depth_ == 1 && name != "tmx") return fail(fmt::format("found <{}>, not <tmx>", name));
   if (depth_ > kDeepestElement) return fail(fmt::format("over {} levels deep", kDeepestElement));
   if (is_in_segment_) {
-    if (depth_of_code_ == 0 && std::ranges::count(kInlineCodes, name) > 0) depth_of_code_ = depth_;
+    if (depth_of_code_ > 0 || std::ranges::count(kInlineCodes, name) == 0) return;
+    if (type == "lb" || type == "pb" || type == "cb") add_text(" ");  // line, page, column break
+    depth_of_code_ = depth_;
   } else if (name == "header") {
     source_language_ = std::move(language);
   } else if (name == "tu") {
@@ -117,7 +123,7 @@ void TmxReader::start_element(std::string_view name, std::string language) {
 
 void TmxReader::end_element(std::string_view name) {
   if (depth_of_code_ == depth_--) {
-    depth_of_code_ = 0;
+    end_code();
   } else if (name == "seg" && depth_of_code_ == 0) {
     is_in_segment_ = false;
   } else if (name == "tu" && !is_in_segment_) {
@@ -126,7 +132,15 @@ void TmxReader::end_element(std::string_view name) {
   }
 }
 
+// A line break of HTML parts two words, though its code is left out.
+void TmxReader::end_code() {
+  depth_of_code_ = 0;
+  if (case_folded(std::exchange(start_of_code_, {})) == kHtmlBreak) add_text(" ");
+}
+
 void TmxReader::add_text(std::string_view text) {
+  if (depth_of_code_ > 0)
+    start_of_code_ += text.substr(0, kHtmlBreak.size() - start_of_code_.size());
   if (!is_in_segment_ || depth_of_code_ > 0) return;
   unit_bytes_ += text.size();
   unit_.is_overlong = unit_bytes_ > kMostBytesOfUnit;

@@ -36,8 +36,9 @@ class TmxReader {
 
  private:
   struct Callbacks;  // of libxml2, through whose C nothing may be thrown
-  void start_element(std::string_view name, std::string language);
+  void start_element(std::string_view name, std::string language, std::string_view type);
   void end_element(std::string_view name);
+  void end_code();
   void add_text(std::string_view text);
   void fail(std::string reason);
 
@@ -51,7 +52,8 @@ class TmxReader {
   TranslationUnit unit_;
   size_t unit_bytes_ = 0;
   int depth_ = 0;
-  int depth_of_code_ = 0;       // of the outermost inline code that is open, or 0
+  int depth_of_code_ = 0;  // of the outermost inline code that is open, or 0
+  std::string start_of_code_;
   bool wants_segment_ = false;  // within a language's first <tuv>
   bool is_in_segment_ = false;
 };

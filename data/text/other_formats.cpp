@@ -13,12 +13,13 @@
 namespace attend {
 namespace {
 
-// A zip archive that begins with one of the parts of an Office file.
+// Excel's old binary format, or a zip archive that begins with one of the parts of an office file.
 bool is_office_file(std::string_view header) {
   constexpr size_t kNameOfFirstMember = 30;
+  if (header.starts_with("\xD0\xCF\x11\xE0")) return true;
   if (!header.starts_with("PK\3\4") || header.size() < kNameOfFirstMember) return false;
   return std::ranges::any_of(
-      std::array{"[Content_Types].xml", "_rels/", "docProps/", "xl/"},
+      std::array{"[Content_Types].xml", "_rels/", "docProps/", "xl/", "mimetype"},
       [&](const char* part) { return header.substr(kNameOfFirstMember).starts_with(part); });
 }
 
@@ -66,7 +67,7 @@ void refuse_binary_formats(ByteStream& file) {
         "'in.parquet') TO 'out.jsonl'\"",
         file.name());
   }
-  if (is_office_file(header) || extension == "xlsx" || extension == "xls" || extension == "ods") {
+  if (is_office_file(header) || extension == "xlsx") {
     throw InputError(
         "{} is an xlsx or other office file, which attend does not read. Save it as CSV in UTF-8, "
         "or convert it with xlsx2csv in.xlsx out.csv",

@@ -24,6 +24,13 @@ bool is_digit_of_number(char byte) {
   return byte >= '0' && byte <= '9';
 }
 
+bool has_capitals(std::string_view text) {
+  while (!text.empty()) {
+    if (u_isupper(take_character(text)) != 0) return true;
+  }
+  return false;
+}
+
 // They write "the 3rd of October" as "3. Oktober".
 bool has_ordinals_with_a_period(std::string_view language) {
   constexpr std::array<std::string_view, 15> kLanguages{
@@ -74,22 +81,29 @@ struct SentenceSplitter::Rules {
     return !word.empty() && u_isupper(take_character(word)) != 0 && word.empty();
   }
 
-  // Unicode's rules begin no sentence with a number and a lower-case word, because of "No. 5 is".
-  // After a plain word, as in "died. 20 others", they are shown a capital in the digit's place.
-  std::string with_capitals_for_opening_digits(std::string_view line) const {
-    constexpr int kLongestShortWord = 3;  // "ca.", "vol."
+  // Whether `word` is a period after at least so many lower-case letters, and no abbreviation.
+  bool is_plain_end(std::string_view word, int least_letters) const {
+    if (!word.ends_with('.')) return false;
+    std::string capitalized(word);
+    capitalized.front() = static_cast<char>(std::toupper(static_cast<uint8_t>(word.front())));
+    while (u_islower(take_character(word)) != 0) --least_letters;
+    return word.empty() && least_letters <= 0 && !abbreviations.contains(capitalized);
+  }
+
+  // After a period, Unicode's rules begin no sentence in lower case, even after a number, because
+  // of "No. 5 is". They are shown a capital for the digit in "died. 20 others", and for any first
+  // letter in a line that has no capitals.
+  std::string with_capitals_at_openings(std::string_view line) const {
+    const bool is_uncased = !has_capitals(line);
     std::string shown(line);
     std::string_view previous;
     for_each_word(line, [&](std::string_view word) {
-      std::string_view rest = std::exchange(previous, word);
-      if (!is_digit_of_number(word.front()) || !rest.ends_with('.')) return;
-      std::string capitalized(rest);
-      capitalized.front() = static_cast<char>(std::toupper(static_cast<uint8_t>(rest.front())));
-      int letters = 0;
-      while (u_islower(take_character(rest)) != 0) ++letters;
-      if (rest.empty() && letters > kLongestShortWord && !abbreviations.contains(capitalized)) {
-        shown[word.data() - line.data()] = 'A';
-      }
+      const std::string_view last = std::exchange(previous, word);
+      const bool opens = is_uncased ? last == "." || is_plain_end(last, 3)
+                                    : is_digit_of_number(word.front()) && is_plain_end(last, 4);
+      std::string_view rest = word;
+      if (!opens || u_isalnum(take_character(rest)) == 0) return;
+      std::fill_n(shown.begin() + (word.data() - line.data()), word.size() - rest.size(), 'A');
     });
     return shown;
   }
@@ -112,7 +126,7 @@ SentenceSplitter::~SentenceSplitter() = default;
 
 std::vector<std::string_view> SentenceSplitter::split(std::string_view line) {
   UErrorCode status = U_ZERO_ERROR;
-  const std::string shown = rules_->with_capitals_for_opening_digits(line);
+  const std::string shown = rules_->with_capitals_at_openings(line);
   const icu::LocalUTextPointer text(
       utext_openUTF8(nullptr, shown.data(), std::ssize(shown), &status));
   icu::BreakIterator& breaks = *rules_->breaks;

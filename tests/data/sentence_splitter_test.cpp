@@ -38,6 +38,11 @@ TEST(SentenceSplitter, BeginsASentenceWithANumberOnlyAfterAPlainWord) {
   expect_sentences("de", "Er stürzte. |3 mal zahlte er inkl. 19 vom Hundert.");
 }
 
+TEST(SentenceSplitter, NeedsNoCapitalsInALineWithoutAny) {
+  expect_sentences("en", "a dog runs. |mr. and mrs. smith sleep . |él no.");
+  expect_sentences("nl", "Een dier, bijv. een hond.");
+}
+
 TEST(SentenceSplitter, RefusesWhatIsNoLanguage) {
   EXPECT_THAT([] { SentenceSplitter("english"); }, is_refused_with("'english'", "pt-BR"));
 }

@@ -54,6 +54,10 @@ FILES = {
     "bare.csv": (as_csv(PAIRS, delimiter=";", quoting=csv.QUOTE_ALL).encode(),),
     "excel.CSV": (as_csv(SPREADSHEET, delimiter=";").encode("utf-8-sig"), *NAMES),
     "a.csv.gz": (gzip.compress(as_csv(TABLE).encode("utf-16")), *NAMES),
+    "tabs.csv": (as_csv(SPREADSHEET, delimiter="\t", quoting=csv.QUOTE_ALL).encode(), *NAMES),
+    "titled.csv": (f'"Best" words\n{as_csv([("en", "de", "A\nnote"), *PAIRS])}'.encode(), *NAMES),
+    "plain.csv": ("".join(f"{en}\t{de}\n" for en, de in PAIRS).encode(),),
+    "plain.xls": ("".join(f"{en}\t{de}\n" for en, de in PAIRS).encode(),),
     "named.tsv": (as_csv(TABLE, delimiter="\t").encode(), *NAMES),
     "a.jsonl": (as_json_lines(RECORDS).encode(), *NAMES),
     "hub.json.xz": (
@@ -105,6 +109,11 @@ def test_tmx_loses_its_inline_codes_and_counts_units_without_both_languages(tmp_
     assert found == ([("a dog", "<ein> Hündchen")], {"columns": 1})
 
 
+def test_a_line_break_in_tmx_parts_words(tmp_path):
+    units = [{"en": "one<ph>&lt;BR/&gt;</ph>two", "de": 'eins<ph type="lb"/>zwei'}]
+    assert read(saved(tmp_path / "a.tmx", as_tmx(units))) == ([("one two", "eins zwei")], {})
+
+
 def test_tmx_loads_no_dtd_and_no_entity(tmp_path):
     os.mkfifo(outside := tmp_path / "outside")  # whoever opens it waits for ever
     plain = as_tmx([{"en": "a", "de": "b"}], f'<!DOCTYPE tmx SYSTEM "{outside}">')
@@ -128,6 +137,8 @@ REFUSED = {
     "regions.tmx": (as_tmx([{"en-US": "a", "en-GB": "b", "de": "c"}]), NAMES, "say which"),
     "tmx.txt": (as_tmx(UNITS), (), "--format tmx"),
     "open.csv": ('en,de\n"a,b\n' + "c,d\n" * 200, NAMES, "line 2: a cell begins with a quote"),
+    "ids.csv": ("en_id,en_text,de_id,de_text\n1,a,2,b\n", NAMES, '"en_text"'),
+    "scores.csv": ("dog;Hund;0,95\ncat;Katze;0,80\n", (), "parts its lines as well as ';'"),
     "other.csv": (as_csv(TABLE), ("--columns", "en,fr"), '"en", "de"'),
     "array.json": (json.dumps(RECORDS, indent=1), NAMES, "jq -c"),
     "cut.jsonl": (as_json_lines(RECORDS)[:-5], NAMES, "line 4"),
