@@ -12,12 +12,11 @@ namespace {
 // Some tokens of each row, likeliest first, on the host.
 struct Ranking {
   at::Tensor values;  // fp32 [rows, ranked]
-  at::Tensor tokens;  // int64 [rows, ranked]
+  at::Tensor tokens;  // int32 [rows, ranked]
 
   Choice at(int64_t row, int64_t place) const {
     const int64_t i = row * values.size(1) + place;
-    return {static_cast<TokenId>(tokens.const_data_ptr<int64_t>()[i]),
-            values.const_data_ptr<float>()[i]};
+    return {tokens.const_data_ptr<TokenId>()[i], values.const_data_ptr<float>()[i]};
   }
 
   // Returns whether it had `count` that may be chosen, beside </s>.
@@ -44,7 +43,7 @@ std::vector<Choices> likeliest_choices(const kernels::Kernels& kernels, const at
   constexpr int64_t kSpares = 3;  // for </s>, and a few forbidden tokens
   const int64_t ranked = std::min(count + kSpares, logits.size(1));
   const ops::TopTokens top = ops::top_tokens(kernels, logits, ranked, end_id);
-  const std::vector on_host = to_host({top.values, top.tokens, top.extra_value});
+  const std::vector on_host = to_host({top.values, top.tokens.to(at::kInt), top.extra_value});
   const Ranking of_all{on_host[0], on_host[1]};
 
   std::vector<Choices> choices(next.size());
@@ -63,7 +62,7 @@ std::vector<Choices> likeliest_choices(const kernels::Kernels& kernels, const at
 
   const auto [values, tokens] =
       allowed_log_probabilities(logits, short_rows, next, end_id).topk(ranked, 1);
-  const Ranking of_allowed{values, tokens};
+  const Ranking of_allowed{values, tokens.to(at::kInt)};
   const auto is_allowed = [](Choice choice) { return std::isfinite(choice.log_probability); };
   for (int64_t i = 0; i < std::ssize(short_rows); ++i) {
     of_allowed.choose(i, count, end_id, is_allowed, choices[short_rows[i]].likeliest);

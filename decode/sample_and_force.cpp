@@ -1,7 +1,11 @@
 #include "decode/sample_and_force.h"
 
+#include <ATen/ops/cat.h>
+#include <ATen/ops/full.h>
 #include <ATen/ops/searchsorted.h>
 #include <ATen/ops/tensor.h>
+
+#include <algorithm>
 
 #include "core/base/random.h"
 #include "core/device/host_copy.h"
@@ -21,23 +25,14 @@ struct Walker {
 using Choose =
     std::function<std::vector<Choice>(std::span<const Walker>, int64_t length, const at::Tensor&)>;
 
-// value(walker) of each, as [walkers, 1] on the device.
-template <class Value>
-at::Tensor column_of(std::span<const Walker> walkers, at::Device device, Value value) {
-  std::vector<decltype(value(Walker{}))> values;
-  values.reserve(walkers.size());
-  for (const Walker walker : walkers) values.push_back(value(walker));
-  return to_device(at::tensor(values), device).unsqueeze(1);
-}
-
-// `tokens` is int64 [rows, 1], on the device of `all`.
+// `tokens` is int64 [rows, each], on the device of `all`. The choices are in that order too.
 std::vector<Choice> choices_of(const at::Tensor& tokens, const at::Tensor& all) {
   const std::vector on_host = to_host({tokens, all.gather(1, tokens)});
-  std::vector<Choice> choices(tokens.size(0));
-  for (size_t row = 0; row < choices.size(); ++row) {
-    choices[row] = {static_cast<TokenId>(on_host[0].const_data_ptr<int64_t>()[row]),
-                    on_host[1].const_data_ptr<float>()[row]};
-    check_log_probability(choices[row].log_probability);
+  std::vector<Choice> choices(tokens.numel());
+  for (size_t i = 0; i < choices.size(); ++i) {
+    choices[i] = {static_cast<TokenId>(on_host[0].const_data_ptr<int64_t>()[i]),
+                  on_host[1].const_data_ptr<float>()[i]};
+    check_log_probability(choices[i].log_probability);
   }
   return choices;
 }
@@ -93,36 +88,51 @@ at::Tensor draw_tokens(const at::Tensor& log_probabilities, const SamplingOption
       .clamp_max(classes - 1);  // a row of NaN finds none
 }
 
-// Draws from the tokens that the rules allow. It draws from all, on the device, and where that
-// gives a forbidden one, again from the allowed ones alone. The two come to the same distribution.
+// Draws from the tokens that the rules allow. It draws several from all, on the device, and takes
+// the first that is allowed. If none is, it draws from the allowed ones alone, which comes to the
+// same distribution but waits for the device a second time.
 struct Sampler {
+  static constexpr int64_t kTries = 4;
+
   std::span<const int64_t> length_limits;
   std::span<const int64_t> numbers;
   const OutputRules& rules;
   const SamplingOptions& sampling;
 
+  // Returns int64 [walkers, tries].
   at::Tensor draw(std::string_view purpose, std::span<const Walker> walkers, int64_t length,
-                  const at::Tensor& all) const {
-    const at::Tensor uniform = column_of(walkers, all.device(), [&](Walker walker) {
+                  int64_t tries, const at::Tensor& all) const {
+    std::vector<double> uniform;
+    for (const Walker walker : walkers) {
       Random random(derive_key(
           purpose, {sampling.seed, static_cast<uint64_t>(numbers[walker.sentence]),
                     static_cast<uint64_t>(walker.number), static_cast<uint64_t>(length)}));
-      return random.uniform();
-    });
-    return draw_tokens(all, sampling, uniform);
+      std::generate_n(std::back_inserter(uniform), tries, [&] { return random.uniform(); });
+    }
+    return draw_tokens(all, sampling,
+                       to_device(at::tensor(uniform), all.device()).view({-1, tries}));
   }
 
   std::vector<Choice> operator()(std::span<const Walker> walkers, int64_t length,
                                  const at::Tensor& all) const {
-    std::vector<Choice> choices = choices_of(draw("sampling", walkers, length, all), all);
+    const at::Tensor drawn = draw("sampling", walkers, length, kTries, all);
+    const at::Tensor ends = at::full({drawn.size(0), 1}, rules.end_id(), drawn.options());
+    const std::vector<Choice> offers = choices_of(at::cat({drawn, ends}, 1), all);
+
+    std::vector<Choice> choices;
     std::vector<OutputRules::Next> next;
     std::vector<int64_t> rows;
     std::vector<Walker> refused;
     for (int64_t row = 0; row < std::ssize(walkers); ++row) {
       const Walker walker = walkers[row];
-      next.push_back(rules.after(walker.so_far->tokens, length_limits[walker.sentence]));
-      if (next.back().allows(choices[row].token)) continue;
-      walker.so_far->is_cut = next.back().must_end();
+      const OutputRules::Next& rule =
+          next.emplace_back(rules.after(walker.so_far->tokens, length_limits[walker.sentence]));
+      const auto tries = std::span(offers).subspan(row * (kTries + 1), kTries);
+      const auto allowed =
+          std::ranges::find_if(tries, [&](Choice choice) { return rule.allows(choice.token); });
+      walker.so_far->is_cut = rule.must_end() && allowed != tries.begin();
+      choices.push_back(offers[row * (kTries + 1) + (allowed - tries.begin())]);  // else </s>
+      if (allowed != tries.end() || rule.must_end()) continue;
       rows.push_back(row);
       refused.push_back(walker);
     }
@@ -130,7 +140,7 @@ struct Sampler {
 
     const at::Tensor allowed = allowed_log_probabilities(all, rows, next, rules.end_id());
     const std::vector<Choice> again =
-        choices_of(draw("sampling again", refused, length, allowed), allowed);
+        choices_of(draw("sampling again", refused, length, /*tries=*/1, allowed), allowed);
     for (size_t i = 0; i < rows.size(); ++i) choices[rows[i]] = again[i];
     return choices;
   }
@@ -153,11 +163,12 @@ std::vector<Hypotheses> sample(const NextToken& next_token, std::span<const int6
 std::vector<Hypotheses> force_decode(const NextToken& next_token, std::span<const Sentence> outputs,
                                      TokenId end_id, const SearchOptions& options) {
   const auto given = [&](std::span<const Walker> walkers, int64_t length, const at::Tensor& all) {
-    const at::Tensor tokens = column_of(walkers, all.device(), [&](Walker walker) -> int64_t {
+    std::vector<int64_t> tokens;
+    for (const Walker walker : walkers) {
       const Sentence& output = outputs[walker.sentence];
-      return length < std::ssize(output) ? output[length] : end_id;
-    });
-    return choices_of(tokens, all);
+      tokens.push_back(length < std::ssize(output) ? output[length] : end_id);
+    }
+    return choices_of(to_device(at::tensor(tokens), all.device()).unsqueeze(1), all);
   };
   return walk(next_token, std::ssize(outputs), 1, end_id, options, given);
 }

@@ -158,6 +158,15 @@ def test_search_in_bf16_scores_as_on_a_cpu(text, model, tmp_path):
         assert step["by_name"]["top_tokens_kernel<__nv_bfloat16, 8>"] == 1
 
 
+@pytest.mark.parametrize("search", [["--beam", 2], ["--sample", "--top-k", 2]])
+def test_forbidden_tokens_are_avoided_as_on_a_cpu(text, model, tmp_path, search):
+    flags = *search, "--precision", "fp32", "--max-length-extra", 5
+    found, expected = translate(text, model, tmp_path, *flags, "--no-repeat-ngram", 1, "--no-unk")
+    assert found == expected
+    free = attend("translate", model, "--input", text / "en", *flags).stdout
+    assert [row[0] for row in found] != free.splitlines()
+
+
 @pytest.mark.parametrize(
     "flags", [["--n-best", 2], ["--sample", "--top-k", 5, "--n-best", 1], ["--score"]]
 )
