@@ -25,6 +25,11 @@ const char* as_chars(const xmlChar* text) {
   return reinterpret_cast<const char*>(text);
 }
 
+void free_parser(xmlParserCtxt* parser) {
+  xmlFreeDoc(xmlCtxtGetDocument(parser));  // where libxml2 keeps declared entities, unasked
+  xmlFreeParserCtxt(parser);
+}
+
 }  // namespace
 
 struct TmxReader::Callbacks {
@@ -68,7 +73,7 @@ struct TmxReader::Callbacks {
 };
 
 TmxReader::TmxReader(const std::string& path)
-    : file_(unpacked(open_file(path))), parser_(nullptr, xmlFreeParserCtxt) {
+    : file_(unpacked(open_file(path))), parser_(nullptr, free_parser) {
   // It has no callback that declares, finds or resolves an entity, or that reads a DTD.
   xmlSAXHandler handler{};
   handler.initialized = XML_SAX2_MAGIC;

@@ -17,7 +17,7 @@ targets=("${@:2}")
 install_env lint
 out=build/fuzz
 mkdir -p $out/found
-printf '#include "%s"\n' core/{flat_layout,target_lengths,base/{file_record,files,hash,json_file}}.cpp \
+printf '#include "%s"\n' core/{flat_layout,target_lengths,base/{file_record,files,hash,json_file,name_cache}}.cpp \
   core/config/*.cpp interop/pickle.cpp data/{manifest.cpp,{pairs,text}/*.cpp} \
   data/fetch/{description,fetched_corpus}.cpp data/vocabulary/{segmenter,vocabulary,word_list}.cpp \
   checkpoint/manifest.cpp score/{bleu,chrf,tokenizers,unicode}.cpp \
