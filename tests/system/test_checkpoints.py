@@ -82,6 +82,7 @@ def test_a_finished_run_is_left_as_it_is(data, unbroken, tmp_path):
     assert (status(run)["state"], weights_hash(run)) == ("done", weights_hash(unbroken))
 
 
+@pytest.mark.slow
 def test_recovery_checkpoints_are_neither_kept_nor_averaged(data, tmp_path):
     run = tmp_path / "run"
     train(data, run, *SCHEDULE, "checkpoint.keep=3", "checkpoint.every_minutes=1e-9")
@@ -105,6 +106,7 @@ def test_the_best_checkpoint_is_never_pruned(data, tmp_path):
     assert saved_steps(tmp_path) == [4, 10, 12]
 
 
+@pytest.mark.slow
 def test_saving_in_the_foreground_gives_the_same_files(data, unbroken, tmp_path):
     slow = fault("slow-disk", 0, seconds=0.3)
     log = train(data, tmp_path, *SCHEDULE, "checkpoint.background=false", ranks=2, env=slow).stderr
@@ -202,6 +204,7 @@ def test_the_hash_does_not_depend_on_the_shards(unbroken, tmp_path):
     assert weights_hash(tmp_path / "model") == weights_hash(unbroken)
 
 
+@pytest.mark.slow
 def test_unlike_models_are_not_averaged(corpus, data, unbroken, tmp_path):
     train(data, tmp_path / "wider", "train.steps=1", "model.d_ff=64")
     train(prepare_part(corpus, tmp_path, pairs=200), tmp_path / "foreign", "train.steps=1")

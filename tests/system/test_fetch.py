@@ -104,6 +104,7 @@ def wmt14_archives():
 
 
 @pytest.mark.parametrize(("language", "corpora"), [("de", 3), ("fr", 5)])
+@pytest.mark.slow
 def test_two_commands_from_nothing_to_shards(tmp_path, server, language, corpora):
     server.files = wmt14_archives()
     command = f"wmt14-en-{language}", "--out", (text := tmp_path / "text"), "--mirror", server.url

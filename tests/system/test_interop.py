@@ -66,6 +66,7 @@ def test_a_vocabulary_with_a_pad_of_its_own_comes_back_too(corpus, tmp_path):
     assert before == after
 
 
+@pytest.mark.slow
 def test_what_marian_cannot_express_goes_out_under_our_names(data, tmp_path):
     run, out = tmp_path / "run", tmp_path / "out"
     extras = "model.output_bias=true", "model.positions=learned"

@@ -73,6 +73,7 @@ def test_validation_in_bf16_is_near_what_fp32_scores(data, tmp_path):
 
 
 @pytest.mark.parametrize("ranks", [2, pytest.param(3, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_checkpoint_resumes_sharded_or_not(data, fp32, tmp_path, ranks):
     for steps, settings in (6, [SHARDED]), (13, []), (20, [SHARDED]):
         train(data, tmp_path, f"train.steps={steps}", *settings, ranks=ranks)

@@ -66,6 +66,7 @@ def test_a_loss_that_blows_up_keeps_the_checkpoints_and_fails(data, run):
     assert status(run)["state"] == "done"
 
 
+@pytest.mark.slow
 def test_another_validation_set_starts_patience_and_best_anew(corpus, data, tmp_path):
     for language, other in ("en", "de"), ("de", "en"):  # the wrong way round, so far harder
         shutil.copy(corpus / f"train.{language}", tmp_path)

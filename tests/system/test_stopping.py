@@ -53,6 +53,7 @@ def children(pid):
     return [int(child) for file in lists for child in file.read_text().split()]
 
 
+@pytest.mark.slow
 def test_sigterm_to_every_process_at_once(data, tmp_path):
     """The slow disk makes the save outlast the patience of an mpirun that heard the signal."""
     run = tmp_path / "run"
@@ -75,6 +76,7 @@ def command_of(kind, data, folder):
 
 
 @pytest.mark.parametrize("kind", ["1", "2", pytest.param("sweep", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_closed_pipe_then_ctrl_z_then_ctrl_c(data, tmp_path, kind):
     """As in `attend train | tee log`, where Ctrl-C ends tee first."""
     command, run = command_of(kind, data, tmp_path / "run")

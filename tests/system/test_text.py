@@ -139,6 +139,7 @@ def test_broken_archives(tmp_path, compress):
         assert "standard input is truncated or damaged" in result.stderr
 
 
+@pytest.mark.slow
 def test_tab_separated_files(tmp_path, clean_hash):
     rows = list(zip(SOURCE.decode().splitlines(), TARGET.decode().splitlines(), strict=True))
     table = tmp_path / "table.tsv"

@@ -158,6 +158,7 @@ def test_a_folder_of_other_things_is_not_overwritten(data, tmp_path):
     assert (tmp_path / "config.yaml").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_log_lines_fit_100_columns(data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = []

@@ -33,6 +33,7 @@ def test_validation_bleu_is_that_of_translate_and_score(demo):
     assert valid["bleu"] == pytest.approx(bleu(folder / "corpus" / "valid.de", text), abs=0.1)
 
 
+@pytest.mark.slow
 def test_sentences_translate_the_same_alone_and_in_a_batch(demo):
     folder, _ = demo
     lines = (folder / "corpus" / "test.en").read_text().splitlines()
@@ -129,6 +130,7 @@ def test_mistakes_lose_nothing(demo, tmp_path):
     assert "No space left" in full.stderr
 
 
+@pytest.mark.slow
 def test_odd_input_is_translated_or_refused_before_anything_is_lost(demo, tmp_path):
     model, output = demo[0] / "model", tmp_path / "output"
     plain = translate(model, "A cat laughs.\n")
@@ -153,6 +155,7 @@ def rows_of(text):
     ]
 
 
+@pytest.mark.slow
 def test_lists_samples_and_given_translations(demo, tmp_path):
     model, text = demo[0] / "model", "A cat laughs.\n\nThe bird wakes a cat.\n"
     listed = rows_of(translate(model, text, "--n-best", 3))
