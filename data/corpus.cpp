@@ -9,6 +9,7 @@ Corpus::Corpus(std::filesystem::path folder, const std::vector<CorpusRecord>& pa
   int64_t found = 0;
   for (const CorpusRecord& part : parts) {
     parts_.push_back(part.counts);
+    names_.push_back(part.name);
     for (const FileRecord& file : part.shards) {
       files_.push_back(file);
       first_pairs_.push_back(found);

@@ -18,9 +18,11 @@ class Corpus {
 
   int64_t pairs() const { return counts_.pairs; }
   const std::vector<CorpusCounts>& parts() const { return parts_; }
+  const std::vector<std::string>& names() const { return names_; }  // of the parts
   int64_t tokens(Side side) const { return counts_.tokens[side]; }
   int32_t longest(Side side) const { return counts_.longest[side]; }  // from the manifest
   const TargetLengths& target_lengths() const { return counts_.target_lengths; }
+  const SourceTags& tags() const { return counts_.tags; }
 
   int32_t length(int64_t pair, Side side) const {
     const size_t shard = shard_of(pair);
@@ -44,6 +46,7 @@ class Corpus {
   std::filesystem::path folder_;
   CorpusCounts counts_;
   std::vector<CorpusCounts> parts_;
+  std::vector<std::string> names_;
   std::vector<FileRecord> files_;     // [shards]
   std::vector<Shard> shards_;         // [shards]
   std::vector<int64_t> first_pairs_;  // [shards]

@@ -32,6 +32,7 @@ static void to_json(Json& json, const CorpusCounts& counts) {
   json["tokens"] = counts.tokens;
   json["longest"] = counts.longest;
   json["target_lengths"] = counts.target_lengths;
+  if (!counts.tags.known.empty()) json["tags"] = counts.tags;
 }
 
 static void from_json(const Json& json, CorpusCounts& counts) {
@@ -40,6 +41,7 @@ static void from_json(const Json& json, CorpusCounts& counts) {
   json.at("tokens").get_to(counts.tokens);
   json.at("longest").get_to(counts.longest);
   counts.target_lengths = json.value("target_lengths", TargetLengths{});
+  counts.tags = json.value("tags", SourceTags{.may_be_absent = true});
 }
 
 static void to_json(Json& json, const CorpusRecord& corpus) {
@@ -90,6 +92,7 @@ static void from_json(const Json& json, DataManifest& manifest) {
 CorpusCounts& CorpusCounts::operator+=(const CorpusCounts& other) {
   pairs += other.pairs;
   target_lengths.add(other.target_lengths);
+  tags.add(other.tags);
   for (const auto& [reason, count] : other.dropped) dropped[reason] += count;
   for (const Side side : kSides) {
     tokens[side] += other.tokens[side];

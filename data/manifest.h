@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/file_record.h"
+#include "core/source_tags.h"
 #include "core/target_lengths.h"
 #include "data/side.h"
 
@@ -20,6 +21,7 @@ struct CorpusCounts {
   BothSides<int64_t> tokens;
   BothSides<int32_t> longest;
   TargetLengths target_lengths;
+  SourceTags tags;
 
   CorpusCounts& operator+=(const CorpusCounts& other);
 };

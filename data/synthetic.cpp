@@ -20,7 +20,8 @@ Dataset synthetic_dataset(int64_t vocabulary_size, int64_t tokens, int64_t longe
   vocabulary.save(scratch.path());
 
   Random random(derive_key("synthetic data", {}));
-  CorpusWriter writer(scratch.path(), "train1", vocabulary_size, /*shard_tokens=*/1 << 25);
+  CorpusWriter writer(scratch.path(), CorpusName::of("train", "1", ""), vocabulary,
+                      /*shard_tokens=*/1 << 25);
   for (TokenPair pair; tokens > 0; tokens -= std::ssize(pair.target)) {
     const double length = std::exp(3.2 + 0.55 * random.normal());
     for (const Side side : kSides) {
@@ -28,7 +29,7 @@ Dataset synthetic_dataset(int64_t vocabulary_size, int64_t tokens, int64_t longe
       // Zipf's law: the logarithm of a word's rank is uniform.
       for (TokenId& id : pair[side]) id = std::pow(vocabulary_size, random.uniform());
     }
-    writer.add({pair.source, pair.target});
+    writer.add({pair.source, pair.target}, /*tag=*/"");
   }
   const DataManifest manifest{.vocabulary_size = vocabulary_size,
                               .vocabulary_fingerprint = vocabulary.fingerprint(),

@@ -66,6 +66,7 @@ OutputRules::OutputRules(const Vocabulary& vocabulary, OutputBans bans)
       const bool is_silent = segmenter && segmenter->is_control(piece);
       kinds_[token] = !is_silent && is_visible_piece(piece) ? kVisible : kInvisible;
     }
+    if (vocabulary.is_tag(token)) kinds_[token] = kBanned;
   }
   if (bans.unknown) kinds_[vocabulary.unknown_id()] = kBanned;
   kinds_[end_id_] = kEnd;

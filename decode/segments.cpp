@@ -55,7 +55,7 @@ std::vector<Sentence> SegmentReader::encode_sentences(std::string_view line) {
     if (!has_visible_text(text)) continue;
     Sentence tokens = vocabulary_.encode(text, Side::kSource);
     if (tokens.empty()) tokens = {vocabulary_.unknown_id()};  // NFKC drops U+FFFD, for one
-    if (!sentences.empty() && vocabulary_.is_language_tag(sentences[0][0])) {
+    if (!sentences.empty() && vocabulary_.is_tag(sentences[0][0])) {
       tokens.insert(tokens.begin(), sentences[0][0]);
     }
     sentences.push_back(std::move(tokens));
@@ -70,7 +70,7 @@ void SegmentReader::add_segments(Sentence tokens, std::vector<Sentence>& segment
               input_.name(), input_.lines_read(), splits_sentences_ ? "a sentence's" : "its",
               tokens.size());
   }
-  const bool repeats_tag = std::ssize(tokens) > longest_ && vocabulary_.is_language_tag(tokens[0]);
+  const bool repeats_tag = std::ssize(tokens) > longest_ && vocabulary_.is_tag(tokens[0]);
   const int64_t count =
       ceil_div(std::ssize(tokens), repeats_tag ? std::max<int64_t>(longest_ - 1, 1) : longest_);
   if (count > 1) {

@@ -22,6 +22,7 @@ add_executable(attend
   commands/report.cpp
   commands/score.cpp
   commands/sweep.cpp
+  commands/text_arguments.cpp
   commands/train.cpp
   commands/translate.cpp)
 target_link_libraries(attend PRIVATE attend_train attend_interop CLI11::CLI11)

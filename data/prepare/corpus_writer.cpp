@@ -8,22 +8,31 @@
 
 namespace attend {
 
-CorpusWriter::CorpusWriter(std::filesystem::path folder, std::string name, int64_t vocabulary_size,
-                           int64_t shard_tokens)
+CorpusWriter::CorpusWriter(std::filesystem::path folder, const CorpusName& name,
+                           Vocabulary vocabulary, int64_t shard_tokens)
     : folder_(std::move(folder)),
-      vocabulary_size_(vocabulary_size),
+      stem_(name.stem),
+      vocabulary_(std::move(vocabulary)),
       shard_tokens_(shard_tokens),
-      record_{.name = std::move(name)} {}
+      record_{.name = name.name} {}
 
-void CorpusWriter::add(const BothSides<std::span<const TokenId>>& pair) {
+void CorpusWriter::add(const BothSides<std::span<const TokenId>>& pair, const std::string& tag) {
+  const auto [known, is_new] = tokens_of_tag_.try_emplace(tag);
+  if (is_new) known->second = vocabulary_.encode(tag, Side::kSource);
+  const BothSides<std::span<const TokenId>> before{.source = known->second};
+  const bool has_own_tag =
+      tag.empty() && !pair.source.empty() && vocabulary_.is_tag(pair.source[0]);
+
   CorpusCounts& counts = record_.counts;
   ++counts.pairs;
+  counts.tags.add_pair(has_own_tag ? vocabulary_.piece(pair.source[0]) : tag);
   counts.target_lengths.add_pair(std::ssize(pair.source), std::ssize(pair.target));
   for (const Side side : kSides) {
-    const auto length = static_cast<int32_t>(pair[side].size());
+    const auto length = static_cast<int32_t>(before[side].size() + pair[side].size());
     counts.tokens[side] += length;
     counts.longest[side] = std::max(counts.longest[side], length);
     auto& [tokens, offsets] = pending_[side];
+    tokens.insert(tokens.end(), before[side].begin(), before[side].end());
     tokens.insert(tokens.end(), pair[side].begin(), pair[side].end());
     offsets.push_back(offsets.back() + length);
   }
@@ -36,8 +45,8 @@ CorpusRecord CorpusWriter::finish() {
 }
 
 void CorpusWriter::write_pending() {
-  const std::string file = fmt::format("{}-{:05}.h5", record_.name, record_.shards.size());
-  write_shard(folder_ / file, pending_, vocabulary_size_);
+  const std::string file = fmt::format("{}-{:05}.h5", stem_, record_.shards.size());
+  write_shard(folder_ / file, pending_, vocabulary_.size());
   record_.shards.push_back(FileRecord::of(folder_, file));
   for (const Side side : kSides) {  // keeping their memory
     pending_[side].tokens.clear();

@@ -5,19 +5,34 @@
 
 #include "core/packed_batch.h"
 #include "data/manifest.h"
+#include "data/vocabulary/vocabulary.h"
 
 namespace attend {
 
 using TokenPair = BothSides<Sentence>;
 
-// Gathers pairs into the shards NAME-00000.h5, NAME-00001.h5, ... and counts what it is given.
+// What a corpus or a set is called in the log, and what the names of its files begin with.
+struct CorpusName {
+  std::string name;
+  std::string stem;
+
+  // "train2", or for a `given` name "news" and the stem "train-news". `number` may be empty.
+  static CorpusName of(const std::string& kind, const std::string& number,
+                       const std::string& given) {
+    return given.empty() ? CorpusName{kind + number, kind + number}
+                         : CorpusName{given, kind + "-" + given};
+  }
+};
+
+// Gathers pairs into the shards STEM-00000.h5, STEM-00001.h5, ... and counts what it is given.
 class CorpusWriter {
  public:
   // A shard ends with the pair that brings its two sides to `shard_tokens` tokens.
-  CorpusWriter(std::filesystem::path folder, std::string name, int64_t vocabulary_size,
+  CorpusWriter(std::filesystem::path folder, const CorpusName& name, Vocabulary vocabulary,
                int64_t shard_tokens);
 
-  void add(const BothSides<std::span<const TokenId>>& pair);
+  // The tokens of `tag` go before the source.
+  void add(const BothSides<std::span<const TokenId>>& pair, const std::string& tag);
   // Writes the last shard.
   CorpusRecord finish();
 
@@ -25,9 +40,11 @@ class CorpusWriter {
   void write_pending();
 
   std::filesystem::path folder_;
-  int64_t vocabulary_size_;
+  std::string stem_;
+  Vocabulary vocabulary_;
   int64_t shard_tokens_;
   CorpusRecord record_;
+  std::map<std::string, Sentence> tokens_of_tag_;
   BothSides<PackedSentences> pending_;
 };
 

@@ -10,10 +10,10 @@
 
 namespace attend {
 
-EvaluationText::EvaluationText(Kind kind, const ParallelFiles& files)
-    : kind_(kind), origin_(files.name()) {
-  PairReader reader(files);
-  HeaderCheck header(files);
+EvaluationText::EvaluationText(Kind kind, const LabelledFiles& text)
+    : kind_(kind), name_(text.labels.name), origin_(text.files.name()) {
+  PairReader reader(text.files);
+  HeaderCheck header(text.files);
   int64_t first_broken = 0;
   for (TextPair pair; reader.next(pair);) {
     // A JSON line that is not UTF-8 cannot be parsed, and so gives no text at all.
@@ -36,14 +36,17 @@ EvaluationText::EvaluationText(Kind kind, const ParallelFiles& files)
   if (pairs_.empty()) {
     throw InputError("{} have no lines: give others, or leave out the {} set", origin_, noun());
   }
+  tags_.assign(pairs_.size(), text.labels.tag);
 }
 
-EvaluationText::EvaluationText(Kind kind, std::vector<TextPair> held_out)
-    : kind_(kind),
-      origin_("the training text"),
-      pairs_(std::move(held_out)),
-      lines_(pairs_.size()) {
-  std::iota(lines_.begin(), lines_.end(), 1);
+EvaluationText::EvaluationText(Kind kind, const std::string& name,
+                               const std::vector<TaggedPair>& held_out)
+    : kind_(kind), name_(name), origin_("the training text") {
+  for (const auto& [text, tag] : held_out) {
+    pairs_.push_back(text);
+    tags_.push_back(tag);
+    lines_.push_back(std::ssize(pairs_));
+  }
 }
 
 void EvaluationText::encode(const Vocabulary& vocabulary) {
@@ -59,16 +62,19 @@ void EvaluationText::encode(const Vocabulary& vocabulary) {
   }
 }
 
-EvaluationRecord EvaluationText::write(const fs::path& folder, int64_t vocabulary_size,
-                                       int64_t shard_tokens) const {
-  CorpusWriter writer(folder, kind_ == Kind::kTest ? "test" : "valid", vocabulary_size,
-                      shard_tokens);
-  for (const auto& [source, target] : ids_) writer.add({source, target});
+EvaluationRecord EvaluationText::write(const fs::path& folder, size_t number,
+                                       const Vocabulary& vocabulary, int64_t shard_tokens) const {
+  const CorpusName name = CorpusName::of(kind_ == Kind::kTest ? "test" : "valid",
+                                         number == 1 ? "" : std::to_string(number), name_);
+  CorpusWriter writer(folder, name, vocabulary, shard_tokens);
+  for (size_t i = 0; i < ids_.size(); ++i) writer.add({ids_[i].source, ids_[i].target}, tags_[i]);
   EvaluationRecord record{.corpus = writer.finish()};
   for (const Side side : kSides) {
     std::string text;
-    for (const TextPair& pair : pairs_) text.append(pair[side]).push_back('\n');
-    const std::string file = fmt::format("{}.{}.txt", record.corpus.name, name_of(side));
+    for (size_t i = 0; i < pairs_.size(); ++i) {
+      text += tagged(side == Side::kSource ? tags_[i] : "", pairs_[i][side]) + '\n';
+    }
+    const std::string file = fmt::format("{}.{}.txt", name.stem, name_of(side));
     write_file(folder / file, text);
     record.text[side] = FileRecord::of(folder, file);
   }

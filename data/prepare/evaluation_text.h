@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "data/pairs/pair_reader.h"
 #include "data/prepare/corpus_writer.h"
+#include "data/prepare/labelled_files.h"
 #include "data/vocabulary/vocabulary.h"
 
 namespace attend {
@@ -15,27 +15,30 @@ class EvaluationText {
  public:
   enum class Kind { kValidation, kTest };
 
-  EvaluationText(Kind kind, const ParallelFiles& files);
-  EvaluationText(Kind kind, std::vector<TextPair> held_out);
+  EvaluationText(Kind kind, const LabelledFiles& text);
+  EvaluationText(Kind kind, const std::string& name, const std::vector<TaggedPair>& held_out);
 
   void encode(const Vocabulary& vocabulary);
 
   Kind kind() const { return kind_; }
   const char* noun() const { return kind_ == Kind::kTest ? "test" : "validation"; }
   const std::string& origin() const { return origin_; }
-  const std::vector<TokenPair>& ids() const { return ids_; }  // after encode()
+  const std::vector<TokenPair>& ids() const { return ids_; }  // after encode(); without the tags
   int64_t line_of(size_t pair) const { return lines_[pair]; }
 
-  // Writes its raw text and its shards into `folder`.
-  EvaluationRecord write(const std::filesystem::path& folder, int64_t vocabulary_size,
-                         int64_t shard_tokens) const;
+  // Writes its raw text and its shards into `folder`, both with the tags. `number` counts the sets
+  // of its kind from 1, and names one that was given no name.
+  EvaluationRecord write(const std::filesystem::path& folder, size_t number,
+                         const Vocabulary& vocabulary, int64_t shard_tokens) const;
 
  private:
   Kind kind_;
+  std::string name_;
   std::string origin_;
   std::vector<TextPair> pairs_;
-  std::vector<int64_t> lines_;  // [pairs]
-  std::vector<TokenPair> ids_;  // [pairs]
+  std::vector<std::string> tags_;  // [pairs]
+  std::vector<int64_t> lines_;     // [pairs]
+  std::vector<TokenPair> ids_;     // [pairs]
 };
 
 }  // namespace attend

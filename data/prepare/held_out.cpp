@@ -39,18 +39,21 @@ HeldOutPairs hold_out(std::span<ParallelText> corpora, int64_t validation_pairs,
                       int64_t test_pairs) {
   const int64_t wanted = validation_pairs + test_pairs;
   if (wanted == 0) return {};
-  std::map<uint64_t, TextPair> lowest;  // one more than is wanted, to know that some are left
-  for_each_usable_pair(corpora, "Splitting", [&](std::string_view source, std::string_view target) {
+  std::map<uint64_t, TaggedPair> lowest;  // one more than is wanted, to know that some are left
+  const auto offer = [&](const std::string& tag, std::string_view source, std::string_view target) {
     const uint64_t rank = hash_of_words(source);
     if (std::ssize(lowest) > wanted && rank > lowest.rbegin()->first) return;
     if (!suits_evaluation(source, target)) return;
-    TextPair pair{std::string(source), std::string(target)};
+    TaggedPair pair{{std::string(source), std::string(target)}, tag};
     const auto [place, is_new] = lowest.try_emplace(rank, pair);
-    if (!is_new && hash_of_words(target) < hash_of_words(place->second.target)) {
+    if (!is_new && hash_of_words(target) < hash_of_words(place->second.text.target)) {
       place->second = std::move(pair);
     }
     if (std::ssize(lowest) > wanted + 1) lowest.erase(std::prev(lowest.end()));
-  });
+  };
+  for (ParallelText& corpus : corpora) {
+    for_each_usable_pair({&corpus, 1}, "Splitting", std::bind_front(offer, corpus.labels().tag));
+  }
   if (std::ssize(lowest) <= wanted) {
     throw InputError(
         "--split-valid and --split-test ask for {} pairs, but the text has only {} different "
@@ -62,7 +65,7 @@ HeldOutPairs hold_out(std::span<ParallelText> corpora, int64_t validation_pairs,
   HeldOutPairs held;
   const auto hashes = std::make_shared<std::unordered_set<uint64_t>>();
   for (auto& [rank, pair] : lowest) {
-    hashes->insert(hash_of_pair(pair.source, pair.target));
+    hashes->insert(hash_of_pair(pair.text.source, pair.text.target));
     (std::ssize(held.validation) < validation_pairs ? held.validation : held.test)
         .push_back(std::move(pair));
   }

@@ -8,8 +8,8 @@
 namespace attend {
 
 struct HeldOutPairs {
-  std::vector<TextPair> validation;
-  std::vector<TextPair> test;
+  std::vector<TaggedPair> validation;  // each with the tag of its corpus
+  std::vector<TaggedPair> test;
 };
 
 // Takes so many pairs out of the corpora, whose later readings leave them out, with any copies.

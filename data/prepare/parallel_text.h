@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "data/pairs/pair_reader.h"
+#include "data/prepare/labelled_files.h"
 
 namespace attend {
 
@@ -35,9 +35,10 @@ class ParallelText {
   using PairTest = std::function<bool(std::string_view source, std::string_view target)>;
 
   // Text from a pipe is kept in the file `copy` from one reading to the next.
-  ParallelText(ParallelFiles files, std::filesystem::path copy);
+  ParallelText(LabelledFiles text, std::filesystem::path copy);
 
   const ParallelFiles& files() const { return files_; }
+  const Labels& labels() const { return labels_; }
 
   // Later readings mark the pairs that pass this test.
   void hold_out(PairTest test) { is_held_out_ = std::move(test); }
@@ -48,6 +49,7 @@ class ParallelText {
 
  private:
   ParallelFiles files_;
+  Labels labels_;
   std::optional<std::filesystem::path> copy_;  // of a pipe
   bool was_read_ = false;
   PairTest is_held_out_;

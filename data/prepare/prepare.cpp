@@ -30,13 +30,17 @@ int64_t default_threads() {
   return std::clamp<int64_t>(usable, 1, kMostThreads);
 }
 
+std::vector<LabelledFiles> all_texts(const PrepareOptions& options) {
+  std::vector<LabelledFiles> all = options.training;
+  all.insert(all.end(), options.validation.begin(), options.validation.end());
+  all.insert(all.end(), options.test.begin(), options.test.end());
+  return all;
+}
+
 // A mistyped name should not wait for the files before it to be read.
 void check_inputs(const PrepareOptions& options) {
-  std::vector<ParallelFiles> all = options.training;
-  if (options.validation) all.push_back(*options.validation);
-  if (options.test) all.push_back(*options.test);
   std::vector<std::string> paths;
-  for (const ParallelFiles& files : all) {
+  for (const auto& [files, labels] : all_texts(options)) {
     paths.push_back(files.source);
     if (!files.target.empty()) paths.push_back(files.target);
   }
@@ -64,11 +68,12 @@ StagingFolder::Existing what_to_do_with_existing(const PrepareOptions& options) 
 }
 
 // Each side as its length and then its ids, all little-endian 32-bit integers.
-void add_to_content_hash(const EncodedPair& pair, Hasher& content) {
+void add_to_content_hash(const EncodedPair& pair, std::span<const TokenId> tag, Hasher& content) {
   static_assert(std::endian::native == std::endian::little);
   for (const Side side : kSides) {
-    const auto length = static_cast<int32_t>(pair.ids[side].size());
+    const auto length = static_cast<int32_t>(tag.size() + pair.ids[side].size());
     content.add(&length, sizeof length);
+    content.add(std::exchange(tag, {}));
     content.add(pair.ids[side]);
   }
 }
@@ -77,12 +82,40 @@ std::vector<EvaluationText> read_evaluation_sets(const PrepareOptions& options,
                                                  std::span<ParallelText> corpora) {
   using Kind = EvaluationText::Kind;
   std::vector<EvaluationText> sets;
-  if (options.validation) sets.emplace_back(Kind::kValidation, *options.validation);
-  if (options.test) sets.emplace_back(Kind::kTest, *options.test);
-  auto [validation, test] = hold_out(corpora, options.split_validation, options.split_test);
-  if (!validation.empty()) sets.emplace_back(Kind::kValidation, std::move(validation));
-  if (!test.empty()) sets.emplace_back(Kind::kTest, std::move(test));
+  for (const LabelledFiles& text : options.validation) sets.emplace_back(Kind::kValidation, text);
+  for (const LabelledFiles& text : options.test) sets.emplace_back(Kind::kTest, text);
+  const auto add = [&](Kind kind, const Split& split, const auto& pairs, size_t first) {
+    if (!pairs.empty()) sets.emplace(sets.begin() + first + split.place, kind, split.name, pairs);
+  };
+  const auto [validation, test] =
+      hold_out(corpora, options.split_validation.pairs, options.split_test.pairs);
+  add(Kind::kTest, options.split_test, test, options.validation.size());
+  add(Kind::kValidation, options.split_validation, validation, 0);
   return sets;
+}
+
+// A set's tag that no corpus has gets no piece: a model could not learn what it means.
+Vocabulary with_tags(const Vocabulary& vocabulary, const PrepareOptions& options) {
+  std::vector<std::string> tags;
+  for (const auto& [files, labels] : options.training) {
+    if (!labels.tag.empty()) tags.push_back(labels.tag);
+  }
+  const Vocabulary extended = vocabulary.with_tags(tags);
+  for (const auto& [files, labels] : all_texts(options)) {
+    if (labels.tag.empty() || extended.has_piece(labels.tag)) continue;
+    throw InputError("{} has the tag {}, but no training corpus has: is it mistyped?", files.name(),
+                     labels.tag);
+  }
+  return extended;
+}
+
+void warn_of_untagged_sets(const DataManifest& manifest) {
+  const SourceTags tags = total_of(manifest.training).tags;
+  for (const auto& [set, text] : manifest.validation) {
+    if (!tags.is_one_needed() || !set.counts.tags.may_be_absent) continue;
+    log::warn("the validation set {} has no tag, and every training pair has: add --tag after it",
+              set.name);
+  }
 }
 
 Cleaner cleaner_for(const CleaningRules& rules, std::span<const EvaluationText> sets) {
@@ -102,16 +135,19 @@ void write_training(std::span<ParallelText> corpora, const Vocabulary& vocabular
   EncodingPool pool(vocabulary, options.threads.value_or(default_threads()));
   Hasher content;
   for (ParallelText& text : corpora) {
-    const std::string name = fmt::format("train{}", manifest.training.size() + 1);
-    CorpusWriter writer(folder, name, vocabulary.size(), options.shard_tokens);
+    const auto& [given_name, tag] = text.labels();
+    const CorpusName name =
+        CorpusName::of("train", std::to_string(manifest.training.size() + 1), given_name);
+    const Sentence tag_ids = vocabulary.encode(tag, Side::kSource);
+    CorpusWriter writer(folder, name, vocabulary, options.shard_tokens);
     CorpusAudit corpus_audit;
-    pool.encode(text, "Encoding " + name, [&](const EncodedPair& pair) {
+    pool.encode(text, "Encoding " + name.name, [&](const EncodedPair& pair) {
       const std::optional<DropReason> dropped = cleaner.reason_to_drop(pair);
       corpus_audit.add(pair, dropped);
       if (dropped) return;
       audit(pair);
-      writer.add(pair.ids);
-      add_to_content_hash(pair, content);
+      writer.add(pair.ids, tag);
+      add_to_content_hash(pair, tag_ids, content);
     });
     CorpusRecord& record = manifest.training.emplace_back(writer.finish());
     record.counts.dropped = corpus_audit.dropped();
@@ -130,12 +166,12 @@ DataManifest prepare(const PrepareOptions& options) {
   const fs::path& folder = staging.path();
   std::vector<ParallelText> corpora;
   corpora.reserve(options.training.size());
-  for (const ParallelFiles& files : options.training) {
-    corpora.emplace_back(files, folder / fmt::format("piped-{}", corpora.size()));
+  for (const LabelledFiles& text : options.training) {
+    corpora.emplace_back(text, folder / fmt::format("piped-{}", corpora.size()));
   }
   std::vector<EvaluationText> sets = read_evaluation_sets(options, corpora);
 
-  const Vocabulary vocabulary = choose_vocabulary(options.vocabulary, corpora);
+  const Vocabulary vocabulary = with_tags(choose_vocabulary(options.vocabulary, corpora), options);
   DataManifest manifest{.max_length = options.cleaning.max_length,
                         .vocabulary_size = vocabulary.size(),
                         .vocabulary_fingerprint = vocabulary.fingerprint()};
@@ -159,9 +195,10 @@ DataManifest prepare(const PrepareOptions& options) {
         options.cleaning.max_length);
   }
   for (const EvaluationText& set : sets) {
-    (set.kind() == EvaluationText::Kind::kTest ? manifest.test : manifest.validation)
-        .push_back(set.write(folder, vocabulary.size(), options.shard_tokens));
+    auto& records = set.kind() == EvaluationText::Kind::kTest ? manifest.test : manifest.validation;
+    records.push_back(set.write(folder, records.size() + 1, vocabulary, options.shard_tokens));
   }
+  warn_of_untagged_sets(manifest);
   training_audit.report();
   evaluation_audit.report();
 

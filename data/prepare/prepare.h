@@ -11,12 +11,19 @@
 
 namespace attend {
 
+// A set that is taken out of the training text.
+struct Split {
+  int64_t pairs = 0;
+  std::string name;
+  size_t place = 0;  // so many sets of its kind come before it
+};
+
 struct PrepareOptions {
-  std::vector<ParallelFiles> training;
-  std::optional<ParallelFiles> validation;
-  std::optional<ParallelFiles> test;
-  int64_t split_validation = 0;  // pairs to take from the training text, in place of those files
-  int64_t split_test = 0;
+  std::vector<LabelledFiles> training;
+  std::vector<LabelledFiles> validation;
+  std::vector<LabelledFiles> test;
+  Split split_validation;
+  Split split_test;
   std::filesystem::path out;
   bool overwrite = false;  // prepared data at `out`, and nothing else
   VocabularyOptions vocabulary;

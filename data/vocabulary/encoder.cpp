@@ -20,7 +20,10 @@ Encoder::Encoder(const Vocabulary& vocabulary) : vocabulary_(vocabulary), bucket
 
 void Encoder::append(std::string_view text, Side side, Sentence& ids) {
   // A mark in the text itself counts as a space only at the end of what is encoded.
-  if (!vocabulary_.encodes_words_alone(side) || text.find(kWordMark) != std::string_view::npos) {
+  // A tag counts as one only at the start.
+  const auto holds = [&](std::string_view part) { return text.find(part) != text.npos; };
+  if (!vocabulary_.encodes_words_alone(side) || holds(kWordMark) ||
+      (vocabulary_.has_tags() && holds("<"))) {
     return extend(ids, vocabulary_.encode(text, side));
   }
   for (size_t begin = 0, end = 0; begin < text.size(); begin = ++end) {
@@ -30,7 +33,8 @@ void Encoder::append(std::string_view text, Side side, Sentence& ids) {
 }
 
 void Encoder::append_word(std::string_view word, Side side, Sentence& ids) {
-  const uint8_t segmenter = side == Side::kTarget && !vocabulary_.is_joint() ? 1 : 0;
+  const bool sides_differ = !vocabulary_.is_joint() || vocabulary_.target_size();
+  const uint8_t segmenter = side == Side::kTarget && sides_differ ? 1 : 0;
   Bucket& bucket = buckets_[(hash64(word) + segmenter) % kBuckets];
   for (Word& known : bucket) {
     if (known.segmenter != segmenter || std::string_view(known.text.data(), known.bytes) != word) {

@@ -22,7 +22,8 @@ constexpr const char* kTableFile = "vocabulary.json";
 constexpr std::string_view kSentencePiece = "sentencepiece";
 
 std::string fingerprint_of(const std::vector<std::string>& pieces, SpecialIds special,
-                           const Vocabulary::Segmenters& segmenters) {
+                           const Vocabulary::Segmenters& segmenters,
+                           std::optional<int64_t> target_size) {
   Hasher hasher;
   const auto add = [&](std::string_view text) {
     hasher.add(fmt::format("{}:", text.size()));
@@ -31,6 +32,7 @@ std::string fingerprint_of(const std::vector<std::string>& pieces, SpecialIds sp
   add(fmt::format("{} {} {}", pieces.size(), special.end, special.unknown));
   for (const std::string& piece : pieces) add(piece);
   for (const Side side : kSides) add(segmenters[side] ? segmenters[side]->model() : "");
+  if (target_size) add(fmt::to_string(*target_size));
   return hasher.hex();
 }
 
@@ -68,10 +70,12 @@ struct Vocabulary::Table {
   std::vector<std::string> pieces;
   SpecialIds special;
   Segmenters segmenters;
+  std::optional<int64_t> target_size;
   std::string fingerprint;
   std::unordered_map<std::string_view, TokenId> ids;  // those that a text may produce
   BothSides<std::vector<TokenId>> ids_by_segmenter_id;
-  std::unordered_set<TokenId> language_tags;
+  std::unordered_set<TokenId> tags;
+  bool has_language_tags = false;
   bool is_joint = false;
   BothSides<bool> encodes_words_alone{true, true};
   bool decodes_to_nfc = false;
@@ -91,6 +95,30 @@ struct Vocabulary::Table {
   void spell_out_pieces_unknown_to_target() {
     std::ranges::transform(pieces, pieces_to_join.begin(), with_spaces_for_word_marks);
     for (const TokenId id : ids_by_segmenter_id.target) pieces_to_join[id] = pieces[id];
+  }
+
+  // Pre-split text may well have words such as "<b>", so there only ">>x<<" is a tag.
+  void find_tags() {
+    std::vector<bool> is_of_target(pieces.size(), !segmenters.source);
+    for (const TokenId id : ids_by_segmenter_id.target) is_of_target[id] = true;
+    for (const auto& [piece, id] : ids) {
+      const bool is_marker = has_form_of_tag(piece) && !is_of_target[id] && id != special.unknown &&
+                             piece != "<s>" && piece != kPadPiece;
+      if (is_marker || (piece.starts_with(">>") && piece.ends_with("<<"))) tags.insert(id);
+    }
+    for (const TokenId id : ids_by_segmenter_id.source) tags.erase(id);
+    has_language_tags =
+        std::ranges::any_of(tags, [&](TokenId id) { return pieces[id].starts_with(">>"); });
+  }
+
+  // As in transformers, a language that the table lacks is one unknown token.
+  std::string_view tag_at_start_of(std::string_view source) const {
+    if (has_language_tags && source.starts_with(">>")) {
+      const size_t end = source.find("<<");
+      return source.substr(0, end == std::string_view::npos ? 0 : end + 2);
+    }
+    const std::string_view tag = leading_tag(source);
+    return !tag.empty() && tags.contains(id_of(tag)) ? tag : std::string_view();
   }
 
   TokenId id_of(std::string_view piece) const {
@@ -113,9 +141,11 @@ struct Vocabulary::Table {
   }
 };
 
-Vocabulary::Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segmenters segmenters) {
+Vocabulary::Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segmenters segmenters,
+                       std::optional<int64_t> target_size) {
   const auto table = std::make_shared<Table>();
-  table->fingerprint = fingerprint_of(pieces, special, segmenters);
+  table->fingerprint = fingerprint_of(pieces, special, segmenters, target_size);
+  table->target_size = target_size;
   table->pieces = std::move(pieces);
   table->special = special;
   table->segmenters = std::move(segmenters);
@@ -123,7 +153,6 @@ Vocabulary::Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segm
     const std::string& piece = table->pieces[id];
     const bool is_pad = piece == kPadPiece && &piece == &table->pieces.back();
     if (id != special.end && !is_pad) table->ids.emplace(piece, id);
-    if (piece.starts_with(">>") && piece.ends_with("<<")) table->language_tags.insert(id);
   }
   for (const Side side : kSides) {
     if (!table->segmenters[side]) continue;
@@ -132,7 +161,7 @@ Vocabulary::Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segm
       table->ids_by_segmenter_id[side].push_back(table->id_of(piece));
     }
   }
-  for (const TokenId id : table->ids_by_segmenter_id.source) table->language_tags.erase(id);
+  table->find_tags();
   const auto& [source, target] = table->segmenters;
   table->is_joint = source && target ? source->model() == target->model() : !source && !target;
   table->pieces_to_join = table->pieces;
@@ -142,8 +171,6 @@ Vocabulary::Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segm
   } else {
     table->add_nfc_aliases();
   }
-  if (!source) table->language_tags.clear();  // they are words like any other
-  if (!table->language_tags.empty()) table->encodes_words_alone.source = false;
   table_ = table;
 }
 
@@ -170,7 +197,13 @@ Vocabulary Vocabulary::load(const fs::path& folder) {
     segmenters.target = entries.at("target") == entries.at("source")
                             ? segmenters.source
                             : load_segmenter(entries.at("target"), folder);
-    return Vocabulary(std::move(pieces), special, std::move(segmenters));
+    std::optional<int64_t> target_size;
+    if (json.contains("target_size")) target_size = json.at("target_size").get<int64_t>();
+    if (target_size && (*target_size <= std::max(special.end, special.unknown) ||
+                        *target_size > std::ssize(pieces))) {
+      throw InputError("{} is damaged: its target_size is {}", file, *target_size);
+    }
+    return Vocabulary(std::move(pieces), special, std::move(segmenters), target_size);
   });
 }
 
@@ -186,17 +219,40 @@ std::vector<std::string> Vocabulary::save(const fs::path& folder) const {
     replace_file(folder / file, table_->segmenters[side]->model());
     files.push_back(file);
   }
-  const Json content{
+  Json content{
       {"special_ids", {{"end", table_->special.end}, {"unknown", table_->special.unknown}}},
       {"segmenters", entries},
       {"pieces", table_->pieces}};
+  if (table_->target_size) content["target_size"] = *table_->target_size;
   replace_file(folder / kTableFile, to_text(kVocabularyFormat.stamp(content)));
   files.emplace_back(kTableFile);
   return files;
 }
 
 Vocabulary Vocabulary::without_segmenters() const {
-  return {table_->pieces, table_->special, {}};
+  return {table_->pieces, table_->special, {}, table_->target_size};
+}
+
+Vocabulary Vocabulary::with_tags(std::span<const std::string> tags) const {
+  std::vector<std::string> pieces = table_->pieces;
+  for (const std::string& tag : tags) {
+    if (std::ranges::count(pieces, tag) > 0) continue;
+    pieces.insert(pieces.end() - (ends_in_pad() ? 1 : 0), tag);
+  }
+  if (std::ssize(pieces) == size()) return *this;
+  return {std::move(pieces), table_->special, table_->segmenters, table_->target_size};
+}
+
+bool Vocabulary::extends(const Vocabulary& other) const {
+  if (size() < other.size()) return false;
+  const auto added = std::span(pieces()).subspan(other.size() - (other.ends_in_pad() ? 1 : 0),
+                                                 size() - other.size());
+  return std::ranges::all_of(added, has_form_of_tag) &&
+         other.with_tags(added).fingerprint() == fingerprint();
+}
+
+std::optional<int64_t> Vocabulary::target_size() const {
+  return table_->target_size;
 }
 
 int64_t Vocabulary::size() const {
@@ -215,6 +271,14 @@ const std::string& Vocabulary::piece(TokenId id) const {
   return table_->pieces.at(id);
 }
 
+const std::vector<std::string>& Vocabulary::pieces() const {
+  return table_->pieces;
+}
+
+bool Vocabulary::has_piece(std::string_view piece) const {
+  return table_->ids.contains(piece);
+}
+
 const Vocabulary::Segmenters& Vocabulary::segmenters() const {
   return table_->segmenters;
 }
@@ -223,8 +287,21 @@ bool Vocabulary::ends_in_pad() const {
   return table_->pieces.back() == kPadPiece;
 }
 
-bool Vocabulary::is_language_tag(TokenId id) const {
-  return table_->language_tags.contains(id);
+bool Vocabulary::is_tag(TokenId id) const {
+  return table_->tags.contains(id);
+}
+
+bool Vocabulary::has_tags() const {
+  return !table_->tags.empty();
+}
+
+SourceTags Vocabulary::language_tags() const {
+  SourceTags tags;
+  for (const TokenId id : table_->tags) {
+    if (piece(id).starts_with(">>")) tags.known.insert(piece(id));
+  }
+  tags.may_be_absent = tags.known.size() < 2;
+  return tags;
 }
 
 bool Vocabulary::is_pre_split() const {
@@ -246,19 +323,18 @@ const std::string& Vocabulary::fingerprint() const {
 Sentence Vocabulary::encode(std::string_view text, Side side) const {
   Sentence ids;
   if (const auto& segmenter = table_->segmenters[side]) {
-    const bool may_have_tag =
-        side == Side::kSource && !table_->language_tags.empty() && text.starts_with(">>");
-    if (const size_t end = may_have_tag ? text.find("<<") : std::string_view::npos;
-        end != std::string_view::npos) {
-      ids.push_back(table_->id_of(text.substr(0, end + 2)));
-      text.remove_prefix(end + 2);
-    }
+    const std::string_view tag = side == Side::kSource ? table_->tag_at_start_of(text) : "";
+    if (!tag.empty()) ids.push_back(table_->id_of(tag));
+    text.remove_prefix(tag.size());
     table_->append_split(text, side, *segmenter, ids);
   } else {
     for_each_word(text, [&](std::string_view word) {
       const TokenId id = table_->id_of(word);
       ids.push_back(id != unknown_id() ? id : table_->id_of(composed(word)));
     });
+  }
+  if (const auto size = table_->target_size; size && side == Side::kTarget) {
+    std::ranges::replace_if(ids, [&](TokenId id) { return id >= *size; }, unknown_id());
   }
   return ids;
 }

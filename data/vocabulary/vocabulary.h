@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/packed_batch.h"
+#include "core/source_tags.h"
 #include "data/side.h"
 #include "data/vocabulary/segmenter.h"
 
@@ -32,7 +33,10 @@ class Vocabulary {
   using Segmenters = BothSides<std::optional<Segmenter>>;
 
   // A piece's id is its place in `pieces`. A side without a segmenter is split at white space.
-  Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segmenters segmenters);
+  // With a `target_size`, a target has only the first so many pieces, and the rest are the
+  // source's.
+  Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segmenters segmenters,
+             std::optional<int64_t> target_size = {});
   // One model for both sides, with its own ids. If it has no </s>, one is added at the end.
   explicit Vocabulary(const Segmenter& joint);
 
@@ -42,15 +46,26 @@ class Vocabulary {
   std::vector<std::string> save(const std::filesystem::path& folder) const;
 
   Vocabulary without_segmenters() const;  // for text that has been through them
+  // With a piece for each of them that it lacks, after all others but for an imported <pad>.
+  Vocabulary with_tags(std::span<const std::string> tags) const;
+  // Whether it is `other`, or what with_tags() made of that.
+  bool extends(const Vocabulary& other) const;
 
   int64_t size() const;
+  std::optional<int64_t> target_size() const;
   TokenId end_id() const;  // </s>
   TokenId unknown_id() const;
   const std::string& piece(TokenId id) const;
+  const std::vector<std::string>& pieces() const;
+  bool has_piece(std::string_view piece) const;
   const Segmenters& segmenters() const;
   bool ends_in_pad() const;
-  // A piece such as ">>deu<<" that the source's segmenter lacks. A source may begin with one.
-  bool is_language_tag(TokenId id) const;
+  // A piece such as ">>deu<<" or "<BT>" that no segmenter has. A source may begin with one.
+  bool is_tag(TokenId id) const;
+  bool has_tags() const;
+  // What is to be assumed of a model that has no record of its tags. With a choice of languages it
+  // needs one.
+  SourceTags language_tags() const;
   bool is_pre_split() const;                  // the target side has no segmenter
   bool is_joint() const;                      // both sides are split in the same way
   bool encodes_words_alone(Side side) const;  // see Segmenter::splits_words_alone
@@ -63,6 +78,7 @@ class Vocabulary {
 
  private:
   struct Table;
+
   std::shared_ptr<const Table> table_;
 };
 

@@ -8,17 +8,14 @@
 #include "core/base/files.h"
 #include "data/fetch/fetched_corpus.h"
 #include "launcher/commands/commands.h"
+#include "launcher/commands/text_arguments.h"
 
 namespace attend {
 namespace {
 
-using Paths = std::vector<std::string>;
-
 struct PrepareArguments {
   std::string fetched;
-  std::vector<Paths> train;
-  std::vector<Paths> valid;
-  std::vector<Paths> test;
+  TextArguments texts;
   std::string columns;
   std::optional<PairFormat> format;
   std::string out;
@@ -27,61 +24,77 @@ struct PrepareArguments {
   PrepareOptions options;
 };
 
-ParallelFiles parallel_files(const char* option, const Paths& paths,
-                             const PrepareArguments& arguments) {
+LabelledFiles files_of(const TextArgument& text, const PrepareArguments& arguments) {
+  const std::vector<std::string>& paths = text.paths;
   if (paths.empty() || paths.size() > 2 || paths.back().empty()) {
-    throw InputError("{} takes two files, or one with both sides, but has '{}'", option,
+    throw InputError("{} takes two files, or one with both sides, but has '{}'", text.option,
                      fmt::join(paths, "', '"));
   }
-  return {{paths.front(), paths.size() == 2 ? paths.back() : ""},
-          Columns::parse(arguments.columns),
-          arguments.format};
-}
-
-std::optional<ParallelFiles> only_set(const char* option, const std::vector<Paths>& given,
-                                      const PrepareArguments& arguments) {
-  if (given.size() > 1)
-    throw InputError("{} is given {} times: give it once", option, given.size());
-  return given.empty() ? std::nullopt : std::optional(parallel_files(option, given[0], arguments));
+  return {{{paths.front(), paths.size() == 2 ? paths.back() : ""},
+           Columns::parse(arguments.columns),
+           arguments.format},
+          text.labels};
 }
 
 // What the command line says comes before what the corpus suggests.
-void add_fetched(const fs::path& folder, const PrepareArguments& arguments,
+void add_fetched(const fs::path& folder, const Labels& labels, const PrepareArguments& arguments,
                  PrepareOptions& options) {
   const CorpusLayout corpus = FetchedCorpus::read(folder).layout;
-  const auto in_folder = [&](const ParallelFiles& files) -> ParallelFiles {
-    return {{folder / files.source, files.target.empty() ? "" : folder / files.target},
-            Columns::parse(arguments.columns),
-            arguments.format};
+  if (!labels.name.empty() && corpus.train.size() > 1) {
+    throw InputError("{} holds {} corpora, which cannot share one --name", folder,
+                     corpus.train.size());
+  }
+  const auto in_folder = [&](const ParallelFiles& files) -> LabelledFiles {
+    return {{{folder / files.source, files.target.empty() ? "" : folder / files.target},
+             Columns::parse(arguments.columns),
+             arguments.format},
+            labels};
   };
   for (const ParallelFiles& files : corpus.train) options.training.push_back(in_folder(files));
-  if (corpus.valid && !options.validation && options.split_validation == 0) {
-    options.validation = in_folder(*corpus.valid);
+  const bool has_labels =
+      !labels.name.empty() || !labels.tag.empty();  // else the first's sets serve
+  if (corpus.valid && arguments.texts.validation.empty() &&
+      (has_labels || options.validation.empty())) {
+    options.validation.push_back(in_folder(*corpus.valid));
   }
-  if (corpus.test && !options.test && options.split_test == 0 && options.cleaning.drop_overlap) {
-    options.test = in_folder(*corpus.test);
+  if (corpus.test && arguments.texts.test.empty() && (has_labels || options.test.empty()) &&
+      options.cleaning.drop_overlap) {
+    options.test.push_back(in_folder(*corpus.test));
   }
   if (!options.vocabulary.size) options.vocabulary.size = corpus.vocabulary_size;
   if (corpus.max_ratio) options.cleaning.max_ratio = *corpus.max_ratio;
 }
 
+void add_sets(const std::vector<TextArgument>& texts, const PrepareArguments& arguments,
+              std::vector<LabelledFiles>& sets, Split& split) {
+  for (const TextArgument& text : texts) {
+    if (text.split_pairs == 0) {
+      sets.push_back(files_of(text, arguments));
+    } else if (split.pairs == 0) {
+      split = {text.split_pairs, text.labels.name, sets.size()};
+    } else {
+      throw InputError("{} is given twice: give it once", text.option);
+    }
+  }
+}
+
 int run(const PrepareArguments& arguments) {
   PrepareOptions options = arguments.options;
-  options.validation = only_set("--valid", arguments.valid, arguments);
-  options.test = only_set("--test", arguments.test, arguments);
-  if (!arguments.fetched.empty()) add_fetched(arguments.fetched, arguments, options);
-  for (const Paths& paths : arguments.train) {
-    if (paths.size() == 1 && fs::is_directory(paths.front())) {
-      add_fetched(paths.front(), arguments, options);
+  add_sets(arguments.texts.validation, arguments, options.validation, options.split_validation);
+  add_sets(arguments.texts.test, arguments, options.test, options.split_test);
+  if (!arguments.fetched.empty()) add_fetched(arguments.fetched, {}, arguments, options);
+  for (const TextArgument& text : arguments.texts.training) {
+    if (text.paths.size() == 1 && fs::is_directory(text.paths.front())) {
+      add_fetched(text.paths.front(), text.labels, arguments, options);
     } else {
-      options.training.push_back(parallel_files("--train", paths, arguments));
+      options.training.push_back(files_of(text, arguments));
     }
   }
   if (options.training.empty()) {
     throw InputError("there is no text: give --train SRC TGT, or the folder that fetch wrote");
   }
-  if (options.cleaning.drop_overlap && !options.validation && !options.test &&
-      options.split_validation + options.split_test == 0) {
+  if (options.cleaning.drop_overlap && options.validation.empty() && options.test.empty() &&
+      options.split_validation.pairs + options.split_test.pairs == 0) {
     throw InputError("--drop-overlap needs a validation or a test set: give one, or split one off");
   }
   if (arguments.max_ratio) options.cleaning.max_ratio = *arguments.max_ratio;
@@ -95,28 +108,9 @@ int run(const PrepareArguments& arguments) {
 }
 
 void add_text_options(CLI::App& command, PrepareArguments& arguments) {
-  constexpr double kMostHeldOut = 100'000;
   command.add_option("fetched", arguments.fetched, "A folder that attend fetch wrote")
       ->option_text("FOLDER");
-  command
-      .add_option("--train", arguments.train,
-                  "Training text, a sentence a line, or one file with both sides; may be repeated")
-      ->option_text("SRC [TGT]");
-  CLI::Option* const valid =
-      command.add_option("--valid", arguments.valid, "Validation text")->option_text("SRC [TGT]");
-  CLI::Option* const test =
-      command.add_option("--test", arguments.test, "Test text, which training is checked against")
-          ->option_text("SRC [TGT]");
-  command
-      .add_option("--split-valid", arguments.options.split_validation,
-                  "Take so many pairs out of the training text, for validation")
-      ->check(between(1, kMostHeldOut))
-      ->option_text("N")
-      ->excludes(valid);
-  command.add_option("--split-test", arguments.options.split_test, "And so many for the test")
-      ->check(between(1, kMostHeldOut))
-      ->option_text("N")
-      ->excludes(test);
+  arguments.texts.add_options(command);
   add_choice(command, "--format", arguments.format, pair_formats(),
              "Of files with both sides: tsv, csv, jsonl or tmx; by default by their extension");
   command

@@ -28,7 +28,7 @@ const Dataset& dataset() {
       }
       return lines;
     };
-    prepare({.training = {{{folder.write("a", text()), folder.write("b", text())}}},
+    prepare({.training = {{{{folder.write("a", text()), folder.write("b", text())}}}},
              .out = folder / "data",
              .vocabulary = {.size = 320},
              .cleaning = {.max_ratio = 0}});

@@ -28,7 +28,7 @@ class NumberedWords : public testing::Test {
     }
   }
 
-  ParallelFiles write_text(int begin, int end) const {
+  LabelledFiles write_text(int begin, int end) const {
     ParallelFiles files;
     for (const Side side : kSides) {
       std::string text;
@@ -37,7 +37,7 @@ class NumberedWords : public testing::Test {
       }
       files[side] = folder.write(fmt::format("{}-{}.{}", begin, end, name_of(side)), text);
     }
-    return files;
+    return {files};
   }
 
   Dataset prepared(const std::string& name, PrepareOptions options, int size = 100) const {
@@ -101,7 +101,8 @@ TEST_F(NumberedWords, WeightsSayHowOftenAnEpochHoldsEachCorpus) {
 TEST_F(NumberedWords, HashSeesWhereSentencesEnd) {
   const auto hash_of = [&](const std::string& name, std::string_view source,
                            std::string_view target) {
-    return prepared(name, {.training = {{{folder.write("s", source), folder.write("t", target)}}}})
+    return prepared(name,
+                    {.training = {{{{folder.write("s", source), folder.write("t", target)}}}}})
         .content_hash();
   };
   EXPECT_NE(hash_of("a", "2 3", "4"), hash_of("b", "2", "3 4"));
@@ -110,14 +111,14 @@ TEST_F(NumberedWords, HashSeesWhereSentencesEnd) {
 TEST_F(NumberedWords, LargestIdsSurvive) {
   for (const int size : {65'536, 65'537}) {
     const std::string file = folder.write("text", std::to_string(size - 1));
-    const Dataset data = prepared(std::to_string(size), {.training = {{{file, file}}}}, size);
+    const Dataset data = prepared(std::to_string(size), {.training = {{{{file, file}}}}}, size);
     EXPECT_EQ(data.training().sentence(0, Side::kTarget), Sentence{size - 1});
   }
 }
 
 TEST_F(NumberedWords, ValidationKeepsEveryPair) {
   const ParallelFiles files{{folder.write("s", "\n\n\n"), folder.write("t", "2  3\n\n\xFF\n")}};
-  const Dataset data = prepared("data", {.training = {write_text(0, 5)}, .validation = files});
+  const Dataset data = prepared("data", {.training = {write_text(0, 5)}, .validation = {{files}}});
   const ValidationSet& set = data.validation().at(0);
   EXPECT_EQ(set.name, "valid");
   EXPECT_THAT(set.references, testing::ElementsAre("2  3", "", "\xFF"));

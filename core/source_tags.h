@@ -1,0 +1,34 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <set>
+#include <string>
+#include <string_view>
+
+// A tag is a token before a source sentence, such as ">>fr<<" for the language to write, or "<BT>"
+// for a back-translated pair.
+namespace attend {
+
+// The ">>x<<" or "<x>" that `text` begins with, where x has no space or bracket. Else empty.
+std::string_view leading_tag(std::string_view text);
+inline bool has_form_of_tag(std::string_view text) {
+  return !text.empty() && leading_tag(text) == text;
+}
+
+// "TAG text", or without a tag the text.
+std::string tagged(std::string_view tag, std::string_view text);
+
+// Those of some training pairs, and so of the model that was trained on them.
+struct SourceTags {
+  std::set<std::string, std::less<>> known;
+  bool may_be_absent = false;  // some of the pairs have none
+
+  void add_pair(std::string_view tag);  // which is empty for none
+  void add(const SourceTags& other);
+  bool is_one_needed() const { return !known.empty() && !may_be_absent; }
+};
+
+void to_json(nlohmann::ordered_json& json, const SourceTags& tags);
+void from_json(const nlohmann::ordered_json& json, SourceTags& tags);
+
+}  // namespace attend

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "data/pairs/pair_reader.h"
+
+namespace attend {
+
+// What --name and --tag say of a corpus or a set. Either may be empty.
+struct Labels {
+  std::string name;
+  std::string tag;
+};
+
+struct LabelledFiles {
+  ParallelFiles files;
+  Labels labels;
+};
+
+struct TaggedPair {
+  TextPair text;
+  std::string tag;
+};
+
+}  // namespace attend
