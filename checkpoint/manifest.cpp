@@ -32,8 +32,9 @@ std::string with_replaced(std::string text, std::string_view old, std::string_vi
 
 Json tensors_to_json(const std::vector<StoredTensor>& tensors) {
   Json json = Json::object();
-  for (const auto& [name, shape, slices] : tensors) {
+  for (const auto& [name, shape, slices, is_frozen] : tensors) {
     Json& entry = json[name] = {{"shape", shape}, {"pieces", Json::array()}};
+    if (is_frozen) entry["frozen"] = true;
     for (const auto& [shard, rows] : slices) {
       entry["pieces"].push_back(
           {{"shard", shard}, {"first_row", rows.begin}, {"rows", rows.size()}});
@@ -46,6 +47,7 @@ std::vector<StoredTensor> tensors_from_json(const Json& json) {
   std::vector<StoredTensor> tensors;
   for (const auto& [name, entry] : json.items()) {
     StoredTensor& tensor = tensors.emplace_back(name, entry.at("shape").get<Shape>());
+    tensor.is_frozen = entry.value("frozen", false);
     for (const Json& slice : entry.at("pieces")) {
       const auto first = slice.at("first_row").get<int64_t>();
       tensor.slices.push_back(
@@ -55,8 +57,10 @@ std::vector<StoredTensor> tensors_from_json(const Json& json) {
   return tensors;
 }
 
-Json stopping_to_json(const StoppingState& state) {
-  return {{"lowest_valid_nll", state.lowest_valid_nll},  // JSON has null for infinity
+Json stopping_to_json(const StoppingState& state, BestBy best_by) {
+  const bool is_by_loss = best_by == BestBy::kNll;
+  return {{"lowest_valid_nll", is_by_loss ? state.lowest_valid_cost : INFINITY},  // JSON's null
+          {"highest_valid_score", is_by_loss ? INFINITY : -state.lowest_valid_cost},
           {"stale_validations", state.stale_validations},
           {"skipped_in_a_row", state.skipped_in_a_row},
           {"validated", state.is_validated},
@@ -71,7 +75,9 @@ double loss_from_json(const Json& json) {
 }
 
 StoppingState stopping_from_json(const Json& json) {
-  return {.lowest_valid_nll = loss_from_json(json.at("lowest_valid_nll")),
+  const Json score = json.value("highest_valid_score", Json());
+  return {.lowest_valid_cost = score.is_number() ? -score.get<double>()
+                                                 : loss_from_json(json.at("lowest_valid_nll")),
           .stale_validations = json.at("stale_validations"),
           .skipped_in_a_row = json.at("skipped_in_a_row"),
           .is_validated = json.at("validated"),
@@ -107,7 +113,11 @@ Manifest from_json(const Json& json, const fs::path& file) {
                     .shards = json.at("shards"),
                     .index = json.at("index"),
                     .vocabulary_files = vocabulary.at("files")};
-  if (json.contains("valid_nll")) manifest.valid_nll = json.at("valid_nll").get<double>();
+  if (json.contains("tags")) manifest.tags = json.at("tags").get<SourceTags>();
+  if (json.contains("valid_nll")) {
+    const auto nll = json.at("valid_nll").get<double>();
+    manifest.validated = {nll, -json.value("valid_score", -nll)};
+  }
   if (json.contains("training")) {
     const Json& training = json.at("training");
     manifest.training = {.position = {training.at("epoch"), training.at("pair")},
@@ -151,12 +161,14 @@ Manifest Manifest::read(const fs::path& folder) {
 void Manifest::write(const fs::path& folder) const {
   Json json{{"checksum", kBlankChecksum}, {"kind", name_of(kind)}, {"step", step}};
   if (!averaged_steps.empty()) json["averaged_steps"] = averaged_steps;
-  if (valid_nll) json["valid_nll"] = *valid_nll;
+  if (validated) json["valid_nll"] = validated->nll;
+  if (validated && config.train.best_by != BestBy::kNll) json["valid_score"] = -validated->cost;
   json["config"] = config_to_json(config);
   json["vocabulary"] = {{"size", vocabulary_size},
                         {"fingerprint", vocabulary_fingerprint},
                         {"files", vocabulary_files}};
   json["target_lengths"] = target_lengths;
+  if (tags) json["tags"] = *tags;
   if (training) {
     json["training"] = {{"epoch", training->position.epoch},
                         {"pair", training->position.pair},
@@ -167,7 +179,9 @@ void Manifest::write(const fs::path& folder) const {
                         {"unreported",
                          {{"sums", training->unreported.sums},
                           {"target_tokens", training->unreported.target_tokens}}}};
-    if (training->stopping) json["training"]["stopping"] = stopping_to_json(*training->stopping);
+    if (training->stopping) {
+      json["training"]["stopping"] = stopping_to_json(*training->stopping, config.train.best_by);
+    }
     if (training->attention != AttentionChoice::kAuto) {
       json["training"]["attention"] =
           training->attention == AttentionChoice::kLibrary ? "library" : "attend";
@@ -183,7 +197,7 @@ void Manifest::write(const fs::path& folder) const {
 
 FlatLayout Manifest::layout() const {
   FlatLayout layout;
-  for (const auto& [name, shape, slices] : tensors) {
+  for (const auto& [name, shape, slices, is_frozen] : tensors) {
     layout.add(name, shape, shape.size() == 1 ? ParameterRole::kVector : ParameterRole::kMatrix);
   }
   return layout;

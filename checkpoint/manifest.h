@@ -11,6 +11,7 @@
 #include "core/config/config.h"
 #include "core/data_position.h"
 #include "core/flat_layout.h"
+#include "core/source_tags.h"
 #include "core/target_lengths.h"
 
 namespace attend {
@@ -35,15 +36,22 @@ struct StoredTensor {
   std::string name;
   Shape shape;
   std::vector<RowSlice> slices;
+  bool is_frozen = false;  // it then has no slot but the weights
+};
+
+// A step's validation, on the set that train.best_on names.
+struct Validated {
+  double nll;
+  double cost;  // what train.best_by names, such that lower is better: the loss, or minus a score
 };
 
 // What the trainer's decisions to validate and to stop depend on.
 struct StoppingState {
-  double lowest_valid_nll = INFINITY;  // on the first validation set
-  int64_t stale_validations = 0;       // since the one with that loss
-  int64_t skipped_in_a_row = 0;        // steps whose gradient was not finite
-  bool is_validated = false;           // the present step
-  int64_t comparable_from = 0;         // validations before this step were of something else
+  double lowest_valid_cost = INFINITY;  // see Validated
+  int64_t stale_validations = 0;        // since the one with that cost
+  int64_t skipped_in_a_row = 0;         // steps whose gradient was not finite
+  bool is_validated = false;            // the present step
+  int64_t comparable_from = 0;          // validations before this step were of something else
 
   double recent_loss = INFINITY;  // in training, smoothed over the last steps
   double lowest_recent_loss = INFINITY;
@@ -64,7 +72,7 @@ struct TrainingState {
   int random_version = 0;
   AttentionChoice attention = AttentionChoice::kAuto;  // what the run chose on a GPU, if it has
   std::optional<StoppingState> stopping;               // older checkpoints lack it
-  std::string validation_hash;  // of the first validation set; older checkpoints lack it
+  std::string validation_hash;  // of the text that train.best_on names; older checkpoints lack it
   UnreportedSums unreported;
 };
 
@@ -75,9 +83,10 @@ struct Manifest {
   Config config;
   int64_t vocabulary_size = 0;
   std::string vocabulary_fingerprint;
-  TargetLengths target_lengths;  // of all that it was trained on
+  TargetLengths target_lengths;    // of all that it was trained on
+  std::optional<SourceTags> tags;  // imported and older models lack them
   std::optional<TrainingState> training;
-  std::optional<double> valid_nll;  // if the run validated at this step
+  std::optional<Validated> validated;  // if the run validated at this step
   std::vector<int64_t> averaged_steps;
 
   // How it is stored; saving fills these in.

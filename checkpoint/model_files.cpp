@@ -121,7 +121,8 @@ void average_models(std::span<const fs::path> folders, const fs::path& out,
   Manifest average{.kind = CheckpointKind::kAverage,
                    .config = last.config,
                    .vocabulary_size = last.vocabulary_size,
-                   .vocabulary_fingerprint = last.vocabulary_fingerprint};
+                   .vocabulary_fingerprint = last.vocabulary_fingerprint,
+                   .tags = last.tags};
 
   Progress progress("Averaging");
   const auto count = static_cast<double>(folders.size());

@@ -23,7 +23,7 @@ bool is_checkpoint_name(std::string_view name) {
 struct Candidate {
   fs::path path;
   bool scheduled;
-  double valid_nll;  // infinite if it has none that counts
+  double cost;  // of its validation; infinite if it has none that counts
 };
 
 // One whose manifest is damaged is left out, and so is neither counted nor removed.
@@ -36,9 +36,9 @@ std::vector<Candidate> newest_first(const std::vector<fs::path>& checkpoints) {
       if (manifest.training && manifest.training->stopping) {
         comparable_from = std::max(comparable_from, manifest.training->stopping->comparable_from);
       }
-      const bool counts = manifest.valid_nll && manifest.step >= comparable_from;
+      const bool counts = manifest.validated && manifest.step >= comparable_from;
       candidates.push_back({path, manifest.kind == CheckpointKind::kScheduled,
-                            counts ? *manifest.valid_nll : INFINITY});
+                            counts ? manifest.validated->cost : INFINITY});
     } catch (const InputError&) {
       continue;
     }
@@ -76,9 +76,9 @@ std::vector<fs::path> RunCheckpoints::last(int64_t count) const {
 std::vector<fs::path> RunCheckpoints::best(int64_t count) const {
   std::vector<fs::path> found = all();
   std::vector<Candidate> ranked = newest_first(found);  // of equals, the newest wins
-  std::erase_if(
-      ranked, [](const Candidate& one) { return !one.scheduled || !std::isfinite(one.valid_nll); });
-  std::ranges::stable_sort(ranked, {}, &Candidate::valid_nll);
+  std::erase_if(ranked,
+                [](const Candidate& one) { return !one.scheduled || !std::isfinite(one.cost); });
+  std::ranges::stable_sort(ranked, {}, &Candidate::cost);
   std::erase_if(found, [&](const fs::path& path) {
     return std::ranges::count(ranked | std::views::take(count), path, &Candidate::path) == 0;
   });
@@ -101,15 +101,15 @@ void RunCheckpoints::prune(int64_t keep, int64_t keep_best) const {
     }
   }
   const std::vector<Candidate> candidates = newest_first(all());
-  double best_nll = std::numeric_limits<double>::max();
-  for (const Candidate& one : candidates) best_nll = std::min(best_nll, one.valid_nll);
+  double lowest_cost = std::numeric_limits<double>::max();
+  for (const Candidate& one : candidates) lowest_cost = std::min(lowest_cost, one.cost);
   const std::vector<fs::path> among_best = best(keep_best);
   int64_t newer = 0;
   int64_t newer_scheduled = 0;
-  for (const auto& [path, scheduled, valid_nll] : candidates) {
+  for (const auto& [path, scheduled, cost] : candidates) {
     const bool is_surplus = scheduled ? keep > 0 && newer_scheduled >= keep : newer >= 2;
-    if (valid_nll == best_nll) {
-      best_nll = -1;  // of equals, only the newest
+    if (cost == lowest_cost) {
+      lowest_cost = NAN;  // of equals, only the newest
     } else if (is_surplus && std::ranges::count(among_best, path) == 0) {
       // Renamed first, so that a crash leaves no half of a checkpoint under a checkpoint's name.
       const fs::path doomed = StagingFolder::path_for(path);

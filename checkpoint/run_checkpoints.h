@@ -16,16 +16,16 @@ class RunCheckpoints {
   std::vector<std::filesystem::path> all() const;
   // The last `count` scheduled ones, or as many as there are. Older ones are not opened.
   std::vector<std::filesystem::path> last(int64_t count) const;
-  // The `count` scheduled ones with the lowest validation loss, or as many as have one. A loss on
-  // a validation set that the run has since replaced does not count, here or in prune().
+  // The `count` scheduled ones that are best by train.best_by, or as many as were validated. A
+  // result by a set or a metric that the run has since replaced does not count, here or in prune().
   std::vector<std::filesystem::path> best(int64_t count) const;
 
   // Renames a damaged checkpoint to step-N.damaged, which no list holds. Returns the new path.
   static std::filesystem::path set_aside(const std::filesystem::path& checkpoint);
 
   // Removes scheduled checkpoints but the last `keep` (0 keeps all), recovery ones that two newer
-  // checkpoints have replaced, and what a crash left half written; never the checkpoint with the
-  // lowest validation loss, nor best(keep_best). Call it only between saves.
+  // checkpoints have replaced, and what a crash left half written; never the best checkpoint, nor
+  // best(keep_best). Call it only between saves.
   void prune(int64_t keep, int64_t keep_best) const;
 
  private:

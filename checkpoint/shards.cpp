@@ -31,12 +31,13 @@ std::vector<size_t> dimensions(const Shape& shape, int64_t rows) {
 struct StoredRows {
   const FlatLayout::Entry& tensor;
   Range rows;
+  bool is_frozen;  // in the checkpoint, whatever `tensor` is in its layout
 };
 
 std::vector<StoredRows> rows_in_shard(const Manifest& manifest, const FlatLayout& layout,
                                       int64_t shard) {
   std::vector<StoredRows> found;
-  for (const auto& [name, shape, slices] : manifest.tensors) {
+  for (const auto& [name, shape, slices, is_frozen] : manifest.tensors) {
     for (const RowSlice& slice : slices) {
       if (slice.shard != shard) continue;
       const FlatLayout::Entry& entry = layout.at(name);
@@ -44,7 +45,7 @@ std::vector<StoredRows> rows_in_shard(const Manifest& manifest, const FlatLayout
           slice.rows.end > shape.front()) {
         throw InputError("{} is stored as {}, but the model needs {}", name, shape, entry.shape);
       }
-      found.push_back({entry, slice.rows});
+      found.push_back({entry, slice.rows, is_frozen});
     }
   }
   return found;
@@ -91,6 +92,7 @@ std::vector<StoredTensor> tensors_by_shard(const FlatLayout& layout,
   std::vector<StoredTensor> tensors;
   for (const FlatLayout::Entry& entry : layout.entries()) {
     StoredTensor& tensor = tensors.emplace_back(entry.name, entry.shape);
+    tensor.is_frozen = layout.is_frozen(entry);
     for (int64_t shard = 0; shard < std::ssize(shards); ++shard) {
       const Range rows = entry.rows_within(shards[shard]);
       if (!rows.empty()) tensor.slices.push_back({shard, rows});
@@ -105,14 +107,16 @@ FileRecord write_shard(const fs::path& folder, const Manifest& manifest, const F
   const auto write = [&](HighFive::File& file) {
     for (size_t slot = 0; slot < manifest.slots.size(); ++slot) {
       HighFive::Group group = file.createGroup(manifest.slots[slot], reproducible_group());
-      for (const auto& [tensor, rows] : datasets) {
+      for (const auto& [tensor, rows, is_frozen] : datasets) {
+        if (is_frozen && manifest.slots[slot] != kWeights) continue;
         const HighFive::DataSpace space(dimensions(tensor.shape, rows.size()));
         group.createDataSet<float>(tensor.name, space, reproducible_dataset())
             .write_raw(values[slot] + (tensor.range_of(rows).begin - range.begin));
       }
     }
   };
-  const size_t bytes = values.size() * range.size() * sizeof(float);
+  const int64_t state = (std::ssize(values) - 1) * overlap(range, layout.trainable()).size();
+  const size_t bytes = (range.size() + state) * sizeof(float);
   write_hdf5(folder / shard_file(shard), kShardFormat, write, bytes);
   return FileRecord::of(folder, shard_file(shard));
 }
@@ -134,7 +138,15 @@ void read_range(const fs::path& folder, const Manifest& manifest, const FlatLayo
     read_hdf5(path, kShardFormat, [&](const HighFive::File& file) {
       for (const auto& [slot, buffer] : slots) {
         for (const StoredRows& stored : datasets | std::views::filter(is_wanted)) {
-          const HighFive::DataSet dataset = file.getGroup(slot).getDataSet(stored.tensor.name);
+          if (slot != kWeights && layout.is_frozen(stored.tensor)) continue;
+          // A tensor that was frozen is its own moving average, and its optimizer starts afresh.
+          if (stored.is_frozen && slot != kWeights && slot != kMovingAverage) {
+            const Range part = overlap(stored.tensor.range_of(stored.rows), range);
+            std::fill_n(buffer + (part.begin - range.begin), part.size(), 0);
+            continue;
+          }
+          const HighFive::DataSet dataset =
+              file.getGroup(stored.is_frozen ? kWeights : slot).getDataSet(stored.tensor.name);
           if (dataset.getDimensions() != dimensions(stored.tensor.shape, stored.rows.size())) {
             throw InputError("{} is damaged: {} is not of the manifest's shape", path,
                              stored.tensor.name);

@@ -21,10 +21,10 @@ int64_t nearest_cut(const FlatLayout& layout, int64_t offset, bool whole_matrice
 // The offset below which lie `part` of `parts` of the cost, where a matrix's elements count
 // `matrix_cost` times.
 int64_t offset_after_share(const FlatLayout& layout, int64_t matrix_cost, int part, int parts) {
-  auto matrices = layout.entries() | std::views::filter([](const FlatLayout::Entry& entry) {
-                    return entry.role == ParameterRole::kMatrix;
+  auto matrices = layout.entries() | std::views::filter([&](const FlatLayout::Entry& entry) {
+                    return entry.role == ParameterRole::kMatrix && !layout.is_frozen(entry);
                   });
-  int64_t total = layout.size();
+  int64_t total = layout.trainable().size();
   for (const auto& matrix : matrices) total += (matrix_cost - 1) * matrix.elements();
   int64_t offset = total * part / parts;  // less the surcharge of the matrices before it
   for (const auto& matrix : matrices) {
@@ -49,6 +49,7 @@ Partition::Partition(const FlatLayout& layout, const Options& options)
     shares_.push_back(
         {rank == 0 ? 0 : shares_.back().end, nearest_cut(layout, end, options.whole_matrices)});
   }
+  shares_.back().end = layout.size();  // frozen tensors are no work, but someone must save them
 }
 
 std::vector<Range> Partition::shares_within(Range range) const {

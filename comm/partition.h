@@ -30,7 +30,9 @@ class Partition {
 
   bool is_sharded() const { return is_sharded_; }
   // What this rank's optimizer updates.
-  Range optimizer_range() const { return is_sharded_ ? own_share() : layout_.all(); }
+  Range optimizer_range() const {
+    return overlap(is_sharded_ ? own_share() : layout_.all(), layout_.trainable());
+  }
 
  private:
   const FlatLayout& layout_;

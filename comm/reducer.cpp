@@ -15,7 +15,8 @@ Reducer::Reducer(Communicator& communicator, const Partition& partition, at::Ten
   const int64_t ranks = std::ssize(partition.shares());
   // A ring all-reduce cuts a bucket into a chunk for each rank, and these are then aligned.
   const int64_t bucket_size = round_up(config.bucket_floats(), 64 * ranks);
-  for (int64_t end = gradients_.numel(); end > first && ranks > 1; end -= bucket_size) {
+  for (int64_t end = partition.layout().trainable().end; end > first && ranks > 1;
+       end -= bucket_size) {
     buckets_.push_back({std::max(end - bucket_size, first), end});
   }
 }

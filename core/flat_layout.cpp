@@ -28,6 +28,12 @@ void FlatLayout::align() {
   size_ = round_up(size_, 64);
 }
 
+void FlatLayout::append_frozen(const FlatLayout& frozen) {
+  frozen_from_ = size_;
+  size_ = frozen.size_;
+  entries_.insert(entries_.end(), frozen.entries_.begin(), frozen.entries_.end());
+}
+
 const FlatLayout::Entry& FlatLayout::at(const std::string& name) const {
   const auto entry = std::ranges::find(entries_, name, &Entry::name);
   if (entry == entries_.end()) throw InputError("the model has no tensor named '{}'", name);
@@ -37,6 +43,12 @@ const FlatLayout::Entry& FlatLayout::at(const std::string& name) const {
 int64_t FlatLayout::parameters() const {
   int64_t count = 0;
   for (const Entry& entry : entries_) count += entry.elements();
+  return count;
+}
+
+int64_t FlatLayout::trainable_parameters() const {
+  int64_t count = 0;
+  for (const Entry& entry : entries_) count += is_frozen(entry) ? 0 : entry.elements();
   return count;
 }
 

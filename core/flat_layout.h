@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -43,15 +44,23 @@ class FlatLayout {
   // Skips to where vector loads and GEMMs like a tensor to start.
   void align();
 
+  // Ends this layout with that of the frozen tensors, which began by skipping all of this one. So
+  // gradients, optimizer state and traffic concern one range, the first.
+  void append_frozen(const FlatLayout& frozen);
+  Range trainable() const { return {0, frozen_from_.value_or(size_)}; }
+  bool is_frozen(const Entry& entry) const { return entry.offset >= trainable().end; }
+
   const std::vector<Entry>& entries() const { return entries_; }
   const Entry& at(const std::string& name) const;
   Range all() const { return {0, size_}; }
   int64_t size() const { return size_; }  // with the gaps
   int64_t parameters() const;             // without
+  int64_t trainable_parameters() const;
 
  private:
   std::vector<Entry> entries_;
   int64_t size_ = 0;
+  std::optional<int64_t> frozen_from_;
 };
 
 }  // namespace attend

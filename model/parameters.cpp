@@ -2,32 +2,92 @@
 
 #include <ATen/ops/zeros.h>
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <cmath>
 #include <span>
 
 #include "core/base/arithmetic.h"
+#include "core/base/errors.h"
 #include "core/base/random.h"
 
 namespace attend {
 
 using enum ParameterRole;
 
-Parameters::Parameters(const ModelConfig& config, int64_t vocabulary_size) : config_(config) {
+// "encoder.layers.1" stands for encoder.layers.1.*, and not for encoder.layers.10.*.
+static bool is_in_part(const std::string& tensor, const std::string& part) {
+  return fnmatch(part.c_str(), tensor.c_str(), 0) == 0 ||
+         fnmatch((part + ".*").c_str(), tensor.c_str(), 0) == 0;
+}
+
+Parameters::Parameters(const ModelConfig& config, int64_t vocabulary_size,
+                       std::vector<std::string> freeze)
+    : config_(config), freeze_(std::move(freeze)) {
+  lay_out(vocabulary_size);
+  if (freeze_.empty()) return;
+  check_freeze();
+  buffers_->frozen_from = layout_.size();  // which is only known now, so all is done again
+  lay_out(vocabulary_size);
+  layout_.append_frozen(frozen_);
+}
+
+void Parameters::lay_out(int64_t vocabulary_size) {
+  frozen_ = {};
+  frozen_.skip(std::exchange(layout_, {}).size());
+  encoder = decoder = {};
+  initializers_.clear();
+  dropout_sites_ = 0;
+
   const int64_t stored_size = round_up(vocabulary_size, 64);
-  embedding = add_table("embedding.weight", vocabulary_size, stored_size);
-  if (config.output_bias) {
-    output_bias = {
-        buffers_, layout_.add("embedding.bias", {vocabulary_size}, kVector), {stored_size}};
-    layout_.skip(stored_size - vocabulary_size);
+  const auto table = [&](const char* name) {
+    return add_table(name, vocabulary_size, stored_size);
+  };
+  decoder.embedding = table("embedding.weight");
+  encoder.embedding =
+      config_.has_source_table() ? table("encoder.embedding.weight") : decoder.embedding;
+  output.weight = config_.has_output_table() ? table("output.weight") : decoder.embedding;
+  if (config_.output_bias) {
+    FlatLayout& region = region_for(kOutputBias);
+    output.bias = {buffers_, region.add(kOutputBias, {vocabulary_size}, kVector), {stored_size}};
+    region.skip(stored_size - vocabulary_size);
   }
-  if (config.positions == Positions::kLearned) {
-    const int64_t rows = config.max_positions;
+  if (config_.positions == Positions::kLearned) {
+    const int64_t rows = config_.max_positions;
     encoder.positions = add_table("encoder.positions.weight", rows, rows);
     decoder.positions = add_table("decoder.positions.weight", rows, rows);
   }
-  add_layers("encoder", config.encoder_layers, /*attends_to_source=*/false, encoder);
-  add_layers("decoder", config.decoder_layers, /*attends_to_source=*/true, decoder);
+  add_layers("encoder", config_.encoder_layers, /*attends_to_source=*/false, encoder);
+  add_layers("decoder", config_.decoder_layers, /*attends_to_source=*/true, decoder);
+
+  bool is_any_trained = false;
+  for (Stack* stack : {&encoder, &decoder}) {
+    is_any_trained =
+        is_any_trained || stack->embedding.is_trained() || stack->positions.is_trained();
+    for (Layer& layer : stack->layers) {
+      layer.needs_backward = is_any_trained =
+          is_any_trained || layer.end_offset > layer.first_offset;
+    }
+  }
+  decoder.layers.back().needs_backward = true;  // else the loss would take this for a validation
+}
+
+void Parameters::check_freeze() const {
+  for (const std::string& part : freeze_) {
+    const auto is_named = [&](const FlatLayout::Entry& entry) {
+      return is_in_part(entry.name, part);
+    };
+    if (std::ranges::any_of(frozen_.entries(), is_named)) continue;
+    throw InputError(
+        "train.freeze has '{}', which is no part of this model. Parts are such as embedding, "
+        "encoder, encoder.layers.{} and decoder.layers.*.self_attention",
+        part, config_.encoder_layers - 1);
+  }
+  if (layout_.entries().empty()) throw InputError("train.freeze leaves nothing to train");
+}
+
+FlatLayout& Parameters::region_for(const std::string& name) {
+  return std::ranges::any_of(freeze_, std::bind_front(is_in_part, name)) ? frozen_ : layout_;
 }
 
 void Parameters::add_layers(const std::string& name, int64_t count, bool attends_to_source,
@@ -67,9 +127,10 @@ void Parameters::add_sublayer_end(const std::string& prefix, int64_t input_width
 }
 
 Parameter Parameters::add_table(const std::string& name, int64_t rows, int64_t stored_rows) {
-  const int64_t offset = layout_.add(name, {rows, config_.d_model}, kEmbedding);
-  layout_.skip((stored_rows - rows) * config_.d_model);
-  layout_.align();
+  FlatLayout& region = region_for(name);
+  const int64_t offset = region.add(name, {rows, config_.d_model}, kEmbedding);
+  region.skip((stored_rows - rows) * config_.d_model);
+  region.align();
   initializers_.push_back({name, Start::kNormal, offset, {rows, config_.d_model}});
   return {buffers_, offset, {stored_rows, config_.d_model}};
 }
@@ -78,30 +139,43 @@ Parameter Parameters::add_table(const std::string& name, int64_t rows, int64_t s
 WeightAndBias Parameters::add_projections(const std::string& prefix,
                                           const std::vector<Projection>& parts,
                                           int64_t input_width) {
-  const int64_t weight_offset = layout_.size();
-  int64_t total_width = 0;
-  for (const auto& [name, width] : parts) {
-    layout_.add(prefix + name + ".weight", {width, input_width}, kMatrix);
-    total_width += width;
-  }
-  layout_.align();
-  const int64_t bias_offset = layout_.size();
-  for (const auto& [name, width] : parts) layout_.add(prefix + name + ".bias", {width}, kVector);
-  layout_.align();
-  const Shape shape{total_width, input_width};
-  initializers_.push_back(
-      {prefix + parts.front().name, Start::kXavierUniform, weight_offset, shape});
-  return {{buffers_, weight_offset, shape}, {buffers_, bias_offset, {total_width}}};
+  const auto side_by_side = [&](const char* suffix, Shape shape, ParameterRole role) -> Parameter {
+    const std::string first = prefix + parts.front().name + suffix;
+    FlatLayout& region = region_for(first);
+    const int64_t offset = region.size();
+    int64_t total_width = 0;
+    for (const auto& [part, width] : parts) {
+      const std::string name = prefix + part + suffix;
+      if (&region_for(name) != &region) {
+        throw InputError(
+            "train.freeze parts {} from {}, but they are computed as one: freeze both or neither",
+            name, first);
+      }
+      shape.front() = width;
+      region.add(name, shape, role);
+      total_width += width;
+    }
+    region.align();
+    shape.front() = total_width;
+    if (role == kMatrix) {
+      initializers_.push_back({prefix + parts.front().name, Start::kXavierUniform, offset, shape});
+    }
+    return {buffers_, offset, shape};
+  };
+  return {side_by_side(".weight", {0, input_width}, kMatrix), side_by_side(".bias", {0}, kVector)};
 }
 
 WeightAndBias Parameters::add_gain_and_bias(const std::string& name) {
   const Shape shape{config_.d_model};
-  const int64_t gain_offset = layout_.add(name + ".weight", shape, kVector);
-  layout_.align();
-  const int64_t shift_offset = layout_.add(name + ".bias", shape, kVector);
-  layout_.align();
-  initializers_.push_back({name, Start::kOnes, gain_offset, shape});
-  return {{buffers_, gain_offset, shape}, {buffers_, shift_offset, shape}};
+  const auto add = [&](const char* suffix) {
+    FlatLayout& region = region_for(name + suffix);
+    const Parameter vector(buffers_, region.add(name + suffix, shape, kVector), shape);
+    region.align();
+    return vector;
+  };
+  const WeightAndBias norm{add(".weight"), add(".bias")};
+  initializers_.push_back({name, Start::kOnes, norm.weight.offset(), shape});
+  return norm;
 }
 
 void Parameters::allocate(at::Device device, at::ScalarType compute_type, bool with_gradients) {

@@ -12,6 +12,8 @@ namespace attend {
 using ops::Parameter;
 using ops::WeightAndBias;
 
+inline constexpr const char* kOutputBias = "embedding.bias";
+
 // What every sub-layer ends in: a projection back to d_model, dropout, the residual and LayerNorm.
 struct Sublayer {
   WeightAndBias output;
@@ -35,12 +37,14 @@ struct FeedForward : Sublayer {
 struct Layer {
   int64_t first_offset;  // in the flat buffers
   int64_t end_offset;    // with the stack's final norm, if this is its last layer
+  bool needs_backward;   // it is trained, or something that its input was computed from
   SelfAttention self_attention;
   CrossAttention cross_attention;  // in the decoder only
   FeedForward feed_forward;
 };
 
 struct Stack {
+  Parameter embedding;  // its rows are padded to a multiple of 64
   Parameter positions;  // if learned
   uint32_t dropout_site;
   std::vector<Layer> layers;
@@ -49,11 +53,13 @@ struct Stack {
 
 // The model's tensors: their names, their places in the flat buffers, and their first values. They
 // lie in the order of their first use, so backward finishes the gradients from the end to the
-// start.
+// start. Frozen ones come after all others.
 class Parameters {
  public:
-  // Lays them out, and takes no memory yet.
-  Parameters(const ModelConfig& config, int64_t vocabulary_size);
+  // Lays them out, and takes no memory yet. `freeze` is train.freeze: throws an InputError if one
+  // of its names fits no tensor, or if none is left to train.
+  Parameters(const ModelConfig& config, int64_t vocabulary_size,
+             std::vector<std::string> freeze = {});
 
   // All zero. `compute_type` is what the model computes in: fp32 or bf16.
   void allocate(at::Device device, at::ScalarType compute_type, bool with_gradients);
@@ -68,8 +74,7 @@ class Parameters {
   const ops::FlatBuffers& buffers() const { return *buffers_; }
   ops::FlatBuffers& buffers() { return *buffers_; }
 
-  Parameter embedding;    // for both inputs and the output; its rows are padded to a multiple of 64
-  Parameter output_bias;  // if there is one; padded likewise
+  WeightAndBias output;  // in the paper, the one embedding table of both stacks, and no bias
   Stack encoder;
   Stack decoder;
 
@@ -86,6 +91,9 @@ class Parameters {
     int64_t width;
   };
 
+  void lay_out(int64_t vocabulary_size);
+  void check_freeze() const;
+  FlatLayout& region_for(const std::string& name);
   Parameter add_table(const std::string& name, int64_t rows, int64_t stored_rows);
   WeightAndBias add_projections(const std::string& prefix, const std::vector<Projection>& parts,
                                 int64_t input_width);
@@ -94,7 +102,9 @@ class Parameters {
   void add_layers(const std::string& name, int64_t count, bool attends_to_source, Stack& stack);
 
   ModelConfig config_;
+  std::vector<std::string> freeze_;
   FlatLayout layout_;
+  FlatLayout frozen_;  // until it is appended
   std::vector<Initializer> initializers_;
   uint32_t dropout_sites_ = 0;
   std::shared_ptr<ops::FlatBuffers> buffers_ = std::make_shared<ops::FlatBuffers>();

@@ -5,18 +5,24 @@
 #include <mutex>
 #include <vector>
 
+#include "core/config/config.h"
+
 namespace attend {
 
 // The paper's position encodings, for sentences of any length.
 class Sinusoids {
  public:
-  explicit Sinusoids(int64_t d_model) : d_model_(d_model) {}
+  // Marian and fairseq spread the wavelengths a little wider, so that the last is 2π · 10000, and
+  // fairseq counts positions from 2.
+  explicit Sinusoids(int64_t d_model, Positions kind = Positions::kSinusoidal)
+      : d_model_(d_model), kind_(kind) {}
 
   // fp32 [at least `positions`, d_model].
   at::Tensor table(int64_t positions, at::Device device);
 
  private:
   int64_t d_model_;
+  Positions kind_;
   std::mutex mutex_;                // several threads may be translating
   std::vector<at::Tensor> tables_;  // outgrown ones stay, since a CUDA graph may still read them
 };

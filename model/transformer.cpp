@@ -1,5 +1,7 @@
 #include "model/transformer.h"
 
+#include <ATen/core/grad_mode.h>
+
 #include "core/base/activity.h"
 #include "model/ops/add_norm.h"
 #include "model/ops/attention.h"
@@ -18,20 +20,26 @@ using at::Tensor;
 // Returns x. When backward gets here the gradients from `offset` on are complete, and `ready` lets
 // them travel to the other ranks while backward does the earlier layers.
 Tensor announce_gradients(int64_t offset, const Tensor& x, const GradientsReady& ready) {
-  if (!ready) return x;
+  if (!ready || !x.requires_grad()) return x;
   return ops::on_backward(x, [ready, offset] { ready(offset); });
+}
+
+// For as long as the result lives, autograd records only if `is_needed`: not below all that is
+// trained.
+at::AutoGradMode backward_if(bool is_needed) {
+  return {is_needed && at::GradMode::is_enabled()};
 }
 
 }  // namespace
 
 Transformer::Transformer(const ModelConfig& config, int64_t vocabulary_size,
-                         const kernels::Kernels& kernels)
+                         const kernels::Kernels& kernels, std::vector<std::string> freeze)
     : config_(config),
       vocabulary_size_(vocabulary_size),
       kernels_(kernels),
       heads_(kernels::heads_of(config)),
-      parameters_(config, vocabulary_size),
-      sinusoids_(config.d_model),
+      parameters_(config, vocabulary_size, std::move(freeze)),
+      sinusoids_(config.d_model, config.positions),
       rotations_(config.key_size()) {}
 
 // The paper's Figure 1: its left half, its right half, and the top.
@@ -42,10 +50,12 @@ Tensor Transformer::encode(const Sentences& source, const GradientsReady& ready)
   Tensor x = embed(encoder, source, source.spans.longest);
   for (const Layer& layer : encoder.layers) {
     need_weights(layer.end_offset);
+    const auto recording = backward_if(layer.needs_backward);
     x = announce_gradients(layer.first_offset, x, ready);
     x = self_attention(layer.self_attention, x, source, /*causal=*/false);
     x = feed_forward(layer.feed_forward, x, source);
   }
+  const auto recording = backward_if(encoder.layers.back().needs_backward);
   return final_norm(encoder, x);
 }
 
@@ -56,6 +66,7 @@ Tensor Transformer::decode(const Sentences& target, const Tensor& memory, const 
   Tensor x = embed(decoder, target, target.spans.longest);
   for (const Layer& layer : decoder.layers) {
     need_weights(layer.end_offset);
+    const auto recording = backward_if(layer.needs_backward);
     x = announce_gradients(layer.first_offset, x, ready);
     x = self_attention(layer.self_attention, x, target, /*causal=*/true);
     const ops::Projected keys_values =
@@ -73,9 +84,14 @@ Tensor Transformer::forward(const Inputs& inputs, const GradientsReady& ready, P
   return decode(target, encode(source, ready), source.spans, ready);
 }
 
+WeightAndBias Transformer::output_projection() const {
+  const int64_t rows = round_up(target_pieces(), 64);
+  return {parameters_.output.weight.first_rows(rows), parameters_.output.bias.first_rows(rows)};
+}
+
 Tensor Transformer::logits(const Tensor& hidden) const {
-  return ops::project(kernels_, hidden, parameters_.embedding, parameters_.output_bias)
-      .narrow(1, 0, vocabulary_size_);
+  const auto [weight, bias] = output_projection();
+  return ops::project(kernels_, hidden, weight, bias).narrow(1, 0, target_pieces());
 }
 
 std::vector<Tensor> Transformer::attention_weights(const Inputs& inputs) const {
@@ -109,7 +125,7 @@ Tensor Transformer::residual(const Sublayer& sublayer, const Tensor& x, const Se
 }
 
 void Transformer::prepare_positions(int64_t positions) const {
-  if (config_.positions == Positions::kSinusoidal) sinusoids_.table(positions, device());
+  if (config_.positions != Positions::kLearned) sinusoids_.table(positions, device());
   if (config_.rotary) rotations_.table(positions, device());
 }
 
@@ -120,9 +136,11 @@ Tensor Transformer::embed(const Stack& stack, const Sentences& input, int64_t po
   } else {
     table.fixed = sinusoids_.table(positions, device());
   }
-  // An imported model's decoder may start from <pad>, where the paper's starts from zero.
-  const TokenId start = config_.pad_token == PadToken::kStart ? vocabulary_size_ - 1 : kNoToken;
-  return ops::embed(kernels_, input.tokens, input.positions, parameters_.embedding, table,
+  // An imported model's decoder may start from a token, where the paper's starts from zero.
+  const TokenId start = config_.start_token.value_or(
+      config_.pad_token == PadToken::kStart ? vocabulary_size_ - 1 : kNoToken);
+  const auto recording = backward_if(stack.embedding.is_trained() || stack.positions.is_trained());
+  return ops::embed(kernels_, input.tokens, input.positions, stack.embedding, table,
                     {input.dropout(config_.dropout, stack.dropout_site),
                      input.inner_dropout(input.pass.token_cutoff, stack.dropout_site)},
                     start);

@@ -27,18 +27,17 @@ using WeightsNeeded = std::function<void(int64_t offset)>;
 class Transformer {
  public:
   // parameters() have yet to be allocated and given values.
-  Transformer(const ModelConfig& config, int64_t vocabulary_size, const kernels::Kernels& kernels);
+  Transformer(const ModelConfig& config, int64_t vocabulary_size, const kernels::Kernels& kernels,
+              std::vector<std::string> freeze = {});
   Transformer(const Transformer&) = delete;
   Transformer& operator=(const Transformer&) = delete;
 
   // The decoder's output for each target token, given the tokens before it: [tokens, d_model].
   // With grad mode on, autograd records it, and its backward will call `ready`.
   at::Tensor forward(const Inputs& inputs, const GradientsReady& ready = {}, Pass pass = {}) const;
-  // The embedding matrix, and the bias of the logits if there is one.
-  WeightAndBias output_projection() const {
-    return {parameters_.embedding, parameters_.output_bias};
-  }
-  // [rows of `hidden`, vocabulary], in the type of `hidden`.
+  // The table, with rows for target_pieces() and some padding, and the bias if there is one.
+  WeightAndBias output_projection() const;
+  // [rows of `hidden`, target_pieces()], in the type of `hidden`.
   at::Tensor logits(const at::Tensor& hidden) const;
 
   // [sentences, heads, queries, keys] of each encoder layer, then of each decoder layer's
@@ -62,9 +61,11 @@ class Transformer {
 
   const ModelConfig& config() const { return config_; }
   int64_t vocabulary_size() const { return vocabulary_size_; }
-  // The first so many tokens can be output: all but an imported model's <pad>.
+  // The first so many tokens have a probability: all, unless each side had its own vocabulary.
+  int64_t target_pieces() const { return config_.target_pieces.value_or(vocabulary_size_); }
+  // And so many can be output: all but an imported model's <pad>.
   int64_t classes() const {
-    return vocabulary_size_ - (config_.pad_token == PadToken::kNone ? 0 : 1);
+    return target_pieces() - (config_.pad_token == PadToken::kNone ? 0 : 1);
   }
   const kernels::Kernels& kernels() const { return kernels_; }
   Parameters& parameters() { return parameters_; }

@@ -24,7 +24,7 @@ attend_test(core attend_core 1 config_test.cpp files_test.cpp random_test.cpp)
 target_compile_definitions(core_test PRIVATE ATTEND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 attend_test(comm attend_comm 3 mpi_test.cpp)
 attend_test(model attend_train 1
-  fixed_shape_test.cpp libtorch_oracle_test.cpp ops_test.cpp gemm_test.cpp transformer_test.cpp)
+  fixed_shape_test.cpp freeze_test.cpp libtorch_oracle_test.cpp ops_test.cpp gemm_test.cpp transformer_test.cpp)
 attend_test(data attend_data 1 batch_plan_test.cpp dataset_test.cpp round_trip_test.cpp
   sentence_splitter_test.cpp text_test.cpp vocabulary_test.cpp)
 target_compile_definitions(data_test PRIVATE
@@ -32,7 +32,7 @@ target_compile_definitions(data_test PRIVATE
 attend_test(decode attend_decode 1 output_rules_test.cpp search_test.cpp)
 attend_test_program(trained_model attend_decode decode/trained_model_test.cpp)
 attend_test(train "attend_train;attend_interop" 3
-  method_test.cpp recipes_test.cpp replica_test.cpp schedule_test.cpp self_check_test.cpp)
+  init_test.cpp method_test.cpp recipes_test.cpp replica_test.cpp schedule_test.cpp self_check_test.cpp)
 target_compile_definitions(train_test PRIVATE ATTEND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 attend_test_program(heap "attend_device;MPI::MPI_CXX" core/heap_test.cpp)

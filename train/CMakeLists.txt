@@ -1,5 +1,6 @@
 add_library(attend_train STATIC
   attention_choice.cpp
+  corpus_mix.cpp
   fast_paths.cpp
   forward_backward.cpp
   gemm_rate.cpp
@@ -22,6 +23,7 @@ add_library(attend_train STATIC
   optim/per_tensor_optimizer.cpp
   optim/weight_decay.cpp
   optim/weight_gather.cpp
+  run/init.cpp
   run/job.cpp
   run/lease.cpp
   run/metrics_log.cpp

@@ -56,7 +56,7 @@ GemmRate::GemmRate(const Transformer& transformer, int64_t passes, int64_t micro
   // Larger GEMMs are no faster, and would only take memory. A CPU's rate is that of fp32.
   // The vocabulary is padded as in the model.
   const at::Device device = transformer.device();
-  const at::ScalarType type = transformer.parameters().embedding.compute_type();
+  const at::ScalarType type = transformer.parameters().output.weight.compute_type();
   const int64_t rows = std::min<int64_t>(micro_batch_tokens, device.is_cuda() ? 8192 : 1024);
   const at::TensorOptions options = at::dtype(device.is_cuda() ? type : at::kFloat).device(device);
   for (Weights& shape : shapes_) {

@@ -15,24 +15,26 @@ GradientExchange::GradientExchange(Communicator& communicator, const Partition& 
                                    Transformer& model, const CommConfig& config)
     : partition_(partition),
       kernels_(model.kernels()),
-      embedding_(partition.layout().entries().front()),
-      table_(model.parameters().embedding.gradient().narrow(0, 0, model.vocabulary_size())),
+      embedding_(model.parameters().decoder.embedding),
+      table_(embedding_.gradient().narrow(0, 0, model.vocabulary_size())),
       reducer_(communicator, partition, model.parameters().buffers().gradients, config,
-               /*first=*/model.parameters().embedding.gradient().numel()),
-      has_peers_(partition.shares().size() > 1) {
-  if (!has_peers_) return;
+               /*first=*/embedding_.is_trained() ? embedding_.gradient().numel() : 0),
+      has_peers_(partition.shares().size() > 1),
+      sends_table_(has_peers_ && embedding_.is_trained()) {
+  if (!sends_table_) return;
   packed_ = at::empty(table_.sizes(), table_.options());
   order_on_device_ = at::zeros({table_.size(0)}, table_.options().dtype(at::kLong));
 }
 
 void GradientExchange::begin_step(const std::vector<bool>& holds_token) {
   early_rows_ = 0;
-  if (!has_peers_ || holds_token.empty()) return;
+  if (!sends_table_ || holds_token.empty()) return;
   // A new tensor, since a GPU may still have to fetch the last step's.
   order_ = at::empty({table_.size(0)}, at::dtype(at::kLong).pinned_memory(table_.is_cuda()));
   const std::span rows(order_.data_ptr<int64_t>(), order_.numel());
   std::iota(rows.begin(), rows.end(), 0);
-  // Row 0 carries the NaN of a rank that fails, and the last may be what the decoder starts from.
+  // Row 0 carries the NaN of a rank that fails, and the last may be what the decoder starts from,
+  // unless that is </s>, which every step holds.
   const auto late = std::ranges::stable_partition(rows, [&](int64_t row) {
     return !holds_token[row] && row > 0 && row + 1 < std::ssize(rows);
   });
@@ -47,7 +49,7 @@ void GradientExchange::start_from(int64_t offset) {
     stage_ = Stage::kEarlyRows;
   }
   reducer_.start_from(offset);
-  if (offset > 0 || stage_ == Stage::kAll) return;
+  if (offset > 0 || stage_ == Stage::kAll || !sends_table_) return;
   if (early_rows_ > 0) {
     start_rows({early_rows_, table_.size(0)});
   } else {
@@ -60,7 +62,7 @@ void GradientExchange::start_from(int64_t offset) {
 void GradientExchange::start_rows(Range places) {
   const std::span rows(order_.const_data_ptr<int64_t>() + places.begin, places.size());
   const auto place_of = [&](int64_t offset) -> int64_t {
-    const int64_t width = embedding_.row_size();
+    const int64_t width = table_.size(1);
     return (std::ranges::lower_bound(rows, offset / width) - rows.begin()) * width;
   };
   std::vector<Range> shares = partition_.shares();
@@ -79,7 +81,7 @@ void GradientExchange::finish() {
 
 std::vector<int64_t> GradientExchange::offsets() const {
   std::vector<int64_t> offsets = reducer_.bucket_offsets();
-  if (has_peers_) offsets.insert(offsets.begin(), partition_.layout().size());
+  if (sends_table_) offsets.insert(offsets.begin(), partition_.layout().size());
   return offsets;
 }
 

@@ -34,10 +34,11 @@ class GradientExchange {
 
   const Partition& partition_;
   const kernels::Kernels& kernels_;
-  const FlatLayout::Entry& embedding_;
-  at::Tensor table_;  // [vocabulary, d_model]: its gradient
+  const Parameter& embedding_;  // the first tensor, unless it is frozen
+  at::Tensor table_;            // [vocabulary, d_model]: its gradient
   Reducer reducer_;
   bool has_peers_;
+  bool sends_table_;
 
   at::Tensor packed_;  // the table's rows in this step's order: the early ones, then the late ones
   at::Tensor order_;   // on the host

@@ -21,6 +21,7 @@ double replay_difference(const kernels::Kernels& kernels, const Trial& trial) {
     for (TokenId& token : side->tokens) token %= vocabulary_size;
   }
   config.pad_token = PadToken::kNone;
+  config.start_token = config.target_pieces = std::nullopt;
   Transformer model(config, vocabulary_size, kernels);
   model.parameters().allocate(trial.device, trial.dtype, /*with_gradients=*/true);
   model.parameters().initialize(trial.seed);

@@ -7,6 +7,7 @@
 #include "core/base/log.h"
 #include "core/device/cores.h"
 #include "core/device/memory.h"
+#include "train/corpus_mix.h"
 #include "train/pair_cost.h"
 
 namespace attend {
@@ -90,10 +91,11 @@ int64_t MicroBatchLimit::probe(Replica& replica) const {
   return tokens;
 }
 
-Loader::Options MicroBatchLimit::loader_options() const {
+Loader::Options MicroBatchLimit::loader_options(int64_t first_step) const {
   const TrainConfig& train = config_.train;
-  return {{static_cast<uint64_t>(train.seed), train.batch_tokens, train.corpus_weights,
-           train.group_by_length, train.both_directions_epochs},
+  return {{static_cast<uint64_t>(train.seed), train.batch_tokens,
+           corpus_weights_in(first_step, train, corpus_), train.group_by_length,
+           train.both_directions_epochs},
           tokens_,
           world_.rank(),
           world_.size(),

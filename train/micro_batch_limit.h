@@ -20,7 +20,7 @@ class MicroBatchLimit {
 
   int64_t tokens() const { return tokens_; }
 
-  Loader::Options loader_options() const;
+  Loader::Options loader_options(int64_t first_step = 1) const;
   GemmRate measure_gemm_rate(const Replica& replica, double seconds) const;
 
   // After memory ran out. Throws a JointError if a single sentence is too much.

@@ -8,10 +8,13 @@ namespace attend {
 void check_model_fits(World& world, const Config& config, const Optimizer& optimizer,
                       int64_t vocabulary_size, at::Device device) {
   world.together([&] {
-    const int64_t parameters = Parameters(config.model, vocabulary_size).layout().parameters();
+    const FlatLayout layout =
+        Parameters(config.model, vocabulary_size, config.train.freeze).layout();
+    const int64_t parameters = layout.parameters();
     const double slots = optimizer.state_names().size() + (config.train.moving_average > 0 ? 1 : 0);
-    const double copies = 2 + slots / (config.comm.shard_optimizer ? world.size() : 1);
-    const double needed = copies * sizeof(float) * parameters;
+    const double state =
+        slots * layout.trainable_parameters() / (config.comm.shard_optimizer ? world.size() : 1);
+    const double needed = (2 * parameters + state) * sizeof(float);
     const double capacity = memory_capacity_bytes(device, world.local_size());
     if (needed <= capacity) return;
     throw InputError(

@@ -26,7 +26,8 @@ FastPaths checked_size_and_paths(World& world, const Config& config, const Optim
 
 std::unique_ptr<Transformer> make_model(World& world, const Config& config, int64_t vocabulary_size,
                                         const kernels::Kernels& kernels, at::Device device) {
-  auto model = std::make_unique<Transformer>(config.model, vocabulary_size, kernels);
+  auto model =
+      std::make_unique<Transformer>(config.model, vocabulary_size, kernels, config.train.freeze);
   world.together([&] {
     model->parameters().allocate(device, choose_precision(config.train, device),
                                  /*with_gradients=*/true);
@@ -133,21 +134,15 @@ void Replica::with_moving_average(const std::function<void()>& work) {
 }
 
 void Replica::initialize() {
-  // Hosts may differ in their C library's last bits, so all take rank 0's values.
+  start_from([&](Parameters& parameters) { parameters.initialize(config_.train.seed); });
+}
+
+// Hosts may differ in their C library's last bits, so all take rank 0's values.
+void Replica::start_from(const std::function<void(Parameters&)>& give_values) {
   Parameters& parameters = model_->parameters();
-  world_.on_first_rank([&] { parameters.initialize(config_.train.seed); });
+  world_.on_first_rank([&] { give_values(parameters); });
   communicator_->broadcast(parameters.buffers().weights);
   parameters.refresh_compute_weights();
-}
-
-void Replica::load(const std::filesystem::path& folder, const Manifest& manifest,
-                   std::vector<Slot> slots) {
-  load_checkpoint(world_, *communicator_, partition_, folder, manifest, slots);
-  model_->parameters().refresh_compute_weights();
-}
-
-void Replica::load_weights(const std::filesystem::path& folder, const Manifest& manifest) {
-  load(folder, manifest, {state().front()});
 }
 
 void Replica::resume(const std::filesystem::path& folder, const Manifest& manifest) {
@@ -155,7 +150,9 @@ void Replica::resume(const std::filesystem::path& folder, const Manifest& manife
   // A moving average may be switched on during a run. It then starts from the weights.
   const bool starts_average = slots.back().name == kMovingAverage &&
                               std::ranges::count(manifest.slots, kMovingAverage) == 0;
-  load(folder, manifest, {slots.begin(), slots.end() - (starts_average ? 1 : 0)});
+  std::vector stored(slots.begin(), slots.end() - (starts_average ? 1 : 0));
+  load_checkpoint(world_, *communicator_, partition_, folder, manifest, stored);
+  model_->parameters().refresh_compute_weights();
   if (starts_average) slots.back().values.copy_(slots.front().part(slots.back().range));
   optimizer_.set_applied_steps(manifest.training->applied_steps);
 }
@@ -169,7 +166,7 @@ std::vector<Slot> Replica::state() const {
 }
 
 std::string Replica::description() const {
-  const at::ScalarType dtype = model_->parameters().embedding.compute_type();
+  const at::ScalarType dtype = model_->parameters().output.weight.compute_type();
   const bool pads = self_attention_path(model_->kernels(), config_.model, dtype) ==
                     ops::AttentionPath::kReference;
   const std::string_view precision = config_.train.precision == Precision::kTf32 ? "tf32"

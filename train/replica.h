@@ -42,7 +42,7 @@ class Replica {
   void with_moving_average(const std::function<void()>& work);
 
   void initialize();
-  void load_weights(const std::filesystem::path& folder, const Manifest& manifest);
+  void start_from(const std::function<void(Parameters&)>& give_values);  // which rank 0 calls
   void resume(const std::filesystem::path& folder, const Manifest& manifest);
   // What this rank holds of a checkpoint: the weights, then the optimizer's state. No copies.
   std::vector<Slot> state() const;
@@ -57,7 +57,6 @@ class Replica {
 
  private:
   void warm_up_collectives();
-  void load(const std::filesystem::path& folder, const Manifest& manifest, std::vector<Slot> slots);
 
   World& world_;
   Config config_;

@@ -4,12 +4,13 @@
 #include <cmath>
 
 #include "data/epoch_order.h"
+#include "train/corpus_mix.h"
 
 namespace attend {
 namespace {
 
 double estimate_steps_an_epoch(const TrainConfig& config, const Corpus& corpus) {
-  const std::vector<double>& weights = config.corpus_weights;
+  const std::vector<double> weights = corpus_weights_in(1, config, corpus);
   BothSides<double> tokens;
   for (size_t part = 0; const CorpusCounts& counts : corpus.parts()) {
     const double weight = weights.empty() ? 1 : weights[part++];
@@ -24,8 +25,13 @@ double estimate_steps_an_epoch(const TrainConfig& config, const Corpus& corpus) 
 }  // namespace
 
 RunLength::RunLength(const TrainConfig& config, const Corpus& corpus)
-    : RunLength(config, pairs_an_epoch(corpus, config.corpus_weights),
-                estimate_steps_an_epoch(config, corpus)) {}
+    : RunLength(config, pairs_an_epoch(corpus, corpus_weights_in(1, config, corpus)),
+                estimate_steps_an_epoch(config, corpus)) {
+  if (config.reweight_step == 0) return;
+  reweight_step_ = config.reweight_step;
+  pairs_a_later_epoch_ =
+      pairs_an_epoch(corpus, corpus_weights_in(reweight_step_ + 1, config, corpus));
+}
 
 RunLength::RunLength(const TrainConfig& config, int64_t pairs_an_epoch, double steps_an_epoch)
     : most_steps_(config.steps),
@@ -46,7 +52,8 @@ double RunLength::epochs() const {
 }
 
 double RunLength::epochs_done(const RunPoint& point) const {
-  return point.position.epoch + static_cast<double>(point.position.pair) / pairs_an_epoch_;
+  const double pairs = point.step > reweight_step_ ? pairs_a_later_epoch_ : pairs_an_epoch_;
+  return point.position.epoch + point.position.pair / pairs;
 }
 
 double RunLength::fraction_done(const RunPoint& point) const {

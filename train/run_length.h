@@ -27,6 +27,8 @@ class RunLength {
   int64_t most_epochs_;
   int64_t pairs_an_epoch_;
   double steps_an_epoch_;
+  int64_t reweight_step_ = INT64_MAX;
+  int64_t pairs_a_later_epoch_ = 0;
 };
 
 }  // namespace attend

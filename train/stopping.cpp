@@ -7,10 +7,11 @@
 
 namespace attend {
 
-void count_validation(double nll, StoppingState& state) {
-  const bool has_fallen = nll < state.lowest_valid_nll;  // never true of a NaN
-  if (has_fallen) state.lowest_valid_nll = nll;
+bool count_validation(double cost, StoppingState& state) {
+  const bool has_fallen = cost < state.lowest_valid_cost;  // never true of a NaN
+  if (has_fallen) state.lowest_valid_cost = cost;
   state.stale_validations = has_fallen ? 0 : state.stale_validations + 1;
+  return has_fallen;
 }
 
 bool has_stopped_early(const TrainConfig& config, const RunPoint& point) {

@@ -17,8 +17,8 @@ struct RunPoint {
   StoppingState stopping;
 };
 
-// `nll` is that of the first validation set.
-void count_validation(double nll, StoppingState& state);
+// Returns whether it is a new best. `cost` is Validated's.
+bool count_validation(double cost, StoppingState& state);
 
 bool has_stopped_early(const TrainConfig& config, const RunPoint& point);
 bool is_finished(const TrainConfig& config, const RunPoint& point);

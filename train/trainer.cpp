@@ -1,5 +1,7 @@
 #include "train/trainer.h"
 
+#include <ATen/ops/from_blob.h>
+
 #include <array>
 #include <cmath>
 
@@ -9,8 +11,8 @@
 #include "core/base/log.h"
 #include "core/base/random.h"
 #include "core/device/memory.h"
+#include "train/corpus_mix.h"
 #include "train/optim/learning_rate.h"
-#include "train/optim/weight_decay.h"
 #include "train/run/plan_report.h"
 #include "train/run/preflight.h"
 #include "train/run/resume.h"
@@ -67,6 +69,7 @@ ExitStatus Trainer::run() {
   while (!is_finished(config_.train, point_) && !stop_reason_) {
     activity::begin(Phase::kTraining, point_.step + 1);
     if (read_ahead_) read_ahead_->check();
+    if (config_.train.reweight_step > 0 && point_.step == config_.train.reweight_step) reweight();
     const RankBatch batch = loader_->next();
     // The learning rate goes by the run's progress, and so counts skipped steps, as Adam does not.
     PendingResult result =
@@ -84,7 +87,7 @@ ExitStatus Trainer::run() {
     ++point_.step;
     point_.position = batch.next;
     point_.stopping.is_validated = false;
-    valid_nll_.reset();
+    validated_.reset();
     in_flight_ = {point_, batch.global_tokens, std::move(result)};
     if (replica_.model().device().is_cpu()) collect_result();  // it is there already
 
@@ -129,16 +132,8 @@ void Trainer::pause_for(const std::function<void()>& work) {
 
 void Trainer::prepare() {
   const Transformer& model = replica_.model();
-  const int64_t parameters = model.parameters().layout().parameters();
-  log::info("Training {:.1f}M parameters on {} pairs, with a vocabulary of {}", parameters / 1e6,
-            job_.data.training().pairs(), job_.data.vocabulary().size());
-  log::info("{}", describe_plan(config_.train, length_));
-  if (const double decay = effective_weight_decay(config_, length_);
-      decay < config_.train.weight_decay) {
-    log::info("Weight decay is lowered to {:.3g}, for a timescale of {} epochs", decay,
-              config_.train.weight_decay_epochs);
-  }
-  for (const std::string& doubt : doubts_about_plan(config_.train, length_)) log::warn("{}", doubt);
+  const int64_t parameters = model.parameters().layout().trainable_parameters();
+  log_plan(job_);
   log::info("{}", describe_ranks(world_, model.device()));
   if (const auto network =
           check_network(world_, replica_.communicator(), config_.comm.backend, model.device())) {
@@ -177,8 +172,11 @@ std::optional<StoredModel> Trainer::restore() {
     log::info("Resuming after step {}, from {}", point_.step, resumed->folder);
     take_over_changes(job_, resumed->manifest, point_.stopping);
   } else if (job_.init) {
-    replica_.load_weights(job_.init->folder, job_.init->manifest);
-    log::info("Starting from the shape and weights of {}", job_.init->folder);
+    replica_.start_from([&](Parameters& parameters) {
+      std::vector<float> weights = initial_weights(*job_.init, config_.model, parameters.layout());
+      parameters.assign(at::from_blob(weights.data(), {std::ssize(weights)}, at::kFloat));
+    });
+    log_start_from_init(job_);
   } else {
     replica_.initialize();
   }
@@ -202,15 +200,24 @@ void Trainer::amend(StoredModel& resumed) {
   const bool was_validated_now =
       point_.stopping.is_validated && !manifest.training->stopping->is_validated;
   if (!is_last && !was_validated_now) return;
+  manifest.config.train.best_by = config_.train.best_by;  // which says what the costs are
   if (is_last) manifest.kind = CheckpointKind::kScheduled;
-  if (valid_nll_) manifest.valid_nll = valid_nll_;
+  if (validated_) manifest.validated = validated_;
   manifest.training->stopping = point_.stopping;
   manifest.training->validation_hash = job_.validation_hash();
   manifest.write(resumed.folder);
 }
 
 void Trainer::start_loader() {
-  loader_.emplace(job_.data, micro_batch_->loader_options(), point_.position);
+  loader_.emplace(job_.data, micro_batch_->loader_options(point_.step + 1), point_.position);
+}
+
+// A position counts the pairs of one mix, so the next begins an epoch.
+void Trainer::reweight() {
+  if (point_.position.pair > 0) point_.position = {.epoch = point_.position.epoch + 1};
+  log::info("From step {} on an epoch holds {}", point_.step + 1,
+            describe_mix(point_.step + 1, config_.train, job_.data.training()));
+  start_loader();
 }
 
 // Also sets stop_reason_, and moves a save in the background on once all ranks are ready for that.
@@ -231,7 +238,8 @@ Trainer::Vote Trainer::vote() {
 }
 
 bool Trainer::owes_validation() const {
-  return point_.step > 0 && !point_.stopping.is_validated && is_time_to_validate(config_, point_);
+  return (point_.step > 0 || job_.init) && !point_.stopping.is_validated &&
+         is_time_to_validate(config_, point_);
 }
 
 // A validation that a stop cuts short stays owed, and is done when the run resumes.
@@ -254,15 +262,19 @@ void Trainer::validate() {
       results.push_back(*result);
     }
   };
-  config_.train.valid_moving_average ? replica_.with_moving_average(validate_all) : validate_all();
+  const bool of_average = config_.train.valid_moving_average && point_.step > 0;
+  of_average ? replica_.with_moving_average(validate_all) : validate_all();
   if (results.size() < job_.data.validation().size()) return;
   point_.stopping.is_validated = true;
   if (results.empty()) return;
+  const ValidationResult& chosen = choose_result(config_.train.best_on, results);
+  const double cost = chosen.cost(config_.train.best_by);
+  // Step 0 is only a baseline: there is no checkpoint of it to be the best.
+  const bool is_best = point_.step > 0 && count_validation(cost, point_.stopping);
   for (const ValidationResult& result : results) {
-    if (metrics_) metrics_->add_validation(point_.step, result);
+    if (metrics_) metrics_->add_validation(point_.step, result, is_best && &result == &chosen);
   }
-  count_validation(results.front().nll, point_.stopping);
-  if (std::isfinite(results.front().nll)) valid_nll_ = results.front().nll;
+  if (std::isfinite(cost)) validated_ = {chosen.nll, cost};
 }
 
 void Trainer::save(CheckpointKind kind) {
@@ -277,6 +289,7 @@ void Trainer::save(CheckpointKind kind) {
       .vocabulary_size = vocabulary.size(),
       .vocabulary_fingerprint = vocabulary.fingerprint(),
       .target_lengths = job_.target_lengths,
+      .tags = job_.tags,
       .training = {{.position = point_.position,
                     .applied_steps = replica_.applied_steps(),
                     .data_hash = job_.data.content_hash(),
@@ -285,7 +298,7 @@ void Trainer::save(CheckpointKind kind) {
                     .stopping = point_.stopping,
                     .validation_hash = job_.validation_hash(),
                     .unreported = metrics_ ? metrics_->unreported() : UnreportedSums{}}},
-      .valid_nll = valid_nll_};
+      .validated = validated_};
   const RunCheckpoints checkpoints(job_.run.path());
   const fs::path folder = checkpoints.path_for(point_.step);
   const bool prunes = !is_in_trouble(point_.stopping);
@@ -313,7 +326,8 @@ ExitStatus Trainer::finish() {
   fail_if_diverged();
   world_.on_first_rank([&] { job_.run.write_status(RunState::kDone, point_.step); });
   if (has_stopped_early(config_.train, point_)) {
-    log::info("Early stopping: the validation loss has not fallen in {} validations",
+    log::info("Early stopping: the validation {} in {} validations",
+              config_.train.best_by == BestBy::kNll ? "loss has not fallen" : "score has not risen",
               point_.stopping.stale_validations);
   }
   log::info("Done after step {}", point_.step);

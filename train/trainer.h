@@ -44,6 +44,7 @@ class Trainer {
   std::optional<StoredModel> restore();
   void amend(StoredModel& resumed);
   void start_loader();
+  void reweight();
   Vote vote();
   void collect_result();
   void fail_if_diverged() const;
@@ -69,7 +70,7 @@ class Trainer {
 
   RunPoint point_;
   std::optional<StepInFlight> in_flight_;   // the last step, until its result is collected
-  std::optional<double> valid_nll_;         // of this step
+  std::optional<Validated> validated_;      // of this step
   std::optional<std::string> stop_reason_;  // once all ranks have agreed to stop
 };
 

@@ -6,6 +6,7 @@
 #include "core/base/arithmetic.h"
 #include "data/vocabulary/word_list.h"
 #include "decode/translator.h"
+#include "score/chrf.h"
 #include "score/diagnosis.h"
 #include "train/objective.h"
 
@@ -44,29 +45,32 @@ double summed_nll(const Transformer& model, const Share& share, TokenId end_id,
   return nll;
 }
 
-BleuCounts translate_and_count(const Transformer& model, const Vocabulary& vocabulary,
-                               const Share& share, const SearchOptions& search,
-                               BleuTokens tokenizer) {
+struct Counts {
+  BleuCounts bleu{};
+  ChrfCounts chrf;
+};
+
+void translate_and_count(const Transformer& model, const Vocabulary& vocabulary, const Share& share,
+                         const SearchOptions& search, BleuTokens tokenizer, Counts& counts) {
   const std::vector<Hypothesis> translations =
       Translator({&model}, vocabulary, search).translate(share.sources);
   const auto in_words = [&](const std::string& text) {
     return vocabulary.is_pre_split() ? join_subwords(text) : text;
   };
-  BleuCounts counts{};
   for (size_t i = 0; i < translations.size(); ++i) {
     const std::string reference = in_words(share.references[i]);
-    counts += count_bleu(in_words(vocabulary.decode(translations[i].tokens)), {&reference, 1},
-                         {.tokens = tokenizer});
+    const std::string output = in_words(vocabulary.decode(translations[i].tokens));
+    counts.bleu += count_bleu(output, {&reference, 1}, {.tokens = tokenizer});
+    counts.chrf += count_chrf(output, {&reference, 1});
   }
-  return counts;
 }
 
-BleuCounts sum_over_ranks(World& world, const BleuCounts& counts) {
-  auto words = std::bit_cast<std::array<int64_t, sizeof(BleuCounts) / sizeof(int64_t)>>(counts);
+Counts sum_over_ranks(World& world, const Counts& counts) {
+  auto words = std::bit_cast<std::array<int64_t, sizeof(Counts) / sizeof(int64_t)>>(counts);
   std::vector<double> sums(words.begin(), words.end());
   world.sum(sums);
   std::ranges::copy(sums, words.begin());
-  return std::bit_cast<BleuCounts>(words);
+  return std::bit_cast<Counts>(words);
 }
 
 BleuTokens tokenizer_for(const ValidationSet& set, TokenizerChoice choice) {
@@ -95,7 +99,7 @@ std::optional<ValidationResult> validate(World& world, Replica& replica,
   const int64_t pairs_a_round = (model.device().is_cpu() ? 128 : 1024) * world.size();
   const BleuTokens tokenizer = tokenizer_for(set, options.tokenizer);
   double nll = 0;
-  BleuCounts counts{};
+  Counts counts;
   for (int64_t first = 0; first < set.pairs.pairs(); first += pairs_a_round) {
     if (is_stopping()) return {};
     const Share share =
@@ -103,17 +107,39 @@ std::optional<ValidationResult> validate(World& world, Replica& replica,
     replica.retry_without_graphs(
         [&] { nll += summed_nll(model, share, vocabulary.end_id(), options.micro_batch_tokens); });
     if (options.search.beam == 0 || !std::isfinite(nll)) continue;
-    replica.retry_without_graphs([&] {
-      counts += translate_and_count(model, vocabulary, share, options.search, tokenizer);
-    });
+    replica.retry_without_graphs(
+        [&] { translate_and_count(model, vocabulary, share, options.search, tokenizer, counts); });
   }
   world.sum({&nll, 1});
   ValidationResult result{set.name, nll / (set.pairs.tokens(Side::kTarget) + set.pairs.pairs())};
   if (options.search.beam > 0 && std::isfinite(nll)) {
-    result.bleu = bleu_score(sum_over_ranks(world, counts));
+    counts = sum_over_ranks(world, counts);
+    result.bleu = bleu_score(counts.bleu);
+    result.chrf = chrf_score(counts.chrf);
     result.tokenizer = tokenizer;
   }
   return result;
+}
+
+double ValidationResult::cost(BestBy metric) const {
+  return metric == BestBy::kNll ? nll : -(metric == BestBy::kBleu ? bleu : chrf).value_or(NAN);
+}
+
+const ValidationResult& choose_result(const std::string& best_on,
+                                      std::vector<ValidationResult>& results) {
+  if (best_on == kFirstSet || results.size() == 1) return results.front();
+  if (best_on != kMeanOfSets) return *std::ranges::find(results, best_on, &ValidationResult::set);
+  const auto mean_of = [&](BestBy metric) {
+    double sum = 0;
+    for (const ValidationResult& result : results) sum += result.cost(metric);
+    return sum / results.size();
+  };
+  ValidationResult mean{kMeanOfSets, mean_of(BestBy::kNll)};
+  if (std::isfinite(mean_of(BestBy::kBleu))) {
+    mean.bleu = -mean_of(BestBy::kBleu);
+    mean.chrf = -mean_of(BestBy::kChrf);
+  }
+  return results.emplace_back(mean);
 }
 
 }  // namespace attend

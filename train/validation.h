@@ -14,9 +14,12 @@ namespace attend {
 
 struct ValidationResult {
   std::string set;
-  double nll;                  // nats a target token
-  std::optional<double> bleu;  // unless the beam is 0
-  BleuTokens tokenizer = BleuTokens::k13a;
+  double nll;                           // nats a target token
+  std::optional<double> bleu;           // unless the beam is 0, or the loss is not finite
+  std::optional<double> chrf;           // likewise
+  std::optional<BleuTokens> tokenizer;  // of that BLEU, if it is of one set
+
+  double cost(BestBy metric) const;  // lower is better; NaN without a score
 };
 
 struct ValidationOptions {
@@ -31,5 +34,9 @@ std::optional<ValidationResult> validate(World& world, Replica& replica,
                                          const Vocabulary& vocabulary, const ValidationSet& set,
                                          const ValidationOptions& options,
                                          const std::function<bool()>& is_stopping);
+
+// The result that train.best_on names. If that is the mean of several, it is appended to them.
+const ValidationResult& choose_result(const std::string& best_on,
+                                      std::vector<ValidationResult>& results);
 
 }  // namespace attend

@@ -12,9 +12,11 @@ namespace attend {
 struct Slot {
   std::string name;
   at::Tensor values;  // flat and fp32, on any device
-  Range range;        // of the flat layout: all of it, or this rank's share
+  Range range;        // of the flat layout: all, all that is trained, or this rank's share of that
 
-  at::Tensor part(Range share) const { return slice(values, share.relative_to(range.begin)); }
+  at::Tensor part(Range share) const {
+    return slice(values, overlap(share, range).relative_to(range.begin));
+  }
 };
 
 }  // namespace attend

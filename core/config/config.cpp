@@ -15,6 +15,19 @@ Config canonical_shape(ModelConfig model) {
   return {.model = model};
 }
 
+void check_reweighting(const TrainConfig& train) {
+  if (train.reweight_step == 0 && (!train.reweight_to.empty() || train.reweight_temperature != 1)) {
+    throw InputError(
+        "train.reweight_to and train.reweight_temperature need a train.reweight_step: set that "
+        "too");
+  }
+  if (train.reweight_step > 0 && train.epochs > 0) {
+    throw InputError(
+        "train.reweight_step changes the size of an epoch, so give the run's length as "
+        "train.steps");
+  }
+}
+
 }  // namespace
 
 ModelConfig ModelConfig::with_dropout_of(const ModelConfig& other) const {
@@ -23,6 +36,10 @@ ModelConfig ModelConfig::with_dropout_of(const ModelConfig& other) const {
   model.attention_dropout = other.attention_dropout;
   model.activation_dropout = other.activation_dropout;
   return model;
+}
+
+std::string_view name_of(BestBy metric) {
+  return metric == BestBy::kNll ? "nll" : metric == BestBy::kBleu ? "bleu" : "chrf";
 }
 
 void check(const Config& config) {
@@ -41,6 +58,14 @@ void check(const Config& config) {
   if (model.qk_norm && model.key_size() == 1) {
     throw InputError("model.qk_norm would leave only the sign of keys of size 1: set model.d_k");
   }
+  if (model.has_peers_sinusoids() && (model.d_model % 2 != 0 || model.d_model < 4)) {
+    throw InputError("these model.positions need an even model.d_model of at least 4");
+  }
+  if (config.train.best_by != BestBy::kNll && config.train.valid_beam == 0) {
+    throw InputError("train.best_by is {}, but with train.valid_beam=0 nothing is translated",
+                     name_of(config.train.best_by));
+  }
+  check_reweighting(config.train);
   if (config.train.lr_scale && config.train.peak_lr) {
     throw InputError(
         "train.lr_scale and train.peak_lr are two ways to say one thing: set only one");

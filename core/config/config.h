@@ -9,13 +9,15 @@
 // each its key, its range and its description.
 namespace attend {
 
-enum class Positions { kSinusoidal, kLearned };
+enum class Positions { kSinusoidal, kLearned, kMarian, kFairseq };
+enum class TiedEmbeddings { kAll, kTarget, kInputs, kNone };
 enum class NormPlace { kPost, kPre };
 enum class Activation { kRelu, kGelu, kSwish };
 enum class PadToken { kNone, kUnused, kStart };
 enum class LrSchedule { kInverseSqrt, kLinear, kCosine, kConstant };
 enum class OptimizerChoice { kAdam, kMuon };
 enum class TokenizerChoice { kAuto, k13a, kZh, kChar, kIntl };
+enum class BestBy { kNll, kBleu, kChrf };
 enum class DeviceChoice { kAuto, kCuda, kCpu };
 enum class Precision { kAuto, kFp32, kBf16, kTf32, kFastest };
 enum class KernelChoice { kAuto, kFused, kReference };
@@ -41,12 +43,24 @@ struct ModelConfig {
   NormPlace norm = NormPlace::kPost;
   Activation activation = Activation::kRelu;
   int64_t attention_window = 0;
+  TiedEmbeddings tied_embeddings = TiedEmbeddings::kAll;
   bool output_bias = false;
   PadToken pad_token = PadToken::kNone;
+  std::optional<int64_t> start_token;
+  std::optional<int64_t> target_pieces;
 
   // The same network, regularized as `other` is.
   ModelConfig with_dropout_of(const ModelConfig& other) const;
 
+  bool has_source_table() const {
+    return tied_embeddings == TiedEmbeddings::kTarget || tied_embeddings == TiedEmbeddings::kNone;
+  }
+  bool has_output_table() const {
+    return tied_embeddings == TiedEmbeddings::kInputs || tied_embeddings == TiedEmbeddings::kNone;
+  }
+  bool has_peers_sinusoids() const {
+    return positions == Positions::kMarian || positions == Positions::kFairseq;
+  }
   int64_t key_size() const { return d_k.value_or(d_model / heads); }
   int64_t value_size() const { return d_v.value_or(d_model / heads); }
   // The most tokens that a sentence may have, with its </s>. Sinusoids set no limit.
@@ -55,15 +69,25 @@ struct ModelConfig {
   }
 };
 
+// What train.best_on may be, beside the name of a validation set.
+inline constexpr const char* kFirstSet = "first";
+inline constexpr const char* kMeanOfSets = "mean";
+
 struct TrainConfig {
   int64_t steps = 100'000;
   int64_t epochs = 0;
   int64_t patience = 0;
+  BestBy best_by = BestBy::kNll;
+  std::string best_on = kFirstSet;
   double divergence_ratio = 1.5;
   int64_t batch_tokens = 25'000;
   std::optional<int64_t> micro_batch_tokens;
   bool group_by_length = false;
   std::vector<double> corpus_weights;
+  double corpus_temperature = 1;
+  int64_t reweight_step = 0;
+  std::vector<double> reweight_to;
+  double reweight_temperature = 1;
   int64_t both_directions_epochs = 0;
   int64_t warmup_steps = 4000;
   LrSchedule schedule = LrSchedule::kInverseSqrt;
@@ -71,6 +95,7 @@ struct TrainConfig {
   std::optional<double> lr_scale;
   std::optional<double> peak_lr;
   double embedding_lr_scale = 1;
+  std::vector<std::string> freeze;
   OptimizerChoice optimizer = OptimizerChoice::kAdam;
   double muon_momentum = 0.95;
   double adam_beta1 = 0.9;
@@ -100,6 +125,7 @@ struct TrainConfig {
 
   // Forward and backward, over each micro-batch.
   int64_t passes() const { return consistency > 0 ? 2 : 1; }
+  bool is_reweighted_in(int64_t step) const { return reweight_step > 0 && step > reweight_step; }
 };
 
 struct CommConfig {
@@ -130,6 +156,8 @@ struct Config {
   CommConfig comm;
   CheckpointConfig checkpoint;
 };
+
+std::string_view name_of(BestBy metric);  // as settings and metrics have it
 
 // Throws an InputError if settings that are each in range do not fit together.
 void check(const Config& config);

@@ -140,7 +140,8 @@ std::optional<Assignment> take(Layer& layer, std::string_view key) {
 }
 
 // A shipped name means the shipped config wherever one stands; write ./tiny for a file so named.
-void apply_file(const std::string& name, const fs::path& folder, int depth, Config& config) {
+void apply_file(const std::string& name, const fs::path& folder, int depth, Config& config,
+                std::set<std::string>& own_keys) {
   constexpr int kDeepestChain = 32;
   const auto shipped = shipped_configs().find(name);
   const bool is_shipped = shipped != shipped_configs().end();
@@ -161,7 +162,10 @@ void apply_file(const std::string& name, const fs::path& folder, int depth, Conf
   }
   if (const auto parent = take(layer, "extends")) {
     if (depth == kDeepestChain) throw InputError("{}: 'extends' goes in a circle", parent->origin);
-    apply_file(parent->value, file.parent_path(), depth + 1, config);
+    apply_file(parent->value, file.parent_path(), depth + 1, config, own_keys);
+  }
+  for (const Assignment& assignment : layer) {
+    if (!is_shipped) own_keys.insert(assignment.key);
   }
   apply_layer(layer, config);
 }
@@ -171,7 +175,8 @@ void apply_file(const std::string& name, const fs::path& folder, int depth, Conf
 Config load_config(const std::string& file_or_name, const std::vector<std::string>& overrides,
                    const std::string& their_origin) {
   Config config;
-  apply_file(file_or_name, "", 0, config);
+  std::set<std::string> own_keys;
+  apply_file(file_or_name, "", 0, config, own_keys);
   Layer layer;
   for (const std::string& text : overrides) {
     const size_t equals = text.find('=');
@@ -183,6 +188,13 @@ Config load_config(const std::string& file_or_name, const std::vector<std::strin
   apply_layer(layer, config);
   check(config);
   return config;
+}
+
+std::set<std::string> keys_in_own_files(const std::string& file_or_name) {
+  Config config;
+  std::set<std::string> own_keys;
+  apply_file(file_or_name, "", 0, config, own_keys);
+  return own_keys;
 }
 
 std::vector<std::string> overrides_in(const YAML::Node& sections, const std::string& file) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <nlohmann/json_fwd.hpp>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ const std::map<std::string, std::string>& shipped_configs();
 // each "key=value". Throws an InputError that names the file, line and key.
 Config load_config(const std::string& file_or_name, const std::vector<std::string>& overrides = {},
                    const std::string& their_origin = "command line");
+
+// The keys that a YAML file sets, and the files that it extends, but for the shipped ones.
+std::set<std::string> keys_in_own_files(const std::string& file_or_name);
 
 // A YAML map that is laid out like a config file, as "key=value" texts.
 std::vector<std::string> overrides_in(const YAML::Node& sections, const std::string& file);

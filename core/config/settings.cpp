@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstring>
+#include <iterator>
 #include <sstream>
 #include <type_traits>
 
@@ -71,14 +73,19 @@ Setting flag(const char* key, bool& field, const char* help) {
   return setting;
 }
 
-// "1,2.5" on the command line, or a YAML list. "auto" is the empty list.
+// "a,b" on the command line, or a YAML or JSON list.
+std::vector<std::string> items_of(std::string_view list) {
+  std::string spaced(list);
+  std::ranges::replace_if(spaced, [](char c) { return std::strchr(",[]\"", c) != nullptr; }, ' ');
+  std::istringstream words(spaced);
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
+// "auto" is the empty list.
 Setting numbers(const char* key, std::vector<double>& field, double high, const char* help) {
   const auto set = [&field, high](std::string_view text) {
-    std::string spaced(lower_case(text) == "auto" ? "" : text);
-    std::ranges::replace_if(spaced, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
-    std::istringstream words(spaced);
     std::vector<double> values;
-    for (std::string word; words >> word;) {
+    for (const std::string& word : items_of(lower_case(text) == "auto" ? "" : text)) {
       const std::optional<double> value = parse_number(word);
       if (!value || !(*value >= 0 && *value <= high)) return false;
       values.push_back(*value);
@@ -88,6 +95,37 @@ Setting numbers(const char* key, std::vector<double>& field, double high, const 
   };
   return {key, fmt::format("auto, or a list of numbers from 0 to {}", high), help, set, [&field] {
             return field.empty() ? "auto" : fmt::format("[{}]", fmt::join(field, ", "));
+          }};
+}
+
+// Letters, digits and `others`, which YAML and JSON take as they are.
+bool is_plain(std::string_view text, std::string_view others) {
+  return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
+    return std::isalnum(c) != 0 || others.find(static_cast<char>(c)) != std::string_view::npos;
+  });
+}
+
+Setting name_of_set(const char* key, std::string& field, const char* help) {
+  const auto set = [&field](std::string_view text) {
+    const bool is_name =
+        is_plain(text, "-_.") && std::isalpha(text.front()) != 0 && lower_case(text) != "null";
+    if (is_name) field = text;
+    return is_name;
+  };
+  return {key, "first, mean, or the name of a validation set", help, set,
+          [&field] { return field; }};
+}
+
+Setting names_of_parts(const char* key, std::vector<std::string>& field, const char* help) {
+  const auto set = [&field](std::string_view text) {
+    const std::vector<std::string> items = items_of(lower_case(text) == "none" ? "" : text);
+    const bool are_names =
+        std::ranges::all_of(items, [](const std::string& item) { return is_plain(item, "_.*"); });
+    if (are_names) field = items;
+    return are_names;
+  };
+  return {key, "none, or a list such as embedding,encoder.layers.0", help, set, [&field] {
+            return field.empty() ? "none" : fmt::format(R"(["{}"])", fmt::join(field, R"(", ")"));
           }};
 }
 
@@ -106,7 +144,8 @@ std::vector<Setting> model_settings(ModelConfig& model) {
       number("model.attention_dropout", model.attention_dropout, 0, 0.99, "On attention weights"),
       number("model.activation_dropout", model.activation_dropout, 0, 0.99,
              "After the activation in the feed-forward blocks"),
-      choice("model.positions", model.positions, {"sinusoidal", "learned"}, "Position encodings"),
+      choice("model.positions", model.positions, {"sinusoidal", "learned", "marian", "fairseq"},
+             "Position encodings; the last two are those programs' sinusoids"),
       number("model.max_positions", model.max_positions, 2, 1'000'000,
              "Rows of the learned position table; sinusoids need none"),
       flag("model.rotary", model.rotary,
@@ -118,18 +157,27 @@ std::vector<Setting> model_settings(ModelConfig& model) {
              "In the feed-forward blocks"),
       number("model.attention_window", model.attention_window, 0, 1'000'000,
              "In self-attention a token sees those at most this far away; 0 is all"),
+      choice("model.tied_embeddings", model.tied_embeddings, {"all", "target", "inputs", "none"},
+             "Which share a table: target is the decoder's input and output, inputs both inputs"),
       flag("model.output_bias", model.output_bias, "Add a learned bias to the logits"),
       choice("model.pad_token", model.pad_token, {"none", "unused", "start"},
              "Set by import: the last piece is a pad, and with start the decoder's first input"),
+      number("model.start_token", model.start_token, 0, 999'999,
+             "Set by import: the id that the decoder starts from; auto is a zero vector"),
+      number("model.target_pieces", model.target_pieces, 2, 1'000'000,
+             "Set by import: only the first so many pieces are the target's; auto is all"),
   };
 }
 
-std::vector<Setting> train_settings(TrainConfig& train) {
+std::vector<Setting> plan_settings(TrainConfig& train) {
   return {
       number("train.steps", train.steps, 0, kBillion, "Steps to train for; 0 is no limit"),
       number("train.epochs", train.epochs, 0, kBillion, "Passes over the data; 0 is no limit"),
       number("train.patience", train.patience, 0, kBillion,
-             "End after so many validations in a row without a lower loss; 0 is never"),
+             "End after so many validations in a row without a new best; 0 is never"),
+      choice("train.best_by", train.best_by, {"nll", "bleu", "chrf"},
+             "What makes a validation the best, for patience, keep_best and average --best"),
+      name_of_set("train.best_on", train.best_on, "On which validation set, or on the mean of all"),
       number("train.divergence_ratio", train.divergence_ratio, 0, 1e6,
              "A training loss of this times its lowest counts as blown up; 0 is never"),
       number("train.batch_tokens", train.batch_tokens, 1, kBillion,
@@ -140,8 +188,20 @@ std::vector<Setting> train_settings(TrainConfig& train) {
            "Fill each step with pairs of like length, as the paper does"),
       numbers("train.corpus_weights", train.corpus_weights, 1000,
               "How often an epoch holds each training corpus; auto is once"),
+      number("train.corpus_temperature", train.corpus_temperature, 1, 1000,
+             "Above 1, smaller corpora are repeated: shares go with size^(1 / temperature)"),
+      number("train.reweight_step", train.reweight_step, 0, kBillion,
+             "After this step a new epoch begins, mixed by the next two; 0 is never"),
+      numbers("train.reweight_to", train.reweight_to, 1000, "train.corpus_weights from then on"),
+      number("train.reweight_temperature", train.reweight_temperature, 1, 1000,
+             "train.corpus_temperature from then on"),
       number("train.both_directions_epochs", train.both_directions_epochs, 0, kBillion,
              "In so many first epochs, half of the pairs go from target to source"),
+  };
+}
+
+std::vector<Setting> method_settings(TrainConfig& train) {
+  return {
       number("train.warmup_steps", train.warmup_steps, 1, kBillion,
              "Steps over which the learning rate rises"),
       choice("train.schedule", train.schedule, {"inverse_sqrt", "linear", "cosine", "constant"},
@@ -154,6 +214,9 @@ std::vector<Setting> train_settings(TrainConfig& train) {
              "Learning rate at the end of warm-up, instead of lr_scale"),
       number("train.embedding_lr_scale", train.embedding_lr_scale, 0, 1000,
              "Factor on the learning rate of the embeddings and the output bias"),
+      names_of_parts(
+          "train.freeze", train.freeze,
+          "Parts that are not trained, by how their tensors' names begin; * is anything"),
       choice(
           "train.optimizer", train.optimizer, {"adam", "muon"},
           "muon orthogonalizes the updates of the layers' matrices, and leaves the rest to Adam"),
@@ -176,6 +239,11 @@ std::vector<Setting> train_settings(TrainConfig& train) {
       number("train.token_cutoff", train.token_cutoff, 0, 0.99,
              "The share of token embeddings that the second pass sets to zero"),
       number("train.seed", train.seed, 0, 4'294'967'295, "For initial weights, order and dropout"),
+  };
+}
+
+std::vector<Setting> running_settings(TrainConfig& train) {
+  return {
       choice("train.device", train.device, {"auto", "cuda", "cpu"}, "auto takes GPUs if any"),
       number("train.threads", train.threads, 1, 4096, "Threads a rank; auto is one a core it has"),
       choice("train.precision", train.precision, {"auto", "fp32", "bf16", "tf32", "fastest"},
@@ -195,7 +263,7 @@ std::vector<Setting> train_settings(TrainConfig& train) {
       number("train.valid_every", train.valid_every, 0, kBillion,
              "Steps between validations, with one at the end; 0 is none at all"),
       number("train.valid_beam", train.valid_beam, 0, 100,
-             "Beam for validation BLEU; 0 reports the loss only"),
+             "Beam for validation BLEU and chrF; 0 reports the loss only"),
       choice("train.valid_tokenize", train.valid_tokenize, {"auto", "13a", "zh", "char", "intl"},
              "The tokenizer of validation BLEU; auto goes by the references' script"),
       flag("train.valid_moving_average", train.valid_moving_average,
@@ -229,7 +297,7 @@ std::vector<Setting> checkpoint_settings(CheckpointConfig& checkpoint) {
       number("checkpoint.keep", checkpoint.keep, 0, kBillion,
              "Scheduled checkpoints to keep; 0 is all"),
       number("checkpoint.keep_best", checkpoint.keep_best, 0, kBillion,
-             "Validate at each scheduled checkpoint, and also keep so many with the lowest loss"),
+             "Validate at each scheduled checkpoint, and also keep the best so many"),
       number("checkpoint.every_minutes", checkpoint.every_minutes, 0, 1e6,
              "A recovery checkpoint follows this long without any; 0 is never"),
       flag("checkpoint.background", checkpoint.background,
@@ -256,7 +324,8 @@ std::string lower_case(std::string_view text) {
 
 std::vector<Setting> settings_of(Config& config) {
   std::vector<Setting> all;
-  for (const auto& section : {model_settings(config.model), train_settings(config.train),
+  for (const auto& section : {model_settings(config.model), plan_settings(config.train),
+                              method_settings(config.train), running_settings(config.train),
                               comm_settings(config.comm), checkpoint_settings(config.checkpoint)}) {
     all.insert(all.end(), section.begin(), section.end());
   }

@@ -85,7 +85,7 @@ Action define_average(CLI::App& command) {
           ->option_text("N");
   command
       .add_option("--best", arguments->best,
-                  "Take its N scheduled checkpoints with the lowest loss")
+                  "Take its N best scheduled checkpoints, by train.best_by")
       ->check(between(1, 1e9))
       ->option_text("N")
       ->excludes(last);

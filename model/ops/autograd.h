@@ -30,7 +30,10 @@ Tensor differentiable(const Tensor& output, const std::vector<Tensor>& inputs, B
 // the sum of the later readers' gradients, and adds its own in the kernel that computes it.
 class Shared {
  public:
-  explicit Shared(Tensor x) : x_(std::move(x)) {}
+  explicit Shared(Tensor x) : x_(std::move(x)), needs_gradient_(x_.requires_grad()) {}
+
+  // False if all that x was computed from is frozen. A reader's backward may then return nothing.
+  bool needs_gradient() const { return needs_gradient_; }
 
   // For the last reader, which may be any op.
   const Tensor& tensor() const { return x_; }
@@ -42,6 +45,7 @@ class Shared {
 
  private:
   Tensor x_;
+  bool needs_gradient_;
 };
 
 // Returns `x`. Backward calls `action` when it is done with all that was computed after this call:

@@ -71,8 +71,10 @@ Passes fused(const Kernels& kernels, const Passes& hidden, const OutputLoss& los
       Tensor input_gradient = gradients[pass].slice(0, first, end);
       Tensor matrix_gradient = weight.gradient();
       gemm_into(kernels, input_gradient, logit_gradient, matrix);
-      accumulate_gemm(kernels, matrix_gradient, logit_gradient.t(), inputs[pass]);
-      if (!bias.defined()) continue;
+      if (weight.is_trained()) {
+        accumulate_gemm(kernels, matrix_gradient, logit_gradient.t(), inputs[pass]);
+      }
+      if (!bias.is_trained()) continue;
       add_bias_gradient(kernels, logits[pass], bias);
       finish_deferred_sums();  // its parts are as wide as the vocabulary, and too large to keep
     }

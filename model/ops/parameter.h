@@ -13,6 +13,7 @@ struct FlatBuffers {
   at::Tensor weights;          // fp32
   at::Tensor compute_weights;  // what GEMMs read: `weights` itself, or a bf16 copy
   at::Tensor gradients;        // fp32; undefined in a model that only translates
+  int64_t frozen_from = INT64_MAX;
 };
 
 class Parameter {
@@ -23,6 +24,9 @@ class Parameter {
 
   bool defined() const { return buffers_ != nullptr; }
   int64_t offset() const { return offset_; }
+  // Nothing reads a frozen parameter's gradient. An op leaves it out where that saves work.
+  bool is_trained() const { return defined() && offset_ < buffers_->frozen_from; }
+  Parameter first_rows(int64_t rows) const;
   at::ScalarType compute_type() const { return buffers_->compute_weights.scalar_type(); }
 
   at::Tensor value() const { return view(buffers_->weights); }

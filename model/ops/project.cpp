@@ -19,9 +19,11 @@ Tensor project(const Kernels& kernels, Shared& x, const Parameter& weight,
   const Tensor bias = epilogue.bias.defined() ? epilogue.bias.compute_value() : Tensor();
   const Tensor output = epilogue.relu ? gemm_with_relu(input, matrix.t(), bias)
                                       : gemm(kernels, input, matrix.t(), bias);
+  const bool passes_on = x.needs_gradient();
   return x.read_into(output, [=, &kernels](const Tensor& gradient, Tensor&& later) -> Tensor {
     Tensor weight_gradient = weight.gradient();
-    accumulate_gemm(kernels, weight_gradient, gradient.t(), input);
+    if (weight.is_trained()) accumulate_gemm(kernels, weight_gradient, gradient.t(), input);
+    if (!passes_on) return {};
     if (!later.defined()) return gemm(kernels, gradient, matrix);
     accumulate_gemm(kernels, later, gradient, matrix);
     return std::move(later);
@@ -29,7 +31,7 @@ Tensor project(const Kernels& kernels, Shared& x, const Parameter& weight,
 }
 
 Tensor with_bias_gradient(const Kernels& kernels, const Tensor& x, const Parameter& bias) {
-  if (!bias.defined()) return x;
+  if (!bias.is_trained()) return x;
   const timing::Scope scope = timed("projection biases");
   return differentiable(x, {x}, [bias, &kernels](const Tensor& gradient) {
     add_bias_gradient(kernels, gradient, bias);

@@ -11,7 +11,7 @@ inline constexpr ModelConfig kSmallModel{
 
 // Each way in which a model can depart from the paper's, alone.
 inline std::vector<ModelConfig> model_variants() {
-  std::vector<ModelConfig> variants(8, kSmallModel);
+  std::vector<ModelConfig> variants(10, kSmallModel);
   variants[1].norm = NormPlace::kPre;
   variants[2].attention_window = 2;
   variants[3].d_k = 3;
@@ -20,6 +20,9 @@ inline std::vector<ModelConfig> model_variants() {
   variants[5].activation = Activation::kSwish;
   variants[6].rotary = true;
   variants[7].qk_norm = true;
+  variants[8].tied_embeddings = TiedEmbeddings::kNone;
+  variants[9].positions = Positions::kFairseq;
+  variants[9].start_token = 1;
   return variants;
 }
 

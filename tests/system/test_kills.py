@@ -34,7 +34,9 @@ STATEFUL = shlex.split("""
     train.log_every=3 train.valid_every=7 train.valid_beam=0 checkpoint.every_steps=5
     checkpoint.keep=2 checkpoint.keep_best=2 checkpoint.every_minutes=0.001
 """)
-OF_THE_PROCESS = re.compile("tokens_per_second|.*_share|peak_memory_bytes|resumed_after")
+OF_THE_PROCESS = re.compile(
+    "tokens_per_second|.*_share|peak_memory_bytes|seconds_left|resumed_after"
+)
 TRAINS = "micro-batches of at most"
 
 

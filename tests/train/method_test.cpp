@@ -50,7 +50,7 @@ class ToyMethod : public testing::Test {
 TEST_F(ToyMethod, LearnsAndLogsItsOwnSums) {
   const Manifest manifest = Manifest::read(train("run", 20, /*sharded=*/true));
   EXPECT_THAT(manifest.slots, testing::ElementsAre("weights", "velocity", "moving_average"));
-  for (const auto& [name, shape, slices] : manifest.tensors) {
+  for (const auto& [name, shape, slices, is_frozen] : manifest.tensors) {
     EXPECT_TRUE(slices.size() == 1 || name == "embedding.weight") << name;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/device/flat_tensor.h"
+#include "model/parameters.h"
 
 namespace attend {
 
@@ -24,8 +25,10 @@ void Adam::update(const kernels::Kernels& kernels, OwnedParameters& parameters,
   if (config_.embedding_lr_scale == 1) return update_part(range, 1);
   // The embeddings are all that lies before the first layer.
   const FlatLayout& layout = parameters.layout;
-  const int64_t layers_begin =
-      std::ranges::find(layout.entries(), ParameterRole::kMatrix, &FlatLayout::Entry::role)->offset;
+  const auto is_of_layer = [](const FlatLayout::Entry& entry) {
+    return entry.role != ParameterRole::kEmbedding && entry.name != kOutputBias;
+  };
+  const int64_t layers_begin = std::ranges::find_if(layout.entries(), is_of_layer)->offset;
   update_part({0, layers_begin}, config_.embedding_lr_scale);
   update_part({layers_begin, layout.size()}, 1);
 }

@@ -10,7 +10,7 @@ namespace attend {
 WeightGather::WeightGather(Communicator& communicator, const Partition& partition,
                            Parameters& parameters, const CommConfig& config)
     : communicator_(communicator), partition_(partition), buffers_(parameters.buffers()) {
-  const int64_t size = partition.is_sharded() ? partition.layout().size() : 0;
+  const int64_t size = partition.is_sharded() ? partition.layout().trainable().size() : 0;
   for (int64_t begin = 0; begin < size; begin = buckets_.back().end) {
     buckets_.push_back({begin, std::min(begin + round_up(config.bucket_floats(), 64), size)});
   }

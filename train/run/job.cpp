@@ -9,7 +9,7 @@
 #include "core/base/errors.h"
 #include "core/base/random.h"
 #include "core/config/config_file.h"
-#include "data/epoch_order.h"
+#include "train/corpus_mix.h"
 #include "train/optim/weight_decay.h"
 
 namespace attend {
@@ -17,10 +17,6 @@ namespace {
 
 StoredModel open_model(const std::filesystem::path& folder) {
   return {folder, Manifest::read(folder)};
-}
-
-void take_shape(const Manifest& from, Config& config) {
-  config.model = from.config.model.with_dropout_of(config.model);
 }
 
 // Which of them is whole is found out later, by all ranks together.
@@ -37,30 +33,53 @@ std::optional<StoredModel> newest_readable(const std::vector<std::filesystem::pa
   return {};
 }
 
-}  // namespace
-
-void check_data_fits(const Config& config, const Dataset& data) {
-  const std::vector<double>& weights = config.train.corpus_weights;
-  if (const size_t corpora = data.training().parts().size();
-      !weights.empty() && weights.size() != corpora) {
-    throw InputError(
-        "train.corpus_weights has {} number(s), but {} has {} training corpora: give one for each",
-        weights.size(), data.folder(), corpora);
-  }
-  if (pairs_an_epoch(data.training(), weights) == 0) {
-    throw InputError("train.corpus_weights leave no pair in an epoch: raise one");
-  }
-  if ((config.train.patience > 0 || config.checkpoint.keep_best > 0) && data.validation().empty()) {
+void check_validation_fits(const Config& config, const Dataset& data) {
+  std::vector<std::string> names;
+  for (const ValidationSet& set : data.validation()) names.push_back(set.name);
+  if ((config.train.patience > 0 || config.checkpoint.keep_best > 0) && names.empty()) {
     throw InputError(
         "train.patience and checkpoint.keep_best need a validation set, and {} has none",
         data.folder());
   }
-  const ModelConfig& model = config.model;
-  if (model.pad_token != PadToken::kNone && !data.vocabulary().ends_in_pad()) {
+  names.insert(names.end(), {kFirstSet, kMeanOfSets});
+  if (std::ranges::count(names, config.train.best_on) == 0) {
+    throw InputError("train.best_on is '{}', but for {} it must be one of {}", config.train.best_on,
+                     data.folder(), fmt::join(names, ", "));
+  }
+}
+
+// These settings say where the vocabulary has what, and come with an imported model.
+void check_vocabulary_fits(const ModelConfig& model, const Dataset& data) {
+  const Vocabulary& vocabulary = data.vocabulary();
+  if (model.pad_token != PadToken::kNone && !vocabulary.ends_in_pad()) {
     throw InputError(
         "model.pad_token is set, but the vocabulary of {} does not end in {}: leave it to --init",
         data.folder(), kPadPiece);
   }
+  if (model.start_token && model.start_token != vocabulary.end_id()) {
+    throw InputError("model.start_token can only be </s>, which in {} is {}: leave it to --init",
+                     data.folder(), vocabulary.end_id());
+  }
+  if (model.target_pieces && model.target_pieces != vocabulary.target_size()) {
+    throw InputError("model.target_pieces does not fit the vocabulary of {}: leave it to --init",
+                     data.folder());
+  }
+}
+
+}  // namespace
+
+void check_data_fits(const Config& config, const Dataset& data) {
+  check_corpus_weights(config.train, data.training());
+  check_validation_fits(config, data);
+  check_vocabulary_fits(config.model, data);
+  if (config.train.both_directions_epochs > 0 &&
+      (!data.training().tags().known.empty() || data.vocabulary().target_size())) {
+    throw InputError(
+        "train.both_directions_epochs reverses pairs, but those of {} have tags, or a vocabulary "
+        "for each side: set it to 0",
+        data.folder());
+  }
+  const ModelConfig& model = config.model;
   const auto check = [&](const Corpus& corpus, const std::string& name) {
     const int64_t longest =
         std::max(corpus.longest(Side::kSource), corpus.longest(Side::kTarget)) + 1;
@@ -79,22 +98,31 @@ void check_data_fits(const Config& config, const Dataset& data) {
 Job::Job(const TrainRequest& request)
     : config(load_config(request.config, request.overrides)), data(request.data), run(request.out) {
   run.check_usable();
-  if (const auto newest = newest_readable(RunCheckpoints(run.path()).all())) {
+  const auto newest = newest_readable(RunCheckpoints(run.path()).all());
+  if (newest) {
     newest_step = newest->manifest.step;
     // The shape came from --init, which may be long gone.
-    if (!request.init.empty()) take_shape(newest->manifest, config);
+    if (!request.init.empty())
+      config.model = newest->manifest.config.model.with_dropout_of(config.model);
     check_resumable(*newest);
-    target_lengths = newest->manifest.target_lengths;
     kept_attention = newest->manifest.training->attention;
   } else if (!request.init.empty()) {
     init = open_model(find_model(request.init));
-    take_shape(init->manifest, config);
-    target_lengths = init->manifest.target_lengths;
-    if (data.vocabulary().fingerprint() != init->manifest.vocabulary_fingerprint) {
+    InitialShape shape = initial_shape(init->manifest.config.model, config.model, request);
+    config.model = shape.model;
+    ignored_settings = std::move(shape.ignored);
+    init->manifest.verify_vocabulary(init->folder);
+    if (!data.vocabulary().extends(Vocabulary::load(init->folder))) {
       throw InputError("{} has another vocabulary than {}: prepare the data with --vocab {}",
                        request.data, request.init, request.init);
     }
   }
+  if (const auto& earlier = newest ? newest : init) {
+    target_lengths = earlier->manifest.target_lengths;
+    tags.known = earlier->manifest.tags.value_or(data.vocabulary().language_tags()).known;
+  }
+  tags.add(data.training().tags());
+  layout();  // checks train.freeze
   target_lengths.add(data.training().target_lengths());
   check_data_fits(config, data);
   TrainConfig for_this_corpus = config.train;
@@ -103,7 +131,18 @@ Job::Job(const TrainRequest& request)
 }
 
 std::string Job::validation_hash() const {
-  return data.validation().empty() ? "none" : data.validation().front().content_hash;
+  const std::string& name = config.train.best_on;
+  std::string hash;
+  for (const ValidationSet& set : data.validation()) {
+    if (name == kMeanOfSets || name == set.name || (name == kFirstSet && hash.empty())) {
+      hash += set.content_hash;
+    }
+  }
+  return hash.empty() ? "none" : hash;
+}
+
+FlatLayout Job::layout() const {
+  return Parameters(config.model, data.vocabulary().size(), config.train.freeze).layout();
 }
 
 void Job::check_resumable(const StoredModel& checkpoint) const {
@@ -123,10 +162,11 @@ void Job::check_resumable(const StoredModel& checkpoint) const {
     differences.push_back(
         fmt::format("train.seed is {}, not {}", config.train.seed, manifest.config.train.seed));
   }
-  if (config.train.corpus_weights != manifest.config.train.corpus_weights ||
+  if (!mix_alike_until(manifest.step, config.train, manifest.config.train, data.training()) ||
       config.train.group_by_length != manifest.config.train.group_by_length) {
     differences.emplace_back(
-        "train.corpus_weights or train.group_by_length puts the data in another order");
+        "train.corpus_weights, train.corpus_temperature, a train.reweight_step that has passed, or "
+        "train.group_by_length puts the data in another order");
   }
   const DataPosition& position = manifest.training->position;
   const int64_t epochs_begun = position.epoch + (position.pair > 0 ? 1 : 0);

@@ -9,24 +9,11 @@
 #include "core/config/config.h"
 #include "data/dataset.h"
 #include "train/method.h"
+#include "train/run/init.h"
 #include "train/run/run_folder.h"
 #include "train/run_length.h"
 
 namespace attend {
-
-// What `attend train` was told.
-struct TrainRequest {
-  std::string config;
-  std::vector<std::string> overrides;
-  std::string data;
-  std::string out;
-  std::string init;
-};
-
-struct StoredModel {
-  std::filesystem::path folder;
-  Manifest manifest;
-};
 
 // Throws an InputError if the data lacks what the config needs, or has a sentence for which the
 // model has no positions.
@@ -40,17 +27,20 @@ struct Job {
   // Throws an InputError that says what differs between this job and a checkpoint of its run.
   void check_resumable(const StoredModel& checkpoint) const;
 
-  std::string validation_hash() const;  // of the set that patience and "best" go by
+  std::string validation_hash() const;  // of the text that patience and "best" go by
   RunLength length() const { return {config.train, data.training()}; }
+  FlatLayout layout() const;
 
   Config config;
   TrainingMethod method;
   Dataset data;
   RunFolder run;
   TargetLengths target_lengths;  // of the data, and of what the weights were trained on before
+  SourceTags tags;               // likewise, but only the data says whether one is needed
   int64_t newest_step = 0;       // of the run's checkpoints, whole or not
   AttentionChoice kept_attention = AttentionChoice::kAuto;  // the newest checkpoint's
   std::optional<StoredModel> init;                          // for a new run only
+  std::vector<std::string> ignored_settings;                // see InitialShape
 };
 
 }  // namespace attend

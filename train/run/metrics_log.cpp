@@ -32,6 +32,10 @@ void MetricsLog::add_step(const RunPoint& point, TokenCounts tokens, const StepR
     for (size_t i = 0; i < result.sums.size(); ++i) losses.sums[i] += result.sums[i].value;
     losses.target_tokens += tokens.target;
   }
+  if (!first_fraction_) {
+    first_fraction_ = length_.fraction_done(point);
+    since_first_step_.restart();
+  }
   if (is_time_to_report(config_.train, point)) report(point, tokens, result);
   progress_.update(fmt::format("step {}", point.step), length_.fraction_done(point));
 }
@@ -68,6 +72,10 @@ void MetricsLog::report(const RunPoint& point, TokenCounts tokens, const StepRes
                {"data_wait_share", data_wait},
                {"rank_wait_share", rank_wait},
                {"peak_memory_bytes", peak_memory_bytes(device_)}});
+  if (const double done = length_.fraction_done(point); done > first_fraction_) {
+    line["seconds_left"] =
+        since_first_step_.seconds() * (1 - done) / (done - first_fraction_.value_or(0));
+  }
   if (resumed_after_ > 0) line["resumed_after"] = std::exchange(resumed_after_, 0);
   write(line, "train");
   if (!is_finished(config_.train, point)) run_.write_status(RunState::kRunning, point.step);
@@ -82,20 +90,26 @@ void MetricsLog::write(const Json& line, const std::string& group) {
   events_.add(line["step"], scalars);
 }
 
-void MetricsLog::add_validation(int64_t step, const ValidationResult& result) {
-  const double perplexity = std::exp(result.nll);
-  log::info(
-      "step {} | {} | nll {:.3f} | perplexity {:.2f}{}", step, result.set, result.nll, perplexity,
-      result.bleu ? fmt::format(" | BLEU {:.2f} ({})", *result.bleu, name_of(result.tokenizer))
-                  : "");
+void MetricsLog::add_validation(int64_t step, const ValidationResult& result, bool is_new_best) {
+  const auto& [set, nll, bleu, chrf, tokenizer] = result;
+  const double perplexity = std::exp(nll);
+  std::string line =
+      fmt::format("step {} | {} | nll {:.3f} | perplexity {:.2f}", step, set, nll, perplexity);
+  if (bleu) line += fmt::format(" | BLEU {:.2f}", *bleu);
+  if (tokenizer) line += fmt::format(" ({})", name_of(*tokenizer));
+  if (chrf) line += fmt::format(" | chrF {:.2f}", *chrf);
+  if (is_new_best) line += fmt::format(" | new best {}", name_of(config_.train.best_by));
+  log::info("{}", line);
   write({{"kind", "valid"},
          {"step", step},
-         {"set", result.set},
-         {"nll", result.nll},
+         {"set", set},
+         {"nll", nll},
          {"perplexity", perplexity},
-         {"bleu", result.bleu ? Json(*result.bleu) : Json()},
-         {"tokenize", result.bleu ? Json(name_of(result.tokenizer)) : Json()}},
-        result.set);
+         {"bleu", bleu ? Json(*bleu) : Json()},
+         {"chrf", chrf ? Json(*chrf) : Json()},
+         {"tokenize", tokenizer ? Json(name_of(*tokenizer)) : Json()},
+         {"new_best", is_new_best}},
+        set);
 }
 
 }  // namespace attend

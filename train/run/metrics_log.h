@@ -26,7 +26,7 @@ class MetricsLog {
   // last call of this or of restart_clock().
   void add_step(const RunPoint& point, TokenCounts tokens, const StepResult& result);
   void restart_clock() { clock_.restart(); }
-  void add_validation(int64_t step, const ValidationResult& result);
+  void add_validation(int64_t step, const ValidationResult& result, bool is_new_best);
 
   // A checkpoint holds these, so that a resume changes no report.
   const UnreportedSums& unreported() const { return totals_.losses; }
@@ -52,6 +52,9 @@ class MetricsLog {
   int64_t resumed_after_;  // 0 once a report has said so
   Totals totals_;
   Stopwatch clock_;
+  // For the time left, which goes by this process's pace, its validations and saves included.
+  std::optional<double> first_fraction_;
+  Stopwatch since_first_step_;
   Progress progress_{"Training"};
 };
 

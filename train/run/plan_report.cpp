@@ -1,6 +1,10 @@
 #include "train/run/plan_report.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/base/log.h"
+#include "train/corpus_mix.h"
+#include "train/optim/weight_decay.h"
 
 namespace attend {
 namespace {
@@ -51,6 +55,44 @@ std::vector<std::string> doubts_about_plan(const TrainConfig& config, const RunL
                     config.both_directions_epochs));
   }
   return doubts;
+}
+
+void log_plan(const Job& job) {
+  const TrainConfig& train = job.config.train;
+  const Corpus& corpus = job.data.training();
+  const FlatLayout layout = job.layout();
+  const RunLength length = job.length();
+  log::info("Training {:.1f}M parameters on {} pairs, with a vocabulary of {}",
+            layout.trainable_parameters() / 1e6, corpus.pairs(), job.data.vocabulary().size());
+  if (!train.freeze.empty()) {
+    log::info("Frozen: {}, which are {:.1f}M more", fmt::join(train.freeze, ", "),
+              (layout.parameters() - layout.trainable_parameters()) / 1e6);
+  }
+  if (corpus.parts().size() > 1)
+    log::info("An epoch holds {}", describe_mix(job.newest_step + 1, train, corpus));
+  log::info("{}", describe_plan(train, length));
+  if (const double decay = effective_weight_decay(job.config, length); decay < train.weight_decay) {
+    log::info("Weight decay is lowered to {:.3g}, for a timescale of {} epochs", decay,
+              train.weight_decay_epochs);
+  }
+  for (const std::string& doubt : doubts_about_plan(train, length)) log::warn("{}", doubt);
+}
+
+void log_start_from_init(const Job& job) {
+  if (!job.init) return;
+  log::info("Starting from the shape and weights of {}", job.init->folder);
+  for (const auto& [stack, layers] : {std::pair("encoder", &ModelConfig::encoder_layers),
+                                      {"decoder", &ModelConfig::decoder_layers}}) {
+    const int64_t stored = job.init->manifest.config.model.*layers;
+    if (job.config.model.*layers == stored) continue;
+    log::info("  Of its {} {} layers, counted from 0, it takes {}", stored, stack,
+              fmt::join(evenly_spaced_layers(stored, job.config.model.*layers), ", "));
+  }
+  if (job.ignored_settings.empty()) return;
+  log::warn(
+      "--init gives the shape, so settings are ignored: {}.\n"
+      "  Fewer layers can be asked for, on the command line",
+      fmt::join(job.ignored_settings, "; "));
 }
 
 }  // namespace attend

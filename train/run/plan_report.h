@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/config/config.h"
+#include "train/run/job.h"
 #include "train/run_length.h"
 
 // What a run says of its length before it starts.
@@ -14,5 +15,10 @@ std::string describe_plan(const TrainConfig& config, const RunLength& length);
 
 // A warning for each way in which the length does not suit the data or the other settings.
 std::vector<std::string> doubts_about_plan(const TrainConfig& config, const RunLength& length);
+
+// All that a run says of itself before it starts, those two included.
+void log_plan(const Job& job);
+// What a new run takes from --init, and which of its own settings it then ignores.
+void log_start_from_init(const Job& job);
 
 }  // namespace attend

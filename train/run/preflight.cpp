@@ -19,7 +19,6 @@
 #include "core/device/cores.h"
 #include "core/device/gpu.h"
 #include "core/device/precision.h"
-#include "model/parameters.h"
 
 namespace attend {
 namespace {
@@ -165,11 +164,11 @@ std::unique_ptr<Lease> claim_run_folder(World& world, const RunFolder& run) {
 
 void check_room(World& world, const Job& job, const RunPoint& point) {
   world.on_first_rank([&] {
-    const int64_t parameters =
-        Parameters(job.config.model, job.data.vocabulary().size()).layout().parameters();
-    const double slots = 1 + job.method.optimizer->state_names().size() +
-                         (job.config.train.moving_average > 0 ? 1 : 0);  // the first is the weights
-    const double each = slots * sizeof(float) * parameters;
+    const FlatLayout layout = job.layout();
+    const double slots = job.method.optimizer->state_names().size() +
+                         (job.config.train.moving_average > 0 ? 1 : 0);  // beside the weights
+    const double each =
+        (layout.parameters() + slots * layout.trainable_parameters()) * sizeof(float);
     const CheckpointConfig& kept = job.config.checkpoint;
     const int64_t keep = kept.keep > 0 ? kept.keep + kept.keep_best : 0;
     // A new checkpoint is whole before an old one goes.

@@ -50,6 +50,7 @@ void warn_if_decay_moves(const Job& job, const Manifest& checkpoint) {
 bool validates_otherwise(const Job& job, const Manifest& checkpoint) {
   const std::string& before = checkpoint.training->validation_hash;
   return (!before.empty() && before != job.validation_hash()) ||
+         job.config.train.best_by != checkpoint.config.train.best_by ||
          job.config.train.valid_moving_average != checkpoint.config.train.valid_moving_average;
 }
 
@@ -66,11 +67,12 @@ void take_over_changes(const Job& job, const Manifest& checkpoint, StoppingState
   log_changed_settings(checkpoint.config, job.config);
   warn_if_regrouped(job.config.train, checkpoint);
   warn_if_decay_moves(job, checkpoint);
-  if (validates_otherwise(job, checkpoint) && std::isfinite(stopping.lowest_valid_nll)) {
+  if (validates_otherwise(job, checkpoint) && std::isfinite(stopping.lowest_valid_cost)) {
     log::warn(
-        "the run now validates on other text or other weights, so the earlier losses no longer\n"
-        "  count: neither for train.patience, nor for which checkpoints are the best");
-    stopping.lowest_valid_nll = INFINITY;
+        "the run now validates on other text or other weights, or by another train.best_by, so\n"
+        "  the earlier results no longer count: neither for train.patience, nor for which "
+        "checkpoints are the best");
+    stopping.lowest_valid_cost = INFINITY;
     stopping.stale_validations = 0;
     stopping.comparable_from = checkpoint.step + (stopping.is_validated ? 1 : 0);
   }
