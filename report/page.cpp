@@ -1,6 +1,8 @@
 #include "report/page.h"
 
+#include "core/config/settings.h"
 #include "report/html.h"
+#include "report/run_summary.h"
 
 namespace attend {
 namespace {
@@ -22,14 +24,11 @@ td, th { padding: 1px 18px 1px 0; text-align: left; vertical-align: top }
 </style>
 )";
 
-// Of the first validation set, where a run has several.
-Curve curve_of(const RunReport& run, const char* kind, const char* field) {
+// `set` is that of a validation, or null for training.
+Curve curve_of(const RunReport& run, const Json& set, const char* field) {
   Curve curve;
-  Json set;
   for (Json line : run.metrics) {
     if (line["resumed_after"].is_number()) curve.restarts.push_back(line["resumed_after"]);
-    if (line["kind"] != kind) continue;
-    if (set.is_null()) set = line["set"];
     if (line["set"] == set && line[field].is_number()) {
       curve.points.push_back({line["step"], line[field]});
     }
@@ -42,36 +41,71 @@ std::string coloured_name(const std::vector<RunReport>& runs, size_t index) {
                      escaped(runs[index].name));
 }
 
+// A row for each validation set of each run, with its latest scores.
 std::string summary_table(const std::vector<RunReport>& runs) {
-  std::string html = "<table><tr><th>Run<th>State<th>Step<th>Perplexity<th>BLEU<th>Restarts\n";
+  std::string html =
+      "<table><tr><th>Run<th>State<th>Step<th>Restarts<th>Set<th>Perplexity<th>BLEU<th>chrF\n";
   for (size_t i = 0; i < runs.size(); ++i) {
-    const auto last = [&](const char* kind, const char* field, int digits) {
-      const Curve curve = curve_of(runs[i], kind, field);
+    const auto last = [&](const Json& set, const char* field, int digits) {
+      const Curve curve = curve_of(runs[i], set, field);
       return curve.points.empty() ? "" : fmt::format("{:.{}f}", curve.points.back().value, digits);
     };
-    html += fmt::format("<tr>{}<td>{}<td>{}<td>{}<td>{}<td>{}\n", coloured_name(runs, i),
-                        escaped(runs[i].state), last("train", "step", 0),
-                        last("valid", "perplexity", 2), last("valid", "bleu", 2),
-                        curve_of(runs[i], "train", "step").restarts.size());
+    html += fmt::format("<tr>{}<td>{}<td>{}<td>{}", coloured_name(runs, i), escaped(runs[i].state),
+                        last({}, "step", 0), curve_of(runs[i], {}, "step").restarts.size());
+    for (const char* row = ""; const std::string& set : validation_sets_in(runs[i].metrics)) {
+      html += fmt::format("{}<td>{}<td>{}<td>{}<td>{}\n",
+                          std::exchange(row, R"(<tr><td colspan="4">)"), escaped(set),
+                          last(set, "perplexity", 2), last(set, "bleu", 2), last(set, "chrf", 2));
+    }
   }
   return html + "</table>\n";
 }
 
-std::string charts(const std::vector<RunReport>& runs) {
-  struct Chart {
-    const char *title, *kind, *field;
-  };
-  std::string html;
-  for (const auto [title, kind, field] : {Chart{"Training loss", "train", "loss"},
-                                          {"Validation loss", "valid", "nll"},
-                                          {"Validation BLEU", "valid", "bleu"},
-                                          {"Learning rate", "train", "lr"},
-                                          {"Target tokens a second", "train", "tokens_per_second"},
-                                          {"Gradient norm", "train", "grad_norm"}}) {
-    std::vector<Curve> curves(runs.size());
-    for (size_t i = 0; i < runs.size(); ++i) curves[i] = curve_of(runs[i], kind, field);
-    html += line_chart(title, curves);
+std::string differing_settings(const std::vector<RunReport>& runs) {
+  std::string header;
+  std::vector<Config> configs;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    if (const std::optional<Config>& config = runs[i].config) {
+      header += coloured_name(runs, i);
+      configs.push_back(*config);
+    }
   }
+  if (configs.size() < 2) return {};
+  std::vector<std::vector<Setting>> settings(configs.size());
+  std::ranges::transform(configs, settings.begin(), settings_of);
+  std::string rows;
+  for (size_t n = 0; n < settings.front().size(); ++n) {
+    const auto is_as_first = [&](const auto& all) {
+      return all[n].text() == settings.front()[n].text();
+    };
+    if (std::ranges::all_of(settings, is_as_first)) continue;
+    rows += "<tr><th>" + settings.front()[n].key;
+    for (const std::vector<Setting>& all : settings) rows += "<td>" + escaped(all[n].text());
+  }
+  if (rows.empty()) return "<p>The runs have the same settings.</p>\n";
+  return fmt::format("<table><tr><th>Settings that differ{}\n{}</table>\n", header, rows);
+}
+
+std::string charts(const std::vector<RunReport>& runs) {
+  std::string html;
+  const auto add = [&](const std::string& title, const Json& set, const char* field) {
+    std::vector<Curve> curves(runs.size());
+    for (size_t i = 0; i < runs.size(); ++i) curves[i] = curve_of(runs[i], set, field);
+    html += line_chart(title, curves);
+  };
+  std::vector<Json> all;
+  for (const RunReport& run : runs) all.insert(all.end(), run.metrics.begin(), run.metrics.end());
+  const std::vector<std::string> sets = validation_sets_in(all);
+  for (const std::string& set : sets) {
+    const std::string which = sets.size() > 1 ? " on " + set : "";
+    add("Validation loss" + which, set, "nll");
+    add("Validation BLEU" + which, set, "bleu");
+    add("Validation chrF" + which, set, "chrf");
+  }
+  add("Training loss", {}, "loss");
+  add("Learning rate", {}, "lr");
+  add("Target tokens a second", {}, "tokens_per_second");
+  add("Gradient norm", {}, "grad_norm");
   return html + "<p>A dashed line marks a restart.</p>\n";
 }
 
@@ -111,8 +145,8 @@ std::string attention_maps(const RunReport& run) {
 }  // namespace
 
 std::string report_page(const std::vector<RunReport>& runs, const std::vector<Sample>& samples) {
-  std::string page =
-      std::string(kHead) + summary_table(runs) + charts(runs) + translations(runs, samples);
+  std::string page = std::string(kHead) + summary_table(runs) + differing_settings(runs) +
+                     charts(runs) + translations(runs, samples);
   for (const RunReport& run : runs) page += attention_maps(run);
   return page + "</html>\n";
 }

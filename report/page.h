@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/json_file.h"
+#include "core/config/config.h"
 #include "report/chart.h"
 
 namespace attend {
@@ -20,6 +21,7 @@ struct RunReport {
   std::string name;
   std::string state;
   std::vector<Json> metrics;
+  std::optional<Config> config;  // unless its file is damaged
   // From its newest checkpoint; none without one.
   std::vector<std::string> translations;  // of the samples
   std::vector<AttentionLayer> attention;  // for the first sample

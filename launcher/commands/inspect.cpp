@@ -1,11 +1,15 @@
+#include <fmt/ranges.h>
+
 #include "checkpoint/model_files.h"
 #include "checkpoint/run_checkpoints.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/base/log.h"
+#include "core/base/progress.h"
 #include "core/config/config_file.h"
 #include "data/dataset.h"
 #include "launcher/commands/commands.h"
+#include "report/run_summary.h"
 #include "train/run/run_folder.h"
 
 namespace attend {
@@ -37,6 +41,7 @@ Json describe_model(const fs::path& folder, bool verify) {
             {"vocabulary_fingerprint", manifest.vocabulary_fingerprint},
             {"shards", manifest.shards.size()}};
   if (!manifest.averaged_steps.empty()) json["averaged_steps"] = manifest.averaged_steps;
+  if (manifest.tags) json["tags"] = *manifest.tags;
   json["model"] = config_to_json(manifest.config)["model"];
   return json;
 }
@@ -47,6 +52,10 @@ Json describe_run(const RunFolder& run, bool verify) {
   Json json = checkpoints.empty() ? Json::object() : describe_model(checkpoints.back(), false);
   json["type"] = "run";
   json["status"] = run.read_status();
+  const std::vector<Json> metrics = run.read_metrics();
+  json["seconds_left"] = json["status"]["state"] == "done" ? Json(0) : seconds_left(metrics);
+  json["validation"] = validation_summary(metrics);
+  json["best"] = best_validation(metrics);
   json["checkpoints"] = Json::array();
   for (const fs::path& folder : checkpoints) {
     try {
@@ -84,13 +93,50 @@ std::string on_one_line(const Json& json) {
   return line;
 }
 
+// "step 500: nll 2.104, BLEU 31.20, chrF 55.01", or of the bests "nll 2.104 (step 500), ...".
+std::string scores_on_one_line(const Json& scores) {
+  std::vector<std::string> parts;
+  for (const auto& [key, label, digits] :
+       {std::tuple("nll", "nll", 3), {"bleu", "BLEU", 2}, {"chrf", "chrF", 2}}) {
+    const Json score = scores.value(key, Json());
+    if (score.is_null()) continue;
+    const double value = score.is_object() ? score["value"] : score;
+    parts.push_back(fmt::format("{} {:.{}f}{}", label, value, digits,
+                                score.is_object() ? " (step " + score["step"].dump() + ")" : ""));
+  }
+  return fmt::format("{}{}", scores.contains("step") ? "step " + scores["step"].dump() + ": " : "",
+                     fmt::join(parts, ", "));
+}
+
+void print_for_reading(const Json& json) {
+  const auto print = [](const std::string& key, const std::string& text) {
+    fmt::print("{:<23} {}\n", key, text);
+  };
+  for (const auto& [key, value] : json.items()) {
+    if (key == "seconds_left") {
+      print("time left", value.is_null() ? "not known yet" : format_duration(value));
+    } else if (key == "best") {
+      if (!value.is_null())
+        print(key, fmt::format("on {}, {}", on_one_line(value["set"]), scores_on_one_line(value)));
+    } else if (key == "validation" && json["type"] == "run") {
+      for (const Json& set : value) {
+        print("latest on " + on_one_line(set["set"]), scores_on_one_line(set["latest"]));
+        if (!set["best"].empty())
+          print("best on " + on_one_line(set["set"]), scores_on_one_line(set["best"]));
+      }
+    } else {
+      print(key, on_one_line(value));
+    }
+  }
+}
+
 int run(const InspectArguments& arguments) {
   Json json = describe(arguments.path, arguments.verify);
   if (arguments.verify) json["verified"] = true;
   if (arguments.json) {
     fmt::print("{}", to_text(json));
   } else {
-    for (const auto& [key, value] : json.items()) fmt::print("{:<24}{}\n", key, on_one_line(value));
+    print_for_reading(json);
   }
   return kDone;
 }

@@ -33,6 +33,11 @@ int run(const ReportArguments& arguments) {
   std::vector<RunReport> reports(runs.size());
   for (size_t i = 0; i < runs.size(); ++i) {
     reports[i] = {runs[i].path(), runs[i].read_status().value("state", ""), runs[i].read_metrics()};
+    try {
+      reports[i].config = runs[i].read_config();
+    } catch (const InputError& error) {
+      log::warn("the settings of {} are left out: {}", runs[i].path(), error.what());
+    }
     add_samples(runs[i].path(), samples, reports[i]);
   }
   replace_file(arguments.out, report_page(reports, samples));
