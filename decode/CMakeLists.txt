@@ -3,8 +3,12 @@ add_library(attend_decode STATIC
   choices.cpp
   load_model.cpp
   output_rules.cpp
-  sample_and_force.cpp
+  rounds.cpp
+  sampling.cpp
   segments.cpp
+  tagger.cpp
+  target_probabilities.cpp
+  text_output.cpp
   translate_text.cpp
   translator.cpp)
 target_link_libraries(attend_decode PUBLIC attend_checkpoint attend_data attend_model)

@@ -36,7 +36,7 @@ struct Hypothesis {
   Sentence tokens;  // without </s>
   double log_probability = 0;
   double score = 0;             // log_probability / length_penalty()
-  std::vector<float> by_token;  // log-probabilities, with that of </s>; beam search leaves it empty
+  std::vector<float> by_token;  // log-probabilities, with that of </s>; only scoring fills it in
   bool is_cut = false;          // the length limit ended it, or one that might have been better
 };
 

@@ -30,9 +30,9 @@ kernels::Kernels checked_kernels(const Config& config, int64_t vocabulary_size, 
 
 }  // namespace
 
-std::unique_ptr<Transformer> load_model(const fs::path& folder, const Vocabulary& vocabulary,
-                                        at::Device device, Precision precision) {
-  const Manifest manifest = Manifest::read(folder);
+std::unique_ptr<Transformer> load_model(const fs::path& folder, const Manifest& manifest,
+                                        const Vocabulary& vocabulary, at::Device device,
+                                        Precision precision) {
   if (manifest.vocabulary_fingerprint != vocabulary.fingerprint()) {
     manifest.verify_vocabulary(folder);
     throw InputError("{} was trained with another vocabulary than the first model holds", folder);

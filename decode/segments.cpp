@@ -9,24 +9,26 @@
 namespace attend {
 
 SegmentReader::SegmentReader(SentenceReader& input, const Vocabulary& vocabulary, int64_t longest,
-                             const SplittingOptions& options)
+                             const SplittingOptions& options, Tagger tagger)
     : input_(input),
       vocabulary_(vocabulary),
       longest_(longest),
       splits_sentences_(options.splits_sentences),
-      splitter_(options.language) {}
+      splitter_(options.language),
+      tagger_(std::move(tagger)) {}
 
-Window SegmentReader::next() {
-  Window window{.first_line = input_.lines_read() + 1};
+Window SegmentReader::next(const InputPosition& begin, bool waits) {
+  Window window{begin, begin};
   std::optional<int64_t> first_broken_line;
   const auto has_room = [&] {
     return std::max(std::ssize(window.segments_of_line), std::ssize(window.segments)) <
-           kLinesAtOnce;
+           kLinesOfWindow;
   };
   for (std::string line; has_room();) {
-    if (!window.segments_of_line.empty() && input_.would_wait()) break;
+    if (!waits && !window.segments_of_line.empty() && input_.would_wait()) break;
     window.is_last = !input_.next(line);
     if (window.is_last) break;
+    window.end.add_to_hash(line);
     if (input_.flaw() == Flaw::kInvalidUtf8 && !first_broken_line) {
       first_broken_line = input_.lines_read();
     }
@@ -45,17 +47,21 @@ Window SegmentReader::next() {
     log::warn("{}, line {}: {}", input_.name(), *first_broken_line, describe(Flaw::kInvalidUtf8));
   }
   warn_of_paragraphs();
+  window.end.lines = input_.lines_read();
+  window.end.segments += std::ssize(window.segments);
+  window.fraction_read = input_.fraction_read();
   return window;
 }
 
 std::vector<Sentence> SegmentReader::encode_sentences(std::string_view line) {
+  const std::string_view tag = tagger_.tag_for(line, input_.name(), input_.lines_read());
   std::vector<Sentence> sentences;
   for (const std::string_view text :
        splits_sentences_ ? splitter_.split(line) : std::vector{line}) {
     if (!has_visible_text(text)) continue;
-    Sentence tokens = vocabulary_.encode(text, Side::kSource);
+    Sentence tokens = vocabulary_.encode(tagged(tag, text), Side::kSource);
     if (tokens.empty()) tokens = {vocabulary_.unknown_id()};  // NFKC drops U+FFFD, for one
-    if (!sentences.empty() && vocabulary_.is_tag(sentences[0][0])) {
+    if (tag.empty() && !sentences.empty() && vocabulary_.is_tag(sentences[0][0])) {
       tokens.insert(tokens.begin(), sentences[0][0]);
     }
     sentences.push_back(std::move(tokens));

@@ -7,34 +7,28 @@
 #include "data/text/sentence_reader.h"
 #include "data/text/sentence_splitter.h"
 #include "data/vocabulary/vocabulary.h"
+#include "decode/tagger.h"
+#include "decode/window.h"
 
 namespace attend {
 
 inline constexpr int64_t kLongestSegment = 1024;  // tokens; search takes time quadratic in this
 inline constexpr int64_t kMostTokensOfSentence = 8 * kLongestSegment;
-inline constexpr int64_t kLinesAtOnce = 10'000;
 
 struct SplittingOptions {
   bool splits_sentences = false;
   std::string language = "en";  // of the source
 };
 
-// Some lines of the input, as the segments that are translated one by one.
-struct Window {
-  int64_t first_line = 1;
-  std::vector<Sentence> segments;
-  std::vector<int64_t> segments_of_line;  // none for a line with nothing to read
-  bool is_last = false;
-};
-
 // Cuts lines into segments of at most `longest` tokens, and warns of whatever may lose text.
 class SegmentReader {
  public:
   SegmentReader(SentenceReader& input, const Vocabulary& vocabulary, int64_t longest,
-                const SplittingOptions& options);
+                const SplittingOptions& options, Tagger tagger);
 
-  // A few thousand lines, or what has come if more would have to be waited for.
-  Window next();
+  // A few thousand lines. Unless it `waits`, only what has come if more would have to be waited
+  // for.
+  Window next(const InputPosition& begin, bool waits);
 
  private:
   std::vector<Sentence> encode_sentences(std::string_view line);
@@ -47,6 +41,7 @@ class SegmentReader {
   int64_t longest_;
   bool splits_sentences_;
   SentenceSplitter splitter_;
+  Tagger tagger_;
 
   // Lines with several sentences, which are translated whole.
   struct Paragraphs {

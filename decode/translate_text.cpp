@@ -6,7 +6,6 @@
 
 #include "core/base/errors.h"
 #include "core/base/log.h"
-#include "core/base/progress.h"
 #include "data/text/characters.h"
 #include "data/vocabulary/word_list.h"
 
@@ -45,7 +44,7 @@ void warn_of_cuts(const std::string& file, const Window& window,
                   std::span<const Hypotheses> results) {
   const auto is_cut = [](const Hypotheses& found) { return found.front().is_cut; };
   std::vector<int64_t> lines;
-  for (int64_t line = window.first_line; const int64_t segments : window.segments_of_line) {
+  for (int64_t line = window.begin.lines + 1; const int64_t segments : window.segments_of_line) {
     if (std::ranges::any_of(results.first(segments), is_cut)) lines.push_back(line);
     results = results.subspan(segments);
     ++line;
@@ -59,71 +58,146 @@ void warn_of_cuts(const std::string& file, const Window& window,
                        : "");
 }
 
+class Translation : public TextTask {
+ public:
+  Translation(const Translator& translator, const Vocabulary& vocabulary, std::string path,
+              Tagger tagger, TextOptions options)
+      : translator_(translator),
+        vocabulary_(vocabulary),
+        path_(std::move(path)),
+        tagger_(std::move(tagger)),
+        options_(std::move(options)) {}
+
+  const char* activity() const override { return "Translating"; }
+
+  uint64_t skip(int64_t lines) override {
+    InputPosition skipped;
+    for (std::string line; lines-- > 0 && input().next(line);) skipped.add_to_hash(line);
+    return skipped.hash;
+  }
+
+  Window read(const InputPosition& begin) override {
+    if (!reader_) {
+      reader_.emplace(input(), vocabulary_, std::min(kLongestSegment, translator_.longest_input()),
+                      options_.splitting, tagger_);
+    }
+    return reader_->next(begin, /*waits=*/!options_.is_interactive);
+  }
+
+  std::vector<Hypotheses> decode(const Window& window, const BatchControl& control) const override {
+    return options_.sampling ? translator_.sample(window.segments, window.begin.segments,
+                                                  *options_.sampling, control)
+                             : translator_.n_best(window.segments, control);
+  }
+
+  std::string format(const Window& window, std::span<const Hypotheses> results) const override {
+    warn_of_cuts(input_->name(), window, results);
+    std::string text;
+    for (int64_t line = window.begin.lines; const int64_t segments : window.segments_of_line) {
+      text += output_for(++line, results.first(segments), vocabulary_, options_);
+      results = results.subspan(segments);
+    }
+    return text;
+  }
+
+ private:
+  SentenceReader& input() { return input_ ? *input_ : input_.emplace(path_); }
+
+  const Translator& translator_;
+  const Vocabulary& vocabulary_;
+  std::string path_;
+  Tagger tagger_;
+  TextOptions options_;
+  std::optional<SentenceReader> input_;
+  std::optional<SegmentReader> reader_;
+};
+
+class Scoring : public TextTask {
+ public:
+  Scoring(const Translator& translator, const Vocabulary& vocabulary, ParallelFiles files,
+          Tagger tagger, bool by_token)
+      : translator_(translator),
+        vocabulary_(vocabulary),
+        files_(std::move(files)),
+        tagger_(std::move(tagger)),
+        by_token_(by_token) {}
+
+  const char* activity() const override { return "Scoring"; }
+
+  uint64_t skip(int64_t lines) override {
+    InputPosition skipped;
+    for (TextPair pair; skipped.lines < lines && next(pair, skipped);) continue;
+    return skipped.hash;
+  }
+
+  Window read(const InputPosition& begin) override {
+    Window window{begin, begin};
+    for (TextPair pair; std::ssize(window.segments) < kLinesOfWindow;) {
+      window.is_last = !next(pair, window.end);
+      if (window.is_last) break;
+      const std::string_view tag = tagger_.tag_for(pair.source, files_.source, reader_->line());
+      window.segments.push_back(encoded(tagged(tag, pair.source), Side::kSource));
+      window.targets.push_back(encoded(pair.target, Side::kTarget));
+      window.target_texts.push_back(as_printable_line(pair.target));
+    }
+    window.fraction_read = reader_->fraction_read();
+    return window;
+  }
+
+  std::vector<Hypotheses> decode(const Window& window, const BatchControl& control) const override {
+    return translator_.score(window.segments, window.targets, control);
+  }
+
+  std::string format(const Window& window, std::span<const Hypotheses> results) const override {
+    std::string text;
+    for (int64_t i = 0; i < std::ssize(results); ++i) {
+      const Hypothesis& given = results[i].front();
+      text += list_row(window.begin.lines + i + 1, given,
+                       by_token_ ? fmt::format("{:.6f}", fmt::join(given.by_token, " "))
+                                 : window.target_texts[i]);
+    }
+    return text;
+  }
+
+ private:
+  bool next(TextPair& pair, InputPosition& position) {
+    if (!reader_) reader_.emplace(files_);
+    if (!reader_->next(pair)) return false;
+    for (const Side side : kSides) position.add_to_hash(pair[side]);
+    position.segments = ++position.lines;
+    return true;
+  }
+
+  Sentence encoded(std::string_view text, Side side) const {
+    const int64_t longest = std::min(kMostTokensOfSentence, translator_.longest_input());
+    Sentence tokens = vocabulary_.encode(text, side);
+    if (reader_->flaw() == Flaw::kNone && std::ssize(tokens) <= longest) return tokens;
+    throw InputError("{}, line {}: {}", files_.name(), reader_->line(),
+                     reader_->flaw() != Flaw::kNone
+                         ? describe(reader_->flaw())
+                         : fmt::format("more than the {} tokens that can be scored", longest));
+  }
+
+  const Translator& translator_;
+  const Vocabulary& vocabulary_;
+  ParallelFiles files_;
+  Tagger tagger_;
+  bool by_token_;
+  std::optional<PairReader> reader_;
+};
+
 }  // namespace
 
-void translate_text(const Translator& translator, const Vocabulary& vocabulary,
-                    SentenceReader& input, const TextOptions& options, const WriteText& write) {
-  Progress progress("Translating");
-  SegmentReader reader(input, vocabulary, std::min(kLongestSegment, translator.longest_input()),
-                       options.splitting);
-  int64_t earlier_segments = 0;
-  for (Window window; !window.is_last; earlier_segments += std::ssize(window.segments)) {
-    int64_t line = input.lines_read();
-    window = reader.next();
-    const auto show = [&](int64_t segments) {
-      const int64_t done =
-          line + std::ssize(window.segments_of_line) * segments / std::ssize(window.segments);
-      progress.update(
-          fmt::format("{} lines", done),
-          window.is_last ? std::optional(1.0 * done / input.lines_read()) : std::nullopt);
-    };
-    const std::vector<Hypotheses> results =
-        options.sampling
-            ? translator.sample(window.segments, earlier_segments, *options.sampling, show)
-            : translator.n_best(window.segments, show);
-
-    std::string text;
-    for (std::span left(results); const int64_t segments : window.segments_of_line) {
-      text += output_for(++line, left.first(segments), vocabulary, options);
-      left = left.subspan(segments);
-    }
-    warn_of_cuts(input.name(), window, results);
-    log::show_status_line("");
-    write(text);
-  }
+std::unique_ptr<TextTask> translation_task(const Translator& translator,
+                                           const Vocabulary& vocabulary, const std::string& input,
+                                           const Tagger& tagger, const TextOptions& options) {
+  return std::make_unique<Translation>(translator, vocabulary, input, tagger, options);
 }
 
-void score_text(const Translator& translator, const Vocabulary& vocabulary,
-                const ParallelFiles& files, bool by_token, const WriteText& write) {
-  const int64_t longest = std::min(kMostTokensOfSentence, translator.longest_input());
-  Progress progress("Scoring");
-  PairReader reader(files);
-  for (int64_t line = 0, count = kLinesAtOnce; count == kLinesAtOnce;) {
-    BothSides<std::vector<Sentence>> ids;
-    std::vector<std::string> targets;
-    for (TextPair pair; std::ssize(targets) < kLinesAtOnce && reader.next(pair);) {
-      for (const Side side : kSides) {
-        ids[side].push_back(vocabulary.encode(pair[side], side));
-        if (reader.flaw() == Flaw::kNone && std::ssize(ids[side].back()) <= longest) continue;
-        throw InputError("{}, line {}: {}", files.name(), reader.line(),
-                         reader.flaw() != Flaw::kNone
-                             ? describe(reader.flaw())
-                             : fmt::format("more than the {} tokens that can be scored", longest));
-      }
-      targets.push_back(as_printable_line(pair.target));
-    }
-    count = std::ssize(targets);
-    const auto show = [&](int64_t done) { progress.update(fmt::format("{} lines", line + done)); };
-    const std::vector<Hypotheses> scores = translator.score(ids.source, ids.target, show);
-    std::string text;
-    for (int64_t i = 0; i < count; ++i) {
-      const Hypothesis& given = scores[i].front();
-      text +=
-          list_row(++line, given,
-                   by_token ? fmt::format("{:.6f}", fmt::join(given.by_token, " ")) : targets[i]);
-    }
-    write(text);
-  }
+std::unique_ptr<TextTask> scoring_task(const Translator& translator, const Vocabulary& vocabulary,
+                                       const ParallelFiles& files, const Tagger& tagger,
+                                       bool by_token) {
+  return std::make_unique<Scoring>(translator, vocabulary, files, tagger, by_token);
 }
 
 }  // namespace attend

@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <numeric>
 
 #include "core/base/arithmetic.h"
+#include "decode/target_probabilities.h"
 
 namespace attend {
 namespace {
@@ -57,73 +59,115 @@ std::vector<Hypothesis> Translator::translate(std::span<const Sentence> sources)
 }
 
 std::vector<Hypotheses> Translator::n_best(std::span<const Sentence> sources,
-                                           const Done& done) const {
-  const auto search = [&](const NextToken& next_token, std::span<const int64_t> batch) {
+                                           const BatchControl& control) const {
+  const auto search = [&](const NextToken& next_token, const Batch& batch) {
     return beam_search(next_token, length_limits(sources, batch), rules_, options_,
                        models_.front()->kernels());
   };
-  return decode(sources, Purpose::kGenerate, search, done);
+  return generate(sources, search, control);
 }
 
 std::vector<Hypotheses> Translator::sample(std::span<const Sentence> sources, int64_t first_number,
                                            const SamplingOptions& sampling,
-                                           const Done& done) const {
-  const auto draw = [&](const NextToken& next_token, std::span<const int64_t> batch) {
-    std::vector<int64_t> numbers(batch.begin(), batch.end());
+                                           const BatchControl& control) const {
+  const auto draw = [&](const NextToken& next_token, const Batch& batch) {
+    std::vector<int64_t> numbers = batch;
     for (int64_t& number : numbers) number += first_number;
     return attend::sample(next_token, length_limits(sources, batch), numbers, rules_, options_,
                           sampling);
   };
-  return decode(sources, Purpose::kGenerate, draw, done);
+  return generate(sources, draw, control);
+}
+
+std::vector<Hypotheses> Translator::generate(std::span<const Sentence> sources,
+                                             const Search& search,
+                                             const BatchControl& control) const {
+  std::vector<Hypotheses> results(sources.size());
+  std::vector<int64_t> sizes(sources.size());
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (sources[i].empty()) {
+      results[i].emplace_back();
+    } else {
+      sizes[i] = (std::ssize(sources[i]) + 1) * std::max(options_.beam, options_.n_best);
+    }
+  }
+  run_batches(
+      sizes, control, [&](const Batch& batch) { return search_batch(sources, batch, search); },
+      results);
+  return results;
 }
 
 std::vector<Hypotheses> Translator::score(std::span<const Sentence> sources,
                                           std::span<const Sentence> outputs,
-                                          const Done& done) const {
-  const auto force = [&](const NextToken& next_token, std::span<const int64_t> batch) {
-    std::vector<Sentence> given(batch.size());
-    std::ranges::transform(batch, given.begin(), [&](int64_t i) { return outputs[i]; });
-    return force_decode(next_token, given, rules_.end_id(), options_);
-  };
-  return decode(sources, Purpose::kScore, force, done);
-}
-
-std::vector<Hypotheses> Translator::decode(std::span<const Sentence> sources, Purpose purpose,
-                                           const Method& method, const Done& done) const {
-  // Nothing is padded, but sentences of like length end together, which keeps the batches full.
-  std::vector<int64_t> order;
-  for (int64_t i = 0; i < std::ssize(sources); ++i) {
-    if (purpose == Purpose::kScore || !sources[i].empty()) order.push_back(i);
+                                          const BatchControl& control) const {
+  std::vector<Hypotheses> results(sources.size());
+  std::vector<int64_t> sizes(sources.size());
+  for (size_t i = 0; i < sources.size(); ++i) {
+    sizes[i] = std::max(std::ssize(sources[i]), std::ssize(outputs[i])) + 1;
   }
-  std::ranges::stable_sort(order, std::greater(), [&](int64_t i) { return sources[i].size(); });
-
-  std::vector<std::vector<int64_t>> batches;
-  for (int64_t tokens = 0; const int64_t i : order) {
-    const int64_t more = (std::ssize(sources[i]) + 1) * std::max(options_.beam, options_.n_best);
-    if (batches.empty() || tokens + more > batch_tokens_) {
-      batches.emplace_back();
-      tokens = 0;
-    }
-    batches.back().push_back(i);
-    tokens += more;
-  }
-
-  std::vector<Hypotheses> results(sources.size(), Hypotheses(1));
-  std::mutex mutex;
-  int64_t finished = std::ssize(sources) - std::ssize(order);
-  for_each_batch(std::ssize(batches), models_.front()->device(), [&](int64_t batch) {
-    std::vector<Hypotheses> found = decode_batch(sources, batches[batch], purpose, method);
-    const std::scoped_lock lock(mutex);
-    for (size_t i = 0; i < found.size(); ++i) results[batches[batch][i]] = std::move(found[i]);
-    finished += std::ssize(found);
-    if (done) done(finished);
-  });
+  run_batches(
+      sizes, control, [&](const Batch& batch) { return score_batch(sources, outputs, batch); },
+      results);
   return results;
 }
 
-std::vector<Hypotheses> Translator::decode_batch(std::span<const Sentence> sources,
-                                                 std::span<const int64_t> batch, Purpose purpose,
-                                                 const Method& method) const {
+void Translator::run_batches(std::span<const int64_t> sizes, const BatchControl& control,
+                             const std::function<std::vector<Hypotheses>(const Batch&)>& decode,
+                             std::vector<Hypotheses>& results) const {
+  // Nothing is padded, but sentences of like length end together, which keeps the batches full.
+  std::vector<int64_t> order;
+  for (int64_t i = 0; i < std::ssize(sizes); ++i) {
+    if (sizes[i] > 0) order.push_back(i);
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](int64_t i) { return sizes[i]; });
+
+  std::vector<Batch> batches;
+  for (auto next = order.begin(); next != order.end();) {
+    Batch batch{*next};
+    int64_t tokens = sizes[*next];
+    for (++next; next != order.end() && tokens + sizes[*next] <= batch_tokens_; ++next) {
+      batch.push_back(*next);
+      tokens += sizes[*next];
+    }
+    // Beside the work on its tokens, each of its steps reads all of the decoder's weights.
+    const double cost = tokens + 4.0 * sizes[batch.front()];
+    if (!control.takes || control.takes(cost)) batches.push_back(std::move(batch));
+  }
+
+  std::mutex mutex;
+  double finished = 0;
+  for_each_batch(std::ssize(batches), models_.front()->device(), [&](int64_t batch) {
+    if (control.stop != nullptr && *control.stop) return;
+    std::vector<Hypotheses> found = decode(batches[batch]);
+    const std::scoped_lock lock(mutex);
+    for (size_t i = 0; i < found.size(); ++i) results[batches[batch][i]] = std::move(found[i]);
+    if (control.done) control.done(++finished / batches.size());
+  });
+}
+
+std::vector<Hypotheses> Translator::score_batch(std::span<const Sentence> sources,
+                                                std::span<const Sentence> outputs,
+                                                const Batch& batch) const {
+  PackedBatch packed;
+  for (const int64_t i : batch) {
+    packed.source.add(sources[i], rules_.end_id());
+    packed.target.add(outputs[i], rules_.end_id());
+  }
+  const std::vector<float> values = target_log_probabilities(models_, packed);
+  std::vector<Hypotheses> scored;
+  for (auto next = values.begin(); const int64_t i : batch) {
+    const int64_t length = std::ssize(outputs[i]) + 1;
+    Hypothesis given{.by_token{next, next + length}};
+    given.log_probability = std::accumulate(next, next + length, 0.0);
+    given.score = given.log_probability / options_.length_penalty(length);
+    scored.push_back({std::move(given)});
+    next += length;
+  }
+  return scored;
+}
+
+std::vector<Hypotheses> Translator::search_batch(std::span<const Sentence> sources,
+                                                 const Batch& batch, const Search& search) const {
   const at::NoGradGuard no_gradients;
   PackedSentences packed;
   for (const int64_t i : batch) packed.add(sources[i], rules_.end_id());
@@ -134,7 +178,7 @@ std::vector<Hypotheses> Translator::decode_batch(std::span<const Sentence> sourc
   int64_t classes = models_.front()->vocabulary_size();
   for (const Transformer* model : models_) {
     caches.push_back(model->start_decoding(source));
-    if (purpose == Purpose::kGenerate) classes = std::min(classes, model->classes());
+    classes = std::min(classes, model->classes());
   }
 
   const auto next_token = [&](std::span<const Continuation> hypotheses) {
@@ -151,7 +195,7 @@ std::vector<Hypotheses> Translator::decode_batch(std::span<const Sentence> sourc
     return log_sum;  // the caller's log-softmax makes this sum a mean
   };
 
-  return method(next_token, batch);
+  return search(next_token, batch);
 }
 
 }  // namespace attend

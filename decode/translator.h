@@ -1,15 +1,24 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "data/vocabulary/vocabulary.h"
-#include "decode/sample_and_force.h"
+#include "decode/sampling.h"
 #include "model/transformer.h"
 
 namespace attend {
+
+// Lets ranks share the batches of a call, and a caller follow or end it. Each part may be empty. A
+// sentence whose batch is not decoded gets no hypothesis.
+struct BatchControl {
+  std::function<bool(double cost)> takes;  // asked of every batch in turn, before any is decoded
+  std::function<void(double share)> done;  // told after each, of those taken
+  const std::atomic<bool>* stop = nullptr;
+};
 
 // Translates with one model, or with the mean of the probabilities of several that share a
 // vocabulary and a device.
@@ -22,31 +31,35 @@ class Translator {
   // The most tokens that a source sentence may have, without </s>.
   int64_t longest_input() const;
 
-  // Told after each batch how many sentences are done.
-  using Done = std::function<void(int64_t)>;
-
   // All in the order of `sources`, which have no </s>. Only an empty source gives an empty output.
   std::vector<Hypothesis> translate(std::span<const Sentence> sources) const;
-  std::vector<Hypotheses> n_best(std::span<const Sentence> sources, const Done& done = {}) const;
+  std::vector<Hypotheses> n_best(std::span<const Sentence> sources,
+                                 const BatchControl& control = {}) const;
   // `first_number` is the place of the first source in the whole input.
   std::vector<Hypotheses> sample(std::span<const Sentence> sources, int64_t first_number,
-                                 const SamplingOptions& sampling, const Done& done = {}) const;
+                                 const SamplingOptions& sampling,
+                                 const BatchControl& control = {}) const;
 
-  // The scores of given outputs. Empty sentences count like any other.
+  // The scores of given outputs, by one forward pass. Empty sentences count like any other, and an
+  // imported model's <pad> has its probability.
   std::vector<Hypotheses> score(std::span<const Sentence> sources,
-                                std::span<const Sentence> outputs, const Done& done = {}) const;
+                                std::span<const Sentence> outputs,
+                                const BatchControl& control = {}) const;
 
  private:
-  // Only scoring decodes an empty source, and gives an imported model's <pad> its probability.
-  enum class Purpose { kGenerate, kScore };
-  // Decodes one batch, given the places of its sentences in `sources`.
-  using Method = std::function<std::vector<Hypotheses>(const NextToken&, std::span<const int64_t>)>;
+  using Batch = std::vector<int64_t>;  // places of sentences
+  using Search = std::function<std::vector<Hypotheses>(const NextToken&, const Batch&)>;
 
-  std::vector<Hypotheses> decode(std::span<const Sentence> sources, Purpose purpose,
-                                 const Method& method, const Done& done) const;
-  std::vector<Hypotheses> decode_batch(std::span<const Sentence> sources,
-                                       std::span<const int64_t> batch, Purpose purpose,
-                                       const Method& method) const;
+  std::vector<Hypotheses> generate(std::span<const Sentence> sources, const Search& search,
+                                   const BatchControl& control) const;
+  std::vector<Hypotheses> search_batch(std::span<const Sentence> sources, const Batch& batch,
+                                       const Search& search) const;
+  std::vector<Hypotheses> score_batch(std::span<const Sentence> sources,
+                                      std::span<const Sentence> outputs, const Batch& batch) const;
+  // Groups the sentences by their `sizes`, in tokens, and fills in `results`. 0 leaves one out.
+  void run_batches(std::span<const int64_t> sizes, const BatchControl& control,
+                   const std::function<std::vector<Hypotheses>(const Batch&)>& decode,
+                   std::vector<Hypotheses>& results) const;
   std::vector<int64_t> length_limits(std::span<const Sentence> sources,
                                      std::span<const int64_t> batch) const;
 

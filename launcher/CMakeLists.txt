@@ -9,6 +9,8 @@ add_executable(attend
   rank.cpp
   signals.cpp
   subcommand.cpp
+  translation.cpp
+  translation_ranks.cpp
   workers.cpp
   commands/average.cpp
   commands/bench.cpp

@@ -19,7 +19,7 @@ sem_t terminated;
 // chance to say where the run stood. A signal handler may not log, so a thread does.
 void announce_termination() {
   while (sem_wait(&terminated) != 0) continue;
-  log::urgent("SIGTERM {}. Stopping, with a checkpoint if all ranks are alive",
+  log::urgent("SIGTERM {}. Stopping, and saving if all ranks are alive",
               activity::now().describe());
 }
 

@@ -78,7 +78,7 @@ Ending run_mpirun(const std::vector<std::string>& command, sigset_t watched, boo
     } else if (asks_to_stop && (!workers_save || (signal == SIGINT && ++interrupts > 1))) {
       kill(mpirun, kEndMpirun);
     } else if (asks_to_stop) {
-      log::info("Stopping after this step, with a checkpoint. A second Ctrl-C stops at once");
+      log::info("Stopping, and saving what is done. A second Ctrl-C stops at once");
       ending.stop_was_asked = true;
       if (workers_listen) kill(mpirun, SIGUSR1);
     }
@@ -113,7 +113,8 @@ void check_workers_option(const World& world, std::optional<int64_t> workers) {
                    world.size());
 }
 
-int launch_workers(int64_t count, int64_t max_restarts, const RunFolder* run) {
+int launch_workers(int64_t count, const WorkerOptions& options) {
+  const auto [can_stop, run, max_restarts] = options;
   setenv(kLauncherVariable, std::to_string(getpid()).c_str(), /*replace=*/1);
   if (isatty(STDERR_FILENO) != 0) setenv("ATTEND_TERMINAL", "1", /*replace=*/1);
   // Inside a Slurm allocation too, the workers are for this host.
@@ -123,7 +124,7 @@ int launch_workers(int64_t count, int64_t max_restarts, const RunFolder* run) {
   const sigset_t watched = block_signals_to_pass_on({SIGUSR2, SIGRTMIN});
   const std::vector<std::string> command = mpirun_command(count);
   for (int64_t restarts = 0;; ++restarts) {
-    const auto [status, stop_was_asked] = run_mpirun(command, watched, run != nullptr);
+    const auto [status, stop_was_asked] = run_mpirun(command, watched, can_stop);
     if (status.value_or(kFailed) != kFailed) return *status;
     if (run == nullptr) return kFailed;
     if (restarts < max_restarts && !stop_was_asked) {

@@ -7,7 +7,8 @@
 #include "core/base/files.h"
 #include "core/base/log.h"
 #include "decode/load_model.h"
-#include "decode/translate_text.h"
+#include "decode/segments.h"
+#include "decode/translator.h"
 
 namespace attend {
 namespace {
@@ -57,9 +58,9 @@ std::vector<AttentionLayer> attention_of(const Transformer& model, const Vocabul
 void add_translations(const fs::path& checkpoint, const std::vector<Sample>& samples,
                       RunReport& report) {
   const Vocabulary vocabulary = Vocabulary::load(checkpoint);
-  const auto model = load_model(checkpoint, vocabulary, at::kCPU, Precision::kFp32);
-  const Translator translator({model.get()}, vocabulary,
-                              {.lengths = Manifest::read(checkpoint).target_lengths});
+  const Manifest manifest = Manifest::read(checkpoint);
+  const auto model = load_model(checkpoint, manifest, vocabulary, at::kCPU, Precision::kFp32);
+  const Translator translator({model.get()}, vocabulary, {.lengths = manifest.target_lengths});
   std::vector<Sentence> sources;
   for (const Sample& sample : samples) {
     Sentence& source = sources.emplace_back(vocabulary.encode(sample.source, Side::kSource));

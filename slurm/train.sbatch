@@ -9,6 +9,10 @@
 #
 #   ./run exec sbatch --array=0-19 ... slurm/train.sbatch sweep table3 --data DATA --out DIR
 #
+# It also translates or scores a large text, with the arguments of `attend translate`:
+#
+#   ./run exec sbatch ... slurm/train.sbatch translate MODEL --input TEXT --output FILE
+#
 # Each GPU of the job gets a rank. Without GPUs each task does, or else each node.
 # Five minutes before the limit the ranks save, and the job puts itself back in the queue.
 # ATTEND_MAX_FAILURES (3) failures in a row without a new checkpoint end it; so does scancel.
@@ -43,15 +47,30 @@ if [[ ${1:-} == sweep ]]; then
   set -- "${variation[@]}"
 fi
 
-run=
-previous=
-for argument in "$@"; do
-  [[ $previous != --out ]] || run=$argument
-  [[ $argument != --out=* ]] || run=${argument#--out=}
-  previous=$argument
-done
+# value_of OPTION ARGUMENT...
+value_of() {
+  local option=$1 previous="" argument value=""
+  for argument in "${@:2}"; do
+    [[ $previous != "$option" ]] || value=$argument
+    [[ $argument != "$option"=* ]] || value=${argument#*=}
+    previous=$argument
+  done
+  echo "$value"
+}
+
+# $run is the folder with the status.json. A translation has one only until its $output is whole.
+run="" output=""
+if [[ ${1:-} == translate ]]; then
+  output=$(value_of --output "$@")
+  [[ $output == - || -z $(value_of --input "$@") || -z $output ]] ||
+    run=$(realpath -m -- "$output").partial
+else
+  run=$(value_of --out "$@")
+  set -- train "$@"
+fi
 [[ -n $run && -n ${SLURM_JOB_ID:-} ]] ||
-  refuse "usage: sbatch [OPTION]... slurm/train.sbatch CONFIG --data DATA --out RUN [key=value]..."
+  refuse "usage: sbatch [OPTION]... slurm/train.sbatch CONFIG --data DATA --out RUN [key=value]..." \
+    "or: ... slurm/train.sbatch translate MODEL --input TEXT --output FILE [OPTION]..."
 
 # --- The ranks of each node
 
@@ -122,7 +141,7 @@ joined() { (IFS=, && echo "$*"); }
 become_srun() {
   exec srun --kill-on-bad-exit=1 "--mpi=${SLURM_MPI_TYPE:-pmix}" --overcommit \
     "--ntasks=${#hosts[@]}" --distribution=arbitrary "--nodelist=$(joined "${hosts[@]}")" \
-    attend train "$@"
+    attend "$@"
 }
 
 # mpirun has srun start a daemon on each node, this one too, and those start the ranks.
@@ -135,7 +154,7 @@ become_mpirun() {
     exec attend --mpi-program mpirun --allow-run-as-root --stdin none \
     --prtemca prte_launch_agent "attend --mpi-program prted" \
     --prtemca ras_base_launch_orted_on_hn 1 \
-    --bind-to none --map-by slot -np "${#hosts[@]}" attend train "$@"
+    --bind-to none --map-by slot -np "${#hosts[@]}" attend "$@"
 }
 
 # The ways to start the ranks, in the order to try them. A second try has a new step number, and so
@@ -168,10 +187,23 @@ state() { sed -n 's/^ *"state": "\([a-z]*\)".*/\1/p' <"$run/status.json"; }
 # Changes when the ranks have started. Listing a folder makes NFS forget what it missed there.
 status_stamp() {
   ls -- "$(dirname -- "$run")" "$run" &>/dev/null
-  stat --format='%i %y' -- "$run/status.json" 2>/dev/null
+  stat --format='%i %y' -- "$run/status.json" ${output:+"$output"} 2>/dev/null
 }
 
+is_done() {
+  if [[ -z $output ]]; then
+    [[ $(state 2>/dev/null) == "done" ]]
+  else
+    [[ $(status_stamp) != "$stamp_at_start" && -f $output && ! -e $run/status.json ]]
+  fi
+}
+
+# For a translation, the lines that are safe.
 newest_checkpoint() {
+  if [[ -n $output ]]; then
+    grep -m 1 -s '"lines"' -- "$run/status.json" || echo '  "lines": 0,'
+    return
+  fi
   local checkpoints=("$run"/checkpoints/step-*[0-9])
   basename -- "${checkpoints[-1]}"
 }
@@ -214,6 +246,7 @@ requeue() {
 }
 
 plan_ranks
+[[ -z $output ]] || set -- translate "--workers=${#hosts[@]}" "${@:2}"
 forget_the_jobs_tasks
 choose_ways
 stamp_at_start=$(status_stamp)
@@ -228,7 +261,7 @@ done
 # A launcher blurs the ranks' exit statuses, so the run's own word decides. Only a refusal, which
 # leaves the run folder as it was, goes by the status.
 ((exit_status != 2)) || refuse "attend refused the job; see above"
-if [[ $(state 2>/dev/null) == "done" ]] && ((exit_status == 0)); then
+if is_done && ((exit_status == 0)); then
   rm -f -- "$run"/.failures-of-job-*
   say "done"
   exit 0

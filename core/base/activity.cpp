@@ -16,9 +16,10 @@ std::atomic<uint64_t> tick_count = 0;
 }  // namespace
 
 std::string State::describe() const {
-  constexpr std::array kDoing{"starting",   "loading", "training",
-                              "validating", "saving",  "finishing"};
-  return fmt::format("at step {}, while {}", step, kDoing.at(static_cast<size_t>(phase)));
+  constexpr std::array kDoing{"starting",  "loading", "training", "validating", "saving",
+                              "finishing", "reading", "decoding", "writing"};
+  return fmt::format("{} {}, while {}", phase < Phase::kReadingText ? "at step" : "after line",
+                     step, kDoing.at(static_cast<size_t>(phase)));
 }
 
 State now() {

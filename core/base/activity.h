@@ -6,7 +6,18 @@
 // What this process is doing, for the watchdog and for messages about failures.
 namespace attend::activity {
 
-enum class Phase : int32_t { kStarting, kLoading, kTraining, kValidating, kSaving, kFinishing };
+enum class Phase : int32_t {
+  kStarting,
+  kLoading,
+  kTraining,
+  kValidating,
+  kSaving,
+  kFinishing,
+  // translate's, whose "step" is a number of lines
+  kReadingText,
+  kDecoding,
+  kWritingText
+};
 
 struct State {
   int64_t step;
@@ -15,7 +26,9 @@ struct State {
   uint64_t ticks;  // grows while work gets done
 
   // These phases tick all the time. The others may sit long in one call to the file system.
-  bool is_computing() const { return phase == Phase::kTraining || phase == Phase::kValidating; }
+  bool is_computing() const {
+    return phase == Phase::kTraining || phase == Phase::kValidating || phase == Phase::kDecoding;
+  }
   std::string describe() const;  // "at step 12, while validating"
 };
 

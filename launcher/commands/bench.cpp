@@ -111,7 +111,7 @@ int run(const BenchArguments& arguments) {
     const Config config = load_config(arguments.config, arguments.overrides);
     const bool on_gpus = uses_gpus(config.train.device, "train.device=cpu");
     const int64_t workers = arguments.workers.value_or(on_gpus ? gpu::count() : 1);
-    if (workers > 1) return launch_workers(workers, /*max_restarts=*/0, /*run=*/nullptr);
+    if (workers > 1) return launch_workers(workers);
   }
   return run_as_rank([&](World& world) { return bench_on_rank(world, arguments); });
 }

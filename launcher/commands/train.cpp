@@ -48,7 +48,8 @@ int run(const TrainArguments& arguments) {
   const bool on_gpus = uses_gpus(job.config.train.device, "train.device=cpu");
   const int64_t workers = arguments.workers.value_or(on_gpus ? gpu::count() : 1);
   if (workers == 1 && arguments.max_restarts == 0) return run_worker(arguments);
-  return launch_workers(workers, arguments.max_restarts, &job.run);
+  return launch_workers(
+      workers, {.can_stop = true, .run = &job.run, .max_restarts = arguments.max_restarts});
 }
 
 }  // namespace

@@ -1,40 +1,22 @@
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-#include <iostream>
 
-#include "checkpoint/model_files.h"
-#include "core/base/files.h"
-#include "core/base/log.h"
 #include "core/config/settings.h"
-#include "core/device/cores.h"
-#include "decode/load_model.h"
-#include "decode/translate_text.h"
 #include "launcher/commands/commands.h"
-#include "launcher/devices.h"
+#include "launcher/translation_ranks.h"
 
 namespace attend {
 namespace {
 
-struct TranslateArguments {
-  std::vector<std::string> models;
-  std::string input = "-";
-  std::string output = "-";
-  SearchOptions search;
+// The request, and what the command line has in another form.
+struct TranslateArguments : TranslationRequest {
   std::optional<int64_t> n_best;
-  std::optional<double> length_ratio;
-  SplittingOptions splitting;
   bool sample = false;
   int64_t seed = 1;
   SamplingOptions sampling;
-  std::string given;
-  bool by_token = false;
-  bool remove_bpe = false;
-  int64_t batch_tokens = 0;
   std::string device = "auto";
   std::string precision = "auto";
   std::optional<int64_t> threads;
+  std::optional<int64_t> workers;
 };
 
 // --device and --precision take the words of their settings in `train`.
@@ -49,97 +31,42 @@ TrainConfig hardware_settings(const TranslateArguments& arguments) {
       throw InputError("--{} is '{}', but must be {}", name, value, setting.expected);
     }
   }
+  config.train.threads = arguments.threads;
   return config.train;
 }
 
-// "-" is standard output. A file keeps its old content until there is something to write.
-class TextOutput {
- public:
-  explicit TextOutput(const std::string& path) : path_(path) {
-    if (path != "-") file_.open(path, std::ios::binary | std::ios::app);
-    if (!file_) fail();
-  }
-
-  void write(std::string_view text) {
-    if (!std::exchange(has_begun_, true) && file_.is_open() && fs::is_regular_file(path_)) {
-      fs::resize_file(path_, 0);
-    }
-    if (!((file_.is_open() ? file_ : std::cout) << text << std::flush)) fail();
-  }
-
- private:
-  [[noreturn]] void fail() const {
-    throw Error("cannot write {}: {}", path_ == "-" ? "standard output" : path_,
-                std::strerror(errno));
-  }
-
-  std::string path_;
-  std::ofstream file_;
-  bool has_begun_ = false;
-};
-
-SearchOptions search_options(const TranslateArguments& arguments) {
-  SearchOptions search = arguments.search;
-  search.n_best = arguments.n_best.value_or(1);
-  if (!arguments.sample && search.n_best > search.beam) {
-    throw InputError("--n-best is {0}, but the beam holds only {1}: add --beam {0}", search.n_best,
-                     search.beam);
-  }
-  return search;
-}
-
-TextOptions text_options(const TranslateArguments& arguments, const Vocabulary& vocabulary) {
-  TextOptions options{.joins_subwords = arguments.remove_bpe && vocabulary.is_pre_split(),
-                      .n_best_rows = arguments.n_best.has_value(),
-                      .splitting = arguments.splitting};
-  if (arguments.sample) {
-    options.sampling = arguments.sampling;
-    options.sampling->seed = arguments.seed;
-  }
-  return options;
-}
-
 int run(const TranslateArguments& arguments) {
-  SearchOptions search = search_options(arguments);
-  const TrainConfig hardware = hardware_settings(arguments);
-  for (const std::string& input : {arguments.input, arguments.given}) {
-    if (!input.empty()) check_readable(input);
-    if (std::error_code absent;
-        arguments.output != "-" && fs::is_regular_file(arguments.output, absent) &&
-        fs::equivalent(input == "-" ? "/dev/stdin" : input, arguments.output, absent)) {
-      throw InputError("{} is both an input and --output: the input would be lost",
-                       arguments.output);
-    }
+  TranslationRequest request = static_cast<const TranslationRequest&>(arguments);
+  request.search.n_best = arguments.n_best.value_or(1);
+  if (!arguments.sample && request.search.n_best > request.search.beam) {
+    throw InputError("--n-best is {0}, but the beam holds only {1}: add --beam {0}",
+                     request.search.n_best, request.search.beam);
   }
-  if (arguments.input == "-" && arguments.given == "-") {
-    throw InputError("standard input can be only one of the texts: name a file for the other");
+  request.text.n_best_rows = arguments.n_best.has_value();
+  if (arguments.sample) {
+    request.text.sampling = arguments.sampling;
+    request.text.sampling->seed = arguments.seed;
   }
-  prepare_to_compute(arguments.threads);
-  const at::Device device =
-      uses_gpus(hardware.device, "--device cpu") ? claim_gpu(0, hardware) : at::kCPU;
+  request.hardware = hardware_settings(arguments);
+  return translate_on_ranks(request, arguments.workers);
+}
 
-  const Vocabulary vocabulary = Vocabulary::load(find_model(arguments.models.front()));
-  std::vector<std::unique_ptr<Transformer>> owned;
-  std::vector<const Transformer*> models;
-  for (const std::string& path : arguments.models) {
-    const fs::path folder = find_model(path);
-    search.lengths.add(Manifest::read(folder).target_lengths);
-    owned.push_back(load_model(folder, vocabulary, device, hardware.precision));
-    models.push_back(owned.back().get());
-  }
-  if (arguments.length_ratio) search.lengths = {*arguments.length_ratio, /*longest=*/INT32_MAX};
-
-  TextOutput output(arguments.output);
-  const WriteText write = [&](std::string_view text) { output.write(text); };
-  const Translator translator(models, vocabulary, search, arguments.batch_tokens);
-  if (arguments.given.empty()) {
-    SentenceReader input(arguments.input);
-    translate_text(translator, vocabulary, input, text_options(arguments, vocabulary), write);
-  } else {
-    score_text(translator, vocabulary, {{arguments.input, arguments.given}}, arguments.by_token,
-               write);
-  }
-  return kDone;
+void add_hardware_options(CLI::App& command, TranslateArguments& arguments) {
+  command
+      .add_option("--batch-tokens", arguments.batch_tokens,
+                  "Source tokens times the beam, at once; 0 suits the device")
+      ->check(between(0, 1e6))
+      ->capture_default_str();
+  command.add_option("--device", arguments.device, "auto, cuda or cpu");
+  command.add_option("--precision", arguments.precision, "auto, fp32, bf16, tf32 or fastest");
+  command.add_option("--threads", arguments.threads, "Of each rank; by default one a core")
+      ->check(between(1, 4096))
+      ->option_text("N");
+  command
+      .add_option("--workers", arguments.workers,
+                  "Ranks to start on this host, which share the input; one for each GPU")
+      ->check(between(1, 4096))
+      ->option_text("N");
 }
 
 // What an output may be, and what is translated at once. `score` takes none of it.
@@ -163,11 +90,11 @@ void add_output_options(CLI::App& command, TranslateArguments& arguments, CLI::O
       ->excludes(score);
   command.add_flag("--no-unk", arguments.search.bans.unknown, "Never write <unk>")->excludes(score);
   command
-      .add_flag("--split-sentences", arguments.splitting.splits_sentences,
+      .add_flag("--split-sentences", arguments.text.splitting.splits_sentences,
                 "Translate each sentence of a line by itself")
       ->excludes(score);
   command
-      .add_option("--source-language", arguments.splitting.language,
+      .add_option("--source-language", arguments.text.splitting.language,
                   "Whose abbreviations end no sentence; en by default")
       ->option_text("CODE");
 }
@@ -184,8 +111,13 @@ Action define_translate(CLI::App& command) {
       ->required();
   command.add_option("--input", arguments->input, "Source text; by default standard input")
       ->option_text("FILE");
-  command.add_option("--output", arguments->output, "By default standard output")
+  command
+      .add_option("--output", arguments->output,
+                  "Appears when whole, and the same command resumes it; by default standard output")
       ->option_text("FILE");
+  command
+      .add_option("--tag", arguments->tag, "Put before each line that has none, such as '>>fr<<'")
+      ->option_text("TAG");
   command.add_option("--beam", arguments->search.beam, "Hypotheses kept; 1 is greedy search")
       ->check(between(1, 1000))
       ->capture_default_str();
@@ -228,19 +160,9 @@ Action define_translate(CLI::App& command) {
                 "List each token's log-probability, in place of the text")
       ->needs(score);
   add_output_options(command, *arguments, score);
-  command.add_flag("--remove-bpe", arguments->remove_bpe,
+  command.add_flag("--remove-bpe", arguments->text.joins_subwords,
                    "Join the subwords of a model that was trained on pre-split text");
-  command
-      .add_option("--batch-tokens", arguments->batch_tokens,
-                  "Source tokens times the beam, at once; 0 suits the device")
-      ->check(between(0, 1e6))
-      ->capture_default_str();
-  command.add_option("--device", arguments->device, "auto, cuda or cpu");
-  command.add_option("--precision", arguments->precision, "auto, fp32, bf16, tf32 or fastest");
-  command.add_option("--threads", arguments->threads, "By default one a core")
-      ->check(between(1, 4096))
-      ->option_text("N");
-
+  add_hardware_options(command, *arguments);
   return [arguments] { return run(*arguments); };
 }
 

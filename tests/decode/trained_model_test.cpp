@@ -17,7 +17,8 @@ TEST(TrainedModel, BeamScoresEqualUncachedRescoring) {
   const char* text = std::getenv("ATTEND_SOURCE");
   ASSERT_TRUE(folder != nullptr && text != nullptr);
   const Vocabulary vocabulary = Vocabulary::load(folder);
-  const auto model = load_model(folder, vocabulary, at::kCPU, Precision::kFp32);
+  const auto model =
+      load_model(folder, Manifest::read(folder), vocabulary, at::kCPU, Precision::kFp32);
   std::vector<Sentence> sources;
   SentenceReader reader(text);
   for (std::string line; reader.next(line);) {

@@ -69,7 +69,7 @@ def weights_hash(path):
 
 
 def validation_log_probabilities(model, data):
-    """Of each target token, by the decoder's path and in fp32."""
+    """Of each target token, by translate and in fp32."""
     texts = "--input", data / "valid.source.txt", "--score", data / "valid.target.txt"
     rows = attend("translate", model, *texts, "--by-token", "--device", "cpu").stdout
     return [float(value) for row in rows.splitlines() for value in row.split("\t")[3].split()]
@@ -135,6 +135,11 @@ def training(data, run, *settings, ranks=2, env=None):
     finally:
         process.kill()
         process.wait()
+
+
+def children_of(pid):
+    tasks = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for file in tasks for child in file.read_text().split()]
 
 
 def ranks_of(run):

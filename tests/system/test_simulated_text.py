@@ -177,4 +177,43 @@ def test_decoding_in_fp32_gives_the_cpus_text(text, model, tmp_path, flags):
     assert [float(row[2]) for row in found] == pytest.approx(
         [float(row[2]) for row in expected], rel=1e-4
     )
-    assert_one_sync_a_token_and_no_logits_on_the_host(tmp_path)
+    if given:  # one forward pass, after the self-check's calls
+        decoding = [step for step in reported_steps(tmp_path) if "cached_attention" in str(step)]
+        assert len(decoding) <= 1
+    else:
+        assert_one_sync_a_token_and_no_logits_on_the_host(tmp_path)
+
+
+def test_two_cards_share_a_translation(text, model, tmp_path):
+    command = (
+        "translate",
+        model,
+        "--input",
+        text / "en",
+        "--precision",
+        "fp32",
+        "--batch-tokens",
+        200,
+    )
+    simulate(
+        "--values", "--cards", 2, "attend", *command, "--workers", 2, "--output", tmp_path / "out"
+    )
+    assert (tmp_path / "out").read_text() == attend(*command).stdout
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        ("train.freeze=embedding,encoder,*.cross_attention", "comm.shard_optimizer=true"),
+        ("train.freeze=encoder", "model.tied_embeddings=none", "model.positions=fairseq"),
+    ],
+)
+def test_frozen_and_untied_parts_train_as_on_a_cpu(text, tmp_path, settings):
+    attend(*training(text, tmp_path / "cpu", 6, *settings))
+    command = training(text, tmp_path / "gpu", 6, *settings, "train.kernels=fused")
+    log = simulate("--values", "--cards", 2, "attend", *command).stderr
+    assert "CUDA graphs, NCCL" in log and "graph is empty" not in log.lower()
+    for name, tolerance in ("loss", 5e-3), ("grad_norm", 5e-2):
+        assert column(tmp_path / "gpu", name) == pytest.approx(
+            column(tmp_path / "cpu", name), rel=tolerance
+        )

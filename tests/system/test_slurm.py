@@ -88,6 +88,26 @@ def test_a_requeued_job_ends_with_the_model_of_an_unbroken_one(cluster, corpus, 
     assert weights_hash(run / "average-3") == averaged_hash(tmp_path / "unbroken")
 
 
+def test_a_translation_crosses_two_nodes_and_a_requeue(cluster, corpus, demo, tmp_path):
+    lines = (corpus / "train.en").read_text().splitlines()
+    text, output = tmp_path / "a $(b)", tmp_path / "out 'c'"
+    text.write_text(
+        "".join(" ".join(lines[n % len(lines)].split()[:4]) + "\n" for n in range(20000))
+    )
+    command = "translate", demo[0] / "model", "--input", text, "--sample"
+    job = cluster.submit("train.sbatch", *command, "--output", output, options=["--nodes=2"])
+    partial = tmp_path / f"{output.name}.partial"
+    wait_until(lambda: (partial / "status.json").exists() and status(partial)["lines"] > 0)
+    cluster.run("scancel", "--batch", "--signal=USR1", job)
+    assert cluster.wait_for_end(job) == ("COMPLETED", 1), cluster.log(job)
+    assert "2 ranks on 2 host(s)" in cluster.log(job) and "Resuming after line" in cluster.log(job)
+    assert output.read_text() == attend(*command, "--threads", 1).stdout and not partial.exists()
+
+    short = "attend", "translate", demo[0] / "model", "--input", corpus / "valid.en"
+    cluster.run("srun", "--nodes=2", "--mpi=pmix", *short, "--output", tmp_path / "shared")
+    assert (tmp_path / "shared").read_text() == attend(*short[1:], "--threads", 1).stdout
+
+
 @takes_minutes
 def test_a_real_time_limit(cluster, data, tmp_path):
     """The slow disk stretches the run over three time limits, with little computing."""

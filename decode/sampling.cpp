@@ -1,4 +1,4 @@
-#include "decode/sample_and_force.h"
+#include "decode/sampling.h"
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/full.h>
@@ -55,7 +55,6 @@ std::vector<Hypotheses> walk(const NextToken& next_token, int64_t sentences, int
     for (int32_t row = 0; const Walker walker : std::exchange(walkers, {})) {
       const auto [token, value] = chosen[row];
       Hypothesis& hypothesis = *walker.so_far;
-      hypothesis.by_token.push_back(value);
       hypothesis.log_probability += value;
       hypothesis.score =
           hypothesis.log_probability / options.length_penalty(std::ssize(hypothesis.tokens) + 1);
@@ -158,19 +157,6 @@ std::vector<Hypotheses> sample(const NextToken& next_token, std::span<const int6
     for (Hypothesis& each : samples) rules.drop_unfinished_character(each.tokens);
   }
   return results;
-}
-
-std::vector<Hypotheses> force_decode(const NextToken& next_token, std::span<const Sentence> outputs,
-                                     TokenId end_id, const SearchOptions& options) {
-  const auto given = [&](std::span<const Walker> walkers, int64_t length, const at::Tensor& all) {
-    std::vector<int64_t> tokens;
-    for (const Walker walker : walkers) {
-      const Sentence& output = outputs[walker.sentence];
-      tokens.push_back(length < std::ssize(output) ? output[length] : end_id);
-    }
-    return choices_of(to_device(at::tensor(tokens), all.device()).unsqueeze(1), all);
-  };
-  return walk(next_token, std::ssize(outputs), 1, end_id, options, given);
 }
 
 }  // namespace attend

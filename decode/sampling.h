@@ -20,8 +20,4 @@ std::vector<Hypotheses> sample(const NextToken& next_token, std::span<const int6
                                std::span<const int64_t> numbers, const OutputRules& rules,
                                const SearchOptions& options, const SamplingOptions& sampling);
 
-// One hypothesis for each sentence: its given output, with the scores that search would give it.
-std::vector<Hypotheses> force_decode(const NextToken& next_token, std::span<const Sentence> outputs,
-                                     TokenId end_id, const SearchOptions& options);
-
 }  // namespace attend

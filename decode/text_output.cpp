@@ -1,0 +1,143 @@
+#include "decode/text_output.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <iostream>
+#include <utility>
+
+#include "core/base/files.h"
+#include "core/base/log.h"
+#include "core/base/name_cache.h"
+
+namespace attend {
+namespace {
+
+constexpr FileFormat kProgressFormat{"attend-translation", 1};
+constexpr const char* kProgressFile = "status.json";
+constexpr const char* kTextFile = "text";
+
+}  // namespace
+
+StreamOutput::StreamOutput(const std::string& path) : path_(path) {
+  if (path != "-") file_.open(path, std::ios::binary | std::ios::app);
+  if (!file_) fail();
+}
+
+// A file keeps its old content until there is something to write.
+void StreamOutput::write(std::string_view text, const InputPosition& /*done*/) {
+  if (!std::exchange(has_begun_, true) && file_.is_open() && fs::is_regular_file(path_)) {
+    fs::resize_file(path_, 0);
+  }
+  if (!((file_.is_open() ? file_ : std::cout) << text << std::flush)) fail();
+}
+
+void StreamOutput::fail() const {
+  throw Error("cannot write {}: {}", path_ == "-" ? "standard output" : path_,
+              std::strerror(errno));
+}
+
+bool ResumableOutput::suits(const std::string& path) {
+  const bool names_a_descriptor = path == "-" || path.starts_with("/dev/std") ||
+                                  path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+  if (names_a_descriptor || !fs::path(path).has_filename()) return false;
+  const bool is_plain =
+      !fs::exists(path) || (fs::is_regular_file(path) && access(path.c_str(), W_OK) == 0);
+  return is_plain && access(folder_for(path).parent_path().c_str(), W_OK) == 0;
+}
+
+fs::path ResumableOutput::folder_for(const fs::path& file) {
+  return fs::weakly_canonical(fs::absolute(file)) += ".partial";
+}
+
+fs::path ResumableOutput::create_folder_for(const fs::path& file) {
+  fs::path folder = folder_for(file);
+  const auto is_ours = [](const fs::path& entry) {
+    const std::string name = entry.filename();
+    return name.starts_with('.') || name == kTextFile || name == kProgressFile ||
+           name == "lease.json";
+  };
+  if (exists_uncached(folder) &&
+      !(fs::is_directory(folder) && std::ranges::all_of(fs::directory_iterator(folder), is_ours))) {
+    throw InputError("{} is where the output would grow, and is not attend's: move it", folder);
+  }
+  fs::create_directory(folder);
+  return folder;
+}
+
+ResumableOutput::ResumableOutput(const fs::path& file, Json settings)
+    : file_(folder_for(file).replace_extension()),
+      folder_(folder_for(file)),
+      text_(folder_ / kTextFile),
+      settings_(std::move(settings)) {
+  if (exists_uncached(folder_ / kProgressFile)) read_status();
+  append_to_file(text_, "");
+  if (fs::file_size(text_) < bytes_) refuse("part of its text is gone");
+  fs::resize_file(text_, bytes_);  // a kill may have come after a write, and before its record
+  write_status("running");
+}
+
+void ResumableOutput::read_status() {
+  read_json_file(folder_ / kProgressFile, kProgressFormat, [&](const Json& json) {
+    done_ = {json.at("lines"), json.at("segments"), json.at("input_hash")};
+    bytes_ = json.at("bytes");
+    if (done_.lines == 0) return;
+    for (const auto& [key, value] : settings_.items()) {
+      const Json before = json.at("settings").value(key, Json());
+      if (before == value) continue;
+      refuse(value.is_structured()
+                 ? fmt::format("it was begun with other {}", key)
+                 : fmt::format("{} is {}, and was {}", key, value.dump(), before.dump()));
+    }
+    // A kill came between the last two steps of finishing.
+    if (json.at("state") == "done" && !fs::exists(text_) && fs::exists(file_) &&
+        fs::file_size(file_) == bytes_) {
+      fs::copy_file(file_, text_);
+    }
+  });
+}
+
+InputPosition ResumableOutput::resume(const std::function<uint64_t(int64_t)>& skip) {
+  if (done_.lines == 0) return {};
+  if (skip(done_.lines) != done_.hash) {
+    refuse(fmt::format("the first {} lines of the input are not the same", done_.lines));
+  }
+  log::info("Resuming after line {}, from {}", done_.lines, folder_);
+  return done_;
+}
+
+void ResumableOutput::write(std::string_view text, const InputPosition& done) {
+  append_to_file(text_, text);
+  bytes_ += text.size();
+  done_ = done;
+  write_status("running");
+}
+
+void ResumableOutput::finish(bool is_whole) {
+  write_status(is_whole ? "done" : "stopped");
+  if (!is_whole) {
+    log::info("Stopped after line {}. The same command goes on from there", done_.lines);
+    return;
+  }
+  if (fs::exists(file_)) fs::permissions(text_, fs::status(file_).permissions());
+  fs::rename(text_, file_);
+  sync_to_disk(file_.parent_path());
+  is_whole_ = true;
+}
+
+void ResumableOutput::write_status(std::string_view state) const {
+  replace_file(folder_ / kProgressFile, to_text(kProgressFormat.stamp({{"state", state},
+                                                                       {"lines", done_.lines},
+                                                                       {"segments", done_.segments},
+                                                                       {"input_hash", done_.hash},
+                                                                       {"bytes", bytes_},
+                                                                       {"settings", settings_}})));
+}
+
+void ResumableOutput::refuse(std::string_view reason) const {
+  throw InputError("cannot resume {}: {}. Remove it to start over, or choose another --output",
+                   folder_, reason);
+}
+
+}  // namespace attend

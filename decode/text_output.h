@@ -1,0 +1,77 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "core/base/json_file.h"
+#include "decode/window.h"
+
+namespace attend {
+
+class TextOutput {
+ public:
+  virtual ~TextOutput() = default;
+
+  // How much of the input an earlier command has done. Throws an InputError unless skip(), which
+  // reads so many lines and returns their hash, finds the same text.
+  virtual InputPosition resume(const std::function<uint64_t(int64_t lines)>& /*skip*/) {
+    return {};
+  }
+  // `text` is the output for the input up to `done`.
+  virtual void write(std::string_view text, const InputPosition& done) = 0;
+  virtual void finish(bool /*is_whole*/) {}
+};
+
+// Standard output ("-"), a pipe or a device.
+class StreamOutput : public TextOutput {
+ public:
+  explicit StreamOutput(const std::string& path);
+  void write(std::string_view text, const InputPosition& done) override;
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string path_;
+  std::ofstream file_;
+  bool has_begun_ = false;
+};
+
+// A file that appears only when it is whole. Until then the folder FILE.partial holds the text so
+// far, and status.json says how much of that is safely on the disk.
+class ResumableOutput : public TextOutput {
+ public:
+  // Whether `path` is, or would be, a plain file that another can take the place of.
+  static bool suits(const std::string& path);
+  static std::filesystem::path folder_for(const std::filesystem::path& file);
+  // Makes that folder. Throws an InputError if something else has its name.
+  static std::filesystem::path create_folder_for(const std::filesystem::path& file);
+
+  // For the one process that holds the folder. `settings` are all that decides the output, beside
+  // the input: throws an InputError if the text so far was made with others.
+  ResumableOutput(const std::filesystem::path& file, Json settings);
+
+  InputPosition resume(const std::function<uint64_t(int64_t lines)>& skip) override;
+  void write(std::string_view text, const InputPosition& done) override;
+  void finish(bool is_whole) override;
+
+  // The folder can go once the output is whole, or if nothing was written.
+  bool has_work_to_keep() const { return done_.lines > 0 && !is_whole_; }
+
+ private:
+  void read_status();
+  void write_status(std::string_view state) const;
+  [[noreturn]] void refuse(std::string_view reason) const;
+
+  std::filesystem::path file_;
+  std::filesystem::path folder_;
+  std::filesystem::path text_;
+  Json settings_;
+  InputPosition done_;
+  uintmax_t bytes_ = 0;
+  bool is_whole_ = false;
+};
+
+}  // namespace attend

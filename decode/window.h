@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/hash.h"
+#include "core/base/random.h"
+#include "core/packed_batch.h"
+
+namespace attend {
+
+// Batches are made within a window, whatever the number of ranks, so neither that nor a resume
+// changes a bit of the output. It is also what two ranks redo after a kill.
+inline constexpr int64_t kLinesOfWindow = 4000;
+
+// How much of the input has been read.
+struct InputPosition {
+  int64_t lines = 0;
+  int64_t segments = 0;  // which number the samples
+  uint64_t hash = 0;     // of all that text
+
+  void add_to_hash(std::string_view text) { hash = mix64(hash) ^ hash64(text); }
+};
+
+// Some lines of the input, as the segments that are decoded one by one.
+struct Window {
+  InputPosition begin;
+  InputPosition end;
+  std::vector<Sentence> segments;
+  std::vector<Sentence> targets;  // [segments], if they are to be scored
+
+  // These stay on the rank that read them.
+  std::vector<int64_t> segments_of_line;  // none for a line with nothing to read
+  std::vector<std::string> target_texts;
+  std::optional<double> fraction_read;  // of the input, at its end
+  bool is_last = false;
+};
+
+}  // namespace attend

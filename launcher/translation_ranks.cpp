@@ -1,0 +1,164 @@
+#include "launcher/translation_ranks.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <set>
+
+#include "checkpoint/model_files.h"
+#include "core/base/files.h"
+#include "core/base/log.h"
+#include "core/device/cores.h"
+#include "core/device/gpu.h"
+#include "launcher/binding.h"
+#include "launcher/devices.h"
+#include "launcher/rank.h"
+#include "launcher/signals.h"
+#include "launcher/workers.h"
+
+namespace attend {
+namespace {
+
+const std::atomic<bool> kNeverStops = false;
+
+class WorldTeam : public Team {
+ public:
+  explicit WorldTeam(World& world) : world_(world) {}
+
+  int rank() const override { return world_.rank(); }
+  int size() const override { return world_.size(); }
+  void together(const std::function<void()>& work) override { world_.together(work); }
+  std::string broadcast(std::string text) override { return world_.broadcast(std::move(text)); }
+  std::vector<std::string> gather(const std::string& text) override { return world_.gather(text); }
+
+ private:
+  World& world_;
+};
+
+void check_texts(const TranslationRequest& request) {
+  for (const std::string& input : {request.input, request.given}) {
+    if (!input.empty()) check_readable(input);
+    if (std::error_code absent;
+        request.output != "-" && fs::is_regular_file(request.output, absent) &&
+        fs::equivalent(input == "-" ? "/dev/stdin" : input, request.output, absent)) {
+      throw InputError("{} is both an input and --output: the input would be lost", request.output);
+    }
+  }
+  if (request.input == "-" && request.given == "-") {
+    throw InputError("standard input can be only one of the texts: name a file for the other");
+  }
+}
+
+at::Device device_of(const TranslationRequest& request, int local_rank) {
+  if (!uses_gpus(request.hardware.device, "--device cpu")) return at::kCPU;
+  return claim_gpu(local_rank % gpu::count(), request.hardware);
+}
+
+ExitStatus translate_alone(const TranslationRequest& request) {
+  check_texts(request);
+  // A caught signal would have to wait for a pipe's next line. What is written is safe either way.
+  const bool reads_files = can_be_read_twice(request.input) &&
+                           (request.given.empty() || can_be_read_twice(request.given));
+  const std::atomic<bool>& stop_requested =
+      reads_files && ResumableOutput::suits(request.output) ? catch_stop_signals() : kNeverStops;
+  prepare_to_compute(request.hardware.threads);
+  Team alone;
+  return run_translation(request, alone, device_of(request, 0), stop_requested);
+}
+
+// mpirun hands on neither standard input nor the pipe of a shell's <(...), so under our own
+// launcher rank 0 opens the launcher's.
+void take_over_descriptors(TranslationRequest& request) {
+  const char* launcher = std::getenv(kLauncherVariable);
+  if (launcher == nullptr) return;
+  for (std::string* path : {&request.input, &request.given, &request.output}) {
+    if (*path == "/dev/stdin") *path = "-";
+    for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+      if (path->starts_with(folder))
+        path->replace(0, folder.size(), fmt::format("/proc/{}/fd/", launcher));
+    }
+  }
+  if (request.input != "-" && request.given != "-") return;
+  const int input = open(fmt::format("/proc/{}/fd/0", launcher).c_str(), O_RDONLY | O_NONBLOCK);
+  if (input < 0 || dup2(input, STDIN_FILENO) < 0) {
+    throw InputError("the workers cannot open standard input ({}): give --input",
+                     std::strerror(errno));
+  }
+}
+
+// Equal on ranks that were told to do the same.
+std::string own_orders() {
+  std::string orders = read_file("/proc/self/cmdline");
+  orders.erase(0, orders.find('\0'));  // the program
+  orders += fs::current_path();
+  for (const char* stream : {"/proc/self/fd/0", "/proc/self/fd/1"}) {
+    if (fs::is_regular_file(stream)) orders += fs::read_symlink(stream);
+  }
+  return orders;
+}
+
+// Nothing if the ranks have orders of their own.
+std::optional<ExitStatus> translate_as_rank(World& world, TranslationRequest request,
+                                            std::optional<int64_t> workers,
+                                            const std::atomic<bool>& stop_requested) {
+  const std::string orders = own_orders();
+  if (!workers && world.any(std::array{world.broadcast(orders) != orders})[0]) return {};
+  at::Device device = at::kCPU;
+  world.together([&] {
+    check_workers_option(world, workers);
+    if (world.is_first()) {
+      take_over_descriptors(request);
+      check_texts(request);
+    }
+    device = device_of(request, world.local_rank());
+  });
+  bind_to_cores(world, request.hardware.threads);
+  std::set<std::string> hosts;
+  for (int rank = 0; world.is_first() && rank < world.size(); ++rank)
+    hosts.insert(world.host_of(rank));
+  log::info("{} ranks on {} host(s) share the input", world.size(), hosts.size());
+  WorldTeam team(world);
+  return run_translation(request, team, device, stop_requested);
+}
+
+int start_workers(const TranslationRequest& request, int64_t workers) {
+  check_texts(request);  // a mistake is reported before any worker starts
+  for (const std::string& model : request.models) find_model(model);
+  const bool resumes = ResumableOutput::suits(request.output);
+  const int status = launch_workers(workers, {.can_stop = resumes});
+  if (status == kFailed && resumes)
+    log::info("The same command goes on from what has been written");
+  return status;
+}
+
+}  // namespace
+
+// A job may also run a translate of its own on each rank, each with its part of a text. So without
+// --workers, ranks share the work only if they are the job's tasks themselves, and have one
+// command.
+int translate_on_ranks(const TranslationRequest& request, std::optional<int64_t> workers) {
+  if (!is_started_as_worker()) {
+    return workers.value_or(1) > 1 ? start_workers(request, *workers) : translate_alone(request);
+  }
+  if (workers ? workers == 1 : !is_task_itself()) return translate_alone(request);
+  if (!workers && !is_started_by_mpi()) {
+    log::warn(
+        "this task translates all of its input. For the tasks to share one, use srun --mpi=pmix");
+    return translate_alone(request);
+  }
+  const std::atomic<bool>& stop_requested =
+      ResumableOutput::suits(request.output) ? catch_stop_signals() : kNeverStops;
+  bool is_alone = false;
+  const ExitStatus status = run_as_rank([&](World& world) {
+    const auto shared = translate_as_rank(world, request, workers, stop_requested);
+    is_alone = !shared;
+    return shared.value_or(kDone);
+  });
+  if (!is_alone) return status;
+  log::mute_below(log::Level::kInfo);
+  return translate_alone(request);
+}
+
+}  // namespace attend

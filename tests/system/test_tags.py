@@ -1,0 +1,108 @@
+"""Tags before the sources: preparing them, training with them, and translating."""
+
+import json
+import random
+
+import pytest
+from conftest import attend
+from runs import inspect, metrics, train
+from texts import prepare, refusal, stored_text, write
+
+WORDS = {">>de<<": "Hund Katze Maus", ">>fr<<": "chien chat souris"}
+
+
+def text_in(folder, tag):
+    """The same sources for both languages, so that only the tag tells them apart."""
+    chosen = random.Random(1).choices(range(3), k=200)
+    sides = (["dog", "cat", "mouse"], WORDS[tag].split())
+    files = write(
+        folder, *("".join(f"{side[n]}\n" for n in chosen).encode() for side in sides), tag
+    )
+    return *files, "--tag", tag
+
+
+@pytest.fixture(scope="module")
+def both(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("both")
+    de, fr = (text_in(folder, tag) for tag in WORDS)
+    prepare(folder / "data", "--train", *de, "--train", *fr, "--valid", *fr, "--vocab-size", 320)
+    quick = "train.warmup_steps=10", "train.peak_lr=0.01", "train.steps=80", "train.log_every=99"
+    train(folder / "data", folder / "run", *quick, "model.dropout=0", "train.valid_every=80")
+    return folder
+
+
+def translate(model, text, *flags, **options):
+    return attend("translate", model, *flags, stdin=text.encode(), **options)
+
+
+def test_a_tag_is_one_token_before_each_source(both):
+    manifest = json.loads((both / "data" / "manifest.json").read_text())
+    for corpus, tag in zip(
+        [*manifest["training"], *manifest["validation"]], [*WORDS, ">>fr<<"], strict=True
+    ):
+        assert {
+            line.split("|")[0] for line in stored_text(both / "data", corpus, "source", "|")
+        } == {tag}
+    assert (both / "data" / "valid.source.txt").read_text().startswith(">>fr<< dog\n")
+
+
+def test_the_tag_chooses_the_language(both):
+    result = translate(both / "run", "dog\n\n>>de<< cat\nmouse\n", "--tag", ">>fr<<")
+    assert (result.stdout, result.stderr) == ("chien\n\nKatze\nsouris\n", "")
+
+
+def test_a_missing_or_unknown_tag_gets_one_warning(both):
+    messages = translate(both / "run", ">>de<< dog\n\ncat\ndog\n>>es<< dog\n<2fr> dog\n").stderr
+    assert "line 3: the model needs a tag" in messages and "one of >>de<< >>fr<<" in messages
+    assert "line 5: the tag >>es<< is unknown" in messages and messages.count(" tag") == 2
+
+
+@pytest.mark.slow
+def test_tags_reach_scores_sentences_averages_and_exports(both, tmp_path):
+    attend("average", both / "run", "--last", 1, "--out", tmp_path / "average")
+    attend("export", tmp_path / "average", "--format", "safetensors", "--out", tmp_path / "out")
+    attend("import", tmp_path / "out", "--out", tmp_path / "model")
+    model = tmp_path / "model"
+    assert inspect(model)["tags"] == {"known": [*WORDS], "needed": True}
+    assert "not trained with" in translate(model, "dog\n", "--tag", ">>es<<").stderr
+    (tmp_path / "given").write_text("chien\n")
+    inline, by_option = (
+        translate(model, text, "--score", tmp_path / "given", *flags).stdout
+        for text, flags in ((">>fr<< dog\n", ()), ("dog\n", ("--tag", ">>fr<<")))
+    )
+    assert inline == by_option and float(inline.split("\t")[2]) > -1
+    split = translate(model, "Dog! Dog!\n", "--tag", ">>fr<<", "--split-sentences").stdout.split()
+    assert split == 2 * translate(model, ">>fr<< Dog!\n").stdout.split()
+    drawn = translate(model, "dog\n" * 300, "--tag", ">>fr<<", "--sample", "--temperature", 100)
+    assert ">>fr<<" not in drawn.stdout
+
+
+@pytest.mark.slow
+def test_a_model_takes_on_a_new_tag(both, tmp_path):
+    french = text_in(tmp_path, ">>fr<<")
+    corpora = "--train", *french[:2], "--train", *french[:2], "--tag", "<BT>", "--valid", *french
+    prepare(tmp_path / "data", *corpora, "--vocab", both / "run")
+    train(
+        tmp_path / "data",
+        tmp_path / "run",
+        "--init",
+        both / "run",
+        "train.steps=1",
+        "train.valid_every=1",
+    )
+    before, after = inspect(both / "run"), inspect(tmp_path / "run")
+    assert after["vocabulary_size"] == before["vocabulary_size"] + 1
+    assert after["tags"] == {"known": ["<BT>", *WORDS], "needed": False}
+    known = metrics(both / "run", "valid")[-1]["nll"]
+    assert metrics(tmp_path / "run", "valid")[0]["nll"] == pytest.approx(known, abs=0.01)
+    assert translate(tmp_path / "run", "dog\n<b> cat\n").stderr == ""
+    reversing = "train.both_directions_epochs=1"
+    assert "have tags" in train(tmp_path / "data", tmp_path / "no", reversing, status=2).stderr
+
+
+@pytest.mark.slow
+def test_tags_that_cannot_be_meant_are_refused(data, tmp_path):
+    de, fr = (text_in(tmp_path, tag) for tag in WORDS)
+    assert "no training corpus" in refusal(tmp_path, "--train", *de, "--valid", *fr, "--pre-split")
+    train(data, tmp_path / "run", "train.steps=1")
+    assert "without tags" in translate(tmp_path / "run", "a\n", "--tag", "<BT>", status=2).stderr
