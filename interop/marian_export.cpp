@@ -23,8 +23,7 @@ bool lacks_pad(const WholeModel& model) {
 }
 
 std::vector<std::string> exported_pieces(const WholeModel& model) {
-  std::vector<std::string> pieces(model.vocabulary.size());
-  for (TokenId id = 0; id < std::ssize(pieces); ++id) pieces[id] = model.vocabulary.piece(id);
+  std::vector<std::string> pieces = model.vocabulary.pieces();
   if (lacks_pad(model)) {
     std::ranges::replace(pieces, kPadPiece, marian::kRenamedPad);
     pieces.emplace_back(kPadPiece);
@@ -51,32 +50,20 @@ void check_exportable(const WholeModel& whole, NormPlace norm) {
                    class_of(norm), fmt::join(reasons, "; "));
 }
 
-// Their heads are always d_model / heads wide. Zeros fill a narrower one, and its queries make up
-// for the larger divisor of the scores.
-at::Tensor with_full_heads(const std::string& name, const at::Tensor& tensor,
-                           const ModelConfig& model) {
-  const int64_t size = model.d_model / model.heads;
-  const auto widened = [&](int64_t axis) {
-    const at::Tensor heads = tensor.movedim(axis, -1).unflatten(-1, {model.heads, -1});
-    return at::constant_pad_nd(heads, {0, size - heads.size(-1)}).flatten(-2).movedim(-1, axis);
-  };
-  const auto is = [&](const char* part) { return name.find(part) != std::string::npos; };
-  if (is(".query.")) return widened(0).mul(std::sqrt(1.0 * size / model.key_size()));
-  if (is(".key.") || is(".value.")) return widened(0);
-  return is("attention.output.weight") ? widened(1) : tensor;
-}
-
 NamedTensors exported_weights(const WholeModel& whole) {
   const ModelConfig& model = whole.config.model;
   const at::Tensor order = marian::channel_order(model.d_model);
   NamedTensors weights;
   for (const auto& [ours, theirs, axis] : marian::counterparts(model)) {
-    const at::Tensor tensor = with_full_heads(ours, whole.weights.at(ours), model);
+    const at::Tensor tensor = marian::with_full_heads(ours, whole.weights.at(ours), model);
     weights[theirs] = axis ? tensor.index_select(*axis, order) : tensor;
   }
-  if (model.norm == NormPlace::kPre && model.positions == Positions::kSinusoidal) {
-    for (const char* stack : {"encoder", "decoder"}) {  // that class expects to find them
-      weights[marian::positions_of(stack)] = marian::sinusoids(model.max_positions, model.d_model);
+  // Pegasus expects to find the table, and MarianMTModel would compute the paper's.
+  if (model.has_peers_sinusoids() ||
+      (model.norm == NormPlace::kPre && model.positions == Positions::kSinusoidal)) {
+    for (const char* stack : {"encoder", "decoder"}) {
+      weights[marian::positions_of(stack)] =
+          marian::sinusoids(model.max_positions, model.d_model, model.positions);
     }
   }
   at::Tensor bias =
@@ -96,8 +83,9 @@ void warn_of_marians_limits(const ModelConfig& model) {
     log::warn(
         "CTranslate2 will translate otherwise: this model's decoder does not start from zero");
   }
-  if (model.positions == Positions::kLearned) {
-    log::warn("transformers loads the learned positions, but its save_pretrained leaves them out");
+  if (model.positions != Positions::kSinusoidal) {
+    log::warn(
+        "transformers loads this model's own positions, but its save_pretrained leaves them out");
   }
 }
 
@@ -139,11 +127,16 @@ void write_tokenizer(const WholeModel& model, const std::vector<std::string>& pi
       write_file(folder / fmt::format("{}.spm", name_of(side)), segmenter->model());
     }
   }
+  std::vector<std::string> markers;  // their tokenizer knows a language's tag by its form alone
+  for (TokenId id = 0; id < vocabulary.size(); ++id) {
+    if (vocabulary.is_tag(id) && !pieces[id].starts_with(">>")) markers.push_back(pieces[id]);
+  }
   write_file(folder / "tokenizer_config.json",
              to_text({{"tokenizer_class", "MarianTokenizer"},
                       {"eos_token", pieces[vocabulary.end_id()]},
                       {"unk_token", pieces[vocabulary.unknown_id()]},
                       {"pad_token", kPadPiece},
+                      {"additional_special_tokens", markers},
                       {"model_max_length", model.config.model.max_positions},
                       {"clean_up_tokenization_spaces", false},
                       {"separate_vocabs", false}}));
@@ -152,18 +145,10 @@ void write_tokenizer(const WholeModel& model, const std::vector<std::string>& pi
 }  // namespace
 
 std::vector<std::string> settings_beyond_transformers(const ModelConfig& model) {
-  std::vector<std::string> reasons;
-  if (model.d_model % model.heads != 0) {
-    reasons.emplace_back("model.heads does not divide d_model");
-  }
-  if (model.rotary) reasons.emplace_back("model.rotary is set");
-  if (model.qk_norm) reasons.emplace_back("model.qk_norm is set");
-  if (model.attention_window > 0) reasons.emplace_back("model.attention_window is set");
-  for (const auto& [key, size] :
-       {std::pair("d_k", model.key_size()), {"d_v", model.value_size()}}) {
-    if (size * model.heads <= model.d_model) continue;
-    reasons.push_back(fmt::format("model.{} is more than d_model / heads", key));
-  }
+  std::vector<std::string> reasons = marian::attention_beyond_them(model);
+  if (model.tied_embeddings != TiedEmbeddings::kAll)
+    reasons.emplace_back("model.tied_embeddings is not all");
+  if (model.start_token) reasons.emplace_back("model.start_token is set");
   return reasons;
 }
 

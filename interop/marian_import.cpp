@@ -8,6 +8,7 @@
 #include "core/base/json_file.h"
 #include "core/base/log.h"
 #include "core/config/config_file.h"
+#include "interop/foreign_tensors.h"
 #include "interop/marian.h"
 #include "interop/marian_layout.h"
 #include "interop/marian_weights.h"
@@ -81,9 +82,7 @@ void check_importable(const Json& json, const Json& tokenizer, const fs::path& f
   if (tokenizer.value("separate_vocabs", Json()) == true) {
     reasons.emplace_back("its tokenizer has separate_vocabs");
   }
-  if (!reasons.empty()) {
-    throw InputError("attend cannot express the model of {}: {}", file, fmt::join(reasons, "; "));
-  }
+  refuse_model(file, reasons);
 }
 
 Config imported_config(const Json& json, const fs::path& file) {

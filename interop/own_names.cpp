@@ -16,9 +16,9 @@ constexpr const char* kExportFile = "attend.json";
 void export_under_own_names(const WholeModel& model, const fs::path& folder) {
   write_safetensors(folder / kSafetensorsFile, model.weights);
   model.vocabulary.save(folder);
-  write_file(folder / kExportFile,
-             to_text(kExportFormat.stamp({{"config", config_to_json(model.config)},
-                                          {"target_lengths", model.target_lengths}})));
+  Json json{{"config", config_to_json(model.config)}, {"target_lengths", model.target_lengths}};
+  if (model.tags) json["tags"] = *model.tags;
+  write_file(folder / kExportFile, to_text(kExportFormat.stamp(json)));
 }
 
 bool is_under_own_names(const fs::path& folder) {
@@ -30,7 +30,8 @@ WholeModel import_under_own_names(const fs::path& folder) {
   return read_json_file(file, kExportFormat, [&](const Json& json) -> WholeModel {
     return {config_from_json(json.at("config"), file), Vocabulary::load(folder),
             read_safetensors(folder / kSafetensorsFile),
-            json.value("target_lengths", TargetLengths{})};
+            json.value("target_lengths", TargetLengths{}),
+            json.contains("tags") ? std::optional(json["tags"].get<SourceTags>()) : std::nullopt};
   });
 }
 

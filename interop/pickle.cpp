@@ -6,6 +6,15 @@
 
 namespace attend {
 
+const Pickled* Pickled::find(std::string_view key) const {
+  const std::vector<const Pickled*>& entries =
+      state != nullptr && items.empty() ? state->items : items;
+  for (size_t i = 0; i + 1 < entries.size(); i += 2) {
+    if (entries[i]->text == key) return entries[i + 1];
+  }
+  return nullptr;
+}
+
 const Pickled& Unpickler::next() {
   constexpr unsigned char kStop = '.';
   memo_.clear();
@@ -41,14 +50,14 @@ void Unpickler::apply(unsigned char opcode) {
     case 0x94: memo_.emplace(memo_.size(), &top()); break;                      // MEMOIZE
     case 'h': recall(take_number(1)); break;                                    // BINGET
     case 'j': recall(take_number(4)); break;                                    // LONG_BINGET
-    case 'b': pop(1); break;                                                    // BUILD
-    case 'Q': break;                                                            // BINPERSID
-    case 'R': {                                                                 // REDUCE
+    case 'b': { const Pickled* state = pop(1)[0]; top().state = state; break; }  // BUILD
+    case 'Q': persistent_ids_.push_back(&top()); break;                         // BINPERSID
+    case 'R': case 0x81: {                                                      // REDUCE, NEWOBJ
       const std::vector<const Pickled*> call = pop(2);
       push({.text = call[0]->text, .arguments = call[1]});
       break;
     }
-    default: refuse(fmt::format("the pickle opcode {:#04x} is not one of a state dict", opcode));
+    default: refuse(fmt::format("the pickle opcode {:#04x} is not one that attend reads", opcode));
   }
   // clang-format on
 }
@@ -106,7 +115,7 @@ const Pickled& Unpickler::item(const Pickled& sequence, size_t index) const {
 }
 
 void Unpickler::refuse(std::string_view reason) const {
-  throw InputError("{} is damaged, or is not a state dict from torch.save: {}", origin_, reason);
+  throw InputError("{} is damaged, or is not a model from torch.save: {}", origin_, reason);
 }
 
 }  // namespace attend

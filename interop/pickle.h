@@ -15,6 +15,10 @@ struct Pickled {
   int64_t number = 0;
   std::vector<const Pickled*> items;   // of a tuple or list; of a dict, keys and values in turn
   const Pickled* arguments = nullptr;  // if this is the result of calling the function `text`
+  const Pickled* state = nullptr;      // of an object: the dict of its attributes
+
+  // A dict's value or an object's attribute; null if there is none.
+  const Pickled* find(std::string_view key) const;
 };
 
 // Reads the pickles that torch.save writes. It runs nothing: a call is only written down.
@@ -29,6 +33,9 @@ class Unpickler {
   // What lies between or after pickles.
   std::string_view take(uint64_t bytes);
   uint64_t take_number(size_t bytes);
+
+  // What the pickles so far refer to outside themselves: for torch.save, the storages.
+  const std::vector<const Pickled*>& persistent_ids() const { return persistent_ids_; }
 
   const Pickled& item(const Pickled& sequence, size_t index) const;
   [[noreturn]] void refuse(std::string_view reason) const;
@@ -48,6 +55,7 @@ class Unpickler {
   std::deque<Pickled> values_;
   std::vector<Pickled*> stack_;
   std::vector<size_t> marks_;
+  std::vector<const Pickled*> persistent_ids_;
   std::map<uint64_t, Pickled*> memo_;
 };
 

@@ -8,7 +8,7 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/flat_layout.h"
-#include "interop/pickle.h"
+#include "data/text/byte_stream.h"
 
 namespace attend {
 namespace {
@@ -59,75 +59,85 @@ StorageView view_of(std::string_view name, const Pickled& value, const Unpickler
           numbers_in(argument(3))};
 }
 
-std::vector<StorageView> read_state_dict(Unpickler& reader) {
-  const Pickled& dict = reader.next();
-  std::vector<StorageView> views;
-  for (size_t i = 0; i < dict.items.size(); i += 2) {
-    views.push_back(view_of(dict.items[i]->text, reader.item(dict, i + 1), reader));
-  }
-  return views;
-}
-
 at::Tensor copy_of(std::string_view bytes, at::ScalarType type) {
   at::Tensor values = at::empty({static_cast<int64_t>(bytes.size() / at::elementSize(type))}, type);
   if (values.numel() > 0) std::memcpy(values.data_ptr(), bytes.data(), values.nbytes());
   return values;
 }
 
-NamedTensors tensors_of(const std::vector<StorageView>& views, const NamedTensors& storages,
-                        const Unpickler& reader) {
-  NamedTensors tensors;
-  for (const auto& [name, storage, type, offset, sizes, strides] : views) {
-    if (!storages.contains(storage)) reader.refuse(fmt::format("'{}' has no values", name));
-    tensors[name] = storages.at(storage).as_strided(sizes, strides, offset);  // checks the bounds
-  }
-  return tensors;
+// Of a storage's class. A checkpoint has whole numbers too, in its optimizer's state.
+uint64_t element_bytes(std::string_view storage, const Unpickler& reader) {
+  static const std::map<std::string_view, uint64_t> sizes{
+      {"DoubleStorage", 8}, {"LongStorage", 8},     {"FloatStorage", 4}, {"IntStorage", 4},
+      {"HalfStorage", 2},   {"BFloat16Storage", 2}, {"ShortStorage", 2}, {"ByteStorage", 1},
+      {"CharStorage", 1},   {"BoolStorage", 1}};
+  if (!sizes.contains(storage)) reader.refuse("it has values of an unknown type");
+  return sizes.at(storage);
 }
 
-NamedTensors read_zipped(const fs::path& file) {
-  caffe2::serialize::PyTorchStreamReader zip(file.string());
-  const auto member = [&](const std::string& name) {
-    const auto [data, bytes] = zip.getRecord(name);
-    return std::string(static_cast<const char*>(data.get()), bytes);
-  };
-  const std::string pickle = member("data.pkl");
-  Unpickler reader(pickle, file);
-  const std::vector<StorageView> views = read_state_dict(reader);
-  NamedTensors storages;
-  for (const StorageView& view : views) {
-    if (storages.contains(view.storage)) continue;
-    storages[view.storage] = copy_of(member("data/" + view.storage), view.type);
-  }
-  return tensors_of(views, storages, reader);
-}
-
-// Five pickles, the last of them a list of storages. Then each one's length and values.
-NamedTensors read_unzipped(std::string_view content, const fs::path& file) {
-  constexpr int kVersion = 1001;
-  Unpickler reader(content, file);
-  reader.next();  // a magic number
-  if (reader.next().number != kVersion) reader.refuse("its version is unknown");
-  reader.next();  // about the machine that wrote it
-  const std::vector<StorageView> views = read_state_dict(reader);
-  NamedTensors storages;
-  for (const Pickled* key : reader.next().items) {
-    const auto view = std::ranges::find(views, key->text, &StorageView::storage);
-    if (view == views.end()) reader.refuse("it has values of no tensor");
-    const uint64_t count = std::min<uint64_t>(reader.take_number(8), content.size());
-    storages[view->storage] = copy_of(reader.take(count * at::elementSize(view->type)), view->type);
-  }
-  return tensors_of(views, storages, reader);
+[[noreturn]] void refuse_damaged(const fs::path& file, const c10::Error& error) {
+  throw InputError("{} is damaged or cut short: {}", file, message_of(error));
 }
 
 }  // namespace
 
-NamedTensors read_torch_file(const fs::path& file) {
-  const std::string content = read_file(file);
+TorchFile::TorchFile(const fs::path& file) : file_(file) {
   try {
-    return content.starts_with("PK") ? read_zipped(file) : read_unzipped(content, file);
+    open_file(file)->peek(2).starts_with("PK") ? open_zipped() : open_unzipped();
   } catch (const c10::Error& error) {
-    throw InputError("{} is damaged or cut short: {}", file, message_of(error));
+    refuse_damaged(file_, error);
   }
+}
+
+void TorchFile::open_zipped() {
+  const auto zip = std::make_shared<caffe2::serialize::PyTorchStreamReader>(file_.string());
+  const auto member = [zip](const std::string& name) {
+    const auto [data, bytes] = zip->getRecord(name);
+    return std::string(static_cast<const char*>(data.get()), bytes);
+  };
+  pickles_ = member("data.pkl");
+  root_ = &reader_.emplace(pickles_, file_).next();
+  bytes_of_storage_ = [member](const std::string& key) { return member("data/" + key); };
+}
+
+// Five pickles, the last of them a list of storages. Then each one's length and values.
+void TorchFile::open_unzipped() {
+  constexpr int kVersion = 1001;
+  pickles_ = read_file(file_);
+  Unpickler& reader = reader_.emplace(pickles_, file_);
+  reader.next();  // a magic number
+  if (reader.next().number != kVersion) reader.refuse("its version is unknown");
+  reader.next();  // about the machine that wrote it
+  root_ = &reader.next();
+  std::map<std::string_view, std::string_view> classes;
+  for (const Pickled* id : reader.persistent_ids()) {
+    classes[reader.item(*id, 2).text] = reader.item(*id, 1).text;
+  }
+  std::map<std::string_view, std::string_view> storages;
+  for (const Pickled* key : reader.next().items) {
+    if (!classes.contains(key->text)) reader.refuse("it has values of no tensor");
+    const uint64_t count = std::min<uint64_t>(reader.take_number(8), pickles_.size());
+    storages[key->text] = reader.take(count * element_bytes(classes[key->text], reader));
+  }
+  bytes_of_storage_ = [storages, &reader](const std::string& key) {
+    if (!storages.contains(key)) reader.refuse("a tensor has no values");
+    return std::string(storages.at(key));
+  };
+}
+
+NamedTensors TorchFile::tensors_of(const Pickled& dict) const try {
+  const Unpickler& reader = *reader_;  // NOLINT(bugprone-unchecked-optional-access): it is open
+  NamedTensors storages;
+  NamedTensors tensors;
+  for (size_t i = 0; i < dict.items.size(); i += 2) {
+    const auto [name, key, type, offset, sizes, strides] =
+        view_of(dict.items[i]->text, reader.item(dict, i + 1), reader);
+    if (!storages.contains(key)) storages[key] = copy_of(bytes_of_storage_(key), type);
+    tensors[name] = storages[key].as_strided(sizes, strides, offset);  // checks the bounds
+  }
+  return tensors;
+} catch (const c10::Error& error) {
+  refuse_damaged(file_, error);
 }
 
 }  // namespace attend

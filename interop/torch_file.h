@@ -1,13 +1,35 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <optional>
 
 #include "interop/named_tensors.h"
+#include "interop/pickle.h"
 
 namespace attend {
 
-// The floating-point tensors that torch.save wrote as a state dict, as a zip file or in the format
-// of PyTorch before 1.6, which most OPUS-MT models have.
-NamedTensors read_torch_file(const std::filesystem::path& file);
+// What torch.save wrote, as a zip file or in the format of PyTorch before 1.6, which most OPUS-MT
+// models have.
+class TorchFile {
+ public:
+  explicit TorchFile(const std::filesystem::path& file);
+  TorchFile(const TorchFile&) = delete;
+  TorchFile& operator=(const TorchFile&) = delete;
+
+  const Pickled& root() const { return *root_; }
+  // Those of a state dict somewhere in it, which must be floating-point.
+  NamedTensors tensors_of(const Pickled& dict) const;
+
+ private:
+  void open_zipped();
+  void open_unzipped();
+
+  std::filesystem::path file_;
+  std::string pickles_;
+  std::optional<Unpickler> reader_;
+  const Pickled* root_ = nullptr;
+  std::function<std::string(const std::string& key)> bytes_of_storage_;
+};
 
 }  // namespace attend

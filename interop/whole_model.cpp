@@ -40,7 +40,8 @@ WholeModel WholeModel::read(const fs::path& folder) {
   manifest.verify_all_but_shards(folder);
   const FlatLayout layout = manifest.layout();
   std::vector<float> flat = read_weights(folder, manifest, layout);
-  WholeModel model{manifest.config, Vocabulary::load(folder), {}, manifest.target_lengths};
+  WholeModel model{
+      manifest.config, Vocabulary::load(folder), {}, manifest.target_lengths, manifest.tags};
   for (const auto& entry : layout.entries()) {
     model.weights[entry.name] = view_in(flat, entry).clone();
   }
@@ -57,7 +58,8 @@ void WholeModel::write(const fs::path& folder, const fs::path& origin) const {
                .config = config,
                .vocabulary_size = vocabulary.size(),
                .vocabulary_fingerprint = vocabulary.fingerprint(),
-               .target_lengths = target_lengths},
+               .target_lengths = target_lengths,
+               .tags = tags},
               layout, flat, [&](const fs::path& into) { return vocabulary.save(into); });
 }
 

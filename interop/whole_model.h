@@ -15,6 +15,7 @@ struct WholeModel {
   Vocabulary vocabulary;
   NamedTensors weights;
   TargetLengths target_lengths;
+  std::optional<SourceTags> tags;
 
   // From a checkpoint or an averaged model.
   static WholeModel read(const std::filesystem::path& folder);

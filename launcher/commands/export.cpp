@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/log.h"
 #include "interop/marian.h"
+#include "interop/marian_npz.h"
 #include "interop/own_names.h"
 #include "launcher/commands/commands.h"
 
@@ -21,6 +22,7 @@ int run(const ExportArguments& arguments) {
   StagingFolder staging(out);
   const auto write = format == "transformers" ? export_for_transformers
                      : format == "marian"     ? export_marian
+                     : format == "marian-npz" ? export_marian_npz
                                               : export_under_own_names;
   write(WholeModel::read(folder), staging.path());
   staging.publish();
@@ -31,7 +33,7 @@ int run(const ExportArguments& arguments) {
 }  // namespace
 
 Action define_export(CLI::App& command) {
-  command.description("Writes a model for transformers and CTranslate2.");
+  command.description("Writes a model for transformers, CTranslate2 or Marian.");
   command.footer("Example:\n  attend export model --out marian-model");
   const auto arguments = std::make_shared<ExportArguments>();
   command.add_option("model", arguments->model, "A checkpoint, an averaged model or a run")
@@ -41,8 +43,8 @@ Action define_export(CLI::App& command) {
       .add_option(
           "--format", arguments->format,
           "transformers (the default): a MarianMTModel, or with pre-norm a Pegasus; marian: only "
-          "the first; safetensors: any model, under attend's names")
-      ->check(CLI::IsMember({"transformers", "marian", "safetensors"}))
+          "the first; marian-npz: for Marian itself; safetensors: any model, under attend's names")
+      ->check(CLI::IsMember({"transformers", "marian", "marian-npz", "safetensors"}))
       ->option_text("FORMAT");
 
   return [arguments] { return run(*arguments); };

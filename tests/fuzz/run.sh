@@ -17,8 +17,8 @@ targets=("${@:2}")
 install_env lint
 out=build/fuzz
 mkdir -p $out/found
-printf '#include "%s"\n' core/{flat_layout,target_lengths,base/{file_record,files,hash,json_file,name_cache}}.cpp \
-  core/config/*.cpp interop/pickle.cpp data/{manifest.cpp,{pairs,text}/*.cpp} \
+printf '#include "%s"\n' core/{flat_layout,source_tags,target_lengths,base/{file_record,files,hash,json_file,name_cache}}.cpp \
+  core/config/*.cpp interop/{npy,pickle}.cpp data/{manifest.cpp,{pairs,text}/*.cpp} \
   data/fetch/{description,fetched_corpus}.cpp data/vocabulary/{segmenter,vocabulary,word_list}.cpp \
   checkpoint/manifest.cpp score/{bleu,chrf,tokenizers,unicode}.cpp \
   tests/fuzz/{targets,fuzzer}.cpp build/cpu/{core/shipped_{configs,sweeps},data/shipped_corpora}.cpp >$out/all.cpp

@@ -12,6 +12,7 @@
 #include "data/text/sentence_splitter.h"
 #include "data/text/utf8.h"
 #include "data/vocabulary/word_list.h"
+#include "interop/npy.h"
 #include "interop/pickle.h"
 #include "score/bleu.h"
 #include "score/chrf.h"
@@ -89,7 +90,15 @@ void fuzz_sweep(std::string_view bytes) {
 }
 
 void fuzz_pickle(std::string_view bytes) {
-  Unpickler(bytes, "input").next();
+  Unpickler(bytes, "input").next().find("model");
+}
+
+void fuzz_npy(std::string_view bytes) {
+  const NpyArray array = NpyArray::parse(bytes, "input");
+  const std::string written = array.to_file();
+  require(written.size() - array.values.size() > 512 ||
+              NpyArray::parse(written, "output").shape == array.shape,
+          "an array does not read back");
 }
 
 void fuzz_description(std::string_view bytes) {
@@ -141,6 +150,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"jsonl", fuzz_pairs<PairFormat::kJsonLines>},
       {"manifest", fuzz_manifest},
       {"markup", fuzz_markup},
+      {"npy", fuzz_npy},
       {"pickle", fuzz_pickle},
       {"score", fuzz_score},
       {"sentences", fuzz_sentences},

@@ -24,6 +24,13 @@ def attend(*arguments, status=0, stdin=None, prefix=(), env=None):
     return result
 
 
+def environment(name):
+    """The folder of env/NAME.yml, which is installed if need be, by one test at a time."""
+    install = 'root=$PWD; source env/install.sh; install_env "$0"; echo "$envs/$0"'
+    command = ["flock", "env", "bash", "-c", install, name]
+    return Path(subprocess.check_output(command, cwd=ROOT, text=True).strip())
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public corpora, which are not part of the project."""

@@ -8,7 +8,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from conftest import ROOT, attend, prepare_part
+from conftest import ROOT, attend, environment, prepare_part
 from runs import assert_same_training, column, stored_tensors, train, weights_hash
 
 pytestmark = pytest.mark.slow
@@ -17,10 +17,8 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def python():
     """Runs a script in the judges' own environment."""
-    install = 'root=$PWD; source env/install.sh; install_env ecosystem; echo "$envs"'
-    envs = subprocess.check_output(["bash", "-c", install], cwd=ROOT, text=True).strip()
     offline = {**os.environ, "HF_HUB_OFFLINE": "1"}
-    program = f"{envs}/ecosystem/bin/python"
+    program = environment("ecosystem") / "bin" / "python"
     return lambda *words: subprocess.check_output([program, *words], env=offline)
 
 
@@ -83,6 +81,15 @@ def test_every_kind_of_model_that_a_recipe_makes_goes_out(
     train(data, tmp_path / "run", *quick, *settings)
     attend("export", tmp_path / "run", "--out", tmp_path / "exported")
     assert_agree(tmp_path / "run", tmp_path / "exported")
+
+
+def test_a_model_with_a_marker_and_marians_sinusoids_goes_out(corpus, assert_agree, tmp_path):
+    texts = "--train", corpus / "valid.en", corpus / "valid.de", "--tag", "<BT>"
+    attend("prepare", *texts, "--vocab-size", 500, "--out", tmp_path / "data")
+    quick = "train.steps=150", "train.warmup_steps=20", "train.peak_lr=0.01", "train.log_every=99"
+    train(tmp_path / "data", tmp_path / "run", *quick, "model.positions=marian")
+    attend("export", tmp_path / "run", "--out", tmp_path / "exported")
+    assert_agree(tmp_path / "run", tmp_path / "exported", "<BT> ")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Real Marian and real fairseq, as the makers and judges of models."""

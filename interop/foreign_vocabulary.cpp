@@ -1,0 +1,192 @@
+#include "interop/foreign_vocabulary.h"
+
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/tensor.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <ranges>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/base/log.h"
+#include "data/text/line_reader.h"
+#include "data/text/utf8.h"
+#include "interop/marian_layout.h"
+
+namespace attend {
+namespace {
+
+constexpr size_t kMostVocabularyBytes = 64 << 20;
+
+std::vector<std::string> lines_of(const fs::path& file) {
+  const ByteStreamPtr text = as_text(open_file(file));
+  LineReader reader(*text);
+  std::vector<std::string> lines;
+  for (std::string line; reader.next(line);) {
+    if (reader.lines_read() > kLargestVocabulary) {
+      throw InputError("{} has more than the {} pieces that a vocabulary may have", file,
+                       kLargestVocabulary);
+    }
+    lines.push_back(line);
+  }
+  while (!lines.empty() && is_blank(lines.back())) lines.pop_back();
+  return lines;
+}
+
+std::vector<std::string> pieces_in_yaml(const fs::path& file) {
+  std::vector<std::string> pieces;
+  try {
+    const YAML::Node ids = YAML::Load(read_file(file, kMostVocabularyBytes));
+    if (!ids.IsMap())
+      throw InputError("{} is not a vocabulary of Marian's, with 'piece: id' lines", file);
+    for (const auto& entry : ids) {
+      const auto id = entry.second.as<int64_t>();
+      if (id >= 0 && id < kLargestVocabulary) pieces.resize(std::max(std::ssize(pieces), id + 1));
+      if (id < 0 || id >= std::ssize(pieces) || !pieces[id].empty()) {
+        throw InputError("{}, line {}: a piece must have an id of its own, below {}", file,
+                         entry.first.Mark().line + 1, kLargestVocabulary);
+      }
+      pieces[id] = entry.first.as<std::string>();
+    }
+  } catch (const YAML::Exception& error) {
+    throw InputError("{}, line {}: expected 'piece: id' ({})", file, error.mark.line + 1,
+                     error.msg);
+  }
+  return pieces;
+}
+
+// Finds the special ids. Of a piece that comes twice the last counts, as in both programs.
+SideVocabulary checked(const fs::path& file, std::vector<std::string> pieces) {
+  std::unordered_set<std::string> later;
+  for (std::string& piece : pieces | std::views::reverse) {
+    if (!is_valid_utf8(piece))
+      throw InputError("{} has bytes that are not UTF-8: is it the right file?", file);
+    if (!later.insert(piece).second) piece.clear();
+  }
+  const auto id_of = [&](const char* piece) {
+    const auto found = std::ranges::find(pieces, piece);
+    if (found == pieces.end())
+      throw InputError("{} lacks the piece {}: is it the right file?", file, piece);
+    return static_cast<TokenId>(found - pieces.begin());
+  };
+  SideVocabulary side{file, pieces, {.end = id_of("</s>"), .unknown = id_of("<unk>")}};
+  side.resize(std::ssize(pieces));
+  return side;
+}
+
+void add_segmenters(BothSides<SideVocabulary>& sides, const std::vector<std::string>& files) {
+  for (const Side side : kSides) {
+    if (files.empty()) return;
+    const std::string& file = side == Side::kSource ? files.front() : files.back();
+    const std::unordered_set<std::string> known(sides[side].pieces.begin(),
+                                                sides[side].pieces.end());
+    const std::vector<std::string> own =
+        sides[side].segmenter.emplace(read_file(file, kMostVocabularyBytes), file).pieces();
+    if (2 * std::ranges::count_if(own, [&](const auto& piece) { return known.contains(piece); }) <
+        std::ssize(own)) {
+      log::warn("{} lacks most pieces of {}: expect poor translations", sides[side].file, file);
+    }
+  }
+}
+
+// Appends the source's own pieces to `pieces`, which are the target's, and returns the source's id
+// of each of them all. To the source, a piece that only the target has is unknown.
+std::vector<int64_t> join_pieces(const BothSides<SideVocabulary>& sides,
+                                 std::vector<std::string>& pieces) {
+  const auto& [source, target] = sides;
+  std::unordered_map<std::string_view, size_t> place_of;
+  for (size_t id = 0; id < target.pieces.size(); ++id) place_of[target.pieces[id]] = id;
+  std::vector<int64_t> source_ids(pieces.size(), source.special.unknown);
+  for (int64_t id = 0; id < std::ssize(source.pieces); ++id) {
+    if (const auto found = place_of.find(source.pieces[id]); found != place_of.end()) {
+      source_ids[found->second] = id;
+    } else {
+      pieces.push_back(source.pieces[id]);
+      source_ids.push_back(id);
+    }
+  }
+  source_ids[target.special.end] = source.special.end;
+  return source_ids;
+}
+
+}  // namespace
+
+SideVocabulary SideVocabulary::of_marian(const fs::path& file) {
+  const fs::path type = file.extension();
+  if (type == ".fsv")
+    throw InputError("{} is a factored vocabulary, which attend cannot express", file);
+  if (type != ".spm" && type != ".model") {
+    return checked(file, type == ".yml" || type == ".yaml" || type == ".json" ? pieces_in_yaml(file)
+                                                                              : lines_of(file));
+  }
+  const Segmenter segmenter(read_file(file, kMostVocabularyBytes), file);
+  if (segmenter.end_id() < 0)
+    throw InputError("{} lacks the piece </s>: is it the right file?", file);
+  return {file, segmenter.pieces(), {segmenter.end_id(), segmenter.unknown_id()}, segmenter};
+}
+
+SideVocabulary SideVocabulary::of_fairseq(const fs::path& file) {
+  constexpr std::string_view kOverwrite = " #fairseq:overwrite";
+  std::vector<std::string> pieces{"<s>", "<pad>", "</s>", "<unk>"};
+  for (int64_t number = 1; const std::string& whole : lines_of(file)) {
+    std::string_view line =
+        std::string_view(whole).substr(0, whole.find_last_not_of(kAsciiSpace) + 1);
+    if (line.ends_with(kOverwrite)) line.remove_suffix(kOverwrite.size());
+    const size_t space = line.rfind(' ');
+    if (space == line.npos || line.find_first_not_of("-0123456789", space + 1) != line.npos) {
+      throw InputError("{}, line {}: expected the 'token count' lines of a fairseq dictionary",
+                       file, number);
+    }
+    pieces.emplace_back(line.substr(0, space));
+    ++number;
+  }
+  return checked(file, std::move(pieces));
+}
+
+void SideVocabulary::resize(int64_t size) {
+  if (size <= std::max(special.end, special.unknown)) {
+    throw InputError("{} does not fit a table of {} rows: is it the right file?", file, size);
+  }
+  pieces.resize(size);
+  for (int64_t id = 0; id < size; ++id) {
+    if (pieces[id].empty()) pieces[id] = fmt::format("(unused {})", id);
+  }
+}
+
+WholeModel assemble_model(Config config, NamedTensors layers, const ForeignTables& tables,
+                          BothSides<SideVocabulary> sides,
+                          const std::vector<std::string>& segmenters) {
+  ModelConfig& model = config.model;
+  add_segmenters(sides, segmenters);
+  std::vector<std::string> pieces = sides.target.pieces;
+  const at::Tensor source = tables.source.index_select(0, at::tensor(join_pieces(sides, pieces)));
+  const int64_t only_source = std::ssize(pieces) - std::ssize(sides.target.pieces);
+  if (only_source > 0) model.target_pieces = std::ssize(sides.target.pieces);
+
+  const bool has_source_table = only_source > 0 || !source.equal(tables.target);
+  const bool has_output_table = !tables.output.equal(tables.target);
+  model.tied_embeddings = has_source_table
+                              ? (has_output_table ? TiedEmbeddings::kNone : TiedEmbeddings::kTarget)
+                              : (has_output_table ? TiedEmbeddings::kInputs : TiedEmbeddings::kAll);
+  model.output_bias = tables.output_bias.defined() && tables.output_bias.any().item<bool>();
+
+  const at::Tensor order = marian::channel_order(model.d_model).argsort();
+  const auto add_table = [&](const char* name, const at::Tensor& table) {
+    layers[name] = at::constant_pad_nd(table.index_select(1, order),
+                                       {0, 0, 0, std::ssize(pieces) - table.size(0)});
+  };
+  add_table("embedding.weight", tables.target);
+  if (has_source_table) add_table("encoder.embedding.weight", source);
+  if (has_output_table) add_table("output.weight", tables.output);
+  if (model.output_bias)
+    layers["embedding.bias"] = at::constant_pad_nd(tables.output_bias, {0, only_source});
+  return {config,
+          Vocabulary(std::move(pieces), sides.target.special,
+                     {sides.source.segmenter, sides.target.segmenter}, model.target_pieces),
+          std::move(layers)};
+}
+
+}  // namespace attend

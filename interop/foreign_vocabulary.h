@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "interop/whole_model.h"
+
+// Marian and fairseq have a vocabulary for each side, and up to three tables. attend has one
+// vocabulary: the target's pieces, and then those that only the source has.
+namespace attend {
+
+// What --vocab and --segmenter name: none, one for both sides, or the source's and the target's.
+struct VocabularyFiles {
+  std::vector<std::string> vocabularies;
+  std::vector<std::string> segmenters;
+};
+
+struct SideVocabulary {
+  std::filesystem::path file;
+  std::vector<std::string> pieces;  // by id
+  SpecialIds special;
+  std::optional<Segmenter> segmenter;
+
+  // A SentencePiece model (.spm), YAML or JSON with an id for each piece, or else a piece a line.
+  static SideVocabulary of_marian(const std::filesystem::path& file);
+  static SideVocabulary of_fairseq(const std::filesystem::path& file);
+
+  // Cuts it, or fills it up with pieces that no text has.
+  void resize(int64_t size);
+};
+
+// Each is fp32 [its side's pieces, d_model], in their order of channels. Tied ones are equal.
+struct ForeignTables {
+  at::Tensor source;
+  at::Tensor target;
+  at::Tensor output;
+  at::Tensor output_bias;  // [pieces]; may be undefined
+};
+
+// Adds the tables to `layers`, and what they say to `config`. `segmenters` are VocabularyFiles'.
+WholeModel assemble_model(Config config, NamedTensors layers, const ForeignTables& tables,
+                          BothSides<SideVocabulary> sides,
+                          const std::vector<std::string>& segmenters);
+
+}  // namespace attend

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+
+#include "interop/foreign_vocabulary.h"
+
+// The files of Marian itself: model.npz, its vocabularies, and a decoder.yml that names them. What
+// one side cannot express is an InputError that gives every reason.
+namespace attend {
+
+inline constexpr const char* kMarianDecoderFile = "decoder.yml";
+
+// `path` is the .npz, or a folder with a decoder.yml. Files that are not given are looked for
+// beside it.
+WholeModel import_marian_npz(const std::filesystem::path& path, VocabularyFiles files);
+
+void export_marian_npz(const WholeModel& model, const std::filesystem::path& folder);
+
+}  // namespace attend

@@ -1,0 +1,209 @@
+"""Models that real Marian and real fairseq trained and scored: tests/fixtures/foreign."""
+
+import json
+import random
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+from conftest import ROOT, attend
+from runs import assert_same_training, inspect, metrics, train, weights_hash
+from texts import prepare
+
+FIXTURES = ROOT / "tests" / "fixtures" / "foreign"
+SETTINGS = "special:model.yml"
+TIED = {
+    "marian-tied": "all",
+    "marian-untied": "none",
+    "marian-tied-target": "target",
+    "marian-pre-norm": "inputs",
+    "fairseq-tied": "all",
+    "fairseq-untied": "none",
+}
+QUICK = "marian-tied", "fairseq-untied"
+NAMES = [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in TIED]
+
+
+def model_file(folder):
+    return folder / ("model.npz" if (folder / "model.npz").exists() else "checkpoint_last.pt")
+
+
+def imported(folder, out, *flags):
+    attend("import", model_file(folder), "--out", out, *flags)
+    return out
+
+
+def refused(file, tmp_path, *flags):
+    message = attend("import", file, "--out", tmp_path / "refused", *flags, status=2).stderr
+    assert not (tmp_path / "refused").exists()
+    return message
+
+
+def with_options(name, folder, **options):
+    """A copy that numpy has written, with other options."""
+    shutil.copytree(FIXTURES / name, folder)
+    arrays = dict(np.load(folder / "model.npz"))
+    lines = arrays[SETTINGS].tobytes().decode().rstrip("\0").splitlines()
+    for key, value in options.items():
+        prefix = key.replace("_", "-") + ": "
+        lines = [prefix + value if line.startswith(prefix) else line for line in lines]
+    np.savez(
+        folder / "model.npz", **arrays | {SETTINGS: np.frombuffer("\n".join(lines).encode(), "i1")}
+    )
+    return folder
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_imported_model_computes_what_its_maker_does(name, tmp_path):
+    folder = FIXTURES / name
+    verdict = json.loads((folder / "verdict.json").read_text())
+    model = imported(folder, tmp_path / "model")
+    assert inspect(model)["model"]["tied_embeddings"] == TIED[name]
+    translate = "translate", model, "--input", folder / "source.txt"
+    rows = attend(*translate, "--score", folder / "target.txt", "--by-token").stdout.splitlines()
+    for row, expected in zip(rows, verdict["log_probabilities"], strict=True):
+        assert list(map(float, row.split("\t")[3].split())) == pytest.approx(expected, abs=2e-4)
+    if name == "marian-pre-norm":  # Marian's search does not compute what its training does
+        return
+    ratio, extra = verdict["length_limit"]
+    greedy = attend(
+        *translate, "--beam", 1, "--max-length-ratio", ratio, "--max-length-extra", extra
+    )
+    assert greedy.stdout.splitlines() == verdict["greedy"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", TIED)
+def test_it_is_fine_tuned_on_any_ranks(name, tmp_path):
+    model = imported(FIXTURES / name, tmp_path / "model")
+    texts = FIXTURES / name / "source.txt", FIXTURES / name / "target.txt"
+    swapped = "--train", *reversed(texts), "--tag", "<BT>"  # whose targets have the source's pieces
+    prepare(tmp_path / "data", "--train", *texts, *swapped, "--valid", *texts, "--vocab", model)
+    settings = (
+        "--init",
+        model,
+        "model.encoder_layers=2",
+        "train.steps=12",
+        "train.valid_every=12",
+        "train.valid_beam=0",
+    )
+    rate = (
+        "train.peak_lr=0.002",
+        "train.warmup_steps=2",
+        "model.dropout=0",
+        "train.corpus_weights=1,0.1",
+    )
+    train(tmp_path / "data", tmp_path / "one", *settings, *rate, "train.kernels=reference")
+    train(tmp_path / "data", tmp_path / "two", *settings, *rate, ranks=2)
+    assert_same_training(tmp_path / "two", tmp_path / "one", loss=1e-3)
+    before, after = (line["nll"] for line in metrics(tmp_path / "two", "valid"))
+    theirs = sum(
+        json.loads((FIXTURES / name / "verdict.json").read_text())["log_probabilities"], []
+    )
+    assert after < before == pytest.approx(-np.mean(theirs), abs=0.01)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["marian-tied", "marian-untied", "marian-tied-target"])
+def test_an_export_has_the_arrays_that_marian_wrote(name, tmp_path):
+    model = imported(FIXTURES / name, tmp_path / "model")
+    assert (
+        "warning"
+        not in attend("export", model, "--format", "marian-npz", "--out", tmp_path / "out").stderr
+    )
+    theirs, ours = np.load(FIXTURES / name / "model.npz"), np.load(tmp_path / "out" / "model.npz")
+    assert set(ours) == set(theirs)
+    for key in set(ours) - {SETTINGS, "encoder_Wemb"}:  # whose rows are in the joined order
+        assert np.array_equal(ours[key], theirs[key]), key
+    with zipfile.ZipFile(tmp_path / "out" / "model.npz") as archive:  # as Marian's reader needs it
+        assert {(one.flag_bits, one.compress_type) for one in archive.infolist()} == {(0, 0)}
+    attend("import", tmp_path / "out", "--out", tmp_path / "again")
+    assert weights_hash(tmp_path / "again") == weights_hash(model)
+
+
+@pytest.mark.slow
+def test_what_either_side_cannot_express_is_refused_with_every_reason(data, tmp_path):
+    student = with_options(
+        "marian-tied",
+        tmp_path / "student",
+        transformer_decoder_autoreg="rnn",
+        right_left="true",
+        transformer_postprocess="dar",
+    )
+    message = refused(student / "model.npz", tmp_path)
+    assert all(reason in message for reason in ("autoreg is 'rnn'", "right-left", "'dar'"))
+    old = with_options("marian-pre-norm", tmp_path / "old", version="v1.10.0 6f6d4846")
+    assert "unnormalized" in refused(old / "model.npz", tmp_path)
+
+    train(
+        data,
+        tmp_path / "run",
+        "train.steps=1",
+        "model.norm=pre",
+        "model.rotary=true",
+        "model.tied_embeddings=none",
+    )
+    for form, reason in ("marian-npz", "model.norm is pre"), ("transformers", "tied_embeddings"):
+        export = "export", tmp_path / "run", "--format", form, "--out", tmp_path / "out"
+        message = attend(*export, status=2).stderr
+        assert "model.rotary" in message and reason in message
+
+
+@pytest.mark.slow
+def test_an_older_marians_gelu_is_a_steeper_swish(tmp_path):
+    old = with_options("marian-untied", tmp_path / "old", version="v1.11.0 f00d0621")
+    attend(
+        "export",
+        imported(old, tmp_path / "model"),
+        "--format",
+        "marian-npz",
+        "--out",
+        tmp_path / "out",
+    )
+    before, after = np.load(old / "model.npz"), np.load(tmp_path / "out" / "model.npz")
+    assert b'activation: "swish"' in after[SETTINGS].tobytes()
+    for name, factor in ("W1", 1.702), ("b1", 1.702), ("W2", 1 / 1.702), ("b2", 1):
+        assert np.allclose(
+            after[f"encoder_l1_ffn_{name}"], factor * before[f"encoder_l1_ffn_{name}"]
+        )
+
+
+@pytest.mark.slow
+def test_a_folder_of_opus_mts_kind_takes_plain_text(tmp_path):
+    """A YAML vocabulary, and a SentencePiece model for each side."""
+    folder, given = tmp_path / "opus", FIXTURES / "marian-tied"
+    model = imported(given, tmp_path / "model")
+    pieces = json.loads((model / "vocabulary.json").read_text())["pieces"]
+    folder.mkdir()
+    shutil.copy(given / "model.npz", folder / "opus.npz")
+    for side in "source", "target":
+        shutil.copy(given / "vocab.spm", folder / f"{side}.spm")
+    (folder / "v.yml").write_text(
+        "".join(f"{json.dumps(piece)}: {n}\r\n" for n, piece in enumerate(pieces))
+    )
+    (folder / "decoder.yml").write_text("models: [/elsewhere/opus.npz]\nvocabs: [v.yml, v.yml]\n")
+    attend("import", folder, "--out", tmp_path / "other")
+    assert inspect(tmp_path / "other") == inspect(model)
+
+
+@pytest.mark.slow
+def test_wrong_and_missing_vocabularies_are_named(tmp_path):
+    folder = FIXTURES / "fairseq-untied"
+    alone = shutil.copy(model_file(folder), tmp_path)
+    assert "no dict.en.txt beside it" in refused(alone, tmp_path)
+    assert "the model's table has" in refused(alone, tmp_path, "--vocab", folder / "dict.de.txt")
+    assert "'token count'" in refused(alone, tmp_path, "--vocab", folder / "source.txt")
+    npz = shutil.copy(FIXTURES / "marian-tied" / "model.npz", tmp_path)
+    assert "--vocab" in refused(npz, tmp_path)
+    assert "lacks the piece </s>" in refused(npz, tmp_path, "--vocab", folder / "dict.de.txt")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", QUICK)
+def test_a_file_that_is_cut_short_is_refused(name, tmp_path):
+    file = model_file(shutil.copytree(FIXTURES / name, tmp_path / "folder"))
+    content = file.read_bytes()
+    for size in 0, 3, *random.Random(1).sample(range(len(content) * 8 // 10), 3):
+        file.write_bytes(content[:size])
+        assert file.name in refused(file, tmp_path)
