@@ -37,8 +37,9 @@ def compare(model: Path, python: Path, work: Path) -> None:
 
 def race(model: Path, python: Path, work: Path) -> None:
     ours = ["attend", "translate", model, "--input", work / "test.en", "--output", work / "out"]
-    theirs = [python, ROOT / "bench" / "ctranslate2_translate.py"]
+    theirs: list[object] = [python, ROOT / "bench" / "ctranslate2_translate.py"]
     theirs += [work / name for name in ("converted", "exported", "test.en", "out")]
+    theirs.append("float32")
     seconds = defaultdict(list)
     for _ in range(5):
         start = time.monotonic()

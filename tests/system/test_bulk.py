@@ -11,6 +11,8 @@ import pytest
 from conftest import attend
 from runs import children_of, mpirun, wait_until
 
+pytestmark = pytest.mark.slow
+
 WINDOW = 4000
 SAMPLES = "--sample", "--top-k", 5, "--temperature", 3
 
@@ -69,14 +71,12 @@ def test_ranks_under_mpirun_print_each_line_once(model, corpus):
     assert attend(*command, prefix=mpirun(2)).stdout == attend(*command).stdout
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("workers", [2, 3])
 def test_any_workers_draw_the_samples_of_one_from_a_pipe(model, text, expected, workers):
     found = attend("translate", model, *SAMPLES, "--workers", workers, stdin=text.read_bytes())
     assert found.stdout == expected and expected.count("\n") == 14000
 
 
-@pytest.mark.slow
 def test_workers_score_what_a_shell_substitutes(model, text, expected, tmp_path):
     (tmp_path / "given").write_text(expected)
     script = (
@@ -91,7 +91,6 @@ def test_workers_score_what_a_shell_substitutes(model, text, expected, tmp_path)
     assert (tmp_path / "rows").read_text() == alone.stdout
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["", "; true"], ids=["becomes attend", "stays a script"])
 def test_ranks_with_texts_of_their_own_keep_to_them(model, tmp_path, ending):
     for rank in range(2):
@@ -104,7 +103,6 @@ def test_ranks_with_texts_of_their_own_keep_to_them(model, tmp_path, ending):
     assert [(tmp_path / f"out{rank}").read_text().count("\n") for rank in range(2)] == [1, 2]
 
 
-@pytest.mark.slow
 def test_stops_and_kills_change_nothing(model, text, expected, tmp_path):
     output = tmp_path / "out"
     output.write_text("old\n")
@@ -132,7 +130,6 @@ def test_stops_and_kills_change_nothing(model, text, expected, tmp_path):
     assert list(tmp_path.iterdir()) == [output]
 
 
-@pytest.mark.slow
 def test_workers_stop_together_and_keep_a_second_job_out(model, text, tmp_path):
     (tmp_path / "long").write_bytes(text.read_bytes() * 20)
     output = tmp_path / "out"
@@ -145,7 +142,6 @@ def test_workers_stop_together_and_keep_a_second_job_out(model, text, tmp_path):
     assert lines_done(output) % WINDOW == 0 and not output.exists()
 
 
-@pytest.mark.slow
 def test_a_failure_leaves_nothing_and_anothers_folder_is_left_alone(model, tmp_path):
     command = "translate", model, "--output", tmp_path / "out"
     assert "CR-only" in attend(*command, "--workers", 2, stdin=b"a\rb\rc\r", status=2).stderr

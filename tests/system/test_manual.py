@@ -11,8 +11,13 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import ROOT, attend
-from runs import status, train
+from conftest import ROOT, attend, environment
+from runs import inspect, status, train
+
+# The same for the pages that assume an installed attend.
+ATTEND = """
+attend() { if [[ $1 = fetch ]]; then ./run exec attend "$@"; else command attend "$@"; fi; }
+"""
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -29,59 +34,103 @@ def commands_of(page):
     return "\n".join(re.findall(r"^    .*", prose, re.M))
 
 
+def example_of(page):
+    return re.search(r"```python(.*?)```", (ROOT / page).read_text(), re.S)[1]
+
+
 def first_lines(file, count):
     return b"".join(file.read_bytes().splitlines(keepends=True)[:count])
 
 
-@pytest.fixture
-def follow(corpus, tmp_path):
-    """Runs a page where the checkout's own names are taken, as they are for its reader."""
+@pytest.fixture(scope="module")
+def desk(corpus, tmp_path_factory):
+    """A reader's folder, where the checkout's own names are taken."""
+    folder = tmp_path_factory.mktemp("desk")
     for entry in ROOT.iterdir():
         if entry.is_dir() and not entry.name.startswith("my-") and entry.name != "mirror":
-            (tmp_path / entry.name / "taken").mkdir(parents=True)
-    (tmp_path / "run").write_text(RUN)
-    (tmp_path / "run").chmod(0o755)
-    (tmp_path / "mirror").mkdir()
-    for side in "en", "de":
+            (folder / entry.name / "taken").mkdir(parents=True)
+    (folder / "run").write_text(RUN)
+    (folder / "run").chmod(0o755)
+    (folder / "mirror").mkdir()
+    for side, language in ("en", "en"), ("de", "de"), ("fr", "de"):
         for names, part, count in (
-            (["train", "domain"], "train", 200),
+            (["train", "domain", "mono"], "train", 200),
             (["val"], "valid", 10),
             (["test", "test_2016_flickr"], "test", 10),
         ):
-            text = first_lines(corpus / f"{part}.{side}", count)
+            text = first_lines(corpus / f"{part}.{language}", count)
             for name in names:
-                (tmp_path / f"{name}.{side}").write_bytes(text)
-                (tmp_path / "mirror" / f"{name}.{side}.gz").write_bytes(gzip.compress(text))
+                (folder / f"{name}.{side}").write_bytes(text)
+                (folder / "mirror" / f"{name}.{side}.gz").write_bytes(gzip.compress(text))
+    sides = (first_lines(corpus / f"train.{side}", 1300).splitlines() for side in ("en", "de"))
+    (folder / "deu.txt").write_bytes(
+        b"".join(b"%s\t%s\n" % pair for pair in zip(*sides, strict=True))
+    )
+    return folder
 
-    def run(page):
-        flavor = Path(shutil.which("attend")).parents[1].name
-        variables = os.environ | {"checkout": str(ROOT), "ATTEND_FLAVOR": flavor}
-        command = ["bash", "-exc", commands_of(page)]
-        done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        assert "BLEU" in done.stdout
-        assert status(tmp_path / "my-run")["state"] == "done"
-        assert (tmp_path / "my-test.de").read_text().count("\n") == 10
 
-    return run
+def follow(page, folder, more_programs=""):
+    flavor = Path(shutil.which("attend")).parents[1].name
+    variables = {"checkout": str(ROOT), "ATTEND_FLAVOR": flavor, "HF_HUB_OFFLINE": "1"}
+    variables["PATH"] = os.environ["PATH"] + more_programs
+    command = ["bash", "-exc", ATTEND + commands_of(page)]
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | variables, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert "BLEU" in done.stdout
+    assert status(folder / "my-run")["state"] == "done"
+    assert (folder / "my-test.de").read_text().count("\n") == 10
+
+
+@pytest.fixture(scope="module")
+def readme_followed(desk, tmp_path_factory):
+    folder = shutil.copytree(desk, tmp_path_factory.mktemp("readme") / "desk")
+    follow("README.md", folder)
+    return folder
+
+
+@pytest.fixture
+def after_readme(readme_followed, tmp_path):
+    return shutil.copytree(readme_followed, tmp_path / "desk")
 
 
 @pytest.mark.slow
-def test_the_readme(follow):
-    follow("README.md")
+def test_the_page_on_ones_own_data(desk, tmp_path):
+    follow("docs/own-data.md", shutil.copytree(desk, tmp_path / "desk"))
+    assert (tmp_path / "desk" / "my-marian" / "model.safetensors").exists()
 
 
 @pytest.mark.slow
-def test_the_page_on_ones_own_data(follow, tmp_path):
-    follow("docs/own-data.md")
-    assert (tmp_path / "my-marian" / "model.safetensors").exists()
+@pytest.mark.parametrize(
+    ("page", "run", "sets"),
+    [
+        ("adapting", "my-mixed", ["tatoeba", "captions", "mean"]),
+        ("multilingual", "my-multi", ["de", "fr", "mean"]),
+        ("back-translation", "my-better", ["real"]),
+    ],
+)
+def test_a_page_that_goes_on_from_the_readme(after_readme, page, run, sets):
+    follow(f"docs/{page}.md", after_readme)
+    found = inspect(after_readme / run)
+    assert found["status"]["state"] == "done"
+    assert [one["set"] for one in found["validation"]] == sets
+
+
+@pytest.mark.slow
+def test_the_page_on_distilling(after_readme):
+    programs = environment("ecosystem") / "bin"
+    follow("docs/distilling.md", after_readme, f":{programs}")
+    assert inspect(after_readme / "my-student")["model"]["decoder_layers"] == 1
+    subprocess.run(
+        [programs / "python", "-c", example_of("docs/distilling.md")], cwd=after_readme, check=True
+    )
 
 
 def test_the_h5py_example_averages_as_attend_does(data, tmp_path):
     train(data, tmp_path / "my-run", "train.steps=4", "checkpoint.every_steps=1", ranks=2)
     attend("average", tmp_path / "my-run", "--last", 3, "--out", tmp_path / "model")
-    example = re.search(r"```python(.*?)```", (ROOT / "docs/formats.md").read_text(), re.S)[1]
-    subprocess.run([sys.executable, "-c", example], cwd=tmp_path, check=True)
+    subprocess.run([sys.executable, "-c", example_of("docs/formats.md")], cwd=tmp_path, check=True)
     with (
         h5py.File(tmp_path / "averaged.h5") as found,
         h5py.File(tmp_path / "model/model.h5") as ours,
