@@ -39,11 +39,9 @@ void StreamOutput::fail() const {
 }
 
 bool ResumableOutput::suits(const std::string& path) {
-  const bool names_a_descriptor = path == "-" || path.starts_with("/dev/std") ||
-                                  path.starts_with("/dev/fd/") || path.starts_with("/proc/");
-  if (names_a_descriptor || !fs::path(path).has_filename()) return false;
-  const bool is_plain =
-      !fs::exists(path) || (fs::is_regular_file(path) && access(path.c_str(), W_OK) == 0);
+  if (path == "-" || names_a_descriptor(path) || !fs::path(path).has_filename()) return false;
+  const bool is_plain = !fs::exists(fs::symlink_status(path)) ||
+                        (fs::is_regular_file(path) && access(path.c_str(), W_OK) == 0);
   return is_plain && access(folder_for(path).parent_path().c_str(), W_OK) == 0;
 }
 
@@ -121,7 +119,14 @@ void ResumableOutput::finish(bool is_whole) {
     return;
   }
   if (fs::exists(file_)) fs::permissions(text_, fs::status(file_).permissions());
-  fs::rename(text_, file_);
+  if (std::rename(text_.c_str(), file_.c_str()) != 0) {  // a mount point, or another user's in /tmp
+    if (!(std::ofstream(file_, std::ios::binary)
+          << std::ifstream(text_, std::ios::binary).rdbuf() << std::flush) &&
+        bytes_ > 0) {
+      throw Error("cannot write {}: {}", file_, std::strerror(errno));
+    }
+    sync_to_disk(file_);
+  }
   sync_to_disk(file_.parent_path());
   is_whole_ = true;
 }

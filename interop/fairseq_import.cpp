@@ -85,12 +85,15 @@ Config config_of_options(const FairseqOptions& options, const fs::path& file) {
 NamedTensors with_present_names(const NamedTensors& stored) {
   NamedTensors tensors;
   for (const auto& [stored_name, tensor] : stored) {
+    if (stored_name.ends_with(".version") || stored_name.ends_with("._float_tensor")) continue;
     std::string name = stored_name;
-    if (name.ends_with(".version") || name.ends_with("._float_tensor")) continue;
-    for (const auto& [old, present] : {std::pair<std::string_view, std::string_view>(
-                                           ".layer_norms.0.", ".self_attn_layer_norm."),
-                                       {".layer_norms.1.", ".final_layer_norm."},
-                                       {".embed_out", ".output_projection.weight"}}) {
+    const std::map<std::string_view, std::string_view> renamed{
+        {".layer_norms.0.", ".self_attn_layer_norm."},
+        {".layer_norms.1.",
+         name.starts_with("encoder") ? ".final_layer_norm." : ".encoder_attn_layer_norm."},
+        {".layer_norms.2.", ".final_layer_norm."},
+        {".embed_out", ".output_projection.weight"}};
+    for (const auto& [old, present] : renamed) {
       if (const size_t at = name.find(old); at != name.npos) name.replace(at, old.size(), present);
     }
     constexpr std::string_view kFused = ".in_proj_";  // queries, keys and values

@@ -3,6 +3,7 @@ add_executable(attend
   binding.cpp
   devices.cpp
   installation.cpp
+  launchers_streams.cpp
   main.cpp
   mpi_program.cpp
   processes.cpp

@@ -1,10 +1,7 @@
 #include "launcher/translation_ranks.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
+#include <algorithm>
+#include <cstdlib>
 #include <set>
 
 #include "checkpoint/model_files.h"
@@ -14,6 +11,7 @@
 #include "core/device/gpu.h"
 #include "launcher/binding.h"
 #include "launcher/devices.h"
+#include "launcher/launchers_streams.h"
 #include "launcher/rank.h"
 #include "launcher/signals.h"
 #include "launcher/workers.h"
@@ -68,35 +66,23 @@ ExitStatus translate_alone(const TranslationRequest& request) {
   return run_translation(request, alone, device_of(request, 0), stop_requested);
 }
 
-// mpirun hands on neither standard input nor the pipe of a shell's <(...), so under our own
-// launcher rank 0 opens the launcher's.
-void take_over_descriptors(TranslationRequest& request) {
-  const char* launcher = std::getenv(kLauncherVariable);
-  if (launcher == nullptr) return;
-  for (std::string* path : {&request.input, &request.given, &request.output}) {
-    if (*path == "/dev/stdin") *path = "-";
-    for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
-      if (path->starts_with(folder))
-        path->replace(0, folder.size(), fmt::format("/proc/{}/fd/", launcher));
-    }
-  }
-  if (request.input != "-" && request.given != "-") return;
-  const int input = open(fmt::format("/proc/{}/fd/0", launcher).c_str(), O_RDONLY | O_NONBLOCK);
-  if (input < 0 || dup2(input, STDIN_FILENO) < 0) {
-    throw InputError("the workers cannot open standard input ({}): give --input",
-                     std::strerror(errno));
-  }
-}
-
 // Equal on ranks that were told to do the same.
 std::string own_orders() {
   std::string orders = read_file("/proc/self/cmdline");
   orders.erase(0, orders.find('\0'));  // the program
   orders += fs::current_path();
-  for (const char* stream : {"/proc/self/fd/0", "/proc/self/fd/1"}) {
-    if (fs::is_regular_file(stream)) orders += fs::read_symlink(stream);
-  }
-  return orders;
+  return fs::is_regular_file("/proc/self/fd/1")
+             ? orders + fs::read_symlink("/proc/self/fd/1").string()
+             : orders;
+}
+
+// Whose text may be another than rank 0's, under the same name. mpirun gives only that one an
+// input.
+bool has_descriptor_to_read(const TranslationRequest& request) {
+  return std::ranges::any_of(std::array{request.input, request.given}, [](const std::string& path) {
+    return path == "-" ? fs::read_symlink("/proc/self/fd/0") != "/dev/null"
+                       : names_a_descriptor(path);
+  });
 }
 
 // Nothing if the ranks have orders of their own.
@@ -104,12 +90,15 @@ std::optional<ExitStatus> translate_as_rank(World& world, TranslationRequest req
                                             std::optional<int64_t> workers,
                                             const std::atomic<bool>& stop_requested) {
   const std::string orders = own_orders();
-  if (!workers && world.any(std::array{world.broadcast(orders) != orders})[0]) return {};
+  const bool differs =
+      world.broadcast(orders) != orders || (!world.is_first() && has_descriptor_to_read(request));
+  if (!workers && world.any(std::array{differs})[0]) return {};
   at::Device device = at::kCPU;
   world.together([&] {
     check_workers_option(world, workers);
     if (world.is_first()) {
-      take_over_descriptors(request);
+      for (std::string* path : {&request.input, &request.given}) take_over_input(*path);
+      take_over_output(request.output);
       check_texts(request);
     }
     device = device_of(request, world.local_rank());
@@ -127,6 +116,7 @@ int start_workers(const TranslationRequest& request, int64_t workers) {
   check_texts(request);  // a mistake is reported before any worker starts
   for (const std::string& model : request.models) find_model(model);
   const bool resumes = ResumableOutput::suits(request.output);
+  if (request.output == "-" || request.output == "/dev/stdout") share_standard_output();
   const int status = launch_workers(workers, {.can_stop = resumes});
   if (status == kFailed && resumes)
     log::info("The same command goes on from what has been written");
@@ -143,9 +133,10 @@ int translate_on_ranks(const TranslationRequest& request, std::optional<int64_t>
     return workers.value_or(1) > 1 ? start_workers(request, *workers) : translate_alone(request);
   }
   if (workers ? workers == 1 : !is_task_itself()) return translate_alone(request);
-  if (!workers && !is_started_by_mpi()) {
+  if (!workers && std::getenv("PMIX_RANK") == nullptr) {
     log::warn(
-        "this task translates all of its input. For the tasks to share one, use srun --mpi=pmix");
+        "this task translates all of its input. For the tasks to share one, use srun --mpi=pmix, "
+        "or give --workers");
     return translate_alone(request);
   }
   const std::atomic<bool>& stop_requested =

@@ -182,6 +182,10 @@ launch() {
 
 # --- What came of it
 
+# A translation that fails before its first lines leaves no folder.
+failure_files=$run/.failures-of-job
+[[ -z $output ]] || failure_files=$(dirname -- "$run")/.${run##*/}.failures-of-job
+
 state() { sed -n 's/^ *"state": "\([a-z]*\)".*/\1/p' <"$run/status.json"; }
 
 # Changes when the ranks have started. Listing a folder makes NFS forget what it missed there.
@@ -211,8 +215,8 @@ newest_checkpoint() {
 # Counts the failures since the newest checkpoint appeared, in a file that outlives this attempt.
 # Appending comes first, since it finds the file even if this node remembers it as missing.
 count_failure() {
-  local file=$run/.failures-of-job-$SLURM_JOB_ID
-  if mkdir -p -- "$run" && newest_checkpoint >>"$file"; then
+  local file=$failure_files-$SLURM_JOB_ID
+  if mkdir -p -- "$(dirname -- "$file")" && newest_checkpoint >>"$file"; then
     grep -cxF -- "$(newest_checkpoint)" "$file"
   else
     echo $((${SLURM_RESTART_COUNT:-0} + 1))
@@ -262,7 +266,7 @@ done
 # leaves the run folder as it was, goes by the status.
 ((exit_status != 2)) || refuse "attend refused the job; see above"
 if is_done && ((exit_status == 0)); then
-  rm -f -- "$run"/.failures-of-job-*
+  rm -f -- "$failure_files"-*
   say "done"
   exit 0
 fi

@@ -13,6 +13,10 @@ bool is_time_to_report(const TrainConfig& config, const RunPoint& point) {
   return is_multiple(point.step, config.log_every) || is_finished(config, point);
 }
 
+bool is_time_to_reweight(const TrainConfig& config, const RunPoint& point) {
+  return config.reweight_step > 0 && point.step == config.reweight_step;
+}
+
 bool is_time_to_validate(const Config& config, const RunPoint& point) {
   const TrainConfig& train = config.train;
   return (train.valid_every > 0 &&

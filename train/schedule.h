@@ -9,6 +9,7 @@
 namespace attend {
 
 bool is_time_to_report(const TrainConfig& config, const RunPoint& point);
+bool is_time_to_reweight(const TrainConfig& config, const RunPoint& point);
 bool is_time_to_validate(const Config& config, const RunPoint& point);
 bool is_time_to_save(const Config& config, const RunPoint& point);
 

@@ -69,7 +69,7 @@ ExitStatus Trainer::run() {
   while (!is_finished(config_.train, point_) && !stop_reason_) {
     activity::begin(Phase::kTraining, point_.step + 1);
     if (read_ahead_) read_ahead_->check();
-    if (config_.train.reweight_step > 0 && point_.step == config_.train.reweight_step) reweight();
+    if (is_time_to_reweight(config_.train, point_)) reweight();
     const RankBatch batch = loader_->next();
     // The learning rate goes by the run's progress, and so counts skipped steps, as Adam does not.
     PendingResult result =
@@ -209,12 +209,13 @@ void Trainer::amend(StoredModel& resumed) {
 }
 
 void Trainer::start_loader() {
+  if (is_time_to_reweight(config_.train, point_) && point_.position.pair > 0) {
+    point_.position = {.epoch = point_.position.epoch + 1};  // a position is within one mix
+  }
   loader_.emplace(job_.data, micro_batch_->loader_options(point_.step + 1), point_.position);
 }
 
-// A position counts the pairs of one mix, so the next begins an epoch.
 void Trainer::reweight() {
-  if (point_.position.pair > 0) point_.position = {.epoch = point_.position.epoch + 1};
   log::info("From step {} on an epoch holds {}", point_.step + 1,
             describe_mix(point_.step + 1, config_.train, job_.data.training()));
   start_loader();

@@ -80,6 +80,10 @@ std::string read_file(const fs::path& file, size_t most_bytes) {
   fail_to_read(file, errno);
 }
 
+bool names_a_descriptor(std::string_view path) {
+  return path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+}
+
 void write_file(const fs::path& file, std::string_view content) {
   write_all(Descriptor(file, O_WRONLY | O_CREAT | O_TRUNC), file, content);
 }

@@ -12,6 +12,9 @@ namespace fs = std::filesystem;
 // Throws an InputError with the system's reason if the file cannot be read, or is too large.
 std::string read_file(const fs::path& file, size_t most_bytes = SIZE_MAX);
 
+// Such as /dev/stdout and /dev/fd/63, which mean something else to each process.
+bool names_a_descriptor(std::string_view path);
+
 // Write through to the disk. All throw an Error with the path and the system's reason.
 void write_file(const fs::path& file, std::string_view content);
 void append_to_file(const fs::path& file, std::string_view content);

@@ -104,7 +104,7 @@ def test_a_temperature_repeats_the_smaller_corpus(unequal, tmp_path):
 
 @pytest.mark.slow
 def test_the_mix_changes_after_a_step_whatever_the_stops(unequal, tmp_path):
-    first = "train.batch_tokens=40", "train.corpus_weights=1,0"
+    first = "train.batch_tokens=40", "train.corpus_weights=1,0", "train.group_by_length=true"
     change = "train.reweight_step=3", "train.reweight_to=0,2"
     train(unequal, tmp_path / "whole", *first, *change, "train.steps=7")
     assert column(tmp_path / "whole", "source_tokens") == [40] * 3 + [20] * 4

@@ -91,16 +91,40 @@ def test_workers_score_what_a_shell_substitutes(model, text, expected, tmp_path)
     assert (tmp_path / "rows").read_text() == alone.stdout
 
 
-@pytest.mark.parametrize("ending", ["", "; true"], ids=["becomes attend", "stays a script"])
-def test_ranks_with_texts_of_their_own_keep_to_them(model, tmp_path, ending):
+def test_workers_read_and_write_where_the_shell_has_left_off(model, tmp_path):
+    (tmp_path / "in").write_text("header\nThe dog runs.\n")
+    translate = f"attend translate {shlex.quote(str(model))} --workers 2"
+    script = (
+        f"{{ read -r; echo first; {translate}; echo last; }} <in >out; ! {translate} <in >/dev/full"
+    )
+    subprocess.run(["bash", "-c", script], cwd=tmp_path, check=True)
+    expected = attend("translate", model, stdin=b"The dog runs.\n").stdout
+    assert (tmp_path / "out").read_text() == f"first\n{expected}last\n"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "exec {translate} --input in$R --output out$R",
+        "{translate} --input in$R --output out$R; true",
+        "exec {translate} < <(cat in$R) > >(cat >out$R)",
+    ],
+)
+def test_ranks_with_texts_of_their_own_keep_to_them(model, tmp_path, script):
     for rank in range(2):
         (tmp_path / f"in{rank}").write_text("The dog runs.\n" * (rank + 1))
-    files = "--input in$OMPI_COMM_WORLD_RANK --output out$OMPI_COMM_WORLD_RANK"
-    script = (
-        f"{'' if ending else 'exec '}attend translate {shlex.quote(str(model))} {files}{ending}"
-    )
-    subprocess.run([*mpirun(2), "sh", "-c", script], cwd=tmp_path, check=True)
+    script = script.format(translate=f"attend translate {shlex.quote(str(model))}")
+    subprocess.run([*mpirun(2), "bash", "-c", f"R=$PMIX_RANK; {script}"], cwd=tmp_path, check=True)
     assert [(tmp_path / f"out{rank}").read_text().count("\n") for rank in range(2)] == [1, 2]
+
+
+def test_an_output_is_written_through_a_link(model, tmp_path):
+    (tmp_path / "link").symlink_to("file")
+    for lines in 1, 2:  # first to where nothing is
+        attend("translate", model, "--output", tmp_path / "link", stdin=b"a\n" * lines)
+        assert (tmp_path / "link").is_symlink() and (tmp_path / "file").read_text().count(
+            "\n"
+        ) == lines
 
 
 def test_stops_and_kills_change_nothing(model, text, expected, tmp_path):

@@ -116,6 +116,26 @@ def test_every_form_of_weights_gives_the_same_model(made, tmp_path, names):
     assert len({weights_hash(tmp_path / name) for name in names}) == 1
 
 
+def test_an_early_checkpoint_of_fairseq_gives_the_same_model(python, tmp_path):
+    folder = ROOT / "tests" / "fixtures" / "foreign" / "fairseq-untied"
+    python(
+        ROOT / "tests" / "system" / "make_old_fairseq.py",
+        folder / "checkpoint_last.pt",
+        tmp_path / "old.pt",
+    )
+    attend(
+        "import",
+        tmp_path / "old.pt",
+        "--vocab",
+        folder / "dict.en.txt",
+        folder / "dict.de.txt",
+        "--out",
+        tmp_path / "old",
+    )
+    attend("import", folder / "checkpoint_last.pt", "--out", tmp_path / "new")
+    assert weights_hash(tmp_path / "old") == weights_hash(tmp_path / "new")
+
+
 def test_an_imported_model_is_fine_tuned_on_any_ranks(made, corpus, assert_agree, tmp_path):
     model = tmp_path / "model"
     attend("import", made / "published", "--out", model)

@@ -108,6 +108,21 @@ def test_a_translation_crosses_two_nodes_and_a_requeue(cluster, corpus, demo, tm
     assert (tmp_path / "shared").read_text() == attend(*short[1:], "--threads", 1).stdout
 
 
+def test_tasks_translate_alone_without_pmix_and_a_hopeless_job_gives_up(cluster, demo, tmp_path):
+    (tmp_path / "in").write_text("The dog runs.\n")
+    command = "translate", demo[0] / "model", "--input", tmp_path / "in"
+    printed = cluster.run("srun", "--nodes=2", "--mpi=pmi2", "attend", *command)
+    assert (
+        printed.count(attend(*command).stdout) == printed.count("translates all of its input") == 2
+    )
+
+    (tmp_path / "out").mkdir()
+    job = cluster.submit(
+        "train.sbatch", *command, "--output", tmp_path / "out", env={"ATTEND_MAX_FAILURES": "2"}
+    )
+    assert cluster.wait_for_end(job) == ("FAILED", 1), cluster.log(job)
+
+
 @takes_minutes
 def test_a_real_time_limit(cluster, data, tmp_path):
     """The slow disk stretches the run over three time limits, with little computing."""
