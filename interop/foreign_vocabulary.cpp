@@ -12,6 +12,7 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/log.h"
+#include "core/config/settings.h"
 #include "data/text/line_reader.h"
 #include "data/text/utf8.h"
 #include "interop/marian_layout.h"
@@ -115,7 +116,7 @@ std::vector<int64_t> join_pieces(const BothSides<SideVocabulary>& sides,
 }  // namespace
 
 SideVocabulary SideVocabulary::of_marian(const fs::path& file) {
-  const fs::path type = file.extension();
+  const std::string type = lower_case(file.extension().string());
   if (type == ".fsv")
     throw InputError("{} is a factored vocabulary, which attend cannot express", file);
   if (type != ".spm" && type != ".model") {

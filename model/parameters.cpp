@@ -24,6 +24,10 @@ static bool is_in_part(const std::string& tensor, const std::string& part) {
 Parameters::Parameters(const ModelConfig& config, int64_t vocabulary_size,
                        std::vector<std::string> freeze)
     : config_(config), freeze_(std::move(freeze)) {
+  if (config.start_token >= vocabulary_size || config.target_pieces > vocabulary_size) {
+    throw InputError("model.start_token or model.target_pieces is past the vocabulary's {} pieces",
+                     vocabulary_size);
+  }
   lay_out(vocabulary_size);
   if (freeze_.empty()) return;
   check_freeze();

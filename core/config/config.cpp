@@ -61,6 +61,9 @@ void check(const Config& config) {
   if (model.has_peers_sinusoids() && (model.d_model % 2 != 0 || model.d_model < 4)) {
     throw InputError("these model.positions need an even model.d_model of at least 4");
   }
+  if (model.target_pieces && !model.has_source_table()) {
+    throw InputError("model.target_pieces needs a table for the source alone: leave it to --init");
+  }
   if (config.train.best_by != BestBy::kNll && config.train.valid_beam == 0) {
     throw InputError("train.best_by is {}, but with train.valid_beam=0 nothing is translated",
                      name_of(config.train.best_by));

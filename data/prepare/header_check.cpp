@@ -32,8 +32,8 @@ std::set<std::string> words_of_headers() {
 
 std::vector<std::string> words_of_cell(std::string_view cell) {
   std::string spaced = case_folded(cell);
-  std::ranges::replace_if(
-      spaced, [](char byte) { return std::string_view("-_()\"0123456789").find(byte) < 15; }, ' ');
+  constexpr std::string_view kGaps = "-_()\"0123456789";
+  std::ranges::replace_if(spaced, [&](char byte) { return kGaps.find(byte) != kGaps.npos; }, ' ');
   std::vector<std::string> words;
   for_each_word(spaced, [&](std::string_view word) { words.emplace_back(word); });
   return words;

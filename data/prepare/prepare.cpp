@@ -82,6 +82,7 @@ std::vector<EvaluationText> read_evaluation_sets(const PrepareOptions& options,
                                                  std::span<ParallelText> corpora) {
   using Kind = EvaluationText::Kind;
   std::vector<EvaluationText> sets;
+  sets.reserve(options.validation.size() + options.test.size() + 2);
   for (const LabelledFiles& text : options.validation) sets.emplace_back(Kind::kValidation, text);
   for (const LabelledFiles& text : options.test) sets.emplace_back(Kind::kTest, text);
   const auto add = [&](Kind kind, const Split& split, const auto& pairs, size_t first) {

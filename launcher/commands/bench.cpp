@@ -84,6 +84,7 @@ ExitStatus bench_on_rank(World& world, const BenchArguments& arguments) {
     check_workers_option(world, arguments.workers);
     config = load_config(arguments.config, arguments.overrides);
     config.train.patience = config.checkpoint.keep_best = 0;  // nothing is validated
+    config.train.best_on = kFirstSet;
     device = claim_device(world, config);
     warm_up = arguments.warm_up.value_or(device.is_cuda() ? 30 : 1);  // a graph for each shape
     steps = arguments.steps.value_or(device.is_cuda() ? 50 : 5);

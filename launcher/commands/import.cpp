@@ -1,6 +1,7 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/log.h"
+#include "core/config/settings.h"
 #include "interop/fairseq.h"
 #include "interop/marian.h"
 #include "interop/marian_npz.h"
@@ -18,12 +19,12 @@ struct ImportArguments {
 
 WholeModel read_foreign(const fs::path& path, const VocabularyFiles& files) {
   if (fs::is_regular_file(path)) {
-    if (path.extension() == ".bin") {
+    const std::string type = lower_case(path.extension().string());
+    if (type == ".bin") {
       throw InputError("{}: of Marian's models give the .npz, and of transformers' the folder",
                        path);
     }
-    return path.extension() == ".npz" ? import_marian_npz(path, files)
-                                      : import_fairseq(path, files);
+    return type == ".npz" ? import_marian_npz(path, files) : import_fairseq(path, files);
   }
   if (!fs::exists(path)) throw InputError("{} does not exist: give a model's file or folder", path);
   if (fs::exists(path / kMarianDecoderFile) && !fs::exists(path / "config.json")) {

@@ -179,10 +179,10 @@ def test_a_folder_of_opus_mts_kind_takes_plain_text(tmp_path):
     shutil.copy(given / "model.npz", folder / "opus.npz")
     for side in "source", "target":
         shutil.copy(given / "vocab.spm", folder / f"{side}.spm")
-    (folder / "v.yml").write_text(
+    (folder / "V.YML").write_text(
         "".join(f"{json.dumps(piece)}: {n}\r\n" for n, piece in enumerate(pieces))
     )
-    (folder / "decoder.yml").write_text("models: [/elsewhere/opus.npz]\nvocabs: [v.yml, v.yml]\n")
+    (folder / "decoder.yml").write_text("models: [/elsewhere/opus.npz]\nvocabs: [V.YML, V.YML]\n")
     attend("import", folder, "--out", tmp_path / "other")
     assert inspect(tmp_path / "other") == inspect(model)
 

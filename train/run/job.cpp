@@ -110,6 +110,7 @@ Job::Job(const TrainRequest& request)
     init = open_model(find_model(request.init));
     InitialShape shape = initial_shape(init->manifest.config.model, config.model, request);
     config.model = shape.model;
+    check(config);
     ignored_settings = std::move(shape.ignored);
     init->manifest.verify_vocabulary(init->folder);
     if (!data.vocabulary().extends(Vocabulary::load(init->folder))) {
