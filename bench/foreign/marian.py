@@ -69,7 +69,7 @@ def judge(model: Path, vocabularies: list[Path], texts: list[Path]) -> Verdict:
         *("--max-length-factor", 2, "--mini-batch", 1),  # the limit goes by a batch's longest
     )
     rows = (line.partition("WordScores=")[2].split() for line in scores.splitlines())
-    return Verdict([[float(value) for value in row] for row in rows], greedy.splitlines(), (2, 3))
+    return Verdict([[float(value) for value in row] for row in rows], greedy.splitlines(), (2, 2))
 
 
 def judge_own(name: str, task: Task, folder: Path) -> Verdict:
