@@ -150,4 +150,4 @@ def test_links_and_settings_exist(page):
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in headings]
     table = (ROOT / "docs" / "configuration.md").read_text()
     for key in re.findall(r"`((?:model|train|comm|checkpoint)\.\w+)[`=]", text):
-        assert f"| `{key}` |" in table or key.endswith((".h5", ".log", ".safetensors"))
+        assert f"| `{key}` |" in table or key.endswith((".h5", ".log", ".npz", ".safetensors"))

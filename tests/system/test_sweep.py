@@ -81,8 +81,8 @@ def test_the_report_shows_both_runs_and_keeps_text_as_text(swept, data, tmp_path
     assert (data / "valid.target.txt").read_text().splitlines()[0] in page.text
     assert attend("translate", runs[0], stdin=sentence.encode()).stdout.strip() in page.text
     assert page.tags.count(("polyline", None)) == 7 * 2
-    assert page.tags.count(("path", "restart")) == 6
-    assert page.tags.count(("svg", None)) == 6 + (1 + 2 * 2) * (4 + 1)
+    assert page.tags.count(("path", "restart")) == 7
+    assert page.tags.count(("svg", None)) == 7 + (1 + 2 * 2) * (4 + 1)
     assert "not a report" in attend("report", *runs, "--out", swept / "sweep.yaml", status=2).stderr
 
 
