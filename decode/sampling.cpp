@@ -20,11 +20,6 @@ struct Walker {
   Hypothesis* so_far;
 };
 
-// Gives each walker's next token, from the number of tokens so far and the log-probabilities of
-// all, which are on the model's device.
-using Choose =
-    std::function<std::vector<Choice>(std::span<const Walker>, int64_t length, const at::Tensor&)>;
-
 // `tokens` is int64 [rows, each], on the device of `all`. The choices are in that order too.
 std::vector<Choice> choices_of(const at::Tensor& tokens, const at::Tensor& all) {
   const std::vector on_host = to_host({tokens, all.gather(1, tokens)});
@@ -35,38 +30,6 @@ std::vector<Choice> choices_of(const at::Tensor& tokens, const at::Tensor& all) 
     check_log_probability(choices[i].log_probability);
   }
   return choices;
-}
-
-std::vector<Hypotheses> walk(const NextToken& next_token, int64_t sentences, int64_t each,
-                             TokenId end_id, const SearchOptions& options, const Choose& choose) {
-  std::vector<Hypotheses> results(sentences, Hypotheses(each));
-  std::vector<Walker> walkers;
-  std::vector<Continuation> live;
-  for (int32_t sentence = 0; sentence < sentences; ++sentence) {
-    for (int32_t number = 0; number < each; ++number) {
-      walkers.push_back({sentence, number, &results[sentence][number]});
-      live.push_back({sentence, 0, kNoToken});
-    }
-  }
-  for (int64_t length = 0; !live.empty(); ++length) {
-    const at::Tensor all = next_token(live).log_softmax(1, at::kFloat);
-    const std::vector<Choice> chosen = choose(walkers, length, all);
-    live.clear();
-    for (int32_t row = 0; const Walker walker : std::exchange(walkers, {})) {
-      const auto [token, value] = chosen[row];
-      Hypothesis& hypothesis = *walker.so_far;
-      hypothesis.log_probability += value;
-      hypothesis.score =
-          hypothesis.log_probability / options.length_penalty(std::ssize(hypothesis.tokens) + 1);
-      if (token != end_id) {
-        hypothesis.tokens.push_back(token);
-        walkers.push_back(walker);
-        live.push_back({walker.sentence, row, token});
-      }
-      ++row;
-    }
-  }
-  return results;
 }
 
 // Each row's first token at which the running sum of its weights passes the share `uniform` of all.
@@ -112,6 +75,7 @@ struct Sampler {
                        to_device(at::tensor(uniform), all.device()).view({-1, tries}));
   }
 
+  // Each walker's next token, after `length` of them. `all` is on the model's device.
   std::vector<Choice> operator()(std::span<const Walker> walkers, int64_t length,
                                  const at::Tensor& all) const {
     const at::Tensor drawn = draw("sampling", walkers, length, kTries, all);
@@ -150,9 +114,35 @@ struct Sampler {
 std::vector<Hypotheses> sample(const NextToken& next_token, std::span<const int64_t> length_limits,
                                std::span<const int64_t> numbers, const OutputRules& rules,
                                const SearchOptions& options, const SamplingOptions& sampling) {
-  std::vector<Hypotheses> results =
-      walk(next_token, std::ssize(numbers), options.n_best, rules.end_id(), options,
-           Sampler{length_limits, numbers, rules, sampling});
+  const Sampler choose{length_limits, numbers, rules, sampling};
+  const int64_t sentences = std::ssize(numbers);
+  std::vector<Hypotheses> results(sentences, Hypotheses(options.n_best));
+  std::vector<Walker> walkers;
+  std::vector<Continuation> live;
+  for (int32_t sentence = 0; sentence < sentences; ++sentence) {
+    for (int32_t number = 0; number < options.n_best; ++number) {
+      walkers.push_back({sentence, number, &results[sentence][number]});
+      live.push_back({sentence, 0, kNoToken});
+    }
+  }
+  for (int64_t length = 0; !live.empty(); ++length) {
+    const at::Tensor all = next_token(live).log_softmax(1, at::kFloat);
+    const std::vector<Choice> chosen = choose(walkers, length, all);
+    live.clear();
+    for (int32_t row = 0; const Walker walker : std::exchange(walkers, {})) {
+      const auto [token, value] = chosen[row];
+      Hypothesis& hypothesis = *walker.so_far;
+      hypothesis.log_probability += value;
+      hypothesis.score =
+          hypothesis.log_probability / options.length_penalty(std::ssize(hypothesis.tokens) + 1);
+      if (token != rules.end_id()) {
+        hypothesis.tokens.push_back(token);
+        walkers.push_back(walker);
+        live.push_back({walker.sentence, row, token});
+      }
+      ++row;
+    }
+  }
   for (Hypotheses& samples : results) {
     for (Hypothesis& each : samples) rules.drop_unfinished_character(each.tokens);
   }

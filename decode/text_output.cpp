@@ -49,12 +49,11 @@ fs::path ResumableOutput::folder_for(const fs::path& file) {
   return fs::weakly_canonical(fs::absolute(file)) += ".partial";
 }
 
-fs::path ResumableOutput::create_folder_for(const fs::path& file) {
+fs::path ResumableOutput::create_folder_for(const fs::path& file, std::string_view own_file) {
   fs::path folder = folder_for(file);
-  const auto is_ours = [](const fs::path& entry) {
+  const auto is_ours = [&](const fs::path& entry) {
     const std::string name = entry.filename();
-    return name.starts_with('.') || name == kTextFile || name == kProgressFile ||
-           name == "lease.json";
+    return name.starts_with('.') || name == kTextFile || name == kProgressFile || name == own_file;
   };
   if (exists_uncached(folder) &&
       !(fs::is_directory(folder) && std::ranges::all_of(fs::directory_iterator(folder), is_ours))) {

@@ -46,8 +46,10 @@ class ResumableOutput : public TextOutput {
   // Whether `path` is, or would be, a plain file that another can take the place of.
   static bool suits(const std::string& path);
   static std::filesystem::path folder_for(const std::filesystem::path& file);
-  // Makes that folder. Throws an InputError if something else has its name.
-  static std::filesystem::path create_folder_for(const std::filesystem::path& file);
+  // Makes that folder, in which the caller keeps `own_file`. Throws an InputError if something else
+  // has its name.
+  static std::filesystem::path create_folder_for(const std::filesystem::path& file,
+                                                 std::string_view own_file);
 
   // For the one process that holds the folder. `settings` are all that decides the output, beside
   // the input: throws an InputError if the text so far was made with others.

@@ -17,7 +17,6 @@ class ForeignTensors {
       : tensors_(std::move(tensors)), file_(std::move(file)), settings_(std::move(settings)) {}
 
   const std::filesystem::path& file() const { return file_; }
-  bool has(const std::string& name) const { return tensors_.contains(name); }
   void put(const std::string& name, const at::Tensor& tensor) { tensors_[name] = tensor; }
 
   // As fp32. Undefined if there is none. A size of -1 in `shape` is any.

@@ -16,6 +16,7 @@
 #include "data/text/line_reader.h"
 #include "data/text/utf8.h"
 #include "interop/marian_layout.h"
+#include "model/parameters.h"
 
 namespace attend {
 namespace {
@@ -183,7 +184,7 @@ WholeModel assemble_model(Config config, NamedTensors layers, const ForeignTable
   if (has_source_table) add_table("encoder.embedding.weight", source);
   if (has_output_table) add_table("output.weight", tables.output);
   if (model.output_bias)
-    layers["embedding.bias"] = at::constant_pad_nd(tables.output_bias, {0, only_source});
+    layers[kOutputBias] = at::constant_pad_nd(tables.output_bias, {0, only_source});
   return {config,
           Vocabulary(std::move(pieces), sides.target.special,
                      {sides.source.segmenter, sides.target.segmenter}, model.target_pieces),

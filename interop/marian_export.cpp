@@ -12,6 +12,7 @@
 #include "interop/marian.h"
 #include "interop/marian_layout.h"
 #include "interop/safetensors.h"
+#include "model/parameters.h"
 
 namespace attend {
 namespace {
@@ -67,7 +68,7 @@ NamedTensors exported_weights(const WholeModel& whole) {
     }
   }
   at::Tensor bias =
-      model.output_bias ? whole.weights.at("embedding.bias") : at::zeros({whole.vocabulary.size()});
+      model.output_bias ? whole.weights.at(kOutputBias) : at::zeros({whole.vocabulary.size()});
   if (lacks_pad(whole)) {
     at::Tensor& embedding = weights[marian::kEmbedding];
     embedding = at::constant_pad_nd(embedding, {0, 0, 0, 1}, 0);

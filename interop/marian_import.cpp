@@ -12,6 +12,7 @@
 #include "interop/marian.h"
 #include "interop/marian_layout.h"
 #include "interop/marian_weights.h"
+#include "model/parameters.h"
 
 namespace attend {
 namespace {
@@ -154,7 +155,7 @@ Vocabulary imported_vocabulary(const fs::path& folder, std::vector<std::string> 
 void settle_pad_and_bias(ModelConfig& model, NamedTensors& weights,
                          std::vector<std::string>& pieces) {
   at::Tensor& embedding = weights["embedding.weight"];
-  at::Tensor& bias = weights["embedding.bias"];
+  at::Tensor& bias = weights[kOutputBias];
   model.pad_token = embedding[-1].any().item<bool>() ? PadToken::kStart : PadToken::kUnused;
   if (bias[-1].item<float>() == -INFINITY) bias[-1].fill_(marian::kAddedPadBias);
   if (model.pad_token == PadToken::kUnused && bias[-1].item<float>() == marian::kAddedPadBias) {
@@ -165,7 +166,7 @@ void settle_pad_and_bias(ModelConfig& model, NamedTensors& weights,
     std::ranges::replace(pieces, marian::kRenamedPad, kPadPiece);
   }
   model.output_bias = bias.any().item<bool>();
-  if (!model.output_bias) weights.erase("embedding.bias");
+  if (!model.output_bias) weights.erase(kOutputBias);
 }
 
 }  // namespace

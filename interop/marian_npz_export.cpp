@@ -11,6 +11,7 @@
 #include "interop/marian_npz.h"
 #include "interop/marian_npz_layout.h"
 #include "interop/npz.h"
+#include "model/parameters.h"
 
 namespace attend {
 namespace {
@@ -77,7 +78,7 @@ NamedTensors npz_tensors(const WholeModel& whole) {
     tensors["encoder_Wemb"] = table("encoder.embedding.weight", source_size);
   if (model.has_output_table()) tensors[marian::kNpzOutput] = table("output.weight", target_size);
   const at::Tensor bias =
-      model.output_bias ? whole.weights.at("embedding.bias") : at::zeros({target_size});
+      model.output_bias ? whole.weights.at(kOutputBias) : at::zeros({target_size});
   tensors[marian::kNpzOutputBias] = bias.slice(0, 0, target_size).unsqueeze(0);
   return tensors;
 }
@@ -136,6 +137,7 @@ std::vector<std::string> write_marians_vocabularies(const WholeModel& whole,
   for (const Side side : kSides) {
     names.push_back(sizes.source == sizes.target ? "vocab.yml"
                                                  : fmt::format("vocab.{}.yml", name_of(side)));
+    if (side == Side::kTarget && names.back() == names.front()) continue;
     write_file(folder / names.back(),
                yaml_of_pieces(std::span(vocabulary.pieces()).first(sizes[side])));
     if (const auto& segmenter = vocabulary.segmenters()[side]) {

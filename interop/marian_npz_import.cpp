@@ -38,8 +38,8 @@ class MarianOptions {
     return values_.contains(key) ? fmt::to_string(fmt::join(list(key), " ")) : otherwise;
   }
   // The letters of a step such as "dan" (dropout, add, normalize), but for dropout.
-  std::string steps(const std::string& key, const std::string& otherwise) const {
-    std::string letters = get(key, otherwise);
+  std::string steps(const std::string& key) const {
+    std::string letters = get(key);
     std::erase(letters, 'd');
     return letters;
   }
@@ -82,14 +82,14 @@ std::vector<std::string> options_beyond_attend(const MarianOptions& options) {
         "transformer-train-position-embeddings", "transformer-disable-position-embeddings"}) {
     expect(key, {"false"});
   }
-  const bool is_pre_norm = options.steps("transformer-preprocess", "") == "n";
+  const bool is_pre_norm = options.steps("transformer-preprocess") == "n";
   expect("transformer-preprocess", {"", "d", "n", "dn", "nd"});
   expect("transformer-postprocess",
          is_pre_norm ? std::vector<std::string>{"da", "a"} : std::vector<std::string>{"dan", "an"});
   if (is_pre_norm && !options.is_after_1_12_0()) {
     reasons.emplace_back("the pre-norm of so old a Marian may leave keys and values unnormalized");
   }
-  if (options.steps("transformer-postprocess-top", "") != (is_pre_norm ? "n" : "")) {
+  if (options.steps("transformer-postprocess-top") != (is_pre_norm ? "n" : "")) {
     reasons.emplace_back("transformer-postprocess-top must be 'n' with pre-norm, and else empty");
   }
   return reasons;
@@ -103,7 +103,7 @@ Config config_of_options(const MarianOptions& options, const fs::path& file) {
       {"d_ff", options.get("transformer-dim-ffn", "2048")},
       {"heads", options.get("transformer-heads", "8")},
       {"positions", "marian"},
-      {"norm", options.steps("transformer-preprocess", "") == "n" ? "pre" : "post"},
+      {"norm", options.steps("transformer-preprocess") == "n" ? "pre" : "post"},
       {"activation",
        options.approximates_gelu() ? "swish" : options.get("transformer-ffn-activation", "swish")}};
   return config_from_json({{"model", model}}, file);

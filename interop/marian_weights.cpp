@@ -11,6 +11,7 @@
 #include "interop/marian_layout.h"
 #include "interop/safetensors.h"
 #include "interop/torch_file.h"
+#include "model/parameters.h"
 
 namespace attend {
 namespace {
@@ -80,7 +81,7 @@ NamedTensors read_marian_weights(const fs::path& folder, ModelConfig& model,
   NamedTensors weights =
       marian::take_counterparts(foreign, marian::counterparts(model), model.d_model);
   const at::Tensor bias = foreign.take_if_there(marian::kOutputBias, {1, vocabulary_size});
-  weights["embedding.bias"] =
+  weights[kOutputBias] =
       bias.defined() ? bias[0] : weights["embedding.weight"].new_zeros({vocabulary_size});
   foreign.check_all_taken();
   return weights;

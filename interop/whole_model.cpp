@@ -1,19 +1,15 @@
 #include "interop/whole_model.h"
 
-#include <ATen/ops/from_blob.h>
 #include <fmt/ranges.h>
 
 #include "checkpoint/model_files.h"
 #include "core/base/errors.h"
 #include "core/base/files.h"
+#include "core/device/flat_tensor.h"
 #include "model/parameters.h"
 
 namespace attend {
 namespace {
-
-at::Tensor view_in(std::vector<float>& flat, const FlatLayout::Entry& entry) {
-  return at::from_blob(&flat[entry.offset], entry.shape, at::kFloat);
-}
 
 void check_weights(const NamedTensors& weights, const FlatLayout& layout, const fs::path& origin) {
   for (const auto& [name, shape, offset, role] : layout.entries()) {

@@ -69,12 +69,18 @@ Json settings_of_output(const TranslationRequest& request, const Ensemble& ensem
 class HeldOutput {
  public:
   HeldOutput(const fs::path& file, Json settings)
-      : folder_(ResumableOutput::create_folder_for(file)),
+      : folder_(ResumableOutput::create_folder_for(file, Lease::kFile)),
         lease_(folder_),
         output_(file, std::move(settings)) {}
   ~HeldOutput() {
+    if (output_.has_work_to_keep()) return;
+    // The lease goes last, and the folder only if it is empty: another job may have it by then.
+    std::error_code ignored;
+    for (const fs::path& entry : fs::directory_iterator(folder_, ignored)) {
+      if (entry.filename() != Lease::kFile) fs::remove_all(entry, ignored);
+    }
     lease_.reset();
-    if (std::error_code ignored; !output_.has_work_to_keep()) fs::remove_all(folder_, ignored);
+    fs::remove(folder_, ignored);
   }
   HeldOutput(const HeldOutput&) = delete;
   HeldOutput& operator=(const HeldOutput&) = delete;

@@ -172,11 +172,11 @@ void apply_file(const std::string& name, const fs::path& folder, int depth, Conf
 
 }  // namespace
 
-Config load_config(const std::string& file_or_name, const std::vector<std::string>& overrides,
-                   const std::string& their_origin) {
-  Config config;
-  std::set<std::string> own_keys;
-  apply_file(file_or_name, "", 0, config, own_keys);
+ConfigAndKeys load_config_and_keys(const std::string& file_or_name,
+                                   const std::vector<std::string>& overrides,
+                                   const std::string& their_origin) {
+  ConfigAndKeys loaded;
+  apply_file(file_or_name, "", 0, loaded.config, loaded.in_own_files);
   Layer layer;
   for (const std::string& text : overrides) {
     const size_t equals = text.find('=');
@@ -184,17 +184,16 @@ Config load_config(const std::string& file_or_name, const std::vector<std::strin
       throw InputError("'{}' is not a setting: write key=value, as in train.steps=1000", text);
     }
     layer.push_back({text.substr(0, equals), text.substr(equals + 1), their_origin});
+    loaded.in_overrides.insert(layer.back().key);
   }
-  apply_layer(layer, config);
-  check(config);
-  return config;
+  apply_layer(layer, loaded.config);
+  check(loaded.config);
+  return loaded;
 }
 
-std::set<std::string> keys_in_own_files(const std::string& file_or_name) {
-  Config config;
-  std::set<std::string> own_keys;
-  apply_file(file_or_name, "", 0, config, own_keys);
-  return own_keys;
+Config load_config(const std::string& file_or_name, const std::vector<std::string>& overrides,
+                   const std::string& their_origin) {
+  return load_config_and_keys(file_or_name, overrides, their_origin).config;
 }
 
 std::vector<std::string> overrides_in(const YAML::Node& sections, const std::string& file) {

@@ -22,8 +22,16 @@ const std::map<std::string, std::string>& shipped_configs();
 Config load_config(const std::string& file_or_name, const std::vector<std::string>& overrides = {},
                    const std::string& their_origin = "command line");
 
-// The keys that a YAML file sets, and the files that it extends, but for the shipped ones.
-std::set<std::string> keys_in_own_files(const std::string& file_or_name);
+struct ConfigAndKeys {
+  Config config;
+  std::set<std::string> in_own_files;  // the keys that files set, but for the shipped ones
+  std::set<std::string> in_overrides;
+};
+
+// The same, with what the user has set where.
+ConfigAndKeys load_config_and_keys(const std::string& file_or_name,
+                                   const std::vector<std::string>& overrides,
+                                   const std::string& their_origin = "command line");
 
 // A YAML map that is laid out like a config file, as "key=value" texts.
 std::vector<std::string> overrides_in(const YAML::Node& sections, const std::string& file);

@@ -13,7 +13,7 @@ using testing::ElementsAre;
 
 InitialShape shape_from_base(const std::string& config,
                              const std::vector<std::string>& overrides = {}) {
-  return initial_shape({}, load_config(config, overrides).model, {config, overrides});
+  return initial_shape({}, load_config_and_keys(config, overrides));
 }
 
 TEST(Init, LayersAreEvenlySpacedFromTheFirstToTheLast) {

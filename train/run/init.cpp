@@ -1,14 +1,13 @@
 #include "train/run/init.h"
 
 #include <ATen/ops/cat.h>
-#include <ATen/ops/from_blob.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
 #include "checkpoint/model_files.h"
-#include "core/config/config_file.h"
+#include "core/device/flat_tensor.h"
 #include "data/vocabulary/vocabulary.h"
 
 namespace attend {
@@ -42,10 +41,9 @@ at::Tensor with_rows_for_tags(const at::Tensor& table, int64_t rows, bool ends_i
 
 }  // namespace
 
-InitialShape initial_shape(const ModelConfig& stored, const ModelConfig& wanted,
-                           const TrainRequest& request) {
-  std::set<std::string> given;
-  for (const std::string& text : request.overrides) given.insert(text.substr(0, text.find('=')));
+InitialShape initial_shape(const ModelConfig& stored, const ConfigAndKeys& asked) {
+  const ModelConfig& wanted = asked.config.model;
+  const std::set<std::string>& given = asked.in_overrides;
 
   ModelConfig model = stored.with_dropout_of(wanted);
   if (given.contains("model.encoder_layers")) {
@@ -59,10 +57,10 @@ InitialShape initial_shape(const ModelConfig& stored, const ModelConfig& wanted,
     model.positions = Positions::kMarian;
   }
 
-  given.merge(keys_in_own_files(request.config));
   std::vector<std::string> ignored = shape_differences(model, wanted);
   std::erase_if(ignored, [&](const std::string& line) {
-    return !given.contains(line.substr(0, line.find(' ')));
+    const std::string key = line.substr(0, line.find(' '));
+    return !given.contains(key) && !asked.in_own_files.contains(key);
   });
   return {model, ignored};
 }
@@ -76,20 +74,17 @@ std::vector<int64_t> evenly_spaced_layers(int64_t stored, int64_t count) {
 
 std::vector<float> initial_weights(const StoredModel& init, const ModelConfig& shape,
                                    const FlatLayout& layout) {
-  const auto view = [](std::vector<float>& flat, const FlatLayout::Entry& entry) {
-    return at::from_blob(&flat[entry.offset], entry.shape, at::kFloat);
-  };
+  const bool ends_in_pad = Vocabulary::load(init.folder).ends_in_pad();
   const FlatLayout stored_layout = init.manifest.layout();
   std::vector<float> stored = read_weights(init.folder, init.manifest, stored_layout);
   std::vector<float> weights(layout.size());
   for (const FlatLayout::Entry& entry : layout.entries()) {
-    at::Tensor values =
-        view(stored, stored_layout.at(stored_name(entry.name, init.manifest.config.model, shape)));
+    at::Tensor values = view_in(
+        stored, stored_layout.at(stored_name(entry.name, init.manifest.config.model, shape)));
     if (values.size(0) < entry.shape.front()) {
-      values = with_rows_for_tags(values, entry.shape.front(),
-                                  Vocabulary::load(init.folder).ends_in_pad());
+      values = with_rows_for_tags(values, entry.shape.front(), ends_in_pad);
     }
-    view(weights, entry).copy_(values);
+    view_in(weights, entry).copy_(values);
   }
   return weights;
 }

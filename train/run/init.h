@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "checkpoint/manifest.h"
-#include "train/run/request.h"
+#include "core/config/config_file.h"
 
 // What a new run takes from the model that --init names.
 namespace attend {
@@ -22,10 +22,9 @@ struct InitialShape {
   std::vector<std::string> ignored;
 };
 
-// The model's, with the dropout of `wanted`. The command line may ask for fewer layers, and for
+// The model's, with the dropout asked for. The command line may ask for fewer layers, and for
 // Marian's sinusoids in the place of the paper's.
-InitialShape initial_shape(const ModelConfig& stored, const ModelConfig& wanted,
-                           const TrainRequest& request);
+InitialShape initial_shape(const ModelConfig& stored, const ConfigAndKeys& asked);
 
 // Which of `stored` layers a stack of `count` begins as: evenly spaced, from the first to the last.
 std::vector<int64_t> evenly_spaced_layers(int64_t stored, int64_t count);

@@ -96,7 +96,10 @@ void check_data_fits(const Config& config, const Dataset& data) {
 }
 
 Job::Job(const TrainRequest& request)
-    : config(load_config(request.config, request.overrides)), data(request.data), run(request.out) {
+    : Job(request, load_config_and_keys(request.config, request.overrides)) {}
+
+Job::Job(const TrainRequest& request, const ConfigAndKeys& asked)
+    : config(asked.config), data(request.data), run(request.out) {
   run.check_usable();
   const auto newest = newest_readable(RunCheckpoints(run.path()).all());
   if (newest) {
@@ -108,7 +111,7 @@ Job::Job(const TrainRequest& request)
     kept_attention = newest->manifest.training->attention;
   } else if (!request.init.empty()) {
     init = open_model(find_model(request.init));
-    InitialShape shape = initial_shape(init->manifest.config.model, config.model, request);
+    InitialShape shape = initial_shape(init->manifest.config.model, asked);
     config.model = shape.model;
     check(config);
     ignored_settings = std::move(shape.ignored);

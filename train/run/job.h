@@ -10,6 +10,7 @@
 #include "data/dataset.h"
 #include "train/method.h"
 #include "train/run/init.h"
+#include "train/run/request.h"
 #include "train/run/run_folder.h"
 #include "train/run_length.h"
 
@@ -41,6 +42,9 @@ struct Job {
   AttentionChoice kept_attention = AttentionChoice::kAuto;  // the newest checkpoint's
   std::optional<StoredModel> init;                          // for a new run only
   std::vector<std::string> ignored_settings;                // see InitialShape
+
+ private:
+  Job(const TrainRequest& request, const ConfigAndKeys& asked);
 };
 
 }  // namespace attend

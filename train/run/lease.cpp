@@ -19,7 +19,6 @@ namespace attend {
 namespace {
 
 constexpr FileFormat kLeaseFormat{"attend-lease", 1};
-constexpr const char* kLeaseFile = "lease.json";
 constexpr std::chrono::seconds kBeatInterval(1);
 constexpr std::chrono::milliseconds kPause(50);
 constexpr double kSecondsToDie = 3;
@@ -33,14 +32,15 @@ std::string text_or_nothing(const fs::path& file) {
 
 // Opening it also finds out that another host has removed it, which a cached name would hide.
 bool has_lease(const fs::path& run) {
-  return exists_uncached(run / kLeaseFile) && (std::ifstream(run / kLeaseFile) || errno != ENOENT);
+  return exists_uncached(run / Lease::kFile) &&
+         (std::ifstream(run / Lease::kFile) || errno != ENOENT);
 }
 
 // An empty object if there is none, or if it was caught half written.
 Json read_lease(const fs::path& run) {
-  if (!exists_uncached(run / kLeaseFile)) return Json::object();
+  if (!exists_uncached(run / Lease::kFile)) return Json::object();
   const Json lease =
-      Json::parse(text_or_nothing(run / kLeaseFile), nullptr, /*allow_exceptions=*/false);
+      Json::parse(text_or_nothing(run / Lease::kFile), nullptr, /*allow_exceptions=*/false);
   return lease.is_object() ? lease : Json::object();
 }
 
@@ -81,7 +81,7 @@ Lease::Lease(const fs::path& run)
 Lease::~Lease() {
   heartbeat_ = {};
   std::error_code ignored;
-  fs::remove(run_ / kLeaseFile, ignored);
+  fs::remove(run_ / Lease::kFile, ignored);
 }
 
 std::string Lease::token_in(const fs::path& run) {
@@ -132,7 +132,7 @@ void Lease::write(int64_t beat) const {
                                                  {"start_time", start_time_of(getpid())},
                                                  {"beat", beat}}));
   text.resize(std::max(text.size(), kBytes), ' ');
-  overwrite_in_place(run_ / kLeaseFile, text);
+  overwrite_in_place(run_ / Lease::kFile, text);
 }
 
 void Lease::keep_alive(const std::stop_token& stop) const {

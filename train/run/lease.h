@@ -10,6 +10,8 @@ namespace attend {
 // differ, so the holder keeps rewriting RUN/lease.json, and a newcomer watches whether it changes.
 class Lease {
  public:
+  static constexpr const char* kFile = "lease.json";
+
   // Takes over from a dead job. Throws an InputError if a live one holds the folder. Should the
   // lease later be taken from this process, which must then have been frozen, the process ends.
   explicit Lease(const std::filesystem::path& run);
