@@ -5,6 +5,7 @@ add_library(attend_decode STATIC
   output_rules.cpp
   rounds.cpp
   sampling.cpp
+  score_text.cpp
   segments.cpp
   tagger.cpp
   target_probabilities.cpp

@@ -12,7 +12,8 @@
 
 namespace attend {
 
-// Translating a text, or scoring one. Only rank 0 reads and formats.
+// Translating a text, or scoring one. Only rank 0 reads and formats. A task opens no file before
+// it reads, so all ranks can have one.
 class TextTask {
  public:
   virtual ~TextTask() = default;

@@ -3,12 +3,10 @@
 #include <memory>
 #include <optional>
 
-#include "data/pairs/pair_reader.h"
 #include "data/vocabulary/vocabulary.h"
 #include "decode/rounds.h"
 #include "decode/segments.h"
 
-// Neither task opens its files before it reads, so all ranks can have one.
 namespace attend {
 
 struct TextOptions {
@@ -19,16 +17,13 @@ struct TextOptions {
   SplittingOptions splitting;
 };
 
+// One row of a list, for the line with that number.
+std::string list_row(int64_t line, const Hypothesis& scores, std::string_view text);
+
 // Writes one line for each line of `input`, or its list. A line too long for the model is
 // translated in segments, with a warning.
 std::unique_ptr<TextTask> translation_task(const Translator& translator,
                                            const Vocabulary& vocabulary, const std::string& input,
                                            const Tagger& tagger, const TextOptions& options);
-
-// Writes a row for each pair, as in a list, with the scores of its target as a translation. With
-// `by_token`, the log-probability of each of its tokens takes the place of the text.
-std::unique_ptr<TextTask> scoring_task(const Translator& translator, const Vocabulary& vocabulary,
-                                       const ParallelFiles& files, const Tagger& tagger,
-                                       bool by_token);
 
 }  // namespace attend

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "data/pairs/pair_reader.h"
+#include "data/vocabulary/vocabulary.h"
+#include "decode/rounds.h"
+#include "decode/tagger.h"
+
+namespace attend {
+
+// Writes a row for each pair, as in a list, with the scores of its target as a translation. With
+// `by_token`, the log-probability of each of its tokens takes the place of the text.
+std::unique_ptr<TextTask> scoring_task(const Translator& translator, const Vocabulary& vocabulary,
+                                       const ParallelFiles& files, const Tagger& tagger,
+                                       bool by_token);
+
+}  // namespace attend
