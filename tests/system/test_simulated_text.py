@@ -158,7 +158,10 @@ def test_search_in_bf16_scores_as_on_a_cpu(text, model, tmp_path):
         assert step["by_name"]["top_tokens_kernel<__nv_bfloat16, 8>"] == 1
 
 
-@pytest.mark.parametrize("search", [["--beam", 2], ["--sample", "--top-k", 2]])
+# These draw the output out. For the demo's text it would be a full stop, with nothing to forbid.
+@pytest.mark.parametrize(
+    "search", [["--beam", 2, "--alpha", 3], ["--sample", "--top-k", 3, "--temperature", 5]]
+)
 def test_forbidden_tokens_are_avoided_as_on_a_cpu(text, model, tmp_path, search):
     flags = *search, "--precision", "fp32", "--max-length-extra", 5
     found, expected = translate(text, model, tmp_path, *flags, "--no-repeat-ngram", 1, "--no-unk")
