@@ -54,7 +54,7 @@ def run(command: list[Any], deadline: float) -> str | None:
 def measure_attend(
     work: Path, shape: str, tokens: int, options: argparse.Namespace, deadline: float
 ) -> Result | None:
-    """The median of five reports, after ten in which most graphs are recorded."""
+    """The median of five reports, after ten in which the card warms up."""
     out = work / f"{shape}-{tokens}"
     command = ["attend", "train", shape, "--data", work / "data", "--out", out, "--workers", 1]
     command += [

@@ -2,6 +2,8 @@ add_library(attend_checkpoint STATIC
   manifest.cpp
   model_files.cpp
   run_checkpoints.cpp
+  run_folder.cpp
+  run_summary.cpp
   shards.cpp)
 target_link_libraries(attend_checkpoint PUBLIC attend_core)
 

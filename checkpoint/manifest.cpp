@@ -131,6 +131,10 @@ Manifest from_json(const Json& json, const fs::path& file) {
     if (training.contains("stopping")) {
       manifest.training->stopping = stopping_from_json(training.at("stopping"));
     }
+    if (training.contains("loss_scale")) {
+      const Json& state = training.at("loss_scale");
+      manifest.training->loss_scale = {state.at("scale"), state.at("steps_at_scale")};
+    }
     if (training.contains("attention")) {
       manifest.training->attention = training.at("attention") == "library"
                                          ? AttentionChoice::kLibrary
@@ -181,6 +185,10 @@ void Manifest::write(const fs::path& folder) const {
                           {"target_tokens", training->unreported.target_tokens}}}};
     if (training->stopping) {
       json["training"]["stopping"] = stopping_to_json(*training->stopping, config.train.best_by);
+    }
+    if (const auto& state = training->loss_scale) {
+      json["training"]["loss_scale"] = {{"scale", state->scale},
+                                        {"steps_at_scale", state->steps_at_scale}};
     }
     if (training->attention != AttentionChoice::kAuto) {
       json["training"]["attention"] =

@@ -64,6 +64,12 @@ struct UnreportedSums {
   int64_t target_tokens = 0;
 };
 
+// Of a run in fp16: see model/ops/loss_scale.h.
+struct LossScale {
+  double scale;
+  int64_t steps_at_scale;
+};
+
 // What a run needs, beside the tensors, to go on.
 struct TrainingState {
   DataPosition position;
@@ -74,6 +80,7 @@ struct TrainingState {
   std::optional<StoppingState> stopping;               // older checkpoints lack it
   std::string validation_hash;  // of the text that train.best_on names; older checkpoints lack it
   UnreportedSums unreported;
+  std::optional<LossScale> loss_scale;
 };
 
 // manifest.json of a checkpoint or an averaged model.

@@ -1,5 +1,6 @@
-# At install time: copies what `program` needs of the conda `environment` into a folder of attend's
-# own, so that it can shadow nothing of the user's. conda's files find each other by relative paths.
+# At install time: copies what the `engine` and the `programs` need of the conda `environment` into a
+# folder of attend's own, so that it can shadow nothing of the user's. conda's files find each other
+# by relative paths. Libraries that match `left_to_host` stay out.
 
 cmake_policy(VERSION 3.25)
 if(POLICY CMP0207)
@@ -14,6 +15,12 @@ list(TRANSFORM launchers PREPEND "${environment}/bin/")
 function(find_in_lib result)
   list(TRANSFORM ARGN PREPEND "${environment}/lib/")
   file(GLOB found ${ARGN})
+  foreach(file IN LISTS found)
+    cmake_path(GET file FILENAME name)
+    if(name MATCHES "${left_to_host}")
+      list(REMOVE_ITEM found "${file}")
+    endif()
+  endforeach()
   set(${result} ${found} PARENT_SCOPE)
 endfunction()
 
@@ -43,9 +50,10 @@ foreach(module IN LISTS modules)
   endif()
 endforeach()
 
-file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${program}" ${launchers}
+list(TRANSFORM programs PREPEND "${built_programs}/" OUTPUT_VARIABLE executables)
+file(GET_RUNTIME_DEPENDENCIES EXECUTABLES "${engine}" ${executables} ${launchers}
   MODULES ${loaded_later} ${plain_modules}
-  DIRECTORIES "${environment}/lib" PRE_EXCLUDE_REGEXES "^libcuda\\.so"
+  DIRECTORIES "${environment}/lib" PRE_EXCLUDE_REGEXES "${left_to_host}"
   RESOLVED_DEPENDENCIES_VAR libraries CONFLICTING_DEPENDENCIES_PREFIX ambiguous)
 foreach(name IN LISTS ambiguous_FILENAMES)
   list(APPEND libraries "${environment}/lib/${name}")
@@ -85,6 +93,9 @@ foreach(part etc/openmpi-mca-params.conf etc/ucx lib/pmix share/openmpi share/pm
   file(INSTALL "${environment}/${part}" DESTINATION "${bundle}/${folder}" MESSAGE_NEVER)
 endforeach()
 
-# conda's compiler has added the environment to the program's search path.
-file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/attend"
-  NEW_RPATH "$ORIGIN/../${bundle_folder}/lib")
+# conda's compiler has added the environment to the programs' search paths.
+foreach(program IN LISTS programs)
+  file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/${program}"
+    NEW_RPATH "$ORIGIN/../${bundle_folder}/lib")
+endforeach()
+file(RPATH_SET FILE "$ENV{DESTDIR}${bundle}/attend" NEW_RPATH "$ORIGIN/lib")

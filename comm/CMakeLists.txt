@@ -6,7 +6,6 @@ add_library(attend_comm STATIC
   network.cpp
   partition.cpp
   reducer.cpp
-  traffic.cpp
   watchdog.cpp
   world.cpp)
 target_link_libraries(attend_comm PUBLIC attend_device PRIVATE MPI::MPI_CXX)

@@ -11,10 +11,8 @@ constexpr int64_t kChunkElements = 1 << 28;
 }  // namespace
 
 void Communicator::start(const Collective& collective, at::Tensor& buffer) {
-  const at::ScalarType type = buffer.scalar_type();
-  TORCH_CHECK(buffer.is_contiguous() &&
-                  (type == at::kFloat || type == at::kBFloat16 || type == at::kDouble),
-              "a collective needs a dense buffer of fp32, bf16 or fp64");
+  TORCH_CHECK(buffer.is_contiguous() && buffer.is_floating_point(),
+              "a collective needs a dense buffer of floating-point numbers");
   enqueue(collective, buffer);
 }
 
@@ -28,6 +26,14 @@ void Communicator::all_gather(at::Tensor& flat, const Partition& partition) {
     const Range range{begin, std::min(begin + kChunkElements, flat.numel())};
     at::Tensor chunk = slice(flat, range);
     start_all_gather(chunk, partition.shares_within(range));
+  }
+  finish();
+}
+
+void Communicator::all_gather_buckets(at::Tensor& flat, const Partition& partition) {
+  for (const Range bucket : partition.buckets()) {
+    at::Tensor values = slice(flat, bucket);
+    start_all_gather(values, partition.parts_of(bucket));
   }
   finish();
 }

@@ -13,8 +13,8 @@ namespace attend {
 // Collectives on tensors, which run beside the computation. All ranks start the same ones in the
 // same order. One that outlasts the world's timeout ends the job.
 //
-// Each works in place on a dense buffer of fp32, bf16 or fp64, and starts after the work that is
-// already queued on its device. `shares` tile the buffer, by rank, and need not be equal.
+// Each works in place on a dense buffer of fp32, bf16, fp16 or fp64, and starts after the work that
+// is already queued on its device. `shares` tile the buffer, by rank. Equal ones are faster.
 class Communicator {
  public:
   virtual ~Communicator() = default;
@@ -36,9 +36,12 @@ class Communicator {
   // The same for the first of them alone.
   virtual void finish_oldest() = 0;
 
-  // These also finish. The last two take a flat buffer of any size.
+  // These also finish.
   void all_reduce(at::Tensor& buffer);
+  // The rest take a whole flat buffer. In this one, every share becomes what its rank holds.
   void all_gather(at::Tensor& flat, const Partition& partition);
+  // In this one, every part of a bucket becomes what the rank holds whose optimizer updates it.
+  void all_gather_buckets(at::Tensor& flat, const Partition& partition);
   void broadcast(at::Tensor& flat);
 
  protected:

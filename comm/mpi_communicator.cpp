@@ -97,6 +97,8 @@ class MpiCommunicator : public Communicator {
     if (buffer.scalar_type() == at::kBFloat16) {
       exchange(collective, std::span(buffer.data_ptr<at::BFloat16>(), buffer.numel()),
                MPI_UINT16_T);
+    } else if (buffer.scalar_type() == at::kHalf) {
+      exchange(collective, std::span(buffer.data_ptr<at::Half>(), buffer.numel()), MPI_UINT16_T);
     } else if (buffer.scalar_type() == at::kFloat) {
       exchange(collective, std::span(buffer.data_ptr<float>(), buffer.numel()), MPI_FLOAT);
     } else {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <thread>
 
+#include <algorithm>
 #include "comm/communicator.h"
 #include "core/base/activity.h"
 #include "core/base/log.h"
@@ -27,6 +28,7 @@ Event make_event() {
 
 ncclDataType_t type_of(const at::Tensor& buffer) {
   if (buffer.scalar_type() == at::kBFloat16) return ncclBfloat16;
+  if (buffer.scalar_type() == at::kHalf) return ncclFloat16;
   return buffer.scalar_type() == at::kFloat ? ncclFloat32 : ncclFloat64;
 }
 
@@ -115,8 +117,6 @@ class NcclCommunicator : public Communicator {
     unfinished_.erase(unfinished_.begin(), unfinished_.begin() + count);
   }
 
-  // NCCL's own reduce-scatter and all-gather need equal shares, so each share is reduced to its
-  // rank, or broadcast from it. In a ring of N that takes an estimated N / (N - 1) times as long.
   ncclResult_t launch(const Collective& collective, at::Tensor& buffer) const {
     auto* const all = static_cast<char*>(buffer.data_ptr());
     const ncclDataType_t type = type_of(buffer);
@@ -126,6 +126,21 @@ class NcclCommunicator : public Communicator {
     if (collective.kind == Collective::kBroadcast) {
       return ncclBroadcast(all, all, buffer.numel(), type, /*root=*/0, comm_, stream_);
     }
+    const int64_t count = buffer.numel() / size_;
+    const auto is_equal = [&](Range share) { return share.size() == count; };
+    if (!std::ranges::all_of(collective.shares, is_equal))
+      return launch_by_owner(collective, buffer);
+    char* const own = all + world_.rank() * count * buffer.element_size();
+    return collective.kind == Collective::kAllGather
+               ? ncclAllGather(own, all, count, type, comm_, stream_)
+               : ncclReduceScatter(all, own, count, type, ncclSum, comm_, stream_);
+  }
+
+  // Unequal shares are each reduced to their rank, or broadcast from it. NCCL does those only in a
+  // ring, and never inside an NVSwitch.
+  ncclResult_t launch_by_owner(const Collective& collective, at::Tensor& buffer) const {
+    auto* const all = static_cast<char*>(buffer.data_ptr());
+    const ncclDataType_t type = type_of(buffer);
     ncclResult_t result = ncclGroupStart();  // so that they share one kernel
     for (int owner = 0; owner < size_ && result == ncclSuccess; ++owner) {
       const Range share = collective.shares[owner];

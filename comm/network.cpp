@@ -8,8 +8,9 @@
 #include <set>
 #include <sstream>
 
-#include "comm/traffic.h"
+#include "core/base/loaded_library.h"
 #include "core/base/log.h"
+#include "core/base/traffic.h"
 #include "core/device/gpu.h"
 
 namespace attend {
@@ -104,7 +105,9 @@ bool is_faster(const RdmaPort& port, const Links& links) {
 void warn_of_unused(const RdmaPort& port, bool by_nccl) {
   std::error_code unreadable;
   const char* cure =
-      !std::filesystem::exists("/dev/infiniband", unreadable)
+      port.needs_libfabric()
+          ? "Put the site's libfabric on LD_LIBRARY_PATH, and for NCCL its aws-ofi-nccl plugin too"
+      : !std::filesystem::exists("/dev/infiniband", unreadable)
           ? "There is no /dev/infiniband: give the container that folder, or load ib_uverbs"
       : by_nccl
           ? "Look at NCCL_IB_DISABLE, NCCL_IB_HCA and NCCL_NET. NCCL_DEBUG=INFO gives the reason"
@@ -113,6 +116,15 @@ void warn_of_unused(const RdmaPort& port, bool by_nccl) {
       "a faster network is unused: {} on {}, at {:g} Gbit/s.\n  {} sends the gradients by TCP.\n  "
       "{}",
       port.kind, port.name, port.gigabits, by_nccl ? "NCCL" : "MPI", cure);
+}
+
+// Through which Slingshot and EFA are reached. Both files are this rank's.
+std::string describe_fabric_libraries(bool by_nccl) {
+  const auto file = [](std::string_view name) {
+    return loaded_library(name).value_or("none").string();
+  };
+  return "libfabric: " + file("libfabric.so") +
+         (by_nccl ? "\nNCCL's network plugin: " + file("libnccl-net") : "");
 }
 
 }  // namespace
@@ -142,6 +154,7 @@ std::optional<std::string> check_network(World& world, Communicator& communicato
     });
     lines.push_back("NCCL's network: " + describe_links(links));
   }
+  lines.push_back(describe_fabric_libraries(by_nccl));
   if (const auto port = fastest_port(world); port && is_faster(*port, links)) {
     warn_of_unused(*port, by_nccl);
   }

@@ -11,7 +11,8 @@ namespace attend {
 // call that tells, so each sums a sample, and the kernel's byte counts show where that arrived.
 // Warns if the gradients go by TCP though every host has a faster port.
 //
-// All ranks call it together. Returns lines for the log on rank 0, and nothing on a single host.
+// All ranks call it together. Returns lines for the log on rank 0, which also name the libfabric
+// that is loaded, and nothing on a single host.
 std::optional<std::string> check_network(World& world, Communicator& communicator, Backend backend,
                                          at::Device device);
 

@@ -1,5 +1,6 @@
 #include "comm/partition.h"
 
+#include <algorithm>
 #include <ranges>
 
 namespace attend {
@@ -36,18 +37,43 @@ int64_t offset_after_share(const FlatLayout& layout, int64_t matrix_cost, int pa
   return offset;
 }
 
+// Cut from the end, which backward completes first. So the small remainder is the last to travel.
+std::vector<Range> buckets_of(const FlatLayout& layout, int64_t bucket_size, bool is_sharded) {
+  const std::vector<FlatLayout::Entry>& entries = layout.entries();
+  std::vector<Range> buckets;
+  int64_t end = layout.trainable().end;
+  for (int64_t i = std::ssize(entries) - 1; i >= 0; --i) {
+    const bool follows_table = i > 0 && entries[i - 1].role == ParameterRole::kEmbedding;
+    const bool starts_bucket =
+        i == 0 || (is_sharded ? follows_table || entries[i].role != entries[i - 1].role
+                              : follows_table && i == 1);
+    if (!starts_bucket) continue;
+    const bool stays_whole = entries[i].role == ParameterRole::kEmbedding && (is_sharded || i == 0);
+    for (; end > entries[i].offset; end = buckets.back().begin) {
+      buckets.push_back({std::max(stays_whole ? 0 : end - bucket_size, entries[i].offset), end});
+    }
+  }
+  std::ranges::reverse(buckets);
+  return buckets;
+}
+
 }  // namespace
 
 Partition::Partition(const FlatLayout& layout, const Options& options)
     : layout_(layout),
       rank_(options.rank),
-      is_sharded_(options.shard_optimizer && options.ranks > 1) {
+      is_sharded_(options.shard_optimizer && options.ranks > 1),
+      has_equal_parts_(is_sharded_ && options.cuts == Cuts::kAnywhere) {
+  // A ring all-reduce too cuts a bucket into a chunk for each rank, and these are then aligned.
+  buckets_ = buckets_of(
+      layout, round_up(options.bucket_floats, FlatLayout::kAlignment * options.ranks), is_sharded_);
+  const bool whole_matrices = options.cuts == Cuts::kBetweenMatrices;
   // A rule that needs matrices whole multiplies them, which costs far more than Adam's arithmetic.
-  const int64_t matrix_cost = is_sharded_ && options.whole_matrices ? 16 : 1;
+  const int64_t matrix_cost = is_sharded_ && whole_matrices ? 16 : 1;
   for (int rank = 0; rank < options.ranks; ++rank) {
     const int64_t end = offset_after_share(layout, matrix_cost, rank + 1, options.ranks);
     shares_.push_back(
-        {rank == 0 ? 0 : shares_.back().end, nearest_cut(layout, end, options.whole_matrices)});
+        {rank == 0 ? 0 : shares_.back().end, nearest_cut(layout, end, whole_matrices)});
   }
   shares_.back().end = layout.size();  // frozen tensors are no work, but someone must save them
 }
@@ -56,6 +82,29 @@ std::vector<Range> Partition::shares_within(Range range) const {
   std::vector<Range> parts = shares_;
   for (Range& part : parts) part = overlap(part, range).relative_to(range.begin);
   return parts;
+}
+
+std::vector<Range> Partition::parts_of(Range bucket) const {
+  std::vector<Range> parts = shares_within(bucket);
+  for (int64_t rank = 0; has_equal_parts_ && rank < std::ssize(parts); ++rank) {
+    parts[rank] = share_of(bucket.size(), rank, std::ssize(parts));
+  }
+  return parts;
+}
+
+Range Partition::own_part_of(Range bucket) const {
+  return is_sharded_ ? parts_of(bucket)[rank_].relative_to(-bucket.begin) : bucket;
+}
+
+std::vector<Range> Partition::optimizer_ranges() const {
+  std::vector<Range> ranges;
+  for (const Range bucket : buckets_) {
+    const Range own = own_part_of(bucket);
+    if (own.empty()) continue;
+    if (ranges.empty() || ranges.back().end != own.begin) ranges.push_back(own);
+    ranges.back().end = own.end;
+  }
+  return ranges;
 }
 
 }  // namespace attend

@@ -2,38 +2,39 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "core/base/timing.h"
 #include "core/device/flat_tensor.h"
 
 namespace attend {
+
 Reducer::Reducer(Communicator& communicator, const Partition& partition, at::Tensor& gradients,
-                 const CommConfig& config, int64_t first)
+                 WireFormat wire, int64_t first)
     : communicator_(communicator),
       partition_(partition),
       gradients_(gradients),
-      wire_type_(config.wire == WireFormat::kBf16 ? at::kBFloat16 : at::kFloat) {
-  const int64_t ranks = std::ssize(partition.shares());
-  // A ring all-reduce cuts a bucket into a chunk for each rank, and these are then aligned.
-  const int64_t bucket_size = round_up(config.bucket_floats(), 64 * ranks);
-  for (int64_t end = partition.layout().trainable().end; end > first && ranks > 1;
-       end -= bucket_size) {
-    buckets_.push_back({std::max(end - bucket_size, first), end});
-  }
+      wire_type_(wire == WireFormat::kBf16 ? at::kBFloat16 : at::kFloat) {
+  if (partition.shares().size() == 1) return;
+  std::ranges::copy_if(partition.buckets() | std::views::reverse, std::back_inserter(buckets_),
+                       [&](Range bucket) { return bucket.begin >= first; });
 }
 
 void Reducer::start_from(int64_t offset) {
   for (; started_ < buckets_.size() && buckets_[started_].begin >= offset; ++started_) {
-    start(slice(gradients_, buckets_[started_]), partition_.shares_within(buckets_[started_]));
+    start_bucket(slice(gradients_, buckets_[started_]), buckets_[started_]);
   }
 }
 
-void Reducer::start(const at::Tensor& values, std::vector<Range> shares) {
+void Reducer::start_bucket(const at::Tensor& values, Range bucket) {
+  if (!partition_.is_sharded()) return start_for_all(values);
   at::Tensor on_wire = values.to(wire_type_);
-  if (partition_.is_sharded()) {
-    communicator_.start_reduce_scatter(on_wire, std::move(shares));
-  } else {
-    communicator_.start_all_reduce(on_wire);
-  }
+  communicator_.start_reduce_scatter(on_wire, partition_.parts_of(bucket));
+  travelling_.push_back({values, on_wire});
+}
+
+void Reducer::start_for_all(const at::Tensor& values) {
+  at::Tensor on_wire = values.to(wire_type_);
+  communicator_.start_all_reduce(on_wire);
   travelling_.push_back({values, on_wire});
 }
 

@@ -11,17 +11,19 @@
 namespace attend {
 
 // Sums the flat gradient buffer over the ranks, in place and in buckets, from its end to its start:
-// the order in which backward finishes it. A rank gets the sums of partition.optimizer_range().
+// the order in which backward finishes it. A rank gets the sums of partition.optimizer_ranges().
 class Reducer {
  public:
-  // The buckets reach down to `first`. What lies before that is for start().
+  // It takes the buckets from `first` on. What lies before that is left to the caller.
   Reducer(Communicator& communicator, const Partition& partition, at::Tensor& gradients,
-          const CommConfig& config, int64_t first = 0);
+          WireFormat wire, int64_t first = 0);
 
   // Starts the buckets that lie wholly at or after `offset`.
   void start_from(int64_t offset);
-  // Starts on any flat gradients, of which each rank owns its range in `shares`.
-  void start(const at::Tensor& values, std::vector<Range> shares);
+  // Starts on the gradients of one bucket, which may be a copy that lies elsewhere.
+  void start_bucket(const at::Tensor& values, Range bucket);
+  // Starts on any flat gradients. Every rank gets all their sums, also with a sharded optimizer.
+  void start_for_all(const at::Tensor& values);
   // Starts the rest of the buckets, and makes later work see all sums.
   void finish();
 

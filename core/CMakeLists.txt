@@ -13,9 +13,12 @@ add_library(attend_core STATIC
   base/name_cache.cpp
   base/progress.cpp
   base/random.cpp
+  base/resources.cpp
   base/timing.cpp
+  base/traffic.cpp
   config/config.cpp
   config/config_file.cpp
+  config/decoding_options.cpp
   config/settings.cpp
   config/sweep_file.cpp
   config/yaml_file.cpp)

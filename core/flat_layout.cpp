@@ -24,14 +24,14 @@ int64_t FlatLayout::add(std::string name, Shape shape, ParameterRole role) {
   return entries_.back().offset;
 }
 
-void FlatLayout::align() {
-  size_ = round_up(size_, 64);
+void FlatLayout::append(const FlatLayout& next) {
+  size_ = next.size_;
+  entries_.insert(entries_.end(), next.entries_.begin(), next.entries_.end());
 }
 
 void FlatLayout::append_frozen(const FlatLayout& frozen) {
   frozen_from_ = size_;
-  size_ = frozen.size_;
-  entries_.insert(entries_.end(), frozen.entries_.begin(), frozen.entries_.end());
+  append(frozen);
 }
 
 const FlatLayout::Entry& FlatLayout::at(const std::string& name) const {

@@ -21,6 +21,8 @@ enum class ParameterRole { kEmbedding, kMatrix, kVector };
 // layout. It never reaches a file: files and hashes hold the tensors by name.
 class FlatLayout {
  public:
+  static constexpr int64_t kAlignment = 64;
+
   struct Entry {
     std::string name;
     Shape shape;
@@ -41,11 +43,14 @@ class FlatLayout {
   int64_t add(std::string name, Shape shape, ParameterRole role);
   // Leaves a gap that belongs to no tensor.
   void skip(int64_t elements) { size_ += elements; }
-  // Skips to where vector loads and GEMMs like a tensor to start.
-  void align();
+  // Skips to where vector loads and GEMMs like a tensor to start: to a multiple of kAlignment. With
+  // `parts`, all before that can be cut into so many equal parts that start at such places too.
+  void align(int64_t parts = 1) { size_ = round_up(size_, kAlignment * parts); }
 
-  // Ends this layout with that of the frozen tensors, which began by skipping all of this one. So
-  // gradients, optimizer state and traffic concern one range, the first.
+  // Goes on with a layout that began by skipping all of this one.
+  void append(const FlatLayout& next);
+  // Ends this layout with that of the frozen tensors. So gradients, optimizer state and traffic
+  // concern one range, the first.
   void append_frozen(const FlatLayout& frozen);
   Range trainable() const { return {0, frozen_from_.value_or(size_)}; }
   bool is_frozen(const Entry& entry) const { return entry.offset >= trainable().end; }

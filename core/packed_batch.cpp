@@ -18,4 +18,22 @@ int32_t PackedSentences::longest() const {
   return longest;
 }
 
+BatchShape PackedBatch::shape() const {
+  return {source.sentences(), source.size(), target.size(),
+          std::max(source.longest(), target.longest())};
+}
+
+PackedBatch PackedBatch::part(Range pairs) const {
+  const auto of_side = [&](const PackedSentences& side) {
+    const int32_t first = side.offsets[pairs.begin];
+    PackedSentences result{
+        {side.tokens.begin() + first, side.tokens.begin() + side.offsets[pairs.end]}};
+    for (int64_t i = pairs.begin; i < pairs.end; ++i)
+      result.offsets.push_back(side.offsets[i + 1] - first);
+    return result;
+  };
+  return {of_side(source), of_side(target), first_source_token + source.offsets[pairs.begin],
+          first_target_token + target.offsets[pairs.begin]};
+}
+
 }  // namespace attend

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <span>
 #include <vector>
+
+#include "core/base/arithmetic.h"
 
 namespace attend {
 
@@ -26,6 +29,15 @@ struct PackedSentences {
   int32_t longest() const;
 };
 
+struct BatchShape {
+  int64_t sentences;
+  int64_t source_tokens;
+  int64_t target_tokens;
+  int64_t longest;  // no sentence of either side has more tokens
+
+  auto operator<=>(const BatchShape&) const = default;
+};
+
 // Sentence pairs, each side ending in </s>.
 struct PackedBatch {
   PackedSentences source;
@@ -34,6 +46,10 @@ struct PackedBatch {
   // it does not matter which rank or micro-batch a sentence lands in.
   int64_t first_source_token = 0;
   int64_t first_target_token = 0;
+
+  BatchShape shape() const;
+  // The pairs in that range, at their places in the global batch.
+  PackedBatch part(Range pairs) const;
 };
 
 }  // namespace attend

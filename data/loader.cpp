@@ -73,6 +73,33 @@ RankBatch Loader::load_next() {
   return batch;
 }
 
+std::vector<BatchShape> Loader::sample_shapes(const Corpus& corpus, const Options& options,
+                                              int64_t epoch) {
+  constexpr size_t kSampleSize = 512;
+  constexpr int64_t kMostRanksAStep = 8;
+  const int64_t sampled_ranks = std::min(options.ranks, kMostRanksAStep);
+  BatchPlanner planner(corpus, options.plan);
+  std::vector<BatchShape> shapes;
+  for (DataPosition position{.epoch = epoch}; shapes.size() < kSampleSize;) {
+    const GlobalBatch global = planner.plan(position);
+    position = global.next;
+    // Where ranks outnumber the pairs, many have none.
+    const int64_t ranks = std::min(options.ranks, std::ssize(global.pairs));
+    for (int64_t i = 0; i < sampled_ranks; ++i) {
+      for (const Range pairs : deal(global, i * ranks / sampled_ranks, ranks,
+                                    options.micro_batch_tokens, options.cost)) {
+        const TokenCounts tokens = global.tokens(pairs);
+        BatchShape& shape = shapes.emplace_back(pairs.size(), tokens.source, tokens.target, 0);
+        for (int64_t pair = pairs.begin; pair < pairs.end; ++pair) {
+          const auto [source, target] = global.tokens({pair, pair + 1});
+          shape.longest = std::max({shape.longest, source, target});
+        }
+      }
+    }
+  }
+  return shapes;
+}
+
 void Loader::prefetch(const std::stop_token& stop) {
   constexpr size_t kAhead = 4;
   while (!stop.stop_requested()) {

@@ -37,6 +37,11 @@ class Loader {
 
   RankBatch next();
 
+  // The shapes of a few hundred micro-batches from the start of `epoch` on, from several ranks. The
+  // result is the same on all of them.
+  static std::vector<BatchShape> sample_shapes(const Corpus& corpus, const Options& options,
+                                               int64_t epoch);
+
  private:
   RankBatch load_next();
   std::vector<bool> tokens_held(const GlobalBatch& batch) const;

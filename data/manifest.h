@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "core/base/file_record.h"
+#include "core/side.h"
 #include "core/source_tags.h"
 #include "core/target_lengths.h"
-#include "data/side.h"
 
 // What DATA/manifest.json holds. docs/formats.md describes the file.
 namespace attend {

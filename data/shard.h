@@ -5,8 +5,8 @@
 
 #include "core/base/arithmetic.h"
 #include "core/packed_batch.h"
+#include "core/side.h"
 #include "data/mapped_file.h"
-#include "data/side.h"
 
 // A token shard is an HDF5 file with `ids` and `offsets` for each side. Both are contiguous and
 // uncompressed, so that they can be used in place.

@@ -111,14 +111,6 @@ class Beam {
 
 }  // namespace
 
-int64_t SearchOptions::length_limit(int64_t source_length) const {
-  return std::max<int64_t>(lengths.for_source(source_length) + extra_length, 1);
-}
-
-double SearchOptions::length_penalty(int64_t length) const {
-  return std::pow(penalty == LengthPenalty::kPaper ? (5.0 + length) / 6 : length, alpha);
-}
-
 std::vector<Hypotheses> beam_search(const NextToken& next_token,
                                     std::span<const int64_t> length_limits,
                                     const OutputRules& rules, const SearchOptions& options,

@@ -6,31 +6,13 @@
 #include <span>
 #include <vector>
 
+#include "core/config/decoding_options.h"
 #include "core/packed_batch.h"
-#include "core/target_lengths.h"
 #include "decode/output_rules.h"
 #include "model/kernels/kernels.h"
 #include "model/kv_cache.h"
 
 namespace attend {
-
-enum class LengthPenalty {
-  kPaper,  // ((5 + length) / 6)^alpha
-  kPower,  // length^alpha, as in fairseq, Marian and transformers
-};
-
-struct SearchOptions {
-  int64_t beam = 4;
-  int64_t n_best = 1;  // hypotheses to return, at most the beam
-  LengthPenalty penalty = LengthPenalty::kPaper;
-  double alpha = 0.6;
-  TargetLengths lengths;
-  int64_t extra_length = kExtraTokens;
-  OutputBans bans;
-
-  int64_t length_limit(int64_t source_length) const;  // both without </s>
-  double length_penalty(int64_t length) const;        // which counts </s>
-};
 
 struct Hypothesis {
   Sentence tokens;  // without </s>

@@ -71,7 +71,11 @@ std::vector<Choices> likeliest_choices(const kernels::Kernels& kernels, const at
 }
 
 void check_log_probability(float value) {
-  if (std::isnan(value)) throw Error("the model gives NaN: its training must have diverged");
+  if (std::isnan(value)) {
+    throw Error(
+        "the model gives NaN: its training must have diverged, or in fp16 its values overflow, "
+        "which --precision fp32 cures");
+  }
 }
 
 }  // namespace attend

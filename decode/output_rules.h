@@ -6,14 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "core/config/decoding_options.h"
 #include "data/vocabulary/vocabulary.h"
 
 namespace attend {
-
-struct OutputBans {
-  int64_t repeated_ngram = 0;  // no run of so many tokens comes twice; 0 allows any
-  bool unknown = false;        // <unk>
-};
 
 // Which tokens an output may go on with. It must have something to read before it ends, and its
 // byte pieces must spell whole, printable characters.

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/config/decoding_options.h"
 #include "data/text/sentence_reader.h"
 #include "data/text/sentence_splitter.h"
 #include "data/vocabulary/vocabulary.h"
@@ -11,14 +12,6 @@
 #include "decode/window.h"
 
 namespace attend {
-
-inline constexpr int64_t kLongestSegment = 1024;  // tokens; search takes time quadratic in this
-inline constexpr int64_t kMostTokensOfSentence = 8 * kLongestSegment;
-
-struct SplittingOptions {
-  bool splits_sentences = false;
-  std::string language = "en";  // of the source
-};
 
 // Cuts lines into segments of at most `longest` tokens, and warns of whatever may lose text.
 class SegmentReader {

@@ -9,14 +9,6 @@
 
 namespace attend {
 
-struct TextOptions {
-  bool joins_subwords = false;  // undoes the BPE of a model that was trained on pre-split text
-  bool n_best_rows = false;     // a row for each hypothesis: line, score, log-probability, text
-  bool is_interactive = false;  // answers what has come, where more would have to be waited for
-  std::optional<SamplingOptions> sampling;
-  SplittingOptions splitting;
-};
-
 // One row of a list, for the line with that number.
 std::string list_row(int64_t line, const Hypothesis& scores, std::string_view text);
 

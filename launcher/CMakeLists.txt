@@ -1,18 +1,9 @@
-add_executable(attend
-  benchmark.cpp
-  binding.cpp
-  devices.cpp
+# All that both programs hold: see engine_commands.h.
+add_library(attend_launcher OBJECT
   installation.cpp
-  launchers_streams.cpp
   main.cpp
   mpi_program.cpp
   processes.cpp
-  rank.cpp
-  signals.cpp
-  subcommand.cpp
-  translation.cpp
-  translation_ranks.cpp
-  workers.cpp
   commands/average.cpp
   commands/bench.cpp
   commands/completion.cpp
@@ -28,8 +19,13 @@ add_executable(attend
   commands/text_arguments.cpp
   commands/train.cpp
   commands/translate.cpp)
-target_link_libraries(attend PRIVATE attend_train attend_interop CLI11::CLI11)
-target_compile_definitions(attend PRIVATE
-  ATTEND_VERSION="${PROJECT_VERSION}" ATTEND_MPIRUN="${MPIEXEC_EXECUTABLE}"
-  ATTEND_BUNDLE_FOLDER="${bundle_folder}")
-target_compile_options(attend PRIVATE -O0) # no loop here is hot, and CLI11 is slow to optimize
+target_link_libraries(attend_launcher PUBLIC attend_checkpoint attend_data attend_score CLI11::CLI11)
+target_compile_definitions(attend_launcher PUBLIC ATTEND_VERSION="${PROJECT_VERSION}"
+  PRIVATE ATTEND_MPIRUN="${MPIEXEC_EXECUTABLE}" ATTEND_BUNDLE_FOLDER="${bundle_folder}")
+target_compile_options(attend_launcher PUBLIC -O0) # no loop here is hot, and CLI11 is slow to optimize
+
+add_subdirectory(engine)
+
+add_executable(attend site_fabric.cpp start_engine.cpp)
+target_link_libraries(attend PRIVATE attend_launcher ${CMAKE_DL_LIBS})
+add_dependencies(attend attend_engine)

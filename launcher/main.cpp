@@ -5,6 +5,7 @@
 #include "core/base/errors.h"
 #include "core/base/log.h"
 #include "launcher/commands/commands.h"
+#include "launcher/engine_commands.h"
 #include "launcher/installation.h"
 #include "launcher/mpi_program.h"
 
@@ -26,7 +27,7 @@ std::string check_is_a_value(const std::string& text) {
 
 int parse_and_run(int argc, char** argv) {
   CLI::App app("Trains the Transformer for translation.", "attend");
-  app.set_version_flag("--version", describe_build);
+  app.set_version_flag("--version", ATTEND_VERSION);
   app.require_subcommand(0, 1);
   app.get_formatter()->enable_footer_formatting(false);
   app.footer("Example:\n  attend train --help");
@@ -42,8 +43,10 @@ int parse_and_run(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
-  } catch (const CLI::Success& help_or_version) {
-    return app.exit(help_or_version);
+  } catch (const CLI::CallForVersion&) {
+    return run_in_engine(VersionRequest{});
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
     throw InputError("{}. See attend {}--help", error.what(),

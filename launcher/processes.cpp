@@ -23,6 +23,19 @@ sigset_t set_of(const std::vector<int>& signals) {
   return set;
 }
 
+std::vector<std::string> own_command_line() {
+  std::vector<std::string> words;
+  std::ifstream line("/proc/self/cmdline");
+  for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
+  return words;
+}
+
+void become(const std::string& program, std::vector<std::string> command) {
+  std::vector<char*> words(command.size() + 1);
+  for (size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
+  execvp(program.c_str(), words.data());
+}
+
 pid_t start_child(std::vector<std::string> command, const ChildOptions& options) {
   const pid_t child = fork();
   if (child < 0) throw Error("cannot start {}: {}", command[0], std::strerror(errno));
@@ -32,9 +45,7 @@ pid_t start_child(std::vector<std::string> command, const ChildOptions& options)
   prctl(PR_SET_PDEATHSIG, options.at_our_death);
   const sigset_t blocked = set_of(options.blocked);
   sigprocmask(SIG_SETMASK, &blocked, nullptr);
-  std::vector<char*> words(command.size() + 1);
-  for (size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
-  execvp(words[0], words.data());
+  become(command[0], command);
   log::error("cannot start {}: {}", command[0], std::strerror(errno));
   _exit(kFailed);
 }

@@ -20,6 +20,7 @@ add_library(attend_model STATIC
   ops/embed.cpp
   ops/gemm.cpp
   ops/head_norm.cpp
+  ops/loss_scale.cpp
   ops/move_rows.cpp
   ops/muon.cpp
   ops/op_checks.cpp

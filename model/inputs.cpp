@@ -30,7 +30,9 @@ Inputs::Inputs(const PackedBatch& batch, std::optional<uint64_t> dropout_key, bo
                          at::dtype(at::kInt).pinned_memory(pinned))) {
   PackedSentences shifted = batch.target;
   std::shift_right(shifted.tokens.begin(), shifted.tokens.end(), 1);
-  for (int64_t i = 0; i < shifted.sentences(); ++i) shifted.tokens[shifted.offsets[i]] = kNoToken;
+  for (const int32_t start : shifted.offsets) {
+    if (start < shifted.size()) shifted.tokens[start] = kNoToken;  // filler may end in empty pairs
+  }
 
   fill(source_, batch.source, batch.first_source_token, dropout_key.value_or(0));
   fill(decoder_input_, shifted, batch.first_target_token, dropout_key.value_or(0));

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <span>
 
+#include <functional>
 #include "core/base/arithmetic.h"
 #include "core/base/errors.h"
 #include "core/base/random.h"
@@ -22,23 +23,28 @@ static bool is_in_part(const std::string& tensor, const std::string& part) {
 }
 
 Parameters::Parameters(const ModelConfig& config, int64_t vocabulary_size,
-                       std::vector<std::string> freeze)
-    : config_(config), freeze_(std::move(freeze)) {
+                       std::vector<std::string> freeze, int64_t ranks)
+    : config_(config), freeze_(std::move(freeze)), ranks_(ranks) {
   if (config.start_token >= vocabulary_size || config.target_pieces > vocabulary_size) {
     throw InputError("model.start_token or model.target_pieces is past the vocabulary's {} pieces",
                      vocabulary_size);
   }
+  // A first pass measures the regions, so that a second can begin each behind the one before.
   lay_out(vocabulary_size);
-  if (freeze_.empty()) return;
   check_freeze();
-  buffers_->frozen_from = layout_.size();  // which is only known now, so all is done again
+  int64_t start = 0;
+  for (FlatLayout& region : regions_) {
+    buffers_->frozen_from = start;  // in the end, that of the last region
+    const int64_t size = std::exchange(region, {}).size();
+    region.skip(std::exchange(start, start + size));
+  }
   lay_out(vocabulary_size);
-  layout_.append_frozen(frozen_);
+  for (const Region region : {kTables, kVectors, kMatrices}) layout_.append(regions_[region]);
+  layout_.append_frozen(regions_[kFrozen]);
 }
 
 void Parameters::lay_out(int64_t vocabulary_size) {
-  frozen_ = {};
-  frozen_.skip(std::exchange(layout_, {}).size());
+  source_projections.clear();
   encoder = decoder = {};
   initializers_.clear();
   dropout_sites_ = 0;
@@ -52,7 +58,7 @@ void Parameters::lay_out(int64_t vocabulary_size) {
       config_.has_source_table() ? table("encoder.embedding.weight") : decoder.embedding;
   output.weight = config_.has_output_table() ? table("output.weight") : decoder.embedding;
   if (config_.output_bias) {
-    FlatLayout& region = region_for(kOutputBias);
+    FlatLayout& region = region_for(kOutputBias, kVector);
     output.bias = {buffers_, region.add(kOutputBias, {vocabulary_size}, kVector), {stored_size}};
     region.skip(stored_size - vocabulary_size);
   }
@@ -63,14 +69,14 @@ void Parameters::lay_out(int64_t vocabulary_size) {
   }
   add_layers("encoder", config_.encoder_layers, /*attends_to_source=*/false, encoder);
   add_layers("decoder", config_.decoder_layers, /*attends_to_source=*/true, decoder);
+  for (const Region region : {kVectors, kMatrices}) regions_[region].align(ranks_);
 
   bool is_any_trained = false;
   for (Stack* stack : {&encoder, &decoder}) {
     is_any_trained =
         is_any_trained || stack->embedding.is_trained() || stack->positions.is_trained();
     for (Layer& layer : stack->layers) {
-      layer.needs_backward = is_any_trained =
-          is_any_trained || layer.end_offset > layer.first_offset;
+      layer.needs_backward = is_any_trained = is_any_trained || layer.needs_backward;
     }
   }
   decoder.layers.back().needs_backward = true;  // else the loss would take this for a validation
@@ -81,19 +87,40 @@ void Parameters::check_freeze() const {
     const auto is_named = [&](const FlatLayout::Entry& entry) {
       return is_in_part(entry.name, part);
     };
-    if (std::ranges::any_of(frozen_.entries(), is_named)) continue;
+    if (std::ranges::any_of(regions_[kFrozen].entries(), is_named)) continue;
     throw InputError(
         "train.freeze has '{}', which is no part of this model. Parts are such as embedding, "
         "encoder, encoder.layers.{} and decoder.layers.*.self_attention",
         part, config_.encoder_layers - 1);
   }
-  if (layout_.entries().empty()) throw InputError("train.freeze leaves nothing to train");
+  if (trained_tensors() == 0) throw InputError("train.freeze leaves nothing to train");
 }
 
-FlatLayout& Parameters::region_for(const std::string& name) {
-  return std::ranges::any_of(freeze_, std::bind_front(is_in_part, name)) ? frozen_ : layout_;
+FlatLayout& Parameters::region_for(const std::string& name, ParameterRole role) {
+  if (std::ranges::any_of(freeze_, std::bind_front(is_in_part, name))) return regions_[kFrozen];
+  return regions_[role == kEmbedding ? kTables : role == kVector ? kVectors : kMatrices];
 }
 
+int64_t Parameters::trained_tensors() const {
+  return std::ssize(regions_[kTables].entries()) + std::ssize(regions_[kVectors].entries()) +
+         std::ssize(regions_[kMatrices].entries());
+}
+
+void Parameters::add_source_projection(const WeightAndBias& of_layer) {
+  if (!source_projections.empty()) {
+    auto& [last, layers] = source_projections.back();
+    const auto weight = last.weight.joined_with(of_layer.weight);
+    const auto bias = last.bias.joined_with(of_layer.bias);
+    if (weight && bias) {
+      last = {*weight, *bias};
+      ++layers;
+      return;
+    }
+  }
+  source_projections.push_back({of_layer, 1});
+}
+
+// A layer's needs_backward is left telling whether the layer itself is trained.
 void Parameters::add_layers(const std::string& name, int64_t count, bool attends_to_source,
                             Stack& stack) {
   const int64_t d_model = config_.d_model;
@@ -101,26 +128,45 @@ void Parameters::add_layers(const std::string& name, int64_t count, bool attends
   const Projection key{"key", query.width};
   const Projection value{"value", config_.heads * config_.value_size()};
   stack.dropout_site = dropout_sites_++;
-  for (int64_t index = 0; index < count; ++index) {
-    Layer& layer = stack.layers.emplace_back(Layer{.first_offset = layout_.size()});
-    std::string prefix = fmt::format("{}.layers.{}.self_attention.", name, index);
-    layer.self_attention.query_key_value = add_projections(prefix, {query, key, value}, d_model);
-    add_sublayer_end(prefix, value.width, layer.self_attention);
+  stack.layers.resize(count);
+  const auto prefix_of = [&](int64_t index, const char* sublayer) {
+    return fmt::format("{}.layers.{}.{}.", name, index, sublayer);
+  };
+  const auto add_to_layer = [&](int64_t index, const std::function<void(Layer&)>& add) {
+    const int64_t before = trained_tensors();
+    add(stack.layers[index]);
+    stack.layers[index].needs_backward |= trained_tensors() > before;
+  };
 
-    if (attends_to_source) {
-      prefix = fmt::format("{}.layers.{}.cross_attention.", name, index);
-      layer.cross_attention.query = add_projections(prefix, {query}, d_model);
-      layer.cross_attention.key_value = add_projections(prefix, {key, value}, d_model);
-      add_sublayer_end(prefix, value.width, layer.cross_attention);
-    }
-
-    prefix = fmt::format("{}.layers.{}.feed_forward.", name, index);
-    layer.feed_forward.inner = add_projections(prefix, {{"inner", config_.d_ff}}, d_model);
-    add_sublayer_end(prefix, config_.d_ff, layer.feed_forward);
-    layer.end_offset = layout_.size();
+  for (int64_t index = 0; attends_to_source && index < count; ++index) {
+    add_to_layer(index, [&](Layer& layer) {
+      layer.cross_attention.key_value =
+          add_projections(prefix_of(index, "cross_attention"), {key, value}, d_model);
+      add_source_projection(layer.cross_attention.key_value);
+    });
   }
-  if (config_.norm == NormPlace::kPre) stack.final_norm = add_gain_and_bias(name + ".final_norm");
-  stack.layers.back().end_offset = layout_.size();
+  for (int64_t index = 0; index < count; ++index) {
+    add_to_layer(index, [&](Layer& layer) {
+      layer.first_offset = regions_[kMatrices].size();
+      std::string prefix = prefix_of(index, "self_attention");
+      layer.self_attention.query_key_value = add_projections(prefix, {query, key, value}, d_model);
+      add_sublayer_end(prefix, value.width, layer.self_attention);
+
+      if (attends_to_source) {
+        prefix = prefix_of(index, "cross_attention");
+        layer.cross_attention.query = add_projections(prefix, {query}, d_model);
+        add_sublayer_end(prefix, value.width, layer.cross_attention);
+      }
+
+      prefix = prefix_of(index, "feed_forward");
+      layer.feed_forward.inner = add_projections(prefix, {{"inner", config_.d_ff}}, d_model);
+      add_sublayer_end(prefix, config_.d_ff, layer.feed_forward);
+      layer.end_offset = regions_[kMatrices].size();
+    });
+  }
+  if (config_.norm == NormPlace::kPost) return;
+  add_to_layer(count - 1,
+               [&](Layer&) { stack.final_norm = add_gain_and_bias(name + ".final_norm"); });
 }
 
 void Parameters::add_sublayer_end(const std::string& prefix, int64_t input_width,
@@ -131,10 +177,10 @@ void Parameters::add_sublayer_end(const std::string& prefix, int64_t input_width
 }
 
 Parameter Parameters::add_table(const std::string& name, int64_t rows, int64_t stored_rows) {
-  FlatLayout& region = region_for(name);
+  FlatLayout& region = region_for(name, kEmbedding);
   const int64_t offset = region.add(name, {rows, config_.d_model}, kEmbedding);
   region.skip((stored_rows - rows) * config_.d_model);
-  region.align();
+  region.align(ranks_);
   initializers_.push_back({name, Start::kNormal, offset, {rows, config_.d_model}});
   return {buffers_, offset, {stored_rows, config_.d_model}};
 }
@@ -145,12 +191,12 @@ WeightAndBias Parameters::add_projections(const std::string& prefix,
                                           int64_t input_width) {
   const auto side_by_side = [&](const char* suffix, Shape shape, ParameterRole role) -> Parameter {
     const std::string first = prefix + parts.front().name + suffix;
-    FlatLayout& region = region_for(first);
+    FlatLayout& region = region_for(first, role);
     const int64_t offset = region.size();
     int64_t total_width = 0;
     for (const auto& [part, width] : parts) {
       const std::string name = prefix + part + suffix;
-      if (&region_for(name) != &region) {
+      if (&region_for(name, role) != &region) {
         throw InputError(
             "train.freeze parts {} from {}, but they are computed as one: freeze both or neither",
             name, first);
@@ -172,7 +218,7 @@ WeightAndBias Parameters::add_projections(const std::string& prefix,
 WeightAndBias Parameters::add_gain_and_bias(const std::string& name) {
   const Shape shape{config_.d_model};
   const auto add = [&](const char* suffix) {
-    FlatLayout& region = region_for(name + suffix);
+    FlatLayout& region = region_for(name + suffix, kVector);
     const Parameter vector(buffers_, region.add(name + suffix, shape, kVector), shape);
     region.align();
     return vector;

@@ -13,7 +13,7 @@ namespace {
 
 std::string why_not_fused_attention(const kernels::Kernels& kernels, const Trial& trial) {
   if (!kernels.attention) return "attend's kernel failed its self-check";
-  if (trial.dtype != at::kBFloat16) return "attend's kernel needs bf16";
+  if (trial.dtype == at::kFloat) return "attend's kernel needs bf16 or fp16";
   return fmt::format(
       "attend's kernel needs head sizes that are multiples of 8 up to 128, not {} and {}",
       trial.model.key_size(), trial.model.value_size());
@@ -71,10 +71,10 @@ std::vector<std::string> slow_paths(const Config& config, const kernels::Kernels
         "the embedding runs as its reference, and there are no CUDA graphs,\n  since "
         "train.deterministic=true");
   }
-  if (config.train.precision == Precision::kFp32 && gpu::card(trial.device.index()).has_bf16()) {
-    found.emplace_back(
-        "GEMMs leave the tensor cores idle, since the precision is fp32:\n  tf32 and bf16 use "
-        "them");
+  if (config.train.precision == Precision::kFp32) {
+    found.push_back(fmt::format(
+        "GEMMs leave the tensor cores idle, since the precision is fp32:\n  {} them",
+        gpu::card(trial.device.index()).has_bf16() ? "tf32 and bf16 use" : "fp16 uses"));
   }
   return found;
 }

@@ -33,12 +33,13 @@ at::AutoGradMode backward_if(bool is_needed) {
 }  // namespace
 
 Transformer::Transformer(const ModelConfig& config, int64_t vocabulary_size,
-                         const kernels::Kernels& kernels, std::vector<std::string> freeze)
+                         const kernels::Kernels& kernels, std::vector<std::string> freeze,
+                         int64_t ranks)
     : config_(config),
       vocabulary_size_(vocabulary_size),
       kernels_(kernels),
       heads_(kernels::heads_of(config)),
-      parameters_(config, vocabulary_size, std::move(freeze)),
+      parameters_(config, vocabulary_size, std::move(freeze), ranks),
       sinusoids_(config.d_model, config.positions),
       rotations_(config.key_size()) {}
 
@@ -62,16 +63,14 @@ Tensor Transformer::encode(const Sentences& source, const GradientsReady& ready)
 Tensor Transformer::decode(const Sentences& target, const Tensor& memory, const ops::Spans& source,
                            const GradientsReady& ready) const {
   const Stack& decoder = parameters_.decoder;
-  ops::Shared shared_memory(memory);  // every layer reads it
+  const std::vector<ops::Projected> keys_values = source_keys_values(memory);
   Tensor x = embed(decoder, target, target.spans.longest);
-  for (const Layer& layer : decoder.layers) {
+  for (size_t index = 0; const Layer& layer : decoder.layers) {
     need_weights(layer.end_offset);
     const auto recording = backward_if(layer.needs_backward);
     x = announce_gradients(layer.first_offset, x, ready);
     x = self_attention(layer.self_attention, x, target, /*causal=*/true);
-    const ops::Projected keys_values =
-        qk_norm(project(shared_memory, layer.cross_attention.key_value), heads_.count);
-    x = cross_attention(layer.cross_attention, x, target, keys_values, source);
+    x = cross_attention(layer.cross_attention, x, target, keys_values[index++], source);
     x = feed_forward(layer.feed_forward, x, target);
   }
   return announce_gradients(parameters_.layout().size(), final_norm(decoder, x), ready);
@@ -122,11 +121,6 @@ Tensor Transformer::residual(const Sublayer& sublayer, const Tensor& x, const Se
   }
   ops::Shared normalized(ops::layer_norm(kernels_, skip, sublayer.norm));
   return ops::add_norm(kernels_, skip.tensor(), branch(normalized), /*norm=*/{});
-}
-
-void Transformer::prepare_positions(int64_t positions) const {
-  if (config_.positions != Positions::kLearned) sinusoids_.table(positions, device());
-  if (config_.rotary) rotations_.table(positions, device());
 }
 
 Tensor Transformer::embed(const Stack& stack, const Sentences& input, int64_t positions) const {
@@ -206,6 +200,28 @@ ops::Projected Transformer::queries_keys_values(const SelfAttention& sublayer, o
   return qk_norm(std::move(all), 2 * heads_.count);
 }
 
+// All decoder layers project the encoder's output, so one GEMM can serve them all.
+std::vector<ops::Projected> Transformer::source_keys_values(const Tensor& memory) const {
+  const std::vector<Layer>& layers = parameters_.decoder.layers;
+  need_weights(layers.front().first_offset);
+  ops::Shared shared_memory(memory);
+  std::vector<ops::Projected> of_layers;
+  for (const auto& [projection, count] : parameters_.source_projections) {
+    Tensor all = project(shared_memory, projection).values;  // [tokens, count * keys and values]
+    if (config_.qk_norm) {                                   // on a row for each token and layer
+      Tensor rows =
+          ops::with_bias_gradient(kernels_, all, projection.bias).view({-1, all.size(1) / count});
+      all = qk_norm({rows}, heads_.count).values.view(all.sizes());
+    }
+    for (const ops::ColumnBlock& block : ops::split_columns(all, count)) {
+      const Parameter& bias = layers[of_layers.size()].cross_attention.key_value.bias;
+      of_layers.push_back(
+          {block.values, config_.qk_norm ? Parameter() : bias, block.gradient_memory});
+    }
+  }
+  return of_layers;
+}
+
 ops::Projected Transformer::qk_norm(ops::Projected&& x, int64_t heads) const {
   if (!config_.qk_norm) return x;
   return {ops::head_norm(kernels_, ops::with_bias_gradient(kernels_, x.values, x.bias), heads,
@@ -221,12 +237,9 @@ Tensor Transformer::final_norm(const Stack& stack, const Tensor& x) const {
 
 KvCache Transformer::start_decoding(const Sentences& source) const {
   need_weights(parameters_.layout().size());
-  ops::Shared memory(encode(source, {}));
   std::vector<Tensor> keys_values;
-  keys_values.reserve(config_.decoder_layers);
-  for (const Layer& layer : parameters_.decoder.layers) {
-    keys_values.push_back(
-        qk_norm(project(memory, layer.cross_attention.key_value), heads_.count).values);
+  for (const ops::Projected& of_layer : source_keys_values(encode(source, {}))) {
+    keys_values.push_back(of_layer.values);
   }
   return {source.spans, std::move(keys_values)};
 }

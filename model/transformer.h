@@ -26,9 +26,9 @@ using WeightsNeeded = std::function<void(int64_t offset)>;
 // end to end, and only attention needs to know where one ends.
 class Transformer {
  public:
-  // parameters() have yet to be allocated and given values.
+  // parameters() have yet to be allocated and given values. The last two arguments are theirs.
   Transformer(const ModelConfig& config, int64_t vocabulary_size, const kernels::Kernels& kernels,
-              std::vector<std::string> freeze = {});
+              std::vector<std::string> freeze = {}, int64_t ranks = 1);
   Transformer(const Transformer&) = delete;
   Transformer& operator=(const Transformer&) = delete;
 
@@ -56,9 +56,6 @@ class Transformer {
     if (weights_needed_) weights_needed_(offset);
   }
 
-  // Puts the encodings of so many positions on the device, which a CUDA graph's capture cannot.
-  void prepare_positions(int64_t positions) const;
-
   const ModelConfig& config() const { return config_; }
   int64_t vocabulary_size() const { return vocabulary_size_; }
   // The first so many tokens have a probability: all, unless each side had its own vocabulary.
@@ -67,6 +64,8 @@ class Transformer {
   int64_t classes() const {
     return target_pieces() - (config_.pad_token == PadToken::kNone ? 0 : 1);
   }
+  // What an objective must multiply its gradients by: an fp64 scalar on the device, or undefined.
+  const at::Tensor& loss_scale() const { return parameters_.buffers().loss_scale; }
   const kernels::Kernels& kernels() const { return kernels_; }
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }
@@ -91,6 +90,7 @@ class Transformer {
   // Of tokens whose positions are below `positions`.
   ops::Projected queries_keys_values(const SelfAttention& sublayer, ops::Shared& x,
                                      const Sentences& input, int64_t positions) const;
+  std::vector<ops::Projected> source_keys_values(const Tensor& memory) const;  // by decoder layer
   ops::Projected qk_norm(ops::Projected&& x, int64_t heads) const;  // of the first so many heads
   Tensor final_norm(const Stack& stack, const Tensor& x) const;
 

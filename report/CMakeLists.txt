@@ -3,6 +3,5 @@ add_library(attend_report STATIC
   event_file.cpp
   html.cpp
   page.cpp
-  run_summary.cpp
   samples.cpp)
 target_link_libraries(attend_report PUBLIC attend_checkpoint attend_decode)

@@ -1,8 +1,8 @@
 #include "report/page.h"
 
+#include "checkpoint/run_summary.h"
 #include "core/config/settings.h"
 #include "report/html.h"
-#include "report/run_summary.h"
 
 namespace attend {
 namespace {

@@ -20,7 +20,7 @@ function(attend_test folder library ranks)
   set_tests_properties(${folder} PROPERTIES TIMEOUT 600)
 endfunction()
 
-attend_test(core attend_core 1 config_test.cpp files_test.cpp random_test.cpp)
+attend_test(core attend_core 1 config_test.cpp files_test.cpp random_test.cpp resources_test.cpp)
 target_compile_definitions(core_test PRIVATE ATTEND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 attend_test(comm attend_comm 3 mpi_test.cpp)
 attend_test(model attend_train 1
@@ -38,8 +38,9 @@ target_compile_definitions(train_test PRIVATE ATTEND_SOURCE_DIR="${PROJECT_SOURC
 attend_test_program(heap "attend_device;MPI::MPI_CXX" core/heap_test.cpp)
 add_test(NAME heap COMMAND heap_test --gtest_brief=1)
 
-attend_test(gpu attend_train 1 gpu_test.cpp)
-add_test(NAME gpu_on_two_ranks COMMAND ${mpirun} 2 $<TARGET_FILE:gpu_test> --gtest_brief=1 --gtest_color=no)
+attend_test(gpu attend_train 1 decoding_test.cpp kernels_test.cpp training_test.cpp)
+add_test(NAME gpu_on_two_ranks COMMAND ${mpirun} 2 $<TARGET_FILE:gpu_test> --gtest_filter=Ranks.*
+  --gtest_brief=1 --gtest_color=no)
 set_tests_properties(gpu gpu_on_two_ranks PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests")
 
 # tests/system/test_arm.py compares its results with those of a cross build.

@@ -32,7 +32,7 @@ double attention_seconds(const FastPaths& paths, const ModelConfig& model, int64
   const PackedBatch batch = sentences_like_wmt(tokens);
   Inputs inputs(batch);
   // The library's grid and workspace grow with this bound.
-  if (paths.graphs) inputs.assume_longest(fixed_shape_for(batch, INT32_MAX).longest);
+  if (paths.graphs) inputs.assume_longest(fixed_shape_for(batch.shape(), INT32_MAX).longest);
   const ops::Spans spans = inputs.to(options.device()).source().spans;
   const kernels::Heads heads = kernels::heads_of(model);
   const int64_t width = heads.count * (2 * heads.key_size + heads.value_size);

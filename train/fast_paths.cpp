@@ -1,6 +1,8 @@
 #include "train/fast_paths.h"
 
+#include "comm/communicator.h"
 #include "core/base/log.h"
+#include "core/device/gpu.h"
 #include "core/device/memory.h"
 #include "core/device/precision.h"
 #include "model/kernel_choice.h"
@@ -39,6 +41,13 @@ AttentionChoice choose_attention(World& world, const Config& config, const FastP
   return choice;
 }
 
+// Each chunk of logits reads the whole table and adds to its whole gradient, so few chunks are
+// faster. A 16th of an A100's 40 GB holds all of a step of the paper's.
+int64_t logit_rows_on(at::Device device, int64_t vocabulary_size, at::ScalarType dtype) {
+  const int64_t elements = gpu::card(device.index()).memory_bytes / 16 / at::elementSize(dtype);
+  return ceil_div(std::min<int64_t>(elements, INT32_MAX), vocabulary_size);
+}
+
 }  // namespace
 
 FastPaths choose_fast_paths(const TrainConfig& config, at::Device device) {
@@ -75,6 +84,9 @@ FastPaths checked_fast_paths(World& world, const Config& config, int64_t vocabul
   const std::vector<CheckResult> results = check_fast_paths(world, trial, paths);
   world.together([&] { report_failures(results, config.train.kernels); });
 
+  paths.kernels.logit_rows = logit_rows_on(device, vocabulary_size, dtype);
+  paths.kernels.runs_beside_nccl =
+      world.size() > 1 && uses_nccl(world, config.comm.backend, device);
   paths.attention = choose_attention(world, config, paths, trial);
   paths.kernels.prefers_library_attention = paths.attention == AttentionChoice::kLibrary;
   for (const std::string& slow : slow_paths(config, paths.kernels, trial)) {

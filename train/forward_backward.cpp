@@ -6,58 +6,64 @@
 
 namespace attend {
 
+// On the host.
+static Inputs filled_inputs(const PackedBatch& batch, const BatchShape& shape,
+                            uint64_t dropout_key) {
+  Inputs inputs(fill_to(shape, batch), dropout_key, /*pinned=*/true);
+  inputs.assume_longest(shape.longest);
+  return inputs;
+}
+
 ForwardBackward::ForwardBackward(Transformer& model, const Objective& objective, at::Tensor sums,
-                                 bool use_graphs, std::vector<int64_t> bucket_offsets,
+                                 std::vector<int64_t> bucket_offsets,
                                  std::vector<int64_t> weight_offsets)
     : model_(model),
       objective_(objective),
       sums_(std::move(sums)),
-      use_graphs_(use_graphs),
       bucket_offsets_(std::move(bucket_offsets)),
       weight_offsets_(std::move(weight_offsets)) {}
 
 void ForwardBackward::run(const PackedBatch& batch, uint64_t dropout_key,
                           const GradientsReady& ready) {
   const at::Device device = model_.device();
-  if (!use_graphs_) {
+  if (captures_.empty()) {
     const Inputs inputs = Inputs(batch, dropout_key, device.is_cuda()).to(device);
     return objective_.forward_backward(model_, inputs, sums_,
                                        bucket_offsets_.empty() ? nullptr : ready);
   }
-  const FixedShape shape = fixed_shape_for(batch, model_.config().length_limit());
-  Inputs inputs(fill_to(shape, batch), dropout_key, /*pinned=*/true);
-  inputs.assume_longest(shape.longest);
-  if (const auto found = captures_.find(shape); found != captures_.end()) {
-    found->second.inputs.copy_from(inputs);
-    return replay(found->second, ready);
+  if (const auto shape = tightest_for(batch.shape(), shapes_)) {
+    Capture& captured = captures_.at(*shape);
+    captured.inputs.copy_from(filled_inputs(batch, *shape, dropout_key));
+    return replay(captured, ready);
   }
-  if (!can_add_capture(shape)) return restart_captures(shape, inputs.to(device), ready);
-  // Capturing runs nothing. So a new shape needs no memory but the pool's.
-  model_.prepare_positions(shape.longest);
-  replay(captures_.emplace(shape, capture(inputs.to(device))).first->second, ready);
+  // A rare batch, larger than any that was foreseen. Dropout does not depend on the cut.
+  const int64_t pairs = batch.source.sentences();
+  TORCH_CHECK(pairs > 1, "no CUDA graph has room for this pair");
+  run(batch.part({0, pairs / 2}), dropout_key, /*ready=*/{});
+  run(batch.part({pairs / 2, pairs}), dropout_key, ready);
 }
 
-bool ForwardBackward::can_add_capture(const FixedShape& shape) const {
-  constexpr size_t kMostCaptures = 128;  // each holds memory of its own, outside the pool
-  if (captures_.empty() || captures_.size() == kMostCaptures) return false;
-  // cuBLAS picks its kernels by the shape, so each shape may need some that are not loaded yet.
-  if (!gpu::loads_kernels_while_capturing() && !warmed_up_.contains(shape)) return false;
-  // A much larger shape would find few of the pool's blocks large enough, and take as much again.
-  const auto tokens = [](const FixedShape& of) { return of.source_tokens + of.target_tokens; };
-  return tokens(shape) <= tokens(first_shape_) * 5 / 4;
-}
-
-// Drops all graphs and their pool, and runs this micro-batch eagerly. That sets up what libraries
-// set up on first use, which must not live in the pool, and shows how large the pool has to be.
-void ForwardBackward::restart_captures(const FixedShape& shape, const Inputs& inputs,
-                                       const GradientsReady& ready) {
+void ForwardBackward::capture_graphs(std::vector<BatchShape> shapes) {
   release_graphs();
+  shapes_ = std::move(shapes);
+  restore_graphs();
+}
+
+void ForwardBackward::restore_graphs() {
+  if (!captures_.empty() || shapes_.empty()) return;
+  const auto only_filler = [&](const BatchShape& shape) {  // which adds nothing to the gradients
+    return filled_inputs({}, shape, /*dropout_key=*/0).to(model_.device());
+  };
+  // An eager pass sets up what libraries set up on first use, which must not live in the pool. That
+  // of the largest shape also shows how large the pool has to be. cuBLAS picks its kernels by the
+  // shape, so where those cannot be loaded during a capture, each shape needs such a pass.
+  const size_t eager_passes = gpu::loads_kernels_while_capturing() ? 1 : shapes_.size();
   gpu::release_cached_memory();
-  objective_.forward_backward(model_, inputs, sums_, ready);
-  memory_.bytes = gpu::release_cached_memory();
-  first_shape_ = shape;
-  warmed_up_.insert(shape);
-  captures_.emplace(shape, capture(inputs));
+  for (const BatchShape& shape : std::span(shapes_).first(eager_passes)) {
+    objective_.forward_backward(model_, only_filler(shape), sums_, /*ready=*/{});
+    memory_.bytes = std::max(memory_.bytes, gpu::release_cached_memory());
+  }
+  for (const BatchShape& shape : shapes_) captures_.emplace(shape, capture(only_filler(shape)));
 }
 
 void ForwardBackward::release_graphs() {

@@ -3,7 +3,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <vector>
 
 #include "core/device/gpu.h"
@@ -14,14 +13,23 @@ namespace attend {
 
 // Forward and backward over one micro-batch, eagerly or as CUDA graphs. With few tokens a GPU
 // finishes the step's hundreds of kernels faster than the host can launch them one by one.
+//
+// All graphs are captured at once, before training. A capture takes about three steps' time, and
+// one on any rank would hold up all the others.
 class ForwardBackward {
  public:
   // `sums` are the objective's, which run() adds to. `bucket_offsets` are the GradientExchange's,
   // and `weight_offsets` the WeightGather's.
-  ForwardBackward(Transformer& model, const Objective& objective, at::Tensor sums, bool use_graphs,
+  ForwardBackward(Transformer& model, const Objective& objective, at::Tensor sums,
                   std::vector<int64_t> bucket_offsets, std::vector<int64_t> weight_offsets = {});
 
-  // Adds to the gradients and to the sums.
+  // From now on run() fills each batch up to one of `shapes`, and replays that shape's graph. The
+  // first is the largest, and must have room for any single pair.
+  void capture_graphs(std::vector<BatchShape> shapes);
+  // Captures them again if they were released.
+  void restore_graphs();
+
+  // Adds to the gradients and to the sums. It runs eagerly while there are no graphs.
   void run(const PackedBatch& batch, uint64_t dropout_key, const GradientsReady& ready);
 
   // All at once: newer LibTorch frees cuBLAS's workspace, which they share, with any one of them.
@@ -42,21 +50,17 @@ class ForwardBackward {
     std::vector<Segment> segments;
   };
 
-  bool can_add_capture(const FixedShape& shape) const;
-  void restart_captures(const FixedShape& shape, const Inputs& inputs, const GradientsReady& ready);
   Capture capture(const Inputs& inputs);
   void replay(Capture& captured, const GradientsReady& ready);
 
   Transformer& model_;
   const Objective& objective_;
   at::Tensor sums_;
-  bool use_graphs_;
   std::vector<int64_t> bucket_offsets_;
   std::vector<int64_t> weight_offsets_;
-  gpu::GraphMemory memory_;   // shared, since the captures never run at once
-  FixedShape first_shape_{};  // by which memory_ was measured
-  std::map<FixedShape, Capture> captures_;
-  std::set<FixedShape> warmed_up_;  // which have run eagerly
+  gpu::GraphMemory memory_;  // shared, since the captures never run at once
+  std::vector<BatchShape> shapes_;
+  std::map<BatchShape, Capture> captures_;
   int64_t replays_ = 0;
 };
 

@@ -17,12 +17,15 @@ GradientExchange::GradientExchange(Communicator& communicator, const Partition& 
       kernels_(model.kernels()),
       embedding_(model.parameters().decoder.embedding),
       table_(embedding_.gradient().narrow(0, 0, model.vocabulary_size())),
-      reducer_(communicator, partition, model.parameters().buffers().gradients, config,
-               /*first=*/embedding_.is_trained() ? embedding_.gradient().numel() : 0),
+      table_bucket_(slice(model.parameters().buffers().gradients,
+                          embedding_.is_trained() ? partition.buckets().front() : Range{})),
+      reducer_(communicator, partition, model.parameters().buffers().gradients, config.wire,
+               /*first=*/table_bucket_.numel()),
       has_peers_(partition.shares().size() > 1),
       sends_table_(has_peers_ && embedding_.is_trained()) {
   if (!sends_table_) return;
   packed_ = at::empty(table_.sizes(), table_.options());
+  if (partition.is_sharded()) early_copy_ = at::empty(table_bucket_.sizes(), table_.options());
   order_on_device_ = at::zeros({table_.size(0)}, table_.options().dtype(at::kLong));
 }
 
@@ -45,38 +48,41 @@ void GradientExchange::begin_step(const std::vector<bool>& holds_token) {
 void GradientExchange::start_from(int64_t offset) {
   if (!has_peers_) return;
   if (stage_ == Stage::kNothing) {
-    if (early_rows_ > 0) start_rows({0, early_rows_});
+    if (early_rows_ > 0) start_early_rows();
     stage_ = Stage::kEarlyRows;
   }
   reducer_.start_from(offset);
   if (offset > 0 || stage_ == Stage::kAll || !sends_table_) return;
   if (early_rows_ > 0) {
-    start_rows({early_rows_, table_.size(0)});
+    start_packed_rows({early_rows_, table_.size(0)});
   } else {
-    reducer_.start(table_.view(-1), partition_.shares_within({0, table_.numel()}));
+    reducer_.start_bucket(table_bucket_, partition_.buckets().front());
   }
   stage_ = Stage::kAll;
 }
 
-// These rows rise, so those of each owner lie together.
-void GradientExchange::start_rows(Range places) {
-  const std::span rows(order_.const_data_ptr<int64_t>() + places.begin, places.size());
-  const auto place_of = [&](int64_t offset) -> int64_t {
-    const int64_t width = table_.size(1);
-    return (std::ranges::lower_bound(rows, offset / width) - rows.begin()) * width;
-  };
-  std::vector<Range> shares = partition_.shares();
-  for (Range& share : shares) share = {place_of(share.begin), place_of(share.end)};
-  at::Tensor packed = packed_.slice(0, places.begin, places.end);
+void GradientExchange::start_early_rows() {
+  if (!partition_.is_sharded()) return start_packed_rows({0, early_rows_});
+  reducer_.start_bucket(early_copy_.copy_(table_bucket_), partition_.buckets().front());
+}
+
+void GradientExchange::start_packed_rows(Range places) {
+  at::Tensor packed = slice(packed_, places);
   ops::pack_rows(kernels_, table_, slice(order_on_device_, places), packed);
-  reducer_.start(packed.view(-1), std::move(shares));
+  reducer_.start_for_all(packed.view(-1));
 }
 
 void GradientExchange::finish() {
   start_from(0);
   reducer_.finish();
-  if (early_rows_ > 0) ops::unpack_rows(kernels_, packed_, order_on_device_, table_);
   stage_ = Stage::kNothing;
+  if (early_rows_ == 0) return;
+  if (partition_.is_sharded()) {
+    const Range own = partition_.own_part_of(partition_.buckets().front());
+    slice(table_bucket_, own).copy_(slice(early_copy_, own));
+  }
+  const Range places{partition_.is_sharded() ? early_rows_ : 0, table_.size(0)};
+  ops::unpack_rows(kernels_, slice(packed_, places), slice(order_on_device_, places), table_);
 }
 
 std::vector<int64_t> GradientExchange::offsets() const {

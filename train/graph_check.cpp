@@ -49,16 +49,16 @@ double replay_difference(const kernels::Kernels& kernels, const Trial& trial) {
     for (int32_t& offset : side->offsets) offset = side->size() - offset;
   }
   const CrossEntropy objective(/*smoothing=*/0.1);
-  ForwardBackward pass(model, objective, sums, /*use_graphs=*/true, {middle, 0});
-  PackedBatch larger = compared;
-  for (int64_t pair = 0; pair < 16; ++pair) {
-    for (PackedSentences* side : {&larger.source, &larger.target}) side->add({}, 0);
-  }
-  results(pass, larger, 0);
+  ForwardBackward pass(model, objective, sums, {middle, 0});
+  // The compared batch leaves some of its shape's pairs empty.
+  BatchShape shape = fixed_shape_for(compared.shape(), config.length_limit());
+  shape.sentences += 64;
+  BatchShape larger = shape;
+  larger.source_tokens += 64;
+  pass.capture_graphs({larger, shape});
   results(pass, reversed, 1);
-  const int64_t earlier_replays = pass.replays();
   const std::vector<at::Tensor> replayed = results(pass, compared, 2);
-  if (pass.replays() == earlier_replays) throw Error("no graph was replayed");
+  if (pass.replays() != 2) throw Error("no graph was replayed");
   pass.release_graphs();  // so the next runs eagerly
   return largest_difference(replayed, results(pass, compared, 2));
 }

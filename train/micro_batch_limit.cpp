@@ -7,6 +7,7 @@
 #include "core/base/log.h"
 #include "core/device/cores.h"
 #include "core/device/memory.h"
+#include "model/fixed_shape.h"
 #include "train/corpus_mix.h"
 #include "train/pair_cost.h"
 
@@ -106,6 +107,30 @@ GemmRate MicroBatchLimit::measure_gemm_rate(const Replica& replica, double secon
   return {replica.model(), config_.train.passes(), std::min(tokens_, most_needed_), seconds};
 }
 
+// A new mix of corpora, or the end of training in both directions, changes the batches' shapes.
+std::vector<BatchShape> MicroBatchLimit::fixed_shapes() const {
+  const Loader::Options first = loader_options();
+  const Loader::Options last = loader_options(/*first_step=*/INT64_MAX);
+  const int64_t one_direction_from = config_.train.both_directions_epochs;
+  std::vector<BatchShape> sample = Loader::sample_shapes(corpus_, first, /*epoch=*/0);
+  if (one_direction_from > 0 || last.plan.corpus_weights != first.plan.corpus_weights) {
+    std::ranges::copy(Loader::sample_shapes(corpus_, last, one_direction_from),
+                      std::back_inserter(sample));
+  }
+  return choose_fixed_shapes(sample, {.tokens = std::min(tokens_, config_.train.batch_tokens),
+                                      .longest_sentence = longest_,
+                                      .length_limit = config_.model.length_limit()});
+}
+
+void MicroBatchLimit::capture_graphs(Replica& replica) {
+  while (replica.uses_graphs()) {
+    bool fitted = false;
+    world_.together([&] { fitted = replica.capture_graphs(fixed_shapes()); });
+    if (!world_.any(std::array{!fitted})[0]) return;
+    shrink();
+  }
+}
+
 void MicroBatchLimit::shrink() {
   const int64_t failed = std::min(tokens_, most_needed_);
   if (failed == 1) {
@@ -114,8 +139,8 @@ void MicroBatchLimit::shrink() {
                      "comm.shard_optimizer=true, or data prepared with a lower --max-length");
   }
   tokens_ = failed / 2;
-  log::warn("out of memory at micro-batches of {} tokens. All ranks do this step again with {}",
-            failed, tokens_);
+  log::warn("out of memory at micro-batches of {} tokens. All ranks go on with {}", failed,
+            tokens_);
   if (!config_.train.micro_batch_tokens) remember();
 }
 

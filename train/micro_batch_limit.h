@@ -23,11 +23,16 @@ class MicroBatchLimit {
   Loader::Options loader_options(int64_t first_step = 1) const;
   GemmRate measure_gemm_rate(const Replica& replica, double seconds) const;
 
+  // Has the replica capture CUDA graphs, if it uses any, for all micro-batches that the run will
+  // meet. Shrinks the limit until they fit.
+  void capture_graphs(Replica& replica);
+
   // After memory ran out. Throws a JointError if a single sentence is too much.
   void shrink();
 
  private:
   int64_t probe(Replica& replica) const;
+  std::vector<BatchShape> fixed_shapes() const;
   void remember() const;
 
   World& world_;

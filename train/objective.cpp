@@ -9,7 +9,8 @@ namespace attend {
 namespace {
 
 ops::OutputLoss loss_of(const Transformer& model, const Inputs& inputs, double smoothing) {
-  return {model.output_projection(), model.classes(), inputs.targets(), smoothing};
+  return {model.output_projection(), model.classes(), inputs.targets(), smoothing,
+          model.loss_scale()};
 }
 
 }  // namespace

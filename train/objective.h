@@ -17,6 +17,10 @@ class Objective {
   // its name, divided by the number of tokens.
   virtual std::vector<std::string> sum_names() const = 0;
 
+  // Whether forward_backward() multiplies its gradients by model.loss_scale(), where that is
+  // defined. If not, fp16 does without a scale, and small gradients lose digits.
+  virtual bool applies_loss_scale() const { return false; }
+
   // Adds the gradient of the micro-batch's summed loss to the model's gradients, and adds to
   // `sums`, which is fp64, on the device, and in the order of sum_names().
   //
@@ -33,6 +37,7 @@ class CrossEntropy : public Objective {
   explicit CrossEntropy(double smoothing) : smoothing_(smoothing) {}
 
   std::vector<std::string> sum_names() const override { return {"loss", "nll"}; }
+  bool applies_loss_scale() const override { return true; }
   void forward_backward(Transformer& model, const Inputs& inputs, at::Tensor& sums,
                         const GradientsReady& ready) const override;
 
@@ -48,6 +53,7 @@ class SimCut : public Objective {
       : smoothing_(smoothing), weight_(weight), token_cutoff_(token_cutoff) {}
 
   std::vector<std::string> sum_names() const override { return {"loss", "nll", "kl"}; }
+  bool applies_loss_scale() const override { return true; }
   void forward_backward(Transformer& model, const Inputs& inputs, at::Tensor& sums,
                         const GradientsReady& ready) const override;
 

@@ -27,12 +27,19 @@ FastPaths checked_size_and_paths(World& world, const Config& config, const Optim
 std::unique_ptr<Transformer> make_model(World& world, const Config& config, int64_t vocabulary_size,
                                         const kernels::Kernels& kernels, at::Device device) {
   auto model =
-      std::make_unique<Transformer>(config.model, vocabulary_size, kernels, config.train.freeze);
+      std::make_unique<Transformer>(config.model, vocabulary_size, kernels, config.train.freeze,
+                                    config.comm.shard_optimizer ? world.size() : 1);
   world.together([&] {
     model->parameters().allocate(device, choose_precision(config.train, device),
                                  /*with_gradients=*/true);
   });
   return model;
+}
+
+Partition::Cuts cuts_for(const Optimizer& optimizer) {
+  using enum Partition::Cuts;
+  if (optimizer.needs_whole_matrices()) return kBetweenMatrices;
+  return optimizer.is_elementwise() ? kAnywhere : kBetweenRows;
 }
 
 }  // namespace
@@ -45,22 +52,29 @@ Replica::Replica(World& world, const Config& config, TrainingMethod method, int6
       fast_paths_(
           checked_size_and_paths(world, config, *method_.optimizer, vocabulary_size, device)),
       model_(make_model(world, config, vocabulary_size, fast_paths_.kernels, device)),
-      partition_(model_->parameters().layout(),
-                 {.rank = world.rank(),
-                  .ranks = world.size(),
-                  .shard_optimizer = config.comm.shard_optimizer,
-                  .whole_matrices = method_.optimizer->needs_whole_matrices()}),
+      partition_(model_->parameters().layout(), {.rank = world.rank(),
+                                                 .ranks = world.size(),
+                                                 .shard_optimizer = config.comm.shard_optimizer,
+                                                 .cuts = cuts_for(*method_.optimizer),
+                                                 .bucket_floats = config.comm.bucket_floats()}),
       communicator_(make_communicator(world, config.comm.backend, device)),
       exchange_(*communicator_, partition_, *model_, config.comm),
-      gather_(*communicator_, partition_, model_->parameters(), config.comm),
+      gather_(*communicator_, partition_, model_->parameters()),
       optimizer_(*method_.optimizer, config.train, *model_, partition_, *communicator_, gather_),
-      results_(at::zeros({std::ssize(method_.objective->sum_names()) + 1},
+      results_(at::zeros({std::ssize(method_.objective->sum_names()) + 3},
                          at::dtype(at::kDouble).device(device))),
-      sums_(results_.slice(0, 0, -1)),
-      gradient_norm_(results_[-1]),
-      forward_backward_(*model_, *method_.objective, sums_, fast_paths_.graphs, exchange_.offsets(),
+      sums_(results_.slice(0, 0, -3)),
+      gradient_norm_(results_[-3]),
+      loss_scale_(results_.slice(0, -2)),
+      forward_backward_(*model_, *method_.objective, sums_, exchange_.offsets(),
                         gather_.bucket_offsets()) {
   model_->on_weights_needed([this](int64_t offset) { gather_.await(offset); });
+  ops::FlatBuffers& buffers = model_->parameters().buffers();
+  if (buffers.compute_weights.scalar_type() == at::kHalf &&
+      method_.objective->applies_loss_scale()) {
+    buffers.loss_scale = loss_scale_[0];
+    set_loss_scale({ops::kFirstLossScale, 0});
+  }
   if (device.is_cuda()) warm_up_collectives();
 }
 
@@ -71,20 +85,23 @@ PendingResult Replica::step(int64_t number, const RankBatch& batch, double learn
 
   // Gradients accumulate over the micro-batches, and leave for the other ranks, bucket by bucket,
   // during the last one's backward. A rank without any micro-batch contributes zeros.
-  clear(results_);
+  clear(sums_);
   exchange_.begin_step(batch.holds_token);
   ran_out_of_memory_ = !runs_without_oom([&] {
     const timing::Scope phase(timing::phases(), "forward and backward");
+    forward_backward_.restore_graphs();
     for (const PackedBatch& micro_batch : batch.micro_batches) {
       const bool is_last = &micro_batch == &batch.micro_batches.back();
       forward_backward_.run(micro_batch, dropout_key, is_last ? send : nullptr);
     }
   });
   // The other ranks are waiting for this rank's buckets, so it must still send them. Element 0 is
-  // in the last to leave, and a NaN there makes all ranks skip the step.
+  // in the last to leave, and a NaN there makes all ranks skip the step. One in the loss
+  // keeps the loss scale from falling over it.
   if (ran_out_of_memory_) {
     release_graphs();  // a bucket's bf16 copy may need their memory
     model_->parameters().buffers().gradients[0].fill_(NAN);
+    sums_.fill_(NAN);
   }
   gather_.await();  // for a rank that has run no whole pass
   // Ranks may have started different numbers of buckets. All start the rest first, so that the
@@ -95,6 +112,9 @@ PendingResult Replica::step(int64_t number, const RankBatch& batch, double learn
 
   // The sum is divided once, by the whole job's tokens, so how it was split does not matter.
   optimizer_.step(learning_rate, 1.0 / batch.global_tokens.target, gradient_norm_);
+  if (model_->loss_scale().defined()) {
+    ops::update_loss_scale(model_->kernels(), sums_[0], gradient_norm_, loss_scale_);
+  }
   return {method_.objective->sum_names(), results_, learning_rate};
 }
 
@@ -106,6 +126,14 @@ void Replica::warm_up_collectives() {
   gather_.start();
   gather_.await();
   timing::phases().take();  // so that this wait is not charged to the first step
+}
+
+bool Replica::capture_graphs(std::vector<BatchShape> shapes) {
+  if (!uses_graphs()) return true;
+  const bool fitted =
+      runs_without_oom([&] { forward_backward_.capture_graphs(std::move(shapes)); });
+  if (!fitted) release_graphs();
+  return fitted;
 }
 
 void Replica::retry_without_graphs(const std::function<void()>& work) {
@@ -154,11 +182,25 @@ void Replica::resume(const std::filesystem::path& folder, const Manifest& manife
   load_checkpoint(world_, *communicator_, partition_, folder, manifest, stored);
   model_->parameters().refresh_compute_weights();
   if (starts_average) slots.back().values.copy_(slots.front().part(slots.back().range));
+  optimizer_.set_state(std::span(slots).subspan(1));
   optimizer_.set_applied_steps(manifest.training->applied_steps);
+  if (model_->loss_scale().defined() && manifest.training->loss_scale) {
+    set_loss_scale(*manifest.training->loss_scale);
+  }
 }
 
-std::vector<Slot> Replica::state() const {
-  model_->need_weights(partition_.layout().size());
+void Replica::set_loss_scale(LossScale state) {
+  loss_scale_[0].fill_(state.scale);
+  loss_scale_[1].fill_(state.steps_at_scale);
+}
+
+std::optional<LossScale> Replica::loss_scale() const {
+  if (!model_->loss_scale().defined()) return {};
+  return LossScale{loss_scale_[0].item<double>(), loss_scale_[1].item<int64_t>()};
+}
+
+std::vector<Slot> Replica::state() {
+  gather_.complete();
   std::vector<Slot> slots = optimizer_.state();
   slots.insert(slots.begin(),
                {kWeights, model_->parameters().buffers().weights, partition_.layout().all()});

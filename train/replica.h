@@ -25,7 +25,7 @@ class Replica {
           at::Device device);
 
   // Forward, backward, the gradients' sum over the ranks, and the optimizer. `number` counts from
-  // 1. With Adam and NCCL, or on one rank, a step whose graph exists does not wait for the GPU.
+  // 1. With Adam and NCCL, or on one rank, a step of graphs does not wait for the GPU.
   PendingResult step(int64_t number, const RankBatch& batch, double learning_rate);
   // Whether this rank did so in the last step. All ranks have then skipped it.
   bool ran_out_of_memory() const { return ran_out_of_memory_; }
@@ -33,6 +33,10 @@ class Replica {
   // Whether forward and backward over `batch` find enough memory. This rank may call it alone.
   bool fits(const PackedBatch& batch);
   bool uses_graphs() const { return fast_paths_.graphs; }
+  // Later steps replay graphs of these shapes, the first of which is the largest. Until then they
+  // run eagerly. Returns whether there was memory enough. This rank may call it alone.
+  bool capture_graphs(std::vector<BatchShape> shapes);
+  // The next step captures them anew.
   void release_graphs() { forward_backward_.release_graphs(); }
   // Runs `work`, and if it finds no memory beside the graphs' pool, once more without the graphs.
   // This rank may call it alone, and `work` must not communicate.
@@ -44,8 +48,10 @@ class Replica {
   void initialize();
   void start_from(const std::function<void(Parameters&)>& give_values);  // which rank 0 calls
   void resume(const std::filesystem::path& folder, const Manifest& manifest);
-  // What this rank holds of a checkpoint: the weights, then the optimizer's state. No copies.
-  std::vector<Slot> state() const;
+  // What this rank holds of a checkpoint: the weights, then the optimizer's state. They are
+  // copies only where that state is sharded.
+  std::vector<Slot> state();
+  std::optional<LossScale> loss_scale() const;
   int64_t applied_steps() const { return optimizer_.applied_steps(); }
 
   // New weights may still be on their way. The model's passes wait for them, and so does state().
@@ -56,6 +62,7 @@ class Replica {
   std::string description() const;  // for the log: "bf16, fused kernels, NCCL"
 
  private:
+  void set_loss_scale(LossScale state);
   void warm_up_collectives();
 
   World& world_;
@@ -68,10 +75,11 @@ class Replica {
   GradientExchange exchange_;
   WeightGather gather_;
   DistributedOptimizer optimizer_;
-  // On the device, at a place that graphs can add to. The second and third are views of the first.
+  // On the device, at a place that graphs can add to. The next three are views of the first.
   at::Tensor results_;
   at::Tensor sums_;
   at::Tensor gradient_norm_;
+  at::Tensor loss_scale_;  // the state of ops::update_loss_scale(); zero if there is no scale
   ForwardBackward forward_backward_;
   bool ran_out_of_memory_ = false;
 };

@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "core/device/host_copy.h"
+#include "model/ops/loss_scale.h"
 
 namespace attend {
 
@@ -19,14 +21,19 @@ struct StepResult {
   std::vector<Sum> sums;  // the objective's, over the step's target tokens on all ranks
   double gradient_norm;   // before clipping
   double learning_rate;
+  std::optional<double> loss_scale;  // in fp16: the one for the next step
 
   bool was_skipped() const { return !std::isfinite(gradient_norm); }
+  // It was skipped only because the loss scale was too high, and that has now been lowered.
+  bool has_overflowed() const {
+    return was_skipped() && std::isfinite(sums.front().value) && loss_scale > ops::kLeastLossScale;
+  }
 };
 
 // A StepResult that a GPU may still be computing.
 class PendingResult {
  public:
-  // `values` is fp64: a sum for each name, and then the gradient's norm.
+  // `values` is fp64: a sum for each name, the gradient's norm, and the loss scale or 0.
   PendingResult(std::vector<std::string> names, const at::Tensor& values, double learning_rate)
       : names_(std::move(names)), values_(values.clone()), learning_rate_(learning_rate) {}
 
@@ -35,7 +42,8 @@ class PendingResult {
     const auto* value = values_.get().const_data_ptr<double>();
     StepResult result{.learning_rate = learning_rate_};
     for (const std::string& name : names_) result.sums.push_back({name, *value++});
-    result.gradient_norm = *value;
+    result.gradient_norm = *value++;
+    if (*value > 0) result.loss_scale = *value;
     return result;
   }
 

@@ -79,8 +79,8 @@ ExitStatus Trainer::run() {
 
     const Vote agreed = vote();
     if (agreed.out_of_memory) {  // the step has changed nothing, and is done again in smaller parts
-      replica_.release_graphs();
       micro_batch_->shrink();
+      micro_batch_->capture_graphs(replica_);
       start_loader();
       continue;
     }
@@ -109,8 +109,10 @@ void Trainer::collect_result() {
 
   StoppingState& stopping = point_.stopping;
   const bool was_blown_up = stopping.blown_up_steps > 0;
-  count_step(config_.train, result.sums.front().value / step.tokens.target, result.was_skipped(),
-             stopping);
+  if (!result.has_overflowed()) {  // which is how the loss scale finds its level, and no trouble
+    count_step(config_.train, result.sums.front().value / step.tokens.target, result.was_skipped(),
+               stopping);
+  }
   if (stopping.blown_up_steps > 0 && !was_blown_up) {
     log::warn(
         "step {}: the loss has blown up, from {:.3g} to {:.3g}. Meanwhile all checkpoints stay",
@@ -120,7 +122,16 @@ void Trainer::collect_result() {
 }
 
 void Trainer::fail_if_diverged() const {
-  if (const auto reason = divergence(config_.train, point_)) throw JointError(kFailed, *reason);
+  const auto reason = divergence(config_.train, point_);
+  if (!reason) return;
+  const bool may_be_fp16 = point_.stopping.skipped_in_a_row > 0 &&
+                           replica_.model().parameters().output.weight.compute_type() == at::kHalf;
+  throw JointError(
+      kFailed,
+      *reason +
+          (may_be_fp16
+               ? ".\n  Or the values are too large for fp16: go on with another train.precision"
+               : ""));
 }
 
 // Runs `work` with no step in flight, and outside the time that tokens a second are measured in.
@@ -151,6 +162,7 @@ void Trainer::prepare() {
     if (resumed) metrics_->go_on_from(resumed->manifest.training->unreported);
   });
   empty_cache_and_reset_peak(model.device());
+  if (!is_finished(config_.train, point_)) micro_batch_->capture_graphs(replica_);
   log::info("{}; steps of {} tokens, in micro-batches of at most {}", replica_.description(),
             config_.train.batch_tokens, micro_batch_->tokens());
   start_loader();
@@ -298,7 +310,8 @@ void Trainer::save(CheckpointKind kind) {
                     .attention = replica_.attention(),
                     .stopping = point_.stopping,
                     .validation_hash = job_.validation_hash(),
-                    .unreported = metrics_ ? metrics_->unreported() : UnreportedSums{}}},
+                    .unreported = metrics_ ? metrics_->unreported() : UnreportedSums{},
+                    .loss_scale = replica_.loss_scale()}},
       .validated = validated_};
   const RunCheckpoints checkpoints(job_.run.path());
   const fs::path folder = checkpoints.path_for(point_.step);

@@ -19,7 +19,7 @@ enum class OptimizerChoice { kAdam, kMuon };
 enum class TokenizerChoice { kAuto, k13a, kZh, kChar, kIntl };
 enum class BestBy { kNll, kBleu, kChrf };
 enum class DeviceChoice { kAuto, kCuda, kCpu };
-enum class Precision { kAuto, kFp32, kBf16, kTf32, kFastest };
+enum class Precision { kAuto, kFp32, kBf16, kFp16, kTf32, kFastest };
 enum class KernelChoice { kAuto, kFused, kReference };
 enum class AttentionChoice { kAuto, kAttend, kLibrary };
 enum class Backend { kAuto, kNccl, kMpi };

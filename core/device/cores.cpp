@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "core/base/errors.h"
+#include "core/base/resources.h"
 #include "core/device/gpu.h"
 #include "core/device/heap.h"
 
@@ -45,8 +46,8 @@ void prepare_to_compute(std::optional<int64_t> threads) {
     throw InputError("{} threads are too many for this host's {} CPUs: give at most {}", *threads,
                      cpus, most);
   }
-  at::set_num_threads(
-      static_cast<int>(threads.value_or(std::max<int64_t>(1, std::ssize(cores_of(0))))));
+  const int64_t usable = std::clamp<int64_t>(std::ssize(cores_of(0)), 1, thread_limit());
+  at::set_num_threads(static_cast<int>(threads.value_or(usable)));
   tune_heap();
 }
 

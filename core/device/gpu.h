@@ -42,6 +42,10 @@ void finish_queued_work();
 // How long the GPU takes over what `work` queues, by its own clock. Waits for it.
 double seconds_of(const std::function<void()>& work);
 
+// A profiler that was told to wait for this, as by ncu --profile-from-start off, records while it
+// is on.
+void set_profiling(bool on);
+
 // The most that LibTorch has held on it. Forgetting also releases the cached memory.
 int64_t peak_memory_bytes(int index);
 void forget_peak_memory(int index);

@@ -43,6 +43,8 @@ void finish_queued_work() {
   refuse();
 }
 
+void set_profiling(bool /*on*/) {}
+
 int64_t peak_memory_bytes(int /*index*/) {
   refuse();
 }

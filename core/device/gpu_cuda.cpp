@@ -11,6 +11,10 @@
 #include "core/device/cuda_calls.h"
 #include "core/device/gpu.h"
 
+// In the CUDA runtime. Their header is a package of its own.
+extern "C" cudaError_t cudaProfilerStart();
+extern "C" cudaError_t cudaProfilerStop();
+
 namespace attend {
 
 static_assert(gpu::kOutOfMemory == cudaErrorMemoryAllocation);
@@ -148,6 +152,10 @@ double seconds_of(const std::function<void()>& work) {
   const activity::Waiting waiting;
   end.synchronize();
   return start.elapsedTime(end) / 1e3;
+}
+
+void set_profiling(bool on) {
+  check_cuda(on ? cudaProfilerStart() : cudaProfilerStop());
 }
 
 int64_t peak_memory_bytes(int index) {

@@ -5,10 +5,10 @@
 #include <sys/sysinfo.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <fstream>
 
+#include "core/base/resources.h"
 #include "core/device/gpu.h"
 
 namespace attend {
@@ -42,13 +42,6 @@ int64_t peak_memory_bytes(at::Device device) {
   return usage.ru_maxrss * 1024;
 }
 
-static int64_t within_container_limit(int64_t bytes) {
-  if (int64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) {
-    bytes = std::min(bytes, limit);
-  }
-  return bytes;
-}
-
 int64_t host_memory_bytes() {
   int64_t bytes = INT64_MAX;
   std::ifstream memory("/proc/meminfo");
@@ -57,12 +50,7 @@ int64_t host_memory_bytes() {
       bytes = kilobytes << 10;
     }
   }
-  if (const char* allotted = std::getenv("SLURM_MEM_PER_NODE")) {
-    if (const int64_t megabytes = std::strtoll(allotted, nullptr, 10); megabytes > 0) {
-      bytes = std::min(bytes, megabytes << 20);
-    }
-  }
-  return within_container_limit(bytes);
+  return std::min(bytes, memory_limit_bytes());
 }
 
 int64_t memory_capacity_bytes(at::Device device, int64_t ranks_on_host) {
@@ -73,7 +61,7 @@ int64_t memory_capacity_bytes(at::Device device, int64_t ranks_on_host) {
   getrlimit(RLIMIT_AS, &addresses);
   const auto bytes = static_cast<int64_t>((host.totalram + host.totalswap) * host.mem_unit);
   return static_cast<int64_t>(
-      std::min<rlim_t>(within_container_limit(bytes) / ranks_on_host, addresses.rlim_cur));
+      std::min<rlim_t>(std::min(bytes, memory_limit_bytes()) / ranks_on_host, addresses.rlim_cur));
 }
 
 }  // namespace attend

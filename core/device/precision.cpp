@@ -25,20 +25,23 @@ bool uses_cpu_bf16_gemm(const TrainConfig& config, at::Device device) {
 
 at::ScalarType choose_precision(const TrainConfig& config, at::Device device) {
   if (uses_cpu_bf16_gemm(config, device)) return at::kFloat;
-  const Precision choice =
-      config.precision == Precision::kFastest ? Precision::kAuto : config.precision;
-  const bool native = device.is_cuda() && gpu::card(device.index()).has_bf16();
-  if (!native && (choice == Precision::kTf32 || (choice == Precision::kBf16 && device.is_cuda()))) {
-    throw InputError("the {} has no {}, which came with the A100: use the precision fp32 or auto",
+  const bool has_bf16 = device.is_cuda() && gpu::card(device.index()).has_bf16();
+  const Precision choice = config.precision;
+  if (!has_bf16 &&
+      (choice == Precision::kTf32 || (choice == Precision::kBf16 && device.is_cuda()))) {
+    throw InputError("the {} has no {}, which came with the A100: use the precision auto or fp32",
                      device.is_cuda() ? gpu::card(device.index()).name : "CPU",
                      choice == Precision::kTf32 ? "tf32" : "bf16");
   }
-  const bool bf16 = choice == Precision::kAuto ? native : choice == Precision::kBf16;
-  return bf16 ? at::kBFloat16 : at::kFloat;
+  if (choice == Precision::kBf16) return at::kBFloat16;
+  if (choice == Precision::kFp16) return at::kHalf;
+  if (choice == Precision::kFp32 || choice == Precision::kTf32 || device.is_cpu())
+    return at::kFloat;
+  return has_bf16 ? at::kBFloat16 : at::kHalf;
 }
 
 std::string_view name_of(at::ScalarType precision) {
-  return precision == at::kFloat ? "fp32" : "bf16";
+  return precision == at::kFloat ? "fp32" : precision == at::kHalf ? "fp16" : "bf16";
 }
 
 void set_math_mode(const TrainConfig& config) {
@@ -46,6 +49,9 @@ void set_math_mode(const TrainConfig& config) {
   at::globalContext().setDeterministicAlgorithms(config.deterministic, /*warn_only=*/false);
   at::globalContext().setDeterministicFillUninitializedMemory(false);
   at::globalContext().setAllowTF32CuBLAS(config.precision == Precision::kTf32);
+  // cuBLAS may split a long sum over blocks, and would then add up their parts in 16 bits.
+  at::globalContext().setAllowBF16ReductionCuBLAS(false);
+  at::globalContext().setAllowFP16ReductionCuBLAS(false);
 }
 
 }  // namespace attend

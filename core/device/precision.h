@@ -9,8 +9,8 @@
 
 namespace attend {
 
-// The type of the activations: bf16 for mixed precision, else fp32. Throws an InputError if the
-// device lacks what was asked for.
+// The type of the activations: bf16 or fp16 for mixed precision, else fp32. Throws an InputError if
+// the device lacks what was asked for.
 at::ScalarType choose_precision(const TrainConfig& config, at::Device device);
 
 // AVX-512 BF16, which every processor with AMX has too.
@@ -22,8 +22,8 @@ bool uses_cpu_bf16_gemm(const TrainConfig& config, at::Device device);
 
 std::string_view name_of(at::ScalarType precision);
 
-// Sets LibTorch's switches for TF32 and for deterministic algorithms. They hold for the whole
-// process, so a command calls this once, before it computes on a GPU.
+// Sets LibTorch's switches for TF32, for sums in fp32 and for deterministic algorithms. They hold
+// for the whole process, so a command calls this once, before it computes on a GPU.
 void set_math_mode(const TrainConfig& config);
 
 }  // namespace attend

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "data/side.h"
+#include "core/side.h"
 
 namespace attend {
 

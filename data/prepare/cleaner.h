@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/packed_batch.h"
-#include "data/side.h"
+#include "core/side.h"
 #include "data/text/sentence_reader.h"
 
 namespace attend {

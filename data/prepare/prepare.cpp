@@ -11,6 +11,7 @@
 #include "core/base/hash.h"
 #include "core/base/log.h"
 #include "core/base/progress.h"
+#include "core/base/resources.h"
 #include "data/prepare/audit.h"
 #include "data/prepare/corpus_writer.h"
 #include "data/prepare/encoding_pool.h"
@@ -27,7 +28,7 @@ int64_t default_threads() {
   const int64_t usable = sched_getaffinity(0, sizeof cores, &cores) == 0
                              ? CPU_COUNT(&cores)
                              : std::thread::hardware_concurrency();
-  return std::clamp<int64_t>(usable, 1, kMostThreads);
+  return std::clamp<int64_t>(usable, 1, std::min(kMostThreads, thread_limit()));
 }
 
 std::vector<LabelledFiles> all_texts(const PrepareOptions& options) {

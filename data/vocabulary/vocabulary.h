@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "core/packed_batch.h"
+#include "core/side.h"
 #include "core/source_tags.h"
-#include "data/side.h"
 #include "data/vocabulary/segmenter.h"
 
 namespace attend {

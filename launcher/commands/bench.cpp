@@ -1,123 +1,7 @@
-#include <algorithm>
-
-#include "core/base/json_file.h"
-#include "core/config/config_file.h"
-#include "core/device/gpu.h"
-#include "data/synthetic.h"
-#include "launcher/benchmark.h"
-#include "launcher/binding.h"
 #include "launcher/commands/commands.h"
-#include "launcher/devices.h"
-#include "launcher/rank.h"
-#include "launcher/workers.h"
-#include "model/ops/gemm.h"
-#include "train/run/job.h"
-#include "train/run/preflight.h"
+#include "launcher/engine_commands.h"
 
 namespace attend {
-namespace {
-
-struct BenchArguments {
-  std::string config;
-  std::vector<std::string> overrides;
-  std::string data;
-  int64_t vocabulary_size = kPiecesByDefault;
-  std::optional<int64_t> workers;
-  std::optional<int64_t> warm_up;
-  std::optional<int64_t> steps;
-  bool json = false;
-};
-
-Json bench_json(const BenchmarkResult& result) {
-  timing::Seconds op_seconds = result.ops;
-  op_seconds["matrix products"] = op_seconds[ops::kGemmTime];  // the field's released name
-  op_seconds.erase(ops::kGemmTime);
-  return {{"setup", result.setup},
-          {"parameters", result.parameters},
-          {"micro_batch_tokens", result.micro_batch_tokens},
-          {"target_tokens", result.target_tokens},
-          {"step_seconds", result.seconds},
-          {"tokens_per_second", result.target_tokens / result.seconds},
-          {"slowest_tokens_per_second", result.speeds.front()},
-          {"fastest_tokens_per_second", result.speeds.back()},
-          {"product_gflops", result.gemm_flops / result.gemm_seconds / 1e9},
-          {"product_share", result.gemm_seconds / result.seconds},
-          {"peak_memory_bytes", result.peak_memory_bytes},
-          {"phase_seconds", result.phases},
-          {"op_seconds", op_seconds}};
-}
-
-std::string table_of(std::string_view heading, const timing::Seconds& parts) {
-  std::vector<std::pair<std::string_view, double>> rows(parts.begin(), parts.end());
-  std::ranges::sort(rows, std::greater(), [](const auto& row) { return row.second; });
-  double total = 0;
-  for (const auto& [name, seconds] : rows) total += seconds;
-  std::string table = fmt::format("\n{:<24}{:>10}{:>8}\n", heading, "ms", "share");
-  for (const auto& [name, seconds] : rows) {
-    table +=
-        fmt::format("  {:<22}{:>10.2f}{:>7.1f}%\n", name, 1e3 * seconds, 100 * seconds / total);
-  }
-  return table;
-}
-
-std::string bench_text(const BenchmarkResult& result) {
-  return fmt::format(
-      "{:.1f}M parameters on {}\n"
-      "{:.0f} target tokens a step, in micro-batches of at most {}\n\n"
-      "{:.0f} target tokens a second ({:.0f} to {:.0f}), {:.1f} ms a step\n"
-      "Its GEMMs alone would take {:.0f}% of that time, at {:.0f} GFLOP/s\n"
-      "{:.2f} GB of peak memory a rank\n{}{}",
-      result.parameters / 1e6, result.setup, result.target_tokens, result.micro_batch_tokens,
-      result.target_tokens / result.seconds, result.speeds.front(), result.speeds.back(),
-      1e3 * result.seconds, 100 * result.gemm_seconds / result.seconds,
-      result.gemm_flops / result.gemm_seconds / 1e9, result.peak_memory_bytes / 1e9,
-      table_of("By phase", result.phases), table_of("By op", result.ops));
-}
-
-ExitStatus bench_on_rank(World& world, const BenchArguments& arguments) {
-  Config config;
-  std::optional<Dataset> data;
-  at::Device device = at::kCPU;
-  int64_t warm_up = 0;
-  int64_t steps = 0;
-  world.together([&] {
-    check_workers_option(world, arguments.workers);
-    config = load_config(arguments.config, arguments.overrides);
-    config.train.patience = config.checkpoint.keep_best = 0;  // nothing is validated
-    config.train.best_on = kFirstSet;
-    device = claim_device(world, config);
-    warm_up = arguments.warm_up.value_or(device.is_cuda() ? 30 : 1);  // a graph for each shape
-    steps = arguments.steps.value_or(device.is_cuda() ? 50 : 5);
-    const int64_t tokens = std::min<int64_t>((warm_up + steps) * config.train.batch_tokens, 1e8);
-    data.emplace(arguments.data.empty()
-                     ? synthetic_dataset(arguments.vocabulary_size, tokens,
-                                         std::min<int64_t>(250, config.model.length_limit() - 1))
-                     : Dataset(arguments.data));
-    check_data_fits(config, *data);
-    if (!arguments.data.empty() && world.local_rank() == 0) data->training().read_through();
-  });
-  world.set_timeout(config.comm.timeout_seconds);
-  bind_to_cores(world, config.train.threads);
-  check_ranks_agree(world, config, &*data);
-  check_one_rank_a_gpu(world, config, device);
-  const BenchmarkResult result = run_benchmark(world, config, *data, device, warm_up, steps);
-  if (world.is_first()) {
-    fmt::print("{}", arguments.json ? to_text(bench_json(result)) : bench_text(result));
-  }
-  return kDone;
-}
-
-int run(const BenchArguments& arguments) {
-  if (!is_started_as_worker()) {
-    const Config config = load_config(arguments.config, arguments.overrides);
-    const bool on_gpus = uses_gpus(config.train.device, "train.device=cpu");
-    const int64_t workers = arguments.workers.value_or(on_gpus ? gpu::count() : 1);
-    if (workers > 1) return launch_workers(workers);
-  }
-  return run_as_rank([&](World& world) { return bench_on_rank(world, arguments); });
-}
-
-}  // namespace
 
 Action define_bench(CLI::App& command) {
   command.description("Times real steps, and shows where the time goes. Writes nothing.");
@@ -141,7 +25,7 @@ Action define_bench(CLI::App& command) {
                   "Ranks to start on this host; by default one a GPU, or one")
       ->check(between(1, 4096))
       ->option_text("N");
-  command.add_option("--warm-up", arguments->warm_up, "Steps left out: 1 on a CPU, 30 on a GPU")
+  command.add_option("--warm-up", arguments->warm_up, "Steps left out: 1 on a CPU, 10 on a GPU")
       ->check(between(0, 1e6))
       ->option_text("N");
   command.add_option("--steps", arguments->steps, "Steps timed: 5 on a CPU, 50 on a GPU")
@@ -149,7 +33,7 @@ Action define_bench(CLI::App& command) {
       ->option_text("N");
   command.add_flag("--json", arguments->json, "Print JSON");
 
-  return [arguments] { return run(*arguments); };
+  return [arguments] { return run_in_engine(*arguments); };
 }
 
 }  // namespace attend

@@ -2,6 +2,8 @@
 
 #include "checkpoint/model_files.h"
 #include "checkpoint/run_checkpoints.h"
+#include "checkpoint/run_folder.h"
+#include "checkpoint/run_summary.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/base/log.h"
@@ -9,8 +11,6 @@
 #include "core/config/config_file.h"
 #include "data/dataset.h"
 #include "launcher/commands/commands.h"
-#include "report/run_summary.h"
-#include "train/run/run_folder.h"
 
 namespace attend {
 namespace {

@@ -1,8 +1,9 @@
 #include <algorithm>
 
+#include "core/base/errors.h"
 #include "core/config/settings.h"
 #include "launcher/commands/commands.h"
-#include "launcher/translation_ranks.h"
+#include "launcher/engine_commands.h"
 
 namespace attend {
 namespace {
@@ -16,7 +17,6 @@ struct TranslateArguments : TranslationRequest {
   std::string device = "auto";
   std::string precision = "auto";
   std::optional<int64_t> threads;
-  std::optional<int64_t> workers;
 };
 
 // --device and --precision take the words of their settings in `train`.
@@ -48,7 +48,7 @@ int run(const TranslateArguments& arguments) {
     request.text.sampling->seed = arguments.seed;
   }
   request.hardware = hardware_settings(arguments);
-  return translate_on_ranks(request, arguments.workers);
+  return run_in_engine(request);
 }
 
 void add_hardware_options(CLI::App& command, TranslateArguments& arguments) {
@@ -58,7 +58,7 @@ void add_hardware_options(CLI::App& command, TranslateArguments& arguments) {
       ->check(between(0, 1e6))
       ->capture_default_str();
   command.add_option("--device", arguments.device, "auto, cuda or cpu");
-  command.add_option("--precision", arguments.precision, "auto, fp32, bf16, tf32 or fastest");
+  command.add_option("--precision", arguments.precision, "auto, fp32, bf16, fp16, tf32 or fastest");
   command.add_option("--threads", arguments.threads, "Of each rank; by default one a core")
       ->check(between(1, 4096))
       ->option_text("N");

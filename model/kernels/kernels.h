@@ -15,7 +15,7 @@ namespace attend::kernels {
 
 inline constexpr float kNormEpsilon = 1e-5F;
 
-enum class Dtype { kFloat32, kBFloat16 };
+enum class Dtype { kFloat32, kBFloat16, kFloat16 };
 
 // The shape and type of the `void*` arguments beside it, which are dense and row-major.
 struct Matrix {
@@ -69,6 +69,7 @@ struct SumScratch {
 struct ColumnSums {
   Matrix shape;
   const void* values;
+  int64_t stride;  // elements from one row to the next: the width, or a multiple of it
   float* total;
   SumScratch scratch;
 };
@@ -91,7 +92,7 @@ struct Embed {
   Dropout dropout;
   Dropout cutoff;  // of whole tokens, by their channel 0; nothing is scaled
   // Forward
-  const float* table;
+  const void* table;  // of the type of the output
   const float* position_table;
   void* output;
   // Backward
@@ -129,7 +130,8 @@ struct AddNorm {
   float* gain_gradient;
   float* shift_gradient;
   float* bias_gradient;
-  SumScratch scratch;  // for three sums
+  SumScratch scratch;     // for three sums
+  bool runs_beside_nccl;  // which then occupies some of a GPU's multiprocessors
 };
 
 // output = dropout(activation(input + bias)). ReLU works in place: its backward needs only the sign
@@ -154,9 +156,10 @@ struct CrossEntropy {
   Matrix shape;
   int64_t classes;
   float smoothing;
-  const int32_t* targets;  // a negative one gives no loss and no gradient
-  void* logits;            // become their gradient
-  float* losses;           // [rows, 2]: smoothed loss, negative log-likelihood
+  const int32_t* targets;    // a negative one gives no loss and no gradient
+  void* logits;              // become their gradient
+  float* losses;             // [rows, 2]: smoothed loss, negative log-likelihood
+  const double* loss_scale;  // null, or on the device: a factor on the gradient, not on the losses
 };
 
 // The same, plus `weight` times KL(p ‖ q), where q is the softmax of a second pass's logits.
@@ -169,6 +172,7 @@ struct Consistency {
   void* logits;  // become their gradient, as do the next
   void* other_logits;
   float* losses;  // [rows, 3]: the whole loss, negative log-likelihood, divergence
+  const double* loss_scale;
 };
 
 // The `count` likeliest tokens of each row of logits, and their log-probabilities.
@@ -183,12 +187,13 @@ struct TopTokens {
   float* extra_value;   // [rows]
 };
 
-// *total += the sum of the squares of `values`.
+// *total += the sum of the squares of `values`, which are first divided by any loss scale.
 struct SumOfSquares {
   int64_t size;
-  const float* values;
+  float* values;
   double* total;
-  float* scratch;  // [kPartsOfNorm]
+  float* scratch;            // [kPartsOfNorm]
+  const double* loss_scale;  // may be null
 };
 inline constexpr int kPartsOfNorm = 1024;
 
@@ -198,6 +203,17 @@ struct NormAndCount {
   double gradient_scale;
   double* norm;
   int64_t* steps;
+};
+
+// After a step in fp16: see model/ops/loss_scale.h.
+struct UpdateLossScale {
+  const double* loss;
+  const double* gradient_norm;
+  double least_scale;
+  double largest_scale;
+  double steps_to_grow;
+  double* scale;
+  double* steps_at_scale;
 };
 
 // One Adam step, or none if `norm` is not finite. Either way it clears the gradients.
@@ -218,7 +234,8 @@ struct Adam {
   float* first_moments;
   float* second_moments;
   float* moving_average;  // may be null
-  void* bf16_weights;     // null, or a copy to keep up to date
+  void* compute_weights;  // null, or a 16-bit copy of the weights to keep up to date
+  Dtype compute_type;     // of that copy
 };
 
 // What Muon does to one matrix before and after the orthogonalization. Of Adam's arguments, beta1
@@ -244,7 +261,7 @@ struct HeadRows {
   int64_t stride;
 };
 
-// The same in fp32 or bf16. Kernels that read only fp32 take them as HeadRows.
+// The same in any Dtype. Kernels that read only fp32 take them as HeadRows.
 struct AnyHeadRows {
   void* data;
   int64_t stride;
@@ -297,6 +314,7 @@ struct Attention {
   AnyHeadRows query_gradient, key_gradient, value_gradient;
 
   // On tensor cores only
+  Dtype dtype;
   int64_t query_rows, key_rows;
   float* log_sums;             // [query_rows, heads]: log2 of each softmax's denominator
   AnyHeadRows forward_output;  // for backward
@@ -306,10 +324,10 @@ struct Attention {
   SumScratch scratch;  // for those two
 };
 
-// Tensor cores take bf16, and a lane loads 16 bytes of a head at a time.
+// Tensor cores take bf16 or fp16, and a lane loads 16 bytes of a head at a time.
 inline bool suits_tensor_cores(const Heads& heads, Dtype dtype) {
   const auto suits = [](int64_t size) { return size % 8 == 0 && size <= 128; };
-  return dtype == Dtype::kBFloat16 && suits(heads.key_size) && suits(heads.value_size);
+  return dtype != Dtype::kFloat32 && suits(heads.key_size) && suits(heads.value_size);
 }
 
 // The same for decoding: query i attends to the rows history[i, 0 .. length) of a cache.
@@ -351,6 +369,7 @@ struct Kernels {
   Kernel<MoveRows> move_rows;
   Kernel<SumOfSquares> sum_of_squares;
   Kernel<NormAndCount> norm_and_count;
+  Kernel<UpdateLossScale> update_loss_scale;
   Kernel<Adam> adam;
   Kernel<Muon> muon_momentum;
   Kernel<Muon> muon_update;
@@ -360,7 +379,8 @@ struct Kernels {
   bool library_attention;          // LibTorch's memory-efficient operator, for what it can express
   bool prefers_library_attention;  // where both apply
   bool relu_in_gemm;               // bias and ReLU in the epilogue of LibTorch's GEMM
-  bool reads_bf16;                 // else the ops hand them fp32 copies
+  bool reads_16_bits;              // bf16 and fp16; else the ops hand them fp32 copies
+  bool runs_beside_nccl;           // gradients travel to other GPUs while backward runs
   int64_t widest_norm;             // that add_norm takes
   int64_t (*partial_sums)();       // how many parts a sum over rows is made of, at most
   int64_t logit_rows;              // rows of logits that exist at once

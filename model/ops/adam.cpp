@@ -45,7 +45,8 @@ void move_weights(AdamBuffers& buffers, const Tensor& direction, const AdamStep&
 }
 
 kernels::Adam adam_arguments(const Kernels& kernels, AdamBuffers& buffers, const AdamStep& step) {
-  const bool copies = kernels.reads_bf16 && buffers.compute_weights.scalar_type() == at::kBFloat16;
+  const at::ScalarType compute_type = buffers.compute_weights.scalar_type();
+  const bool copies = kernels.reads_16_bits && compute_type != at::kFloat;
   return {.size = buffers.weights.numel(),
           .learning_rate = static_cast<float>(step.learning_rate),
           .beta1 = static_cast<float>(step.beta1),
@@ -62,7 +63,8 @@ kernels::Adam adam_arguments(const Kernels& kernels, AdamBuffers& buffers, const
           .first_moments = buffers.first_moments.data_ptr<float>(),
           .second_moments = buffers.second_moments.data_ptr<float>(),
           .moving_average = static_cast<float*>(data_or_null(buffers.moving_average)),
-          .bf16_weights = copies ? buffers.compute_weights.data_ptr() : nullptr};
+          .compute_weights = copies ? buffers.compute_weights.data_ptr() : nullptr,
+          .compute_type = dtype_of(compute_type)};
 }
 
 void adam(const Kernels& kernels, AdamBuffers& buffers, const AdamStep& step) {
@@ -72,21 +74,26 @@ void adam(const Kernels& kernels, AdamBuffers& buffers, const AdamStep& step) {
   } else {
     reference(buffers, step);
   }
-  if (kernels.adam == nullptr || !kernels.reads_bf16) buffers.refresh_compute_weights();
+  if (kernels.adam == nullptr || !kernels.reads_16_bits) buffers.refresh_compute_weights();
 }
 
-void add_squares(const Kernels& kernels, const Tensor& values, Tensor& total) {
+void unscale_and_add_squares(const Kernels& kernels, Tensor& gradients, const Tensor& loss_scale,
+                             Tensor& total) {
   const timing::Scope scope = timed("Adam");
   if (kernels.sum_of_squares == nullptr) {
+    if (loss_scale.defined()) gradients.div_(loss_scale);
     // A GPU sums in a tree, which is exact enough in fp32, and needs no fp64 copy.
-    const auto type = values.is_cuda() ? at::kFloat : at::kDouble;
+    const auto type = gradients.is_cuda() ? at::kFloat : at::kDouble;
     total.add_(
-        at::linalg_vector_norm(values, 2, std::nullopt, false, type).to(at::kDouble).square());
+        at::linalg_vector_norm(gradients, 2, std::nullopt, false, type).to(at::kDouble).square());
     return;
   }
-  const Tensor scratch = empty_floats({kernels::kPartsOfNorm}, values);
-  kernels.sum_of_squares({values.numel(), values.const_data_ptr<float>(), total.data_ptr<double>(),
-                          scratch.data_ptr<float>()});
+  const Tensor scratch = empty_floats({kernels::kPartsOfNorm}, gradients);
+  kernels.sum_of_squares({.size = gradients.numel(),
+                          .values = gradients.data_ptr<float>(),
+                          .total = total.data_ptr<double>(),
+                          .scratch = scratch.data_ptr<float>(),
+                          .loss_scale = static_cast<const double*>(data_or_null(loss_scale))});
 }
 
 void norm_and_count(const Kernels& kernels, const Tensor& squared_norm, double gradient_scale,

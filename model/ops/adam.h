@@ -16,7 +16,7 @@ struct AdamBuffers {
   at::Tensor moving_average;  // of the weights; may be undefined
 
   void refresh_compute_weights() {
-    if (compute_weights.scalar_type() == at::kBFloat16) compute_weights.copy_(weights);
+    if (compute_weights.scalar_type() != at::kFloat) compute_weights.copy_(weights);
   }
 };
 
@@ -35,8 +35,10 @@ struct AdamStep {
   at::Tensor steps;  // int64: applied so far, this one included
 };
 
-// total += the sum of the squares of a flat fp32 tensor. `total` is an fp64 scalar.
-void add_squares(const kernels::Kernels& kernels, const at::Tensor& values, at::Tensor& total);
+// Divides the flat fp32 `gradients` by `loss_scale`, if that is defined, and adds the sum of their
+// squares to `total`. Both scalars are fp64.
+void unscale_and_add_squares(const kernels::Kernels& kernels, at::Tensor& gradients,
+                             const at::Tensor& loss_scale, at::Tensor& total);
 
 // Sets `norm` to that of the scaled gradients, and adds 1 to `steps` if it is finite.
 void norm_and_count(const kernels::Kernels& kernels, const at::Tensor& squared_norm,

@@ -63,6 +63,7 @@ struct NormCall {
     op.shift_gradient = norm.bias.gradient_data();
     op.bias_gradient = bias.gradient_data();
     op.scratch = scratch.for_kernel;
+    op.runs_beside_nccl = kernels.runs_beside_nccl;
     kernels.add_norm->backward(op);
     return {sum_gradient, branch_gradient};
   }

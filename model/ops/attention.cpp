@@ -137,6 +137,7 @@ kernels::Attention arguments(const Qkv& x, const Tensor& output, const Tensor& l
           .keys = rows_of(x.k),
           .values = rows_of(x.v),
           .output = rows_of(output),
+          .dtype = dtype_of(output.scalar_type()),
           .query_rows = x.q.size(0),
           .key_rows = x.k.size(0),
           .log_sums = static_cast<float*>(data_or_null(log_sums))};
@@ -152,7 +153,9 @@ Tensor fused(const Kernels& kernels, const Projected& queries, const Projected& 
              const AttentionLayout& layout) {
   const bool is_self = !keys_values.values.defined();
   const Tensor first = readable(kernels, queries.values);
-  const Tensor second = readable(kernels, keys_values.values);
+  const Tensor second = readable_rows(kernels, keys_values.values);
+  const auto second_memory =
+      second.is_same(keys_values.values) ? keys_values.gradient_memory : nullptr;
   const Qkv x = split(first.detach(), is_self ? Tensor() : second.detach(), layout.heads);
   const Tensor output = at::empty({x.q.size(0), x.v.size(1)}, x.q.options());
   const bool on_tensor_cores = kernels.attention_on_tensor_cores;
@@ -164,7 +167,9 @@ Tensor fused(const Kernels& kernels, const Projected& queries, const Projected& 
   const Parameter value_bias = is_self ? queries.bias : keys_values.bias;
   return differentiable(output, {first, second}, [=, &kernels](const Tensor& gradient) {
     const Tensor dense = gradient.contiguous();
-    const std::vector gradients{empty_as(first), is_self ? Tensor() : empty_as(second)};
+    const std::vector gradients{empty_as(first), is_self         ? Tensor()
+                                                 : second_memory ? second_memory()
+                                                                 : empty_as(second)};
     const Qkv parts = split(gradients[0], gradients[1], layout.heads);
     kernels::Attention backward = arguments(x, dense, log_sums, layout);
     backward.query_gradient = rows_of(parts.q);
@@ -232,7 +237,10 @@ Tensor attention(const Kernels& kernels, const Projected& queries, const Project
   const Tensor first = with_bias_gradient(kernels, queries.values, queries.bias);
   const Tensor second = with_bias_gradient(kernels, keys_values.values, keys_values.bias);
   if (path == AttentionPath::kLibrary) return library(first, second, layout);
-  if (path == AttentionPath::kFused) return fused(kernels, {first}, {second}, layout).to(type);
+  if (path == AttentionPath::kFused) {
+    return fused(kernels, {first}, {second, /*bias=*/{}, keys_values.gradient_memory}, layout)
+        .to(type);
+  }
   return reference(split(first, second, layout.heads), layout).to(type);
 }
 
@@ -246,7 +254,7 @@ Tensor cached_attention(const Kernels& kernels, const Tensor& queries, const Ten
   const Qkv x = split(queries, keys_values, heads);
   // An fp32 copy of the whole cache for each new token would cost more than the kernel saves.
   if (kernels.cached_attention != nullptr &&
-      (kernels.reads_bf16 || queries.scalar_type() == at::kFloat)) {
+      (kernels.reads_16_bits || queries.scalar_type() == at::kFloat)) {
     return cached_fused(kernels, x, history, heads);
   }
   return cached_reference(x, history, heads).to(queries.scalar_type());

@@ -2,6 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <functional>
 #include "model/kernels/kernels.h"
 #include "model/ops/dropout.h"
 #include "model/ops/parameter.h"
@@ -36,7 +37,8 @@ struct AttentionLayout {
 // The result of a projection whose bias was added in its epilogue, and is owed its gradient.
 struct Projected {
   at::Tensor values;
-  Parameter bias;  // may be undefined
+  Parameter bias;                               // may be undefined
+  std::function<at::Tensor()> gradient_memory;  // that of a ColumnBlock; may be empty
 };
 
 enum class AttentionPath { kFused, kLibrary, kReference };

@@ -6,6 +6,7 @@
 #include <torch/csrc/autograd/function.h>
 #include <torch/csrc/autograd/functions/utils.h>
 
+#include <ATen/ops/empty.h>
 #include "core/base/activity.h"
 #include "core/base/timing.h"
 #include "model/ops/deferred_sums.h"
@@ -73,6 +74,36 @@ Tensor Shared::read_into(const Tensor& output, AddingBackward backward) {
   autograd::set_history(recorded, node);
   autograd::set_history(x_, node);
   return recorded;
+}
+
+std::vector<ColumnBlock> split_columns(const Tensor& x, int64_t blocks) {
+  const int64_t width = x.size(1) / blocks;
+  const auto whole = std::make_shared<Tensor>();  // the gradient, once backward has asked for it
+  const auto memory_of = [whole, width, sizes = x.sizes().vec(),
+                          options = x.options()](int64_t block) {
+    if (!whole->defined()) *whole = at::empty(sizes, options);
+    return whole->narrow(1, block * width, width);
+  };
+  const auto join = [=](const std::vector<Tensor>& gradients) {
+    for (int64_t block = 0; block < blocks; ++block) {
+      const Tensor place = memory_of(block);
+      if (!gradients[block].defined()) {
+        place.zero_();
+      } else if (gradients[block].data_ptr() != place.data_ptr()) {
+        place.copy_(gradients[block]);
+      }
+    }
+    return std::vector{std::exchange(*whole, {})};
+  };
+  const auto node =
+      at::GradMode::is_enabled() ? std::make_shared<BackwardNode>(std::vector{x}, join) : nullptr;
+  std::vector<ColumnBlock> result;
+  for (int64_t block = 0; block < blocks; ++block) {
+    const Tensor values = x.detach().narrow(1, block * width, width).variable_data();
+    if (node) autograd::set_history(values, node);
+    result.push_back({values, [=] { return memory_of(block); }});
+  }
+  return result;
 }
 
 Tensor on_backward(const Tensor& x, std::function<void()> action) {

@@ -48,6 +48,15 @@ class Shared {
   bool needs_gradient_;
 };
 
+// One of several equally wide blocks of a matrix's columns.
+struct ColumnBlock {
+  Tensor values;  // a view
+  // For backward: this block's part of the whole matrix's gradient. A reader that writes its
+  // gradient there, and returns that, saves a copy.
+  std::function<Tensor()> gradient_memory;
+};
+std::vector<ColumnBlock> split_columns(const Tensor& x, int64_t blocks);
+
 // Returns `x`. Backward calls `action` when it is done with all that was computed after this call:
 // autograd runs its nodes in the reverse order of their making.
 Tensor on_backward(const Tensor& x, std::function<void()> action);

@@ -20,10 +20,11 @@ Tensor fused(const Kernels& kernels, const Tensor& tokens, const Tensor& positio
              const Parameter& table, const PositionTable& position_table,
              const EmbeddingNoise& noise, TokenId start_token) {
   const Parameter& learned = position_table.learned;
-  const int64_t d_model = table.value().size(1);
-  const Tensor output =
-      at::empty({tokens.size(0), d_model},
-                tokens.options().dtype(kernels.reads_bf16 ? table.compute_type() : at::kFloat));
+  const Tensor words = readable(kernels, table.compute_value());
+  const Tensor places =
+      learned.defined() ? learned.compute_value().to(at::kFloat) : position_table.fixed;
+  const int64_t d_model = words.size(1);
+  const Tensor output = at::empty({tokens.size(0), d_model}, words.options());
   const auto arguments = [=, shape = shape_of(output)] {
     return kernels::Embed{.shape = shape,
                           .tokens = tokens.const_data_ptr<int32_t>(),
@@ -34,9 +35,8 @@ Tensor fused(const Kernels& kernels, const Tensor& tokens, const Tensor& positio
                           .cutoff = noise.cutoff.for_kernel()};
   };
   kernels::Embed forward = arguments();
-  forward.table = table.value_data();
-  forward.position_table =
-      learned.defined() ? learned.value_data() : position_table.fixed.const_data_ptr<float>();
+  forward.table = words.data_ptr();
+  forward.position_table = places.const_data_ptr<float>();
   forward.output = output.data_ptr();
   kernels.embed->forward(forward);
 

@@ -18,13 +18,21 @@ inline timing::Scope timed(std::string_view op) {
   return {timing::ops(), op};
 }
 
-// `x`, dense and in a type that these kernels read. Undefined stays undefined.
-inline Tensor readable(const Kernels& kernels, const Tensor& x) {
+// `x`, in a type that these kernels read and with dense rows, which may lie apart. Undefined stays
+// undefined.
+inline Tensor readable_rows(const Kernels& kernels, const Tensor& x) {
   if (!x.defined()) return x;
-  return (kernels.reads_bf16 ? x : x.to(at::kFloat)).contiguous();
+  const Tensor rows = kernels.reads_16_bits ? x : x.to(at::kFloat);
+  return rows.stride(-1) == 1 && rows.stride(0) % rows.size(-1) == 0 ? rows : rows.contiguous();
+}
+
+// The same, and dense as a whole.
+inline Tensor readable(const Kernels& kernels, const Tensor& x) {
+  return x.defined() ? readable_rows(kernels, x).contiguous() : x;
 }
 
 inline kernels::Dtype dtype_of(at::ScalarType type) {
+  if (type == at::kHalf) return kernels::Dtype::kFloat16;
   return type == at::kBFloat16 ? kernels::Dtype::kBFloat16 : kernels::Dtype::kFloat32;
 }
 

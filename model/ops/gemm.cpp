@@ -65,7 +65,7 @@ void accumulate_gemm(const Kernels& kernels, Tensor& sum, const Tensor& a, const
   } else if (a.is_cuda()) {
     at::addmm_out(sum, sum, a, b, at::kFloat);
   } else {
-    // bf16 factors are exact in fp32, so this is what a GPU's mixed-precision GEMM computes.
+    // 16-bit factors are exact in fp32, so this is what a GPU's mixed-precision GEMM computes.
     sum.addmm_(a.to(at::kFloat), b.to(at::kFloat));
   }
 }

@@ -24,12 +24,13 @@ Tensor blend(const Kernels& kernels, double keep, const Tensor& base, double sca
 }
 
 // Each iteration takes a singular value s to a s + b s³ + c s⁵. These coefficients lift small ones
-// fast, and leave all between about 0.7 and 1.2.
-Tensor orthogonalized(const Kernels& kernels, const Tensor& matrices, int iterations) {
+// fast, and leave all between about 0.7 and 1.2. The iterations and the result are in `type`.
+Tensor orthogonalized(const Kernels& kernels, const Tensor& matrices, at::ScalarType type,
+                      int iterations) {
   constexpr double kA = 3.4445, kB = -4.7750, kC = 2.0315;
   const bool is_tall = matrices.size(-2) > matrices.size(-1);  // the smaller Gram matrix will do
   const Tensor norms = at::linalg_vector_norm(matrices, 2, {-2, -1}, /*keepdim=*/true);
-  Tensor x = matrices.div(norms.clamp_min(1e-20));
+  Tensor x = matrices.div(norms.clamp_min(1e-20)).to(type);
   for (int i = 0; i < iterations; ++i) {
     const Tensor gram = is_tall ? product(kernels, x.mT(), x) : product(kernels, x, x.mT());
     const Tensor higher = blend(kernels, kB, gram, kC, gram, gram);
@@ -50,10 +51,13 @@ void reference_momentum(AdamBuffers& buffers, const Tensor& direction, const Ada
 void update_together(const Kernels& kernels, std::span<AdamBuffers> matrices, const Shape& shape,
                      const AdamStep& step, int iterations) {
   const bool is_fused = kernels.muon_momentum != nullptr;
-  const bool reads_bf16 = is_fused && kernels.reads_bf16;
+  const bool reads_16_bits = is_fused && kernels.reads_16_bits;
   const AdamBuffers& first = matrices.front();
-  Tensor directions = at::empty({std::ssize(matrices), first.weights.numel()},
-                                (reads_bf16 ? first.compute_weights : first.weights).options());
+  const at::ScalarType type = (reads_16_bits ? first.compute_weights : first.weights).scalar_type();
+  // Until they are normalized, momenta are too small for fp16.
+  Tensor directions =
+      at::empty({std::ssize(matrices), first.weights.numel()},
+                first.weights.options().dtype(type == at::kHalf ? at::kFloat : type));
   const auto arguments = [&](size_t i) {
     return kernels::Muon{adam_arguments(kernels, matrices[i], step),
                          dtype_of(directions.scalar_type()), directions[i].data_ptr()};
@@ -63,7 +67,8 @@ void update_together(const Kernels& kernels, std::span<AdamBuffers> matrices, co
              : reference_momentum(matrices[i], directions[i], step);
   }
 
-  directions = orthogonalized(kernels, directions.view(shape), iterations).view(directions.sizes());
+  directions =
+      orthogonalized(kernels, directions.view(shape), type, iterations).view(directions.sizes());
 
   // An orthogonal matrix's elements have a root mean square of 1 / sqrt(its longer side).
   constexpr double kAdamsRootMeanSquare = 0.2;
@@ -76,7 +81,7 @@ void update_together(const Kernels& kernels, std::span<AdamBuffers> matrices, co
     } else {
       move_weights(matrices[i], directions[i].mul(scale), step);
     }
-    if (!reads_bf16) matrices[i].refresh_compute_weights();
+    if (!reads_16_bits) matrices[i].refresh_compute_weights();
   }
 }
 

@@ -9,6 +9,7 @@
 #include <array>
 #include <cmath>
 
+#include <ATen/ops/stack.h>
 #include "core/base/arithmetic.h"
 #include "model/inputs.h"
 #include "model/ops/adam.h"
@@ -18,6 +19,7 @@
 #include "model/ops/bias_activation.h"
 #include "model/ops/embed.h"
 #include "model/ops/head_norm.h"
+#include "model/ops/loss_scale.h"
 #include "model/ops/move_rows.h"
 #include "model/ops/muon.h"
 #include "model/ops/output_loss.h"
@@ -66,6 +68,11 @@ class TrialInputs {
     return leaves_.emplace_back(floats({rows, width}).to(trial_.dtype).requires_grad_()).clone();
   }
   Tensor target_activation(int64_t width) { return activation(trial_.batch.target.size(), width); }
+
+  Tensor scalar(double value) const {
+    return at::full({}, value, at::dtype(at::kDouble).device(trial_.device));
+  }
+  Tensor loss_scale() const { return trial_.dtype == at::kHalf ? scalar(64) : Tensor(); }
 
   // As if a bias had been added to it.
   ops::Projected projected(int64_t rows, int64_t width) {
@@ -171,9 +178,11 @@ Tensors run_attention(const Kernels& kernels, const Trial& trial) {
   const ops::Dropout dropout = random.dropout(trial.model.attention_dropout);
   const int64_t rows = trial.batch.target.size();
   const ops::Projected queries = random.projected(rows, q_width);
-  Tensor sum =
-      ops::attention(kernels, queries, random.projected(trial.batch.source.size(), kv_width),
-                     {heads, target, source, {}, dropout});
+  const ops::ColumnBlock of_layer =  // the second of two, as in a decoder
+      ops::split_columns(random.activation(trial.batch.source.size(), 2 * kv_width), 2).back();
+  Tensor sum = ops::attention(
+      kernels, queries, {of_layer.values, random.parameter({kv_width}), of_layer.gradient_memory},
+      {heads, target, source, {}, dropout});
   for (const bool causal : {false, true}) {
     sum = sum.add(
         ops::attention(kernels, random.projected(rows, q_width + kv_width), {},
@@ -228,7 +237,8 @@ Tensors run_output_loss(const Kernels& given, const Trial& trial) {
   if (trial.model.output_bias) output.bias = random.parameter({rows}, 1);
   // As targets, the decoder's inputs have the rows that count for nothing.
   const Tensor targets = random.inputs().decoder_input().tokens.slice(0, 0, tokens);
-  const ops::OutputLoss loss{output, trial.vocabulary_size, targets, /*smoothing=*/0.1};
+  const ops::OutputLoss loss{output, trial.vocabulary_size, targets, /*smoothing=*/0.1,
+                             random.loss_scale()};
   Tensor sums = random.floats({1 + kPasses}).to(at::kDouble);
   Tensors results = sums.unbind();
   if (kPasses == 1) {
@@ -287,8 +297,11 @@ Tensors run_optimizer(const Kernels& kernels, const Trial& trial) {
                      .steps = at::zeros({}, on_device.dtype(at::kLong))};
   const Tensor average = random.floats(size);
   for (const double start : {1.0, double{NAN}, 0.0, 0.0}) {
-    Tensor squared_norm = at::full({}, start, step.norm.options());
-    ops::add_squares(kernels, buffers.gradients.add_(random.floats(size)), squared_norm);
+    Tensor squared_norm = random.scalar(start);
+    buffers.gradients.add_(random.floats(size));
+    const Tensor loss_scale = random.loss_scale();
+    if (loss_scale.defined()) buffers.gradients.mul_(loss_scale);
+    ops::unscale_and_add_squares(kernels, buffers.gradients, loss_scale, squared_norm);
     ops::norm_and_count(kernels, squared_norm, step.gradient_scale, step.norm, step.steps);
     if (kIsMuon) {  // without the iterations, which are only GEMMs and would magnify rounding
       ops::muon(kernels, {&buffers, 1}, {size[0], 1}, step, /*iterations=*/0);
@@ -308,6 +321,24 @@ Tensors run_optimizer(const Kernels& kernels, const Trial& trial) {
           buffers.first_moments,
           buffers.second_moments,
           average};
+}
+
+// From just before the scale grows, at its ceiling, at its floor and between.
+Tensors run_loss_scale(const Kernels& kernels, const Trial& trial) {
+  const TrialInputs inputs(trial);
+  Tensors results;
+  for (const double scale : {ops::kLargestLossScale, 8.0, ops::kLeastLossScale}) {
+    for (const auto& [loss, norm] :
+         {std::pair<double, double>(1, 1), {1, INFINITY}, {1, NAN}, {NAN, NAN}}) {
+      Tensor state =
+          at::stack({inputs.scalar(scale), inputs.scalar(ops::kStepsToGrowLossScale - 2)});
+      for (int step = 0; step < 2; ++step) {
+        ops::update_loss_scale(kernels, inputs.scalar(loss), inputs.scalar(norm), state);
+        results.push_back(state.add(0.01).log2());
+      }
+    }
+  }
+  return {at::stack(results)};
 }
 
 Tensors run_move_rows(const Kernels& kernels, const Trial& trial) {
@@ -398,6 +429,11 @@ std::span<const OpCheck> all_op_checks() {
       check_of<&Kernels::top_tokens>("top_tokens", run_top_tokens),
       check_of<&Kernels::adam, &Kernels::sum_of_squares, &Kernels::norm_and_count>(
           "adam", run_optimizer<false>, kTraining),
+      OpCheck{"loss_scale", run_loss_scale,
+              [](const Kernels& set, const Trial& trial) {
+                return set.update_loss_scale && trial.dtype == at::kHalf;
+              },
+              [](Kernels& set) { set.update_loss_scale = nullptr; }, kTraining},
       check_of<&Kernels::muon_momentum, &Kernels::muon_update>("muon", run_optimizer<true>,
                                                                kTraining),
   };

@@ -31,7 +31,10 @@ struct Trial {
 
   // The most that OpCheck::difference may be, given the rounding of `dtype`. A GPU's attention
   // makes its fp32 GEMMs of three TF32 ones.
-  double tolerance() const { return dtype == at::kFloat ? (device.is_cuda() ? 5e-4 : 1e-4) : 3e-2; }
+  double tolerance() const {
+    if (dtype == at::kFloat) return device.is_cuda() ? 5e-4 : 1e-4;
+    return dtype == at::kHalf ? 1e-2 : 3e-2;
+  }
 };
 
 // Random tokens, in sentences of 1 to `longest` of them; the first pair has only its </s>.

@@ -17,7 +17,7 @@ using Passes = std::vector<Tensor>;
 
 Passes reference(const Kernels& kernels, const Passes& hidden, const OutputLoss& loss,
                  double divergence_weight, Tensor& sums) {
-  const auto& [projection, classes, targets, smoothing] = loss;
+  const auto& [projection, classes, targets, smoothing, scale] = loss;
   Passes inputs, log_p;
   for (const Tensor& states : hidden) {
     inputs.push_back(states.detach().requires_grad_(states.requires_grad()));
@@ -35,7 +35,9 @@ Passes reference(const Kernels& kernels, const Passes& hidden, const OutputLoss&
     losses[0] = losses[0].add(losses[2], divergence_weight);
   }
   const Tensor own = at::stack(losses).mul(targets.ge(0)).sum(1, false, at::kDouble);
-  if (own.requires_grad()) backpropagate(own[0], at::ones_like(own[0]));
+  if (own.requires_grad()) {
+    backpropagate(own[0], scale.defined() ? scale : at::ones_like(own[0]));
+  }
   sums.add_(own.detach());
   for (Tensor& input : inputs) input = Tensor(input.grad());
   return inputs;
@@ -99,7 +101,8 @@ Tensor output_loss_and_gradients(const Kernels& kernels, const Tensor& hidden,
                            .smoothing = static_cast<float>(loss.smoothing),
                            .targets = targets,
                            .logits = logits[0].data_ptr(),
-                           .losses = losses});
+                           .losses = losses,
+                           .loss_scale = static_cast<const double*>(data_or_null(loss.scale))});
   };
   return fused(kernels, {hidden}, loss, sums, kernel).front();
 }
@@ -117,7 +120,8 @@ std::array<Tensor, 2> consistency_loss_and_gradients(const Kernels& kernels,
                          .targets = targets,
                          .logits = logits[0].data_ptr(),
                          .other_logits = logits[1].data_ptr(),
-                         .losses = losses});
+                         .losses = losses,
+                         .loss_scale = static_cast<const double*>(data_or_null(loss.scale))});
   };
   const Passes both(hidden.begin(), hidden.end());
   const Passes gradients = kernels.consistency == nullptr

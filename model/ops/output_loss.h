@@ -18,6 +18,7 @@ struct OutputLoss {
   int64_t classes;           // rows of the projection from here on are padding
   at::Tensor targets;        // kNoToken is ignored
   double smoothing;
+  at::Tensor scale;  // undefined, or the model's loss_scale(): a factor on the gradients alone
 };
 
 // Adds to `sums`, fp64 [2], over the tokens: the smoothed loss, and the negative log-likelihood.

@@ -16,9 +16,15 @@ Parameter Parameter::first_rows(int64_t rows) const {
   return part;
 }
 
+std::optional<Parameter> Parameter::joined_with(const Parameter& next) const {
+  if (next.offset_ != offset_ + elements_of(shape_) || next.is_trained() != is_trained()) return {};
+  return first_rows(shape_.front() + next.shape_.front());
+}
+
 Tensor Parameter::tracked() const {
-  if (!is_trained()) return value();
-  return differentiable(value(), {}, [self = *this](const Tensor& gradient) {
+  const Tensor floats = shape_.size() == 1 ? value() : compute_value().to(at::kFloat);
+  if (!is_trained()) return floats;
+  return differentiable(floats, {}, [self = *this](const Tensor& gradient) {
     self.gradient().add_(gradient);
     return std::vector<Tensor>{};
   });

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include <optional>
 #include "core/flat_layout.h"
 
 namespace attend::ops {
@@ -11,11 +12,14 @@ namespace attend::ops {
 // The flat buffers that all parameters of a model are views into.
 struct FlatBuffers {
   at::Tensor weights;          // fp32
-  at::Tensor compute_weights;  // what GEMMs read: `weights` itself, or a bf16 copy
+  at::Tensor compute_weights;  // `weights` itself, or a copy in bf16 or fp16
   at::Tensor gradients;        // fp32; undefined in a model that only translates
+  at::Tensor loss_scale;  // fp64 scalar that `gradients` are multiplied by; only in fp16 training
   int64_t frozen_from = INT64_MAX;
 };
 
+// Ops read a vector in fp32, and a matrix or a table in the compute type. A sharded optimizer
+// brings only those up to date on all ranks.
 class Parameter {
  public:
   Parameter() = default;
@@ -27,16 +31,18 @@ class Parameter {
   // Nothing reads a frozen parameter's gradient. An op leaves it out where that saves work.
   bool is_trained() const { return defined() && offset_ < buffers_->frozen_from; }
   Parameter first_rows(int64_t rows) const;
+  // This and `next` as one parameter with the rows of both, if `next` lies right behind this one.
+  std::optional<Parameter> joined_with(const Parameter& next) const;
   at::ScalarType compute_type() const { return buffers_->compute_weights.scalar_type(); }
 
   at::Tensor value() const { return view(buffers_->weights); }
   at::Tensor compute_value() const { return view(buffers_->compute_weights); }
   at::Tensor gradient() const { return view(buffers_->gradients); }
 
-  // For the reference ops: value(), such that autograd adds its gradient to gradient().
+  // For the reference ops: in fp32, and such that autograd adds its gradient to gradient().
   at::Tensor tracked() const;
 
-  // For the kernels; null if this parameter is not defined.
+  // For the kernels; null if this parameter is not defined. Only a vector's value is read so.
   const float* value_data() const { return defined() ? data(buffers_->weights) : nullptr; }
   float* gradient_data() const { return defined() ? data(buffers_->gradients) : nullptr; }
 

@@ -44,10 +44,11 @@ void add_bias_gradient(const Kernels& kernels, const Tensor& gradient, const Par
     bias.gradient().add_(gradient.sum(0, /*keepdim=*/false, at::kFloat));
     return;
   }
-  const Tensor dense = readable(kernels, gradient);
-  const SumScratch scratch = sum_scratch(kernels, dense.size(1), dense);
-  kernels.column_sums({.shape = shape_of(dense),
-                       .values = dense.data_ptr(),
+  const Tensor rows = readable_rows(kernels, gradient);
+  const SumScratch scratch = sum_scratch(kernels, rows.size(1), rows);
+  kernels.column_sums({.shape = shape_of(rows),
+                       .values = rows.data_ptr(),
+                       .stride = rows.stride(0),
                        .total = bias.gradient_data(),
                        .scratch = scratch.for_kernel});
 }

@@ -15,7 +15,7 @@ TopTokens top_tokens(const Kernels& kernels, const Tensor& logits, int64_t count
   TopTokens top{empty_floats({rows, count}, logits),
                 at::empty({rows, count}, logits.options().dtype(at::kLong)),
                 empty_floats({rows}, logits)};
-  const Tensor input = kernels.reads_bf16 ? logits : logits.to(at::kFloat);
+  const Tensor input = kernels.reads_16_bits ? logits : logits.to(at::kFloat);
   kernels.top_tokens({.shape = {rows, input.stride(0), dtype_of(input.scalar_type())},
                       .classes = input.size(1),
                       .logits = input.data_ptr(),

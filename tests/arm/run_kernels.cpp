@@ -216,8 +216,8 @@ void run_optimizers(Case& with, const Matrix& shape) {
   const Muon muon{op, shape.dtype, with.floats("direction", size)};
   cpu_kernels().muon_momentum(muon);
   cpu_kernels().muon_update(muon);
-  cpu_kernels().column_sums(
-      {shape, op.weights, with.floats("column_sums", shape.width), with.scratch(shape.width)});
+  cpu_kernels().column_sums({shape, op.weights, shape.width,
+                             with.floats("column_sums", shape.width), with.scratch(shape.width)});
 }
 
 // Each factor dense along its rows and along its columns, with a bias and added to the result.

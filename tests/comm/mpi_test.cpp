@@ -9,6 +9,8 @@
 namespace attend {
 namespace {
 
+using enum Partition::Cuts;
+
 TEST(Mpi, Collectives) {
   expect_collectives_work(*make_mpi_communicator(world()), {at::kCPU});
 }
@@ -32,8 +34,9 @@ TEST(Mpi, ABucketTravelsWhileThisThreadDoesOtherThings) {
   FlatLayout layout;
   layout.add("weight", {1024, 1024}, ParameterRole::kMatrix);
   at::Tensor gradients = at::ones({layout.size()});
-  const Partition partition(layout, {world().rank(), world().size()});
-  Reducer reducer(*communicator, partition, gradients, {.bucket_megabytes = 1});
+  const Partition partition(
+      layout, {.rank = world().rank(), .ranks = world().size(), .bucket_floats = 250'000});
+  Reducer reducer(*communicator, partition, gradients, WireFormat::kFp32);
   reducer.start_from(gradients.numel() / 2);
   const auto last = [&] { return gradients[-1].item<float>(); };
   for (int naps = 0; last() != world().size() && naps < 6000; ++naps) {
@@ -49,7 +52,8 @@ TEST(Partition, TilesTheBufferAndCutsOnlyBetweenRows) {
   const FlatLayout layout = odd_layout();
   for (const bool whole_matrices : {false, true}) {
     for (const int ranks : {1, 2, 3, 7, 100}) {
-      const Partition partition(layout, {.ranks = ranks, .whole_matrices = whole_matrices});
+      const Partition partition(
+          layout, {.ranks = ranks, .cuts = whole_matrices ? kBetweenMatrices : kBetweenRows});
       int64_t end = 0;
       int64_t parameters = 0;
       for (const Range share : partition.shares()) {
@@ -74,7 +78,8 @@ TEST(Partition, SharesOutWholeMatricesEvenlyBesideALargeEmbedding) {
   FlatLayout layout;
   layout.add("embedding", {1200, 10}, ParameterRole::kEmbedding);
   for (int i = 0; i < 120; ++i) layout.add(std::to_string(i), {10, 10}, ParameterRole::kMatrix);
-  const Partition partition(layout, {.ranks = 3, .shard_optimizer = true, .whole_matrices = true});
+  const Partition partition(layout,
+                            {.ranks = 3, .shard_optimizer = true, .cuts = kBetweenMatrices});
   const std::vector<Range> of_35_43_and_42{{0, 15'500}, {15'500, 19'800}, {19'800, 24'000}};
   EXPECT_EQ(partition.shares(), of_35_43_and_42);
 }

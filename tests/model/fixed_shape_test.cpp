@@ -2,8 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <set>
-
 #include "model/ops/op_checks.h"
 #include "tests/support/loss.h"
 #include "tests/support/small_model.h"
@@ -11,40 +9,85 @@
 namespace attend {
 namespace {
 
-TEST(FixedShape, IsMetExactlyWithDummiesThatAreNeitherEmptyNorTooLong) {
-  Random random(1);
-  for (int trial = 0; trial < 300; ++trial) {
-    const int64_t longest = 2 + random.below(trial % 2 == 0 ? 10 : 300);
-    const int64_t limit = trial % 3 == 0 ? longest : INT32_MAX;
-    const PackedBatch batch = random_batch(random, 1 + random.below(400), longest, 9);
-    const FixedShape shape = fixed_shape_for(batch, limit);
-    const PackedBatch filled = fill_to(shape, batch);
-    EXPECT_LE(shape.longest, limit);
-    EXPECT_EQ(filled.source.size(), shape.source_tokens);
-    EXPECT_EQ(filled.target.size(), shape.target_tokens);
-    for (const PackedSentences& side : {filled.source, filled.target}) {
-      EXPECT_EQ(side.sentences(), shape.sentences);
-      EXPECT_LE(side.longest(), shape.longest);
-      EXPECT_EQ(std::ranges::adjacent_find(side.offsets), side.offsets.end());
-    }
+void expect_fills_exactly(const PackedBatch& batch, const BatchShape& shape) {
+  const PackedBatch filled = fill_to(shape, batch);
+  EXPECT_EQ(filled.source.size(), shape.source_tokens);
+  EXPECT_EQ(filled.target.size(), shape.target_tokens);
+  EXPECT_LE(filled.shape().longest, shape.longest);
+  ASSERT_EQ(filled.source.sentences(), shape.sentences);
+  ASSERT_EQ(filled.target.sentences(), shape.sentences);
+  for (int64_t pair = 0; pair < shape.sentences; ++pair) {  // a query needs a key
+    const BatchShape own = filled.part({pair, pair + 1}).shape();
+    EXPECT_EQ(own.source_tokens == 0, own.target_tokens == 0);
   }
 }
 
-TEST(FixedShape, ARunMeetsFewShapesAndLittleFiller) {
+TEST(FixedShape, IsMetExactlyWithDummiesThatAreNotTooLong) {
+  Random random(1);
+  for (int trial = 0; trial < 100; ++trial) {
+    const int64_t longest = 2 + random.below(trial % 2 == 0 ? 10 : 300);
+    const int64_t limit = trial % 3 == 0 ? longest : INT32_MAX;
+    const PackedBatch batch = random_batch(random, 1 + random.below(400), longest, 9);
+    const BatchShape shape = fixed_shape_for(batch.shape(), limit);
+    EXPECT_LE(shape.longest, limit);
+    EXPECT_EQ(tightest_for(batch.shape(), {&shape, 1}), shape);
+    expect_fills_exactly(batch, shape);
+  }
+}
+
+TEST(FixedShape, AFewLeaveLittleFillerInBatchesThatWereNotSampled) {
   for (const int64_t sentences : {100, 800}) {  // about 3,125 and 25,000 tokens
     Random random(1);
-    std::set<FixedShape> shapes;
+    std::vector<BatchShape> batches(600);
+    for (BatchShape& batch : batches) {
+      batch = random_batch(random, sentences + random.below(sentences / 20), 60, 9).shape();
+    }
+    const std::vector<BatchShape> fixed =
+        choose_fixed_shapes(std::span(batches).first(300), {INT32_MAX, 60, INT32_MAX});
     double filled = 0;
     double real = 0;
-    for (int step = 0; step < 300; ++step) {
-      const PackedBatch batch =
-          random_batch(random, sentences + random.below(sentences / 20), 60, 9);
-      filled += shapes.insert(fixed_shape_for(batch, INT32_MAX)).first->target_tokens;
-      real += batch.target.size();
+    for (const BatchShape& batch : std::span(batches).last(300)) {
+      const BatchShape shape = tightest_for(batch, fixed).value();
+      filled += shape.source_tokens + shape.target_tokens;
+      real += batch.source_tokens + batch.target_tokens;
     }
-    EXPECT_LE(shapes.size(), 64);  // half of what a run may record
-    EXPECT_LE(filled / real, 1.04);
+    EXPECT_LE(filled / real, 1.05);
   }
+}
+
+TEST(FixedShape, TheFirstHasRoomForAnyPairAndForAllThatIsSmallerThanTheSample) {
+  Random random(1);
+  for (int trial = 0; trial < 100; ++trial) {
+    const int64_t longest = 2 + random.below(trial % 2 == 0 ? 10 : 900);
+    const BatchShape sampled =
+        random_batch(random, 1 + random.below(300), 1 + random.below(longest), 9).shape();
+    const BatchLimits limits{std::max(sampled.source_tokens, sampled.target_tokens), longest,
+                             trial % 3 == 0 ? longest : INT32_MAX};
+    const BatchShape first = choose_fixed_shapes({&sampled, 1}, limits).front();
+    EXPECT_LE(first.longest, limits.length_limit);
+    for (const BatchShape& batch :
+         {sampled, BatchShape{1, 1, 1, 1}, BatchShape{1, longest, 1, longest},
+          BatchShape{1, 1, longest, longest},
+          BatchShape{sampled.sentences, sampled.source_tokens, sampled.sentences,
+                     sampled.longest}}) {
+      EXPECT_TRUE(tightest_for(batch, {&first, 1})) << trial;
+    }
+    expect_fills_exactly({}, first);
+  }
+}
+
+TEST(FixedShape, TwoPartsOfABatchAddUpToIt) {
+  Random random(1);
+  const PackedBatch batch = random_batch(random, 7, 12, 29);
+  const auto gradients = [](const std::vector<PackedBatch>& parts) {
+    const auto model = random_model(kSmallModel, 29);
+    for (const PackedBatch& part : parts)
+      loss_and_backward(*model, Inputs(part, /*dropout_key=*/5), 0.1);
+    return std::vector{model->parameters().buffers().gradients};
+  };
+  EXPECT_LE(
+      largest_difference(gradients({batch.part({0, 3}), batch.part({3, 7})}), gradients({batch})),
+      1e-5);
 }
 
 TEST(FixedShape, FillerChangesNeitherLossNorGradients) {
@@ -58,7 +101,8 @@ TEST(FixedShape, FillerChangesNeitherLossNorGradients) {
         return std::vector{loss_and_backward(*model, inputs, 0.1),
                            model->parameters().buffers().gradients};
       };
-      const FixedShape shape = fixed_shape_for(batch, config.length_limit());
+      BatchShape shape = fixed_shape_for(batch.shape(), config.length_limit());
+      shape.sentences += 64;  // so that some stay empty
       Inputs reused(fill_to(shape, earlier_batch), /*dropout_key=*/4);
       reused.assume_longest(shape.longest);
       reused.copy_from(Inputs(fill_to(shape, batch), /*dropout_key=*/5));

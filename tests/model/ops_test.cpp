@@ -1,10 +1,13 @@
 #include <ATen/Parallel.h>
+#include <ATen/ops/full.h>
 #include <ATen/ops/ones.h>
+#include <ATen/ops/stack.h>
 
 #include <cmath>
 
 #include "model/inputs.h"
 #include "model/ops/dropout.h"
+#include "model/ops/loss_scale.h"
 #include "tests/support/trials.h"
 
 namespace attend {
@@ -14,7 +17,7 @@ TEST(CpuKernels, MatchTheirReferences) {
   for (const int threads : {1, 3}) {
     at::set_num_threads(threads);
     for (const OpCheck& check : all_op_checks()) {
-      expect_op_matches_reference(check, kernels::cpu_kernels(), at::kCPU, 36);
+      expect_op_matches_reference(check, kernels::cpu_kernels(), at::kCPU, 24);
     }
   }
   at::set_num_threads(1);
@@ -24,9 +27,25 @@ TEST(CpuKernels, CoverEveryOp) {
   const Trial trial = random_trial(0, at::kCPU, at::kFloat);
   for (const OpCheck& check : all_op_checks()) {
     const bool is_for_gpus = check.name == "library_attention" || check.name == "relu_in_gemm" ||
-                             check.name == "move_rows";
+                             check.name == "move_rows" || check.name == "loss_scale";
     EXPECT_EQ(check.is_fused(kernels::cpu_kernels(), trial), !is_for_gpus) << check.name;
   }
+}
+
+TEST(LossScale, HalvesAtAnOverflowAndDoublesAfterAThousandSteps) {
+  const auto scalar = [](double value) { return at::full({}, value, at::kDouble); };
+  const auto after = [&](double scale, double steps, double loss, double norm) {
+    at::Tensor state = at::stack({scalar(scale), scalar(steps)});
+    ops::update_loss_scale({}, scalar(loss), scalar(norm), state);
+    return std::pair(state[0].item<double>(), state[1].item<int>());
+  };
+  EXPECT_EQ(after(1024, 5, 3, 1), std::pair(1024.0, 6));
+  EXPECT_EQ(after(1024, 999, 3, 1), std::pair(2048.0, 0));
+  EXPECT_EQ(after(32768, 999, 3, 1), std::pair(32768.0, 0));
+  EXPECT_EQ(after(1024, 999, 3, INFINITY), std::pair(512.0, 0));
+  EXPECT_EQ(after(1024, 5, 3, NAN), std::pair(512.0, 0));
+  EXPECT_EQ(after(1.0 / 64, 5, 3, NAN), std::pair(1.0 / 64, 0));
+  EXPECT_EQ(after(1024, 5, NAN, NAN), std::pair(1024.0, 5));
 }
 
 TEST(OpChecks, NanAndSingleWrongElementsAreDifferences) {

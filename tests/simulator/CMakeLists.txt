@@ -26,6 +26,11 @@ if(NOT ATTEND_CUDA)
   attend_test_program(cuda_kernels "sanitized_kernels;kernel_threads;attend_model" cuda_kernels_test.cpp)
   add_test(NAME cuda_kernels COMMAND cuda_kernels_test --gtest_brief=1)
   set_tests_properties(cuda_kernels PROPERTIES COST 100) # the longest starts first
+  attend_test_program(shuffle_mma kernel_threads shuffle_mma_test.cpp)
+  target_include_directories(shuffle_mma_test BEFORE PRIVATE kernels/include)
+  target_include_directories(shuffle_mma_test SYSTEM PRIVATE ${LibTorch_INCLUDE_DIR})
+  target_compile_options(shuffle_mma_test PRIVATE -Wno-unknown-pragmas)
+  add_test(NAME shuffle_mma COMMAND shuffle_mma_test --gtest_brief=1)
   return()
 endif()
 
@@ -65,5 +70,5 @@ add_custom_target(simulator DEPENDS simulated_runtime aten_on_cpu host_kernels w
 
 # tests/system/test_simulator.py runs these two on it.
 attend_test_program(simulator "CUDA::cudart;CUDA::cublas" empty_kernel.cu fragments_test.cpp rules_test.cpp)
-target_include_directories(simulator_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(simulator_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${LibTorch_INCLUDE_DIR})
 attend_test_program(nccl attend_comm nccl_test.cpp)

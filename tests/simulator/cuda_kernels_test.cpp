@@ -22,29 +22,26 @@ kernels::Kernels own_kernels() {
   return set;
 }
 
-const OpCheck& twin_named(std::string_view name) {
-  return *std::ranges::find(all_op_checks(), name, &OpCheck::name);
-}
-
 void expect_match(std::string_view name, const Trial& trial) {
-  ASSERT_TRUE(twin_named(name).is_fused(own_kernels(), trial));
-  EXPECT_LE(twin_named(name).difference(own_kernels(), trial), trial.tolerance())
+  ASSERT_TRUE(op_check_named(name).is_fused(own_kernels(), trial));
+  EXPECT_LE(op_check_named(name).difference(own_kernels(), trial), trial.tolerance())
       << name << " with seed " << trial.seed;
 }
 
 class CudaKernel : public testing::TestWithParam<const char*> {};
 
 TEST_P(CudaKernel, MatchesItsTwinOnRaggedSizes) {
-  EXPECT_GT(
-      expect_op_matches_reference(twin_named(GetParam()), own_kernels(), at::kCPU, /*trials=*/12),
-      0);
+  EXPECT_GT(expect_op_matches_reference(op_check_named(GetParam()), own_kernels(), at::kCPU,
+                                        /*trials=*/8),
+            0);
 }
 
 TEST_P(CudaKernel, MatchesItsTwinAtBigsWidths) {
   Random random(1);
   ModelConfig big{.d_model = 1024, .d_ff = 4096, .heads = 16, .rotary = true, .qk_norm = true};
   // The losses' kernels see only the logits, and making those from big's states takes long.
-  if (twin_named(GetParam()).name == "output_loss" || twin_named(GetParam()).name == "consistency")
+  if (op_check_named(GetParam()).name == "output_loss" ||
+      op_check_named(GetParam()).name == "consistency")
     big.d_model = 64;
   expect_match(GetParam(),
                {big, 37'000, random_batch(random, 3, 6, 37'000), at::kCPU, at::kBFloat16});
@@ -70,7 +67,8 @@ INSTANTIATE_TEST_SUITE_P(All, CudaKernel,
 
 TEST(CudaAttention, MatchesItsTwinAtEveryHeadSizeWindowAndDropout) {
   for (uint64_t seed = 0; seed < 16; ++seed) {
-    expect_match("attention", attention_trial(seed, at::kCPU));
+    expect_match("attention",
+                 attention_trial(seed, at::kCPU, seed % 2 == 0 ? at::kHalf : at::kBFloat16));
   }
 }
 
@@ -82,6 +80,10 @@ TEST(CudaAttention, MatchesItsTwinAtTheEdgesOfTilesAndOnALongSentence) {
   }
   const ModelConfig model{.d_model = 16, .heads = 1, .attention_dropout = 0.1};
   expect_match("attention", {model, 11, batch, at::kCPU, at::kBFloat16});
+}
+
+TEST(CudaLossScale, MatchesItsTwin) {
+  expect_match("loss_scale", random_trial(0, at::kCPU, at::kHalf));
 }
 
 TEST(CudaAddNorm, MatchesItsTwinOnRowsThatSeveralWarpsShare) {

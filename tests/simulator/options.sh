@@ -16,7 +16,7 @@ It ends a program that breaks a rule of CUDA, and reports a step's launches, syn
   --link GB/S       that an all-reduce sums; by default 230, as over NVSwitch
   --slow KERNEL     kernels with this in their name take 100 times as long on the simulated clock
   --fault NAME      fabric-manager, network, no-memory-for-pool, no-memory-in-backward,
-                    no-memory-in-libtorch, no-memory-in-cublas, frozen-key or attention-index
+                    no-memory-in-libtorch, no-memory-in-cublas, frozen-key, attention-index or overflow
   --step-at KERNEL  each launch of this begins a step; by default norm_and_count_kernel
   --report FOLDER   writes rank-N.json there: the counts of each step
 EOF
@@ -29,8 +29,8 @@ describe_card() {
     h100) echo "NVIDIA H100 80GB HBM3,90,132,228,80,700" ;;
     l40) echo "NVIDIA L40,89,142,100,48,150" ;;
     a100) echo "NVIDIA A100-SXM4-40GB,80,108,164,40,270" ;;
-    t4) echo "Tesla T4,75,40,64,15,8" ;;
-    v100) echo "Tesla V100-SXM2-16GB,70,80,96,16,15" ;;
+    t4) echo "Tesla T4,75,40,64,15,45" ;;
+    v100) echo "Tesla V100-SXM2-16GB,70,80,96,16,90" ;;
     p100) echo "Tesla P100-PCIE-16GB,60,56,64,16,9" ;;
     *) fail 2 "no card '$1' is simulated: see ./run simulate --help" ;;
   esac
@@ -73,7 +73,7 @@ read_simulate_options() {
     [[ ${chosen[$description]} =~ ^(0|[1-9][0-9]*)(\.[0-9]+)*$ ]] ||
       fail 2 "--$description is '${chosen[$description]}', but must be a number"
   done
-  [[ ${chosen[fault]} =~ ^(|fabric-manager|network|no-memory-(for-pool|in-backward|in-libtorch|in-cublas)|frozen-key|attention-index)$ ]] ||
+  [[ ${chosen[fault]} =~ ^(|fabric-manager|network|no-memory-(for-pool|in-backward|in-libtorch|in-cublas)|frozen-key|attention-index|overflow)$ ]] ||
     fail 2 "no fault '${chosen[fault]}' is simulated: see ./run simulate --help"
 
   for description in "CARD=$name" "CAPABILITY=$capability" "MULTIPROCESSORS=$multiprocessors" \

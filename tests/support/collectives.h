@@ -40,16 +40,11 @@ inline FlatLayout odd_layout() {
   return layout;
 }
 
-// The shares are unequal, and rank 0's is empty.
-inline void expect_collectives_work(Communicator& communicator, const Computing& computing) {
-  std::vector<Range> shares;
-  for (int rank = 0; rank < world().size(); ++rank) {
-    const int64_t begin = rank == 0 ? 0 : shares.back().end;
-    shares.push_back({begin, begin + (world().size() == 1 ? 9 : 37 * rank)});
-  }
+inline void expect_collectives_work(Communicator& communicator, const Computing& computing,
+                                    const std::vector<Range>& shares) {
   const int64_t size = shares.back().end;
   const Range own = shares[world().rank()];
-  for (const at::ScalarType type : {at::kFloat, at::kBFloat16, at::kDouble}) {
+  for (const at::ScalarType type : {at::kFloat, at::kBFloat16, at::kHalf, at::kDouble}) {
     const at::TensorOptions options = at::dtype(type).device(computing.device);
     const at::Tensor buffers = at::zeros({4, size}, options);
     const at::Tensor seen = buffers.clone();
@@ -75,17 +70,32 @@ inline void expect_collectives_work(Communicator& communicator, const Computing&
   }
 }
 
+// With equal shares, and with unequal ones of which rank 0's is empty.
+inline void expect_collectives_work(Communicator& communicator, const Computing& computing) {
+  for (const bool equal : {true, false}) {
+    std::vector<Range> shares;
+    for (int rank = 0; rank < world().size(); ++rank) {
+      const int64_t begin = rank == 0 ? 0 : shares.back().end;
+      shares.push_back({begin, begin + (equal || world().size() == 1 ? 9 : 37 * rank)});
+    }
+    expect_collectives_work(communicator, computing, shares);
+  }
+}
+
 // Gradients appear from the end to the start, at places that differ from rank to rank.
 inline void expect_reducer_works(Communicator& communicator, const Computing& computing) {
   const FlatLayout layout = odd_layout();
   const int64_t size = layout.size();
   const at::TensorOptions options = at::dtype(at::kFloat).device(computing.device);
   const at::Tensor ours = values_of_rank(world().rank(), size, options);
-  for (const bool sharded : {false, true}) {
+  using enum Partition::Cuts;
+  for (const auto& [sharded, cuts] :
+       {std::pair(false, kAnywhere), {true, kAnywhere}, {true, kBetweenRows}}) {
     at::Tensor gradients = at::zeros({size}, options);
     at::Tensor kept = gradients.clone();
-    const Partition partition(layout, {world().rank(), world().size(), sharded});
-    Reducer reducer(communicator, partition, gradients, {.bucket_megabytes = 0.002});
+    const Partition partition(
+        layout, {world().rank(), world().size(), sharded, cuts, /*bucket_floats=*/500});
+    Reducer reducer(communicator, partition, gradients, WireFormat::kFp32);
 
     for (int64_t end = size, step = 700 + 300 * world().rank(); end > 0; end -= step) {
       const Range ready{std::max<int64_t>(0, end - step), end};
@@ -94,9 +104,10 @@ inline void expect_reducer_works(Communicator& communicator, const Computing& co
     }
     reducer.finish();
     computing.later([&] {
-      slice(kept, partition.optimizer_range()).copy_(slice(gradients, partition.optimizer_range()));
+      for (const Range own : partition.optimizer_ranges())
+        slice(kept, own).copy_(slice(gradients, own));
     });
-    if (sharded) communicator.all_gather(kept, partition);
+    if (sharded) communicator.all_gather_buckets(kept, partition);
 
     EXPECT_TRUE(kept.equal(sum_over_ranks(size, options))) << "sharded: " << sharded;
   }

@@ -2,6 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "model/ops/op_checks.h"
 
 namespace attend {
@@ -34,7 +38,7 @@ inline Trial random_trial(uint64_t seed, at::Device device, at::ScalarType dtype
 }
 
 // Seeds 0 to 15 give each head size that tensor cores take, with and without windows and dropout.
-inline Trial attention_trial(uint64_t seed, at::Device device) {
+inline Trial attention_trial(uint64_t seed, at::Device device, at::ScalarType dtype) {
   Random random(seed);
   const int64_t d_k = 8 * (seed + 1);
   const ModelConfig model{.heads = static_cast<int64_t>(1 + seed % 2),
@@ -42,15 +46,25 @@ inline Trial attention_trial(uint64_t seed, at::Device device) {
                           .d_v = seed % 4 == 2 ? 136 - d_k : d_k,
                           .attention_dropout = seed % 3 == 0 ? 0 : 0.3,
                           .attention_window = std::array{0, 1, 0, 16, 21}[seed % 5]};
-  return {model, 11, random_batch(random, 4, 50, 11), device, at::kBFloat16, seed};
+  return {model, 11, random_batch(random, 4, 50, 11), device, dtype, seed};
 }
 
-// The one test body for every op, set of kernels, device and type. Returns how many trials applied.
+inline constexpr std::array kAllTypes{at::kFloat, at::kBFloat16, at::kHalf};
+
+inline const OpCheck& op_check_named(std::string_view name) {
+  return *std::ranges::find(all_op_checks(), name, &OpCheck::name);
+}
+
+// The one test body for every op, set of kernels, device and type. It takes the first `trials`
+// seeds that the fused op applies to in each type, and returns how many there were.
 inline int expect_op_matches_reference(const OpCheck& check, const kernels::Kernels& kernels,
-                                       at::Device device, uint64_t trials) {
+                                       at::Device device, int trials,
+                                       std::span<const at::ScalarType> types = kAllTypes) {
+  constexpr uint64_t kSeeds = 100;
   int applied = 0;
-  for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
-    for (uint64_t seed = 0; seed < trials; ++seed) {
+  for (const at::ScalarType dtype : types) {
+    for (uint64_t seed = 0, enough = applied + trials;
+         seed < kSeeds && std::cmp_less(applied, enough); ++seed) {
       const Trial trial = random_trial(seed, device, dtype);
       if (!check.is_fused(kernels, trial)) continue;
       ++applied;

@@ -21,6 +21,10 @@ VERY_SMALL = [
 ]
 
 
+def build_of(cuda):
+    return ROOT / "build" / f"cuda{cuda}"
+
+
 def simulate(*arguments, status=0, env=None):
     """The options of ./run simulate, and then the command. A status of None allows any."""
     result = subprocess.run(

@@ -9,6 +9,7 @@ import h5py
 import pytest
 from conftest import ROOT, attend
 from fake_hosts import SET_UP, UNSHARE, add_port, make_hosts, write
+from fake_libfabric import make_libfabric
 from runs import SMALL
 
 BUILD = Path(shutil.which("attend")).parents[1]
@@ -39,7 +40,8 @@ attend-mpirun --allow-run-as-root -np 1 true
 # Open MPI cannot log in to other hosts from a path with a space.
 mv "$prefix" moved-again && prefix=$PWD/moved-again && PATH=$prefix/bin:$PATH && hash -r
 attend-mpirun "${on_two_hosts[@]}" -x LD_DEBUG=files -x LD_DEBUG_OUTPUT="$PWD/loaded" \\
-  -x UCX_LOG_LEVEL=debug -x UCX_LOG_FILE="$PWD/ucx.%h" "$prefix/bin/attend" \\
+  -x UCX_LOG_LEVEL=debug -x UCX_LOG_FILE="$PWD/ucx.%h" -x LD_LIBRARY_PATH="$PWD/site" \\
+  "$prefix/bin/attend" \\
   train "$prefix/share/attend/configs/tiny.yaml" --data data --out run train.steps=4 "$@"
 attend average run --last 2 --out model
 head -n 3 "$corpus/test.en" | attend translate model --device cpu --output test.out
@@ -85,7 +87,7 @@ def add_verbs_devices(folder):
     (folder / "dev" / "infiniband" / "uverbs0").symlink_to("/dev/null")  # UCX wants a device
 
 
-def check_infiniband_came_from(bundle, folder):
+def check_libraries_came_from(bundle, libfabric, folder):
     assert "Grace" in (bundle / "etc/ucx/ucx.conf").read_text()  # UCX's tuning for each processor
     if not Path("/sys/class/infiniband").exists():  # else the kernel lists the real adapters
         for host, (device, _) in ADAPTERS.items():
@@ -94,6 +96,7 @@ def check_infiniband_came_from(bundle, folder):
     assert len(logs) == 2
     for log in logs:
         loaded = {Path(file).resolve() for file in re.findall("calling init: (.+)", log)}
+        assert {file for file in loaded if file.name.startswith("libfabric")} == {libfabric}
         for pattern in INFINIBAND_LIBRARIES:
             (library,) = (bundle / "lib").glob(pattern)
             assert library.resolve() in loaded and library.resolve().is_relative_to(bundle)
@@ -103,6 +106,7 @@ def check_infiniband_came_from(bundle, folder):
 def test_the_archive_runs_the_main_job_without_the_checkout(corpus, tmp_path):
     make_hosts(tmp_path)
     add_verbs_devices(tmp_path)
+    libfabric = make_libfabric(tmp_path / "site")
     subprocess.run(["cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path], check=True)
     (archive,) = tmp_path.glob("attend-*.tar.gz")
     prefix = tmp_path / "moved here"
@@ -123,10 +127,10 @@ def test_the_archive_runs_the_main_job_without_the_checkout(corpus, tmp_path):
     command = [*UNSHARE, "bash", "-ec", hide + SET_UP + VERBS_FILES + MAIN_JOB, "-", *SMALL]
     result = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-    assert "BLEU" in result.stdout
+    assert "BLEU" in result.stdout and f"libfabric: {libfabric}\n" in result.stderr
     assert len(list((tmp_path / "run" / "checkpoints").glob("step-*/shard-00001.h5"))) == 2
     assert "libibverbs: " not in result.stderr
     prefix = tmp_path / "moved-again"
-    check_infiniband_came_from(prefix / "libexec" / "attend", tmp_path)
+    check_libraries_came_from(prefix / "libexec" / "attend", libfabric, tmp_path)
     for large in archive.parent / "_CPack_Packages", prefix:
         shutil.rmtree(large)

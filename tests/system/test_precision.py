@@ -15,6 +15,7 @@ from runs import (
 )
 
 BF16 = "train.precision=bf16"
+FP16 = "train.precision=fp16"
 SHARDED = "comm.shard_optimizer=true"
 
 
@@ -38,29 +39,32 @@ def assert_near_but_not_equal(run, fp32):
         [BF16, "train.kernels=reference"],
         ["comm.wire=bf16"],
         [BF16, "comm.wire=bf16", SHARDED],
+        [FP16, SHARDED],
     ],
 )
-def test_bf16_follows_fp32(data, fp32, tmp_path, settings):
+def test_mixed_precision_follows_fp32(data, fp32, tmp_path, settings):
     log = train(data, tmp_path, "train.steps=20", *settings, ranks=2).stderr
     kernels = "reference" if "train.kernels=reference" in settings else "fused"
-    assert f"{'bf16' if BF16 in settings else 'fp32'}, {kernels} kernels" in log
+    precision = "bf16" if BF16 in settings else "fp16" if FP16 in settings else "fp32"
+    assert f"{precision}, {kernels} kernels" in log
     assert_near_but_not_equal(tmp_path, fp32)
 
 
 @pytest.mark.slow
-def test_a_checkpoint_resumes_in_either_precision(data, fp32, tmp_path):
-    for steps, precision in (7, "fp32"), (14, "bf16"), (20, "fp32"):
+def test_a_checkpoint_resumes_in_any_precision(data, fp32, tmp_path):
+    for steps, precision in (7, "fp32"), (11, "fp16"), (14, "bf16"), (20, "fp32"):
         train(data, tmp_path, f"train.steps={steps}", f"train.precision={precision}", ranks=2)
-    assert resumes(tmp_path) == [7, 14]
+    assert resumes(tmp_path) == [7, 11, 14]
     assert column(tmp_path, "loss")[:7] == column(fp32, "loss")[:7]
     assert column(tmp_path, "loss")[7] != column(fp32, "loss")[7]
     assert_near_but_not_equal(tmp_path, fp32)
 
 
 @pytest.mark.slow
-def test_a_bf16_run_resumes_to_the_same_bits(data, tmp_path):
+@pytest.mark.parametrize("precision", [BF16, FP16])
+def test_a_mixed_precision_run_resumes_to_the_same_bits(data, tmp_path, precision):
     for run, steps in ("whole", 6), ("broken", 3), ("broken", 6):
-        train(data, tmp_path / run, f"train.steps={steps}", BF16)
+        train(data, tmp_path / run, f"train.steps={steps}", precision, SHARDED, ranks=2)
     assert resumes(tmp_path / "broken") == [3]
     assert weights_hash(tmp_path / "broken") == weights_hash(tmp_path / "whole")
 
@@ -95,6 +99,16 @@ def test_non_finite_steps_are_skipped_and_logged_until_the_run_gives_up(data, tm
     assert "all ranks skip this step" in (tmp_path / "train.log").read_text()
     assert result.stderr.count("training has diverged") == 1
     assert status(tmp_path)["state"] == "failed"
+
+
+def test_overflows_lower_the_loss_scale_and_are_no_divergence(data, tmp_path):
+    """Over a consistency weight of 2000 the first scale is too high for the first steps."""
+    settings = FP16, "train.consistency=1000", "train.divergence_ratio=0"
+    log = train(data, tmp_path, "train.steps=2", *settings).stderr
+    log += train(data, tmp_path, "train.steps=12", *settings).stderr
+    scales, norms = column(tmp_path, "loss_scale"), column(tmp_path, "grad_norm")
+    assert scales[:3] == [512, 256, 128] and norms[:3] == [None] * 3 and norms[-1] > 0
+    assert "lower the loss scale to 128" in log and "warning" not in log
 
 
 def test_doctor_prints_each_check():

@@ -4,9 +4,8 @@ import json
 import re
 
 import pytest
-from conftest import ROOT
 from runs import checkpoint
-from simulated import VERY_SMALL, replayed_steps, simulate
+from simulated import VERY_SMALL, build_of, replayed_steps, simulate
 
 pytestmark = pytest.mark.simulated
 
@@ -113,15 +112,19 @@ def test_the_benchmark_shows_the_ops_and_both_attentions():
 
 @pytest.mark.parametrize("build, oldest", [(12, [70, 75]), (13, [75])])
 def test_the_machine_code_has_tensor_core_attention_and_no_spills(build, oldest):
-    program = ROOT / "build" / f"cuda{build}" / "bin" / "attend"
+    program = build_of(build) / "libexec/attend/attend"
     usage = simulate("cuobjdump", "--dump-resource-usage", program).stdout
     assert sorted({*map(int, re.findall(r"arch = sm_(\d+)", usage))}) == [*oldest, 80, 90, 100, 120]
     assert {*re.findall(r"STACK:(\d+)", usage)} == {"0"} == {*re.findall(r"LOCAL:(\d+)", usage)}
-    for card in 80, 90:
-        code = simulate("cuobjdump", "--dump-sass", "-arch", f"sm_{card}", program).stdout
-        functions = re.split(r"Function : ", code)[1:]
-        attention = [
-            text for text in functions if re.match(r"\S*\d+attention_\w+ward_kernel", text)
-        ]
-        assert len(attention) == 6
-        assert all("HMMA.16816.F32.BF16" in text for text in attention)
+    instructions = {  # by card: for fp16 and for bf16
+        70: ["SHFL", None],
+        75: ["HMMA.1688.F32 ", None],
+        90: ["HMMA.16816.F32 ", "HMMA.16816.F32.BF16"],
+    }
+    for card in *oldest, 90:
+        names = ",".join({*re.findall(r"Function (\S*\d+attention_\w+ward_kernel\S*):", usage)})
+        command = "cuobjdump", "--dump-sass", "-arch", f"sm_{card}", "--function", names, program
+        functions = simulate(*command).stdout.split("Function : ")[1:]
+        for kind, instruction in zip(["__half", "__nv_bfloat16"], instructions[card], strict=True):
+            code = [text for text in functions if kind in text.split()[0]]
+            assert len(code) == 6 and all((instruction or "TRAP") in text for text in code)

@@ -1,11 +1,12 @@
 """The CUDA build on real text, with values: a very small model beside the CPU build's."""
 
 import gzip
+import json
 import shutil
 
 import pytest
 from conftest import attend
-from runs import column, metrics, resumes, saved_steps
+from runs import checkpoint, column, metrics, resumes, saved_steps
 from simulated import VERY_SMALL, replayed_steps, reported_steps, simulate
 
 pytestmark = pytest.mark.simulated
@@ -20,6 +21,7 @@ SETTINGS = [
     "train.valid_every=10",
     "checkpoint.every_steps=5",
 ]
+SHARDED = "comm.shard_optimizer=true"
 VOCABULARY_SIZE = 600
 
 
@@ -54,19 +56,26 @@ def on_cpu(text):
     return text / "cpu"
 
 
-def train_as_on_cpu(text, on_cpu, run, *options):
+def stored_loss_scale(run, step):
+    return json.loads((checkpoint(run, step) / "manifest.json").read_text())["training"]["loss_scale"]
+
+
+def train_as_on_cpu(text, on_cpu, run, *options, settings=(), precision="bf16"):
     """Ten steps, and ten more after a resume. No fast path may be given up on the way."""
     for steps in 10, 20:
-        command = ["attend", *training(text, run, steps, "train.kernels=fused")]
-        log = simulate(
-            "--values", "--cards", 2, "--report", run.with_name("report"), *options, *command
-        ).stderr
-        assert "bf16, fused kernels, CUDA graphs, NCCL" in log and "2 rank(s)" in log
+        command = ["attend", *training(text, run, steps, "train.kernels=fused", *settings)]
+        report = run.with_suffix(".report")
+        log = simulate("--values", "--cards", 2, "--report", report, *options, *command).stderr
+        assert f"{precision}, fused kernels, CUDA graphs, NCCL" in log and "2 rank(s)" in log
         assert "warning" not in log
     assert "Resuming after step 10" in log
     assert column(run, "step") == list(range(1, 21))
     assert column(run, "loss") == pytest.approx(column(on_cpu, "loss"), rel=5e-3)
     assert column(run, "grad_norm") == pytest.approx(column(on_cpu, "grad_norm"), rel=5e-2)
+    assert column(run, "loss")[-1] < 0.85 * column(run, "loss")[0]
+    assert saved_steps(run) == [5, 10, 15, 20]
+    found, expected = ([line["nll"] for line in metrics(one, "valid")] for one in (run, on_cpu))
+    assert len(found) == 2 and found == pytest.approx(expected, rel=5e-3)
 
 
 @pytest.fixture(scope="module")
@@ -81,13 +90,36 @@ def model(text, on_gpu):
     return text / "model"
 
 
-def test_two_ranks_train_validate_save_and_resume_as_the_cpu_build_does(text, on_cpu, on_gpu):
-    assert column(on_gpu, "loss")[-1] < 0.85 * column(on_gpu, "loss")[0]
-    assert saved_steps(on_gpu) == [5, 10, 15, 20]
-    found, expected = ([line["nll"] for line in metrics(run, "valid")] for run in (on_gpu, on_cpu))
-    assert len(found) == 2 and found == pytest.approx(expected, rel=5e-3)
+def test_two_ranks_train_validate_save_and_resume_as_the_cpu_build_does(on_gpu):
     for rank in 0, 1:
-        assert all(step["collectives"] > 2 for step in replayed_steps(text / "report", rank))
+        steps = replayed_steps(on_gpu.with_suffix(".report"), rank)
+        assert all(step["collectives"] > 2 for step in steps)
+
+
+def test_two_v100s_do_the_whole_job_in_fp16_with_a_sharded_optimizer(text, on_cpu, tmp_path):
+    run, v100 = tmp_path / "run", ("--card", "v100")
+    train_as_on_cpu(text, on_cpu, run, *v100, settings=[SHARDED], precision="fp16")
+    assert stored_loss_scale(run, 20) == {"scale": 1024, "steps_at_scale": 20}
+    simulate(*v100, "attend", "average", run, "--last", 2, "--out", tmp_path / "model")
+    found, expected = translate(text, tmp_path / "model", tmp_path, "--n-best", 1, card="v100")
+    assert len(found) == 8
+    assert [float(row[1]) for row in found] == pytest.approx([float(row[1]) for row in expected], rel=5e-3)
+    assert "top_tokens_kernel<__half, 8>" in reported_steps(tmp_path)[-1]["by_name"]
+
+
+def test_an_overflow_on_one_rank_lowers_the_scale_on_all_and_the_run_goes_on(text, tmp_path):
+    """A rank that kept its scale would add gradients of twice the size, which the norms show."""
+    settings = SHARDED, "train.valid_every=0", "train.peak_lr=1e-7"
+    attend(*training(text, tmp_path / "cpu", 6, *settings))
+    run, options = tmp_path / "run", ("--values", "--card", "v100", "--cards", 2)
+    log = simulate(*options, "--fault", "overflow", "attend", *training(text, run, 5, *settings)).stderr
+    assert "step 3: the gradient overflows fp16" in log and "warning" not in log
+    assert stored_loss_scale(run, 5) == {"scale": 512, "steps_at_scale": 2}
+    simulate(*options, "attend", *training(text, run, 6, *settings))
+    assert column(run, "loss_scale") == [1024, 1024, 512, 512, 512, 512]
+    expected = column(tmp_path / "cpu", "grad_norm")
+    expected[2] = None
+    assert column(run, "grad_norm") == pytest.approx(expected, rel=5e-3)
 
 
 @pytest.mark.parametrize(
@@ -106,14 +138,11 @@ def test_a_faulty_kernel_is_switched_off_and_the_run_stays_right(text, on_cpu, t
     assert column(tmp_path, "loss") == pytest.approx(column(on_cpu, "loss")[:3], rel=1e-3)
 
 
-@pytest.mark.parametrize("card", ["v100", "t4"])
-def test_older_cards_train_in_fp32_as_the_cpu_build_does(text, tmp_path, card):
-    settings = ["model.attention_dropout=0", "train.valid_every=0", "train.kernels=fused"]
+def test_a_t4_trains_in_fp32_as_the_cpu_build_does(text, tmp_path):
+    settings = ["model.attention_dropout=0", "train.valid_every=0", "train.kernels=fused", "train.precision=fp32"]
     attend(*training(text, tmp_path / "cpu", 5, *settings))
     command = ["attend", *training(text, tmp_path / "gpu", 5, *settings)]
-    assert (
-        "fp32, fused kernels, CUDA graphs" in simulate("--values", "--card", card, *command).stderr
-    )
+    assert "fp32, fused kernels, CUDA graphs" in simulate("--values", "--card", "t4", *command).stderr
     for name in "loss", "grad_norm":
         assert column(tmp_path / "gpu", name) == pytest.approx(
             column(tmp_path / "cpu", name), rel=1e-4
@@ -129,10 +158,10 @@ def test_a_gpus_run_goes_on_on_a_cpu(text, on_cpu, on_gpu, tmp_path):
     )
 
 
-def translate(text, model, report, *flags):
+def translate(text, model, report, *flags, card="h100"):
     """The rows that the GPU prints, and those of the CPU."""
     command = ["translate", model, "--input", text / "en", *flags]
-    options = ["--values", "--report", report, "--step-at", "embed_forward_kernel"]
+    options = ["--values", "--card", card, "--report", report, "--step-at", "embed_forward_kernel"]
     outputs = simulate(*options, "attend", *command).stdout, attend(*command).stdout
     return ([line.split("\t") for line in output.splitlines()] for output in outputs)
 

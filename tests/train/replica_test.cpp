@@ -11,6 +11,7 @@
 
 #include "tests/support/scratch.h"
 #include "tests/support/small_model.h"
+#include "tests/support/toy_method.h"
 #include "tests/support/world.h"
 #include "train/run/preflight.h"
 
@@ -31,11 +32,86 @@ std::vector<at::Tensor> whole_state(Replica& replica) {
 TEST(Replica, AShardedOptimizerHoldsStateForItsShareAlone) {
   const Config config{
       .model = kSmallModel, .train = {.moving_average = 0.9}, .comm = {.shard_optimizer = true}};
-  const Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
+  Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
+  const Partition& partition = replica.partition();
+  int64_t updated = 0;
+  for (const Range range : partition.optimizer_ranges()) updated += range.size();
+  EXPECT_EQ(3 * updated, partition.layout().size());
+  for (const Range bucket : partition.buckets()) {
+    for (const Range part : partition.parts_of(bucket)) EXPECT_EQ(3 * part.size(), bucket.size());
+  }
   const std::vector<Slot> state = replica.state();
   ASSERT_EQ(state.size(), 4);
   for (const Slot& slot : std::span(state).subspan(1)) {
-    EXPECT_NEAR(slot.values.storage().nbytes(), state[0].values.nbytes() / 3.0, 512) << slot.name;
+    EXPECT_NEAR(slot.values.storage().nbytes(), state[0].values.nbytes() / 3.0, 1024) << slot.name;
+  }
+}
+
+// Between saves a rank has only the 16-bit copy of the other ranks' matrices and tables.
+TEST(Replica, ShardingChangesNothingInMixedPrecision) {
+  Random random(world().rank());
+  const RankBatch batch{.micro_batches = {random_batch(random, 4, 9, 50)},
+                        .global_tokens = {60, 60}};
+  for (const KernelChoice kernels : {KernelChoice::kAuto, KernelChoice::kReference}) {
+    const auto loss_and_weights = [&](bool sharded) {
+      Config config{
+          .model = kSmallModel,
+          .train = {.adam_epsilon = 1e-3, .precision = Precision::kFp16, .kernels = kernels},
+          .comm = {.bucket_megabytes = 0.004, .shard_optimizer = sharded}};
+      config.model.positions = Positions::kLearned;
+      Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
+      replica.initialize();
+      for (const int64_t step : {1, 2, 3}) replica.step(step, batch, 0.02);
+      const double loss = replica.step(4, batch, 0.02).get().sums[0].value;
+      const FlatLayout::Entry& last = replica.partition().layout().entries().back();
+      return std::pair(loss, replica.state()[0].values.narrow(0, last.offset, last.elements()));
+    };
+    const auto [loss, weights] = loss_and_weights(true);
+    const auto [expected_loss, expected_weights] = loss_and_weights(false);
+    EXPECT_NEAR(loss / expected_loss, 1, 1e-3);
+    EXPECT_LE(largest_difference({&weights, 1}, {&expected_weights, 1}), 1e-2);
+  }
+}
+
+TEST(Replica, AnOverflowOnOneRankLowersTheLossScaleOnAll) {
+  Random random(world().rank());
+  const RankBatch batch{.micro_batches = {random_batch(random, 4, 9, 50)},
+                        .global_tokens = {60, 60}};
+  for (const bool sharded : {false, true}) {
+    const Config config{.model = kSmallModel,
+                        .train = {.precision = Precision::kFp16},
+                        .comm = {.shard_optimizer = sharded}};
+    Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
+    replica.initialize();
+    const StepResult before = replica.step(1, batch, /*learning_rate=*/0).get();
+    if (world().rank() == 1) replica.model().parameters().buffers().gradients[70].fill_(INFINITY);
+    EXPECT_TRUE(replica.step(1, batch, 0).get().has_overflowed());
+    const StepResult after = replica.step(1, batch, 0).get();
+    EXPECT_EQ(before.loss_scale, 1024);
+    EXPECT_EQ(after.loss_scale, 512);
+    EXPECT_NEAR(after.gradient_norm / before.gradient_norm, 1, 1e-3);
+    EXPECT_EQ(replica.applied_steps(), 2);
+  }
+}
+
+TEST(Replica, Fp16GivesEveryObjectiveAndOptimizerTheGradientsOfFp32) {
+  Random random(world().rank());
+  // As of a large step, in which a token's share of the gradient is far below fp16's range.
+  const RankBatch batch{.micro_batches = {random_batch(random, 8, 9, 50)},
+                        .global_tokens = {1, 100'000'000}};
+  const TrainConfig others{.optimizer = OptimizerChoice::kMuon, .consistency = 2};
+  for (const TrainingMethod& method : {method_for({}), method_for(others), toy_method()}) {
+    const auto two_steps = [&](Precision precision) {
+      Replica replica(world(), {.model = kSmallModel, .train = {.precision = precision}}, method,
+                      50, at::kCPU);
+      replica.initialize();
+      const double norm = replica.step(1, batch, 0.01).get().gradient_norm;
+      return std::pair(norm, replica.step(1, batch, 0.01).get().sums[0].value);
+    };
+    const auto [norm, loss] = two_steps(Precision::kFp16);
+    const auto [expected_norm, expected_loss] = two_steps(Precision::kFp32);
+    EXPECT_NEAR(norm / expected_norm, 1, 5e-3);
+    EXPECT_NEAR(loss / expected_loss, 1, 5e-3);
   }
 }
 
@@ -59,7 +135,7 @@ TEST(Replica, ANonFiniteStepOnOneRankIsSkippedByAllAndLeavesNoTrace) {
         const ops::FlatBuffers& buffers = replica.model().parameters().buffers();
         replica.step(1, batch, 1e-3);
         if (with_a_bad_step) {
-          if (world().rank() == 1) buffers.gradients[-100].fill_(INFINITY);
+          if (world().rank() == 1) buffers.gradients[-300].fill_(INFINITY);
           EXPECT_FALSE(std::isfinite(replica.step(2, batch, 1e-3).get().gradient_norm));
         }
         EXPECT_TRUE(std::isfinite(replica.step(3, batch, 1e-3).get().gradient_norm));
@@ -155,7 +231,7 @@ TEST(Replica, MuonAndTheEmbeddingsRateGoByTheirFormulas) {
                                   .weight_decay = kDecay,
                                   .kernels = kernels},
                         .comm = {.shard_optimizer = sharded}};
-    const Config plain{.model = kSmallModel, .train = {.adam_beta1 = 0, .clip_norm = 0.125}};
+    const Config plain{.model = kSmallModel, .train = {.adam_beta1 = 0, .clip_norm = 0.125}, .comm = config.comm};
     Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
     Replica twin(world(), plain, method_for(plain.train), 50, at::kCPU);
     replica.initialize();

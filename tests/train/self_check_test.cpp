@@ -28,7 +28,7 @@ Trial small_trial(at::ScalarType dtype = at::kFloat) {
 }
 
 TEST(SelfCheck, SwitchesAWrongKernelOffOnAllRanksAndNamesIt) {
-  for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
+  for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16, at::kHalf}) {
     FastPaths paths = planted_on_last_rank();
     testing::internal::CaptureStderr();
     report_failures(check_fast_paths(world(), small_trial(dtype), paths), KernelChoice::kAuto);

@@ -14,6 +14,7 @@ class Adam : public Optimizer {
   std::vector<std::string> state_names() const override {
     return {"first_moments", "second_moments"};
   }
+  bool is_elementwise() const override { return true; }
   void step(const kernels::Kernels& kernels, OwnedParameters& parameters,
             const OptimizerStep& step) const override;
 

@@ -11,13 +11,13 @@
 
 namespace attend {
 
-// The range of the flat buffers that this rank updates: all, unless the optimizer is sharded.
+// A range of the flat buffers that this rank updates: all, unless the optimizer is sharded.
 // Each tensor has range.size() elements.
 struct OwnedParameters {
   const FlatLayout& layout;
   Range range;
   at::Tensor weights;                       // fp32
-  at::Tensor compute_weights;               // the weights themselves, or their bf16 copy
+  at::Tensor compute_weights;               // the weights themselves, or their 16-bit copy
   at::Tensor gradients;                     // summed over the ranks, and not yet scaled
   at::Tensor moving_average;                // of the weights; undefined unless it is kept
   std::map<std::string, at::Tensor> state;  // by Optimizer::state_names()
@@ -42,6 +42,9 @@ class Optimizer {
   virtual std::vector<std::string> state_names() const = 0;
   // Whether no matrix may be split between ranks. Embeddings may still be, between their rows.
   virtual bool needs_whole_matrices() const { return false; }
+  // Whether an element's update needs no other element, so that even a row may be split. A sharded
+  // step() is then called for several ranges. needs_whole_matrices() overrules it.
+  virtual bool is_elementwise() const { return false; }
 
   // Scales and clips the gradients, and updates all the other buffers from them, unless their norm
   // is not finite. Either way it clears them. PerTensorOptimizer does all but the rule itself.

@@ -8,36 +8,48 @@
 namespace attend {
 
 WeightGather::WeightGather(Communicator& communicator, const Partition& partition,
-                           Parameters& parameters, const CommConfig& config)
+                           Parameters& parameters)
     : communicator_(communicator), partition_(partition), buffers_(parameters.buffers()) {
-  const int64_t size = partition.is_sharded() ? partition.layout().trainable().size() : 0;
-  for (int64_t begin = 0; begin < size; begin = buckets_.back().end) {
-    buckets_.push_back({begin, std::min(begin + round_up(config.bucket_floats(), 64), size)});
+  if (!partition.is_sharded()) return;
+  for (const Range bucket : partition.buckets()) {
+    const auto is_vector_in_it = [&](const FlatLayout::Entry& entry) {
+      return entry.role == ParameterRole::kVector &&
+             !overlap({entry.offset, entry.offset + entry.elements()}, bucket).empty();
+    };
+    buckets_.push_back(
+        {bucket, std::ranges::any_of(partition.layout().entries(), is_vector_in_it)});
   }
   arrived_ = buckets_.size();
 }
 
 void WeightGather::start() {
-  for (const Range bucket : buckets_) {
-    at::Tensor weights = slice(buffers_.weights, bucket);
-    communicator_.start_all_gather(weights, partition_.shares_within(bucket));
+  for (const auto& [range, holds_vectors] : buckets_) {
+    at::Tensor weights = slice(holds_vectors ? buffers_.weights : buffers_.compute_weights, range);
+    communicator_.start_all_gather(weights, partition_.parts_of(range));
   }
   arrived_ = 0;
 }
 
 void WeightGather::await(int64_t offset) {
-  for (; arrived_ < buckets_.size() && buckets_[arrived_].begin < offset; ++arrived_) {
+  for (; arrived_ < buckets_.size() && buckets_[arrived_].range.begin < offset; ++arrived_) {
     const timing::Scope wait(timing::phases(), timing::kWaitingForRanks);
     communicator_.finish_oldest();
-    const Range bucket = buckets_[arrived_];
-    if (buffers_.compute_weights.is_same(buffers_.weights)) continue;
-    slice(buffers_.compute_weights, bucket).copy_(slice(buffers_.weights, bucket));
+    const auto [range, holds_vectors] = buckets_[arrived_];
+    if (!holds_vectors || buffers_.compute_weights.is_same(buffers_.weights)) continue;
+    slice(buffers_.compute_weights, range).copy_(slice(buffers_.weights, range));  // GEMMs' biases
   }
+}
+
+void WeightGather::complete() {
+  await();
+  if (buckets_.empty() || buffers_.compute_weights.is_same(buffers_.weights)) return;
+  communicator_.all_gather_buckets(buffers_.weights, partition_);
 }
 
 std::vector<int64_t> WeightGather::bucket_offsets() const {
   std::vector<int64_t> offsets(buckets_.size());
-  std::ranges::transform(buckets_, offsets.begin(), &Range::begin);
+  std::ranges::transform(buckets_, offsets.begin(),
+                         [](const Bucket& bucket) { return bucket.range.begin; });
   return offsets;
 }
 

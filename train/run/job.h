@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "checkpoint/manifest.h"
+#include "checkpoint/run_folder.h"
 #include "core/config/config.h"
+#include "core/config/train_request.h"
 #include "data/dataset.h"
 #include "train/method.h"
 #include "train/run/init.h"
-#include "train/run/request.h"
-#include "train/run/run_folder.h"
 #include "train/run_length.h"
 
 namespace attend {

@@ -26,7 +26,13 @@ void MetricsLog::add_step(const RunPoint& point, TokenCounts tokens, const StepR
   totals_.tokens = totals_.tokens + tokens;
   UnreportedSums& losses = totals_.losses;
   if (losses.sums.size() != result.sums.size()) losses = {std::vector(result.sums.size(), 0.0)};
-  if (result.was_skipped()) {
+  if (result.has_overflowed()) {
+    log::info(
+        "step {}: the gradient overflows fp16, so all ranks skip this step, and lower the loss "
+        "scale to {:g}",
+        point.step, *result.loss_scale);
+  }
+  if (result.was_skipped() && !result.has_overflowed()) {
     log::warn("step {}: the gradient is not finite, so all ranks skip this step", point.step);
   } else {
     for (size_t i = 0; i < result.sums.size(); ++i) losses.sums[i] += result.sums[i].value;
@@ -72,6 +78,7 @@ void MetricsLog::report(const RunPoint& point, TokenCounts tokens, const StepRes
                {"data_wait_share", data_wait},
                {"rank_wait_share", rank_wait},
                {"peak_memory_bytes", peak_memory_bytes(device_)}});
+  if (last.loss_scale) line["loss_scale"] = *last.loss_scale;
   if (const double done = length_.fraction_done(point); done > first_fraction_) {
     line["seconds_left"] =
         since_first_step_.seconds() * (1 - done) / (done - first_fraction_.value_or(0));

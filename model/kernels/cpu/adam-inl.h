@@ -3,7 +3,8 @@ namespace attend::kernels::cpu::HWY_NAMESPACE {
 
 // Sums short blocks in fp32 and the blocks in fp64, which keeps seven digits over billions.
 inline void sum_of_squares(const SumOfSquares& op) {
-  const float* values = op.values;
+  float* values = op.values;
+  const float unscale = op.loss_scale != nullptr ? 1 / *op.loss_scale : 1;
   const int64_t size = op.size;
   constexpr int64_t kBlock = 1024;
   std::vector<double> totals(thread_count());
@@ -12,6 +13,7 @@ inline void sum_of_squares(const SumOfSquares& op) {
     for (int64_t block = blocks.begin; block < blocks.end; ++block) {
       Vector squares = splat(0);
       for_vectors(Range{block * kBlock, std::min((block + 1) * kBlock, size)}, [&](auto at) {
+        if (unscale != 1) at.store(at.load(values) * splat(unscale), values);
         squares = hn::MulAdd(at.load(values), at.load(values), squares);
       });
       total += sum_of(squares);

@@ -43,14 +43,16 @@ HWY_INLINE void consistency_row(const Consistency& op, int32_t target, float* lo
               wrong_share * (sum_of(logit_sums) - right_logit) + op.weight * losses[2];
 
   const Vector inverse = splat(1 / total), other_inverse = splat(1 / other_total);
-  const Vector weight = splat(op.weight), offset = splat(1 - op.weight * mean_difference);
+  const float scale = op.loss_scale != nullptr ? *op.loss_scale : 1;
+  const Vector weight = splat(scale * op.weight);
+  const Vector offset = splat(scale * (1 - op.weight * mean_difference));
   for_vectors(classes, [&](auto at) {
     const Vector p = at.load(logits) * inverse;
     const Vector factor = hn::MulAdd(weight, at.load(differences), offset);
-    at.store(hn::MulSub(p, factor, splat(wrong_share)), logits);
+    at.store(hn::MulSub(p, factor, splat(scale * wrong_share)), logits);
     at.store(weight * hn::MulSub(at.load(other), other_inverse, p), other);
   });
-  logits[target] += wrong_share - right_share;
+  logits[target] += scale * (wrong_share - right_share);
 }
 
 inline void consistency(const Consistency& op) {

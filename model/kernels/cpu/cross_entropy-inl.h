@@ -29,11 +29,12 @@ HWY_INLINE void cross_entropy_row(const CrossEntropy& op, int32_t target, float*
       log_total - right_share * right_logit - wrong_share * (sum_of(logit_sums) - right_logit);
   losses[1] = log_total - right_logit;
 
-  const Vector inverse = splat(1 / total);
+  const float scale = op.loss_scale != nullptr ? *op.loss_scale : 1;
+  const Vector inverse = splat(scale / total);
   for_vectors(classes, [&](auto at) {
-    at.store(hn::MulSub(at.load(logits), inverse, splat(wrong_share)), logits);
+    at.store(hn::MulSub(at.load(logits), inverse, splat(scale * wrong_share)), logits);
   });
-  logits[target] += wrong_share - right_share;
+  logits[target] += scale * (wrong_share - right_share);
 }
 
 inline void cross_entropy(const CrossEntropy& op) {

@@ -69,7 +69,7 @@ Kernels kernel_set() {
           .adam = adam,
           .muon_momentum = muon_momentum,
           .muon_update = muon_update,
-          .reads_bf16 = false,
+          .reads_16_bits = false,
           .widest_norm = INT64_MAX,
           .partial_sums = thread_count,
           .logit_rows = 512};

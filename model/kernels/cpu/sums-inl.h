@@ -6,7 +6,8 @@ inline void column_sums(const ColumnSums& op) {
   const int64_t parts = parallel_for(op.shape.rows, width, [&](Range rows, int64_t part) {
     float* sums = op.scratch.data + part * width;
     std::fill_n(sums, width, 0);
-    add_partial_sums(row_of(op.values, op.shape, rows.begin), rows.size(), width, width, sums);
+    const float* first = static_cast<const float*>(op.values) + rows.begin * op.stride;
+    add_partial_sums(first, rows.size(), op.stride, width, sums);
   });
   add_partial_sums(op.scratch.data, parts, width, width, op.total);
 }

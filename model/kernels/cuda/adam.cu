@@ -1,4 +1,5 @@
-// The optimizer: the gradient's norm, and Adam with all that reads or writes the same buffers.
+// The optimizer: the gradient's norm, the loss scale, and Adam with all that reads or writes the
+// same buffers.
 
 #include "model/kernels/cuda/optimizer.cuh"
 
@@ -9,10 +10,13 @@ namespace {
 template <int N>
 __global__ void __launch_bounds__(kThreads) sum_of_squares_kernel(const SumOfSquares op) {
   const int64_t stride = int64_t{gridDim.x} * kThreads * N;
+  const float unscale = op.loss_scale != nullptr ? 1 / static_cast<float>(*op.loss_scale) : 1;
   float sum = 0;
   for (int64_t index = (blockIdx.x * kThreads + threadIdx.x) * N; index < op.size;
        index += stride) {
-    const Floats<N> x = load<float, N>(op.values, index);
+    const Floats<N> scaled = load<float, N>(op.values, index);
+    const Floats<N> x = each<N>([&](int i) { return scaled[i] * unscale; });
+    if (op.loss_scale != nullptr) store<float>(x, op.values, index);
     sum += sum_of(each<N>([&](int i) { return x[i] * x[i]; }));
   }
   sum = block_reduce(sum, Add{});
@@ -24,6 +28,14 @@ __global__ void norm_and_count_kernel(const NormAndCount op) {
   const double norm = sqrt(*op.squared_norm) * op.gradient_scale;
   *op.norm = norm;
   if (isfinite(norm)) ++*op.steps;
+}
+
+__global__ void update_loss_scale_kernel(const UpdateLossScale op) {
+  if (threadIdx.x != 0 || !isfinite(*op.loss)) return;
+  const double steps = *op.steps_at_scale + 1;
+  const double factor = !isfinite(*op.gradient_norm) ? 0.5 : steps >= op.steps_to_grow ? 2 : 1;
+  *op.scale = fmin(fmax(*op.scale * factor, op.least_scale), op.largest_scale);
+  *op.steps_at_scale = factor == 1 ? steps : 0;
 }
 
 template <int N>
@@ -67,6 +79,10 @@ void sum_of_squares(const SumOfSquares& op) {
 
 void norm_and_count(const NormAndCount& op) {
   launch<norm_and_count_kernel>({dim3(1), kWarpSize}, op);
+}
+
+void update_loss_scale(const UpdateLossScale& op) {
+  launch<update_loss_scale_kernel>({dim3(1), kWarpSize}, op);
 }
 
 void adam(const Adam& op) {

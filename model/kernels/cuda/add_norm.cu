@@ -43,7 +43,7 @@ class Team {
       });
       uint32_t words[kHeld / 2];
       memcpy(words, packs, sizeof(words));
-      return each<kHeld>([&](int i) { return bf16_in(words[i / 2], i % 2); });
+      return each<kHeld>([&](int i) { return element_in<T>(words[i / 2], i % 2); });
     }
     Held held{};
     for_packs(row < rows_, [&](int first) {
@@ -206,7 +206,9 @@ void add_norm_forward(const AddNorm& op) {
 
 void add_norm_backward(const AddNorm& op) {
   // The blocks take equally long, so a few more than run at once would double the time.
-  const int at_once = 2 * device_attribute(cudaDevAttrMultiProcessorCount);
+  constexpr int kMostBlocksOfNccl = 32;  // each fills a multiprocessor; small cards get fewer
+  const int all = device_attribute(cudaDevAttrMultiProcessorCount);
+  const int at_once = 2 * (all - (op.runs_beside_nccl ? std::min(kMostBlocksOfNccl, all / 4) : 0));
   const auto parts = std::min<int64_t>({blocks_for_a_team_a_row(op.shape), kRowParts, at_once});
   with_packing(op.shape, [&]<class T, int N>(Packing<T, N>) {
     launch<add_norm_backward_kernel<T, N>>({dim3(parts)}, op);

@@ -10,14 +10,16 @@ namespace attend::kernels::cuda {
 inline constexpr int kAttentionWarps = 4;
 inline constexpr int kAttentionThreads = kAttentionWarps * kWarpSize;
 
-// Calls body(Width<W>) with the narrowest tile, of W blocks, that holds a head.
-template <int W>
-struct Width {};
-
+// Calls body(Tile<T, W>) with the op's element type, and the narrowest tile that holds a head.
 template <class Body>
-void with_tile_width(const Heads& heads, Body body) {
-  const int64_t size = std::max(heads.key_size, heads.value_size);
-  size <= 32 ? body(Width<4>{}) : size <= 64 ? body(Width<8>{}) : body(Width<16>{});
+void with_tile_type(const Attention& op, Body body) {
+  const int64_t size = std::max(op.heads.key_size, op.heads.value_size);
+  const auto of_width = [&]<int W>() {
+    op.dtype == Dtype::kFloat16 ? body(Tile<__half, W>{}) : body(Tile<__nv_bfloat16, W>{});
+  };
+  if (size <= 32) return of_width.template operator()<4>();
+  if (size <= 64) return of_width.template operator()<8>();
+  of_width.template operator()<16>();
 }
 
 // Tiles are numbered without a table, which the host would have to make for each batch: those of
@@ -105,7 +107,7 @@ class SentenceHead {
 
  private:
   __device__ TileMemory memory(AnyHeadRows all, int row, int rows, int size) const {
-    return {static_cast<__nv_bfloat16*>(all.data) + row * all.stride + head_ * size,
+    return {static_cast<uint16_t*>(all.data) + row * all.stride + head_ * size,
             static_cast<int>(all.stride), rows, size};
   }
 

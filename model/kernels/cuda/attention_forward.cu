@@ -8,17 +8,17 @@
 namespace attend::kernels::cuda {
 namespace {
 
-template <int W>
+template <class T, int W>
 __device__ void attend_from_tile(const Attention& op, const SentenceHead& head, int first_query) {
-  const Tile<W> queries = load_tile<W>(head.like_queries(op.queries, first_query));
+  const Tile<T, W> queries = load_tile<T, W>(head.like_queries(op.queries, first_query));
   const float scale = head.exponent_scale();
   FloatTile<W> output{};
   Floats<2> top{{-FLT_MAX, -FLT_MAX}};  // of this lane's two rows, as is the next
   Floats<2> total{};                    // over this lane's keys only
 
   head.for_key_tiles(first_query, [&](int first_key) {
-    const Tile<W> keys = load_tile<W>(head.like_keys(op.keys, first_key));
-    const Tile<W> values = load_tile<W>(head.like_values(op.values, first_key));
+    const Tile<T, W> keys = load_tile<T, W>(head.like_keys(op.keys, first_key));
+    const Tile<T, W> values = load_tile<T, W>(head.like_values(op.values, first_key));
     FloatTile<2> scores = dot_rows(queries, keys);
     const Floats<2> old_top = top;
     for_elements<2>([&](int half, int block, int pair) {
@@ -42,14 +42,14 @@ __device__ void attend_from_tile(const Attention& op, const SentenceHead& head, 
       total[half] += weight;  // dropout comes after the softmax
       weights.at(half, block, pair) *= weight;
     });
-    add_weighted_rows(output, rounded(weights), values);
+    add_weighted_rows(output, rounded<T>(weights), values);
   });
 
   total = each<2>([&](int half) { return warp_reduce<kLanesARow>(total[half], Add{}); });
   const Floats<2> inverse = each<2>([&](int half) { return 1 / total[half]; });
   for_elements<W>(
       [&](int half, int block, int pair) { output.at(half, block, pair) *= inverse[half]; });
-  store_tile(output, head.like_output(op.output, first_query));
+  store_tile<T>(output, head.like_output(op.output, first_query));
 #pragma unroll
   for (int half = 0; half < 2; ++half) {
     const int query = first_query + tile_row(half);
@@ -60,11 +60,13 @@ __device__ void attend_from_tile(const Attention& op, const SentenceHead& head, 
 }
 
 // blockIdx.x is the head.
-template <int W>
+template <class T, int W>
 __global__ void __launch_bounds__(kAttentionThreads, W <= 8 ? 4 : 2)
     attention_forward_kernel(const __grid_constant__ Attention op) {
-  for_own_tiles(op, op.query_offsets, op.query_rows, blockIdx.x,
-                [&](const SentenceHead& head, int first) { attend_from_tile<W>(op, head, first); });
+  if (!card_has<T>()) __trap();
+  for_own_tiles(
+      op, op.query_offsets, op.query_rows, blockIdx.x,
+      [&](const SentenceHead& head, int first) { attend_from_tile<T, W>(op, head, first); });
 }
 
 }  // namespace
@@ -72,8 +74,8 @@ __global__ void __launch_bounds__(kAttentionThreads, W <= 8 ? 4 : 2)
 void attention_forward(const Attention& op) {
   constexpr int64_t kTallestGrid = 65535;
   const int64_t blocks = ceil_div(tile_slots(op.query_rows, op.sentences), kAttentionWarps);
-  with_tile_width(op.heads, [&]<int W>(Width<W>) {
-    launch<attention_forward_kernel<W>>(
+  with_tile_type(op, [&]<class T, int W>(Tile<T, W>) {
+    launch<attention_forward_kernel<T, W>>(
         {dim3(op.heads.count, std::min(blocks, kTallestGrid)), kAttentionThreads}, op);
   });
 }

@@ -80,6 +80,7 @@ __global__ void __launch_bounds__(kMostThreadsARow, 2) consistency_kernel(const 
     op.losses[3 * row + 1] = target < 0 ? 0 : first.log_total - right_logit;
     op.losses[3 * row + 2] = target < 0 ? 0 : divergence;
   }
+  const float scale = factor_of(op.loss_scale);
   for (int column = threadIdx.x * N; column < op.shape.width; column += blockDim.x * N) {
     Floats<N> x = load<T, N>(logits, column);
     Floats<N> y = load<T, N>(other, column);
@@ -89,8 +90,8 @@ __global__ void __launch_bounds__(kMostThreadsARow, 2) consistency_kernel(const 
       const float q = fast_exp(y[i] - other_log_total);
       const float share = column + i == target ? right_share : wrong_share;
       const bool is_class = column + i < classes;
-      x[i] = is_class ? p + op.weight * p * (x[i] - y[i] - first.mean) - share : 0;
-      y[i] = is_class ? op.weight * (q - p) : 0;
+      x[i] = is_class ? scale * (p + op.weight * p * (x[i] - y[i] - first.mean) - share) : 0;
+      y[i] = is_class ? scale * op.weight * (q - p) : 0;
     }
     store<T>(x, logits, column);
     store<T>(y, other, column);

@@ -39,17 +39,21 @@ __global__ void __launch_bounds__(kMostThreadsARow, 2) cross_entropy_kernel(cons
     op.losses[2 * row] = target < 0 ? 0 : log_total - mean_logit;
     op.losses[2 * row + 1] = target < 0 ? 0 : log_total - right_logit;
   }
+  const float scale = factor_of(op.loss_scale);
+  const float scaled_wrong_share = scale * wrong_share;
   for (int column = threadIdx.x * N; column < op.shape.width; column += blockDim.x * N) {
     Floats<N> x{};
     if (column < classes) x = load<T, N>(kOnChip ? dynamic_shared_memory() : logits, column);
     if (column + N <= classes && (target < column || target >= column + N)) {  // nearly all packs
-      store<T>(each<N>([&](int i) { return fast_exp(x[i] - log_total) - wrong_share; }), logits,
-               column);
+      store<T>(
+          each<N>([&](int i) { return scale * fast_exp(x[i] - log_total) - scaled_wrong_share; }),
+          logits, column);
       continue;
     }
     const auto gradient = [&](int i) {
       if (column + i >= classes) return 0.0F;
-      return fast_exp(x[i] - log_total) - (column + i == target ? right_share : wrong_share);
+      const float share = column + i == target ? right_share : wrong_share;
+      return scale * (fast_exp(x[i] - log_total) - share);
     };
     store<T>(each<N>(gradient), logits, column);
   }

@@ -12,8 +12,7 @@ __global__ void __launch_bounds__(kThreads) embed_forward_kernel(const Embed op)
   if (column >= width) return;
   for_slab_rows(op.shape, [&](int64_t row) {
     const int32_t token = op.token_of(row);
-    const Floats<N> word =
-        token < 0 ? Floats<N>{} : load<float, N>(op.table, token * width + column);
+    const Floats<N> word = token < 0 ? Floats<N>{} : load<T, N>(op.table, token * width + column);
     const Floats<N> place = load<float, N>(op.position_table, op.positions[row] * width + column);
     const Floats<N> sum = each<N>([&](int i) { return word[i] * op.scale + place[i]; });
     store<T>(drop(op.dropout, sum, row, column), op.output, row * width + column);

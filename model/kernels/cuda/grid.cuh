@@ -47,6 +47,8 @@ void with_packing(const Matrix& shape, Body body) {
   const bool wide = shape.width % kPack == 0;
   if (shape.dtype == Dtype::kBFloat16) {
     wide ? body(Packing<__nv_bfloat16, kPack>{}) : body(Packing<__nv_bfloat16, 1>{});
+  } else if (shape.dtype == Dtype::kFloat16) {
+    wide ? body(Packing<__half, kPack>{}) : body(Packing<__half, 1>{});
   } else {
     wide ? body(Packing<float, kPack>{}) : body(Packing<float, 1>{});
   }

@@ -19,6 +19,7 @@ const Kernels& cuda_kernels() {
                            .move_rows = move_rows,
                            .sum_of_squares = sum_of_squares,
                            .norm_and_count = norm_and_count,
+                           .update_loss_scale = update_loss_scale,
                            .adam = adam,
                            .muon_momentum = muon_momentum,
                            .muon_update = muon_update,
@@ -26,7 +27,7 @@ const Kernels& cuda_kernels() {
                            .attention_on_tensor_cores = true,
                            .library_attention = true,
                            .relu_in_gemm = true,
-                           .reads_bf16 = true,
+                           .reads_16_bits = true,
                            .widest_norm = kWidestNorm,
                            .partial_sums = []() -> int64_t { return kRowParts; },
                            .logit_rows = 4096};

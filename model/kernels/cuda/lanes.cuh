@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <cuda_runtime.h>
 
 #include <cstring>
+#include <type_traits>
 
 #include "model/kernels/dropout_bits.h"
 
@@ -55,9 +57,31 @@ __device__ Floats<N> widened(const Stored<T, N>& stored) {
   return each<N>([&](int i) { return static_cast<float>(stored.values[i]); });
 }
 
-// The first or the second of the two bf16 in a word.
-__device__ inline float bf16_in(uint32_t word, int which) {
+template <class T>
+inline constexpr bool kIsFp16 = std::is_same_v<T, __half>;
+
+// The first or the second of the two bf16 or fp16 values in a word.
+template <class T>
+__device__ float element_in(uint32_t word, int which) {
+  if constexpr (kIsFp16<T>) {
+    return __half2float(__ushort_as_half(which == 0 ? word & 0xffff : word >> 16));
+  }
   return __uint_as_float(which == 0 ? word << 16 : word & 0xffff0000);
+}
+
+// The reverse, with rounding.
+template <class T>
+__device__ uint32_t word_of(float first, float second) {
+  const auto pair = [&] {
+    if constexpr (kIsFp16<T>) {
+      return __floats2half2_rn(first, second);
+    } else {
+      return __floats2bfloat162_rn(first, second);
+    }
+  }();
+  uint32_t word = 0;
+  memcpy(&word, &pair, sizeof(pair));
+  return word;
 }
 
 // From, and to, element `index` of an array of T.

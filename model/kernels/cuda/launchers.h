@@ -32,6 +32,7 @@ void finish_sums(std::span<const PartialSums> sums);
 void totals(const Totals& op);
 void sum_of_squares(const SumOfSquares& op);
 void norm_and_count(const NormAndCount& op);
+void update_loss_scale(const UpdateLossScale& op);
 void adam(const Adam& op);
 void muon_momentum(const Muon& op);
 void muon_update(const Muon& op);

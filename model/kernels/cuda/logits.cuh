@@ -25,6 +25,11 @@ __device__ void with_count(int left, Body body) {
   left >= N ? body(N) : body(left);
 }
 
+// What the gradient is multiplied by.
+__device__ inline float factor_of(const double* loss_scale) {
+  return loss_scale != nullptr ? static_cast<float>(*loss_scale) : 1;
+}
+
 __device__ inline float fast_exp(float x) {
   return fast_exp2(x * kLog2E);
 }

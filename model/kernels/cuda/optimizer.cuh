@@ -29,13 +29,16 @@ __device__ inline float clipped_scale(const Adam& op) {
   return op.gradient_scale / fmaxf(excess, 1);
 }
 
-// Decays the weights and takes `change` from them, in their bf16 copy and their average too.
+// Decays the weights and takes `change` from them, in their 16-bit copy and their average too.
 template <int N>
 __device__ void move_weights(const Adam& op, int64_t index, const Floats<N>& change) {
   const Floats<N> old = load<float, N>(op.weights, index);
   const Floats<N> weight = each<N>([&](int i) { return old[i] * op.weight_factor - change[i]; });
   store<float>(weight, op.weights, index);
-  if (op.bf16_weights != nullptr) store<__nv_bfloat16>(weight, op.bf16_weights, index);
+  if (op.compute_weights != nullptr) {
+    op.compute_type == Dtype::kFloat16 ? store<__half>(weight, op.compute_weights, index)
+                                       : store<__nv_bfloat16>(weight, op.compute_weights, index);
+  }
   if (op.moving_average == nullptr) return;
   const float new_share = fmaxf(1 / static_cast<float>(*op.steps), op.least_new_share);
   const Floats<N> mean = load<float, N>(op.moving_average, index);

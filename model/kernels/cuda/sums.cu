@@ -11,8 +11,9 @@ __global__ void __launch_bounds__(kThreads) column_sums_kernel(const ColumnSums 
   const int64_t column = slab_column<N>();
   Floats<N> sum{};
   if (column < width) {
-    for_slab_rows(op.shape,
-                  [&](int64_t row) { sum = sum + load<T, N>(op.values, row * width + column); });
+    for_slab_rows(op.shape, [&](int64_t row) {
+      sum = sum + load<T, N>(op.values, row * op.stride + column);
+    });
   }
   leave_partial_sum(sum, op.scratch.data, width);
 }

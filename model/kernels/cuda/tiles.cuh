@@ -15,9 +15,9 @@ namespace attend::kernels::cuda {
 inline constexpr int kTileRows = 16;
 inline constexpr int kLanesARow = 4;
 
-template <int W>
+template <class T, int W>
 struct Tile {
-  uint32_t words[2][W];  // [half][block]: two bf16
+  uint32_t words[2][W];  // [half][block]: two values of T, bf16 or fp16
 };
 
 template <int W>
@@ -46,9 +46,9 @@ __device__ inline int tile_column(int block, int pair) {
   return 8 * block + 2 * (lane() % kLanesARow) + pair;
 }
 
-// A stretch of bf16 in memory. What lies beyond its rows or its width loads as zero.
+// A stretch of 16-bit values in memory. What lies beyond its rows or its width loads as zero.
 struct TileMemory {
-  __nv_bfloat16* data;
+  uint16_t* data;
   int stride;
   int rows;
   int width;  // a multiple of 8, as are `stride` and the place of `data`
@@ -67,9 +67,9 @@ struct TileMemory {
   }
 };
 
-template <int W>
-__device__ Tile<W> load_tile(const TileMemory& memory) {
-  Tile<W> tile{};
+template <class T, int W>
+__device__ Tile<T, W> load_tile(const TileMemory& memory) {
+  Tile<T, W> tile{};
   memory.for_packs<W>([&](int half, int block, const uint4* place) {
     const uint4 pack = *place;
     tile.words[half][block] = pack.x;
@@ -80,21 +80,19 @@ __device__ Tile<W> load_tile(const TileMemory& memory) {
   return tile;
 }
 
-template <int W>
-__device__ Tile<W> rounded(const FloatTile<W>& floats) {
-  Tile<W> tile;
+template <class T, int W>
+__device__ Tile<T, W> rounded(const FloatTile<W>& floats) {
+  Tile<T, W> tile;
 #pragma unroll
   for (int i = 0; i < 2 * W; ++i) {
-    const __nv_bfloat162 pair =
-        __floats2bfloat162_rn(floats.at(i % 2, i / 2, 0), floats.at(i % 2, i / 2, 1));
-    memcpy(&tile.words[i % 2][i / 2], &pair, sizeof(pair));
+    tile.words[i % 2][i / 2] = word_of<T>(floats.at(i % 2, i / 2, 0), floats.at(i % 2, i / 2, 1));
   }
   return tile;
 }
 
-template <int W>
+template <class T, int W>
 __device__ void store_tile(const FloatTile<W>& floats, const TileMemory& memory) {
-  const Tile<W> tile = rounded(floats);
+  const Tile<T, W> tile = rounded<T>(floats);
   memory.for_packs<W>([&](int half, int block, uint4* place) {
     __stwb(place, uint4{tile.words[half][block], tile.words[half][block + 1],
                         tile.words[half][block + 2], tile.words[half][block + 3]});
@@ -102,43 +100,45 @@ __device__ void store_tile(const FloatTile<W>& floats, const TileMemory& memory)
 }
 
 // Element (i, j) is the dot product of row i of `a` and row j of `b`.
-template <int W>
-__device__ FloatTile<2> dot_rows(const Tile<W>& a, const Tile<W>& b) {
+template <class T, int W>
+__device__ FloatTile<2> dot_rows(const Tile<T, W>& a, const Tile<T, W>& b) {
   FloatTile<2> dots{};
 #pragma unroll
   for (int i = 0; i < W; ++i) {
     const int half = i % 2;
     const int block = i - half;
-    multiply_add(dots.values[half], a.words[0][block], a.words[1][block], a.words[0][block + 1],
-                 a.words[1][block + 1], b.words[half][block], b.words[half][block + 1]);
+    multiply_add<T>(dots.values[half], a.words[0][block], a.words[1][block], a.words[0][block + 1],
+                    a.words[1][block + 1], b.words[half][block], b.words[half][block + 1]);
   }
   return dots;
 }
 
 // The dot product of this lane's row of `a` in that half and the same row of `b`.
-template <int W>
-__device__ float dot_same_row(const Tile<W>& a, const Tile<W>& b, int half) {
+template <class T, int W>
+__device__ float dot_same_row(const Tile<T, W>& a, const Tile<T, W>& b, int half) {
   float sum = 0;
 #pragma unroll
   for (int i = 0; i < 2 * W; ++i) {
-    sum += bf16_in(a.words[half][i / 2], i % 2) * bf16_in(b.words[half][i / 2], i % 2);
+    sum += element_in<T>(a.words[half][i / 2], i % 2) * element_in<T>(b.words[half][i / 2], i % 2);
   }
   return warp_reduce<kLanesARow>(sum, Add{});
 }
 
 // sums[16, :] += weights[16, 16] rows[16, :].
-template <int W>
-__device__ void add_weighted_rows(FloatTile<W>& sums, const Tile<2>& weights, const Tile<W>& rows) {
+template <class T, int W>
+__device__ void add_weighted_rows(FloatTile<W>& sums, const Tile<T, 2>& weights,
+                                  const Tile<T, W>& rows) {
 #pragma unroll
   for (int block = 0; block < W; ++block) {
     const uint32_t upper = transposed(rows.words[0][block]);
     const uint32_t lower = transposed(rows.words[1][block]);
-    multiply_add(sums.values[block], weights.words[0][0], weights.words[1][0], weights.words[0][1],
-                 weights.words[1][1], upper, lower);
+    multiply_add<T>(sums.values[block], weights.words[0][0], weights.words[1][0],
+                    weights.words[0][1], weights.words[1][1], upper, lower);
   }
 }
 
-__device__ inline Tile<2> transposed(const Tile<2>& tile) {
+template <class T>
+__device__ Tile<T, 2> transposed(const Tile<T, 2>& tile) {
   return {{{transposed(tile.words[0][0]), transposed(tile.words[1][0])},
            {transposed(tile.words[0][1]), transposed(tile.words[1][1])}}};
 }

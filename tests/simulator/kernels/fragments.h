@@ -1,10 +1,9 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
 
-// What mma.m16n8k16 on bf16 and movmatrix give one lane, from the registers of all 32. A kernel and
+// What mma.m16n8k16 and movmatrix give one lane, from the registers of all 32. A kernel and
 // this file could share a mistake, so fragments_test.cpp holds it against CuTe's layouts.
 namespace simulator {
 
@@ -18,9 +17,11 @@ inline uint32_t half_of(uint32_t word, unsigned k) {
   return k % 2 == 0 ? word & 0xffff : word >> 16;
 }
 
-inline void multiply_add(unsigned lane, const Operands* all, float (&c)[4]) {
+// T is LibTorch's BFloat16 or Half, or derives from one.
+template <class T>
+void multiply_add(unsigned lane, const Operands* all, float (&c)[4]) {
   const auto value = [](uint32_t word, unsigned k) {
-    return std::bit_cast<float>(half_of(word, k) << 16);
+    return static_cast<float>(T(half_of(word, k), T::from_bits()));
   };
   for (unsigned i = 0; i < 4; ++i) {
     const unsigned m = lane / 4 + 8 * (i / 2);

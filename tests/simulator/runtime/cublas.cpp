@@ -24,6 +24,8 @@ struct Operation {
   int32_t transpose_b = CUBLAS_OP_N;
   uint32_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;
   const void* bias = nullptr;
+  const void* relu_mask = nullptr;  // a bit for each element of the result
+  int64_t relu_mask_leading = 0;
 };
 
 struct Layout {
@@ -98,7 +100,8 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
               {m, n, k, scalar(alpha, compute), scalar(beta, compute),
                GemmMatrix{a, a_type, lda, a_stride, transa != CUBLAS_OP_N},
                GemmMatrix{b, b_type, ldb, b_stride, transb != CUBLAS_OP_N}, result, result, batch,
-               a_type == CUDA_R_32F && handle->math == CUBLAS_TF32_TENSOR_OP_MATH});
+               a_type == CUDA_R_32F && handle->math == CUBLAS_TF32_TENSOR_OP_MATH,
+               (handle->math & CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION) == 0});
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -139,6 +142,11 @@ cublasStatus_t cublasDgemm(cublasHandle_t handle, cublasOperation_t transa,
                       ldb, beta, c, CUDA_R_64F, ldc, CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT);
 }
 
+cublasStatus_t cublasLtCreate(cublasLtHandle_t* handle) {
+  *handle = nullptr;  // nothing reads it
+  return CUBLAS_STATUS_SUCCESS;
+}
+
 cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* handle, cublasComputeType_t compute,
                                         cudaDataType_t /*scale*/) {
   *handle = reinterpret_cast<cublasLtMatmulDesc_t>(new Operation{compute});
@@ -157,6 +165,10 @@ cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t handle,
   if (attr == CUBLASLT_MATMUL_DESC_TRANSA) return set(operation.transpose_a, buf, bytes);
   if (attr == CUBLASLT_MATMUL_DESC_TRANSB) return set(operation.transpose_b, buf, bytes);
   if (attr == CUBLASLT_MATMUL_DESC_EPILOGUE) return set(operation.epilogue, buf, bytes);
+  if (attr == CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER)
+    return set(operation.relu_mask, buf, bytes);
+  if (attr == CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD)
+    return set(operation.relu_mask_leading, buf, bytes);
   require(attr == CUBLASLT_MATMUL_DESC_BIAS_POINTER, "attribute {} of a GEMM is not simulated",
           static_cast<int>(attr));
   return set(operation.bias, buf, bytes);
@@ -193,12 +205,14 @@ cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t /
 }
 
 cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
-    cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t /*operation*/, cublasLtMatrixLayout_t /*a*/,
+    cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t /*operation*/, cublasLtMatrixLayout_t a,
     cublasLtMatrixLayout_t /*b*/, cublasLtMatrixLayout_t /*c*/, cublasLtMatrixLayout_t /*d*/,
     cublasLtMatmulPreference_t /*preference*/, int /*requested*/,
     cublasLtMatmulHeuristicResult_t results[], int* found) {
   results[0] = {};
-  *found = 1;
+  const cudaDataType type = behind<Layout>(a).type;
+  const int needed = type == CUDA_R_8F_E4M3 ? 89 : type == CUDA_R_16BF ? 80 : 0;
+  *found = machine().capability >= needed ? 1 : 0;
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -208,10 +222,20 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
                               const void* c, cublasLtMatrixLayout_t c_layout, void* d,
                               cublasLtMatrixLayout_t d_layout, const cublasLtMatmulAlgo_t* /*algo*/,
                               void* /*workspace*/, size_t /*bytes*/, cudaStream_t stream) {
-  const auto& [compute, transpose_a, transpose_b, epilogue, bias] = behind<Operation>(description);
-  require(epilogue == CUBLASLT_EPILOGUE_DEFAULT || epilogue == CUBLASLT_EPILOGUE_BIAS ||
-              epilogue == CUBLASLT_EPILOGUE_RELU_BIAS,
-          "epilogue {} is not simulated", epilogue);
+  const auto& [compute, transpose_a, transpose_b, epilogue, bias, relu_mask, mask_leading] =
+      behind<Operation>(description);
+  if (epilogue == CUBLASLT_EPILOGUE_RELU_AUX_BIAS || epilogue == CUBLASLT_EPILOGUE_DRELU_BGRAD) {
+    const Layout& result = behind<Layout>(d_layout);
+    const Lock lock = lock_state();
+    require(!machine().computes, "epilogue {} is not computed", epilogue);
+    require(mask_leading % 128 == 0 && mask_leading >= result.rows,
+            "a ReLU's mask has columns of {} bits", mask_leading);
+    require_on_device(relu_mask, mask_leading * result.columns / 8, "a ReLU's mask");
+  } else {
+    require(epilogue == CUBLASLT_EPILOGUE_DEFAULT || epilogue == CUBLASLT_EPILOGUE_BIAS ||
+                epilogue == CUBLASLT_EPILOGUE_RELU_BIAS,
+            "epilogue {} is not simulated", epilogue);
+  }
   const auto matrix = [](const void* data, cublasLtMatrixLayout_t handle, int32_t transpose) {
     const auto& layout = behind<Layout>(handle);
     return GemmMatrix{data, layout.type, layout.leading, 0, transpose != CUBLAS_OP_N};

@@ -123,3 +123,13 @@ CUresult cuCtxGetCurrent(CUcontext* context) {
   *context = reinterpret_cast<CUcontext>(&current_device());
   return CUDA_SUCCESS;
 }
+
+// No profiler is ever attached.
+
+extern "C" cudaError_t cudaProfilerStart() {
+  return cudaSuccess;
+}
+
+extern "C" cudaError_t cudaProfilerStop() {
+  return cudaSuccess;
+}

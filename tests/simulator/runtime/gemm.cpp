@@ -28,6 +28,7 @@ void check_gemm(const Gemm& gemm) {
   if (gemm.beta != 0) check_matrix(gemm.c, gemm.m, gemm.n, gemm.batch);
   check_matrix(gemm.d, gemm.m, gemm.n, gemm.batch);
   if (gemm.bias != nullptr) check_matrix({gemm.bias, gemm.d.type, gemm.m}, gemm.m, 1, 1);
+  if (gemm.may_sum_in_type_of_d && size_of(gemm.d.type) == 2) count(Count::kGemmsWith16BitSums);
   if (gemm.tf32) count(Count::kTf32Gemms);
 }
 

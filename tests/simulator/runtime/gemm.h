@@ -23,7 +23,8 @@ struct Gemm {
   GemmMatrix a, b, c, d;
   int64_t batch = 1;
   bool tf32 = false;
-  const void* bias = nullptr;  // of the type of d
+  bool may_sum_in_type_of_d = false;  // the parts of a long sum, if cuBLAS splits it
+  const void* bias = nullptr;         // of the type of d
   bool relu = false;
 };
 

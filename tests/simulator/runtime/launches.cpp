@@ -64,6 +64,25 @@ void freeze_dropout_key(std::vector<int64_t>& arguments, std::vector<int64_t>& k
   rng_state = key.data();
 }
 
+// The planted fault: in rank 1's third replay, one logit's gradient overflows fp16.
+void overflow_once(const std::vector<int64_t>& arguments) {
+  constexpr uint16_t kInfinity = 0x7c00;
+  static int replays = 0;
+  const auto* op = reinterpret_cast<const attend::kernels::CrossEntropy*>(arguments.data());
+  if (op->loss_scale != nullptr && ++replays == 3) *static_cast<uint16_t*>(op->logits) = kInfinity;
+}
+
+// What the report tells of a launch beyond its name, each time that it runs.
+std::function<void()> counting(const Kernel& kernel, const cudaLaunchConfig_t& launch,
+                               void** args) {
+  if (kernel.name.starts_with("embed_forward_kernel")) {
+    const int64_t rows = static_cast<const attend::kernels::Embed*>(args[0])->shape.rows;
+    return [rows] { count(Count::kEmbeddedRows, rows); };
+  }
+  if (!kernel.name.starts_with("add_norm_backward_kernel")) return {};
+  return [blocks = launch.gridDim.x] { count(Count::kNormBackwardBlocks, blocks); };
+}
+
 // With a copy of the arguments as they are now.
 std::function<void()> on_host(const Kernel& kernel, const cudaLaunchConfig_t& launch, void** args) {
   static auto* const find = reinterpret_cast<decltype(&find_host_kernel)>(load_from_module(
@@ -75,9 +94,12 @@ std::function<void()> on_host(const Kernel& kernel, const cudaLaunchConfig_t& la
   const Grid grid{launch.gridDim.x, launch.gridDim.y, launch.blockDim.x, launch.dynamicSmemBytes};
   const bool freezes = option("FAULT") == "frozen-key" && is_capturing(launch.stream) &&
                        kernel.name.starts_with("embed_");
+  const bool overflows = option("FAULT") == "overflow" && is_capturing(launch.stream) &&
+                         machine().rank == 1 && kernel.name.starts_with("cross_entropy_kernel");
   return computing([=, key = std::make_shared<std::vector<int64_t>>()] {
     if (freezes) freeze_dropout_key(*arguments, *key);
     host->run(grid, arguments->data());
+    if (overflows) overflow_once(*arguments);
   });
 }
 
@@ -114,6 +136,7 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* fu
   load_on_first_use(kernel.mangled);
   check_configuration(kernel, *config);
   Work work{kernel.is_ours() ? Count::kOwnKernels : Count::kLibTorchKernels, kernel.name};
+  if (kernel.is_ours()) work.count = counting(kernel, *config, args);
   const std::string slow = option("SLOW");
   if (!slow.empty() && kernel.name.find(slow) != std::string::npos) work.seconds *= 100;
   if (machine().computes && kernel.is_ours()) work.run = on_host(kernel, *config, args);

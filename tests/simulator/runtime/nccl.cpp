@@ -46,8 +46,15 @@ struct Collective {
   cudaDataType type;
   const void* send;
   void* receive;
-  size_t count;
+  size_t count;  // as NCCL's calls take it: of one rank's part, where there are parts
   int root = 0;
+
+  size_t sent(const ncclComm& comm) const {
+    return kind == "ReduceScatter" ? count * comm.size : count;
+  }
+  size_t received(const ncclComm& comm) const {
+    return kind == "AllGather" ? count * comm.size : count;
+  }
 
   std::string describe() const {
     return std::format("{} of {} elements of type {}, root {}", kind, count, static_cast<int>(type),
@@ -56,20 +63,41 @@ struct Collective {
 };
 
 cudaDataType type_of(ncclDataType_t type) {
+  if (type == ncclFloat16) return CUDA_R_16F;
   require(type == ncclBfloat16 || type == ncclFloat32 || type == ncclFloat64,
           "NCCL's type {} is not simulated", static_cast<int>(type));
   return type == ncclBfloat16 ? CUDA_R_16BF : type == ncclFloat32 ? CUDA_R_32F : CUDA_R_64F;
 }
 
-void combine(const Collective& op, const std::vector<std::string>& parts) {
+void combine(const Collective& op, int own_rank, const std::vector<std::string>& parts) {
   with_element(op.type, [&]<class T>(T /*zero*/) {
     auto* const result = static_cast<T*>(op.receive);
-    const auto part = [&](size_t rank) { return reinterpret_cast<const T*>(parts[rank].data()); };
+    const size_t first = op.kind == "ReduceScatter" ? own_rank * op.count : 0;
+    const auto part = [&](size_t rank) {
+      return reinterpret_cast<const T*>(parts[rank].data()) + first;
+    };
     std::copy_n(part(op.kind == "Broadcast" ? op.root : 0), op.count, result);
     for (size_t rank = 1; rank < parts.size() && op.kind != "Broadcast"; ++rank) {
+      if (op.kind == "AllGather") {
+        std::copy_n(part(rank), op.count, result + rank * op.count);
+        continue;
+      }
       for (size_t i = 0; i < op.count; ++i) result[i] = T(result[i] + part(rank)[i]);
     }
   });
+}
+
+// The smaller buffer must lie apart from the larger, or be this rank's own part of it.
+void check_overlap(const ncclComm& comm, const Collective& op) {
+  const int64_t element = size_of(op.type);
+  const int64_t ahead = static_cast<const char*>(op.receive) - static_cast<const char*>(op.send);
+  const int64_t own_part = comm.rank * op.count * element;
+  const int64_t in_place = op.kind == "ReduceScatter" ? own_part
+                           : op.kind == "AllGather"   ? -own_part
+                                                      : 0;
+  require(ahead == in_place || std::cmp_greater_equal(ahead, op.sent(comm) * element) ||
+              std::cmp_greater_equal(-ahead, op.received(comm) * element),
+          "the buffers of an {} overlap, and it is not in place", op.kind);
 }
 
 void run_collective(ncclComm& comm, const Collective& op) {
@@ -83,8 +111,9 @@ void run_collective(ncclComm& comm, const Collective& op) {
     require(other == op.describe(), "an {} met an {}", op.describe(), other);
   }
   if (machine().computes) {
-    const auto parts = exchange({static_cast<const char*>(op.send), op.count * size_of(op.type)});
-    if (op.kind != "Reduce" || op.root == comm.rank) combine(op, parts);
+    const auto parts =
+        exchange({static_cast<const char*>(op.send), op.sent(comm) * size_of(op.type)});
+    if (op.kind != "Reduce" || op.root == comm.rank) combine(op, comm.rank, parts);
   }
   --comm.unfinished;
 }
@@ -108,9 +137,11 @@ ncclResult_t start(ncclComm_t comm, cudaStream_t stream, const Collective& op) {
   }
   require(op.root >= 0 && op.root < comm->size, "a collective's root is no rank");
   const int64_t element = size_of(op.type);
-  require_on_device(op.send, op.count * element, "a collective");
-  require_on_device(op.receive, op.count * element, "a collective");
-  const double bytes = op.count * element;
+  require_on_device(op.send, op.sent(*comm) * element, "a collective");
+  require_on_device(op.receive, op.received(*comm) * element, "a collective");
+  check_overlap(*comm, op);
+  const int64_t bytes = std::max(op.sent(*comm), op.received(*comm)) * element;
+  count(Count::kCollectiveBytes, bytes);
   ++comm->unfinished;
   submit(stream, {.kind = Count::kCollectives,
                   .name = op.kind,
@@ -194,4 +225,15 @@ ncclResult_t ncclReduce(const void* send, void* receive, size_t count, ncclDataT
 ncclResult_t ncclBroadcast(const void* send, void* receive, size_t count, ncclDataType_t type,
                            int root, ncclComm_t comm, cudaStream_t stream) {
   return start(comm, stream, {"Broadcast", type_of(type), send, receive, count, root});
+}
+
+ncclResult_t ncclReduceScatter(const void* send, void* receive, size_t count, ncclDataType_t type,
+                               ncclRedOp_t op, ncclComm_t comm, cudaStream_t stream) {
+  require(op == ncclSum, "only sums are simulated");
+  return start(comm, stream, {"ReduceScatter", type_of(type), send, receive, count});
+}
+
+ncclResult_t ncclAllGather(const void* send, void* receive, size_t count, ncclDataType_t type,
+                           ncclComm_t comm, cudaStream_t stream) {
+  return start(comm, stream, {"AllGather", type_of(type), send, receive, count});
 }

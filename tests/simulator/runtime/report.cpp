@@ -15,9 +15,14 @@ namespace simulator {
 namespace {
 
 constexpr std::array<const char*, static_cast<size_t>(Count::kKinds)> kCountNames{
-    "own_kernels",  "gemms",       "libtorch_kernels", "copies",
-    "collectives",  "tf32_gemms",  "graphs_replayed",  "graphs_recorded",
-    "stream_syncs", "event_syncs", "bytes_to_host"};
+    "own_kernels",           "gemms",
+    "libtorch_kernels",      "copies",
+    "collectives",           "tf32_gemms",
+    "graphs_replayed",       "graphs_recorded",
+    "stream_syncs",          "event_syncs",
+    "bytes_to_host",         "collective_bytes",
+    "embedded_rows",         "norm_backward_blocks",
+    "gemms_with_16_bit_sums"};
 
 struct Step {
   std::array<int64_t, kCountNames.size()> counts{};

@@ -20,6 +20,10 @@ enum class Count {
   kStreamSyncs,  // and whatever else waits for all queued work
   kEventSyncs,
   kBytesToHost,
+  kCollectiveBytes,
+  kEmbeddedRows,  // tokens and filler
+  kNormBackwardBlocks,
+  kGemmsWith16BitSums,
   kKinds
 };
 

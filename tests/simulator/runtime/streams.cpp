@@ -120,6 +120,7 @@ void enqueue(cudaStream_t stream, const Work& work) {
   [[maybe_unused]] static const int registered = std::atexit(finish_at_exit);
   if (work.check) work.check();
   if (work.kind) count_launch(*work.kind, work.name);
+  if (work.count) work.count();
   find_stream(stream)->clock += work.seconds;
   if (work.run) append(find_stream(stream), work.run);
 }

@@ -19,6 +19,7 @@ struct Work {
   double seconds = kLaunchSeconds;  // on the stream's clock, which events read
   std::function<void()> check;      // under the lock, each time that it is queued or replayed
   std::function<void()> run;        // may be empty
+  std::function<void()> count;      // adds to the report, each time that it is queued; may be empty
 };
 
 // Queues it, or adds it to the graph that the stream is recording.

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <typeinfo>
 
@@ -44,6 +45,15 @@ inline void __syncthreads() {
 template <class T>
 T __shfl_xor_sync(unsigned mask, T value, int distance) {
   return simulator::of_all_lanes(mask, value)[(threadIdx.x ^ distance) % simulator::kWarp];
+}
+
+template <class T>
+T __shfl_sync(unsigned mask, T value, int source) {
+  return simulator::of_all_lanes(mask, value)[source];
+}
+
+inline void __trap() {
+  std::abort();
 }
 
 inline unsigned __ballot_sync(unsigned mask, bool vote) {

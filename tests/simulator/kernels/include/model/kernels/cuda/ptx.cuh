@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include "model/kernels/cuda/lanes.cuh"
 #include "tests/simulator/kernels/fragments.h"
 
 namespace attend::kernels::cuda {
@@ -14,14 +15,20 @@ inline float fast_exp2(float x) {
   return std::exp2(x);
 }
 
-inline void multiply_add(float (&c)[4], uint32_t a00, uint32_t a10, uint32_t a01, uint32_t a11,
-                         uint32_t b0, uint32_t b1) {
+template <class T>
+void multiply_add(float (&c)[4], uint32_t a00, uint32_t a10, uint32_t a01, uint32_t a11,
+                  uint32_t b0, uint32_t b1) {
   const simulator::Operands own{{a00, a10, a01, a11}, {b0, b1}};
-  simulator::multiply_add(threadIdx.x % simulator::kWarp, simulator::of_all_lanes(~0U, own), c);
+  simulator::multiply_add<T>(threadIdx.x % simulator::kWarp, simulator::of_all_lanes(~0U, own), c);
 }
 
 inline uint32_t transposed(uint32_t block) {
   return simulator::transposed(threadIdx.x % simulator::kWarp, simulator::of_all_lanes(~0U, block));
+}
+
+template <class T>
+constexpr bool card_has() {
+  return true;
 }
 
 }  // namespace attend::kernels::cuda

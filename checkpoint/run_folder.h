@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/config/config.h"
+#include "core/side.h"
+
+namespace attend {
+
+enum class RunState { kRunning, kStopped, kDone, kFailed };
+
+// The files of a run, but for its checkpoints. Only rank 0 writes them.
+class RunFolder {
+ public:
+  explicit RunFolder(std::filesystem::path path) : path_(std::move(path)) {}
+
+  const std::filesystem::path& path() const { return path_; }
+  bool exists() const;
+  // Throws an InputError if the folder holds something other than a run.
+  void check_usable() const;
+
+  void create() const;
+  // For the holder of the lease. From here on, messages also go to train.log.
+  void open(const Config& config, int64_t step) const;
+  // Drops the metrics of what will be done again: later steps, and this one's validation unless
+  // the checkpoint knows of it.
+  void rewind(int64_t step, bool is_validated) const;
+
+  void write_status(RunState state, int64_t step, std::string_view reason = "") const;
+  // The same for kFailed. It never throws, since the disk may be what failed.
+  void note_failure(int64_t step, std::string_view reason) const;
+  nlohmann::ordered_json read_status() const;
+
+  void append_metrics(nlohmann::ordered_json line) const;
+
+  std::vector<nlohmann::ordered_json> read_metrics() const;
+  Config read_config() const;
+
+  // A few validation pairs, for attend report to translate.
+  void write_samples(const std::vector<BothSides<std::string>>& pairs) const;
+  std::vector<BothSides<std::string>> read_samples() const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace attend

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+// How much of its host this job may use, by its container, by Slurm and by the user's environment.
+// Where nothing limits it, each function returns kUnlimited.
+namespace attend {
+
+inline constexpr int64_t kUnlimited = INT64_MAX;
+
+// The tightest limits of this process's control group and of those above it, in cgroup v1 or v2.
+// `root` is the folder that holds proc/ and sys/.
+struct CgroupLimits {
+  int64_t cpus = kUnlimited;  // the quota of CPU time, rounded up to whole CPUs
+  int64_t memory_bytes = kUnlimited;
+};
+CgroupLimits cgroup_limits(const std::filesystem::path& root = "/");
+
+// The most threads that should compute in each of `processes` on this host: OMP_NUM_THREADS, and an
+// equal share of the cgroup's quota and of the CPUs that Slurm has allotted. At least 1.
+int64_t thread_limit(int64_t processes = 1);
+
+// For all of the job's processes on this host together.
+int64_t memory_limit_bytes();
+
+}  // namespace attend

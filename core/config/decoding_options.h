@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/target_lengths.h"
+
+// How decode/ translates. The command line fills these in before LibTorch is loaded.
+namespace attend {
+
+struct OutputBans {
+  int64_t repeated_ngram = 0;  // no run of so many tokens comes twice; 0 allows any
+  bool unknown = false;        // <unk>
+};
+
+enum class LengthPenalty {
+  kPaper,  // ((5 + length) / 6)^alpha
+  kPower,  // length^alpha, as in fairseq, Marian and transformers
+};
+
+struct SearchOptions {
+  int64_t beam = 4;
+  int64_t n_best = 1;  // hypotheses to return, at most the beam
+  LengthPenalty penalty = LengthPenalty::kPaper;
+  double alpha = 0.6;
+  TargetLengths lengths;
+  int64_t extra_length = kExtraTokens;
+  OutputBans bans;
+
+  int64_t length_limit(int64_t source_length) const;  // both without </s>
+  double length_penalty(int64_t length) const;        // which counts </s>
+};
+
+struct SamplingOptions {
+  uint64_t seed = 1;
+  double temperature = 1;
+  int64_t top_k = 0;  // draw only among so many likeliest tokens; 0 is all
+};
+
+inline constexpr int64_t kLongestSegment = 1024;  // tokens; search takes time quadratic in this
+inline constexpr int64_t kMostTokensOfSentence = 8 * kLongestSegment;
+
+struct SplittingOptions {
+  bool splits_sentences = false;
+  std::string language = "en";  // of the source
+};
+
+struct TextOptions {
+  bool joins_subwords = false;  // undoes the BPE of a model that was trained on pre-split text
+  bool n_best_rows = false;     // a row for each hypothesis: line, score, log-probability, text
+  bool is_interactive = false;  // answers what has come, where more would have to be waited for
+  std::optional<SamplingOptions> sampling;
+  SplittingOptions splitting;
+};
+
+}  // namespace attend

@@ -1,0 +1,7 @@
+# The PyTorch wheel that the GPU pack is built against, and that the GPU host must have.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.12
+  - pip
+  - pip:
+      - torch==2.11.0

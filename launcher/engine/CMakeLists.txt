@@ -1,0 +1,23 @@
+add_executable(attend_engine
+  bench.cpp
+  benchmark.cpp
+  binding.cpp
+  commands.cpp
+  devices.cpp
+  doctor.cpp
+  export.cpp
+  import.cpp
+  launchers_streams.cpp
+  rank.cpp
+  report.cpp
+  signals.cpp
+  subcommand.cpp
+  sweep.cpp
+  train.cpp
+  translation.cpp
+  translation_ranks.cpp
+  workers.cpp)
+target_link_libraries(attend_engine PRIVATE attend_launcher attend_train attend_interop)
+# Under the same name, so that ps, killall and nvidia-smi know it as attend.
+set_target_properties(attend_engine PROPERTIES
+  OUTPUT_NAME attend RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${bundle_folder})

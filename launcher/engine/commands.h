@@ -1,0 +1,19 @@
+#pragma once
+
+#include "launcher/engine_commands.h"
+
+// One file a command. Each function returns the exit status.
+namespace attend {
+
+int run(const TrainArguments& arguments);
+int run(const DoctorArguments& arguments);
+int run(const BenchArguments& arguments);
+int run(const SweepArguments& arguments);
+// On the ranks that the request is meant for: in this process, on workers that it starts, or with
+// the others that mpirun or srun have started.
+int run(const TranslationRequest& request);
+int run(const ReportArguments& arguments);
+int run(const ImportArguments& arguments);
+int run(const ExportArguments& arguments);
+
+}  // namespace attend

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/config/config.h"
+#include "core/config/decoding_options.h"
+#include "core/config/train_request.h"
+#include "data/vocabulary/vocabulary.h"
+
+// The commands that need LibTorch or MPI, and what each was told.
+//
+// Loading those libraries takes longer than most other commands do in all. So there are two
+// programs, which read the command line with the same code. The `attend` that users call links
+// neither library. For these commands it replaces itself with the engine, which links both.
+namespace attend {
+
+struct TrainArguments {
+  TrainRequest request;
+  std::optional<int64_t> workers;
+  int64_t max_restarts = 0;
+};
+
+struct DoctorArguments {
+  TrainRequest request{.config = "base"};
+};
+
+struct BenchArguments {
+  std::string config;
+  std::vector<std::string> overrides;
+  std::string data;
+  int64_t vocabulary_size = kPiecesByDefault;
+  std::optional<int64_t> workers;
+  std::optional<int64_t> warm_up;
+  std::optional<int64_t> steps;
+  bool json = false;
+};
+
+struct SweepArguments {
+  std::string sweep;
+  std::vector<std::string> overrides;
+  std::string data;
+  std::string out;
+  std::optional<int64_t> workers;
+  std::optional<int64_t> index;  // of the one variation whose arguments are to be printed
+  bool table_only = false;
+  bool json = false;
+};
+
+// What `attend translate` was told.
+struct TranslationRequest {
+  std::vector<std::string> models;
+  std::string input = "-";
+  std::string output = "-";
+  std::string given;  // translations to score
+  bool by_token = false;
+  std::string tag;
+  SearchOptions search;
+  std::optional<double> length_ratio;
+  TextOptions text;
+  int64_t batch_tokens = 0;
+  TrainConfig hardware;  // its device, precision and threads
+  std::optional<int64_t> workers;
+};
+
+struct ReportArguments {
+  std::vector<std::string> runs;
+  std::vector<std::string> sentences;
+  std::string out = "report.html";
+};
+
+struct ImportArguments {
+  std::string folder;
+  std::string out;
+  std::vector<std::string> vocabularies;  // one file for both sides, or one for each
+  std::vector<std::string> segmenters;    // SentencePiece models, likewise
+};
+
+struct ExportArguments {
+  std::string model;
+  std::string out;
+  std::string format = "transformers";
+};
+
+// attend --version, which asks the libraries for theirs.
+struct VersionRequest {};
+
+using EngineCommand = std::variant<TrainArguments, DoctorArguments, BenchArguments, SweepArguments,
+                                   TranslationRequest, ReportArguments, ImportArguments,
+                                   ExportArguments, VersionRequest>;
+
+// Returns the exit status. The engine links engine/commands.cpp, which runs the command. `attend`
+// links start_engine.cpp, which gives this process and its command line to the engine.
+int run_in_engine(const EngineCommand& command);
+
+}  // namespace attend

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "model/kernels/cuda/lanes.cuh"
+
+// ptx.cuh's multiply_add() and transposed(), by shuffles and fp32 arithmetic. They are for the
+// V100, whose tensor cores lay their operands out otherwise than all later ones.
+namespace attend::kernels::cuda {
+
+// A row of `a` or `b` is spread over four neighbouring lanes, and each round takes one lane's part.
+template <class T>
+__device__ void multiply_add_by_shuffles(float (&c)[4], uint32_t a00, uint32_t a10, uint32_t a01,
+                                         uint32_t a11, uint32_t b0, uint32_t b1) {
+  const auto from = [](int source, uint32_t word) { return __shfl_sync(kAllLanes, word, source); };
+#pragma unroll 1
+  for (int part = 0; part < 4; ++part) {
+    const int of_a = lane() / 4 * 4 + part;
+    const uint32_t a[2][2]{{from(of_a, a00), from(of_a, a01)}, {from(of_a, a10), from(of_a, a11)}};
+#pragma unroll
+    for (int pair = 0; pair < 2; ++pair) {
+      const int of_b = (2 * (lane() % 4) + pair) * 4 + part;
+      const uint32_t b[2]{from(of_b, b0), from(of_b, b1)};
+#pragma unroll
+      for (int i = 0; i < 8; ++i) {
+        const int half = i / 4;
+        const int k = i % 4;
+        c[2 * half + pair] += element_in<T>(a[half][k / 2], k % 2) * element_in<T>(b[k / 2], k % 2);
+      }
+    }
+  }
+}
+
+__device__ inline uint32_t transposed_by_shuffles(uint32_t block) {
+  const int column = lane() / 4;  // of `block`, from which this lane takes two rows
+  const int upper_lane = 2 * (lane() % 4) * 4 + column / 2;
+  const uint32_t upper = __shfl_sync(kAllLanes, block, upper_lane);
+  const uint32_t lower = __shfl_sync(kAllLanes, block, upper_lane + 4);
+  return column % 2 == 0 ? (upper & 0xffff) | lower << 16 : upper >> 16 | (lower & 0xffff0000);
+}
+
+}  // namespace attend::kernels::cuda

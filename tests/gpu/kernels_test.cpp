@@ -1,0 +1,62 @@
+// Each kernel against its reference. The pack runs the suites whose names end in Kernel under
+// compute-sanitizer.
+
+#include "model/kernel_choice.h"
+#include "tests/gpu/gpu_fixture.h"
+#include "tests/support/trials.h"
+#include "train/fast_paths.h"
+
+namespace attend {
+namespace {
+
+// Of each op in each type. A sanitizer and the simulator have time for only a few.
+int trials() {
+  const char* given = std::getenv("ATTEND_TRIALS");
+  return given != nullptr ? std::stoi(given) : 24;
+}
+
+class Kernel : public GpuTest, public testing::WithParamInterface<size_t> {};
+
+TEST_P(Kernel, MatchesItsReference) {
+  EXPECT_GT(expect_op_matches_reference(all_op_checks()[GetParam()], kernels::cuda_kernels(),
+                                        device, trials(), types()),
+            0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Op, Kernel, testing::Range<size_t>(0, all_op_checks().size()),
+                         [](const auto& test) {
+                           return std::string(all_op_checks()[test.param].name);
+                         });
+
+using AttentionKernel = GpuTest;
+
+TEST_F(AttentionKernel, MatchesItsReferenceAtEveryHeadSize) {
+  for (int i = 0; i < std::min(2 * trials(), 32); ++i) {
+    const at::ScalarType dtype = i % 2 == 0 ? at::kHalf : types().back();
+    const Trial trial =
+        attention_trial((15 + 7 * (i / 2)) % 16, device, dtype);  // the widest first
+    EXPECT_EQ(self_attention_path(kernels::cuda_kernels(), trial.model, dtype),
+              ops::AttentionPath::kFused);
+    EXPECT_LE(op_check_named("attention").difference(kernels::cuda_kernels(), trial),
+              trial.tolerance())
+        << dtype << " with seed " << trial.seed;
+  }
+}
+
+using SelfCheck = GpuTest;
+
+TEST_F(SelfCheck, PassesAtThePapersSizes) {
+  for (const ModelConfig& model :
+       {ModelConfig{}, ModelConfig{.d_model = 1024, .d_ff = 4096, .heads = 16}}) {
+    for (const at::ScalarType dtype : types()) {
+      FastPaths paths{kernels::cuda_kernels(), /*graphs=*/true};
+      for (const auto& [name, passed, detail] :
+           check_fast_paths(world(), trial_for(model, 37'000, device, dtype), paths)) {
+        EXPECT_TRUE(passed) << name << " in " << dtype << ": " << detail;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace attend
