@@ -17,7 +17,7 @@ install(TARGETS attend_engine DESTINATION ${bundle_folder})
 install(DIRECTORY configs DESTINATION share/attend)
 install(PROGRAMS slurm/prepare.sbatch slurm/score.sbatch slurm/train.sbatch
   DESTINATION share/attend/slurm)
-install(FILES README.md LICENSE DESTINATION share/doc/attend)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/attend)
 install(DIRECTORY docs DESTINATION share/doc/attend)
 
 install(CODE "set(completion \"${PROJECT_BINARY_DIR}/completion.bash\")")

@@ -102,7 +102,7 @@ def test_non_finite_steps_are_skipped_and_logged_until_the_run_gives_up(data, tm
 
 
 def test_overflows_lower_the_loss_scale_and_are_no_divergence(data, tmp_path):
-    """Over a consistency weight of 2000 the first scale is too high for the first steps."""
+    """So heavy a consistency loss makes the first scale too high for the first steps."""
     settings = FP16, "train.consistency=1000", "train.divergence_ratio=0"
     log = train(data, tmp_path, "train.steps=2", *settings).stderr
     log += train(data, tmp_path, "train.steps=12", *settings).stderr

@@ -54,8 +54,8 @@ def test_other_cards_find_their_code(card, driver):
     [
         (["model.d_k=20"], ["attention runs on the reference", "not 20 and 32", "no CUDA graphs"]),
         (["model.heads=1", "model.d_k=256"], ["attention runs on LibTorch's", "up to 128"]),
-        (["train.precision=fp32", "model.attention_dropout=0.1"], ["bf16", "attention_dropout"]),
-        (["train.precision=tf32", "model.attention_window=4"], ["bf16", "attention_window"]),
+        (["train.precision=fp32", "model.attention_dropout=0.1"], ["bf16 or fp16", "attention_dropout"]),
+        (["train.precision=tf32", "model.attention_window=4"], ["bf16 or fp16", "attention_window"]),
         (["model.d_model=4104", "model.d_k=8", "model.d_v=8"], ["add_norm runs as its reference"]),
         (["model.d_ff=250"], ["model.d_ff is no multiple of 8"]),
         (["train.deterministic=true"], ["the embedding runs as its reference"]),

@@ -11,6 +11,7 @@ from runs import checkpoint, column, status
 from simulated import replayed_steps, reported_steps, simulate
 
 pytestmark = pytest.mark.simulated
+MOST_LAUNCHES = 340  # of a step with one micro-batch
 
 
 @pytest.fixture(scope="module")
@@ -56,13 +57,36 @@ def most_launches(folder, rank=0):
     return max(step["launches"] for step in steps)
 
 
-@pytest.mark.parametrize("recipe", ["base", "big"])
+def filler_share(folder, cards):
+    """Of the rows that all ranks computed after the first step, those that held no token."""
+    tokens = sum(column(folder, "source_tokens")[1:] + column(folder, "target_tokens")[1:])
+    later = len(column(folder, "step")) - 1
+    steps = [step for rank in range(cards) for step in reported_steps(folder, rank)[-later:]]
+    return 1 - tokens / sum(step["embedded_rows"] for step in steps)
+
+
 @pytest.mark.parametrize("cards", [1, 8])
-def test_a_replayed_step_is_short_and_all_ours(train, recipe, cards):
-    folder, log = train("--cards", cards, recipe=recipe)
+def test_after_its_first_step_base_only_replays_short_graphs_with_little_filler(train, cards):
+    folder, log = train("--cards", cards, steps=100, settings=["train.valid_every=0"])
     assert f"{cards} rank(s)" in log and "bf16, fused kernels, CUDA graphs" in log
     assert "warning" not in log  # of a slow path, or of the link
-    assert most_launches(folder) <= 400 and most_launches(folder, rank=cards - 1) <= 400
+    for rank in range(cards):
+        steps = reported_steps(folder, rank)[-99:]
+        assert all(step["graphs_replayed"] and not step["graphs_recorded"] for step in steps)
+        assert not any(step["gemms_with_16_bit_sums"] for step in steps)
+        assert most_launches(folder, rank) <= MOST_LAUNCHES
+    assert 0 < filler_share(folder, cards) < 0.06
+    assert len(set(column(folder, "peak_memory_bytes")[1:])) == 1
+
+    # An H100 has room for two blocks on each of 132 SMs, and beside peers NCCL needs 32 of those.
+    last = steps[-1]
+    norms = last["by_name"]["add_norm_backward_kernel<__nv_bfloat16, 8>"]
+    assert (last["norm_backward_blocks"] / norms <= 264 - 32) == (cards > 1)
+
+
+def test_big_is_as_short(train):
+    folder, log = train("--cards", 2, recipe="big")
+    assert "warning" not in log and most_launches(folder) <= MOST_LAUNCHES
 
 
 def test_dropout_and_the_optimizers_options_stay_on_the_fast_path(train):
@@ -72,38 +96,30 @@ def test_dropout_and_the_optimizers_options_stay_on_the_fast_path(train):
     assert most_launches(train(name="attention", settings=settings)[0]) == plain
 
     # No GEMM's epilogue can draw dropout, so each of the 12 ReLUs moves to the kernel that does.
-    folder, log = train("--cards", 8, settings=[*settings, "model.activation_dropout=0.1"])
-    assert "warning" not in log and most_launches(folder) <= 400
+    folder, log = train(settings=[*settings, "model.activation_dropout=0.1"])
+    assert "warning" not in log and most_launches(folder) == plain + 12
     names = replayed_steps(folder)[-1]["by_name"]
     assert names["bias_activation_forward_kernel<__nv_bfloat16, 8>"] == 12
     assert "GEMM with ReLU" not in names
 
 
 @pytest.mark.parametrize("card, build", [("v100", 12), ("t4", 13)])
-def test_older_cards_train_in_fp32_on_our_kernels(train, card, build):
+def test_older_cards_train_in_fp16_on_our_kernels(train, card, build):
     assert f"/cuda{build}/" in simulate("--card", card, "which", "attend").stdout
     folder, log = train("--card", card)
-    assert "fp32, fused kernels, CUDA graphs" in log and "out of memory" not in log
-    reason = "since attend's kernel needs bf16"
-    assert f"slow path: attention runs on LibTorch's operator,\n  {reason}" in log
+    assert "fp16, fused kernels, CUDA graphs" in log and "warning" not in log
+    assert most_launches(folder) <= MOST_LAUNCHES
     step = replayed_steps(folder)[-1]
-    assert step["stream_syncs"] == 0 and step["by_name"]["add_norm_backward_kernel<float, 8>"] >= 30
+    assert step["by_name"]["add_norm_backward_kernel<__half, 8>"] >= 30
+    assert step["gemms_with_16_bit_sums"] == 0
 
 
-def test_an_a100_with_driver_535_takes_the_build_for_cuda_12(train):
+def test_an_old_driver_takes_the_build_for_cuda_12_and_loads_no_kernel_while_capturing(train):
     options = ["--card", "a100", "--driver", 535]
     assert "/cuda12/" in simulate(*options, "which", "attend").stdout
-    folder, log = train(*options)
-    assert "warning" not in log and most_launches(folder) <= 400
-
-
-def test_an_old_driver_loads_no_kernel_while_recording(train):
-    settings = ["train.batch_tokens=4000", "train.valid_every=0"]
-    folder, _ = train("--card", "a100", "--driver", 535, steps=200, settings=settings)
-    recorded = [bool(step["graphs_recorded"]) for step in reported_steps(folder)]
-    assert any(recorded[10:]) and sum(recorded[100:]) <= 30  # new shapes come, and grow rare
-    peaks = column(folder, "peak_memory_bytes")
-    assert peaks[-1] <= 1.15 * peaks[0]
+    folder, log = train(*options, steps=30, settings=["train.batch_tokens=4000"])
+    assert "warning" not in log and most_launches(folder) <= MOST_LAUNCHES
+    assert not any(step["graphs_recorded"] for step in reported_steps(folder)[-29:])
 
 
 def test_11_gb_hold_a_whole_step_and_the_peak_is_the_steps_own(train):
@@ -117,13 +133,6 @@ def test_11_gb_hold_a_whole_step_and_the_peak_is_the_steps_own(train):
     assert column(folder, "peak_memory_bytes")[20] == pytest.approx(held, rel=0.02)
 
 
-def test_new_shapes_take_no_more_memory(train):
-    folder, _ = train(steps=120, settings=["train.batch_tokens=4000", "train.valid_every=0"])
-    assert sum(step["graphs_recorded"] for step in reported_steps(folder)[5:]) >= 3
-    peaks = column(folder, "peak_memory_bytes")
-    assert peaks[-1] <= 1.15 * peaks[0]
-
-
 @pytest.mark.parametrize(
     "options",
     [["--memory", 5.5], ["--fault", "no-memory-for-pool"], ["--fault", "no-memory-in-backward"]],
@@ -134,7 +143,7 @@ def test_ranks_go_on_after_an_out_of_memory(train, options):
     folder, log = train("--cards", 2, *options, settings=settings, steps=12)
     assert "out of memory at micro-batches" in log
     assert column(folder, "step") == list(range(1, 13))
-    assert most_launches(folder) > 400  # two micro-batches
+    assert most_launches(folder) > MOST_LAUNCHES  # two micro-batches
     assert replayed_steps(folder)[-1]["peak_memory_bytes"] < 5.5e9  # and the old pool is gone
 
 
@@ -146,12 +155,13 @@ def test_no_memory_for_a_librarys_kernel_is_an_out_of_memory_too(train, library)
     assert column(folder, "step") == list(range(1, 9))
 
 
-def test_the_sharded_optimizer_connects_before_memory_is_cached(train):
+def test_the_sharded_optimizer_scatters_and_gathers_and_connects_before_memory_is_cached(train):
     settings = ["comm.shard_optimizer=true", "comm.wire=bf16", "train.batch_tokens=100000"]
     folder, log = train("--cards", 2, "--memory", 8, settings=settings, steps=4)
     assert "warning" not in log
     launches = replayed_steps(folder)[-1]["by_name"]
-    assert launches["Reduce"] > 1 and launches["Broadcast"] > 1
+    assert launches["ReduceScatter"] > 1 and launches["AllGather"] > 1
+    assert not {"Reduce", "Broadcast"} & set(launches)
 
 
 def test_a_sharded_save_needs_no_room_beside_the_graphs_and_validation_makes_some(train):
