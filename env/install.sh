@@ -63,3 +63,21 @@ this again."
     &>"$prefix.log" || fail 1 "installing failed:"$'\n'"$(tail -n 20 "$prefix.log")"
   mv "$spec" "$prefix/.installed.yml"
 }
+
+# make_build_folder NAME: makes build/NAME, and prints where that really lies, which is inside the
+# environment NAME. From there every environment's headers have the same relative paths. So ccache
+# compiles a file once for all the builds in which it comes out the same, as most do.
+make_build_folder() {
+  local link=$root/build/$1 folder=$root/.envs/$1/build
+  if [[ ! -L $link || ! -d $link ]]; then
+    rm -rf "$link" "$folder"
+    mkdir -p "$root/build" "$folder"
+    ln -s "../.envs/$1/build" "$link"
+  fi
+  echo "$folder"
+}
+
+share_compiler_cache() {
+  # Each environment has its own copy of a compiler, so they are told apart by their versions.
+  export CCACHE_BASEDIR=$root CCACHE_COMPILERCHECK='%compiler% --version'
+}

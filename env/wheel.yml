@@ -3,5 +3,6 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.12
   - pip
+  - uv # with which micromamba installs the 5 GB in half the time
   - pip:
       - torch==2.11.0

@@ -21,7 +21,10 @@ add_library(attend_launcher OBJECT
   commands/translate.cpp)
 target_link_libraries(attend_launcher PUBLIC attend_checkpoint attend_data attend_score CLI11::CLI11)
 target_compile_definitions(attend_launcher PUBLIC ATTEND_VERSION="${PROJECT_VERSION}"
-  PRIVATE ATTEND_MPIRUN="${MPIEXEC_EXECUTABLE}" ATTEND_BUNDLE_FOLDER="${bundle_folder}")
+  PRIVATE ATTEND_BUNDLE_FOLDER="${bundle_folder}")
+# Apart, so that the other files come out the same in every build, and ccache shares them.
+set_source_files_properties(installation.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS ATTEND_MPIRUN="${MPIEXEC_EXECUTABLE}")
 target_compile_options(attend_launcher PUBLIC -O0) # no loop here is hot, and CLI11 is slow to optimize
 
 add_subdirectory(engine)

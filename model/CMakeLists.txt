@@ -40,6 +40,8 @@ list(TRANSFORM cuda_kernels PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/cuda/)
 set(ATTEND_CUDA_KERNELS ${cuda_kernels} PARENT_SCOPE) # the tests also run them on the CPU
 if(ATTEND_CUDA)
   target_sources(attend_model PRIVATE ${cuda_kernels})
+  # nvcc reads the headers once for each architecture, so only the slowest files are compiled apart.
+  list(FILTER cuda_kernels INCLUDE REGEX "/(add_norm|attention_backward)\\.cu$|\\.cpp$")
   set_source_files_properties(${cuda_kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   # With warnings as errors, a kernel that spills registers does not build.
   target_compile_options(attend_model PRIVATE

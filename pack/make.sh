@@ -18,11 +18,12 @@ source "$root/env/install.sh"
 python=${1:-$envs/wheel/bin/python}
 archive=$(realpath -m "${2:-$root/build/attend-gpu-pack.tar.xz}")
 wheels=$("$python" -c 'import importlib.util as u, os; print(os.path.dirname(os.path.dirname(u.find_spec("torch").origin)))')
-build=$root/build/pack
-pack=$build/attend-gpu-pack
 
 install_env pack
-export ATTEND_PREFIX=$envs/pack CCACHE_BASEDIR=$root
+build=$(make_build_folder pack)
+pack=$build/attend-gpu-pack
+share_compiler_cache
+export ATTEND_PREFIX=$envs/pack
 export PATH=$ATTEND_PREFIX/bin:$PATH
 
 cmake -S "$root" -B "$build" --preset cuda --log-level=WARNING -DATTEND_PACK=ON \

@@ -6,27 +6,32 @@
 // V100, whose tensor cores lay their operands out otherwise than all later ones.
 namespace attend::kernels::cuda {
 
-// A row of `a` or `b` is spread over four neighbouring lanes, and each round takes one lane's part.
+// Over 8 of the 16 columns. A row of `a` or `b` is spread over four neighbouring lanes, and each
+// round takes one lane's two values.
 template <class T>
-__device__ void multiply_add_by_shuffles(float (&c)[4], uint32_t a00, uint32_t a10, uint32_t a01,
-                                         uint32_t a11, uint32_t b0, uint32_t b1) {
+__device__ void multiply_add_8_columns(float (&c)[4], uint32_t a0, uint32_t a1, uint32_t b) {
   const auto from = [](int source, uint32_t word) { return __shfl_sync(kAllLanes, word, source); };
 #pragma unroll 1
   for (int part = 0; part < 4; ++part) {
     const int of_a = lane() / 4 * 4 + part;
-    const uint32_t a[2][2]{{from(of_a, a00), from(of_a, a01)}, {from(of_a, a10), from(of_a, a11)}};
+    const uint32_t rows[2]{from(of_a, a0), from(of_a, a1)};
 #pragma unroll
     for (int pair = 0; pair < 2; ++pair) {
-      const int of_b = (2 * (lane() % 4) + pair) * 4 + part;
-      const uint32_t b[2]{from(of_b, b0), from(of_b, b1)};
+      const uint32_t column = from((2 * (lane() % 4) + pair) * 4 + part, b);
 #pragma unroll
-      for (int i = 0; i < 8; ++i) {
-        const int half = i / 4;
-        const int k = i % 4;
-        c[2 * half + pair] += element_in<T>(a[half][k / 2], k % 2) * element_in<T>(b[k / 2], k % 2);
+      for (int i = 0; i < 4; ++i) {
+        c[i / 2 * 2 + pair] += element_in<T>(rows[i / 2], i % 2) * element_in<T>(column, i % 2);
       }
     }
   }
+}
+
+// In two steps, since backward has no registers left for all the operands at once.
+template <class T>
+__device__ void multiply_add_by_shuffles(float (&c)[4], uint32_t a00, uint32_t a10, uint32_t a01,
+                                         uint32_t a11, uint32_t b0, uint32_t b1) {
+  multiply_add_8_columns<T>(c, a00, a10, b0);
+  multiply_add_8_columns<T>(c, a01, a11, b1);
 }
 
 __device__ inline uint32_t transposed_by_shuffles(uint32_t block) {
