@@ -92,12 +92,11 @@ void keep_off_host_only_bridges() {
 }  // namespace
 
 void choose_mpi_defaults() {
-  const std::string_view ranks = variable("OMPI_COMM_WORLD_SIZE");
   if (!is_started_by_mpi()) {
     // Only a launcher removes the segment of the shared-memory transport, and one rank needs none.
     setenv("OMPI_MCA_pml", "ob1", /*replace=*/1);
     setenv("OMPI_MCA_btl", "self", /*replace=*/1);
-  } else if (!ranks.empty() && ranks == variable("OMPI_COMM_WORLD_LOCAL_SIZE")) {
+  } else if (!may_span_hosts()) {
     // On one host. Open MPI would probe every network interface, slowly and with warnings.
     setenv("OMPI_MCA_pml", "ob1", /*replace=*/0);
     setenv("OMPI_MCA_btl", "self,sm", /*replace=*/0);

@@ -69,11 +69,6 @@ std::string host_name() {
   return name.data();
 }
 
-bool is_started_by_mpi() {
-  return std::getenv("OMPI_COMM_WORLD_RANK") != nullptr || std::getenv("PMIX_RANK") != nullptr ||
-         std::getenv("PMI_RANK") != nullptr;
-}
-
 World::World() {
   set_last_deadline(timeout_seconds_);
   choose_mpi_defaults();

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/base/errors.h"
+#include "core/base/mpi_start.h"
 
 namespace attend {
 
@@ -19,9 +20,6 @@ class MpiGroup;
 class Watchdog;
 
 std::string host_name();
-
-// True if an MPI launcher gave this process a rank.
-bool is_started_by_mpi();
 
 // An error that all ranks throw together, so that one prints it and all leave in order.
 class JointError : public Error {

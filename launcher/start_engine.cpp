@@ -1,8 +1,10 @@
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
 #include "core/base/errors.h"
 #include "core/base/files.h"
+#include "core/base/mpi_start.h"
 #include "launcher/engine_commands.h"
 #include "launcher/installation.h"
 #include "launcher/processes.h"
@@ -14,6 +16,8 @@ namespace attend {
 // user's shell see one program.
 int run_in_engine(const EngineCommand& /*command*/) {
   prefer_site_libfabric();
+  // UCX takes 0.4 s to hook into mmap() as it loads, and only serves MPI between hosts.
+  if (!may_span_hosts()) setenv("UCX_MEM_MMAP_HOOK_MODE", "none", /*replace=*/0);
   become(engine_program(), own_command_line());
   throw Error("cannot start {}: {}. Build or install attend again", engine_program(),
               std::strerror(errno));

@@ -24,6 +24,10 @@ def attend(*arguments, status=0, stdin=None, prefix=(), env=None):
     return result
 
 
+def first_lines(file, count):
+    return b"".join(file.read_bytes().splitlines(keepends=True)[:count])
+
+
 def environment(name):
     """The folder of env/NAME.yml, which is installed if need be, by one test at a time."""
     install = 'root=$PWD; source env/install.sh; install_env "$0"; echo "$envs/$0"'

@@ -11,7 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import ROOT, attend, environment
+from conftest import ROOT, attend, environment, first_lines
 from runs import inspect, status, train
 
 # The same for the pages that assume an installed attend.
@@ -36,10 +36,6 @@ def commands_of(page):
 
 def example_of(page):
     return re.search(r"```python(.*?)```", (ROOT / page).read_text(), re.S)[1]
-
-
-def first_lines(file, count):
-    return b"".join(file.read_bytes().splitlines(keepends=True)[:count])
 
 
 @pytest.fixture(scope="module")

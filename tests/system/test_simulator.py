@@ -10,10 +10,11 @@ from simulated import simulate
 pytestmark = pytest.mark.simulated
 
 
-def gtest(name, selection, *options, ranks=1, status=0):
+def gtest(name, selection, *options, ranks=1, status=0, env=None):
     launcher = ["mpirun", *mpirun(ranks)[1:]] if ranks > 1 else []
     program = [ROOT / "build" / "cuda13" / "bin" / name, f"--gtest_filter={selection}"]
-    result = simulate("--values", *options, *launcher, *program, "--gtest_color=no", status=status)
+    command = "--values", *options, *launcher, *program, "--gtest_color=no"
+    result = simulate(*command, status=status, env=env)
     assert status != 0 or re.search(r"PASSED  \] [1-9]", result.stdout)
     assert "SKIPPED" not in result.stdout
     return result
@@ -24,11 +25,11 @@ def test_the_rules_and_the_tensor_cores():
 
 
 def test_the_gpu_tests():
-    gtest("gpu_test", "-*ThePapersSizes*:*EveryBackEnd*")
+    gtest("gpu_test", "-*ThePapersSizes*:Ranks.*", env={"ATTEND_TRIALS": "2"})
 
 
 def test_the_gpu_tests_of_several_ranks():
-    gtest("gpu_test", "*Collectives*:*EveryBackEnd*", "--cards", 2, ranks=2)
+    gtest("gpu_test", "Ranks.*", "--cards", 2, ranks=2)
 
 
 def test_nccl_waits_for_a_slow_gpu():
