@@ -35,7 +35,8 @@ cmake --build "$build" --parallel "$(nproc)" \
 
 rm -rf "$pack"
 cmake --install "$build" --prefix "$pack" --strip >/dev/null
-"$(uname -m)-conda-linux-gnu-strip" --strip-unneeded "$pack"/libexec/attend/lib/lib{stdc++,gcc_s}.so*
+find "$pack/libexec/attend/lib" -type f -name '*.so*' \
+  -exec "$(uname -m)-conda-linux-gnu-strip" --strip-unneeded {} +
 
 tar -C "$build" -cf - attend-gpu-pack | xz -T0 >"$archive"
 bytes=$(stat -c %s "$archive")

@@ -1,5 +1,6 @@
 """Drives the real binary, which `./run test` puts on PATH."""
 
+import fcntl
 import os
 import subprocess
 from pathlib import Path
@@ -7,6 +8,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+
+
+def pytest_collection_modifyitems(items):
+    if "ATTEND_THOROUGH" not in os.environ:
+        items[:] = [item for item in items if not item.get_closest_marker("thorough")]
 
 
 def attend(*arguments, status=0, stdin=None, prefix=(), env=None):
@@ -74,8 +80,13 @@ def data(corpus, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    """The folder and the output of the demo."""
-    folder = tmp_path_factory.mktemp("demo")
-    result = subprocess.run([ROOT / "demo" / "demo.sh", folder], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    return folder, result.stdout
+    """The folder and the output of the demo, which all processes of one `./run test` share."""
+    folder = Path(os.environ.get("ATTEND_TESTS_DEMO") or tmp_path_factory.mktemp("demo"))
+    output = folder / "output.txt"
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not output.exists():
+            done = subprocess.run([ROOT / "demo/demo.sh", folder], capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
+            output.write_text(done.stdout)
+    return folder, output.read_text()

@@ -5,6 +5,7 @@ from conftest import attend
 from runs import (
     assert_same_training,
     column,
+    fault,
     metrics,
     mpirun,
     resumes,
@@ -102,13 +103,14 @@ def test_non_finite_steps_are_skipped_and_logged_until_the_run_gives_up(data, tm
 
 
 def test_overflows_lower_the_loss_scale_and_are_no_divergence(data, tmp_path):
-    """So heavy a consistency loss makes the first scale too high for the first steps."""
-    settings = FP16, "train.consistency=1000", "train.divergence_ratio=0"
-    log = train(data, tmp_path, "train.steps=2", *settings).stderr
-    log += train(data, tmp_path, "train.steps=12", *settings).stderr
-    scales, norms = column(tmp_path, "loss_scale"), column(tmp_path, "grad_norm")
-    assert scales[:3] == [512, 256, 128] and norms[:3] == [None] * 3 and norms[-1] > 0
-    assert "lower the loss scale to 128" in log and "warning" not in log
+    """Twenty skipped steps in a row would end a run in fp32. The scale halves in sixteen of them."""
+    train(data, tmp_path, "train.steps=2", FP16, ranks=2, env=fault("nan", 1, first=2))
+    overflows = fault("nan", 1, last=20)
+    log = train(data, tmp_path, "train.steps=24", FP16, ranks=2, env=overflows).stderr
+    assert column(tmp_path, "loss_scale") == [2.0 ** max(10 - step, -6) for step in range(24)]
+    norms = column(tmp_path, "grad_norm")
+    assert norms[1:22] == [None] * 21 and norms[22] > 0
+    assert "lower the loss scale to 128" in log and log.count("is not finite") == 5
 
 
 def test_doctor_prints_each_check():
