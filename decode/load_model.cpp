@@ -19,7 +19,7 @@ kernels::Kernels checked_kernels(const Config& config, int64_t vocabulary_size, 
                                  at::ScalarType dtype) {
   kernels::Kernels kernels = choose_kernels(config.train, device);
   if (device.is_cpu()) return kernels;
-  const Trial trial = trial_for(config.model, vocabulary_size, device, dtype, /*trains=*/false);
+  const Trial trial = trial_for(config.model, vocabulary_size, device, dtype, /*step_tokens=*/0);
   report_failures(check_kernels(trial, kernels), config.train.kernels);
   for (const std::string& slow : slow_paths(config, kernels, trial)) {
     log::warn("slow path: {}", slow);

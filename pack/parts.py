@@ -74,29 +74,14 @@ class Check:
         options = self.options
         commands: dict[str, Words] = {"demo": [HERE / "demo.sh", "demo"]}
         if options.train:
-            texts = ["--train", *options.train, "--valid", *options.valid]
-            run = ["--data", "data", "--out", "run", "--workers", 1]
+            data: Words = ["--train", *options.train, "--valid", *options.valid, "--out", "data"]
+            run: Words = ["--data", "data", "--out", "run", "--workers", 1]
+            source, reference = options.test
             commands = {
-                "prepare": [
-                    "attend",
-                    "prepare",
-                    *texts,
-                    "--vocab-size",
-                    options.vocab_size,
-                    "--out",
-                    "data",
-                ],
+                "prepare": ["attend", "prepare", *data, "--vocab-size", options.vocab_size],
                 "train": ["attend", "train", "tiny-fast", *run, *options.set],
-                "translate": [
-                    "attend",
-                    "translate",
-                    "run",
-                    "--input",
-                    options.test[0],
-                    "--output",
-                    "out",
-                ],
-                "score": ["attend", "score", options.test[1], "--input", "out"],
+                "translate": ["attend", "translate", "run", "--input", source, "--output", "out"],
+                "score": ["attend", "score", reference, "--input", "out"],
             }
         for name, command in commands.items():
             result = self.runner.run(f"text-{name}", command)
@@ -122,28 +107,17 @@ class Check:
     def tests(self) -> None:
         """A process for each, since one CUDA error spoils all that the process does later."""
         names = self.list_tests()
-        two_ranks: Words = [
-            "attend-mpirun",
-            "--allow-run-as-root",
-            "--oversubscribe",
-            "--bind-to",
-            "none",
-            "-np",
-            2,
-        ]
+        two_ranks: Words = ["attend-mpirun", "--allow-run-as-root", "--oversubscribe"]
+        two_ranks += ["--bind-to", "none", "-np", 2]
         runs = [(name, "alone", Words()) for name in names]
         runs += [(name, "on-two-ranks", two_ranks) for name in names if name.startswith("Ranks.")]
 
         def run(name: str, how: str, launcher: Words) -> str:
             command = [*launcher, PACK / "bin/gpu_test", f"--gtest_filter={name}"]
             result = self.runner.run(f"test-{name.replace('/', '-')}-{how}", command)
-            return (
-                "failed"
-                if result.failure
-                else "skipped"
-                if "SKIPPED" in result.output
-                else "passed"
-            )
+            if result.failure:
+                return "failed"
+            return "skipped" if "SKIPPED" in result.output else "passed"
 
         with ThreadPoolExecutor(AT_ONCE) as pool:
             outcomes = Counter(pool.map(lambda arguments: run(*arguments), runs))

@@ -59,7 +59,7 @@ class Runner:
                 process = subprocess.Popen(
                     words,
                     cwd=self.work,
-                    env=self.environment | variables,
+                    env={**self.environment, **variables},
                     stdin=subprocess.DEVNULL,
                     stdout=stdout,
                     stderr=stderr,

@@ -80,7 +80,8 @@ FastPaths checked_fast_paths(World& world, const Config& config, int64_t vocabul
 
   at::ScalarType dtype = at::kFloat;
   world.together([&] { dtype = choose_precision(config.train, device); });
-  const Trial trial = trial_for(config.model, vocabulary_size, device, dtype);
+  const Trial trial =
+      trial_for(config.model, vocabulary_size, device, dtype, config.train.batch_tokens);
   const std::vector<CheckResult> results = check_fast_paths(world, trial, paths);
   world.together([&] { report_failures(results, config.train.kernels); });
 

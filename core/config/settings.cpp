@@ -245,7 +245,8 @@ std::vector<Setting> method_settings(TrainConfig& train) {
 std::vector<Setting> running_settings(TrainConfig& train) {
   return {
       choice("train.device", train.device, {"auto", "cuda", "cpu"}, "auto takes GPUs if any"),
-      number("train.threads", train.threads, 1, 4096, "Threads a rank; auto is one a core it has, within the job's limits"),
+      number("train.threads", train.threads, 1, 4096,
+             "Threads a rank; auto is one a core it has, within the job's limits"),
       choice("train.precision", train.precision,
              {"auto", "fp32", "bf16", "fp16", "tf32", "fastest"},
              "auto is bf16 on GPUs that have it and fp16 on the others; fastest is also bf16 on "

@@ -62,7 +62,8 @@ ExitStatus examine(World& world, TrainRequest request) {
   report += fmt::format("Fast paths against their references, in {}:\n", name_of(dtype));
   FastPaths paths = choose_fast_paths(config.train, device);
   bool all_passed = true;
-  const Trial trial = trial_for(config.model, vocabulary_size, device, dtype);
+  const Trial trial =
+      trial_for(config.model, vocabulary_size, device, dtype, config.train.batch_tokens);
   for (const auto& [name, passed, detail] : check_fast_paths(world, trial, paths)) {
     report += fmt::format("  {:<19}{:<8}{}\n", name, passed ? "ok" : "FAILED", detail);
     all_passed = all_passed && passed;

@@ -33,11 +33,13 @@ double mixed_gemm_difference(const Trial& trial) {
 }  // namespace
 
 Trial trial_for(const ModelConfig& model, int64_t vocabulary_size, at::Device device,
-                at::ScalarType dtype, bool trains) {
+                at::ScalarType dtype, int64_t step_tokens) {
+  const bool trains = step_tokens > 0;
   Random random(derive_key("self-check", {}));
   const int64_t longest = std::min<int64_t>(80, model.length_limit());
-  // On a GPU, enough rows for a second round of the backward kernels' grids.
-  const int64_t sentences = device.is_cuda() && trains ? 5000 / longest : 12;
+  // On a GPU, enough rows for a second round of the backward kernels' grids, if a step has as many.
+  const int64_t rows = device.is_cuda() ? std::min<int64_t>(step_tokens, 2500) : 0;
+  const int64_t sentences = std::max<int64_t>(12, 2 * rows / longest);
   Trial trial{model,  vocabulary_size, random_batch(random, sentences, longest, vocabulary_size),
               device, dtype,           /*seed=*/0,
               trains};

@@ -20,9 +20,10 @@ struct CheckResult {
 // Turns this rank's result into the whole job's. It is empty where there are no other ranks.
 using Consensus = std::function<CheckResult(CheckResult)>;
 
-// The model's own widths and variants, on a small batch.
+// The model's own widths and variants, on a small batch. `step_tokens` is the most that a training
+// step has, or 0 for a model that only translates.
 Trial trial_for(const ModelConfig& model, int64_t vocabulary_size, at::Device device,
-                at::ScalarType dtype, bool trains = true);
+                at::ScalarType dtype, int64_t step_tokens = 25'000);
 
 // Fails if `difference` throws, or returns more than the trial's tolerance.
 CheckResult run_check(std::string_view name, const Trial& trial,

@@ -83,6 +83,7 @@ read_simulate_options() {
     "REPORT=${chosen[report]:+$(realpath -m -- "${chosen[report]}")}"; do
     export "ATTEND_SIMULATED_$description"
   done
+  export OMP_WAIT_POLICY=passive # a thread that spins would keep a core from the streams' threads
   # As a scheduler would, so that attend knows that it was given GPUs.
   export CUDA_VISIBLE_DEVICES=${CUDA_VISIBLE_DEVICES-$(seq -s , 0 $((${chosen[cards]%%.*} - 1)))}
   # shellcheck disable=SC2034 # for ./run

@@ -13,7 +13,7 @@ namespace attend::kernels::cuda {
 namespace {
 
 TEST(ShuffleMma, GivesWhatTheInstructionsGive) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): tests repeat
   const auto small_whole = [&] {
     return static_cast<float>(random() % 200) - 100;
   };  // sums are exact

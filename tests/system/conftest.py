@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def pytest_collection_modifyitems(items):
-    if "ATTEND_THOROUGH" not in os.environ:
+    if not os.environ.get("ATTEND_THOROUGH"):
         items[:] = [item for item in items if not item.get_closest_marker("thorough")]
 
 

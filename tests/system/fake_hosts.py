@@ -63,13 +63,22 @@ def add_port(folder, host, device, state="4: ACTIVE", link="InfiniBand", rate=20
 def add_slingshot(folder, host):
     """Returns the file that counts its bytes."""
     classes, counter = folder / "hosts" / host, "cxi/cxi0/device/telemetry/hni_sts_rx_ok_octets"
-    write(classes, {counter: "7@1.5", "cxi/cxi0/device/net/hsn0/mtu": 9000, "net/hsn0/speed": 200_000})
+    write(
+        classes, {counter: "7@1.5", "cxi/cxi0/device/net/hsn0/mtu": 9000, "net/hsn0/speed": 200_000}
+    )
     return classes / counter
 
 
 def add_efa(folder, host):
     """The same."""
     adapter = add_port(folder, host, "rdmap0s6", link="Unknown", rate=100)
-    write(adapter, {"node_type": "7: unspecified", "ports/1/hw_counters/rx_bytes": 7, "device/vendor": "0x1d0f"})
+    write(
+        adapter,
+        {
+            "node_type": "7: unspecified",
+            "ports/1/hw_counters/rx_bytes": 7,
+            "device/vendor": "0x1d0f",
+        },
+    )
     (adapter / "device/driver").symlink_to("../../../bus/pci/drivers/efa")
     return adapter / "ports/1/hw_counters/rx_bytes"

@@ -18,7 +18,8 @@ WARNING = "a faster network is unused"
 
 
 def on_two_hosts(folder, *arguments, prefix=(), first="", mpirun=""):
-    script = f'{SET_UP}{first}\n"$(type -P mpirun)" "${{on_two_hosts[@]}}" {mpirun} "$(type -P attend)" "$@"'
+    launch = f'"$(type -P mpirun)" "${{on_two_hosts[@]}}" {mpirun} "$(type -P attend)" "$@"'
+    script = f"{SET_UP}{first}\n{launch}"
     command = [*prefix, *UNSHARE, "bash", "-ec", script, "-", *map(str, arguments)]
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
     assert result.returncode == 0, result.stderr
@@ -96,7 +97,12 @@ def test_slingshot_takes_a_libfabric_that_only_the_loader_knows_and_warns_of_tcp
     old, new = make_libfabric(tmp_path / "old", too_old=True), make_libfabric(tmp_path / "new")
     cache = f"/sbin/ldconfig -X -C cache {new.parent}; mount --bind cache /etc/ld.so.cache"
     output = on_two_hosts(
-        tmp_path, "doctor", "tiny", *VERY_SMALL, first=cache, mpirun=f"-x LD_LIBRARY_PATH={old.parent}"
+        tmp_path,
+        "doctor",
+        "tiny",
+        *VERY_SMALL,
+        first=cache,
+        mpirun=f"-x LD_LIBRARY_PATH={old.parent}",
     )
     assert f"the site's {old} is passed over: it is older than 1.13" in output
     assert f"libfabric: {new}\n" in output
@@ -115,7 +121,11 @@ def add_roce(folder, host):
 @pytest.mark.simulated
 @pytest.mark.parametrize(
     ("add", "name"),
-    [(add_roce, "RoCE on mlx5_0:1"), (add_slingshot, "Slingshot on cxi0"), (add_efa, "EFA on rdmap0s6:1")],
+    [
+        (add_roce, "RoCE on mlx5_0:1"),
+        (add_slingshot, "Slingshot on cxi0"),
+        (add_efa, "EFA on rdmap0s6:1"),
+    ],
 )
 def test_nccl_is_told_apart_from_mpi(tmp_path, add, name):
     """The simulator's NCCL uses no TCP, so a port that is busy meanwhile stands for its network."""

@@ -66,7 +66,9 @@ def check(pack):
     ]
 
     def run(folder, *options, simulator=(), **how):
-        printed = simulate(*simulator, "env", *variables, pack / "check.sh", folder, *options, **how)
+        printed = simulate(
+            *simulator, "env", *variables, pack / "check.sh", folder, *options, **how
+        )
         assert sorted(file.name for file in folder.iterdir()) == ["logs.tar.gz", "summary.txt"]
         assert (folder / "summary.txt").read_text() == printed.stdout
         return printed.stdout
@@ -99,7 +101,16 @@ def test_without_a_gpu_it_trains_with_nothing_but_the_wheel(pack, text, tmp_path
     (tmp_path / "wheel").mkdir()
     hide = 'mount --bind "$1" wheel; mount -t tmpfs none "$2"; mount -t tmpfs none "$3"; shift 3'
     hidden = environment("wheel"), environment("pack"), ROOT
-    command = [*UNSHARE, "bash", "-ec", hide + '; exec "$@"', "-", *hidden, pack / "check.sh", *text]
+    command = [
+        *UNSHARE,
+        "bash",
+        "-ec",
+        hide + '; exec "$@"',
+        "-",
+        *hidden,
+        pack / "check.sh",
+        *text,
+    ]
     variables = {"PATH": "/usr/bin:/bin", "HOME": tmp_path, "PYTHON": tmp_path / "wheel/bin/python"}
     subprocess.run(map(str, command), cwd=tmp_path, env=variables, check=True)
     summary = (tmp_path / "attend-check" / "summary.txt").read_text()
@@ -148,7 +159,16 @@ def test_it_goes_on_past_a_failure_and_keeps_to_its_time(check, tmp_path):
     assert "out of time" in check(tmp_path, "--parts", "steps", "--seconds", 0.5, status=1)
 
 
+@pytest.mark.thorough
 def test_it_times_the_peer(check, tmp_path):
-    """Uncompiled, since the simulator cannot load what Triton writes."""
-    summary = check(tmp_path, "--parts", "peer", env={"TORCHDYNAMO_DISABLE": "1"})
+    """Within the simulator's means: uncompiled, without cuDNN, and off the default stream."""
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\n"
+        "if 'torch_peer' in str(sys.orig_argv):\n"
+        "    import torch\n"
+        "    torch.backends.cuda.enable_cudnn_sdp(False)\n"
+        "    torch.cuda.set_stream(torch.cuda.Stream())\n"
+    )
+    env = {"TORCHDYNAMO_DISABLE": "1", "PYTHONPATH": str(tmp_path)}
+    summary = check(tmp_path / "out", "--parts", "peer", env=env)
     assert len(re.findall(r"^(base|big) +[\d,]+ ", summary, re.M)) == 4

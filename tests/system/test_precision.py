@@ -103,7 +103,7 @@ def test_non_finite_steps_are_skipped_and_logged_until_the_run_gives_up(data, tm
 
 
 def test_overflows_lower_the_loss_scale_and_are_no_divergence(data, tmp_path):
-    """Twenty skipped steps in a row would end a run in fp32. The scale halves in sixteen of them."""
+    """Twenty skipped steps in a row would end a run in fp32. The scale can halve 16 times."""
     train(data, tmp_path, "train.steps=2", FP16, ranks=2, env=fault("nan", 1, first=2))
     overflows = fault("nan", 1, last=20)
     log = train(data, tmp_path, "train.steps=24", FP16, ranks=2, env=overflows).stderr

@@ -54,8 +54,14 @@ def test_other_cards_find_their_code(card, driver):
     [
         (["model.d_k=20"], ["attention runs on the reference", "not 20 and 32", "no CUDA graphs"]),
         (["model.heads=1", "model.d_k=256"], ["attention runs on LibTorch's", "up to 128"]),
-        (["train.precision=fp32", "model.attention_dropout=0.1"], ["bf16 or fp16", "attention_dropout"]),
-        (["train.precision=tf32", "model.attention_window=4"], ["bf16 or fp16", "attention_window"]),
+        (
+            ["train.precision=fp32", "model.attention_dropout=0.1"],
+            ["bf16 or fp16", "attention_dropout"],
+        ),
+        (
+            ["train.precision=tf32", "model.attention_window=4"],
+            ["bf16 or fp16", "attention_window"],
+        ),
         (["model.d_model=4104", "model.d_k=8", "model.d_v=8"], ["add_norm runs as its reference"]),
         (["model.d_ff=250"], ["model.d_ff is no multiple of 8"]),
         (["train.deterministic=true"], ["the embedding runs as its reference"]),
@@ -113,7 +119,8 @@ def test_the_benchmark_shows_the_ops_and_both_attentions():
 @pytest.mark.parametrize("build, oldest", [(12, [70, 75]), (13, [75])])
 def test_the_machine_code_has_tensor_core_attention_and_no_spills(build, oldest):
     program = build_of(build) / "libexec/attend/attend"
-    usage = simulate("cuobjdump", "--dump-resource-usage", program).stdout
+    env = {"ATTEND_FLAVOR": f"cuda{build}"}
+    usage = simulate("cuobjdump", "--dump-resource-usage", program, env=env).stdout
     assert sorted({*map(int, re.findall(r"arch = sm_(\d+)", usage))}) == [*oldest, 80, 90, 100, 120]
     assert {*re.findall(r"STACK:(\d+)", usage)} == {"0"} == {*re.findall(r"LOCAL:(\d+)", usage)}
     instructions = {  # by card: for fp16 and for bf16
@@ -124,7 +131,7 @@ def test_the_machine_code_has_tensor_core_attention_and_no_spills(build, oldest)
     for card in *oldest, 90:
         names = ",".join({*re.findall(r"Function (\S*\d+attention_\w+ward_kernel\S*):", usage)})
         command = "cuobjdump", "--dump-sass", "-arch", f"sm_{card}", "--function", names, program
-        functions = simulate(*command).stdout.split("Function : ")[1:]
+        functions = simulate(*command, env=env).stdout.split("Function : ")[1:]
         for kind, instruction in zip(["__half", "__nv_bfloat16"], instructions[card], strict=True):
             code = [text for text in functions if kind in text.split()[0]]
             assert len(code) == 6 and all((instruction or "TRAP") in text for text in code)

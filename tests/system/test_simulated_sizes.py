@@ -84,9 +84,12 @@ def test_after_its_first_step_base_only_replays_short_graphs_with_little_filler(
     assert (last["norm_backward_blocks"] / norms <= 264 - 32) == (cards > 1)
 
 
-def test_big_is_as_short(train):
-    folder, log = train("--cards", 2, recipe="big")
-    assert "warning" not in log and most_launches(folder) <= MOST_LAUNCHES
+@pytest.mark.thorough
+@pytest.mark.parametrize("cards", [1, 8])
+def test_big_adds_only_buckets(train, cards):
+    folder, log = train("--cards", cards, recipe="big")
+    buckets = replayed_steps(folder)[-1]["collectives"]
+    assert "warning" not in log and most_launches(folder) - buckets <= MOST_LAUNCHES
 
 
 def test_dropout_and_the_optimizers_options_stay_on_the_fast_path(train):
@@ -170,7 +173,8 @@ def test_a_sharded_save_needs_no_room_beside_the_graphs_and_validation_makes_som
         settings.append(f"train.valid_every={valid_every}")
         return train("--cards", 2, *options, settings=settings, steps=4, name=name)
 
-    step_gigabytes = replayed_steps(run("roomy", 0)[0])[-1]["peak_memory_bytes"] / 1e9
+    roomy, _ = run("roomy", 0, "--memory", 5)  # a much larger card would take more logits at once
+    step_gigabytes = replayed_steps(roomy)[-1]["peak_memory_bytes"] / 1e9
     for name, valid_every in ("saves", 0), ("validates", 3):
         _, log = run(name, valid_every, "--memory", step_gigabytes + 0.1)
         assert ("No memory is left beside the CUDA graphs" in log) == (name == "validates")

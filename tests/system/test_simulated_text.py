@@ -57,7 +57,9 @@ def on_cpu(text):
 
 
 def stored_loss_scale(run, step):
-    return json.loads((checkpoint(run, step) / "manifest.json").read_text())["training"]["loss_scale"]
+    return json.loads((checkpoint(run, step) / "manifest.json").read_text())["training"][
+        "loss_scale"
+    ]
 
 
 def train_as_on_cpu(text, on_cpu, run, *options, settings=(), precision="bf16"):
@@ -103,7 +105,9 @@ def test_two_v100s_do_the_whole_job_in_fp16_with_a_sharded_optimizer(text, on_cp
     simulate(*v100, "attend", "average", run, "--last", 2, "--out", tmp_path / "model")
     found, expected = translate(text, tmp_path / "model", tmp_path, "--n-best", 1, card="v100")
     assert len(found) == 8
-    assert [float(row[1]) for row in found] == pytest.approx([float(row[1]) for row in expected], rel=5e-3)
+    assert [float(row[1]) for row in found] == pytest.approx(
+        [float(row[1]) for row in expected], rel=5e-3
+    )
     assert "top_tokens_kernel<__half, 8>" in reported_steps(tmp_path)[-1]["by_name"]
 
 
@@ -112,7 +116,9 @@ def test_an_overflow_on_one_rank_lowers_the_scale_on_all_and_the_run_goes_on(tex
     settings = SHARDED, "train.valid_every=0", "train.peak_lr=1e-7"
     attend(*training(text, tmp_path / "cpu", 6, *settings))
     run, options = tmp_path / "run", ("--values", "--card", "v100", "--cards", 2)
-    log = simulate(*options, "--fault", "overflow", "attend", *training(text, run, 5, *settings)).stderr
+    log = simulate(
+        *options, "--fault", "overflow", "attend", *training(text, run, 5, *settings)
+    ).stderr
     assert "step 3: the gradient overflows fp16" in log and "warning" not in log
     assert stored_loss_scale(run, 5) == {"scale": 512, "steps_at_scale": 2}
     simulate(*options, "attend", *training(text, run, 6, *settings))
@@ -139,10 +145,17 @@ def test_a_faulty_kernel_is_switched_off_and_the_run_stays_right(text, on_cpu, t
 
 
 def test_a_t4_trains_in_fp32_as_the_cpu_build_does(text, tmp_path):
-    settings = ["model.attention_dropout=0", "train.valid_every=0", "train.kernels=fused", "train.precision=fp32"]
+    settings = [
+        "model.attention_dropout=0",
+        "train.valid_every=0",
+        "train.kernels=fused",
+        "train.precision=fp32",
+    ]
     attend(*training(text, tmp_path / "cpu", 5, *settings))
     command = ["attend", *training(text, tmp_path / "gpu", 5, *settings)]
-    assert "fp32, fused kernels, CUDA graphs" in simulate("--values", "--card", "t4", *command).stderr
+    assert (
+        "fp32, fused kernels, CUDA graphs" in simulate("--values", "--card", "t4", *command).stderr
+    )
     for name in "loss", "grad_norm":
         assert column(tmp_path / "gpu", name) == pytest.approx(
             column(tmp_path / "cpu", name), rel=1e-4

@@ -231,7 +231,8 @@ TEST(Replica, MuonAndTheEmbeddingsRateGoByTheirFormulas) {
                                   .weight_decay = kDecay,
                                   .kernels = kernels},
                         .comm = {.shard_optimizer = sharded}};
-    const Config plain{.model = kSmallModel, .train = {.adam_beta1 = 0, .clip_norm = 0.125}, .comm = config.comm};
+    const Config plain{
+        .model = kSmallModel, .train = {.adam_beta1 = 0, .clip_norm = 0.125}, .comm = config.comm};
     Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
     Replica twin(world(), plain, method_for(plain.train), 50, at::kCPU);
     replica.initialize();

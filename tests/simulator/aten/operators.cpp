@@ -45,6 +45,12 @@ void compute(const c10::OperatorHandle& op, torch::jit::Stack stack,
       index && stack[*index].isTensor()) {
     stack[*index] = stack[*index].toTensor().to(at::kLong);
   }
+  // Only a GPU's softmax reads fp16 and writes fp32.
+  if (const auto widens = op.schema().argumentIndexWithName("half_to_float");
+      widens && stack[*widens].toBool()) {
+    stack[0] = stack[0].toTensor().to(at::kFloat);
+    stack[*widens] = false;
+  }
   op.callBoxed(stack);
   for (size_t i = 0; i < results.size(); ++i) {
     require(results[i].isTensor(), "{} is not simulated", op.schema().name());

@@ -92,6 +92,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) 
       {cudaDevAttrComputeCapabilityMinor, card.minor},
       {cudaDevAttrMaxGridDimX, card.maxGridSize[0]},
       {cudaDevAttrMaxSharedMemoryPerBlock, card.sharedMemPerBlock},
+      {cudaDevAttrMaxSharedMemoryPerBlockOptin, card.sharedMemPerBlockOptin},
       {cudaDevAttrMaxSharedMemoryPerMultiprocessor, card.sharedMemPerMultiprocessor},
       {cudaDevAttrMaxThreadsPerBlock, card.maxThreadsPerBlock},
       {cudaDevAttrMaxThreadsPerMultiProcessor, card.maxThreadsPerMultiProcessor},
