@@ -102,7 +102,8 @@ TEST(FixedShape, FillerChangesNeitherLossNorGradients) {
                            model->parameters().buffers().gradients};
       };
       // The reference pads each sentence to the limit, which is therefore low.
-      BatchShape shape = fixed_shape_for(batch.shape(), std::min<int64_t>(32, config.length_limit()));
+      BatchShape shape =
+          fixed_shape_for(batch.shape(), std::min<int64_t>(32, config.length_limit()));
       shape.sentences += 64;  // so that some stay empty
       Inputs reused(fill_to(shape, earlier_batch), /*dropout_key=*/4);
       reused.assume_longest(shape.longest);

@@ -83,6 +83,7 @@ def test_every_kind_of_model_that_a_recipe_makes_goes_out(
     assert_agree(tmp_path / "run", tmp_path / "exported")
 
 
+@pytest.mark.thorough
 def test_a_model_with_a_marker_and_marians_sinusoids_goes_out(corpus, assert_agree, tmp_path):
     texts = "--train", corpus / "valid.en", corpus / "valid.de", "--tag", "<BT>"
     attend("prepare", *texts, "--vocab-size", 500, "--out", tmp_path / "data")
@@ -94,7 +95,10 @@ def test_a_model_with_a_marker_and_marians_sinusoids_goes_out(corpus, assert_agr
 
 @pytest.mark.parametrize(
     ("name", "peers"),
-    [("published", ("transformers", "ctranslate2")), ("fine-tuned", ("transformers",))],
+    [
+        ("published", ("transformers", "ctranslate2")),
+        pytest.param("fine-tuned", ("transformers",), marks=pytest.mark.thorough),
+    ],
 )
 def test_a_model_comes_in_and_goes_out_unchanged(made, assert_agree, tmp_path, name, peers):
     attend("import", made / name, "--out", tmp_path / "model")
@@ -136,6 +140,7 @@ def test_an_early_checkpoint_of_fairseq_gives_the_same_model(python, tmp_path):
     assert weights_hash(tmp_path / "old") == weights_hash(tmp_path / "new")
 
 
+@pytest.mark.thorough
 def test_an_imported_model_is_fine_tuned_on_any_ranks(made, corpus, assert_agree, tmp_path):
     model = tmp_path / "model"
     attend("import", made / "published", "--out", model)

@@ -74,7 +74,10 @@ def test_an_imported_model_computes_what_its_maker_does(name, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", TIED)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=() if name in QUICK else pytest.mark.thorough) for name in TIED],
+)
 def test_it_is_fine_tuned_on_any_ranks(name, tmp_path):
     model = imported(FIXTURES / name, tmp_path / "model")
     texts = FIXTURES / name / "source.txt", FIXTURES / name / "target.txt"

@@ -21,9 +21,11 @@ attend() { if [[ $1 = fetch ]]; then ./run exec attend "$@"; else command attend
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
-# What stands in for the checkout's script. Downloads come from a mirror, and the tests run already.
+# What stands in for the checkout's script. Downloads come from a mirror. The tests run already,
+# and one of them is the demo.
 RUN = """#!/usr/bin/env bash
 [[ $1 != test ]] || exit 0
+[[ $1 != demo || -n ${ATTEND_THOROUGH:-} ]] || exit 0
 [[ ${3:-} != fetch ]] || set -- "$@" --mirror mirror --skip-checksums
 exec "$checkout/run" "$@"
 """

@@ -77,15 +77,15 @@ def test_validation_in_bf16_is_near_what_fp32_scores(data, tmp_path):
     assert 1e-6 < abs(valid["nll"] + sum(tokens) / len(tokens)) < 5e-3
 
 
-@pytest.mark.parametrize("ranks", [2, pytest.param(3, marks=pytest.mark.slow)])
 @pytest.mark.slow
-def test_a_checkpoint_resumes_sharded_or_not(data, fp32, tmp_path, ranks):
-    for steps, settings in (6, [SHARDED]), (13, []), (20, [SHARDED]):
+def test_a_checkpoint_resumes_sharded_or_not(data, fp32, tmp_path):
+    for steps, settings, ranks in (6, [SHARDED], 3), (13, [], 2), (20, [SHARDED], 2):
         train(data, tmp_path, f"train.steps={steps}", *settings, ranks=ranks)
     assert resumes(tmp_path) == [6, 13]
     assert_same_training(tmp_path, fp32)
 
 
+@pytest.mark.thorough
 @pytest.mark.slow
 def test_a_sharded_checkpoint_resumes_on_any_number_of_ranks(data, fp32, tmp_path):
     for steps, ranks in (4, 4), (8, 3), (12, 1), (16, 2), (20, 5):

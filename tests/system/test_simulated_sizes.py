@@ -125,6 +125,7 @@ def test_an_old_driver_takes_the_build_for_cuda_12_and_loads_no_kernel_while_cap
     assert not any(step["graphs_recorded"] for step in reported_steps(folder)[-29:])
 
 
+@pytest.mark.thorough
 def test_11_gb_hold_a_whole_step_and_the_peak_is_the_steps_own(train):
     folder, log = train(
         "--memory", 11, steps=40, settings=["train.valid_every=30", "train.valid_beam=1"]
@@ -167,6 +168,7 @@ def test_the_sharded_optimizer_scatters_and_gathers_and_connects_before_memory_i
     assert not {"Reduce", "Broadcast"} & set(launches)
 
 
+@pytest.mark.thorough
 def test_a_sharded_save_needs_no_room_beside_the_graphs_and_validation_makes_some(train):
     def run(name, valid_every, *options):
         settings = ["comm.shard_optimizer=true", "train.micro_batch_tokens=12500"]
@@ -188,6 +190,7 @@ def test_a_slow_link_is_warned_of():
     assert "the link will hold training back" in log
 
 
+@pytest.mark.thorough
 def test_tf32_is_a_setting_and_fp32_says_that_it_is_slow(train):
     for precision in "fp32", "tf32":
         folder, log = train(settings=[f"train.precision={precision}"], name=precision, steps=4)
@@ -197,6 +200,7 @@ def test_tf32_is_a_setting_and_fp32_says_that_it_is_slow(train):
         assert f"{precision}, fused kernels" in log
 
 
+@pytest.mark.thorough
 def test_translating_checks_itself_in_little_memory(wmt, tmp_path):
     run = tmp_path / "run"
     simulate(

@@ -128,6 +128,7 @@ def test_an_overflow_on_one_rank_lowers_the_scale_on_all_and_the_run_goes_on(tex
     assert column(run, "grad_norm") == pytest.approx(expected, rel=5e-3)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "fault, finding",
     [("frozen-key", "cuda_graphs failed"), ("attention-index", "attention failed")],
@@ -144,6 +145,7 @@ def test_a_faulty_kernel_is_switched_off_and_the_run_stays_right(text, on_cpu, t
     assert column(tmp_path, "loss") == pytest.approx(column(on_cpu, "loss")[:3], rel=1e-3)
 
 
+@pytest.mark.thorough
 def test_a_t4_trains_in_fp32_as_the_cpu_build_does(text, tmp_path):
     settings = [
         "model.attention_dropout=0",
@@ -250,7 +252,10 @@ def test_two_cards_share_a_translation(text, model, tmp_path):
     "settings",
     [
         ("train.freeze=embedding,encoder,*.cross_attention", "comm.shard_optimizer=true"),
-        ("train.freeze=encoder", "model.tied_embeddings=none", "model.positions=fairseq"),
+        pytest.param(
+            ("train.freeze=encoder", "model.tied_embeddings=none", "model.positions=fairseq"),
+            marks=pytest.mark.thorough,
+        ),
     ],
 )
 def test_frozen_and_untied_parts_train_as_on_a_cpu(text, tmp_path, settings):

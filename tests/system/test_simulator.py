@@ -24,12 +24,18 @@ def test_the_rules_and_the_tensor_cores():
     gtest("simulator_test", "*", "--cards", 2, "--memory", 2)
 
 
-def test_the_gpu_tests():
-    gtest("gpu_test", "-*ThePapersSizes*:Ranks.*", env={"ATTEND_TRIALS": "2"})
+def test_the_gpu_tests_of_kernels_and_decoding():
+    gtest("gpu_test", "*Kernel.*:Decoding.*", env={"ATTEND_TRIALS": "2"})
 
 
-def test_the_gpu_tests_of_several_ranks():
-    gtest("gpu_test", "Ranks.*", "--cards", 2, ranks=2)
+def test_the_gpu_tests_of_collectives():
+    gtest("gpu_test", "Ranks.*Collectives*", "--cards", 2, ranks=2)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("selection", "ranks"), [("Training.*", 1), ("Ranks.*-*Collectives*", 2)])
+def test_the_gpu_tests_of_training(selection, ranks):
+    gtest("gpu_test", selection, "--cards", ranks, ranks=ranks)
 
 
 def test_nccl_waits_for_a_slow_gpu():

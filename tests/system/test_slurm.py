@@ -158,6 +158,7 @@ def test_a_time_limit_that_came_without_warning(cluster, data, tmp_path):
     assert cluster.wait_for_end(job) == ("CANCELLED", 1)
 
 
+@pytest.mark.thorough
 def test_a_sweep_as_an_array_requeues_only_the_task_that_stopped(cluster, data, tmp_path):
     (tmp_path / "sweep.yaml").write_text(
         "common: {extends: tiny, train.steps: 3}\n"
@@ -183,6 +184,7 @@ def test_a_cancelled_job_saves_and_stays_cancelled(cluster, data, tmp_path):
     assert status(tmp_path)["state"] == "stopped" and saved_steps(tmp_path) == [last_step(tmp_path)]
 
 
+@pytest.mark.thorough
 def test_a_job_that_fails_without_progress_gives_up(cluster, data, tmp_path):
     job = cluster.train(
         data, tmp_path, ENDLESS, env={**fault("nan", 1, first=2), "ATTEND_MAX_FAILURES": "2"}
@@ -316,6 +318,7 @@ def test_a_parameter_file_may_choose_the_network(cluster, data, tmp_path):
     assert "2 rank(s) on 2 host(s)" in output and "-----" not in output  # no banner of Open MPI's
 
 
+@pytest.mark.thorough
 def test_a_lease_held_on_another_host(cluster, data, tmp_path):
     run = tmp_path / "run"
     second = [

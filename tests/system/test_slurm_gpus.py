@@ -100,7 +100,13 @@ def test_the_page_shows_each_way_of_asking():
     assert options >= {"--gres", "--gpus", "--gpus-per-node", "--gpus-per-task"}
 
 
-@pytest.mark.parametrize(("options", "ranks"), WAYS_OF_ASKING)
+@pytest.mark.parametrize(
+    ("options", "ranks"),
+    [
+        WAYS_OF_ASKING[0],
+        *(pytest.param(*way, marks=pytest.mark.thorough) for way in WAYS_OF_ASKING[1:]),
+    ],
+)
 def test_every_gpu_gets_a_rank(login, options, ranks, tmp_path):
     output = login.type(
         f"./run exec sbatch {options} slurm/train.sbatch base --data my-data --out {tmp_path}"

@@ -191,6 +191,7 @@ def as_read(out, files, vocabulary):
     return [text.removesuffix("\n").split("\n") for text in texts]
 
 
+@pytest.mark.thorough
 @pytest.mark.slow
 def test_every_real_file_reads_as_documented(tmp_path, real_data, data):
     outs = (tmp_path / str(number) for number in range(100))
