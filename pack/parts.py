@@ -3,9 +3,11 @@
 import argparse
 import csv
 import json
+import os
 import re
 import shutil
 import sys
+import sysconfig
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -47,11 +49,15 @@ class Check:
 
     def steps(self) -> None:
         say = self.runner.say
-        cases = [(shape, tokens, "auto") for tokens in TOKENS for shape in ("base", "big")]
+        whole, share = TOKENS
+        # The longest comes last, since a slow card may run out of time.
+        cases = [("base", whole, "auto"), ("base", share, "auto"), ("big", share, "auto")]
+        cases += [("base", whole, "fp16"), ("big", whole, "auto")]
         by_op = None
         say(f"{'':12}{'ms/step':>9}{'tokens/s':>11}{'GB':>7}")
-        for shape, tokens, precision in [*cases, ("base", TOKENS[0], "fp16")]:
-            command: Words = ["attend", "bench", shape, "--workers", 1, "--steps", 30, "--json"]
+        for shape, tokens, precision in cases:
+            command: Words = ["attend", "bench", shape, "--workers", 1, "--json"]
+            command += ["--warm-up", 5, "--steps", 15]
             command += [f"train.batch_tokens={tokens}", f"train.precision={precision}"]
             result = self.runner.run(f"steps-{shape}-{tokens}-{precision}", command)
             if result.failure:
@@ -152,21 +158,27 @@ class Check:
         """Each kernel of one replayed step of base, by Nsight Compute."""
         if not (ncu := self.find("ncu")):
             return
-        table = self.runner.logs / "kernels.csv"
         command: Words = [ncu, "--profile-from-start", "off", "--target-processes", "all"]
         command += ["--clock-control", "none", "--cache-control", "none", "--metrics"]
         command += ["gpu__time_duration.sum,dram__bytes_read.sum,dram__bytes_write.sum"]
-        command += ["--csv", "--print-units", "base", "--log-file", table]
+        command += ["--csv", "--print-units", "base"]
         command += ["attend", "bench", "base", "--workers", 1, "--warm-up", 1, "--steps", 1]
-        if not self.runner.run("kernels", command).failure:
-            self.runner.say(describe_kernels(table.read_text()))
+        result = self.runner.run("kernels", command)
+        if not result.failure:
+            self.runner.say(describe_kernels(result.output))
 
     def peer(self) -> None:
         """A bf16 torch.compile loop. It comes last, since compiling it takes longest."""
+        header = Path(sysconfig.get_path("include")) / "Python.h"
+        compiles = header.exists() and shutil.which(os.getenv("CC", "gcc"))
+        if not compiles:
+            self.runner.say("UNCOMPILED, since Triton needs a C compiler and Python.h")
+        variables = {} if compiles else {"TORCHDYNAMO_DISABLE": "1"}
         self.runner.say(f"{'':12}{'ms/step':>9}{'tokens/s':>11}{'GB':>7}")
         for shape in "base", "big":
             command: Words = [sys.executable, HERE / "torch_peer.py", shape, "--tokens", *TOKENS]
-            result = self.runner.run(f"peer-{shape}", [*command, "--steps", 20, "--device", "cuda"])
+            command += ["--steps", 20, "--device", "cuda"]
+            result = self.runner.run(f"peer-{shape}", command, **variables)
             for step in map(json.loads, result.output.splitlines()):
                 line = describe_step(shape, step["tokens"], step)
                 if ours := self.tokens_a_second.get((shape, step["tokens"])):
@@ -180,7 +192,7 @@ def describe_step(shape: str, tokens: int, step: dict[str, float]) -> str:
 
 
 def describe_kernels(report: str) -> str:
-    """ncu's table has a row for each launch and metric, among lines of its own messages."""
+    """ncu's table has a row for each launch and metric, among messages and attend's own output."""
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     for row in csv.DictReader(line for line in report.splitlines() if line.startswith('"')):
         kernel = totals[row["Kernel Name"].removeprefix("void ").split("(")[0][-70:]]

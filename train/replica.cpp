@@ -184,9 +184,9 @@ void Replica::resume(const std::filesystem::path& folder, const Manifest& manife
   if (starts_average) slots.back().values.copy_(slots.front().part(slots.back().range));
   optimizer_.set_state(std::span(slots).subspan(1));
   optimizer_.set_applied_steps(manifest.training->applied_steps);
-  if (model_->loss_scale().defined() && manifest.training->loss_scale) {
-    set_loss_scale(*manifest.training->loss_scale);
-  }
+  if (!model_->loss_scale().defined()) return;
+  if (manifest.training->loss_scale) return set_loss_scale(*manifest.training->loss_scale);
+  log::info("The checkpoint was trained in another precision, and the run goes on in fp16");
 }
 
 void Replica::set_loss_scale(LossScale state) {

@@ -22,12 +22,11 @@ STAND_INS = {
     """,
     "ncu": """
         while [[ $1 == --* ]]; do
-          [[ $1 != --log-file ]] || table=$2
           if [[ $1 == --csv ]]; then shift; else shift 2; fi
         done
         printf '%s\\n' '==PROF== Connected' '"ID","Kernel Name","Metric Name","Metric Value"' \\
           '"0","void adam_kernel<float>(Adam)","gpu__time_duration.sum","500,000"' \\
-          '"0","void adam_kernel<float>(Adam)","dram__bytes_read.sum","1,000,000,000"' >"$table"
+          '"0","void adam_kernel<float>(Adam)","dram__bytes_read.sum","1,000,000,000"'
         exec "$@"
     """,
 }
@@ -124,10 +123,10 @@ def test_it_times_steps_first_and_then_gemms_and_kernels(check, tmp_path):
     steps = re.findall(r"^(base|big) +([\d,]+) .* (\w+), fused kernels, CUDA graphs", summary, re.M)
     assert [" ".join(step) for step in steps] == [
         "base 25,000 bf16",
-        "big 25,000 bf16",
         "base 3,125 bf16",
         "big 3,125 bf16",
         "base 25,000 fp16",
+        "big 25,000 bf16",
     ]
     assert "attend's takes" in summary and "fp8" in summary and "warning" not in summary
     assert re.search(r"0\.500 +1 +2\.00  adam_kernel<float>\n", summary)
@@ -169,6 +168,7 @@ def test_it_times_the_peer(check, tmp_path):
         "    torch.backends.cuda.enable_cudnn_sdp(False)\n"
         "    torch.cuda.set_stream(torch.cuda.Stream())\n"
     )
-    env = {"TORCHDYNAMO_DISABLE": "1", "PYTHONPATH": str(tmp_path)}
+    env = {"CC": "none-such", "PYTHONPATH": str(tmp_path)}
     summary = check(tmp_path / "out", "--parts", "peer", env=env)
+    assert "UNCOMPILED" in summary
     assert len(re.findall(r"^(base|big) +[\d,]+ ", summary, re.M)) == 4

@@ -55,6 +55,7 @@ def test_mixed_precision_follows_fp32(data, fp32, tmp_path, settings):
 def test_a_checkpoint_resumes_in_any_precision(data, fp32, tmp_path):
     for steps, precision in (7, "fp32"), (11, "fp16"), (14, "bf16"), (20, "fp32"):
         train(data, tmp_path, f"train.steps={steps}", f"train.precision={precision}", ranks=2)
+    assert (tmp_path / "train.log").read_text().count("the run goes on in fp16") == 1
     assert resumes(tmp_path) == [7, 11, 14]
     assert column(tmp_path, "loss")[:7] == column(fp32, "loss")[:7]
     assert column(tmp_path, "loss")[7] != column(fp32, "loss")[7]

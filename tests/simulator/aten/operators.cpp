@@ -51,6 +51,9 @@ void compute(const c10::OperatorHandle& op, torch::jit::Stack stack,
     stack[0] = stack[0].toTensor().to(at::kFloat);
     stack[*widens] = false;
   }
+  if (const auto type = op.schema().argumentIndexWithName("input_dtype")) {  // of its backward
+    stack[*type] = stack[0].toTensor().scalar_type();
+  }
   op.callBoxed(stack);
   for (size_t i = 0; i < results.size(); ++i) {
     require(results[i].isTensor(), "{} is not simulated", op.schema().name());
