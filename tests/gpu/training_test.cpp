@@ -52,7 +52,9 @@ class Training : public GpuTest {
   static Config small_config() {
     return {
         .model = {.encoder_layers = 2, .decoder_layers = 2, .d_model = 64, .d_ff = 128, .heads = 2},
-        .train = {.precision = Precision::kFp32, .kernels = KernelChoice::kFused},
+        .train = {.batch_tokens = 200,
+                  .precision = Precision::kFp32,
+                  .kernels = KernelChoice::kFused},
         .comm = {.timeout_seconds = 60, .bucket_megabytes = 0.1}};
   }
 

@@ -113,7 +113,7 @@ def test_two_v100s_do_the_whole_job_in_fp16_with_a_sharded_optimizer(text, on_cp
 
 def test_an_overflow_on_one_rank_lowers_the_scale_on_all_and_the_run_goes_on(text, tmp_path):
     """A rank that kept its scale would add gradients of twice the size, which the norms show."""
-    settings = SHARDED, "train.valid_every=0", "train.peak_lr=1e-7"
+    settings = SHARDED, "train.valid_every=0", "train.peak_lr=1e-7", "train.warmup_steps=1"
     attend(*training(text, tmp_path / "cpu", 6, *settings))
     run, options = tmp_path / "run", ("--values", "--card", "v100", "--cards", 2)
     log = simulate(
