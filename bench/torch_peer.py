@@ -18,6 +18,8 @@ from torch import Tensor, nn
 from wmt_like import SHAPES, VOCABULARY_SIZE, Shape, pair_lengths
 
 PADDING = -100
+# A layer is compiled anew for some kinds of shape. Past this limit it would run eagerly.
+torch._dynamo.config.recompile_limit = 64
 
 
 def attend(q: Tensor, k: Tensor, v: Tensor, heads: int, keys_seen: Tensor | None) -> Tensor:

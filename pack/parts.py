@@ -20,6 +20,7 @@ HERE = Path(__file__).resolve().parent
 PACK = HERE.parents[2]
 TOKENS = 25_000, 3125  # a step of the paper's, and one card's share of that among eight
 AT_ONCE = 4  # processes that share the card, where nothing is timed
+FEW_THREADS = {"OMP_NUM_THREADS": "1"}  # for those, which would otherwise fight for all the cores
 
 
 class Check:
@@ -120,7 +121,7 @@ class Check:
 
         def run(name: str, how: str, launcher: Words) -> str:
             command = [*launcher, PACK / "bin/gpu_test", f"--gtest_filter={name}"]
-            result = self.runner.run(f"test-{name.replace('/', '-')}-{how}", command)
+            result = self.runner.run(f"test-{name.replace('/', '-')}-{how}", command, **FEW_THREADS)
             if result.failure:
                 return "failed"
             return "skipped" if "SKIPPED" in result.output else "passed"
@@ -138,13 +139,16 @@ class Check:
         names = [name for name in self.list_tests() if "Kernel." in name and "library" not in name]
 
         def run(tool: str) -> None:
-            # initcheck must see LibTorch's kernels too, or it misses what they initialize.
-            only_ours = [] if tool == "initcheck" else ["--kernel-name", "kns=6attend7kernels"]
+            # initcheck must see the libraries' kernels too, or it misses what they initialize. And
+            # racecheck crashes in those of cuBLAS that it is told to leave out.
+            sees_all = tool in ("initcheck", "racecheck")
+            only_ours = [] if sees_all else ["--kernel-name", "kns=6attend7kernels"]
             command: Words = [sanitizer, "--tool", tool, *only_ours, "--error-exitcode", 1]
             command += [PACK / "bin/gpu_test", f"--gtest_filter={':'.join(names)}"]
-            result = self.runner.run(
-                tool, command, PYTORCH_NO_CUDA_MEMORY_CACHING="1", ATTEND_TRIALS="2"
-            )
+            variables = {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1", "ATTEND_TRIALS": "2", **FEW_THREADS}
+            if tool == "initcheck":
+                variables["ATTEND_UNDER_INITCHECK"] = "1"
+            result = self.runner.run(tool, command, **variables)
             if not result.failure:
                 self.runner.say(f"{tool}: clean on {len(names)} tests")
 
@@ -214,16 +218,16 @@ def describe_kernels(report: str) -> str:
 
 class Part(NamedTuple):
     run: Callable[[Check], None]
-    seconds: int  # its share of the time
+    seconds: int  # its share of the time, by what it takes on an H100
 
 
 PARTS = {
     "steps": Part(Check.steps, 90),
-    "doctor": Part(Check.doctor, 20),
-    "text": Part(Check.text, 90),
-    "tests": Part(Check.tests, 110),
-    "sanitizers": Part(Check.sanitizers, 70),
-    "gemms": Part(Check.gemms, 15),
-    "kernels": Part(Check.kernels, 45),
-    "peer": Part(Check.peer, 120),
+    "doctor": Part(Check.doctor, 10),
+    "text": Part(Check.text, 30),
+    "tests": Part(Check.tests, 50),
+    "sanitizers": Part(Check.sanitizers, 100),
+    "gemms": Part(Check.gemms, 10),
+    "kernels": Part(Check.kernels, 30),
+    "peer": Part(Check.peer, 240),
 }

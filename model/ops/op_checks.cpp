@@ -379,12 +379,14 @@ PackedBatch random_batch(Random& random, int64_t sentences, int64_t longest,
 }
 
 double largest_difference(std::span<const Tensor> found, std::span<const Tensor> expected) {
-  constexpr double kFloor = 0.1;  // some gradients are truly zero, among inputs of about 1
+  constexpr double kLeastScale = 0.1;
+  constexpr double kZero = 1e-5;  // as far as fp32 can tell, among inputs of about 1
   double largest = 0;
   for (size_t i = 0; i < expected.size(); ++i) {
     const Tensor right = expected[i].detach().to(at::kFloat);
+    const double size = right.abs().max().item<double>();
     const double error = found[i].detach().sub(right).abs_().max().item<double>() /
-                         std::max(right.abs().max().item<double>(), kFloor);
+                         (size < kZero ? 1 : std::max(size, kLeastScale));
     largest = std::isnan(error) ? INFINITY : std::max(largest, error);
   }
   return largest;

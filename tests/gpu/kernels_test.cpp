@@ -1,6 +1,8 @@
 // Each kernel against its reference. The pack runs the suites whose names end in Kernel under
 // compute-sanitizer.
 
+#include <set>
+
 #include "model/kernel_choice.h"
 #include "tests/gpu/gpu_fixture.h"
 #include "tests/support/trials.h"
@@ -15,11 +17,19 @@ int trials() {
   return given != nullptr ? std::stoi(given) : 24;
 }
 
+// initcheck misses the stores of some of cuBLAS's 16-bit GEMMs, and then blames who reads them.
+bool needs_fp32(const OpCheck& check) {
+  const std::set<std::string_view> with_gemms{"project", "relu_in_gemm", "output_loss",
+                                              "consistency"};
+  return std::getenv("ATTEND_UNDER_INITCHECK") != nullptr && with_gemms.contains(check.name);
+}
+
 class Kernel : public GpuTest, public testing::WithParamInterface<size_t> {};
 
 TEST_P(Kernel, MatchesItsReference) {
-  EXPECT_GT(expect_op_matches_reference(all_op_checks()[GetParam()], kernels::cuda_kernels(),
-                                        device, trials(), types()),
+  const OpCheck& check = all_op_checks()[GetParam()];
+  EXPECT_GT(expect_op_matches_reference(check, kernels::cuda_kernels(), device, trials(),
+                                        needs_fp32(check) ? std::vector{at::kFloat} : types()),
             0);
 }
 
@@ -40,6 +50,16 @@ TEST_F(AttentionKernel, MatchesItsReferenceAtEveryHeadSize) {
     EXPECT_LE(op_check_named("attention").difference(kernels::cuda_kernels(), trial),
               trial.tolerance())
         << dtype << " with seed " << trial.seed;
+  }
+}
+
+TEST_F(AttentionKernel, MatchesItsReferenceOnLongSentences) {
+  const std::array<std::pair<int64_t, int64_t>, 4> cases{{{64, 0}, {128, 20}, {32, 70}, {128, 0}}};
+  for (const auto& [head_size, window] : std::span(cases).first(std::min(trials(), 4))) {
+    const Trial trial = long_attention_trial(head_size, window, device, types().back());
+    EXPECT_LE(op_check_named("attention").difference(kernels::cuda_kernels(), trial),
+              trial.tolerance())
+        << "heads of " << head_size << ", window " << window;
   }
 }
 

@@ -57,11 +57,11 @@ target_link_libraries(aten_on_cpu PRIVATE LibTorch simulated_runtime)
 target_compile_options(aten_on_cpu PRIVATE -O1)
 host_kernels(host_kernels MODULE ${ATTEND_CUDA_KERNELS})
 
-# The same with a planted fault, --fault attention-index: a causal query sees one key too many.
-set(attention model/kernels/cuda/attention.cuh)
+# The same with a planted fault, --fault attention-index: a query sees one key too many.
+set(attention model/kernels/cuda/sentence_head.cuh)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${attention})
 file(READ ${PROJECT_SOURCE_DIR}/${attention} source)
-string(REPLACE "key - query <=" "key - query - 1 <=" source "${source}")
+string(REPLACE "place < count" "place <= count" source "${source}")
 file(CONFIGURE OUTPUT wrong/${attention} CONTENT "${source}" @ONLY)
 host_kernels(wrong_kernels MODULE ${ATTEND_CUDA_KERNELS})
 target_include_directories(wrong_kernels BEFORE PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/wrong)

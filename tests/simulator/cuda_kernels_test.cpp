@@ -72,14 +72,19 @@ TEST(CudaAttention, MatchesItsTwinAtEveryHeadSizeWindowAndDropout) {
   }
 }
 
-TEST(CudaAttention, MatchesItsTwinAtTheEdgesOfTilesAndOnALongSentence) {
-  PackedBatch batch;
-  for (const auto& [source, target] : {std::pair(15, 17), {16, 16}, {33, 1}, {1, 32}, {300, 290}}) {
-    batch.source.add(Sentence(source - 1), 0);
-    batch.target.add(Sentence(target - 1), 0);
+TEST(CudaAttention, MatchesItsTwinAtTheEdgesOfTilesAndOnLongSentences) {
+  for (const int64_t window : {0, 20}) {
+    expect_match("attention",
+                 long_attention_trial(/*head_size=*/16, window, at::kCPU, at::kBFloat16));
   }
-  const ModelConfig model{.d_model = 16, .heads = 1, .attention_dropout = 0.1};
-  expect_match("attention", {model, 11, batch, at::kCPU, at::kBFloat16});
+}
+
+// A query with one key has no gradient, but with dropout the rounded output leaves it a trace.
+TEST(CudaAttention, MatchesItsTwinOnSentencesOfOneToken) {
+  const Trial trial = random_trial(41, at::kCPU, at::kBFloat16);
+  ASSERT_EQ(trial.batch.source.longest(), 1);
+  ASSERT_GT(trial.model.attention_dropout, 0);
+  expect_match("attention", trial);
 }
 
 TEST(CudaLossScale, MatchesItsTwin) {

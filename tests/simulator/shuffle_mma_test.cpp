@@ -31,5 +31,18 @@ TEST(ShuffleMma, GivesWhatTheInstructionsGive) {
   });
 }
 
+TEST(ShuffleMma, LoadsTransposedBlocksAsTheInstructionTransposesThem) {
+  std::array<uint32_t, size_t{4} * kWarpSize> words{};
+  std::ranges::generate(words, std::mt19937(1));  // NOLINT(bugprone-random-generator-seed)
+  simulator::run_grid({.blocks_x = 1, .blocks_y = 1, .threads = kWarpSize}, [&] {
+    const uint4 four = load_four_blocks_plainly<true>(words.data(), 2 * kWarpSize, kWarpSize);
+    for (const auto& [found, block] :
+         {std::pair(four.x, 0), {four.y, 2}, {four.z, 1}, {four.w, 3}}) {
+      const uint32_t expected = transposed(words[block * kWarpSize + lane()]);
+      EXPECT_EQ(found, expected);
+    }
+  });
+}
+
 }  // namespace
 }  // namespace attend::kernels::cuda

@@ -49,6 +49,21 @@ inline Trial attention_trial(uint64_t seed, at::Device device, at::ScalarType dt
   return {model, 11, random_batch(random, 4, 50, 11), device, dtype, seed};
 }
 
+// Sentences that end at the edges of the GPU's tiles and chunks, that have many chunks, and that
+// have more of them on one side than on the other.
+inline Trial long_attention_trial(int64_t head_size, int64_t window, at::Device device,
+                                  at::ScalarType dtype) {
+  PackedBatch batch;
+  for (const auto& [source, target] :
+       {std::pair(15, 17), {16, 16}, {1, 65}, {33, 1}, {64, 32}, {200, 190}, {129, 3}, {2, 64}}) {
+    batch.source.add(Sentence(source - 1), 0);
+    batch.target.add(Sentence(target - 1), 0);
+  }
+  const ModelConfig model{
+      .d_model = head_size, .heads = 1, .attention_dropout = 0.1, .attention_window = window};
+  return {model, 11, batch, device, dtype};
+}
+
 inline constexpr std::array kAllTypes{at::kFloat, at::kBFloat16, at::kHalf};
 
 inline const OpCheck& op_check_named(std::string_view name) {

@@ -42,16 +42,17 @@ template <int N>
 __global__ void __launch_bounds__(kThreads) adam_kernel(const Adam op) {
   const int64_t index = pack_index<N>();
   if (index >= op.size) return;
+  // All loads come before the first store, which they could not pass.
   const Floats<N> gradient = load<float, N>(op.gradients, index);
-  store<float>(Floats<N>{}, op.gradients, index);
-  if (!isfinite(*op.norm)) return;
+  const Floats<N> weights = load<float, N>(op.weights, index);
+  Floats<N> m = load<float, N>(op.first_moments, index);
+  Floats<N> v = load<float, N>(op.second_moments, index);
+  if (!isfinite(*op.norm)) return store<float>(Floats<N>{}, op.gradients, index);
   const auto steps = static_cast<float>(*op.steps);
   const float step_size = op.learning_rate / (1 - powf(op.beta1, steps));
   const float unbias = rsqrtf(1 - powf(op.beta2, steps));
   const float scale = clipped_scale(op);
 
-  Floats<N> m = load<float, N>(op.first_moments, index);
-  Floats<N> v = load<float, N>(op.second_moments, index);
   Floats<N> change;
 #pragma unroll
   for (int i = 0; i < N; ++i) {
@@ -60,9 +61,10 @@ __global__ void __launch_bounds__(kThreads) adam_kernel(const Adam op) {
     v[i] = op.beta2 * v[i] + (1 - op.beta2) * g * g;
     change[i] = step_size * m[i] / (sqrtf(v[i]) * unbias + op.epsilon);
   }
+  store<float>(Floats<N>{}, op.gradients, index);
   store<float>(m, op.first_moments, index);
   store<float>(v, op.second_moments, index);
-  move_weights(op, index, change);
+  move_weights(op, index, weights, change);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 // of 2, 4 or 8 warps, and a block has as many teams as fit.
 
 #include "model/kernels/cuda/grid.cuh"
+#include "model/kernels/cuda/ptx.cuh"
 
 namespace attend::kernels::cuda {
 namespace {
@@ -52,6 +53,14 @@ class Team {
       for (int i = 0; i < N; ++i) held[first + i] = pack[i];
     });
     return held;
+  }
+
+  template <class T>
+  __device__ void prefetch_row(const void* matrix, int64_t row) const {
+    constexpr int kBytesAThread = 64;
+    const int64_t column = member() * (kBytesAThread / sizeof(T));
+    if (matrix == nullptr || row >= rows_ || column >= width_) return;
+    prefetch(static_cast<const T*>(matrix) + row * width_ + column);
   }
 
   template <class T>
@@ -162,6 +171,11 @@ __global__ void __launch_bounds__(kThreads, N == 1 ? 1 : 2)
        first += gridDim.x * team.teams()) {
     const int64_t row = first + team.team();
     Held gradient = team.template load_row<T>(op.output_gradient, row);
+    // So few warps run at once that their own loads would leave the memory idle.
+    const int64_t next_row = row + gridDim.x * team.teams();
+    team.template prefetch_row<T>(op.output_gradient, next_row);
+    if (op.gain != nullptr) team.template prefetch_row<T>(op.sum, next_row);
+    team.template prefetch_row<T>(op.skip_gradient, next_row);
     if (op.gain != nullptr) {
       const float mean = row < op.shape.rows ? op.statistics[2 * row] : 0;
       const float inverse_deviation = row < op.shape.rows ? op.statistics[2 * row + 1] : 0;

@@ -1,14 +1,19 @@
 #pragma once
 
 #include "model/kernels/cuda/grid.cuh"
-#include "model/kernels/cuda/tiles.cuh"
+#include "model/kernels/cuda/sentence_head.cuh"
 
-// What attention's forward and backward share. A sentence has about 30 tokens, so the unit of work
-// is small: a warp takes one head of 16 rows of one sentence, and needs no other warp.
+// How attention's forward and backward divide their work. A sentence has about 30 tokens, so there
+// is little to compute, and what counts is to wait for memory only once. A block takes one head of
+// a "chunk": up to 64 rows of a sentence, and so mostly all of it. Each warp loads a tile of those,
+// and all warps read them from shared memory.
 namespace attend::kernels::cuda {
 
-inline constexpr int kAttentionWarps = 4;
-inline constexpr int kAttentionThreads = kAttentionWarps * kWarpSize;
+// A warp for each tile of a chunk. Wide heads have fewer, to stay within 48 KB of shared memory.
+template <int W>
+inline constexpr int kAttentionWarps = W <= 8 ? 4 : 2;
+template <int W>
+inline constexpr int kChunkRows = kAttentionWarps<W> * kTileRows;
 
 // Calls body(Tile<T, W>) with the op's element type, and the narrowest tile that holds a head.
 template <class Body>
@@ -22,20 +27,30 @@ void with_tile_type(const Attention& op, Body body) {
   of_width.template operator()<16>();
 }
 
-// Tiles are numbered without a table, which the host would have to make for each batch: those of
-// sentence s take the slots from offsets[s] / 16 + s on. That always leaves them room, and leaves
-// about one slot in five empty.
-__host__ __device__ inline int64_t tile_slots(int64_t rows, int64_t sentences) {
-  return rows / kTileRows + sentences;
+// Blocks find their work without a table, which the host would have to make for each batch. Each
+// sentence has a slot in the grid. Before those come spare slots, one for so many of the batch's
+// queries and keys. Those that fall in a sentence share its chunks with its own slot.
+inline constexpr uint32_t kRowsASpareSlot = 128;
+
+__host__ __device__ inline int spare_slots(uint32_t queries, uint32_t keys) {
+  return (queries + keys) / kRowsASpareSlot;
 }
 
-// The sentence that a slot belongs to. The lanes search together, narrowing it down by 32 a round.
-__device__ inline int sentence_of_slot(const int32_t* offsets, int sentences, int slot) {
+__host__ __device__ inline int all_slots(const Attention& op) {
+  return spare_slots(op.query_rows, op.key_rows) + op.sentences;
+}
+
+__device__ inline int spare_slots_before(const Attention& op, int sentence) {
+  return spare_slots(op.query_offsets[sentence], op.key_offsets[sentence]);
+}
+
+// The lanes search together, narrowing it down by 32 a round.
+__device__ inline int sentence_of_spare_slot(const Attention& op, int slot) {
   int first = 0;
-  for (int count = sentences; count > 1;) {
+  for (int count = op.sentences; count > 1;) {
     const int step = (count + kWarpSize - 1) / kWarpSize;
     const int probe = first + lane() * step;
-    const bool has_begun = lane() * step < count && tile_slots(offsets[probe], probe) <= slot;
+    const bool has_begun = lane() * step < count && spare_slots_before(op, probe) <= slot;
     const int skipped = (__popc(__ballot_sync(kAllLanes, has_begun)) - 1) * step;
     first += skipped;
     count = min(step, count - skipped);
@@ -43,100 +58,101 @@ __device__ inline int sentence_of_slot(const int32_t* offsets, int sentences, in
   return first;
 }
 
-// One head of one sentence. Queries and keys are counted from the sentence's start.
-class SentenceHead {
- public:
-  __device__ SentenceHead(const Attention& op, int sentence, int head)
-      : op_(op),
-        head_(head),
-        first_query_(op.query_offsets[sentence]),
-        first_key_(op.key_offsets[sentence]),
-        queries_(op.query_offsets[sentence + 1] - first_query_),
-        keys_(op.key_offsets[sentence + 1] - first_key_) {}
-
-  // Scores times this, as powers of two, are the softmax's exponentials.
-  __device__ float exponent_scale() const { return kLog2E * rsqrtf(op_.heads.key_size); }
-
-  // The tile from row `first` on, of tensors shaped like Q, the output, K and V.
-  __device__ TileMemory like_queries(AnyHeadRows all, int first) const {
-    return memory(all, first_query_ + first, queries_ - first, op_.heads.key_size);
-  }
-  __device__ TileMemory like_output(AnyHeadRows all, int first) const {
-    return memory(all, first_query_ + first, queries_ - first, op_.heads.value_size);
-  }
-  __device__ TileMemory like_keys(AnyHeadRows all, int first) const {
-    return memory(all, first_key_ + first, keys_ - first, op_.heads.key_size);
-  }
-  __device__ TileMemory like_values(AnyHeadRows all, int first) const {
-    return memory(all, first_key_ + first, keys_ - first, op_.heads.value_size);
-  }
-
-  // Calls body(first key) for the tiles that a tile of queries sees, so a window costs O(r n d).
-  template <class Body>
-  __device__ void for_key_tiles(int first_query, Body body) const {
-    for_tiles_around(first_query, op_.reach_back, op_.reach_ahead, keys_, body);
-  }
-  template <class Body>
-  __device__ void for_query_tiles(int first_key, Body body) const {
-    for_tiles_around(first_key, op_.reach_ahead, op_.reach_back, queries_, body);
-  }
-
-  __device__ bool has_query(int query) const { return query < queries_; }
-  __device__ bool sees(int query, int key) const {
-    return query < queries_ && key < keys_ && key - query <= static_cast<int>(op_.reach_ahead) &&
-           query - key <= static_cast<int>(op_.reach_back);
-  }
-
-  __device__ float& log_sum(int query) const {
-    return op_.log_sums[(first_query_ + query) * op_.heads.count + head_];
-  }
-
-  // What dropout multiplies this lane's weights of a tile by.
-  __device__ FloatTile<2> keep_factors(int first_query, int first_key) const {
-    FloatTile<2> factors{{{1, 1, 1, 1}, {1, 1, 1, 1}}};
-    if (op_.dropout.rng_state == nullptr) return factors;
-    const uint64_t keys[2]{row_key(op_.dropout, first_query_ + first_query + tile_row(0)),
-                           row_key(op_.dropout, first_query_ + first_query + tile_row(1))};
-    const auto heads = static_cast<uint32_t>(op_.heads.count);
-    for_elements<2>([&](int half, int block, int pair) {
-      const uint32_t channel = (first_key + tile_column(block, pair)) * heads + head_;
-      factors.at(half, block, pair) = keep_factor(op_.dropout, keys[half], channel);
-    });
-    return factors;
-  }
-
- private:
-  __device__ TileMemory memory(AnyHeadRows all, int row, int rows, int size) const {
-    return {static_cast<uint16_t*>(all.data) + row * all.stride + head_ * size,
-            static_cast<int>(all.stride), rows, size};
-  }
-
-  template <class Body>
-  __device__ static void for_tiles_around(int first, int before, int after, int rows, Body body) {
-    const int end = min(rows, first + kTileRows + min(after, rows));  // a reach may be INT32_MAX
-    for (int other = max(0, first - before); other < end; other += kTileRows) body(other);
-  }
-
-  const Attention& op_;
-  int head_;
-  int first_query_, first_key_;  // in the batch
-  int queries_, keys_;
-};
-
-// Calls body(sentence's head, first row) for the tiles of the side with these offsets that fall to
-// this warp. A block's warps take neighbouring tiles, and so find each other's rows in the L1
-// cache.
-template <class Body>
-__device__ void for_own_tiles(const Attention& op, const int32_t* offsets, int64_t rows, int head,
-                              Body body) {
-  for (int slot = blockIdx.y * kAttentionWarps + warp(); slot < tile_slots(rows, op.sentences);
-       slot += gridDim.y * kAttentionWarps) {
-    const int sentence = sentence_of_slot(offsets, op.sentences, slot);
-    const int first = (slot - tile_slots(offsets[sentence], sentence)) * kTileRows;
-    if (first < offsets[sentence + 1] - offsets[sentence]) {
-      body(SentenceHead(op, sentence, head), first);
+// Calls body(sentence's head, first row) for the chunks that fall to this block, as far as either
+// side has rows. blockIdx.x is the head.
+template <int W, class Body>
+__device__ void for_own_chunks(const Attention& op, Body body) {
+  const int spares = spare_slots(op.query_rows, op.key_rows);
+  for (int slot = blockIdx.y; slot < all_slots(op); slot += gridDim.y) {
+    const int sentence = slot < spares ? sentence_of_spare_slot(op, slot) : slot - spares;
+    const SentenceHead head(op, sentence, blockIdx.x);
+    const int first_spare = spare_slots_before(op, sentence);
+    const int slots = 1 + spare_slots_before(op, sentence + 1) - first_spare;
+    for (int first = slot < spares ? (1 + slot - first_spare) * kChunkRows<W> : 0;
+         first < max(head.queries(), head.keys()); first += slots * kChunkRows<W>) {
+      body(head, first);
     }
   }
 }
+
+// warp(), in a way that tells the compiler that it is the same in all lanes.
+__device__ inline int uniform_warp() {
+  return __shfl_sync(kAllLanes, warp(), 0);
+}
+
+// All that is needed of a tile of keys.
+template <class T, int W>
+struct KeyTile {
+  struct Loaded {
+    Tile<T, W> keys, values;
+  };
+
+  SharedTile<T, W> keys, values;
+
+  __device__ static int rows(const SentenceHead& head) { return head.keys(); }
+  __device__ static int of_this_warp() { return uniform_warp(); }
+  __device__ static Loaded load(const Attention& op, const SentenceHead& head, int first) {
+    return {load_tile<T, W>(head.like_keys(op.keys, first)),
+            load_tile<T, W>(head.like_values(op.values, first))};
+  }
+  __device__ void put(const Loaded& loaded) {
+    keys.put(loaded.keys);
+    values.put(loaded.values);
+  }
+};
+
+// A chunk of one side of a sentence in shared memory. `Part` is what is kept of each of its tiles,
+// such as KeyTile. Every thread of the block must make the same calls.
+template <class Part, int W>
+class SharedChunk {
+ public:
+  __device__ SharedChunk(const Attention& op, const SentenceHead& head)
+      : op_(op), head_(head), own_(Part::of_this_warp()) {
+    __shared__ Part parts[kAttentionWarps<W>];
+    parts_ = parts;
+  }
+
+  // The first row of the tile that this warp loads, and computes the results of.
+  __device__ int own_tile(int chunk) const { return chunk + own_ * kTileRows; }
+  __device__ const Part& tile(int first) const {
+    return parts_[static_cast<uint32_t>(first) / kTileRows % kAttentionWarps<W>];
+  }
+
+  // Takes the chunk that starts at this row. Loads that `meanwhile` starts are awaited with it.
+  template <class Meanwhile>
+  __device__ void hold(int chunk, Meanwhile meanwhile) {
+    const bool exists = own_tile(chunk) < Part::rows(head_);
+    typename Part::Loaded loaded{};
+    if (exists) loaded = Part::load(op_, head_, own_tile(chunk));
+    meanwhile();
+    __syncthreads();  // the chunk before may still be read
+    if (exists) parts_[own_].put(loaded);
+    __syncthreads();
+    held_ = chunk;
+  }
+
+  __device__ void hold(int chunk) {
+    if (chunk != held_) hold(chunk, [] {});
+  }
+
+  // Calls body(first row, part) for the tiles with any rows `of_warp`, which are among those
+  // `of_block`.
+  template <class Body>
+  __device__ void for_tiles(RowRange of_block, RowRange of_warp, Body body) {
+    of_block.for_groups<kChunkRows<W>>([&](int chunk) {
+      hold(chunk);
+      of_warp.within(chunk, kChunkRows<W>).template for_groups<kTileRows>([&](int first) {
+        body(first, tile(first));
+      });
+    });
+  }
+
+ private:
+  const Attention& op_;
+  const SentenceHead& head_;
+  int own_;  // this warp's tile
+  Part* parts_;
+  int held_ = -1;
+};
 
 }  // namespace attend::kernels::cuda

@@ -1,6 +1,6 @@
-// Attention's backward, in one launch and without atomics or a workspace. Half of the blocks take
-// tiles of queries and give dQ. The others take tiles of keys, and give dK and dV. Both compute the
-// weights P again, from the log-sums that forward left. With dP = dropout(dO Vᵀ):
+// Attention's backward, in one launch and without atomics or a workspace. A warp takes a tile of
+// keys, for dK and dV, and then a tile of queries, for dQ. Both times it computes the weights P
+// again, from the log-sums that forward left. With dP = dropout(dO Vᵀ):
 //
 //   dS = P (dP - sum(P dP)) / sqrt(d_k)     dQ = dS K     dK = dSᵀ Q     dV = dropout(P)ᵀ dO
 //
@@ -14,20 +14,35 @@ namespace {
 // All that is needed of a tile of queries.
 template <class T, int W>
 struct QueryTile {
-  int first;
-  Tile<T, W> queries;
-  Tile<T, W> output_gradient;
-  Floats<2> log_sum;  // of this lane's two rows, as is the next
-  Floats<2> mean_gradient;
+  struct Loaded {
+    Tile<T, W> queries, output_gradient, output;
+    float log_sum;  // of the row that is this lane's number
+  };
 
-  __device__ QueryTile(const Attention& op, const SentenceHead& head, int first)
-      : first(first), output_gradient(load_tile<T, W>(head.like_output(op.output, first))) {
-    const Tile<T, W> output = load_tile<T, W>(head.like_output(op.forward_output, first));
-    queries = load_tile<T, W>(head.like_queries(op.queries, first));
-    log_sum = each<2>([&](int half) {
-      return head.has_query(first + tile_row(half)) ? head.log_sum(first + tile_row(half)) : 0;
-    });
-    mean_gradient = each<2>([&](int half) { return dot_same_row(output_gradient, output, half); });
+  SharedTile<T, W> queries, output_gradient;
+  float log_sums[kTileRows];
+  float mean_gradients[kTileRows];  // sum(P dP)
+
+  __device__ static int rows(const SentenceHead& head) { return head.queries(); }
+  // From the last warp down, so that a short sentence's queries and keys have different warps.
+  __device__ static int of_this_warp() { return kAttentionWarps<W> - 1 - uniform_warp(); }
+
+  __device__ static Loaded load(const Attention& op, const SentenceHead& head, int first) {
+    return {load_tile<T, W>(head.like_queries(op.queries, first)),
+            load_tile<T, W>(head.like_output(op.output, first)),
+            load_tile<T, W>(head.like_output(op.forward_output, first)),
+            lane() < min(kTileRows, head.queries() - first) ? head.log_sum(first + lane()) : 0};
+  }
+
+  __device__ void put(const Loaded& loaded) {
+    queries.put(loaded.queries);
+    output_gradient.put(loaded.output_gradient);
+    if (lane() < kTileRows) log_sums[lane()] = loaded.log_sum;
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      const float mean = dot_same_row(loaded.output_gradient, loaded.output, half);
+      if (lane() % kLanesARow == 0) mean_gradients[tile_row(half)] = mean;
+    }
   }
 };
 
@@ -38,131 +53,141 @@ struct TileGradients {
 };
 
 template <class T, int W>
-__device__ TileGradients gradients_of(const SentenceHead& head, const QueryTile<T, W>& tile,
-                                      int first_key, const Tile<T, W>& keys,
-                                      const Tile<T, W>& values) {
-  const FloatTile<2> scores = dot_rows(tile.queries, keys);
-  const FloatTile<2> weight_gradients = dot_rows(tile.output_gradient, values);
-  const FloatTile<2> kept = head.keep_factors(tile.first, first_key);
-  const float scale = head.exponent_scale();
-  TileGradients result;
+__device__ TileGradients gradients_of(const SentenceHead& head, int first_query,
+                                      const QueryTile<T, W>& queries, int first_key,
+                                      const KeyTile<T, W>& keys) {
+  FloatTile<2> weights = dot_rows(queries.queries, keys.keys);
+  FloatTile<2> gradients = dot_rows(queries.output_gradient, keys.values);
+  head.scale_and_mask(first_query, first_key, weights);
   for_elements<2>([&](int half, int block, int pair) {
-    const bool seen = head.sees(tile.first + tile_row(half), first_key + tile_column(block, pair));
-    const float weight =
-        seen ? fast_exp2(scores.at(half, block, pair) * scale - tile.log_sum[half]) : 0;
-    const float gradient = weight_gradients.at(half, block, pair) * kept.at(half, block, pair);
-    result.dropped_weights.at(half, block, pair) = weight * kept.at(half, block, pair);
-    result.scores.at(half, block, pair) =
-        weight * (gradient - tile.mean_gradient[half]) * (scale / kLog2E);
+    float& weight = weights.at(half, block, pair);
+    weight = fast_exp2(weight - queries.log_sums[tile_row(half)]);
   });
-  return result;
+  FloatTile<2> dropped_weights = weights;
+  head.drop(first_query, first_key, dropped_weights, gradients);
+  for_elements<2>([&](int half, int block, int pair) {
+    float& gradient = gradients.at(half, block, pair);
+    gradient = weights.at(half, block, pair) * (gradient - queries.mean_gradients[tile_row(half)]) *
+               (head.exponent_scale() * (1 / kLog2E));
+  });
+  return {dropped_weights, gradients};
 }
 
-// The column sums of the tiles that a block computes: its part of a bias's gradient. Each thread
-// adds into shared memory of its own, since the registers are taken.
+// The column sums of the tiles that each warp computes: a block's part of a bias's gradient.
 template <int W>
 class BiasSums {
  public:
-  __device__ BiasSums() {
-    __shared__ float sums[2 * W][kAttentionThreads];
-    sums_ = sums;
-    for (int i = 0; i < 2 * W; ++i) sums_[i][threadIdx.x] = 0;
+  __device__ void clear() {
+    for (int i = 0; i < W / 4; ++i) own()[i] = 0;
   }
 
   __device__ void add(const FloatTile<W>& tile) {
+    const Floats<W / 4> sums = sum_columns(tile);
 #pragma unroll
-    for (int i = 0; i < 2 * W; ++i) {
-      sums_[i][threadIdx.x] += tile.at(0, i / 2, i % 2) + tile.at(1, i / 2, i % 2);
-    }
+    for (int i = 0; i < W / 4; ++i) own()[i] += sums[i];
   }
 
-  // A thread a column, found where TileMemory puts it. Every thread of the block must call it.
-  __device__ void leave(float* part, int size) const {
-    __syncthreads();
-    const int column = threadIdx.x;
-    if (column >= size) return;
-    float total = 0;
-    for (int thread = column / kPack % kLanesARow; thread < kAttentionThreads;
-         thread += kLanesARow) {
-      total += sums_[column / (kPack * kLanesARow) * kPack + column % kPack][thread];
+  // Into parts[blockIdx.y, head, size], once all warps are done.
+  __device__ void leave(float* parts, int size) const {
+    for (int column = threadIdx.x; column < size; column += blockDim.x) {
+      float total = 0;
+      for (const auto& of_warp : sums_) total += of_warp[column];
+      parts[(blockIdx.y * gridDim.x + blockIdx.x) * size + column] = total;
     }
-    part[column] = total;
   }
 
  private:
-  float (*sums_)[kAttentionThreads];
+  __device__ float* own() { return &sums_[warp()][first_summed_column<W>()]; }
+
+  float sums_[kAttentionWarps<W>][8 * W];
 };
 
+// The gradients of one chunk's rows.
 template <class T, int W>
-__device__ void query_gradients(const Attention& op, const SentenceHead& head, int first_query,
-                                BiasSums<W>& bias) {
-  const QueryTile<T, W> tile(op, head, first_query);
-  FloatTile<W> sum{};
-  head.for_key_tiles(first_query, [&](int first_key) {
-    const Tile<T, W> keys = load_tile<T, W>(head.like_keys(op.keys, first_key));
-    const Tile<T, W> values = load_tile<T, W>(head.like_values(op.values, first_key));
-    add_weighted_rows(sum, rounded<T>(gradients_of(head, tile, first_key, keys, values).scores),
-                      keys);
-  });
-  store_tile<T>(sum, head.like_queries(op.query_gradient, first_query));
-  bias.add(sum);
-}
+class ChunkBackward {
+ public:
+  __device__ ChunkBackward(const Attention& op, const SentenceHead& head, int chunk)
+      : op_(op), head_(head), chunk_(chunk), queries_(op, head), keys_(op, head) {
+    keys_.hold(chunk, [&] { queries_.hold(chunk); });
+  }
 
-// Of the keys, the values or both. The registers hold both only for heads of up to 64.
-template <class T, int W, bool kOfKeys, bool kOfValues>
-__device__ void key_gradients(const Attention& op, const SentenceHead& head, int first_key,
-                              BiasSums<W>& bias) {
-  FloatTile<W> key_sum{};
-  FloatTile<W> value_sum{};
-  head.for_query_tiles(first_key, [&](int first_query) {
-    const QueryTile<T, W> tile(op, head, first_query);
-    // From the L1 cache each time: with wide heads no registers are left to keep them in.
-    const Tile<T, W> keys = load_tile<T, W>(head.like_keys(op.keys, first_key));
-    const Tile<T, W> values = load_tile<T, W>(head.like_values(op.values, first_key));
-    const auto [weights, scores] = gradients_of(head, tile, first_key, keys, values);
-    if (kOfKeys) add_weighted_rows(key_sum, transposed(rounded<T>(scores)), tile.queries);
-    if (kOfValues)
-      add_weighted_rows(value_sum, transposed(rounded<T>(weights)), tile.output_gradient);
-  });
-  if (kOfKeys) store_tile<T>(key_sum, head.like_keys(op.key_gradient, first_key));
-  if (kOfValues) store_tile<T>(value_sum, head.like_values(op.value_gradient, first_key));
-  if (kOfValues) bias.add(value_sum);
-}
+  // Of the keys, the values or both. The registers hold both only for heads of up to 64.
+  template <bool kOfKeys, bool kOfValues>
+  __device__ void key_gradients(BiasSums<W>& bias) {
+    const int first_key = keys_.own_tile(chunk_);
+    FloatTile<W> key_sum{};
+    FloatTile<W> value_sum{};
+    queries_.for_tiles(
+        head_.queries_that_see(chunk_, kChunkRows<W>), head_.queries_that_see(first_key, kTileRows),
+        [&](int first_query, const QueryTile<T, W>& tile) {
+          const auto [weights, scores] =
+              gradients_of(head_, first_query, tile, first_key, keys_.tile(first_key));
+          if (kOfKeys) add_weighted_rows(key_sum, transposed(rounded<T>(scores)), tile.queries);
+          if (kOfValues) {
+            add_weighted_rows(value_sum, transposed(rounded<T>(weights)), tile.output_gradient);
+          }
+        });
+    if (first_key >= head_.keys()) return;
+    if (kOfKeys) store_tile<T>(key_sum, head_.like_keys(op_.key_gradient, first_key));
+    if (kOfValues) store_tile<T>(value_sum, head_.like_values(op_.value_gradient, first_key));
+    if (kOfValues) bias.add(value_sum);
+  }
 
-// blockIdx.x is the head and the side, so that both sides read a sentence at about the same time.
+  // Last, since it may replace the chunk of keys.
+  __device__ void query_gradients(BiasSums<W>& bias) {
+    if (chunk_ >= head_.queries()) return;
+    queries_.hold(chunk_);
+    const int first_query = queries_.own_tile(chunk_);
+    FloatTile<W> sum{};
+    keys_.for_tiles(
+        head_.keys_seen_by(chunk_, kChunkRows<W>), head_.keys_seen_by(first_query, kTileRows),
+        [&](int first_key, const KeyTile<T, W>& tile) {
+          const auto [weights, scores] =
+              gradients_of(head_, first_query, queries_.tile(first_query), first_key, tile);
+          add_weighted_rows(sum, rounded<T>(scores), tile.keys);
+        });
+    if (first_query >= head_.queries()) return;
+    store_tile<T>(sum, head_.like_queries(op_.query_gradient, first_query));
+    bias.add(sum);
+  }
+
+ private:
+  const Attention& op_;
+  const SentenceHead& head_;
+  int chunk_;  // its first row
+  SharedChunk<QueryTile<T, W>, W> queries_;
+  SharedChunk<KeyTile<T, W>, W> keys_;
+};
+
 // The scratch holds the parts of the query bias's gradient, and then those of the value bias's.
 template <class T, int W>
-__global__ void __launch_bounds__(kAttentionThreads, W <= 4 ? 4 : 2)
+__global__ void __launch_bounds__(kAttentionWarps<W>* kWarpSize, W <= 8 ? 3 : 4)
     attention_backward_kernel(const __grid_constant__ Attention op) {
   if (!card_has<T>()) __trap();
+  __shared__ BiasSums<W> query_bias;
+  __shared__ BiasSums<W> value_bias;
+  query_bias.clear();
+  value_bias.clear();
+  for_own_chunks<W>(op, [&](const SentenceHead& head, int chunk) {
+    constexpr bool kAtOnce = W <= 8;
+    ChunkBackward<T, W> backward(op, head, chunk);
+    backward.template key_gradients<true, kAtOnce>(value_bias);
+    if constexpr (!kAtOnce) backward.template key_gradients<false, true>(value_bias);
+    backward.query_gradients(query_bias);
+  });
+  __syncthreads();
   const auto [heads, d_k, d_v] = op.heads;
-  const int own_head = blockIdx.x / 2;
-  const int64_t part = blockIdx.y * heads + own_head;
-  BiasSums<W> bias;
-  if (blockIdx.x % 2 == 0) {
-    for_own_tiles(
-        op, op.query_offsets, op.query_rows, own_head,
-        [&](const SentenceHead& head, int first) { query_gradients<T>(op, head, first, bias); });
-    bias.leave(op.scratch.data + part * d_k, d_k);
-    return;
-  }
-  for_own_tiles(op, op.key_offsets, op.key_rows, own_head,
-                [&](const SentenceHead& head, int first) {
-                  constexpr bool kAtOnce = W <= 8;
-                  key_gradients<T, W, true, kAtOnce>(op, head, first, bias);
-                  if constexpr (!kAtOnce) key_gradients<T, W, false, true>(op, head, first, bias);
-                });
-  bias.leave(op.scratch.data + gridDim.y * heads * d_k + part * d_v, d_v);
+  query_bias.leave(op.scratch.data, d_k);
+  value_bias.leave(op.scratch.data + gridDim.y * heads * d_k, d_v);
 }
 
 }  // namespace
 
 void attention_backward(const Attention& op) {
-  const int64_t slots = tile_slots(std::max(op.query_rows, op.key_rows), op.sentences);
-  const int64_t parts = std::min<int64_t>(ceil_div(slots, kAttentionWarps), kRowParts);
+  const int64_t parts = std::min(all_slots(op), kRowParts);
   with_tile_type(op, [&]<class T, int W>(Tile<T, W>) {
-    launch<attention_backward_kernel<T, W>>({dim3(2 * op.heads.count, parts), kAttentionThreads},
-                                            op);
+    launch<attention_backward_kernel<T, W>>(
+        {dim3(op.heads.count, parts), kAttentionWarps<W> * kWarpSize}, op);
   });
   const int64_t query_width = op.heads.count * op.heads.key_size;
   finish_later(op.scratch, 0, parts, query_width, op.query_bias_gradient);

@@ -42,15 +42,15 @@ template <class T, int N>
 struct Packing {};
 
 // Calls body(Packing<T, N>) with the element type and the pack size that suit the matrix.
-template <class Body>
+template <int N = kPack, class Body>
 void with_packing(const Matrix& shape, Body body) {
-  const bool wide = shape.width % kPack == 0;
+  const bool wide = shape.width % N == 0;
   if (shape.dtype == Dtype::kBFloat16) {
-    wide ? body(Packing<__nv_bfloat16, kPack>{}) : body(Packing<__nv_bfloat16, 1>{});
+    wide ? body(Packing<__nv_bfloat16, N>{}) : body(Packing<__nv_bfloat16, 1>{});
   } else if (shape.dtype == Dtype::kFloat16) {
-    wide ? body(Packing<__half, kPack>{}) : body(Packing<__half, 1>{});
+    wide ? body(Packing<__half, N>{}) : body(Packing<__half, 1>{});
   } else {
-    wide ? body(Packing<float, kPack>{}) : body(Packing<float, 1>{});
+    wide ? body(Packing<float, N>{}) : body(Packing<float, 1>{});
   }
 }
 

@@ -10,7 +10,8 @@
 #include "model/kernels/dropout_bits.h"
 
 // What one thread does: it moves a pack of N neighbouring elements at a time, and computes in fp32.
-// N is 8, which makes every access 16 bytes wide, or 1 where the width is not a multiple of 8.
+// N is 8, which makes every access 16 bytes wide, or 1 where the width is not a multiple of 8. The
+// optimizers, which move fp32, take 4.
 namespace attend::kernels::cuda {
 
 inline constexpr int kWarpSize = 32;
@@ -48,7 +49,7 @@ __device__ Floats<N> operator+(const Floats<N>& a, const Floats<N>& b) {
 
 // A pack as it lies in memory. The alignment is what lets the compiler move it in wide words.
 template <class T, int N>
-struct alignas(N == 1 ? sizeof(T) : 16) Stored {
+struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Stored {
   T values[N];
 };
 
@@ -101,8 +102,8 @@ __device__ void store(const Floats<N>& pack, void* array, int64_t index) {
 #pragma unroll
   for (int i = 0; i < N; ++i) stored.values[i] = static_cast<T>(pack[i]);
   T* const place = static_cast<T*>(array) + index;
-  if constexpr (N == 1) {
-    *place = stored.values[0];
+  if constexpr (sizeof(stored) < sizeof(uint4)) {
+    *reinterpret_cast<Stored<T, N>*>(place) = stored;
   } else {
     // Left to itself, the compiler splits some of these stores into narrow ones.
     uint4 words[sizeof(stored) / sizeof(uint4)];

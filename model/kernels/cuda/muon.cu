@@ -31,7 +31,8 @@ __global__ void __launch_bounds__(kThreads) muon_update_kernel(const Muon muon) 
   const int64_t index = pack_index<N>();
   if (index >= op.size || !isfinite(*op.norm)) return;
   const Floats<N> direction = load<T, N>(muon.direction, index);
-  move_weights(op, index, each<N>([&](int i) { return op.learning_rate * direction[i]; }));
+  move_weights(op, index, load<float, N>(op.weights, index),
+               each<N>([&](int i) { return op.learning_rate * direction[i]; }));
 }
 
 template <class Body>

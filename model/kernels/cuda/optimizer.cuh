@@ -5,13 +5,17 @@
 // What the optimizers' kernels share. They run a thread a pack.
 namespace attend::kernels::cuda {
 
+// So that a warp's store covers whole sectors of memory. With two stores for a pack of 8, each
+// would fill only half of every sector.
+inline constexpr int kFloatPack = 4;
+
 // A flat buffer is a matrix of one row. With odd widths, a rank's share may start inside a pack,
 // and its state, which starts with that share, then lies otherwise than its weights.
 template <class Body>
 void with_flat_packing(const float* start, const float* state, Matrix shape, Body body) {
   const uintptr_t both = reinterpret_cast<uintptr_t>(start) | reinterpret_cast<uintptr_t>(state);
-  if (both % (kPack * sizeof(float)) != 0) shape.width = 1;
-  with_packing(shape, body);
+  if (both % (kFloatPack * sizeof(float)) != 0) shape.width = 1;
+  with_packing<kFloatPack>(shape, body);
 }
 
 template <int N>
@@ -29,10 +33,11 @@ __device__ inline float clipped_scale(const Adam& op) {
   return op.gradient_scale / fmaxf(excess, 1);
 }
 
-// Decays the weights and takes `change` from them, in their 16-bit copy and their average too.
+// Decays the `old` weights and takes `change` from them, in their 16-bit copy and their average
+// too.
 template <int N>
-__device__ void move_weights(const Adam& op, int64_t index, const Floats<N>& change) {
-  const Floats<N> old = load<float, N>(op.weights, index);
+__device__ void move_weights(const Adam& op, int64_t index, const Floats<N>& old,
+                             const Floats<N>& change) {
   const Floats<N> weight = each<N>([&](int i) { return old[i] * op.weight_factor - change[i]; });
   store<float>(weight, op.weights, index);
   if (op.compute_weights != nullptr) {

@@ -64,6 +64,36 @@ __device__ inline uint32_t transposed(uint32_t block) {
 #endif
 }
 
+// Four blocks from shared memory, where each lies as the words of lanes 0 to 31. They start at the
+// words 0, `step`, `stride` and `stride + step`.
+template <bool kTransposed>
+__device__ uint4 load_four_blocks(const uint32_t* words, int step, int stride) {
+#if __CUDA_ARCH__ >= 750
+  const uint32_t* const block = words + lane() / 8 % 2 * step + lane() / 16 * stride;
+  const auto row = static_cast<uint32_t>(__cvta_generic_to_shared(block + lane() % 8 * 4));
+  uint4 four;
+  if constexpr (kTransposed) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(four.x), "=r"(four.y), "=r"(four.z), "=r"(four.w)
+                 : "r"(row)
+                 : "memory");
+  } else {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(four.x), "=r"(four.y), "=r"(four.z), "=r"(four.w)
+                 : "r"(row)
+                 : "memory");
+  }
+  return four;
+#else
+  return load_four_blocks_plainly<kTransposed>(words, step, stride);
+#endif
+}
+
+// Asks the L2 cache for the bytes around this address, which takes no register.
+__device__ inline void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+}
+
 // False for bf16 on cards before the A100. No run there uses it, so their code leaves it out.
 template <class T>
 __device__ constexpr bool card_has() {

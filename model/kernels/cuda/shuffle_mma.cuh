@@ -2,7 +2,7 @@
 
 #include "model/kernels/cuda/lanes.cuh"
 
-// ptx.cuh's multiply_add() and transposed(), by shuffles and fp32 arithmetic. They are for the
+// ptx.cuh's work on blocks, by shuffles, plain loads and fp32 arithmetic. These are for the
 // V100, whose tensor cores lay their operands out otherwise than all later ones.
 namespace attend::kernels::cuda {
 
@@ -40,6 +40,18 @@ __device__ inline uint32_t transposed_by_shuffles(uint32_t block) {
   const uint32_t upper = __shfl_sync(kAllLanes, block, upper_lane);
   const uint32_t lower = __shfl_sync(kAllLanes, block, upper_lane + 4);
   return column % 2 == 0 ? (upper & 0xffff) | lower << 16 : upper >> 16 | (lower & 0xffff0000);
+}
+
+template <bool kTransposed>
+__device__ uint4 load_four_blocks_plainly(const uint32_t* words, int step, int stride) {
+  const auto load_block = [&](const uint32_t* block) -> uint32_t {
+    if (!kTransposed) return block[lane()];
+    const int column = lane() / 4;
+    const uint32_t* const upper = block + 2 * (lane() % 4) * 4 + column / 2;
+    return (upper[0] >> column % 2 * 16 & 0xffff) | upper[4] >> column % 2 * 16 << 16;
+  };
+  return {load_block(words), load_block(words + step), load_block(words + stride),
+          load_block(words + stride + step)};
 }
 
 }  // namespace attend::kernels::cuda

@@ -7,9 +7,9 @@
 // are W blocks of 8 columns wide (see ptx.cuh). Of each block a lane has two neighbouring columns,
 // in two rows: one in each half of the 16.
 //
-// Nothing passes through shared memory. A lane loads 16 bytes of a row straight into the words of
-// four blocks. That shuffles the columns, which does no harm: a dot product is the same in any
-// order, and a weighted sum of rows keeps the order, so the store undoes it.
+// A lane loads 16 bytes of a row straight into the words of four blocks. That shuffles the columns,
+// which does no harm: a dot product is the same in any order, and a weighted sum of rows keeps the
+// order, so the store undoes it.
 namespace attend::kernels::cuda {
 
 inline constexpr int kTileRows = 16;
@@ -18,6 +18,42 @@ inline constexpr int kLanesARow = 4;
 template <class T, int W>
 struct Tile {
   uint32_t words[2][W];  // [half][block]: two values of T, bf16 or fp16
+
+  // This block and the next.
+  __device__ Tile<T, 2> two_blocks(int block) const {
+    return {{{words[0][block], words[0][block + 1]}, {words[1][block], words[1][block + 1]}}};
+  }
+};
+
+// A tile in shared memory, for all warps of the block to read.
+template <class T, int W>
+class SharedTile {
+ public:
+  __device__ void put(const Tile<T, W>& tile) {
+#pragma unroll
+    for (int i = 0; i < 2 * W; ++i) words_[i / 2][i % 2][lane()] = tile.words[i % 2][i / 2];
+  }
+
+  // This block and the next, in the order of registers that a product wants of its left factor.
+  __device__ Tile<T, 2> two_blocks(int block) const { return load<false>(block); }
+
+  // The same, for a right factor.
+  __device__ Tile<T, 2> two_blocks_by_rows(int block) const {
+    const uint4 four = load_four_blocks<false>(words_[block][0], 2 * kWarpSize, kWarpSize);
+    return {{{four.x, four.y}, {four.z, four.w}}};
+  }
+
+  // The same, with each 8 x 8 values transposed where they are.
+  __device__ Tile<T, 2> two_transposed_blocks(int block) const { return load<true>(block); }
+
+ private:
+  template <bool kTransposed>
+  __device__ Tile<T, 2> load(int block) const {
+    const uint4 four = load_four_blocks<kTransposed>(words_[block][0], kWarpSize, 2 * kWarpSize);
+    return {{{four.x, four.z}, {four.y, four.w}}};
+  }
+
+  alignas(16) uint32_t words_[W][2][kWarpSize];
 };
 
 template <int W>
@@ -99,16 +135,19 @@ __device__ void store_tile(const FloatTile<W>& floats, const TileMemory& memory)
   });
 }
 
-// Element (i, j) is the dot product of row i of `a` and row j of `b`.
-template <class T, int W>
-__device__ FloatTile<2> dot_rows(const Tile<T, W>& a, const Tile<T, W>& b) {
+// Element (i, j) is the dot product of row i of `a`, a Tile or a SharedTile, and row j of `b`.
+template <class AnyTile, class T, int W>
+__device__ FloatTile<2> dot_rows(const AnyTile& a, const SharedTile<T, W>& b) {
   FloatTile<2> dots{};
 #pragma unroll
-  for (int i = 0; i < W; ++i) {
-    const int half = i % 2;
-    const int block = i - half;
-    multiply_add<T>(dots.values[half], a.words[0][block], a.words[1][block], a.words[0][block + 1],
-                    a.words[1][block + 1], b.words[half][block], b.words[half][block + 1]);
+  for (int block = 0; block < W; block += 2) {
+    const Tile<T, 2> x = a.two_blocks(block);
+    const Tile<T, 2> y = b.two_blocks_by_rows(block);
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      multiply_add<T>(dots.values[half], x.words[0][0], x.words[1][0], x.words[0][1], x.words[1][1],
+                      y.words[half][0], y.words[half][1]);
+    }
   }
   return dots;
 }
@@ -127,14 +166,45 @@ __device__ float dot_same_row(const Tile<T, W>& a, const Tile<T, W>& b, int half
 // sums[16, :] += weights[16, 16] rows[16, :].
 template <class T, int W>
 __device__ void add_weighted_rows(FloatTile<W>& sums, const Tile<T, 2>& weights,
-                                  const Tile<T, W>& rows) {
+                                  const SharedTile<T, W>& rows) {
 #pragma unroll
-  for (int block = 0; block < W; ++block) {
-    const uint32_t upper = transposed(rows.words[0][block]);
-    const uint32_t lower = transposed(rows.words[1][block]);
-    multiply_add<T>(sums.values[block], weights.words[0][0], weights.words[1][0],
-                    weights.words[0][1], weights.words[1][1], upper, lower);
+  for (int block = 0; block < W; block += 2) {
+    const Tile<T, 2> columns = rows.two_transposed_blocks(block);
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+      multiply_add<T>(sums.values[block + i], weights.words[0][0], weights.words[1][0],
+                      weights.words[0][1], weights.words[1][1], columns.words[0][i],
+                      columns.words[1][i]);
+    }
   }
+}
+
+// Of twice N sums over some rows, this lane keeps one half and the lane at this distance the other,
+// each over the rows of both.
+template <int N>
+__device__ Floats<N> merge_rows(const Floats<2 * N>& sums, int distance) {
+  const bool is_upper = (lane() & distance) != 0;
+  return each<N>([&](int i) {
+    const float lower = sums[i];
+    const float upper = sums[N + i];
+    return (is_upper ? upper : lower) +
+           __shfl_xor_sync(kAllLanes, is_upper ? lower : upper, distance);
+  });
+}
+
+// The sums down the tile's columns. This lane gets those from first_summed_column() on.
+template <int W>
+__device__ Floats<W / 4> sum_columns(const FloatTile<W>& tile) {
+  const Floats<2 * W> own =
+      each<2 * W>([&](int i) { return tile.at(0, i / 2, i % 2) + tile.at(1, i / 2, i % 2); });
+  return merge_rows<W / 4>(merge_rows<W / 2>(merge_rows<W>(own, 16), 8), 4);
+}
+
+// As TileMemory counts columns.
+template <int W>
+__device__ int first_summed_column() {
+  const int held = lane() / kLanesARow * (W / 4);  // among the 2 W that a lane has in a row
+  return (held / kPack * kLanesARow + lane() % kLanesARow) * kPack + held % kPack;
 }
 
 template <class T>

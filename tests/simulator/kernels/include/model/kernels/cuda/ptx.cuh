@@ -4,7 +4,7 @@
 
 #include <cuda_runtime.h>
 
-#include "model/kernels/cuda/lanes.cuh"
+#include "model/kernels/cuda/shuffle_mma.cuh"
 #include "tests/simulator/kernels/fragments.h"
 
 namespace attend::kernels::cuda {
@@ -25,6 +25,13 @@ void multiply_add(float (&c)[4], uint32_t a00, uint32_t a10, uint32_t a01, uint3
 inline uint32_t transposed(uint32_t block) {
   return simulator::transposed(threadIdx.x % simulator::kWarp, simulator::of_all_lanes(~0U, block));
 }
+
+template <bool kTransposed>
+uint4 load_four_blocks(const uint32_t* words, int step, int stride) {
+  return load_four_blocks_plainly<kTransposed>(words, step, stride);
+}
+
+inline void prefetch(const void* /*address*/) {}
 
 template <class T>
 constexpr bool card_has() {
