@@ -17,7 +17,8 @@ function(attend_test folder library ranks)
     set(launcher ${mpirun} ${ranks})
   endif()
   add_test(NAME ${folder} COMMAND ${launcher} $<TARGET_FILE:${folder}_test> --gtest_brief=1)
-  set_tests_properties(${folder} PROPERTIES TIMEOUT 600)
+  # Tests run side by side, so a thread that spins would take another test's core.
+  set_tests_properties(${folder} PROPERTIES TIMEOUT 600 ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 
 attend_test(core attend_core 1 config_test.cpp files_test.cpp random_test.cpp resources_test.cpp)

@@ -51,10 +51,11 @@ TEST_P(CudaKernel, MatchesItsTwinOnMoreRowsThanTheGridHasWarps) {
   Random random(1);
   const Trial trial{{.d_model = 8, .d_ff = 8, .heads = 1, .rotary = true, .qk_norm = true},
                     11,
-                    random_batch(random, 1100, 3, 11),
+                    random_batch(random, 280, 15, 11),
                     at::kCPU,
                     at::kBFloat16};
   ASSERT_GT(trial.batch.target.size(), 8 * own_kernels().partial_sums());
+  ASSERT_GT(trial.batch.target.sentences(), own_kernels().partial_sums());  // attention's blocks
   expect_match(GetParam(), trial);
 }
 

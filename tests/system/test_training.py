@@ -33,12 +33,12 @@ def alone(data, tmp_path_factory):
     [
         (1, ["train.micro_batch_tokens=100"]),
         (2, []),
-        (2, ["train.micro_batch_tokens=100"]),
-        (3, []),
+        pytest.param(2, ["train.micro_batch_tokens=100"], marks=pytest.mark.slow),
+        pytest.param(3, [], marks=pytest.mark.slow),
         (3, ["train.micro_batch_tokens=100"]),
         (1, ["train.threads=2"]),
         (2, ["train.kernels=reference"]),
-        (2, ["comm.shard_optimizer=true"]),
+        pytest.param(2, ["comm.shard_optimizer=true"], marks=pytest.mark.slow),
         (3, ["comm.shard_optimizer=true"]),
     ],
 )
