@@ -22,7 +22,7 @@ std::optional<Parameter> Parameter::joined_with(const Parameter& next) const {
 }
 
 Tensor Parameter::tracked() const {
-  const Tensor floats = shape_.size() == 1 ? value() : compute_value().to(at::kFloat);
+  Tensor floats = shape_.size() == 1 ? value() : compute_value().to(at::kFloat);
   if (!is_trained()) return floats;
   return differentiable(floats, {}, [self = *this](const Tensor& gradient) {
     self.gradient().add_(gradient);
