@@ -188,7 +188,12 @@ Tensors run_attention(const Kernels& kernels, const Trial& trial) {
         ops::attention(kernels, random.projected(rows, q_width + kv_width), {},
                        {heads, target, target, {causal, trial.model.attention_window}, dropout}));
   }
-  return random.backward(sum);
+  Tensors results = random.backward(sum);
+  // With one key, a query's gradient is zero because terms of about 1 cancel. Their rounding is
+  // left, which must be judged at their size.
+  Tensor& query_gradient = results[1];
+  if (source.longest == 1) query_gradient = query_gradient.to(at::kFloat).add(1);
+  return results;
 }
 
 // Both ways to compute attention are checked, whichever a run would then prefer.
@@ -379,14 +384,12 @@ PackedBatch random_batch(Random& random, int64_t sentences, int64_t longest,
 }
 
 double largest_difference(std::span<const Tensor> found, std::span<const Tensor> expected) {
-  constexpr double kLeastScale = 0.1;
-  constexpr double kZero = 1e-5;  // as far as fp32 can tell, among inputs of about 1
+  constexpr double kFloor = 0.1;  // some gradients are truly zero, among inputs of about 1
   double largest = 0;
   for (size_t i = 0; i < expected.size(); ++i) {
     const Tensor right = expected[i].detach().to(at::kFloat);
-    const double size = right.abs().max().item<double>();
     const double error = found[i].detach().sub(right).abs_().max().item<double>() /
-                         (size < kZero ? 1 : std::max(size, kLeastScale));
+                         std::max(right.abs().max().item<double>(), kFloor);
     largest = std::isnan(error) ? INFINITY : std::max(largest, error);
   }
   return largest;

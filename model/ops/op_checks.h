@@ -42,8 +42,7 @@ PackedBatch random_batch(Random& random, int64_t sentences, int64_t longest,
                          int64_t vocabulary_size);
 
 // The largest error of any element, relative to the largest element of its `expected` tensor.
-// Where all of that is zero, since terms of about 1 cancel, relative to those. Infinite if anything
-// is NaN.
+// Infinite if anything is NaN.
 double largest_difference(std::span<const at::Tensor> found, std::span<const at::Tensor> expected);
 
 struct OpCheck {

@@ -80,6 +80,17 @@ TEST(CudaAttention, MatchesItsTwinAtTheEdgesOfTilesAndOnLongSentences) {
   }
 }
 
+// The block that takes its second chunk needs three rounds to find it among so many.
+TEST(CudaAttention, MatchesItsTwinOnALongSentenceAmongAThousand) {
+  PackedBatch batch;
+  for (int pair = 0; pair < 1030; ++pair) {
+    const Sentence words(pair == 1000 ? 69 : 0);
+    batch.source.add(words, 0);
+    batch.target.add(words, 0);
+  }
+  expect_match("attention", {{.d_model = 8, .heads = 1}, 11, batch, at::kCPU, at::kBFloat16});
+}
+
 // A query with one key has no gradient, but with dropout the rounded output leaves it a trace.
 TEST(CudaAttention, MatchesItsTwinOnSentencesOfOneToken) {
   const Trial trial = random_trial(41, at::kCPU, at::kBFloat16);
