@@ -13,8 +13,8 @@ namespace {
 
 constexpr FileFormat kManifestFormat{"attend-checkpoint", 1};
 constexpr const char* kManifestFile = "manifest.json";
-constexpr std::array<std::string_view, 4> kKindNames{"scheduled", "recovery", "average",
-                                                     "imported"};
+constexpr std::array<std::string_view, 5> kKindNames{"scheduled", "recovery", "average", "imported",
+                                                     "best"};
 
 // The manifest's own checksum is of its text with these zeros in that checksum's place.
 constexpr std::string_view kBlankChecksum = "0000000000000000";
@@ -107,6 +107,7 @@ Manifest from_json(const Json& json, const fs::path& file) {
                     .vocabulary_size = vocabulary.at("size"),
                     .vocabulary_fingerprint = vocabulary.at("fingerprint"),
                     .target_lengths = json.value("target_lengths", TargetLengths{}),
+                    .sources = json.value("sources", SourceProfile{}),
                     .averaged_steps = json.value("averaged_steps", std::vector<int64_t>{}),
                     .slots = json.at("slots"),
                     .tensors = tensors_from_json(json.at("tensors")),
@@ -173,6 +174,7 @@ void Manifest::write(const fs::path& folder) const {
                         {"files", vocabulary_files}};
   json["target_lengths"] = target_lengths;
   if (tags) json["tags"] = *tags;
+  if (sources.longest > 0) json["sources"] = sources;
   if (training) {
     json["training"] = {{"epoch", training->position.epoch},
                         {"pair", training->position.pair},
@@ -201,6 +203,12 @@ void Manifest::write(const fs::path& folder) const {
   json["tensors"] = tensors_to_json(tensors);
   const std::string text = to_text(kManifestFormat.stamp(json));
   replace_file(folder / kManifestFile, with_replaced(text, kBlankChecksum, hash_of(text)));
+}
+
+std::string Manifest::identity() const {
+  Hasher hasher;
+  for (const FileRecord& shard : shards) hasher.add(shard.checksum);
+  return hasher.hex();
 }
 
 FlatLayout Manifest::layout() const {

@@ -11,6 +11,7 @@
 #include "core/config/config.h"
 #include "core/data_position.h"
 #include "core/flat_layout.h"
+#include "core/source_profile.h"
 #include "core/source_tags.h"
 #include "core/target_lengths.h"
 
@@ -18,7 +19,8 @@ namespace attend {
 
 // Scheduled checkpoints come by step or epoch and at the end; recovery ones by the clock or a
 // signal. Only the former are averaged and counted by `keep`, so a preemption changes no model.
-enum class CheckpointKind { kScheduled, kRecovery, kAverage, kImported };
+// kBest is one that is saved only because its validation is the best so far.
+enum class CheckpointKind { kScheduled, kRecovery, kAverage, kImported, kBest };
 
 std::string name_of(CheckpointKind kind);
 
@@ -56,6 +58,10 @@ struct StoppingState {
   double recent_loss = INFINITY;  // in training, smoothed over the last steps
   double lowest_recent_loss = INFINITY;
   int64_t blown_up_steps = 0;  // in a row, with recent_loss far above its lowest
+
+  bool has_run_out_of(int64_t patience) const {
+    return patience > 0 && stale_validations >= patience;
+  }
 };
 
 // The objective's sums over the steps since the last report, those that were skipped aside.
@@ -92,6 +98,7 @@ struct Manifest {
   std::string vocabulary_fingerprint;
   TargetLengths target_lengths;    // of all that it was trained on
   std::optional<SourceTags> tags;  // imported and older models lack them
+  SourceProfile sources;
   std::optional<TrainingState> training;
   std::optional<Validated> validated;  // if the run validated at this step
   std::vector<int64_t> averaged_steps;
@@ -106,6 +113,9 @@ struct Manifest {
   static bool exists_in(const std::filesystem::path& folder);
   static Manifest read(const std::filesystem::path& folder);
   void write(const std::filesystem::path& folder) const;
+
+  // Changes with any of the weights, and reads none of them.
+  std::string identity() const;
 
   // The tensors end to end, for those who have no model to lay them out. Files store no roles, so
   // embeddings count as matrices here.

@@ -11,7 +11,6 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/hash.h"
-#include "core/base/log.h"
 #include "core/base/progress.h"
 
 namespace attend {
@@ -47,12 +46,17 @@ double similarity(const FlatLayout& layout, std::span<const float> a, std::span<
 }
 
 // Models from different initial weights are near 0, and neighbouring checkpoints of a run near 1.
-void warn_if_strangers(const fs::path& one, const fs::path& other, double cosine) {
+// Weight decay can take two checkpoints of one run far apart, but they are no strangers.
+void check_related(const fs::path& one, const fs::path& other, double cosine, Guard guard) {
   constexpr double kLeastOfRelatives = 0.25;
-  if (cosine >= kLeastOfRelatives) return;
-  log::warn(
-      "{} and {} seem to share no origin:\n  the cosine between their weights is {:.2f}, so their "
-      "mean will translate badly.\n  Give both to attend translate instead, as an ensemble",
+  const fs::path run = fs::canonical(one).parent_path().parent_path();
+  const auto is_of_run = [&](const fs::path& folder) {
+    return fs::canonical(folder).parent_path() == RunCheckpoints(run).folder();
+  };
+  if (cosine >= kLeastOfRelatives || (is_of_run(one) && is_of_run(other))) return;
+  guard.refuse(
+      "{} and {} share no origin: the cosine between their weights is {:.2f}, so their "
+      "mean would translate badly. Give both to attend translate instead, as an ensemble",
       one, other, cosine);
 }
 
@@ -60,8 +64,7 @@ void warn_if_strangers(const fs::path& one, const fs::path& other, double cosine
 
 fs::path find_model(const fs::path& path) {
   if (Manifest::exists_in(path)) return path;
-  const std::vector<fs::path> checkpoints = RunCheckpoints(path).all();
-  if (!checkpoints.empty()) return checkpoints.back();
+  if (const RunCheckpoints run(path); !run.all().empty()) return run.model();
   throw InputError("{} {}: give a checkpoint, an averaged model, or a run that has a checkpoint",
                    path, fs::exists(path) ? "holds no model" : "does not exist");
 }
@@ -104,8 +107,8 @@ void write_model(const fs::path& folder, Manifest manifest, const FlatLayout& la
   complete_model(folder, std::move(manifest), write_vocabulary);
 }
 
-void average_models(std::span<const fs::path> folders, const fs::path& out,
-                    const std::string& slot) {
+void average_models(std::span<const fs::path> folders, const fs::path& out, const std::string& slot,
+                    Guard guard) {
   std::vector<Manifest> manifests;
   for (const fs::path& folder : folders) {
     manifests.push_back(Manifest::read(folder));
@@ -122,7 +125,8 @@ void average_models(std::span<const fs::path> folders, const fs::path& out,
                    .config = last.config,
                    .vocabulary_size = last.vocabulary_size,
                    .vocabulary_fingerprint = last.vocabulary_fingerprint,
-                   .tags = last.tags};
+                   .tags = last.tags,
+                   .sources = last.sources};
 
   Progress progress("Averaging");
   const auto count = static_cast<double>(folders.size());
@@ -132,7 +136,8 @@ void average_models(std::span<const fs::path> folders, const fs::path& out,
     progress.update(fmt::format("{} of {}", i, count), i / count);
     const std::vector<float> previous =
         std::exchange(weights, read_weights(folders[i], manifests[i], layout, slot));
-    if (i > 0) warn_if_strangers(folders[i - 1], folders[i], similarity(layout, previous, weights));
+    if (i > 0)
+      check_related(folders[i - 1], folders[i], similarity(layout, previous, weights), guard);
     std::ranges::transform(sums, weights, sums.begin(), std::plus());
     average.target_lengths.add(manifests[i].target_lengths);
     average.averaged_steps.push_back(manifests[i].step);

@@ -7,11 +7,13 @@
 #include <vector>
 
 #include "checkpoint/manifest.h"
+#include "core/base/guard.h"
 
 // Checkpoints and averaged models, as one process sees them.
 namespace attend {
 
-// The folder that a user means by MODEL: a checkpoint, an averaged model, or a run's newest.
+// The folder that a user means by MODEL: a checkpoint, an averaged model, or the checkpoint that a
+// run stands for.
 std::filesystem::path find_model(const std::filesystem::path& path);
 
 // The weights or another slot, verified, as `layout` arranges them.
@@ -34,9 +36,10 @@ void write_model(const std::filesystem::path& folder, Manifest manifest, const F
                  std::span<const float> weights, const VocabularyWriter& write_vocabulary);
 
 // Writes the mean of the models' `slot`, summed in float64, as a new model `out`. Throws an
-// InputError that names the difference if they are not of one shape and vocabulary, and warns if
-// their weights are unrelated.
+// InputError that names the difference if they are not of one shape and vocabulary, and `guard`
+// refuses those that share no origin.
 void average_models(std::span<const std::filesystem::path> folders,
-                    const std::filesystem::path& out, const std::string& slot = kWeights);
+                    const std::filesystem::path& out, const std::string& slot = kWeights,
+                    Guard guard = {});
 
 }  // namespace attend

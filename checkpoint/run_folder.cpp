@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "checkpoint/run_checkpoints.h"
+#include "checkpoint/run_origin.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/base/log.h"
@@ -34,8 +35,8 @@ void RunFolder::check_usable() const {
   if (fs::exists(path_) && !fs::is_directory(path_)) {
     throw InputError("{} is a file: --out needs a folder", path_);
   }
-  for (const char* file :
-       {kStatusFile, kMetricsFile, kConfigFile, kSamplesFile, "manifest.json", "vocabulary.json"}) {
+  for (const char* file : {kStatusFile, kMetricsFile, kConfigFile, kSamplesFile, RunOrigin::kFile,
+                           "manifest.json", "vocabulary.json"}) {
     if (fs::exists(path_ / file)) {
       throw InputError("{} is not a run, but holds a {}: choose another --out", path_, file);
     }
@@ -48,9 +49,8 @@ void RunFolder::create() const {
   if (error) throw Error("cannot create {}: {}", path_, error.message());
 }
 
-void RunFolder::open(const Config& config, int64_t step) const {
+void RunFolder::open(int64_t step) const {
   write_status(RunState::kRunning, step);
-  replace_file(path_ / kConfigFile, to_yaml(config));
   log::copy_to(path_ / kLogFile);
 }
 
@@ -75,8 +75,16 @@ void RunFolder::rewind(int64_t step, bool is_validated) const {
   write_status(RunState::kRunning, step);
 }
 
+fs::path RunFolder::config_file() const {
+  return fs::absolute(path_ / kConfigFile);
+}
+
+void RunFolder::write_config(const Config& config) const {
+  replace_file(config_file(), to_yaml(config));
+}
+
 Config RunFolder::read_config() const {
-  return load_config(fs::absolute(path_ / kConfigFile));
+  return load_config(config_file());
 }
 
 void RunFolder::write_samples(const std::vector<BothSides<std::string>>& pairs) const {

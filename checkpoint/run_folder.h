@@ -26,7 +26,7 @@ class RunFolder {
 
   void create() const;
   // For the holder of the lease. From here on, messages also go to train.log.
-  void open(const Config& config, int64_t step) const;
+  void open(int64_t step) const;
   // Drops the metrics of what will be done again: later steps, and this one's validation unless
   // the checkpoint knows of it.
   void rewind(int64_t step, bool is_validated) const;
@@ -39,6 +39,9 @@ class RunFolder {
   void append_metrics(nlohmann::ordered_json line) const;
 
   std::vector<nlohmann::ordered_json> read_metrics() const;
+
+  std::filesystem::path config_file() const;
+  void write_config(const Config& config) const;
   Config read_config() const;
 
   // A few validation pairs, for attend report to translate.

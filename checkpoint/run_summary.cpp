@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <unordered_map>
 
 namespace attend {
 namespace {
@@ -16,23 +17,26 @@ Json scores_of(const Json& line) {
 
 }  // namespace
 
-std::vector<std::string> validation_sets_in(const std::vector<Json>& metrics) {
-  std::vector<std::string> sets;
+std::vector<ValidationLines> validation_lines_by_set(const std::vector<Json>& metrics) {
+  std::vector<ValidationLines> sets;
+  std::unordered_map<std::string, size_t> places;
   for (const Json& line : metrics) {
     const Json set = line.value("set", Json());
-    if (set.is_string() && std::ranges::count(sets, set.get<std::string>()) == 0)
-      sets.push_back(set);
+    if (!set.is_string()) continue;
+    const auto [place, is_new] = places.try_emplace(set.get<std::string>(), sets.size());
+    if (is_new) sets.push_back({place->first});
+    sets[place->second].lines.push_back(&line);
   }
   return sets;
 }
 
 Json validation_summary(const std::vector<Json>& metrics) {
   Json summary = Json::array();
-  for (const std::string& set : validation_sets_in(metrics)) {
+  for (const auto& [set, lines] : validation_lines_by_set(metrics)) {
     Json latest;
     Json best = Json::object();
-    for (const Json& line : metrics) {
-      if (line.value("set", Json()) != set) continue;
+    for (const Json* entry : lines) {
+      const Json& line = *entry;
       latest = scores_of(line);
       for (const std::string_view name : kScores) {
         const Json& value = latest[name];

@@ -8,8 +8,13 @@
 // What a run's metrics.jsonl says of it.
 namespace attend {
 
-// In the order in which they first appear.
-std::vector<std::string> validation_sets_in(const std::vector<Json>& metrics);
+struct ValidationLines {
+  std::string set;
+  std::vector<const Json*> lines;  // of `metrics`
+};
+
+// The sets are in the order in which they first appear.
+std::vector<ValidationLines> validation_lines_by_set(const std::vector<Json>& metrics);
 
 // For each set: {"set", "latest": {"step", "nll", "bleu", "chrf"}, "best": {"nll": {"step",
 // "value"}, ...}}. The baseline at step 0 is never the best.

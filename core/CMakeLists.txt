@@ -1,6 +1,7 @@
 add_library(attend_core STATIC
   flat_layout.cpp
   packed_batch.cpp
+  source_profile.cpp
   source_tags.cpp
   target_lengths.cpp
   base/activity.cpp

@@ -16,6 +16,8 @@ struct TargetLengths {
   bool operator==(const TargetLengths&) const = default;
   void add_pair(int64_t source, int64_t target);
   void add(const TargetLengths& other);
+  // For a model without a record, such as an imported one: three times the source, as in Marian.
+  TargetLengths or_assumed() const { return longest > 0 ? *this : TargetLengths{3, 1024}; }
 
   // The tokens to allow for a source of so many, before the extra ones. `longest` bounds them, so
   // that one lopsided pair does not let a long sentence's output run on for thousands.

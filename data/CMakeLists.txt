@@ -6,6 +6,7 @@ add_library(attend_data STATIC
   loader.cpp
   manifest.cpp
   mapped_file.cpp
+  profile_sources.cpp
   shard.cpp
   synthetic.cpp
   fetch/description.cpp
@@ -30,20 +31,26 @@ add_library(attend_data STATIC
   prepare/evaluation_text.cpp
   prepare/header_check.cpp
   prepare/held_out.cpp
+  prepare/memory_directions.cpp
   prepare/parallel_text.cpp
   prepare/prepare.cpp
+  prepare/tag_finder.cpp
+  text/abbreviations.cpp
   text/archive.cpp
   text/byte_stream.cpp
   text/characters.cpp
+  text/compress.cpp
   text/decompress.cpp
   text/encoding.cpp
   text/line_reader.cpp
   text/markup.cpp
   text/other_formats.cpp
+  text/quotations.cpp
   text/sentence_reader.cpp
   text/sentence_splitter.cpp
   text/utf8.cpp
   vocabulary/encoder.cpp
+  vocabulary/extension.cpp
   vocabulary/learn_segmenter.cpp
   vocabulary/nfc_rules.cpp
   vocabulary/segmenter.cpp

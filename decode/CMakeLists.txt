@@ -1,6 +1,7 @@
 add_library(attend_decode STATIC
   beam_search.cpp
   choices.cpp
+  line_output.cpp
   load_model.cpp
   output_rules.cpp
   rounds.cpp

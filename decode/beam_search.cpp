@@ -1,8 +1,12 @@
 #include "decode/beam_search.h"
 
+#include <ATen/ops/tensor.h>
+
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
+#include "core/device/host_copy.h"
 #include "decode/choices.h"
 
 namespace attend {
@@ -22,13 +26,29 @@ class Beam {
   }
 
   Hypotheses best() const {
-    Hypotheses best(finished_.begin(),
-                    finished_.begin() + std::min(options_.n_best, std::ssize(finished_)));
-    for (Hypothesis& hypothesis : best) {
+    Hypotheses best;
+    for (int64_t i = 0; i < std::min(options_.n_best, std::ssize(finished_)); ++i) {
+      Hypothesis& hypothesis = best.emplace_back(finished_[i].hypothesis);
       hypothesis.is_cut = hypothesis.score <= best_cut_score_;
       rules_.drop_unfinished_character(hypothesis.tokens);
     }
     return best;
+  }
+
+  // Appends those of its rows, which begin at `first_row`, that have `count` choices, and whose
+  // next likeliest could still be among the beam's.
+  void append_rows_short_of_choices(std::span<const Choices> choices, int64_t count,
+                                    int64_t first_row, std::vector<int64_t>& short_rows) const {
+    const std::vector<Candidate> best = best_candidates(choices);
+    const double lowest =
+        count_going_on(best) < options_.beam ? -INFINITY : best.back().log_probability;
+    for (int64_t row = 0; row < rows(); ++row) {
+      const std::vector<Choice>& likeliest = choices[row].likeliest;
+      if (count_going_on(likeliest) == count &&
+          live_[row].log_probability + likeliest.back().log_probability >= lowest) {
+        short_rows.push_back(first_row + row);
+      }
+    }
   }
 
   // Extends the hypotheses at `first_row` by a token, and appends those that go on to `next`.
@@ -42,8 +62,8 @@ class Beam {
     }
     std::vector<Hypothesis> extended;
     std::vector<Continuation> continuations;
+    const size_t finished_before = finished_.size();
     for (const auto& [log_probability, parent, token] : best_candidates(choices)) {
-      if (std::ssize(extended) == options_.beam) break;
       Hypothesis hypothesis{live_[parent].tokens, log_probability};
       if (token == rules_.end_id()) {
         finish(std::move(hypothesis));
@@ -54,6 +74,7 @@ class Beam {
       }
     }
     live_ = std::move(extended);
+    if (finished_.size() > finished_before) keep_best_finished();
     if (is_decided()) {
       live_.clear();
     } else {
@@ -68,6 +89,17 @@ class Beam {
     TokenId token;
   };
 
+  struct Finished {
+    Hypothesis hypothesis;
+    std::string text;  // only where several hypotheses are asked for
+  };
+
+  template <class Entry>
+  int64_t count_going_on(const std::vector<Entry>& entries) const {
+    return std::ssize(entries) - std::ranges::count(entries, rules_.end_id(), &Entry::token);
+  }
+
+  // Likeliest first, until they hold a beam of those that go on.
   std::vector<Candidate> best_candidates(std::span<const Choices> choices) const {
     std::vector<Candidate> candidates;
     for (int64_t parent = 0; parent < rows(); ++parent) {
@@ -76,16 +108,29 @@ class Beam {
       }
     }
     std::ranges::stable_sort(candidates, std::greater(), &Candidate::log_probability);
+    auto end = candidates.begin();
+    for (int64_t going_on = 0; end != candidates.end() && going_on < options_.beam; ++end) {
+      going_on += end->token != rules_.end_id() ? 1 : 0;
+    }
+    candidates.erase(end, candidates.end());
     return candidates;
   }
 
   void finish(Hypothesis hypothesis) {
     hypothesis.score =
         hypothesis.log_probability / options_.length_penalty(std::ssize(hypothesis.tokens) + 1);
-    const auto place =
-        std::ranges::upper_bound(finished_, hypothesis.score, std::greater(), &Hypothesis::score);
-    finished_.insert(place, std::move(hypothesis));
-    if (std::ssize(finished_) > options_.beam) finished_.pop_back();
+    std::string text = options_.n_best > 1 ? rules_.text_of(hypothesis.tokens) : "";
+    finished_.push_back({std::move(hypothesis), std::move(text)});
+  }
+
+  void keep_best_finished() {
+    std::ranges::stable_sort(finished_, std::greater(),
+                             [](const Finished& one) { return one.hypothesis.score; });
+    if (options_.n_best > 1) {
+      std::unordered_set<std::string> texts;
+      std::erase_if(finished_, [&](const Finished& one) { return !texts.insert(one.text).second; });
+    }
+    finished_.resize(std::min(std::ssize(finished_), options_.beam));
   }
 
   // When no live hypothesis can be among the best at any length, or a whole beam of finished ones
@@ -95,9 +140,9 @@ class Beam {
     const auto score_at = [&](int64_t length) {
       return live_.front().log_probability / options_.length_penalty(length);
     };
-    return score_at(length_limit_ + 1) <= finished_[options_.n_best - 1].score ||
+    return score_at(length_limit_ + 1) <= finished_[options_.n_best - 1].hypothesis.score ||
            (std::ssize(finished_) == options_.beam &&
-            score_at(std::ssize(live_.front().tokens)) <= finished_.back().score);
+            score_at(std::ssize(live_.front().tokens)) <= finished_.back().hypothesis.score);
   }
 
   int32_t sentence_;
@@ -106,8 +151,40 @@ class Beam {
   SearchOptions options_;
   double best_cut_score_ = -INFINITY;  // without the </s> that the length limit forced
   std::vector<Hypothesis> live_{1};    // likeliest first
-  std::vector<Hypothesis> finished_;   // best first
+  std::vector<Finished> finished_;     // best first
 };
+
+// For each row of `logits`, all the choices that could get into its beam. Any row could supply a
+// whole beam of them, but few do, and ranking so many for each would take time quadratic in the
+// beam. So all rows get a few, and only those that have run out get more.
+std::vector<Choices> choices_for(std::span<const Beam> beams, const at::Tensor& logits,
+                                 int64_t beam_size, TokenId end_id,
+                                 const kernels::Kernels& kernels) {
+  constexpr int64_t kFirstCount = 12;
+  constexpr int64_t kGrowth = 4;
+  std::vector<OutputRules::Next> next;
+  for (const Beam& beam : beams) beam.append_rules_of_rows(next);
+  int64_t count = std::min(beam_size, kFirstCount);
+  std::vector<Choices> choices = likeliest_choices(kernels, logits, next, count, end_id);
+  while (count < beam_size) {
+    std::vector<int64_t> rows;
+    for (int64_t first_row = 0; const Beam& beam : beams) {
+      beam.append_rows_short_of_choices(std::span(choices).subspan(first_row, beam.rows()), count,
+                                        first_row, rows);
+      first_row += beam.rows();
+    }
+    if (rows.empty()) break;
+    std::vector<OutputRules::Next> of_rows;
+    of_rows.reserve(rows.size());
+    for (const int64_t row : rows) of_rows.push_back(next[row]);
+    count = std::min(beam_size, kGrowth * count);
+    std::vector<Choices> more = likeliest_choices(
+        kernels, logits.index_select(0, to_device(at::tensor(rows), logits.device())), of_rows,
+        count, end_id);
+    for (size_t i = 0; i < rows.size(); ++i) choices[rows[i]] = std::move(more[i]);
+  }
+  return choices;
+}
 
 }  // namespace
 
@@ -122,11 +199,8 @@ std::vector<Hypotheses> beam_search(const NextToken& next_token,
     live.push_back({sentence++, 0, kNoToken});
   }
   while (!live.empty()) {
-    const at::Tensor logits = next_token(live);
-    std::vector<OutputRules::Next> next;
-    for (const Beam& beam : beams) beam.append_rules_of_rows(next);
     const std::vector<Choices> choices =
-        likeliest_choices(kernels, logits, next, options.beam, rules.end_id());
+        choices_for(beams, next_token(live), options.beam, rules.end_id(), kernels);
     live.clear();
     for (int64_t first_row = 0; Beam& beam : beams) {
       const int64_t rows = beam.rows();

@@ -28,7 +28,8 @@ using Hypotheses = std::vector<Hypothesis>;  // of one sentence
 using NextToken = std::function<at::Tensor(std::span<const Continuation>)>;
 
 // Searches for all sentences of a batch at once, and returns the best hypotheses of each. One that
-// reaches its sentence's length limit is ended there. A beam of 1 is greedy search.
+// reaches its sentence's length limit is ended there. No two of them read the same. A beam of 1 is
+// greedy search.
 std::vector<Hypotheses> beam_search(const NextToken& next_token,
                                     std::span<const int64_t> length_limits,
                                     const OutputRules& rules, const SearchOptions& options,

@@ -9,6 +9,7 @@
 #include "core/device/host_copy.h"
 #include "data/text/characters.h"
 #include "data/vocabulary/nfc_rules.h"
+#include "data/vocabulary/word_list.h"
 
 namespace attend {
 namespace {
@@ -53,7 +54,8 @@ bool is_visible_piece(std::string_view piece) {
 }  // namespace
 
 OutputRules::OutputRules(const Vocabulary& vocabulary, OutputBans bans)
-    : kinds_(vocabulary.size()),
+    : vocabulary_(vocabulary),
+      kinds_(vocabulary.size()),
       end_id_(vocabulary.end_id()),
       repeated_ngram_(bans.repeated_ngram) {
   const std::optional<Segmenter>& segmenter = vocabulary.segmenters().target;
@@ -93,6 +95,12 @@ OutputRules::Next OutputRules::after(std::span<const TokenId> tokens, int64_t le
 
 void OutputRules::drop_unfinished_character(Sentence& tokens) const {
   tokens.resize(tokens.size() - after(tokens, 0).unfinished_.size());
+}
+
+std::string OutputRules::text_of(Sentence tokens) const {
+  drop_unfinished_character(tokens);
+  const std::string text = vocabulary_.decode(tokens);
+  return vocabulary_.is_pre_split() ? join_subwords(text) : text;
 }
 
 bool OutputRules::Next::allows(TokenId token) const {

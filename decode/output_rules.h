@@ -41,12 +41,16 @@ class OutputRules {
   // For an output that the length limit has ended inside a character.
   void drop_unfinished_character(Sentence& tokens) const;
 
+  // Equal for outputs that read the same, though they are spelled in other pieces.
+  std::string text_of(Sentence tokens) const;
+
   TokenId end_id() const { return end_id_; }
 
  private:
   // A token is of one of these kinds, or is a byte piece and has its value, 0 to 255.
   enum Kind : int16_t { kVisible = -1, kInvisible = -2, kEnd = -3, kBanned = -4 };
 
+  Vocabulary vocabulary_;
   std::vector<int16_t> kinds_;  // [vocabulary]
   TokenId end_id_;
   int64_t repeated_ngram_;

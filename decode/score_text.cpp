@@ -3,10 +3,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
-#include "core/base/errors.h"
+#include "core/base/log.h"
 #include "data/text/characters.h"
-#include "decode/translate_text.h"
+#include "decode/line_output.h"
 
 namespace attend {
 namespace {
@@ -31,13 +32,19 @@ class Scoring : public TextTask {
 
   Window read(const InputPosition& begin) override {
     Window window{begin, begin};
+    LineExamples with_bad_bytes;
+    LineExamples too_long;
     for (TextPair pair; std::ssize(window.segments) < kLinesOfWindow;) {
       window.is_last = !next(pair, window.end);
       if (window.is_last) break;
-      const std::string_view tag = tagger_.tag_for(pair.source, files_.source, reader_->line());
-      window.segments.push_back(encoded(tagged(tag, pair.source), Side::kSource));
-      window.targets.push_back(encoded(pair.target, Side::kTarget));
-      window.target_texts.push_back(as_printable_line(pair.target));
+      add_pair(pair, window);
+      if (reader_->flaw() == Flaw::kInvalidUtf8) with_bad_bytes.add(reader_->line());
+      if (window.is_too_long_to_score.back()) too_long.add(reader_->line());
+    }
+    warn_of_flaw(Flaw::kInvalidUtf8, with_bad_bytes, files_.name(), kReadAsReplacement);
+    if (too_long.count > 0) {
+      log::warn("{}, {}: more than the {} tokens that can be scored. {} line(s) get the score -inf",
+                files_.name(), too_long.describe(), most_tokens(), too_long.count);
     }
     window.fraction_read = reader_->fraction_read();
     return window;
@@ -50,10 +57,12 @@ class Scoring : public TextTask {
   std::string format(const Window& window, std::span<const Hypotheses> results) const override {
     std::string text;
     for (int64_t i = 0; i < std::ssize(results); ++i) {
-      const Hypothesis& given = results[i].front();
-      text += list_row(window.begin.lines + i + 1, given,
-                       by_token_ ? fmt::format("{:.6f}", fmt::join(given.by_token, " "))
-                                 : window.target_texts[i]);
+      Hypothesis given = results[i].front();
+      if (window.is_too_long_to_score[i]) given = {{}, -INFINITY, -INFINITY, {-INFINITY}};
+      text += list_row(window.begin.lines + i + 1,
+                       {by_token_ ? fmt::format("{:.6f}", fmt::join(given.by_token, " "))
+                                  : window.target_texts[i],
+                        given.score, given.log_probability});
     }
     return text;
   }
@@ -67,14 +76,20 @@ class Scoring : public TextTask {
     return true;
   }
 
-  Sentence encoded(std::string_view text, Side side) const {
-    const int64_t longest = std::min(kMostTokensOfSentence, translator_.longest_input());
-    Sentence tokens = vocabulary_.encode(text, side);
-    if (reader_->flaw() == Flaw::kNone && std::ssize(tokens) <= longest) return tokens;
-    throw InputError("{}, line {}: {}", files_.name(), reader_->line(),
-                     reader_->flaw() != Flaw::kNone
-                         ? describe(reader_->flaw())
-                         : fmt::format("more than the {} tokens that can be scored", longest));
+  int64_t most_tokens() const {
+    return std::min(kMostTokensOfSentence, translator_.longest_input());
+  }
+
+  void add_pair(const TextPair& pair, Window& window) {
+    const auto [tag, text] = tagger_.split(pair.source, files_.source, reader_->line());
+    Sentence source = vocabulary_.encode(tagged(tag, text), Side::kSource);
+    Sentence target = vocabulary_.encode(pair.target, Side::kTarget);
+    const bool is_too_long = reader_->flaw() == Flaw::kOverlong ||
+                             std::max(std::ssize(source), std::ssize(target)) > most_tokens();
+    window.is_too_long_to_score.push_back(is_too_long);
+    window.segments.push_back(is_too_long ? Sentence() : std::move(source));
+    window.targets.push_back(is_too_long ? Sentence() : std::move(target));
+    window.target_texts.push_back(as_printable_line(pair.target));
   }
 
   const Translator& translator_;

@@ -1,113 +1,107 @@
 #include "decode/segments.h"
 
 #include <algorithm>
+#include <array>
 
-#include "core/base/arithmetic.h"
-#include "core/base/log.h"
 #include "data/text/characters.h"
+#include "data/text/utf8.h"
 
 namespace attend {
+namespace {
 
-SegmentReader::SegmentReader(SentenceReader& input, const Vocabulary& vocabulary, int64_t longest,
-                             const SplittingOptions& options, Tagger tagger)
-    : input_(input),
-      vocabulary_(vocabulary),
-      longest_(longest),
-      splits_sentences_(options.splits_sentences),
-      splitter_(options.language),
-      tagger_(std::move(tagger)) {}
+// A model copes with a sentence somewhat longer than it has seen better than with its two halves.
+constexpr int64_t kFewestTokensToCut = 128;
 
-Window SegmentReader::next(const InputPosition& begin, bool waits) {
-  Window window{begin, begin};
-  std::optional<int64_t> first_broken_line;
-  const auto has_room = [&] {
-    return std::max(std::ssize(window.segments_of_line), std::ssize(window.segments)) <
-           kLinesOfWindow;
+// The end of the occurrence of one of the `marks` that is nearest to the middle of `text`, if that
+// is less than `reach` bytes from it.
+std::optional<size_t> end_near_middle(std::string_view text,
+                                      std::span<const std::string_view> marks, size_t reach) {
+  const size_t middle = text.size() / 2;
+  for (size_t distance = 0; distance < std::min(reach, middle); ++distance) {
+    for (const size_t end : {middle - distance, middle + distance}) {
+      const std::string_view before = text.substr(0, end);
+      const auto ends_in = [&](std::string_view mark) { return before.ends_with(mark); };
+      if (std::ranges::any_of(marks, ends_in) && !ends_in("@@ ")) return end;
+    }
+  }
+  return {};
+}
+
+// After a clause if one ends near the middle, or else after a word.
+std::optional<size_t> place_to_cut(std::string_view text) {
+  constexpr std::array<std::string_view, 11> kClauseEnds{". ", "? ", "! ", "; ", ": ", ", ",
+                                                         "。", "；", "，", "、", "، "};
+  constexpr std::array<std::string_view, 1> kWordEnd{" "};
+  const std::optional<size_t> clause = end_near_middle(text, kClauseEnds, text.size() / 4);
+  return clause ? clause : end_near_middle(text, kWordEnd, text.size());
+}
+
+}  // namespace
+
+LineCutter::LineCutter(const Vocabulary& vocabulary, const SourceProfile& sources,
+                       int64_t longest_input, const SplittingOptions& options)
+    : vocabulary_(vocabulary),
+      splitter_(options.language, sources.abbreviations),
+      translates_letterless_(sources.is_often_letterless),
+      most_sentences_(!options.splits_sentences   ? sources.most_sentences
+                      : *options.splits_sentences ? 1
+                                                  : 0),
+      most_tokens_(std::min(kLongestSegment, longest_input)),
+      usual_tokens_(most_tokens_) {
+  if (most_sentences_ == 0) return;
+  // Learned positions bound the output too, which may well be longer than its source.
+  const int64_t untrained =
+      std::min(sources.longest > 0 ? kFewestTokensToCut : kLongestSegment, longest_input / 2);
+  usual_tokens_ = std::min(std::max(sources.longest, untrained), most_tokens_);
+}
+
+bool LineCutter::is_for_model(std::string_view text) const {
+  return translates_letterless_ ? has_visible_text(text) : has_letters(text);
+}
+
+bool LineCutter::add_line(const TaggedText& line, Window& window) {
+  window.lines.emplace_back();
+  if (!is_for_model(line.text)) {
+    if (has_visible_text(line.text)) window.lines.back().emplace_back(as_printable_line(line.text));
+    return true;
+  }
+  return most_sentences_ == 0 ? add_text(line.tag, line.text, window)
+                              : add_sentences(line.tag, splitter_.split(line.text), window);
+}
+
+bool LineCutter::add_sentences(std::string_view tag, std::span<const std::string_view> sentences,
+                               Window& window) const {
+  const std::string_view text(sentences.front().begin(), sentences.back().end());
+  const auto fits = [&] {
+    return std::ssize(vocabulary_.encode(tagged(tag, text), Side::kSource)) <= usual_tokens_;
   };
-  for (std::string line; has_room();) {
-    if (!waits && !window.segments_of_line.empty() && input_.would_wait()) break;
-    window.is_last = !input_.next(line);
-    if (window.is_last) break;
-    window.end.add_to_hash(line);
-    if (input_.flaw() == Flaw::kInvalidUtf8 && !first_broken_line) {
-      first_broken_line = input_.lines_read();
-    }
-    if (input_.flaw() == Flaw::kOverlong) {
-      log::warn("{}, line {}: {}, and the rest of it is left out", input_.name(),
-                input_.lines_read(), describe(Flaw::kOverlong));
-    }
-    if (!splits_sentences_ && !paragraphs_.are_warned_of) watch_for_paragraphs(line);
-    const int64_t before = std::ssize(window.segments);
-    for (Sentence& tokens : encode_sentences(line)) {
-      add_segments(std::move(tokens), window.segments);
-    }
-    window.segments_of_line.push_back(std::ssize(window.segments) - before);
+  if (sentences.size() == 1 || (std::ssize(sentences) <= most_sentences_ && fits())) {
+    return add_text(tag, text, window);
   }
-  if (first_broken_line) {
-    log::warn("{}, line {}: {}", input_.name(), *first_broken_line, describe(Flaw::kInvalidUtf8));
-  }
-  warn_of_paragraphs();
-  window.end.lines = input_.lines_read();
-  window.end.segments += std::ssize(window.segments);
-  window.fraction_read = input_.fraction_read();
-  return window;
+  return add_sentences(tag, sentences.first(sentences.size() / 2), window) &&
+         add_sentences(tag, sentences.subspan(sentences.size() / 2), window);
 }
 
-std::vector<Sentence> SegmentReader::encode_sentences(std::string_view line) {
-  const std::string_view tag = tagger_.tag_for(line, input_.name(), input_.lines_read());
-  std::vector<Sentence> sentences;
-  for (const std::string_view text :
-       splits_sentences_ ? splitter_.split(line) : std::vector{line}) {
-    if (!has_visible_text(text)) continue;
-    Sentence tokens = vocabulary_.encode(tagged(tag, text), Side::kSource);
-    if (tokens.empty()) tokens = {vocabulary_.unknown_id()};  // NFKC drops U+FFFD, for one
-    if (tag.empty() && !sentences.empty() && vocabulary_.is_tag(sentences[0][0])) {
-      tokens.insert(tokens.begin(), sentences[0][0]);
-    }
-    sentences.push_back(std::move(tokens));
+bool LineCutter::add_text(std::string_view tag, std::string_view text, Window& window) const {
+  if (!is_for_model(text)) {
+    if (has_visible_text(text)) window.lines.back().emplace_back(trimmed(as_printable_line(text)));
+    return true;
   }
-  return sentences;
-}
-
-void SegmentReader::add_segments(Sentence tokens, std::vector<Sentence>& segments) const {
-  if (std::ssize(tokens) > kMostTokensOfSentence) {
-    tokens.resize(kMostTokensOfSentence);
-    log::warn("{}, line {}: only {} first {} tokens are translated: split it into sentences",
-              input_.name(), input_.lines_read(), splits_sentences_ ? "a sentence's" : "its",
-              tokens.size());
+  Sentence tokens = vocabulary_.encode(tagged(tag, text), Side::kSource);
+  if (tokens.empty()) tokens = {vocabulary_.unknown_id()};  // NFKC drops U+FFFD, for one
+  if (std::ssize(tokens) > usual_tokens_) {
+    text = trimmed(text);
+    // A word of ASCII may be a web address. Others are whole clauses of Chinese or Thai.
+    const bool may_cut_word = std::ssize(tokens) > most_tokens_ || !is_ascii(text);
+    const size_t cut =
+        place_to_cut(text).value_or(may_cut_word ? utf8_prefix(text, text.size() / 2).size() : 0);
+    if (cut > 0)
+      return add_text(tag, text.substr(0, cut), window) && add_text(tag, text.substr(cut), window);
+    if (std::ssize(tokens) > most_tokens_) return false;
   }
-  const bool repeats_tag = std::ssize(tokens) > longest_ && vocabulary_.is_tag(tokens[0]);
-  const int64_t count =
-      ceil_div(std::ssize(tokens), repeats_tag ? std::max<int64_t>(longest_ - 1, 1) : longest_);
-  if (count > 1) {
-    log::warn(
-        "{}, line {}: {} tokens are more than the {} of a sentence, so it is translated in {} "
-        "segments",
-        input_.name(), input_.lines_read(), tokens.size(), longest_, count);
-  }
-  for (int64_t i = 0; i < count; ++i) {
-    const auto [begin, end] = share_of(std::ssize(tokens), i, count);
-    Sentence& segment = segments.emplace_back(tokens.begin() + begin, tokens.begin() + end);
-    if (i > 0 && repeats_tag) segment.insert(segment.begin(), tokens[0]);
-  }
-}
-
-void SegmentReader::watch_for_paragraphs(std::string_view line) {
-  const size_t sentences = splitter_.split(line).size();
-  if (sentences < 2) return;
-  if (paragraphs_.count++ == 0) paragraphs_.first_line = input_.lines_read();
-  paragraphs_.most_sentences = std::max(paragraphs_.most_sentences, sentences);
-}
-
-// Any corpus of sentences has a few lines with two or three, and so had the model's.
-void SegmentReader::warn_of_paragraphs() {
-  const bool are_many =
-      10 * paragraphs_.count > input_.lines_read() || paragraphs_.most_sentences >= 4;
-  if (!are_many || std::exchange(paragraphs_.are_warned_of, true)) return;
-  log::warn(
-      "{}, line {}: several sentences on a line, as on {} of the first {}. A model that was "
-      "trained on single sentences leaves some out: add --split-sentences",
-      input_.name(), paragraphs_.first_line, paragraphs_.count, input_.lines_read());
+  window.lines.back().emplace_back();
+  window.segments.push_back(std::move(tokens));
+  return true;
 }
 
 }  // namespace attend

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <span>
+#include <string_view>
 
 #include "core/config/decoding_options.h"
-#include "data/text/sentence_reader.h"
+#include "core/source_profile.h"
 #include "data/text/sentence_splitter.h"
 #include "data/vocabulary/vocabulary.h"
 #include "decode/tagger.h"
@@ -13,37 +12,29 @@
 
 namespace attend {
 
-// Cuts lines into segments of at most `longest` tokens, and warns of whatever may lose text.
-class SegmentReader {
+// Cuts a line into segments like those that the model was trained on, since it would leave out part
+// of a longer one. Text without letters is not for the model at all.
+class LineCutter {
  public:
-  SegmentReader(SentenceReader& input, const Vocabulary& vocabulary, int64_t longest,
-                const SplittingOptions& options, Tagger tagger);
+  // `longest_input` is the most tokens that the model has positions for.
+  LineCutter(const Vocabulary& vocabulary, const SourceProfile& sources, int64_t longest_input,
+             const SplittingOptions& options);
 
-  // A few thousand lines. Unless it `waits`, only what has come if more would have to be waited
-  // for.
-  Window next(const InputPosition& begin, bool waits);
+  // Appends the line to `window`. Returns false if not even a single character fits the model.
+  [[nodiscard]] bool add_line(const TaggedText& line, Window& window);
 
  private:
-  std::vector<Sentence> encode_sentences(std::string_view line);
-  void add_segments(Sentence tokens, std::vector<Sentence>& segments) const;
-  void watch_for_paragraphs(std::string_view line);
-  void warn_of_paragraphs();
+  bool add_sentences(std::string_view tag, std::span<const std::string_view> sentences,
+                     Window& window) const;
+  bool add_text(std::string_view tag, std::string_view text, Window& window) const;
+  bool is_for_model(std::string_view text) const;
 
-  SentenceReader& input_;
   const Vocabulary& vocabulary_;
-  int64_t longest_;
-  bool splits_sentences_;
   SentenceSplitter splitter_;
-  Tagger tagger_;
-
-  // Lines with several sentences, which are translated whole.
-  struct Paragraphs {
-    int64_t count = 0;
-    int64_t first_line = 0;
-    size_t most_sentences = 0;
-    bool are_warned_of = false;
-  };
-  Paragraphs paragraphs_;
+  bool translates_letterless_;
+  int64_t most_sentences_;  // of a segment; 0 is no limit
+  int64_t most_tokens_;     // of a segment, whatever it takes
+  int64_t usual_tokens_;    // of a segment, unless that would take cutting a word in two
 };
 
 }  // namespace attend

@@ -1,49 +1,56 @@
 #include "decode/tagger.h"
 
-#include <fmt/ranges.h>
-
-#include <ranges>
 #include <utility>
 
 #include "core/base/errors.h"
-#include "core/base/log.h"
 #include "data/text/characters.h"
+#include "data/text/utf8.h"
 
 namespace attend {
 
-Tagger::Tagger(SourceTags of_model, std::string tag, const Vocabulary& vocabulary)
-    : of_model_(std::move(of_model)), tag_(std::move(tag)) {
+Tagger::Tagger(SourceTags of_model, const SourceProfile& sources, std::string tag,
+               const Vocabulary& vocabulary, Guard guard)
+    : of_model_(std::move(of_model)),
+      may_spell_tags_(sources.may_spell_tags),
+      tag_(tag.empty() ? of_model_.implied() : std::move(tag)),
+      guard_(guard) {
   if (tag_.empty() || of_model_.known.contains(tag_)) return;
   if (!of_model_.known.empty()) {
-    log::warn("--tag is {}, which the model was not trained with. It knows {}", tag_, known_tags());
+    guard_.refuse("--tag is {}, which the model was not trained with. It knows {}", tag_,
+                  of_model_.listed());
   } else if (!has_form_of_tag(tag_) || !vocabulary.has_piece(tag_)) {
-    throw InputError("--tag is {}, but the model was trained without tags: leave it out", tag_);
+    guard_.refuse("--tag is {}, but the model was trained without tags: leave it out", tag_);
   }
 }
 
-std::string_view Tagger::tag_for(std::string_view line, std::string_view file, int64_t number) {
+TaggedText Tagger::split(std::string_view line, std::string_view file, int64_t number) {
+  if (line.starts_with(kByteOrderMark))
+    line.remove_prefix(kByteOrderMark.size());  // of a joined file
   const std::string_view own = leading_tag(line);
-  if (of_model_.known.contains(own)) return {};
-  const bool is_missing = tag_.empty() && of_model_.is_one_needed() && has_visible_text(line);
-  // Where no tag is due, "<b>" is more likely text.
-  if (!own.empty() && (is_missing || (own.starts_with(">>") && !of_model_.known.empty()))) {
-    if (!std::exchange(has_warned_of_unknown_, true)) {
-      log::warn("{}, line {}: the tag {} is unknown to the model, which knows {}", file, number,
-                own, known_tags());
-    }
-  } else if (is_missing && !std::exchange(has_warned_of_missing_, true)) {
-    log::warn(
-        "{}, line {}: the model needs a tag, and may write any language without one.\n"
-        "  Give --tag, or begin each line with one of {}",
-        file, number, known_tags());
+  const bool has_tags = !of_model_.known.empty();
+  if (of_model_.known.contains(own) || (!has_tags && may_spell_tags_ && names_a_language(own))) {
+    const std::string_view text = after_tag(line, own);
+    return {own, text.substr(text.starts_with(' ') ? 1 : 0)};
   }
-  return tag_;
+  const bool is_missing = tag_.empty() && of_model_.is_one_needed() && has_letters(line);
+  // Where no tag is due, "<b>" is more likely text.
+  if (names_a_language(own) || (!own.empty() && is_missing) ||
+      (has_tags && own.starts_with(">>"))) {
+    refuse_once(fmt::format(
+        "{}, line {}: the tag {} is unknown to the model, which {}", file, number, own,
+        has_tags ? "knows " + of_model_.listed() : "was trained without tags: remove it"));
+  } else if (is_missing) {
+    refuse_once(
+        fmt::format("{}, line {}: the model needs a tag, and may write any language without one. "
+                    "Give --tag, or "
+                    "begin each line with one of {}",
+                    file, number, of_model_.listed()));
+  }
+  return {tag_, line};
 }
 
-std::string Tagger::known_tags() const {
-  constexpr size_t kMostListed = 12;
-  return fmt::format("{}{}", fmt::join(of_model_.known | std::views::take(kMostListed), " "),
-                     of_model_.known.size() > kMostListed ? " and more" : "");
+void Tagger::refuse_once(const std::string& message) {
+  if (!std::exchange(was_overruled_, true)) guard_.refuse("{}", message);
 }
 
 }  // namespace attend

@@ -3,27 +3,37 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/guard.h"
+#include "core/source_profile.h"
 #include "core/source_tags.h"
 #include "data/vocabulary/vocabulary.h"
 
 namespace attend {
 
-// Gives lines the tag of --tag, and warns once each of a missing tag and of an unknown one.
+struct TaggedText {
+  std::string_view tag;  // may be empty
+  std::string_view text;
+};
+
+// Finds each line's tag: its own, or else that of --tag. Refuses one that the model does not know,
+// and a line without one where the model needs it.
 class Tagger {
  public:
-  // `tag` may be empty. Throws an InputError if it is not, and the model has no tags at all.
-  Tagger(SourceTags of_model, std::string tag, const Vocabulary& vocabulary);
+  // `tag` is that of --tag, and may be empty.
+  Tagger(SourceTags of_model, const SourceProfile& sources, std::string tag,
+         const Vocabulary& vocabulary, Guard guard);
 
-  // What to put before the line: nothing if it has a tag of its own.
-  std::string_view tag_for(std::string_view line, std::string_view file, int64_t number);
+  // `file` and `number` say where the line is, for a refusal.
+  TaggedText split(std::string_view line, std::string_view file, int64_t number);
 
  private:
-  std::string known_tags() const;
+  void refuse_once(const std::string& message);
 
   SourceTags of_model_;
+  bool may_spell_tags_;
   std::string tag_;
-  bool has_warned_of_missing_ = false;
-  bool has_warned_of_unknown_ = false;
+  Guard guard_;
+  bool was_overruled_ = false;  // by --force
 };
 
 }  // namespace attend

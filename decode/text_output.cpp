@@ -10,6 +10,8 @@
 #include "core/base/files.h"
 #include "core/base/log.h"
 #include "core/base/name_cache.h"
+#include "data/text/byte_stream.h"
+#include "data/text/compress.h"
 
 namespace attend {
 namespace {
@@ -30,7 +32,7 @@ void StreamOutput::write(std::string_view text, const InputPosition& /*done*/) {
   if (!std::exchange(has_begun_, true) && file_.is_open() && fs::is_regular_file(path_)) {
     fs::resize_file(path_, 0);
   }
-  if (!((file_.is_open() ? file_ : std::cout) << text << std::flush)) fail();
+  if (!((file_.is_open() ? file_ : std::cout) << compressed_for(path_, text) << std::flush)) fail();
 }
 
 void StreamOutput::fail() const {
@@ -65,23 +67,46 @@ fs::path ResumableOutput::create_folder_for(const fs::path& file, std::string_vi
 
 ResumableOutput::ResumableOutput(const fs::path& file, Json settings)
     : file_(folder_for(file).replace_extension()),
+      given_name_(file),
       folder_(folder_for(file)),
       text_(folder_ / kTextFile),
       settings_(std::move(settings)) {
-  if (exists_uncached(folder_ / kProgressFile)) read_status();
+  if (exists_uncached(folder_ / kProgressFile)) {
+    check_text(read_status());
+  } else if (exists_uncached(text_) && !fs::is_empty(text_)) {
+    refuse("its status.json is gone");
+  }
   append_to_file(text_, "");
-  if (fs::file_size(text_) < bytes_) refuse("part of its text is gone");
-  fs::resize_file(text_, bytes_);  // a kill may have come after a write, and before its record
   write_status("running");
 }
 
-void ResumableOutput::read_status() {
+void ResumableOutput::check_text(const std::optional<std::string>& hash) {
+  append_to_file(text_, "");
+  if (fs::file_size(text_) < bytes_) refuse("part of its text is gone");
+  if (!hash && bytes_ > 0 &&
+      is_named_as_compressed(given_name_)) {  // those releases compressed nothing
+    replace_file(text_, compressed_for(given_name_, read_file(text_).substr(0, bytes_)));
+    bytes_ = fs::file_size(text_);
+  }
+  const ByteStreamPtr text = open_file(text_);
+  for (uintmax_t left = bytes_; left > 0 && !text->peek().empty();) {
+    const std::string_view block = text->read().substr(0, left);
+    hasher_.add(block);
+    left -= block.size();
+  }
+  if (hash && *hash != hasher_.hex()) refuse("its text has been changed");
+  fs::resize_file(text_, bytes_);  // a kill may have come after a write, and before its record
+}
+
+std::optional<std::string> ResumableOutput::read_status() {
+  std::optional<std::string> hash;
   read_json_file(folder_ / kProgressFile, kProgressFormat, [&](const Json& json) {
+    if (json.contains("text_hash")) hash = json.at("text_hash").get<std::string>();
     done_ = {json.at("lines"), json.at("segments"), json.at("input_hash")};
     bytes_ = json.at("bytes");
     if (done_.lines == 0) return;
     for (const auto& [key, value] : settings_.items()) {
-      const Json before = json.at("settings").value(key, Json());
+      const Json before = json.at("settings").value(key, value);  // an option may be newer
       if (before == value) continue;
       refuse(value.is_structured()
                  ? fmt::format("it was begun with other {}", key)
@@ -93,6 +118,7 @@ void ResumableOutput::read_status() {
       fs::copy_file(file_, text_);
     }
   });
+  return hash;
 }
 
 InputPosition ResumableOutput::resume(const std::function<uint64_t(int64_t)>& skip) {
@@ -105,8 +131,10 @@ InputPosition ResumableOutput::resume(const std::function<uint64_t(int64_t)>& sk
 }
 
 void ResumableOutput::write(std::string_view text, const InputPosition& done) {
-  append_to_file(text_, text);
-  bytes_ += text.size();
+  const std::string stored = compressed_for(given_name_, text);
+  append_to_file(text_, stored);
+  hasher_.add(stored);
+  bytes_ += stored.size();
   done_ = done;
   write_status("running");
 }
@@ -136,6 +164,7 @@ void ResumableOutput::write_status(std::string_view state) const {
                                                                        {"segments", done_.segments},
                                                                        {"input_hash", done_.hash},
                                                                        {"bytes", bytes_},
+                                                                       {"text_hash", hasher_.hex()},
                                                                        {"settings", settings_}})));
 }
 

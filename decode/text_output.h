@@ -3,9 +3,11 @@
 #include <filesystem>
 #include <fstream>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "core/base/hash.h"
 #include "core/base/json_file.h"
 #include "decode/window.h"
 
@@ -25,6 +27,8 @@ class TextOutput {
   virtual void finish(bool /*is_whole*/) {}
 };
 
+// Both kinds compress the text if the name of their file calls for it.
+
 // Standard output ("-"), a pipe or a device.
 class StreamOutput : public TextOutput {
  public:
@@ -40,7 +44,7 @@ class StreamOutput : public TextOutput {
 };
 
 // A file that appears only when it is whole. Until then the folder FILE.partial holds the text so
-// far, and status.json says how much of that is safely on the disk.
+// far, and status.json says how much of that is safely on the disk, with its hash.
 class ResumableOutput : public TextOutput {
  public:
   // Whether `path` is, or would be, a plain file that another can take the place of.
@@ -63,16 +67,19 @@ class ResumableOutput : public TextOutput {
   bool has_work_to_keep() const { return done_.lines > 0 && !is_whole_; }
 
  private:
-  void read_status();
+  std::optional<std::string> read_status();  // returns the hash of the text, if it has one
+  void check_text(const std::optional<std::string>& hash);
   void write_status(std::string_view state) const;
   [[noreturn]] void refuse(std::string_view reason) const;
 
   std::filesystem::path file_;
+  std::filesystem::path given_name_;  // which may be a link to it
   std::filesystem::path folder_;
   std::filesystem::path text_;
   Json settings_;
   InputPosition done_;
   uintmax_t bytes_ = 0;
+  Hasher hasher_;  // of those bytes
   bool is_whole_ = false;
 };
 

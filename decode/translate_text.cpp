@@ -1,67 +1,31 @@
 #include "decode/translate_text.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "core/base/errors.h"
 #include "core/base/log.h"
-#include "data/text/characters.h"
-#include "data/vocabulary/word_list.h"
+#include "decode/line_output.h"
+#include "decode/segments.h"
 
 namespace attend {
 namespace {
 
-// The n-th hypothesis of a line is the n-th of each of its segments.
-std::string output_for(int64_t line, std::span<const Hypotheses> segments,
-                       const Vocabulary& vocabulary, const TextOptions& options) {
-  size_t count = segments.empty() || !options.n_best_rows ? 1 : SIZE_MAX;
-  for (const Hypotheses& segment : segments) count = std::min(count, segment.size());
-  std::string output;
-  for (size_t n = 0; n < count; ++n) {
-    Hypothesis sums;
-    std::string text;
-    for (const Hypotheses& segment : segments) {
-      const std::string part = vocabulary.decode(segment[n].tokens);
-      if (vocabulary.is_pre_split() && !options.joins_subwords && !text.empty()) {
-        text += ' ' + part;  // its tokens stay apart in any script
-      } else {
-        append_sentence(options.joins_subwords ? join_subwords(part) : part, text);
-      }
-      sums.log_probability += segment[n].log_probability;
-      sums.score += segment[n].score;
-    }
-    output += options.n_best_rows ? list_row(line, sums, text) : text + "\n";
-  }
-  return output;
-}
-
-void warn_of_cuts(const std::string& file, const Window& window,
-                  std::span<const Hypotheses> results) {
-  const auto is_cut = [](const Hypotheses& found) { return found.front().is_cut; };
-  std::vector<int64_t> lines;
-  for (int64_t line = window.begin.lines + 1; const int64_t segments : window.segments_of_line) {
-    if (std::ranges::any_of(results.first(segments), is_cut)) lines.push_back(line);
-    results = results.subspan(segments);
-    ++line;
-  }
-  if (lines.empty()) return;
-  log::warn(
-      "{}, line {}: the translation ran into the length limit{}. If it is cut short, raise "
-      "--max-length-ratio; if it repeats itself, try --no-repeat-ngram",
-      file, lines.front(),
-      lines.size() > 1 ? fmt::format(", like {} more up to line {}", lines.size() - 1, lines.back())
-                       : "");
+bool is_of_subwords(const Vocabulary& vocabulary) {
+  return std::ranges::any_of(vocabulary.pieces(), [](const std::string& piece) {
+    return piece.ends_with("@@") || piece.starts_with(kWordMark);
+  });
 }
 
 class Translation : public TextTask {
  public:
-  Translation(const Translator& translator, const Vocabulary& vocabulary, std::string path,
-              Tagger tagger, TextOptions options)
+  Translation(const Translator& translator, const Vocabulary& vocabulary,
+              const SourceProfile& sources, SourceText source, Tagger tagger, TextOptions options)
       : translator_(translator),
         vocabulary_(vocabulary),
-        path_(std::move(path)),
+        source_(std::move(source)),
         tagger_(std::move(tagger)),
-        options_(std::move(options)) {}
+        options_(std::move(options)),
+        cutter_(vocabulary, sources, translator.longest_input(), options_.splitting) {}
 
   const char* activity() const override { return "Translating"; }
 
@@ -71,12 +35,26 @@ class Translation : public TextTask {
     return skipped.hash;
   }
 
+  // A few thousand lines. An interactive command takes only what has come, where more would have to
+  // be waited for.
   Window read(const InputPosition& begin) override {
-    if (!reader_) {
-      reader_.emplace(input(), vocabulary_, std::min(kLongestSegment, translator_.longest_input()),
-                      options_.splitting, tagger_);
+    Window window{begin, begin};
+    LineExamples with_bad_bytes;
+    for (std::string line;
+         std::max(std::ssize(window.lines), std::ssize(window.segments)) < kLinesOfWindow;) {
+      if (options_.is_interactive && !window.lines.empty() && input().would_wait()) break;
+      window.is_last = !input().next(line);
+      if (window.is_last) break;
+      window.end.add_to_hash(line);
+      if (input().flaw() == Flaw::kInvalidUtf8) with_bad_bytes.add(input().lines_read());
+      add_line(line, window);
     }
-    return reader_->next(begin, /*waits=*/!options_.is_interactive);
+    warn_of_flaw(Flaw::kInvalidUtf8, with_bad_bytes, input().name(), kReadAsReplacement);
+    if (begin.lines == 0) check_is_split(window);
+    window.end.lines = input().lines_read();
+    window.end.segments += std::ssize(window.segments);
+    window.fraction_read = input().fraction_read();
+    return window;
   }
 
   std::vector<Hypotheses> decode(const Window& window, const BatchControl& control) const override {
@@ -86,37 +64,81 @@ class Translation : public TextTask {
   }
 
   std::string format(const Window& window, std::span<const Hypotheses> results) const override {
-    warn_of_cuts(input_->name(), window, results);
     std::string text;
-    for (int64_t line = window.begin.lines; const int64_t segments : window.segments_of_line) {
-      text += output_for(++line, results.first(segments), vocabulary_, options_);
-      results = results.subspan(segments);
+    LineExamples cut;
+    for (int64_t line = window.begin.lines + 1; const LineParts& parts : window.lines) {
+      const std::span segments =
+          results.first(std::ranges::count(parts, std::optional<std::string>()));
+      for (const LineOutput& output : join_segments(parts, segments, vocabulary_, options_)) {
+        text += options_.n_best_rows ? list_row(line, output) : output.text + "\n";
+      }
+      if (std::ranges::any_of(segments,
+                              [](const Hypotheses& found) { return found.front().is_cut; }))
+        cut.add(line);
+      results = results.subspan(segments.size());
+      ++line;
+    }
+    if (cut.count > 0) {
+      log::warn(
+          "{}, {}: {} translation(s) ran into the length limit. If one repeats itself, try "
+          "--no-repeat-ngram; if it is cut short, raise --max-length-ratio",
+          input_->name(), cut.describe(), cut.count);
     }
     return text;
   }
 
  private:
-  SentenceReader& input() { return input_ ? *input_ : input_.emplace(path_); }
+  SentenceReader& input() { return input_ ? *input_ : input_.emplace(source_.path, source_.form); }
+
+  void add_line(std::string_view line, Window& window) {
+    const std::string& file = input().name();
+    const int64_t number = input().lines_read();
+    if (input().flaw() == Flaw::kOverlong) {
+      throw InputError("{}, line {}: {}: break it into paragraphs", file, number,
+                       describe(Flaw::kOverlong));
+    }
+    if (!cutter_.add_line(tagger_.split(line, file, number), window)) {
+      throw InputError(
+          "{}, line {}: one character takes more than the {} tokens that the model has positions "
+          "for",
+          file, number, translator_.longest_input());
+    }
+  }
+
+  // Subwords spell nearly any text, so many unknown tokens mean that it was not split into them.
+  void check_is_split(const Window& window) const {
+    constexpr int64_t kFewestUnknown = 20;
+    if (!vocabulary_.is_pre_split()) return;
+    int64_t tokens = 0;
+    int64_t unknown = 0;
+    for (const Sentence& segment : window.segments) {
+      tokens += std::ssize(segment);
+      unknown += std::ranges::count(segment, vocabulary_.unknown_id());
+    }
+    if (unknown < kFewestUnknown || 10 * unknown <= tokens || !is_of_subwords(vocabulary_)) return;
+    source_.guard.refuse(
+        "the model takes text that is split into subwords, and does not know {} of the first {} "
+        "tokens of "
+        "{}: split it as the training text was, or import the model with --segmenter",
+        unknown, tokens, input_->name());
+  }
 
   const Translator& translator_;
   const Vocabulary& vocabulary_;
-  std::string path_;
+  SourceText source_;
   Tagger tagger_;
   TextOptions options_;
+  LineCutter cutter_;
   std::optional<SentenceReader> input_;
-  std::optional<SegmentReader> reader_;
 };
 
 }  // namespace
 
-std::string list_row(int64_t line, const Hypothesis& scores, std::string_view text) {
-  return fmt::format("{}\t{:.4f}\t{:.4f}\t{}\n", line, scores.score, scores.log_probability, text);
-}
-
 std::unique_ptr<TextTask> translation_task(const Translator& translator,
-                                           const Vocabulary& vocabulary, const std::string& input,
+                                           const Vocabulary& vocabulary,
+                                           const SourceProfile& sources, const SourceText& input,
                                            const Tagger& tagger, const TextOptions& options) {
-  return std::make_unique<Translation>(translator, vocabulary, input, tagger, options);
+  return std::make_unique<Translation>(translator, vocabulary, sources, input, tagger, options);
 }
 
 }  // namespace attend

@@ -1,21 +1,27 @@
 #pragma once
 
 #include <memory>
-#include <optional>
+#include <string>
 
+#include "core/base/guard.h"
+#include "core/source_profile.h"
+#include "data/text/sentence_reader.h"
 #include "data/vocabulary/vocabulary.h"
 #include "decode/rounds.h"
-#include "decode/segments.h"
+#include "decode/tagger.h"
 
 namespace attend {
 
-// One row of a list, for the line with that number.
-std::string list_row(int64_t line, const Hypothesis& scores, std::string_view text);
+struct SourceText {
+  std::string path;
+  TextForm form = TextForm::kAny;
+  Guard guard;  // against text that is not split as a model of pre-split text needs it
+};
 
-// Writes one line for each line of `input`, or its list. A line too long for the model is
-// translated in segments, with a warning.
+// Writes one line for each line of `input`, or its list.
 std::unique_ptr<TextTask> translation_task(const Translator& translator,
-                                           const Vocabulary& vocabulary, const std::string& input,
+                                           const Vocabulary& vocabulary,
+                                           const SourceProfile& sources, const SourceText& input,
                                            const Tagger& tagger, const TextOptions& options);
 
 }  // namespace attend

@@ -25,6 +25,10 @@ struct InputPosition {
   void add_to_hash(std::string_view text) { hash = mix64(hash) ^ hash64(text); }
 };
 
+// What the output of a line is made of, in order. A part is text that comes through as it is, or
+// else stands for the translation of the next segment. A blank line has no parts.
+using LineParts = std::vector<std::optional<std::string>>;
+
 // Some lines of the input, as the segments that are decoded one by one.
 struct Window {
   InputPosition begin;
@@ -33,9 +37,10 @@ struct Window {
   std::vector<Sentence> targets;  // [segments], if they are to be scored
 
   // These stay on the rank that read them.
-  std::vector<int64_t> segments_of_line;  // none for a line with nothing to read
+  std::vector<LineParts> lines;  // if they are to be translated
   std::vector<std::string> target_texts;
-  std::optional<double> fraction_read;  // of the input, at its end
+  std::vector<bool> is_too_long_to_score;  // [segments], which are then empty
+  std::optional<double> fraction_read;     // of the input, at its end
   bool is_last = false;
 };
 

@@ -2,6 +2,7 @@ add_library(attend_interop STATIC
   fairseq_import.cpp
   foreign_tensors.cpp
   foreign_vocabulary.cpp
+  import.cpp
   marian_export.cpp
   marian_import.cpp
   marian_layout.cpp

@@ -169,8 +169,11 @@ WholeModel import_fairseq(const fs::path& file, VocabularyFiles files) {
   const Shape shape{-1, config.model.d_model};
   ForeignTables tables{foreign.take("encoder.embed_tokens.weight", shape),
                        foreign.take("decoder.embed_tokens.weight", shape)};
-  tables.output =
-      foreign.take_if_there("decoder.output_projection.weight", tables.target.sizes().vec());
+  const char* const output = "decoder.output_projection.weight";
+  const bool is_tied = options["share_all_embeddings"].number != 0 ||
+                       options["share_decoder_input_output_embed"].number != 0;
+  tables.output = is_tied ? foreign.take_if_there(output, tables.target.sizes().vec())
+                          : foreign.take(output, tables.target.sizes().vec());
   if (!tables.output.defined()) tables.output = tables.target;
   if (config.model.positions == Positions::kLearned) keep_usable_positions(foreign, config.model);
   NamedTensors layers = take_fairseqs_layers(foreign, config.model);
@@ -182,7 +185,7 @@ WholeModel import_fairseq(const fs::path& file, VocabularyFiles files) {
       dictionary_for_table(files.vocabularies.front(), tables.source.size(0)),
       dictionary_for_table(files.vocabularies.back(), tables.target.size(0))};
   config.model.start_token = sides.target.special.end;
-  return assemble_model(config, std::move(layers), tables, sides, files.segmenters);
+  return assemble_model(config, std::move(layers), tables, sides, files);
 }
 
 }  // namespace attend

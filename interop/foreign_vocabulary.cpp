@@ -11,7 +11,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/files.h"
-#include "core/base/log.h"
+#include "core/base/json_file.h"
 #include "core/config/settings.h"
 #include "data/text/line_reader.h"
 #include "data/text/utf8.h"
@@ -38,20 +38,48 @@ std::vector<std::string> lines_of(const fs::path& file) {
   return lines;
 }
 
+// yaml-cpp gives the escapes \N and \_ as the one byte of Latin-1, and all others in UTF-8.
+std::string with_escapes_in_utf8(std::string_view scalar) {
+  std::string piece;
+  while (!scalar.empty()) {
+    const std::string_view from = scalar;
+    if (from.starts_with('\x85') || from.starts_with('\xA0')) piece += '\xC2';
+    take_character(scalar);
+    piece += from.substr(0, from.size() - scalar.size());
+  }
+  return piece;
+}
+
+// Returns false if the id is taken, or out of range.
+bool put_piece(std::string piece, int64_t id, std::vector<std::string>& pieces) {
+  if (id < 0 || id >= kLargestVocabulary) return false;
+  pieces.resize(std::max(std::ssize(pieces), id + 1));
+  return std::exchange(pieces[id], std::move(piece)).empty();
+}
+
 std::vector<std::string> pieces_in_yaml(const fs::path& file) {
+  const std::string text = read_file(file, kMostVocabularyBytes);
   std::vector<std::string> pieces;
+  // JSON is YAML too, but yaml-cpp does not know its pairs of surrogates.
+  if (const auto ids = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+      ids.is_object()) {
+    for (const auto& [piece, id] : ids.items()) {
+      if (id.is_number_integer() && put_piece(piece, id, pieces)) continue;
+      throw InputError("{}: {:?} must have an id of its own, below {}", file, piece,
+                       kLargestVocabulary);
+    }
+    return pieces;
+  }
   try {
-    const YAML::Node ids = YAML::Load(read_file(file, kMostVocabularyBytes));
+    const YAML::Node ids = YAML::Load(text);
     if (!ids.IsMap())
       throw InputError("{} is not a vocabulary of Marian's, with 'piece: id' lines", file);
     for (const auto& entry : ids) {
-      const auto id = entry.second.as<int64_t>();
-      if (id >= 0 && id < kLargestVocabulary) pieces.resize(std::max(std::ssize(pieces), id + 1));
-      if (id < 0 || id >= std::ssize(pieces) || !pieces[id].empty()) {
-        throw InputError("{}, line {}: a piece must have an id of its own, below {}", file,
-                         entry.first.Mark().line + 1, kLargestVocabulary);
-      }
-      pieces[id] = entry.first.as<std::string>();
+      if (put_piece(with_escapes_in_utf8(entry.first.as<std::string>()), entry.second.as<int64_t>(),
+                    pieces))
+        continue;
+      throw InputError("{}, line {}: a piece must have an id of its own, below {}", file,
+                       entry.first.Mark().line + 1, kLargestVocabulary);
     }
   } catch (const YAML::Exception& error) {
     throw InputError("{}, line {}: expected 'piece: id' ({})", file, error.mark.line + 1,
@@ -79,18 +107,13 @@ SideVocabulary checked(const fs::path& file, std::vector<std::string> pieces) {
   return side;
 }
 
-void add_segmenters(BothSides<SideVocabulary>& sides, const std::vector<std::string>& files) {
+void add_segmenters(BothSides<SideVocabulary>& sides, const VocabularyFiles& files) {
+  if (files.segmenters.empty()) return;
   for (const Side side : kSides) {
-    if (files.empty()) return;
-    const std::string& file = side == Side::kSource ? files.front() : files.back();
-    const std::unordered_set<std::string> known(sides[side].pieces.begin(),
-                                                sides[side].pieces.end());
-    const std::vector<std::string> own =
-        sides[side].segmenter.emplace(read_file(file, kMostVocabularyBytes), file).pieces();
-    if (2 * std::ranges::count_if(own, [&](const auto& piece) { return known.contains(piece); }) <
-        std::ssize(own)) {
-      log::warn("{} lacks most pieces of {}: expect poor translations", sides[side].file, file);
-    }
+    const std::string& file =
+        side == Side::kSource ? files.segmenters.front() : files.segmenters.back();
+    check_segmenter_fits(sides[side].segmenter.emplace(read_file(file, kMostVocabularyBytes), file),
+                         file, sides[side].pieces, sides[side].file, files.guard);
   }
 }
 
@@ -115,6 +138,21 @@ std::vector<int64_t> join_pieces(const BothSides<SideVocabulary>& sides,
 }
 
 }  // namespace
+
+// One model that splits both languages has many pieces that a side's own dictionary lacks.
+void check_segmenter_fits(const Segmenter& segmenter, const fs::path& file,
+                          std::span<const std::string> pieces, const fs::path& table_file,
+                          Guard guard) {
+  const std::unordered_set<std::string> known(pieces.begin(), pieces.end());
+  const std::vector<std::string> own = segmenter.pieces();
+  const int64_t shared =
+      std::ranges::count_if(own, [&](const auto& piece) { return known.contains(piece); });
+  if (2 * shared >= std::min(std::ssize(own), std::ssize(known))) return;
+  guard.refuse(
+      "{} lacks most pieces of {}, so most text would be <unk>: give the SentencePiece model that "
+      "it was made with",
+      table_file, file);
+}
 
 SideVocabulary SideVocabulary::of_marian(const fs::path& file) {
   const std::string type = lower_case(file.extension().string());
@@ -159,10 +197,9 @@ void SideVocabulary::resize(int64_t size) {
 }
 
 WholeModel assemble_model(Config config, NamedTensors layers, const ForeignTables& tables,
-                          BothSides<SideVocabulary> sides,
-                          const std::vector<std::string>& segmenters) {
+                          BothSides<SideVocabulary> sides, const VocabularyFiles& files) {
   ModelConfig& model = config.model;
-  add_segmenters(sides, segmenters);
+  add_segmenters(sides, files);
   std::vector<std::string> pieces = sides.target.pieces;
   const at::Tensor source = tables.source.index_select(0, at::tensor(join_pieces(sides, pieces)));
   const int64_t only_source = std::ssize(pieces) - std::ssize(sides.target.pieces);

@@ -2,9 +2,11 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "core/base/guard.h"
 #include "interop/whole_model.h"
 
 // Marian and fairseq have a vocabulary for each side, and up to three tables. attend has one
@@ -15,6 +17,7 @@ namespace attend {
 struct VocabularyFiles {
   std::vector<std::string> vocabularies;
   std::vector<std::string> segmenters;
+  Guard guard;  // against those that do not fit
 };
 
 struct SideVocabulary {
@@ -31,6 +34,11 @@ struct SideVocabulary {
   void resize(int64_t size);
 };
 
+// Refuses a SentencePiece model, from `file`, if `pieces`, from `table_file`, lack most of its own.
+void check_segmenter_fits(const Segmenter& segmenter, const std::filesystem::path& file,
+                          std::span<const std::string> pieces,
+                          const std::filesystem::path& table_file, Guard guard);
+
 // Each is fp32 [its side's pieces, d_model], in their order of channels. Tied ones are equal.
 struct ForeignTables {
   at::Tensor source;
@@ -39,9 +47,8 @@ struct ForeignTables {
   at::Tensor output_bias;  // [pieces]; may be undefined
 };
 
-// Adds the tables to `layers`, and what they say to `config`. `segmenters` are VocabularyFiles'.
+// Adds the tables to `layers`, and what they say to `config`.
 WholeModel assemble_model(Config config, NamedTensors layers, const ForeignTables& tables,
-                          BothSides<SideVocabulary> sides,
-                          const std::vector<std::string>& segmenters);
+                          BothSides<SideVocabulary> sides, const VocabularyFiles& files);
 
 }  // namespace attend

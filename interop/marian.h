@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/guard.h"
 #include "interop/whole_model.h"
 
 // The folder of a Hugging Face MarianMTModel, as OPUS-MT publishes them. A pre-norm model has the
@@ -14,9 +15,10 @@ namespace attend {
 // Why neither class can express such a model. Empty if one can.
 std::vector<std::string> settings_beyond_transformers(const ModelConfig& model);
 
-void export_for_transformers(const WholeModel& model, const std::filesystem::path& folder);
+void export_for_transformers(const WholeModel& model, const std::filesystem::path& folder,
+                             Guard guard);
 // The same, but a pre-norm model is refused.
-void export_marian(const WholeModel& model, const std::filesystem::path& folder);
-WholeModel import_marian(const std::filesystem::path& folder);
+void export_marian(const WholeModel& model, const std::filesystem::path& folder, Guard guard);
+WholeModel import_marian(const std::filesystem::path& folder, Guard guard);
 
 }  // namespace attend

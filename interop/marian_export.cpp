@@ -78,11 +78,13 @@ NamedTensors exported_weights(const WholeModel& whole) {
   return weights;
 }
 
-void warn_of_marians_limits(const ModelConfig& model) {
+void check_marians_limits(const ModelConfig& model, Guard guard) {
   if (model.norm == NormPlace::kPre) return;
   if (model.pad_token == PadToken::kStart) {
-    log::warn(
-        "CTranslate2 will translate otherwise: this model's decoder does not start from zero");
+    guard.refuse(
+        "CTranslate2 would translate otherwise, since this model's decoder does not start from "
+        "zero. "
+        "Serve it with transformers, which agrees with attend");
   }
   if (model.positions != Positions::kSinusoidal) {
     log::warn(
@@ -132,12 +134,17 @@ void write_tokenizer(const WholeModel& model, const std::vector<std::string>& pi
   for (TokenId id = 0; id < vocabulary.size(); ++id) {
     if (vocabulary.is_tag(id) && !pieces[id].starts_with(">>")) markers.push_back(pieces[id]);
   }
+  Json added = Json::object();
+  for (const std::string& token : vocabulary.added_tokens()) {
+    added[ids[token].dump()] = {{"content", token}, {"special", false}};
+  }
   write_file(folder / "tokenizer_config.json",
              to_text({{"tokenizer_class", "MarianTokenizer"},
                       {"eos_token", pieces[vocabulary.end_id()]},
                       {"unk_token", pieces[vocabulary.unknown_id()]},
                       {"pad_token", kPadPiece},
                       {"additional_special_tokens", markers},
+                      {"added_tokens_decoder", added},
                       {"model_max_length", model.config.model.max_positions},
                       {"clean_up_tokenization_spaces", false},
                       {"separate_vocabs", false}}));
@@ -153,14 +160,14 @@ std::vector<std::string> settings_beyond_transformers(const ModelConfig& model) 
   return reasons;
 }
 
-void export_marian(const WholeModel& model, const fs::path& folder) {
+void export_marian(const WholeModel& model, const fs::path& folder, Guard guard) {
   check_exportable(model, NormPlace::kPost);
-  export_for_transformers(model, folder);
+  export_for_transformers(model, folder, guard);
 }
 
-void export_for_transformers(const WholeModel& model, const fs::path& folder) {
+void export_for_transformers(const WholeModel& model, const fs::path& folder, Guard guard) {
   check_exportable(model, model.config.model.norm);
-  warn_of_marians_limits(model.config.model);
+  check_marians_limits(model.config.model, guard);
   const std::vector<std::string> pieces = exported_pieces(model);
   const int64_t pad = std::ssize(pieces) - 1;
   const TokenId end = model.vocabulary.end_id();

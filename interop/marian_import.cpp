@@ -1,14 +1,15 @@
+#include <ATen/ops/cat.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
+#include <iterator>
 
 #include "core/base/files.h"
 #include "core/base/json_file.h"
-#include "core/base/log.h"
 #include "core/config/config_file.h"
 #include "interop/foreign_tensors.h"
+#include "interop/foreign_vocabulary.h"
 #include "interop/marian.h"
 #include "interop/marian_layout.h"
 #include "interop/marian_weights.h"
@@ -72,9 +73,7 @@ void check_importable(const Json& json, const Json& tokenizer, const fs::path& f
   expect("normalize_embedding", false);
   expect("decoder_attention_heads", json["encoder_attention_heads"]);
   expect("decoder_ffn_dim", json["encoder_ffn_dim"]);
-  for (const char* key : {"pad_token_id", "decoder_start_token_id"}) {
-    expect(key, json["vocab_size"].get<int32_t>() - int64_t{1});
-  }
+  expect("decoder_start_token_id", json["pad_token_id"]);
   if (const Json& name = json["activation_function"];
       name != "relu" && name != "gelu" && name != "swish") {
     reasons.push_back(
@@ -101,54 +100,90 @@ Config imported_config(const Json& json, const fs::path& file) {
   return config_from_json({{"model", model}}, file);
 }
 
-std::vector<std::string> read_pieces(const fs::path& file, int64_t size) {
-  const auto ids =
+nlohmann::json read_ids(const fs::path& file) {
+  auto ids =
       nlohmann::json::parse(read_file(file, kMostJsonBytes), nullptr, /*allow_exceptions=*/false);
   if (!ids.is_object()) throw InputError("{} is damaged: it is not a JSON object", file);
-  if (std::ssize(ids) != size || size < 3 || size > kLargestVocabulary) {
-    throw InputError("{} has {} pieces, but must have vocab_size ({}), from 3 to {}", file,
-                     ids.size(), size, kLargestVocabulary);
+  return ids;
+}
+
+// Those of add_tokens(), with their ids, which transformers keeps in either or both of two files.
+// The special tokens that vocab.json has are listed there too, and are left out here.
+nlohmann::json read_added_tokens(const fs::path& folder, const Json& tokenizer,
+                                 const nlohmann::json& ids) {
+  const fs::path file = folder / "added_tokens.json";
+  nlohmann::json added = nlohmann::json::object();
+  const nlohmann::json listed = fs::exists(file) ? read_ids(file) : added;
+  for (const auto& [token, id] : listed.items()) {
+    if (!ids.contains(token)) added[token] = id;
+  }
+  const Json described = tokenizer.value("added_tokens_decoder", Json::object());
+  for (const auto& [id, entry] : described.items()) {
+    const std::string token = entry.at("content");
+    if (!ids.contains(token) || !entry.value("special", true))
+      added[token] = nlohmann::json::parse(id);
+  }
+  return added;
+}
+
+// `spare_rows` of the table may be without a piece.
+std::vector<std::string> pieces_by_id(const nlohmann::json& ids, int64_t size, int64_t spare_rows,
+                                      const fs::path& file) {
+  if (std::ssize(ids) > size || std::ssize(ids) + spare_rows < size || size < 3 ||
+      size > kLargestVocabulary) {
+    throw InputError(
+        "{} has {} pieces with any added tokens, but must have vocab_size ({}), from 3 to {}", file,
+        ids.size(), size, kLargestVocabulary);
   }
   std::vector<std::string> pieces(size);
   std::vector<bool> is_taken(size);
   for (const auto& [piece, value] : ids.items()) {
     const int64_t id = value.is_number_integer() ? value.get<int64_t>() : -1;
-    if (id < 0 || id >= size || is_taken[id]) {
-      throw InputError("{}: '{}' must have an id of its own, from 0 to {}", file, piece, size - 1);
+    if (id < 0 || id >= std::ssize(ids) || is_taken[id]) {
+      throw InputError("{}: '{}' must have an id of its own, from 0 to {}", file, piece,
+                       ids.size() - 1);
     }
     is_taken[id] = true;
     pieces[id] = piece;
   }
-  if (pieces.back() != kPadPiece) {
-    throw InputError("{}: the last piece must be {}", file, kPadPiece);
-  }
+  for (int64_t id = std::ssize(ids); id < size; ++id) pieces[id] = fmt::format("(unused {})", id);
   return pieces;
 }
 
-Vocabulary imported_vocabulary(const fs::path& folder, std::vector<std::string> pieces,
-                               const Json& architecture, const Json& tokenizer) {
-  const Json token = tokenizer.value("unk_token", Json("<unk>"));
-  const std::string unknown = token.is_object() ? token.at("content") : token;
-  const SpecialIds special{
-      .end = architecture["eos_token_id"],
-      .unknown = static_cast<TokenId>(std::ranges::find(pieces, unknown) - pieces.begin())};
-  for (const auto& [name, id] :
-       {std::pair(unknown, special.unknown), {"for eos_token_id", special.end}}) {
-    if (id >= 0 && id < std::ssize(pieces) && pieces[id] != kPadPiece) continue;
-    throw InputError("{} has no piece {}", folder / "vocab.json", name);
+// Added tokens come after <pad>, and attend has that last.
+void move_pad_to_end(int64_t pad, std::vector<std::string>& pieces, NamedTensors& weights) {
+  std::rotate(pieces.begin() + pad, pieces.begin() + pad + 1, pieces.end());
+  for (const char* name : {"embedding.weight", kOutputBias}) {
+    const at::Tensor rows = weights[name];
+    weights[name] =
+        at::cat({rows.slice(0, 0, pad), rows.slice(0, pad + 1), rows.slice(0, pad, pad + 1)});
   }
-  const std::unordered_set<std::string> known(pieces.begin(), pieces.end());
+}
+
+Vocabulary imported_vocabulary(const fs::path& folder, std::vector<std::string> pieces,
+                               const std::string& end, std::vector<std::string> added_tokens,
+                               const Json& tokenizer, Guard guard) {
+  const auto id_of = [&](const std::string& piece) {
+    const auto found = std::ranges::find(pieces, piece);
+    if (found == pieces.end() || piece == kPadPiece)
+      throw InputError("{} has no piece {}", folder / "vocab.json", piece);
+    return static_cast<TokenId>(found - pieces.begin());
+  };
+  const Json token = tokenizer.value("unk_token", Json("<unk>"));
+  const SpecialIds special{.end = id_of(end),
+                           .unknown = id_of(token.is_object() ? token.at("content") : token)};
   Vocabulary::Segmenters segmenters;
   for (const Side side : kSides) {
     const fs::path file = folder / fmt::format("{}.spm", name_of(side));
-    const std::vector<std::string> own = segmenters[side].emplace(read_file(file), file).pieces();
-    const auto found =
-        std::ranges::count_if(own, [&](const auto& piece) { return known.contains(piece); });
-    if (2 * found < std::ssize(own)) {
-      log::warn("vocab.json lacks most pieces of {}: expect poor translations", file);
-    }
+    const Segmenter& segmenter = segmenters[side].emplace(read_file(file), file);
+    check_segmenter_fits(segmenter, file, pieces, folder / "vocab.json", guard);
+    // transformers cuts a language's tag off before SentencePiece can put a word's mark before it.
+    std::ranges::copy_if(pieces, std::back_inserter(added_tokens), [&](const std::string& piece) {
+      return side == Side::kSource && piece.starts_with(">>") && has_form_of_tag(piece) &&
+             segmenter.has_piece(piece) && std::ranges::count(added_tokens, piece) == 0;
+    });
   }
-  return {std::move(pieces), special, std::move(segmenters)};
+  return {std::move(pieces), special, std::move(segmenters), {}, std::move(added_tokens)};
 }
 
 // Leaves out a <pad> and a bias that do nothing, so that an exported model comes back as it was.
@@ -171,18 +206,38 @@ void settle_pad_and_bias(ModelConfig& model, NamedTensors& weights,
 
 }  // namespace
 
-WholeModel import_marian(const fs::path& folder) {
+WholeModel import_marian(const fs::path& folder, Guard guard) {
   const fs::path file = folder / "config.json";
   try {
     const Json architecture = read_architecture(file);
     const Json tokenizer = read_tokenizer_settings(folder);
     check_importable(architecture, tokenizer, file);
     Config config = imported_config(architecture, file);
+    nlohmann::json ids = read_ids(folder / "vocab.json");
+    const nlohmann::json added = read_added_tokens(folder, tokenizer, ids);
+    ids.update(added);
+    constexpr int64_t kMostRowsOfPadding = 255;  // from resize_token_embeddings(pad_to_multiple_of)
     std::vector<std::string> pieces =
-        read_pieces(folder / "vocab.json", architecture["vocab_size"]);
+        pieces_by_id(ids, architecture["vocab_size"], added.empty() ? 0 : kMostRowsOfPadding,
+                     folder / "vocab.json");
+    const int64_t pad = architecture["pad_token_id"];
+    const int64_t end = architecture["eos_token_id"];
+    if (ids.value(kPadPiece, nlohmann::json()) != pad || end < 0 || end >= std::ssize(pieces) ||
+        end == pad) {
+      throw InputError(
+          "{}: pad_token_id must be the id that vocab.json gives {}, and eos_token_id that of "
+          "another piece",
+          file, kPadPiece);
+    }
+    const std::string end_piece = pieces[end];
     NamedTensors weights = read_marian_weights(folder, config.model, std::ssize(pieces));
+    move_pad_to_end(pad, pieces, weights);
     settle_pad_and_bias(config.model, weights, pieces);
-    return {config, imported_vocabulary(folder, std::move(pieces), architecture, tokenizer),
+    std::vector<std::string> added_tokens;
+    for (const auto& entry : added.items()) added_tokens.push_back(entry.key());
+    return {config,
+            imported_vocabulary(folder, std::move(pieces), end_piece, std::move(added_tokens),
+                                tokenizer, guard),
             std::move(weights)};
   } catch (const Json::exception& error) {
     throw InputError("config.json or tokenizer_config.json in {} is damaged: {}", folder,

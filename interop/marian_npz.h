@@ -14,6 +14,6 @@ inline constexpr const char* kMarianDecoderFile = "decoder.yml";
 // beside it.
 WholeModel import_marian_npz(const std::filesystem::path& path, VocabularyFiles files);
 
-void export_marian_npz(const WholeModel& model, const std::filesystem::path& folder);
+void export_marian_npz(const WholeModel& model, const std::filesystem::path& folder, Guard guard);
 
 }  // namespace attend

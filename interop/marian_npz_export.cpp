@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/base/files.h"
@@ -44,11 +45,16 @@ void check_marian_can_express(const WholeModel& whole) {
                    fmt::join(reasons, "; "));
 }
 
-void warn_of_sinusoids(const ModelConfig& model) {
-  if (model.positions == Positions::kSinusoidal) {
-    log::warn(
-        "Marian's sinusoids are not quite the paper's, so it will translate a little otherwise.\n"
-        "  For the same results, train or fine-tune with model.positions=marian");
+void check_marian_translates_alike(const WholeModel& whole, Guard guard) {
+  if (whole.config.model.positions == Positions::kSinusoidal) {
+    guard.refuse(
+        "Marian's sinusoids are not quite the paper's, so it would translate otherwise. Train with "
+        "model.positions=marian, or fine-tune briefly with that and --init");
+  }
+  const auto is_tag = [](const std::string& token) { return token.starts_with(">>"); };
+  if (!std::ranges::all_of(whole.vocabulary.added_tokens(), is_tag)) {
+    guard.refuse(
+        "Marian would split this model's added tokens like words: export it for transformers");
   }
 }
 
@@ -137,9 +143,10 @@ std::vector<std::string> write_marians_vocabularies(const WholeModel& whole,
   for (const Side side : kSides) {
     names.push_back(sizes.source == sizes.target ? "vocab.yml"
                                                  : fmt::format("vocab.{}.yml", name_of(side)));
-    if (side == Side::kTarget && names.back() == names.front()) continue;
-    write_file(folder / names.back(),
-               yaml_of_pieces(std::span(vocabulary.pieces()).first(sizes[side])));
+    if (!fs::exists(folder / names.back())) {
+      write_file(folder / names.back(),
+                 yaml_of_pieces(std::span(vocabulary.pieces()).first(sizes[side])));
+    }
     if (const auto& segmenter = vocabulary.segmenters()[side]) {
       write_file(folder / fmt::format("{}.spm", name_of(side)), segmenter->model());
     }
@@ -151,9 +158,9 @@ std::vector<std::string> write_marians_vocabularies(const WholeModel& whole,
 
 }  // namespace
 
-void export_marian_npz(const WholeModel& model, const fs::path& folder) {
+void export_marian_npz(const WholeModel& model, const fs::path& folder, Guard guard) {
   check_marian_can_express(model);
-  warn_of_sinusoids(model.config.model);
+  check_marian_translates_alike(model, guard);
   Npz{npz_tensors(model), {{marian::kNpzSettings, as_yaml(npz_options(model))}}}.write(folder /
                                                                                        kNpzFile);
   write_file(folder / kMarianDecoderFile,

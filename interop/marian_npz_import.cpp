@@ -6,7 +6,6 @@
 
 #include "core/base/files.h"
 #include "core/base/json_file.h"
-#include "core/base/log.h"
 #include "core/config/config_file.h"
 #include "core/config/yaml_file.h"
 #include "interop/marian_npz.h"
@@ -125,7 +124,8 @@ NamedTensors take_npz_layers(ForeignTensors& foreign, const ModelConfig& model,
   return marian::take_counterparts(foreign, all, model.d_model);
 }
 
-ForeignTables take_npz_tables(ForeignTensors& foreign, int64_t d_model) {
+ForeignTables take_npz_tables(ForeignTensors& foreign, const MarianOptions& options,
+                              int64_t d_model) {
   const Shape shape{-1, d_model};
   ForeignTables tables;
   tables.source = tables.target = foreign.take_if_there("Wemb", shape);
@@ -136,9 +136,14 @@ ForeignTables take_npz_tables(ForeignTensors& foreign, int64_t d_model) {
   const at::Tensor older = foreign.take_if_there("decoder_ff_logit_out_W", {d_model, rows});
   tables.output =
       older.defined() ? older.t() : foreign.take_if_there(marian::kNpzOutput, {rows, d_model});
-  if (!tables.output.defined()) tables.output = tables.target;
-  const at::Tensor bias = foreign.take_if_there(marian::kNpzOutputBias, {1, rows});
-  if (bias.defined()) tables.output_bias = bias[0];
+  const bool is_tied =
+      options.get("tied-embeddings") == "true" || options.get("tied-embeddings-all") == "true";
+  if (!tables.output.defined()) {
+    tables.output = is_tied ? tables.target : foreign.take(marian::kNpzOutput, {rows, d_model});
+  }
+  if (options.get("output-omit-bias") != "true") {
+    tables.output_bias = foreign.take(marian::kNpzOutputBias, {1, rows})[0];
+  }
   return tables;
 }
 
@@ -165,21 +170,27 @@ void find_marians_files(const fs::path& model, VocabularyFiles& files) {
   if (files.vocabularies.empty()) {
     throw InputError("{} has no decoder.yml beside it: give its vocabulary with --vocab", model);
   }
-  if (files.segmenters.empty() && !files.vocabularies.front().ends_with(".spm") &&
-      fs::exists(folder / "source.spm") && fs::exists(folder / "target.spm")) {
-    files.segmenters = {folder / "source.spm", folder / "target.spm"};
+  const fs::path source = folder / "source.spm";
+  const fs::path target = folder / "target.spm";
+  if (!files.segmenters.empty() || files.vocabularies.front().ends_with(".spm") ||
+      !fs::exists(source))
+    return;
+  if (!fs::exists(target) && files.vocabularies.front() != files.vocabularies.back()) {
+    throw InputError("{} has source.spm beside it and no target.spm: name both with --segmenter",
+                     model);
   }
+  files.segmenters = {source, fs::exists(target) ? target : source};
 }
 
-// Marian's dim-vocabs may leave out a list's last words, or have room for more.
-SideVocabulary side_for_table(const fs::path& file, int64_t rows) {
+SideVocabulary side_for_table(const fs::path& file, int64_t rows, Guard guard) {
   SideVocabulary side = SideVocabulary::of_marian(file);
   if (std::ssize(side.pieces) == rows) return side;
-  const std::string mismatch =
-      fmt::format("{} has {} pieces, and the model's table {} rows: is it the right file?", file,
-                  side.pieces.size(), rows);
+  const std::string mismatch = fmt::format(
+      "{} has {} pieces, and the model's table {} rows: give its own vocabularies with --vocab, "
+      "the source's first",
+      file, side.pieces.size(), rows);
   if (side.segmenter && std::ssize(side.pieces) > rows) throw InputError("{}", mismatch);
-  log::warn("{}", mismatch);
+  guard.refuse("{}. Only Marian's --dim-vocabs can have cut or filled up the right one", mismatch);
   side.resize(rows);
   return side;
 }
@@ -204,15 +215,16 @@ WholeModel import_marian_npz(const fs::path& path, VocabularyFiles files) {
   const Config config = config_of_options(options, file);
 
   ForeignTensors foreign(std::move(npz.tensors), file, marian::kNpzSettings);
-  const ForeignTables tables = take_npz_tables(foreign, config.model.d_model);
+  const ForeignTables tables = take_npz_tables(foreign, options, config.model.d_model);
   NamedTensors layers = take_npz_layers(foreign, config.model, options.approximates_gelu());
   foreign.check_all_taken();
 
   find_marians_files(file, files);
-  return assemble_model(config, std::move(layers), tables,
-                        {side_for_table(files.vocabularies.front(), tables.source.size(0)),
-                         side_for_table(files.vocabularies.back(), tables.target.size(0))},
-                        files.segmenters);
+  return assemble_model(
+      config, std::move(layers), tables,
+      {side_for_table(files.vocabularies.front(), tables.source.size(0), files.guard),
+       side_for_table(files.vocabularies.back(), tables.target.size(0), files.guard)},
+      files);
 }
 
 }  // namespace attend

@@ -8,6 +8,7 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/flat_layout.h"
+#include "data/text/archive.h"
 #include "data/text/byte_stream.h"
 
 namespace attend {
@@ -90,6 +91,7 @@ TorchFile::TorchFile(const fs::path& file) : file_(file) {
 }
 
 void TorchFile::open_zipped() {
+  verify_zip(file_);  // which LibTorch does not
   const auto zip = std::make_shared<caffe2::serialize::PyTorchStreamReader>(file_.string());
   const auto member = [zip](const std::string& name) {
     const auto [data, bytes] = zip->getRecord(name);
@@ -103,6 +105,9 @@ void TorchFile::open_zipped() {
 // Five pickles, the last of them a list of storages. Then each one's length and values.
 void TorchFile::open_unzipped() {
   constexpr int kVersion = 1001;
+  if (!open_file(file_)->starts_with("\x80")) {  // before gigabytes of something else are read
+    throw InputError("{} is not a file that PyTorch saved, or is damaged", file_);
+  }
   pickles_ = read_file(file_);
   Unpickler& reader = reader_.emplace(pickles_, file_);
   reader.next();  // a magic number

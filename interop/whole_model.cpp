@@ -36,8 +36,8 @@ WholeModel WholeModel::read(const fs::path& folder) {
   manifest.verify_all_but_shards(folder);
   const FlatLayout layout = manifest.layout();
   std::vector<float> flat = read_weights(folder, manifest, layout);
-  WholeModel model{
-      manifest.config, Vocabulary::load(folder), {}, manifest.target_lengths, manifest.tags};
+  WholeModel model{manifest.config, Vocabulary::load(folder), {}, manifest.target_lengths,
+                   manifest.tags,   manifest.sources};
   for (const auto& entry : layout.entries()) {
     model.weights[entry.name] = view_in(flat, entry).clone();
   }
@@ -55,7 +55,8 @@ void WholeModel::write(const fs::path& folder, const fs::path& origin) const {
                .vocabulary_size = vocabulary.size(),
                .vocabulary_fingerprint = vocabulary.fingerprint(),
                .target_lengths = target_lengths,
-               .tags = tags},
+               .tags = tags,
+               .sources = sources},
               layout, flat, [&](const fs::path& into) { return vocabulary.save(into); });
 }
 

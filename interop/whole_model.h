@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/config/config.h"
+#include "core/source_profile.h"
 #include "core/target_lengths.h"
 #include "data/vocabulary/vocabulary.h"
 #include "interop/named_tensors.h"
@@ -16,6 +17,7 @@ struct WholeModel {
   NamedTensors weights;
   TargetLengths target_lengths;
   std::optional<SourceTags> tags;
+  SourceProfile sources;
 
   // From a checkpoint or an averaged model.
   static WholeModel read(const std::filesystem::path& folder);

@@ -5,9 +5,11 @@
 #include <variant>
 #include <vector>
 
+#include "core/base/guard.h"
 #include "core/config/config.h"
 #include "core/config/decoding_options.h"
 #include "core/config/train_request.h"
+#include "data/text/sentence_reader.h"
 #include "data/vocabulary/vocabulary.h"
 
 // The commands that need LibTorch or MPI, and what each was told.
@@ -55,6 +57,8 @@ struct TranslationRequest {
   std::string input = "-";
   std::string output = "-";
   std::string given;  // translations to score
+  TextForm form = TextForm::kAny;
+  Guard guard;
   bool by_token = false;
   std::string tag;
   SearchOptions search;
@@ -76,12 +80,14 @@ struct ImportArguments {
   std::string out;
   std::vector<std::string> vocabularies;  // one file for both sides, or one for each
   std::vector<std::string> segmenters;    // SentencePiece models, likewise
+  Guard guard;
 };
 
 struct ExportArguments {
   std::string model;
   std::string out;
   std::string format = "transformers";
+  Guard guard;
 };
 
 // attend --version, which asks the libraries for theirs.

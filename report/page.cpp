@@ -1,5 +1,8 @@
 #include "report/page.h"
 
+#include <map>
+#include <set>
+
 #include "checkpoint/run_summary.h"
 #include "core/config/settings.h"
 #include "report/html.h"
@@ -24,17 +27,40 @@ td, th { padding: 1px 18px 1px 0; text-align: left; vertical-align: top }
 </style>
 )";
 
-// `set` is that of a validation, or null for training.
-Curve curve_of(const RunReport& run, const Json& set, const char* field) {
-  Curve curve;
-  for (Json line : run.metrics) {
-    if (line["resumed_after"].is_number()) curve.restarts.push_back(line["resumed_after"]);
-    if (line["set"] == set && line[field].is_number()) {
-      curve.points.push_back({line["step"], line[field]});
+// A run's metrics, sorted by validation set once, since a multilingual model has hundreds of sets.
+class Curves {
+ public:
+  static constexpr const char* kTraining = "";  // in the place of a set
+
+  explicit Curves(const RunReport& run) {
+    for (const Json& line : run.metrics) {
+      if (!line.contains("set")) lines_[kTraining].push_back(&line);
+      if (const Json step = line.value("resumed_after", Json()); step.is_number())
+        restarts_.push_back(step);
+    }
+    for (auto& [set, lines] : validation_lines_by_set(run.metrics)) {
+      sets_.push_back(set);
+      lines_[set] = std::move(lines);
     }
   }
-  return curve;
-}
+
+  const std::vector<std::string>& sets() const { return sets_; }
+
+  Curve of(const std::string& set, const char* field) const {
+    Curve curve{.restarts = restarts_};
+    if (!lines_.contains(set)) return curve;
+    for (const Json* line : lines_.at(set)) {
+      if (const Json value = line->value(field, Json()); value.is_number())
+        curve.points.push_back({line->at("step"), value});
+    }
+    return curve;
+  }
+
+ private:
+  std::vector<std::string> sets_;
+  std::map<std::string, std::vector<const Json*>> lines_;
+  std::vector<double> restarts_;
+};
 
 std::string coloured_name(const std::vector<RunReport>& runs, size_t index) {
   return fmt::format(R"(<th style="color: {}">{}</th>)", colour_of(index),
@@ -46,13 +72,15 @@ std::string summary_table(const std::vector<RunReport>& runs) {
   std::string html =
       "<table><tr><th>Run<th>State<th>Step<th>Restarts<th>Set<th>Perplexity<th>BLEU<th>chrF\n";
   for (size_t i = 0; i < runs.size(); ++i) {
-    const auto last = [&](const Json& set, const char* field, int digits) {
-      const Curve curve = curve_of(runs[i], set, field);
+    const Curves curves(runs[i]);
+    const auto last = [&](const std::string& set, const char* field, int digits) {
+      const Curve curve = curves.of(set, field);
       return curve.points.empty() ? "" : fmt::format("{:.{}f}", curve.points.back().value, digits);
     };
     html += fmt::format("<tr>{}<td>{}<td>{}<td>{}", coloured_name(runs, i), escaped(runs[i].state),
-                        last({}, "step", 0), curve_of(runs[i], {}, "step").restarts.size());
-    for (const char* row = ""; const std::string& set : validation_sets_in(runs[i].metrics)) {
+                        last(Curves::kTraining, "step", 0),
+                        curves.of(Curves::kTraining, "step").restarts.size());
+    for (const char* row = ""; const std::string& set : curves.sets()) {
       html += fmt::format("{}<td>{}<td>{}<td>{}<td>{}\n",
                           std::exchange(row, R"(<tr><td colspan="4">)"), escaped(set),
                           last(set, "perplexity", 2), last(set, "bleu", 2), last(set, "chrf", 2));
@@ -88,24 +116,27 @@ std::string differing_settings(const std::vector<RunReport>& runs) {
 
 std::string charts(const std::vector<RunReport>& runs) {
   std::string html;
-  const auto add = [&](const std::string& title, const Json& set, const char* field) {
+  const std::vector<Curves> of_runs(runs.begin(), runs.end());
+  const auto add = [&](const std::string& title, const std::string& set, const char* field) {
     std::vector<Curve> curves(runs.size());
-    for (size_t i = 0; i < runs.size(); ++i) curves[i] = curve_of(runs[i], set, field);
+    for (size_t i = 0; i < runs.size(); ++i) curves[i] = of_runs[i].of(set, field);
     html += line_chart(title, curves);
   };
-  std::vector<Json> all;
-  for (const RunReport& run : runs) all.insert(all.end(), run.metrics.begin(), run.metrics.end());
-  const std::vector<std::string> sets = validation_sets_in(all);
+  std::vector<std::string> sets;
+  for (std::set<std::string> seen; const Curves& run : of_runs) {
+    std::ranges::copy_if(run.sets(), std::back_inserter(sets),
+                         [&](const std::string& set) { return seen.insert(set).second; });
+  }
   for (const std::string& set : sets) {
     const std::string which = sets.size() > 1 ? " on " + set : "";
     add("Validation loss" + which, set, "nll");
     add("Validation BLEU" + which, set, "bleu");
     add("Validation chrF" + which, set, "chrf");
   }
-  add("Training loss", {}, "loss");
-  add("Learning rate", {}, "lr");
-  add("Target tokens a second", {}, "tokens_per_second");
-  add("Gradient norm", {}, "grad_norm");
+  add("Training loss", Curves::kTraining, "loss");
+  add("Learning rate", Curves::kTraining, "lr");
+  add("Target tokens a second", Curves::kTraining, "tokens_per_second");
+  add("Gradient norm", Curves::kTraining, "grad_norm");
   return html + "<p>A dashed line marks a restart.</p>\n";
 }
 

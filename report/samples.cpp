@@ -3,9 +3,11 @@
 #include <ATen/core/grad_mode.h>
 
 #include "checkpoint/manifest.h"
+#include "checkpoint/model_files.h"
 #include "checkpoint/run_checkpoints.h"
 #include "core/base/files.h"
 #include "core/base/log.h"
+#include "decode/line_output.h"
 #include "decode/load_model.h"
 #include "decode/segments.h"
 #include "decode/translator.h"
@@ -60,25 +62,34 @@ void add_translations(const fs::path& checkpoint, const std::vector<Sample>& sam
   const Vocabulary vocabulary = Vocabulary::load(checkpoint);
   const Manifest manifest = Manifest::read(checkpoint);
   const auto model = load_model(checkpoint, manifest, vocabulary, at::kCPU, Precision::kFp32);
-  const Translator translator({model.get()}, vocabulary, {.lengths = manifest.target_lengths});
-  std::vector<Sentence> sources;
+  const Translator translator({model.get()}, vocabulary,
+                              {.lengths = manifest.target_lengths.or_assumed()});
+  Tagger tagger(manifest.tags.value_or(vocabulary.language_tags()), manifest.sources, "",
+                vocabulary, {.is_forced = true});
+  LineCutter cutter(vocabulary, manifest.sources, translator.longest_input(), {});
   for (const Sample& sample : samples) {
-    Sentence& source = sources.emplace_back(vocabulary.encode(sample.source, Side::kSource));
-    source.resize(std::min({std::ssize(source), translator.longest_input(), kLongestSegment}));
+    Window window;
+    if (!cutter.add_line(
+            tagger.split(sample.source, "the sentences", std::ssize(report.translations) + 1),
+            window)) {
+      throw Error("the model has too few positions for a sentence");
+    }
+    const std::vector<Hypotheses> found = translator.n_best(window.segments);
+    report.translations.push_back(
+        join_segments(window.lines.front(), found, vocabulary, {}).front().text);
+    if (report.attention.empty() && !found.empty()) {
+      report.attention =
+          attention_of(*model, vocabulary, window.segments.front(), found.front().front().tokens);
+    }
   }
-  const std::vector<Hypothesis> outputs = translator.translate(sources);
-  for (const Hypothesis& output : outputs)
-    report.translations.push_back(vocabulary.decode(output.tokens));
-  report.attention = attention_of(*model, vocabulary, sources.front(), outputs.front().tokens);
 }
 
 }  // namespace
 
 void add_samples(const fs::path& run, const std::vector<Sample>& samples, RunReport& report) {
-  const std::vector<fs::path> checkpoints = RunCheckpoints(run).all();
-  if (samples.empty() || checkpoints.empty()) return;
+  if (samples.empty() || RunCheckpoints(run).all().empty()) return;
   try {
-    add_translations(checkpoints.back(), samples, report);
+    add_translations(find_model(run), samples, report);
   } catch (const Error& error) {  // the curves of a run that went wrong matter most
     log::warn("{} gets no translations: {}", run, error.what());
   }

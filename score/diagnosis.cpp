@@ -38,15 +38,12 @@ BleuTokens fitting_tokenizer(std::span<const std::string> lines) {
   return 10 * han > 9 * unspaced ? BleuTokens::kZh : BleuTokens::kChar;
 }
 
-std::optional<std::string> leftover_preprocessing(std::span<const std::string> lines) {
-  if (is_common(lines, {"@@ ", "▁"})) {
-    return "is still split into subwords: join them first, as translate --remove-bpe does";
-  }
-  if (is_common(lines, {" .\n", " @-@ "})) {
-    return "seems to be tokenized, so its BLEU cannot be compared with published ones: detokenize "
-           "it, as sacremoses detokenize does, or give --tokenize none if all the texts are so";
-  }
-  return {};
+bool is_split_into_subwords(std::span<const std::string> lines) {
+  return is_common(lines, {"@@ ", "▁"});
+}
+
+bool is_tokenized(std::span<const std::string> lines) {
+  return is_common(lines, {" .\n", " @-@ "});
 }
 
 }  // namespace attend

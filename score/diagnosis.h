@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 
@@ -13,7 +12,7 @@ namespace attend {
 // spaces; and 13a for the rest.
 BleuTokens fitting_tokenizer(std::span<const std::string> lines);
 
-// If the lines still hold subwords, or are tokenized as by Moses: that, and the cure.
-std::optional<std::string> leftover_preprocessing(std::span<const std::string> lines);
+bool is_split_into_subwords(std::span<const std::string> lines);
+bool is_tokenized(std::span<const std::string> lines);  // as by Moses
 
 }  // namespace attend

@@ -30,7 +30,8 @@ add_library(attend_train STATIC
   run/plan_report.cpp
   run/preflight.cpp
   run/resume.cpp
-  run/resume_changes.cpp)
+  run/resume_changes.cpp
+  run/run_settings.cpp)
 target_link_libraries(attend_train
   PUBLIC attend_comm attend_model attend_data attend_distributed_checkpoint attend_decode
          attend_score attend_report)

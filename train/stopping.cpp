@@ -15,7 +15,7 @@ bool count_validation(double cost, StoppingState& state) {
 }
 
 bool has_stopped_early(const TrainConfig& config, const RunPoint& point) {
-  return config.patience > 0 && point.stopping.stale_validations >= config.patience;
+  return point.stopping.has_run_out_of(config.patience);
 }
 
 bool is_finished(const TrainConfig& config, const RunPoint& point) {

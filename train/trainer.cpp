@@ -11,6 +11,7 @@
 #include "core/base/log.h"
 #include "core/base/random.h"
 #include "core/device/memory.h"
+#include "data/profile_sources.h"
 #include "train/corpus_mix.h"
 #include "train/optim/learning_rate.h"
 #include "train/run/plan_report.h"
@@ -35,7 +36,10 @@ ExitStatus run_job(World& world, const Job& job, at::Device device,
   check_ranks_agree(world, job.config, &job.data);
   check_one_rank_a_gpu(world, job.config, device);
   const std::unique_ptr<Lease> lease = claim_run_folder(world, job.run);
-  world.on_first_rank([&] { job.run.open(job.config, job.newest_step); });
+  world.on_first_rank([&] {
+    job.run.open(job.newest_step);
+    if (job.newest_step == 0) job.run.write_config(job.config);
+  });
   const auto note_failure = [run = job.run](const std::string& reason) {
     run.note_failure(activity::now().step, reason);
   };
@@ -88,12 +92,15 @@ ExitStatus Trainer::run() {
     point_.position = batch.next;
     point_.stopping.is_validated = false;
     validated_.reset();
+    is_new_best_ = false;
     in_flight_ = {point_, batch.global_tokens, std::move(result)};
     if (replica_.model().device().is_cpu()) collect_result();  // it is there already
 
     if (owes_validation()) pause_for([&] { validate(); });
     if (is_time_to_save(config_, point_)) {
       pause_for([&] { save(CheckpointKind::kScheduled); });
+    } else if (is_new_best_) {
+      pause_for([&] { save(CheckpointKind::kBest); });
     } else if (stop_reason_ || agreed.save_is_overdue) {
       pause_for([&] { save(CheckpointKind::kRecovery); });
     }
@@ -165,6 +172,14 @@ void Trainer::prepare() {
   if (!is_finished(config_.train, point_)) micro_batch_->capture_graphs(replica_);
   log::info("{}; steps of {} tokens, in micro-batches of at most {}", replica_.description(),
             config_.train.batch_tokens, micro_batch_->tokens());
+  // Only now, so that a setting with which the run cannot start does not stay with it.
+  world_.on_first_rank([&] {
+    job_.run.write_config(config_);
+    job_.origin.write(job_.run.path());
+    sources_ = std::async(std::launch::async, [&job = job_] {
+      return profile_sources(job.data.training(), job.data.vocabulary(), job.earlier_sources);
+    });
+  });
   start_loader();
   if (owes_validation()) validate();
   if (resumed) world_.on_first_rank([&] { amend(*resumed); });
@@ -185,7 +200,8 @@ std::optional<StoredModel> Trainer::restore() {
     take_over_changes(job_, resumed->manifest, point_.stopping);
   } else if (job_.init) {
     replica_.start_from([&](Parameters& parameters) {
-      std::vector<float> weights = initial_weights(*job_.init, config_.model, parameters.layout());
+      std::vector<float> weights =
+          initial_weights(*job_.init, config_.model, job_.data.vocabulary(), parameters.layout());
       parameters.assign(at::from_blob(weights.data(), {std::ssize(weights)}, at::kFloat));
     });
     log_start_from_init(job_);
@@ -208,11 +224,16 @@ std::optional<StoredModel> Trainer::restore() {
 void Trainer::amend(StoredModel& resumed) {
   Manifest& manifest = resumed.manifest;
   const bool is_last =
-      is_finished(config_.train, point_) && manifest.kind == CheckpointKind::kRecovery;
+      is_finished(config_.train, point_) && manifest.kind != CheckpointKind::kScheduled;
   const bool was_validated_now =
       point_.stopping.is_validated && !manifest.training->stopping->is_validated;
-  if (!is_last && !was_validated_now) return;
-  manifest.config.train.best_by = config_.train.best_by;  // which says what the costs are
+  const bool stops_early_now = has_stopped_early(config_.train, point_) &&
+                               manifest.config.train.patience != config_.train.patience;
+  if (!is_last && !was_validated_now && !stops_early_now) return;
+  manifest.config.train.best_by = config_.train.best_by;    // which says what the costs are
+  manifest.config.train.patience = config_.train.patience;  // and whether the run has stopped early
+  if (is_new_best_ && manifest.kind == CheckpointKind::kRecovery)
+    manifest.kind = CheckpointKind::kBest;
   if (is_last) manifest.kind = CheckpointKind::kScheduled;
   if (validated_) manifest.validated = validated_;
   manifest.training->stopping = point_.stopping;
@@ -283,9 +304,9 @@ void Trainer::validate() {
   const ValidationResult& chosen = choose_result(config_.train.best_on, results);
   const double cost = chosen.cost(config_.train.best_by);
   // Step 0 is only a baseline: there is no checkpoint of it to be the best.
-  const bool is_best = point_.step > 0 && count_validation(cost, point_.stopping);
+  is_new_best_ = point_.step > 0 && count_validation(cost, point_.stopping);
   for (const ValidationResult& result : results) {
-    if (metrics_) metrics_->add_validation(point_.step, result, is_best && &result == &chosen);
+    if (metrics_) metrics_->add_validation(point_.step, result, is_new_best_ && &result == &chosen);
   }
   if (std::isfinite(cost)) validated_ = {chosen.nll, cost};
 }
@@ -303,6 +324,7 @@ void Trainer::save(CheckpointKind kind) {
       .vocabulary_fingerprint = vocabulary.fingerprint(),
       .target_lengths = job_.target_lengths,
       .tags = job_.tags,
+      .sources = sources_.valid() ? sources_.get() : SourceProfile{},
       .training = {{.position = point_.position,
                     .applied_steps = replica_.applied_steps(),
                     .data_hash = job_.data.content_hash(),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <future>
 #include <optional>
 
 #include "checkpoint/distributed/saver.h"
@@ -66,11 +67,13 @@ class Trainer {
   std::optional<MicroBatchLimit> micro_batch_;
   std::optional<ReadAhead> read_ahead_;  // on one rank of each node
   std::optional<Loader> loader_;
-  std::optional<MetricsLog> metrics_;  // on rank 0
+  std::optional<MetricsLog> metrics_;          // on rank 0
+  std::shared_future<SourceProfile> sources_;  // likewise, for its manifests
 
   RunPoint point_;
   std::optional<StepInFlight> in_flight_;   // the last step, until its result is collected
   std::optional<Validated> validated_;      // of this step
+  bool is_new_best_ = false;                // that validation
   std::optional<std::string> stop_reason_;  // once all ranks have agreed to stop
 };
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/base/arithmetic.h"
+#include "data/text/utf8.h"
 #include "data/vocabulary/word_list.h"
 #include "decode/translator.h"
 #include "score/chrf.h"
@@ -55,7 +56,7 @@ void translate_and_count(const Transformer& model, const Vocabulary& vocabulary,
   const std::vector<Hypothesis> translations =
       Translator({&model}, vocabulary, search).translate(share.sources);
   const auto in_words = [&](const std::string& text) {
-    return vocabulary.is_pre_split() ? join_subwords(text) : text;
+    return composed(vocabulary.is_pre_split() ? join_subwords(text) : text);
   };
   for (size_t i = 0; i < translations.size(); ++i) {
     const std::string reference = in_words(share.references[i]);

@@ -140,8 +140,7 @@ std::optional<Assignment> take(Layer& layer, std::string_view key) {
 }
 
 // A shipped name means the shipped config wherever one stands; write ./tiny for a file so named.
-void apply_file(const std::string& name, const fs::path& folder, int depth, Config& config,
-                std::set<std::string>& own_keys) {
+void apply_file(const std::string& name, const fs::path& folder, int depth, ConfigFiles& files) {
   constexpr int kDeepestChain = 32;
   const auto shipped = shipped_configs().find(name);
   const bool is_shipped = shipped != shipped_configs().end();
@@ -162,38 +161,58 @@ void apply_file(const std::string& name, const fs::path& folder, int depth, Conf
   }
   if (const auto parent = take(layer, "extends")) {
     if (depth == kDeepestChain) throw InputError("{}: 'extends' goes in a circle", parent->origin);
-    apply_file(parent->value, file.parent_path(), depth + 1, config, own_keys);
+    apply_file(parent->value, file.parent_path(), depth + 1, files);
   }
-  for (const Assignment& assignment : layer) {
-    if (!is_shipped) own_keys.insert(assignment.key);
+  apply_layer(layer, files.config);
+  if (is_shipped) {
+    files.recipe = name;
+    return;
   }
-  apply_layer(layer, config);
+  files.is_own = true;
+  for (const Assignment& assignment : layer) files.own.try_emplace(assignment.key);
 }
 
 }  // namespace
 
-ConfigAndKeys load_config_and_keys(const std::string& file_or_name,
-                                   const std::vector<std::string>& overrides,
-                                   const std::string& their_origin) {
-  ConfigAndKeys loaded;
-  apply_file(file_or_name, "", 0, loaded.config, loaded.in_own_files);
+ConfigFiles load_config_files(const std::string& file_or_name,
+                              const std::vector<std::string>& further) {
+  ConfigFiles files;
+  apply_file(file_or_name, "", 0, files);
+  for (const std::string& key : apply_settings(further, "the sweep", files.config))
+    files.own.try_emplace(key);
+  const SettingValues values = values_of(files.config);
+  for (auto& [key, value] : files.own) value = values.at(key);
+  return files;
+}
+
+std::set<std::string> apply_settings(const std::vector<std::string>& settings,
+                                     const std::string& origin, Config& config) {
   Layer layer;
-  for (const std::string& text : overrides) {
+  std::set<std::string> keys;
+  for (const std::string& text : settings) {
     const size_t equals = text.find('=');
     if (equals == std::string::npos) {
       throw InputError("'{}' is not a setting: write key=value, as in train.steps=1000", text);
     }
-    layer.push_back({text.substr(0, equals), text.substr(equals + 1), their_origin});
-    loaded.in_overrides.insert(layer.back().key);
+    layer.push_back({text.substr(0, equals), text.substr(equals + 1), origin});
+    keys.insert(layer.back().key);
   }
-  apply_layer(layer, loaded.config);
-  check(loaded.config);
-  return loaded;
+  apply_layer(layer, config);
+  return keys;
+}
+
+SettingValues values_of(Config config) {
+  SettingValues values;
+  for (const Setting& setting : settings_of(config)) values[setting.key] = setting.text();
+  return values;
 }
 
 Config load_config(const std::string& file_or_name, const std::vector<std::string>& overrides,
                    const std::string& their_origin) {
-  return load_config_and_keys(file_or_name, overrides, their_origin).config;
+  Config config = load_config_files(file_or_name).config;
+  apply_settings(overrides, their_origin, config);
+  check(config);
+  return config;
 }
 
 std::vector<std::string> overrides_in(const YAML::Node& sections, const std::string& file) {

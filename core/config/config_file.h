@@ -22,16 +22,25 @@ const std::map<std::string, std::string>& shipped_configs();
 Config load_config(const std::string& file_or_name, const std::vector<std::string>& overrides = {},
                    const std::string& their_origin = "command line");
 
-struct ConfigAndKeys {
+using SettingValues = std::map<std::string, std::string>;  // by key, as Setting::text() gives them
+
+// What the CONFIG of a command line comes to, before any key=value. It need not be valid by itself.
+struct ConfigFiles {
   Config config;
-  std::set<std::string> in_own_files;  // the keys that files set, but for the shipped ones
-  std::set<std::string> in_overrides;
+  std::string recipe;   // the shipped config that it is or extends; empty if there is none
+  SettingValues own;    // what the user's own files set
+  bool is_own = false;  // whether there is such a file
 };
 
-// The same, with what the user has set where.
-ConfigAndKeys load_config_and_keys(const std::string& file_or_name,
-                                   const std::vector<std::string>& overrides,
-                                   const std::string& their_origin = "command line");
+// `further` are "key=value" texts that count as one more file of the user's, as a sweep's do.
+ConfigFiles load_config_files(const std::string& file_or_name,
+                              const std::vector<std::string>& further = {});
+
+// Applies "key=value" texts as one layer, and returns their keys. It does not check() the result.
+std::set<std::string> apply_settings(const std::vector<std::string>& settings,
+                                     const std::string& origin, Config& config);
+
+SettingValues values_of(Config config);
 
 // A YAML map that is laid out like a config file, as "key=value" texts.
 std::vector<std::string> overrides_in(const YAML::Node& sections, const std::string& file);

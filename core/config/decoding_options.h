@@ -42,8 +42,8 @@ inline constexpr int64_t kLongestSegment = 1024;  // tokens; search takes time q
 inline constexpr int64_t kMostTokensOfSentence = 8 * kLongestSegment;
 
 struct SplittingOptions {
-  bool splits_sentences = false;
-  std::string language = "en";  // of the source
+  std::optional<bool> splits_sentences;  // by default, unless the model takes paragraphs
+  std::string language;                  // of the source; may be empty
 };
 
 struct TextOptions {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "core/base/files.h"
 #include "core/base/json_file.h"
@@ -25,7 +26,7 @@ void add_settings(const YAML::Node& part, const fs::path& file, Variation& varia
   }
   for (const std::string& setting : overrides_in(part, file)) {
     if (!setting.starts_with(kExtends)) {
-      variation.overrides.push_back(setting);
+      variation.settings.push_back(setting);
       continue;
     }
     const std::string config = setting.substr(kExtends.size());
@@ -77,10 +78,12 @@ std::vector<Variation> load_sweep(const std::string& file_or_name,
     }
     add_settings(root["common"], file_or_name, variation);
     add_settings(entry.second, file_or_name, variation);
-    std::ranges::copy(overrides, std::back_inserter(variation.overrides));
     try {
-      load_config(variation.config, variation.overrides,
-                  fmt::format("{}, variation '{}'", file_or_name, name));
+      Config config = load_config_files(variation.config).config;
+      for (const auto* layer : {&std::as_const(variation.settings), &overrides}) {
+        apply_settings(*layer, fmt::format("{}, variation '{}'", file_or_name, name), config);
+      }
+      check(config);
     } catch (const InputError& error) {
       const std::string_view message = error.what();
       if (message.starts_with(file_or_name)) throw;

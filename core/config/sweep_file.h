@@ -10,7 +10,7 @@ namespace attend {
 struct Variation {
   std::string name;  // also that of its folder
   std::string config;
-  std::vector<std::string> overrides;
+  std::vector<std::string> settings;  // "key=value", from the sweep's file
 };
 
 // From a YAML file or a shipped sweep. Throws an InputError unless each variation, with `overrides`

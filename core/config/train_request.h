@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@ struct TrainRequest {
   std::string data;
   std::string out;
   std::string init;
+  // From attend sweep: the "key=value" texts of its file, which count as part of `config`.
+  std::optional<std::vector<std::string>> variation;
 };
 
 }  // namespace attend

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <openssl/evp.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -14,6 +15,7 @@
 #include "core/base/progress.h"
 #include "data/text/archive.h"
 #include "data/text/decompress.h"
+#include "data/text/other_formats.h"
 
 namespace attend {
 namespace {
@@ -88,6 +90,31 @@ void unpack(const fs::path& file, const std::vector<std::string>& members, const
   }
   while (!input->read().empty()) show();  // gzip's checksum comes last
   if (!missing.empty()) throw MissingMember("{} does not hold {}", file, fmt::join(missing, ", "));
+}
+
+// Marian's and PyTorch's own files are zip archives too.
+bool is_archive(const fs::path& file) {
+  const auto format = archive_format_of(decompressed(open_file(file))->peek(1 << 16));
+  return format == "tar" || (format == "zip" && extension_of(file) == "zip");
+}
+
+std::vector<fs::path> unpack_all(const fs::path& file, const fs::path& folder) {
+  const ByteStreamPtr input = decompressed(open_file(file));
+  Progress progress("Unpacking");
+  const auto show = [&] { progress.update(file.filename(), input->fraction_read()); };
+  std::vector<fs::path> unpacked;
+  Archive archive(*input, Archive::Kind::kTarOrZip);
+  while (const std::optional<std::string> member = archive.next_member()) {
+    const fs::path path = fs::path(*member).relative_path().lexically_normal();
+    const auto is_hidden = [](const fs::path& part) {
+      return part.string().starts_with('.');
+    };  // as ".." is
+    if (!path.has_filename() || std::ranges::any_of(path, is_hidden)) continue;
+    fs::create_directories((folder / path).parent_path());
+    copy_blocks(archive, unpacked.emplace_back(folder / path), show);
+  }
+  while (!input->read().empty()) show();  // gzip's checksum comes last
+  return unpacked;
 }
 
 }  // namespace attend

@@ -23,4 +23,12 @@ Receipt receipt_for(const std::filesystem::path& file);
 void unpack(const std::filesystem::path& file, const std::vector<std::string>& members,
             const std::filesystem::path& folder);
 
+// Whether it is a tar archive, compressed or not, or a zip archive that is named as one.
+bool is_archive(const std::filesystem::path& file);
+
+// Extracts all files of an archive into `folder`, but for hidden ones and those whose paths would
+// lead out of it. Returns their paths.
+std::vector<std::filesystem::path> unpack_all(const std::filesystem::path& file,
+                                              const std::filesystem::path& folder);
+
 }  // namespace attend

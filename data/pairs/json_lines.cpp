@@ -1,5 +1,8 @@
 // An object a line: {"en": ..., "de": ...}, or the same within Hugging Face's {"translation": ...}.
 
+#include <algorithm>
+#include <array>
+
 #include "core/base/errors.h"
 #include "core/base/json_file.h"
 #include "data/pairs/pair_source.h"
@@ -8,19 +11,41 @@
 namespace attend {
 namespace {
 
+// Python writes a missing number as NaN, which is not JSON.
+std::string with_null_for_nan(std::string_view line) {
+  constexpr std::array<std::string_view, 3> kWords{"NaN", "Infinity", "-Infinity"};
+  std::string mended;
+  for (bool is_in_string = false; !line.empty();) {
+    const auto* const word =
+        std::ranges::find_if(kWords, [&](std::string_view one) { return line.starts_with(one); });
+    const bool is_replaced = !is_in_string && word != kWords.end();
+    const std::string_view taken = is_replaced ? *word : line.substr(0, line[0] == '\\' ? 2 : 1);
+    is_in_string ^= taken == "\"";
+    mended += is_replaced ? "null" : taken;
+    line.remove_prefix(taken.size());
+  }
+  return mended;
+}
+
 class JsonLines : public PairSource {
  public:
   JsonLines(const std::string& path, Columns columns)
-      : lines_(SentenceReader::of_json_lines(path)), columns_(std::move(columns)) {}
+      : lines_(path, TextForm::kPlain), columns_(std::move(columns)) {}
 
   bool next(PairAsRead& pair) override {
     while (lines_.next(line_)) {
       if (is_blank(line_)) continue;
-      if (!trimmed(line_).starts_with('{')) refuse("it does not begin with {");
       pair = {.flaw = lines_.flaw(), .line = lines_.lines_read()};
-      if (pair.flaw == Flaw::kNone) take_pair(parsed_line(), pair);
+      if (pair.flaw != Flaw::kNone && trimmed(line_).starts_with('{')) return true;
+      if (const std::optional<nlohmann::json> record = parsed_line()) {
+        take_pair(*record, pair);
+      } else {
+        pair.flaw = Flaw::kMalformed;
+      }
+      if (++rows_ % 1000 == 0) judge_rows();
       return true;
     }
+    judge_rows();
     if (first_keys_ && !has_found_keys_)
       refuse_columns(columns_, *first_keys_, "key", lines_.name());
     return false;
@@ -29,22 +54,35 @@ class JsonLines : public PairSource {
   std::optional<double> fraction_read() const override { return lines_.fraction_read(); }
 
  private:
-  [[noreturn]] void refuse(std::string_view reason) const {
-    throw InputError(
-        "{}, line {}: expected a whole JSON object, but {}. If the file is one JSON array, "
-        "convert it with jq -c '.[]'",
-        lines_.name(), lines_.lines_read(), reason);
+  // A row that is no JSON object is dropped. If half the rows are like it, the file is something
+  // else.
+  void judge_rows() const {
+    if (bad_rows_ == 0 || 2 * bad_rows_ < rows_) return;
+    throw InputError("{}, {}. If the file is one JSON array, convert it with jq -c '.[]'",
+                     lines_.name(), first_bad_row_);
+  }
+
+  std::nullopt_t count_bad_row(std::string_view reason) {
+    if (++bad_rows_ == 1) {
+      first_bad_row_ =
+          fmt::format("line {}: expected a whole JSON object, but {}", lines_.lines_read(), reason);
+    }
+    return std::nullopt;
   }
 
   // Not the ordered kind, which takes time quadratic in an object's keys.
-  nlohmann::json parsed_line() const {
+  std::optional<nlohmann::json> parsed_line() {
+    if (!trimmed(line_).starts_with('{')) return count_bad_row("it does not begin with {");
+    nlohmann::json record = nlohmann::json::parse(line_, nullptr, /*allow_exceptions=*/false);
     try {
-      return nlohmann::json::parse(line_);
+      if (record.is_discarded()) record = nlohmann::json::parse(with_null_for_nan(line_));
+      return std::optional(std::move(record));
     } catch (const nlohmann::json::exception& error) {
       const std::string_view message =
           error.what();  // "[json.exception...] ...: why; last read..."
       const std::string_view why = message.substr(0, message.find("; last read"));
-      refuse(fmt::format("found a {}", utf8_prefix(why.substr(why.find(": ") + 2), 200)));
+      return count_bad_row(
+          fmt::format("found a {}", utf8_prefix(why.substr(why.find(": ") + 2), 200)));
     }
   }
 
@@ -77,6 +115,9 @@ class JsonLines : public PairSource {
   std::string line_;
   std::optional<std::vector<std::string>> first_keys_;
   bool has_found_keys_ = false;
+  int64_t rows_ = 0;
+  int64_t bad_rows_ = 0;
+  std::string first_bad_row_;  // "line 7: expected ..."
 };
 
 }  // namespace

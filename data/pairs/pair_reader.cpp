@@ -15,21 +15,16 @@ bool holds_both_sides(const std::string& path) {
   return is_markup(text->peek()) && read_test_set(*text).size() > 1;
 }
 
-std::optional<PairFormat> format_by_extension(const std::string& path) {
-  std::string extension = extension_of(path);
-  if (extension == "json" || extension == "ndjson") extension = "jsonl";
-  const auto found = pair_formats().find(extension);
-  return found == pair_formats().end() ? std::nullopt : std::optional(found->second);
-}
-
 PairSourcePtr open_pairs(const ParallelFiles& files) {
-  if (!files.target.empty()) return open_two_files(files.source, files.target);
-  const std::optional format = files.format ? files.format : format_by_extension(files.source);
-  if (format == PairFormat::kCsv) return open_csv(files.source, files.columns);
-  if (format == PairFormat::kJsonLines) return open_json_lines(files.source, files.columns);
-  if (format == PairFormat::kTmx) return open_tmx(files.source, files.columns);
-  return holds_both_sides(files.source) ? open_two_files(files.source, files.source)
-                                        : open_tsv(files.source, files.columns);
+  const std::string& path = files.source;
+  if (!files.target.empty()) return open_two_files(path, files.target, files.form);
+  const std::optional format = files.stated_format();
+  if (format == PairFormat::kCsv) return open_csv(path, files.columns, files.form);
+  if (format == PairFormat::kJsonLines) return open_json_lines(path, files.columns);
+  if (format == PairFormat::kTmx) return open_tmx(path, files.columns);
+  return files.form == TextForm::kAny && holds_both_sides(path)
+             ? open_two_files(path, path, files.form)
+             : open_tsv(path, files.columns, files.form);
 }
 
 }  // namespace
@@ -40,6 +35,15 @@ const std::map<std::string, PairFormat>& pair_formats() {
                                                          {"jsonl", PairFormat::kJsonLines},
                                                          {"tmx", PairFormat::kTmx}};
   return by_name;
+}
+
+std::optional<PairFormat> ParallelFiles::stated_format() const {
+  if (!target.empty()) return {};
+  if (format) return format;
+  std::string extension = extension_of(source);
+  if (extension == "json" || extension == "ndjson") extension = "jsonl";
+  const auto found = pair_formats().find(extension);
+  return found == pair_formats().end() ? std::nullopt : std::optional(found->second);
 }
 
 PairReader::PairReader(const ParallelFiles& files) : source_(open_pairs(files)) {}

@@ -17,9 +17,11 @@ const std::map<std::string, PairFormat>& pair_formats();
 struct ParallelFiles : BothSides<std::string> {
   Columns columns;
   std::optional<PairFormat> format;  // else by its extension, or else WMT's XML or tab-separated
+  TextForm form = TextForm::kAny;    // with kPlain, two files may also look like tables
 
   bool operator==(const ParallelFiles&) const = default;
   std::string name() const { return target.empty() ? source : source + " and " + target; }
+  std::optional<PairFormat> stated_format() const;  // of one file: `format`, or its extension's
 };
 
 class PairReader {

@@ -30,10 +30,13 @@ class PairSource {
 using PairSourcePtr = std::unique_ptr<PairSource>;
 
 // Line n of one translates line n of the other. Both may be one WMT test set.
-PairSourcePtr open_two_files(const std::string& source, const std::string& target);
-PairSourcePtr open_tsv(const std::string& path, const Columns& columns);
-PairSourcePtr open_csv(const std::string& path, const Columns& columns);
+PairSourcePtr open_two_files(const std::string& source, const std::string& target, TextForm form);
+PairSourcePtr open_tsv(const std::string& path, const Columns& columns, TextForm form);
+PairSourcePtr open_csv(const std::string& path, const Columns& columns, TextForm form);
 PairSourcePtr open_json_lines(const std::string& path, const Columns& columns);
 PairSourcePtr open_tmx(const std::string& path, const Columns& columns);
+
+// The source's and the target's, as the header and the first <tu> give them.
+std::optional<BothSides<std::string>> languages_of_tmx(const std::string& path);
 
 }  // namespace attend

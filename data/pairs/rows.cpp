@@ -18,6 +18,13 @@ bool parse_csv_row(std::string_view row, char delimiter, Cells& cells) {
   return x3::parse(row.begin(), row.end(), (cell % delimiter) >> x3::eoi, cells);
 }
 
+// Whether the row ends inside a cell in quotes, and is sound so far.
+bool is_left_open(const std::string& row, char delimiter) {
+  Cells cells;
+  return row.find('"') != std::string::npos && parse_csv_row(row + '"', delimiter, cells) &&
+         !parse_csv_row(row, delimiter, cells);
+}
+
 }  // namespace
 
 bool split_row(std::string_view row, Dialect dialect, Cells& cells) {
@@ -30,7 +37,7 @@ bool split_row(std::string_view row, Dialect dialect, Cells& cells) {
   return true;
 }
 
-RowReader::RowReader(const std::string& path) : lines_(path) {
+RowReader::RowReader(const std::string& path, TextForm form) : lines_(path, form) {
   for (Row row; ahead_.size() < kLinesAhead && read_line(row);) ahead_.push_back(row);
 }
 
@@ -62,21 +69,59 @@ bool RowReader::next_line(Row& row) {
   return true;
 }
 
-// After wrong quotes nobody can tell where the next row begins, so they end the reading.
-bool RowReader::next(Dialect dialect, Row& row, Cells& cells) {
+// Appends the lines that close the open cell of `row`, and returns whether there are such. If not,
+// its quote was a stray one, and those lines are read again as rows of their own.
+bool RowReader::join_lines(Row& row, char delimiter,
+                           const std::function<bool(std::string_view)>& may_grow_to) {
+  Row joined = row;
+  for (size_t taken = 0;; ++taken) {
+    if (taken == ahead_.size()) {
+      if (Row more; read_line(more)) {
+        ahead_.push_back(std::move(more));
+      } else {
+        return false;
+      }
+    }
+    joined.text.append("\n").append(ahead_[taken].text);
+    joined.flaw = std::max(joined.flaw, ahead_[taken].flaw);
+    if (!may_grow_to(joined.text)) return false;
+    if (ahead_[taken].text.find('"') == std::string::npos || is_left_open(joined.text, delimiter))
+      continue;
+    if (Cells cells; !parse_csv_row(joined.text, delimiter, cells)) return false;
+    ahead_.erase(ahead_.begin(), ahead_.begin() + static_cast<int64_t>(taken) + 1);
+    row = std::move(joined);
+    return true;
+  }
+}
+
+bool RowReader::next(Dialect dialect, int64_t most_cells, Row& row, Cells& cells) {
   constexpr int64_t kMostLinesOfRow = 100;
   if (!next_line(row)) return false;
-  if (split_row(row.text, dialect, cells) || row.flaw == Flaw::kOverlong) return true;
-  for (Row more; next_line(more) && more.line - row.line < kMostLinesOfRow &&
-                 row.text.size() + more.text.size() <= kMostLineBytes;) {
-    row.text.append("\n").append(more.text);
-    row.flaw = std::max(row.flaw, more.flaw);
-    if (split_row(row.text, dialect, cells)) return true;
+  const bool is_whole = split_row(row.text, dialect, cells);
+  if (row.flaw == Flaw::kOverlong || (is_whole && dialect.has_quoting)) return true;
+  const auto may_grow_to = [&](std::string_view text) {
+    const bool is_within_limits =
+        std::ranges::count(text, '\n') < kMostLinesOfRow && text.size() <= kMostLineBytes;
+    // Plain text is full of quotes that do not close, but there each line has all of its cells.
+    if (!dialect.has_quoting) {
+      return is_within_limits && std::ranges::count(text, dialect.delimiter) < most_cells;
+    }
+    if (is_within_limits) return true;
+    // Were it one long cell, its lines would pass for rows.
+    throw InputError(
+        "{}, line {}: a cell begins with a quote, and does not end with one within {} lines and "
+        "{} MiB. In CSV such a cell is in quotes as a whole, with its own quotes doubled",
+        lines_.name(), row.line, kMostLinesOfRow, kMostLineBytes >> 20);
+  };
+  const bool has_quote_at_a_cell =
+      std::ranges::any_of(cells, [](std::string_view cell) { return cell.starts_with('"'); });
+  if ((!is_whole || has_quote_at_a_cell) && is_left_open(row.text, dialect.delimiter) &&
+      join_lines(row, dialect.delimiter, may_grow_to)) {
+    split_row(row.text, dialect, cells);
+  } else if (!is_whole) {
+    row.flaw = Flaw::kMalformed;
   }
-  throw InputError(
-      "{}, line {}: a cell begins with a quote, and does not end with one within {} lines and "
-      "{} MiB. In CSV such a cell is in quotes as a whole, with its own quotes doubled",
-      lines_.name(), row.line, kMostLinesOfRow, kMostLineBytes >> 20);
+  return true;
 }
 
 }  // namespace attend

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,7 +33,7 @@ class RowReader {
     int64_t line = 0;
   };
 
-  explicit RowReader(const std::string& path);
+  RowReader(const std::string& path, TextForm form);
 
   const std::deque<Row>& first_lines() const { return ahead_; }  // before any next()
 
@@ -40,14 +41,17 @@ class RowReader {
   std::optional<int64_t> peek(size_t index, Dialect dialect, Cells& cells) const;
   void skip_through(int64_t line);  // one of those
 
-  // False after the last. In CSV, a cell in quotes may go on over several lines.
-  bool next(Dialect dialect, Row& row, Cells& cells);
+  // False after the last. A cell in quotes may go on over several lines. In a dialect without
+  // quoting it must then make a row of at most `most_cells`, and keeps its quotes.
+  bool next(Dialect dialect, int64_t most_cells, Row& row, Cells& cells);
 
   const SentenceReader& file() const { return lines_; }
 
  private:
   bool read_line(Row& row);
   bool next_line(Row& row);
+  bool join_lines(Row& row, char delimiter,
+                  const std::function<bool(std::string_view)>& may_grow_to);
 
   SentenceReader lines_;
   std::deque<Row> ahead_;

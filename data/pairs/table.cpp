@@ -15,7 +15,7 @@ bool is_in_quotes(std::string_view cell) {
 }
 
 // A tab-separated file has no quoting, but spreadsheets write a cell that holds a quote as
-// "He said ""no""".
+// "He said ""no""", and put one with a line break in quotes too.
 std::string unquoted(std::string_view cell) {
   if (!is_in_quotes(cell)) return std::string(cell);
   std::string text;
@@ -26,7 +26,8 @@ std::string unquoted(std::string_view cell) {
     }
     text += cell[at];
   }
-  return text.size() + 2 < cell.size() ? text : std::string(cell);
+  return text.size() + 2 < cell.size() || text.find('\n') != std::string::npos ? text
+                                                                               : std::string(cell);
 }
 
 int64_t count_filled(const Cells& cells) {
@@ -42,8 +43,8 @@ using Dialects = std::vector<Dialect>;
 class Table : public PairSource {
  public:
   // It is in one of `dialects`.
-  Table(const std::string& path, const Columns& columns, const Dialects& dialects)
-      : rows_(path), columns_(columns), dialect_(dialects.front()) {
+  Table(const std::string& path, const Columns& columns, const Dialects& dialects, TextForm form)
+      : rows_(path, form), columns_(columns), dialect_(dialects.front()) {
     if (columns.numbers) {
       places_ = {static_cast<size_t>(columns.numbers->source - 1),
                  static_cast<size_t>(columns.numbers->target - 1)};
@@ -56,7 +57,7 @@ class Table : public PairSource {
   }
 
   bool next(PairAsRead& pair) override {
-    while (rows_.next(dialect_, row_, cells_)) {
+    while (rows_.next(dialect_, most_cells(), row_, cells_)) {
       if (is_spreadsheet() && is_decoration()) continue;
       pair = {.flaw = row_.flaw, .line = row_.line};
       take_cells(pair);
@@ -72,6 +73,9 @@ class Table : public PairSource {
  private:
   const std::string& name() const { return rows_.file().name(); }
   int64_t needed_cells() const { return std::max(places_.source, places_.target) + 1; }
+  int64_t most_cells() const {
+    return usual_cells_ > 0 ? usual_cells_ : columns_.numbers ? INT64_MAX : 2;
+  }
 
   // Otherwise it is plain text in columns, in which every line is a pair.
   bool is_spreadsheet() const { return dialect_.has_quoting || columns_.names; }
@@ -80,7 +84,8 @@ class Table : public PairSource {
   bool is_decoration() const {
     if (columns_.names && cells_ == header_) return true;
     const bool may_be_title = rows_read_ == 0 && !columns_.names;
-    return row_.flaw != Flaw::kOverlong && count_filled(cells_) <= (may_be_title ? 1 : 0);
+    return row_.flaw != Flaw::kOverlong && row_.flaw != Flaw::kMalformed &&
+           count_filled(cells_) <= (may_be_title ? 1 : 0);
   }
 
   void find_header(const Dialects& dialects) {
@@ -136,7 +141,12 @@ class Table : public PairSource {
              : "neither commas nor semicolons part its first lines so");
   }
 
+  void count_bad_row(std::string_view what_it_has) {
+    if (++bad_rows_ == 1) first_bad_row_ = fmt::format("line {} has {}", row_.line, what_it_has);
+  }
+
   void take_cells(PairAsRead& pair) {
+    if (row_.flaw == Flaw::kMalformed) return count_bad_row("a quote that does not close its cell");
     if (usual_cells_ == 0 && !is_blank(row_.text)) {
       usual_cells_ = columns_.numbers ? std::max(needed_cells(), std::ssize(cells_)) : 2;
     }
@@ -154,8 +164,7 @@ class Table : public PairSource {
       }
     } else if (pair.flaw != Flaw::kOverlong && !is_blank(row_.text)) {
       pair.flaw = Flaw::kColumns;
-      if (++bad_rows_ > 1) return;
-      first_bad_row_ = fmt::format("line {} has {}", row_.line, cells_.size());
+      count_bad_row(std::to_string(cells_.size()));
     }
   }
 
@@ -193,14 +202,14 @@ class Table : public PairSource {
 
 }  // namespace
 
-PairSourcePtr open_tsv(const std::string& path, const Columns& columns) {
-  return std::make_unique<Table>(path, columns, Dialects{{.delimiter = '\t'}});
+PairSourcePtr open_tsv(const std::string& path, const Columns& columns, TextForm form) {
+  return std::make_unique<Table>(path, columns, Dialects{{.delimiter = '\t'}}, form);
 }
 
 // Plain tab-separated text is often named .csv too. It has no header.
-PairSourcePtr open_csv(const std::string& path, const Columns& columns) {
+PairSourcePtr open_csv(const std::string& path, const Columns& columns, TextForm form) {
   const Dialects dialects{{',', true}, {';', true}, {'|', true}, {'\t', columns.names.has_value()}};
-  return std::make_unique<Table>(path, columns, dialects);
+  return std::make_unique<Table>(path, columns, dialects, form);
 }
 
 }  // namespace attend

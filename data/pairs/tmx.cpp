@@ -24,17 +24,19 @@ class Tmx : public PairSource {
 
     const auto places = find_columns(unit.languages, *columns_.names, units_.file().name());
     has_found_languages_ = has_found_languages_ || places;
-    pair = {.flaw = places ? Flaw::kNone : Flaw::kColumns, .line = unit.line};
+    pair = {.flaw = places ? unit.flaw : Flaw::kColumns, .line = unit.line};
     if (!places) return true;
     for (const Side side : kSides) {
       const std::string_view text = trimmed(unit.texts[(*places)[side]]);
-      if (unit.is_overlong || text.size() > kMostLineBytes) pair.flaw = Flaw::kOverlong;
+      if (text.size() > kMostLineBytes) pair.flaw = Flaw::kOverlong;
       pair.text[side] = text;
     }
     return true;
   }
 
   std::optional<double> fraction_read() const override { return units_.file().fraction_read(); }
+
+  const std::optional<BothSides<std::string>>& languages() const { return columns_.names; }
 
  private:
   [[noreturn]] void refuse(const std::vector<std::string>& languages) const {
@@ -65,6 +67,13 @@ class Tmx : public PairSource {
 
 PairSourcePtr open_tmx(const std::string& path, const Columns& columns) {
   return std::make_unique<Tmx>(path, columns);
+}
+
+std::optional<BothSides<std::string>> languages_of_tmx(const std::string& path) {
+  Tmx memory(path, {});
+  PairAsRead first;
+  memory.next(first);
+  return memory.languages();
 }
 
 }  // namespace attend

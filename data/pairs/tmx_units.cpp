@@ -1,28 +1,32 @@
 #include "data/pairs/tmx_units.h"
 
+#include <fmt/ranges.h>
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
+#include <unicode/uchar.h>
+#include <unicode/uscript.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/base/errors.h"
-#include "data/text/characters.h"
 #include "data/text/line_reader.h"
 #include "data/text/utf8.h"
 
 namespace attend {
 namespace {
 
-// They hold the markup of the document that was translated. <hi> holds text, and stays.
-constexpr std::array<std::string_view, 5> kInlineCodes{"bpt", "ept", "it", "ph", "ut"};
-constexpr std::string_view kHtmlBreak = "<br";
 constexpr int kDeepestElement = 100;
 constexpr size_t kMostLanguagesOfUnit = 1000;
 constexpr size_t kMostBytesOfUnit = 16 * kMostLineBytes;
 
 const char* as_chars(const xmlChar* text) {
   return reinterpret_cast<const char*>(text);
+}
+
+// Not so in Chinese or Thai, which are written without spaces.
+bool is_part_of_spaced_word(char32_t character) {
+  return u_isalnum(character) != 0 && uscript_breaksBetweenLetters(static_cast<UScriptCode>(
+                                          u_getIntPropertyValue(character, UCHAR_SCRIPT))) == 0;
 }
 
 void free_parser(xmlParserCtxt* parser) {
@@ -66,8 +70,8 @@ struct TmxReader::Callbacks {
       reader(self).fail(fmt::format(
           "{}. No DTD or declared entity is ever loaded: write the character itself", message));
     } else if (error->level == XML_ERR_FATAL) {
-      reader(self).fail(fmt::format("not well-formed XML, or truncated: {}",
-                                    message.substr(0, message.find('\n'))));
+      reader(self).note_error(error->code, fmt::format("not well-formed XML, or truncated: {}",
+                                                       message.substr(0, message.find('\n'))));
     }
   }
 };
@@ -82,7 +86,7 @@ TmxReader::TmxReader(const std::string& path)
   handler.characters = handler.ignorableWhitespace = handler.cdataBlock = Callbacks::text;
   parser_.reset(xmlCreatePushParserCtxt(&handler, this, nullptr, 0, nullptr));
   if (!parser_) throw std::bad_alloc();
-  xmlCtxtSetOptions(parser_.get(), XML_PARSE_NONET | XML_PARSE_NO_XXE);
+  xmlCtxtSetOptions(parser_.get(), XML_PARSE_NONET | XML_PARSE_NO_XXE | XML_PARSE_RECOVER);
   xmlCtxtSetErrorHandler(parser_.get(), Callbacks::error, this);
 }
 
@@ -92,6 +96,7 @@ bool TmxReader::next(TranslationUnit& unit) {
     at_end_ = block.empty();
     xmlParseChunk(parser_.get(), block.data(), static_cast<int>(block.size()), at_end_ ? 1 : 0);
     if (!failure_.empty()) throw InputError("{}, {}", file_->name(), failure_);
+    if (at_end_) encoding_.refuse_if_too_many_invalid(file_->name());
   }
   if (whole_units_.empty()) return false;
   unit = std::move(whole_units_.front());
@@ -103,9 +108,8 @@ void TmxReader::start_element(std::string_view name, std::string language, std::
   if (++depth_ == 1 && name != "tmx") return fail(fmt::format("found <{}>, not <tmx>", name));
   if (depth_ > kDeepestElement) return fail(fmt::format("over {} levels deep", kDeepestElement));
   if (is_in_segment_) {
-    if (depth_of_code_ > 0 || std::ranges::count(kInlineCodes, name) == 0) return;
-    if (type == "lb" || type == "pb" || type == "cb") add_text(" ");  // line, page, column break
-    depth_of_code_ = depth_;
+    const bool is_break = type == "lb" || type == "pb" || type == "cb";  // line, page, column
+    gap_of_open_code_ = is_break ? Gap::kAlways : name == "ph" ? Gap::kBetweenWords : Gap::kNone;
   } else if (name == "header") {
     source_language_ = std::move(language);
   } else if (name == "tu") {
@@ -127,29 +131,54 @@ void TmxReader::start_element(std::string_view name, std::string language, std::
 }
 
 void TmxReader::end_element(std::string_view name) {
-  if (depth_of_code_ == depth_--) {
-    end_code();
-  } else if (name == "seg" && depth_of_code_ == 0) {
+  --depth_;
+  owed_gap_ = std::max(owed_gap_, std::exchange(gap_of_open_code_, Gap::kNone));
+  if (name == "seg") {
     is_in_segment_ = false;
+    owed_gap_ = Gap::kNone;
   } else if (name == "tu" && !is_in_segment_) {
-    whole_units_.push_back(std::exchange(unit_, {}));
-    wants_segment_ = false;
+    end_unit();
   }
 }
 
-// A line break of HTML parts two words, though its code is left out.
-void TmxReader::end_code() {
-  depth_of_code_ = 0;
-  if (case_folded(std::exchange(start_of_code_, {})) == kHtmlBreak) add_text(" ");
+// libxml2 reports only a file's first bytes that are not UTF-8, and gives U+FFFD for them all.
+void TmxReader::end_unit() {
+  const std::string all = fmt::to_string(fmt::join(unit_.texts, ""));
+  const bool has_bad_bytes = has_met_bad_bytes_ && all.find("\uFFFD") != std::string::npos;
+  if (has_bad_bytes) unit_.flaw = Flaw::kInvalidUtf8;
+  encoding_.add(has_bad_bytes ? "\xFF" : all, unit_.line);
+  whole_units_.push_back(std::exchange(unit_, {}));
+  wants_segment_ = false;
 }
 
 void TmxReader::add_text(std::string_view text) {
-  if (depth_of_code_ > 0)
-    start_of_code_ += text.substr(0, kHtmlBreak.size() - start_of_code_.size());
-  if (!is_in_segment_ || depth_of_code_ > 0) return;
+  gap_of_open_code_ = Gap::kNone;
+  if (!is_in_segment_) return;
   unit_bytes_ += text.size();
-  unit_.is_overlong = unit_bytes_ > kMostBytesOfUnit;
-  if (!unit_.is_overlong) unit_.texts.back() += text;
+  if (unit_bytes_ > kMostBytesOfUnit) {
+    unit_.flaw = Flaw::kOverlong;
+    return;
+  }
+  std::string& segment = unit_.texts.back();
+  const Gap gap = std::exchange(owed_gap_, Gap::kNone);
+  if (gap == Gap::kAlways ||
+      (gap == Gap::kBetweenWords && is_part_of_spaced_word(last_character(segment)) &&
+       is_part_of_spaced_word(first_character(text)))) {
+    segment += ' ';
+  }
+  segment += text;
+}
+
+// A character that XML forbids leaves the elements as they are. So it costs at most the unit whose
+// text it is in.
+void TmxReader::note_error(int code, std::string reason) {
+  if (code == XML_ERR_INVALID_ENCODING && depth_ > 0) {
+    has_met_bad_bytes_ = true;
+  } else if (code == XML_ERR_INVALID_CHAR && depth_ > 0) {
+    if (is_in_segment_) unit_.flaw = Flaw::kMalformed;
+  } else {
+    fail(std::move(reason));
+  }
 }
 
 void TmxReader::fail(std::string reason) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "data/text/byte_stream.h"
+#include "data/text/sentence_reader.h"
 
 struct _xmlParserCtxt;  // NOLINT: libxml2's name
 
@@ -16,8 +17,8 @@ namespace attend {
 struct TranslationUnit {
   int64_t line = 0;
   std::vector<std::string> languages;  // no two alike: of several <tuv>, the first counts
-  std::vector<std::string> texts;      // [languages], without inline codes
-  bool is_overlong = false;            // and then its texts are not whole
+  std::vector<std::string> texts;      // [languages], with the content of their inline codes
+  Flaw flaw = Flaw::kNone;             // with one, its texts are not whole
 };
 
 // Reads a translation memory through libxml2, which also decodes it as its declaration says. No DTD
@@ -38,8 +39,9 @@ class TmxReader {
   struct Callbacks;  // of libxml2, through whose C nothing may be thrown
   void start_element(std::string_view name, std::string language, std::string_view type);
   void end_element(std::string_view name);
-  void end_code();
+  void end_unit();
   void add_text(std::string_view text);
+  void note_error(int code, std::string reason);
   void fail(std::string reason);
 
   ByteStreamPtr file_;
@@ -52,8 +54,12 @@ class TmxReader {
   TranslationUnit unit_;
   size_t unit_bytes_ = 0;
   int depth_ = 0;
-  int depth_of_code_ = 0;  // of the outermost inline code that is open, or 0
-  std::string start_of_code_;
+  // An inline code without content, such as <ph/>, may still stand for something that parts words.
+  enum class Gap { kNone, kBetweenWords, kAlways };
+  Gap gap_of_open_code_ = Gap::kNone;  // until it turns out to have content
+  Gap owed_gap_ = Gap::kNone;          // before the next text
+  bool has_met_bad_bytes_ = false;
+  EncodingCheck encoding_;      // of the units
   bool wants_segment_ = false;  // within a language's first <tuv>
   bool is_in_segment_ = false;
 };

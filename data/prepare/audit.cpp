@@ -1,6 +1,6 @@
 #include "data/prepare/audit.h"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -11,20 +11,15 @@
 
 namespace attend {
 
-void LineExamples::add(int64_t line) {
-  constexpr int64_t kExamples = 5;
-  if (++count <= kExamples) first_lines.push_back(line);
-}
+// Fewer pairs are no evidence of a mistake, and their loss is seen at a glance.
+constexpr int64_t kFewestPairsToRefuse = 100;
 
-std::string LineExamples::describe() const {
-  return fmt::format("line{} {}{}", count > 1 ? "s" : "", fmt::join(first_lines, ", "),
-                     count > std::ssize(first_lines) ? ", ..." : "");
-}
-
-void warn_if_sides_are_equal(int64_t copies, int64_t pairs, const std::string& files) {
+void check_sides_differ(int64_t copies, int64_t pairs, const std::string& files, Guard guard) {
   if (10 * copies <= 9 * pairs) return;
-  log::warn("in {}, {} of the {} targets equal their source: is one text given as both sides?",
-            files, copies, pairs);
+  guard.is_forced |= pairs < kFewestPairsToRefuse;
+  guard.refuse(
+      "in {}, {} of the {} targets equal their source: give the translation as the second side",
+      files, copies, pairs);
 }
 
 void AlignmentCheck::add(const EncodedPair& pair) {
@@ -55,27 +50,39 @@ void AlignmentCheck::close_window() {
       w.pairs >= kFewestPairs && spread_x > kLeastSpread * w.x && spread_y > kLeastSpread * w.y;
   if (!tells) return;
   ++judged_;
-  if (w.pairs * w.xy - w.x * w.y >= kLeastCorrelation * spread_x * spread_y) {
-    unrelated_since_.reset();
+  const double correlation = (w.pairs * w.xy - w.x * w.y) / (spread_x * spread_y);
+  Stretch& stretch = unrelated_at_end_;
+  if (correlation >= kLeastCorrelation) {
+    stretch = {};
     return;
   }
   ++unrelated_;
   if (!first_unrelated_) first_unrelated_ = w.first_line;
-  if (!unrelated_since_) unrelated_since_ = w.first_line;
+  stretch = {stretch.pairs == 0 ? w.first_line : stretch.first_line, stretch.pairs + w.pairs,
+             stretch.correlations + w.pairs * correlation};
 }
 
-std::optional<int64_t> AlignmentCheck::finish() {
+void AlignmentCheck::finish(const std::string& files, Guard guard) {
+  constexpr double kFewestPairs = 1000;
+  constexpr double kMostCorrelationOfNeighbours = 0.3;  // those of one document are a little alike
   close_window();
-  return 10 * unrelated_ > judged_ ? first_unrelated_ : unrelated_since_;
+  const auto [line, pairs, correlations] = unrelated_at_end_;
+  if (pairs >= kFewestPairs && correlations < kMostCorrelationOfNeighbours * pairs) {
+    guard.refuse(
+        "the sides of {} are misaligned: from about line {} to the end, their lengths have nothing "
+        "to do with each other. Look there for a line that only one side has",
+        files, line);
+  } else if (const bool are_many = 10 * unrelated_ > judged_; are_many || pairs > 0) {
+    log::warn(
+        "the sides of {} may be misaligned: from about line {}, their lengths have little to do "
+        "with each other",
+        files, are_many ? first_unrelated_.value_or(line) : line);
+  }
 }
 
 void CorpusAudit::add(const EncodedPair& pair, std::optional<DropReason> dropped) {
   alignment_.add(pair);
-  if (dropped) {
-    drops_[static_cast<size_t>(*dropped)].add(pair.line);
-  } else if (pair.hash.source == pair.hash.target) {
-    ++copies_;
-  }
+  if (dropped) drops_[static_cast<size_t>(*dropped)].add(pair.line);
 }
 
 std::map<std::string, int64_t> CorpusAudit::dropped() const {
@@ -84,7 +91,8 @@ std::map<std::string, int64_t> CorpusAudit::dropped() const {
   return counts;
 }
 
-void CorpusAudit::report(const CorpusRecord& corpus, const std::string& files) {
+void CorpusAudit::report(const CorpusRecord& corpus, const std::string& files,
+                         const CleaningRules& rules, Guard guard) {
   log::info("{}: {}, from {}", corpus.name, describe(corpus.counts), files);
   int64_t dropped = 0;
   for (size_t i = 0; i < drops_.size(); ++i) {
@@ -92,24 +100,34 @@ void CorpusAudit::report(const CorpusRecord& corpus, const std::string& files) {
     if (static_cast<DropReason>(i) != DropReason::kHeldOut) dropped += drops_[i].count;
     log::info("  dropped {} {} ({})", drops_[i].count, kDropReasons[i], drops_[i].describe());
   }
-  if (const LineExamples& broken = drops_[static_cast<size_t>(DropReason::kInvalidUtf8)];
-      broken.count > 0) {
-    log::warn("{}, line {}: {}", files, broken.first_lines.front(), describe(Flaw::kInvalidUtf8));
-  }
+  warn_of_flaw(Flaw::kInvalidUtf8, drops(DropReason::kInvalidUtf8), files, "dropped");
+  alignment_.finish(files, guard);
+  check_most_is_kept(corpus.counts.pairs, files, rules, guard);
   if (const int64_t all = dropped + corpus.counts.pairs; 10 * dropped > all) {
     log::warn("{:.0f}% of the pairs in {} were dropped: look at the lines named above",
               100.0 * dropped / all, files);
   }
-  warn_if_sides_are_equal(copies_, corpus.counts.pairs, files);
-  if (const std::optional<int64_t> line = alignment_.finish()) {
-    log::warn(
-        "the sides of {} may be misaligned: from about line {}, their lengths have little to do "
-        "with each other",
-        files, *line);
-  }
+}
+
+// The other reasons drop what no setting could save.
+void CorpusAudit::check_most_is_kept(int64_t kept, const std::string& files,
+                                     const CleaningRules& rules, Guard guard) const {
+  const auto check = [&](DropReason reason, bool is_asked_for, std::string_view cure) {
+    const int64_t lost = drops(reason).count;
+    if (is_asked_for || lost <= std::max(kept, kFewestPairsToRefuse)) return;
+    guard.refuse("{} would lose {} pairs as {}, and keep {}: {}", files, lost,
+                 kDropReasons[static_cast<size_t>(reason)], kept, cure);
+  };
+  check(DropReason::kTooLong, rules.max_length.has_value(), "give a --max-length");
+  check(DropReason::kRatio, rules.max_ratio.has_value(), "give a --max-ratio");
+  check(DropReason::kUnknown, false, "give a --vocab that has the targets' pieces");
+  check(DropReason::kOverlap, rules.drop_overlap.has_value(),
+        "give sets that are not part of it, or say --keep-overlap or --drop-overlap");
 }
 
 void TrainingAudit::add(const EncodedPair& pair) {
+  ++pairs_;
+  copies_ += pair.hash.source == pair.hash.target ? 1 : 0;
   for (const Side side : kSides) {
     const size_t bucket = std::bit_width((pair.ids[side].size() - 1) / 4);
     if (bucket >= lengths_.size()) lengths_.resize(bucket + 1);
@@ -119,7 +137,7 @@ void TrainingAudit::add(const EncodedPair& pair) {
   }
 }
 
-void TrainingAudit::report() const {
+void TrainingAudit::report(bool is_vocabulary_given, Guard guard) const {
   constexpr int64_t kBarWidth = 40;
   int64_t most = 1;
   for (const auto& [source, target] : lengths_) most = std::max(most, source + target);
@@ -131,9 +149,15 @@ void TrainingAudit::report() const {
               std::string(ceil_div(kBarWidth * (source + target), most), '#'));
   }
 
-  if (50 * unknown_tokens_ > tokens_) {
-    log::warn("{:.1f}% of the tokens are not in the vocabulary: is the text split as it expects?",
-              100.0 * unknown_tokens_ / tokens_);
+  check_sides_differ(copies_, pairs_, "the training text", guard);
+  if (unknown_tokens_ == 0) return;
+  const std::string unknown =
+      fmt::format("{:.1f}% of the tokens ({}) are not in the vocabulary, and become <unk>",
+                  100.0 * unknown_tokens_ / tokens_, unknown_tokens_);
+  if (is_vocabulary_given && 50 * unknown_tokens_ > tokens_) {
+    guard.refuse("{}: split the text as that of --vocab was split", unknown);
+  } else {
+    log::warn("{}", unknown);
   }
 }
 

@@ -6,31 +6,24 @@
 #include <string>
 #include <vector>
 
+#include "core/base/guard.h"
 #include "data/prepare/cleaner.h"
 #include "data/prepare/corpus_writer.h"
 
 // What `prepare` tells the user about their text.
 namespace attend {
 
-// A count of lines, with the first few of them.
-struct LineExamples {
-  int64_t count = 0;
-  std::vector<int64_t> first_lines;
-
-  void add(int64_t line);
-  std::string describe() const;  // "line 7", "lines 7, 9, ..."
-};
-
 // `copies` of the `pairs` have a target that equals their source.
-void warn_if_sides_are_equal(int64_t copies, int64_t pairs, const std::string& files);
+void check_sides_differ(int64_t copies, int64_t pairs, const std::string& files, Guard guard);
 
 // The lengths of a sentence and its translation go together, with a correlation of 0.8 or more. Of
 // sentences that are a line apart, they do not.
 class AlignmentCheck {
  public:
   void add(const EncodedPair& pair);
-  // The line from which the sides seem unrelated, to the end or for much of the corpus.
-  std::optional<int64_t> finish();
+  // Refuses a corpus whose sides are plainly unrelated from some line to its end, as after a lost
+  // line. Where they are only loosely related, as in a glossary or a crawl, it warns.
+  void finish(const std::string& files, Guard guard);
 
  private:
   void close_window();
@@ -44,7 +37,12 @@ class AlignmentCheck {
   int64_t judged_ = 0;
   int64_t unrelated_ = 0;
   std::optional<int64_t> first_unrelated_;
-  std::optional<int64_t> unrelated_since_;
+  struct Stretch {
+    int64_t first_line = 0;
+    double pairs = 0;
+    double correlations = 0;  // each window's, times its pairs
+  };
+  Stretch unrelated_at_end_;  // the windows since the last whose sides were related
 };
 
 // Of one training corpus.
@@ -53,12 +51,16 @@ class CorpusAudit {
   void add(const EncodedPair& pair, std::optional<DropReason> dropped);
 
   std::map<std::string, int64_t> dropped() const;
-  // The counts by reason, and warnings.
-  void report(const CorpusRecord& corpus, const std::string& files);
+  // Logs the counts by reason, and refuses a corpus that is misaligned or mostly lost.
+  void report(const CorpusRecord& corpus, const std::string& files, const CleaningRules& rules,
+              Guard guard);
 
  private:
+  const LineExamples& drops(DropReason reason) const { return drops_[static_cast<size_t>(reason)]; }
+  void check_most_is_kept(int64_t kept, const std::string& files, const CleaningRules& rules,
+                          Guard guard) const;
+
   std::array<LineExamples, kDropReasons.size()> drops_;
-  int64_t copies_ = 0;  // among the pairs that are kept
   AlignmentCheck alignment_;
 };
 
@@ -68,11 +70,14 @@ class TrainingAudit {
   explicit TrainingAudit(TokenId unknown) : unknown_(unknown) {}
 
   void add(const EncodedPair& pair);
-  // The histogram of lengths, and warnings.
-  void report() const;
+  // Logs the histogram of lengths, and refuses text that is mostly copies or does not suit a
+  // vocabulary that was given.
+  void report(bool is_vocabulary_given, Guard guard) const;
 
  private:
   TokenId unknown_;
+  int64_t pairs_ = 0;
+  int64_t copies_ = 0;
   int64_t tokens_ = 0;
   int64_t unknown_tokens_ = 0;
   std::vector<BothSides<int64_t>> lengths_;  // [i]: sentences of up to 4 << i tokens

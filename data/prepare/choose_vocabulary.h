@@ -18,7 +18,8 @@ struct VocabularyOptions {
   LearningOptions learning;
 };
 
-// Learning reads the corpora through.
+// Reads the corpora through. The result has the tags that their sources begin with, and a ready
+// vocabulary also gets the letters that it lacks.
 Vocabulary choose_vocabulary(const VocabularyOptions& options, std::span<ParallelText> corpora);
 
 }  // namespace attend

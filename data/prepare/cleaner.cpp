@@ -29,28 +29,48 @@ bool HashSet::insert(uint64_t hash) {
   return table.insert(std::max<uint64_t>(hash, 1));
 }
 
-void Cleaner::add_evaluation_sentence(std::span<const TokenId> ids) {
-  if (rules_.drop_overlap) evaluation_sentences_.insert(hash64(ids));
+DropReason drop_reason_for(Flaw flaw) {
+  return flaw == Flaw::kInvalidUtf8 ? DropReason::kInvalidUtf8
+         : flaw == Flaw::kMalformed ? DropReason::kMalformed
+         : flaw == Flaw::kColumns   ? DropReason::kColumns
+                                    : DropReason::kTooLong;
 }
 
-std::optional<DropReason> Cleaner::reason_to_drop(const EncodedPair& pair) {
-  if (pair.flaw == Flaw::kInvalidUtf8) return DropReason::kInvalidUtf8;
-  if (pair.flaw == Flaw::kColumns) return DropReason::kColumns;
-  if (pair.flaw == Flaw::kOverlong) return DropReason::kTooLong;
+std::span<const TokenId> untagged(std::span<const TokenId> ids, const Vocabulary& vocabulary) {
+  return ids.subspan(!ids.empty() && vocabulary.is_tag(ids.front()) ? 1 : 0);
+}
+
+void Cleaner::add_evaluation_sentence(std::span<const TokenId> ids) {
+  if (rules_.drop_overlap.value_or(true))
+    evaluation_sentences_.insert(hash64(untagged(ids, vocabulary_)));
+}
+
+std::optional<DropReason> Cleaner::reason_to_drop(const EncodedPair& pair,
+                                                  std::span<const TokenId> tag) {
+  if (pair.flaw != Flaw::kNone) return drop_reason_for(pair.flaw);
   if (pair.is_held_out) return DropReason::kHeldOut;
-  const auto [shorter, longer] =
-      std::minmax({std::ssize(pair.ids.source), std::ssize(pair.ids.target)});
+  const std::span source = untagged(pair.ids.source, vocabulary_);
+  const auto [shorter, longer] = std::minmax({std::ssize(source), std::ssize(pair.ids.target)});
   if (shorter == 0) return DropReason::kEmpty;
-  if (longer > rules_.max_length) return DropReason::kTooLong;
-  if (rules_.max_ratio > 0 && longer > rules_.max_ratio * shorter) return DropReason::kRatio;
+  if (longer > rules_.max_length.value_or(kMaxLengthByDefault)) return DropReason::kTooLong;
+  const double max_ratio = rules_.max_ratio.value_or(kMaxRatioByDefault);
+  if (max_ratio > 0 && longer > max_ratio * shorter) return DropReason::kRatio;
+  // It would teach the model to write <unk>, which only a vocabulary of words is meant to.
+  if (!vocabulary_.is_pre_split() &&
+      std::ranges::count(pair.ids.target, vocabulary_.unknown_id()) > 0) {
+    return DropReason::kUnknown;
+  }
   if (evaluation_sentences_.contains(pair.hash.source) ||
       evaluation_sentences_.contains(pair.hash.target)) {
     return DropReason::kOverlap;
   }
-  if (rules_.drop_duplicates && !kept_.insert(mix64(pair.hash.source) ^ pair.hash.target)) {
-    return DropReason::kDuplicate;
+  if (!rules_.drop_duplicates) return {};
+  uint64_t hash = mix64(pair.hash.source) ^ pair.hash.target;
+  const std::span own_tag = pair.ids.source.first(pair.ids.source.size() - source.size());
+  for (const std::span tags : {tag, own_tag}) {
+    for (const TokenId id : tags) hash = mix64(hash) ^ static_cast<uint64_t>(id);
   }
-  return {};
+  return kept_.insert(hash) ? std::nullopt : std::optional(DropReason::kDuplicate);
 }
 
 }  // namespace attend

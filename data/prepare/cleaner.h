@@ -10,29 +10,40 @@
 #include "core/packed_batch.h"
 #include "core/side.h"
 #include "data/text/sentence_reader.h"
+#include "data/vocabulary/vocabulary.h"
 
 namespace attend {
 
 enum class DropReason {
   kInvalidUtf8,
+  kMalformed,
   kColumns,
   kEmpty,
   kTooLong,
   kRatio,
+  kUnknown,
   kDuplicate,
   kHeldOut,
   kOverlap
 };
 
 // As the manifest spells them.
-inline constexpr std::array kDropReasons{"invalid_utf8", "columns",   "empty",    "too_long",
-                                         "ratio",        "duplicate", "held_out", "overlap"};
+inline constexpr std::array kDropReasons{"invalid_utf8", "malformed", "columns", "empty",
+                                         "too_long",     "ratio",     "unknown", "duplicate",
+                                         "held_out",     "overlap"};
 
+DropReason drop_reason_for(Flaw flaw);  // which is not kNone
+
+inline constexpr int64_t kMaxLengthByDefault = 250;
+inline constexpr double kMaxRatioByDefault = 9;
+
+// What the user has said. A rule that is left at its default may not drop most of a corpus.
 struct CleaningRules {
-  int64_t max_length = 250;  // tokens on a side
-  double max_ratio = 9;      // of the longer side to the shorter; 0 is no limit
+  std::optional<int64_t> max_length;  // tokens on a side
+  std::optional<double> max_ratio;    // of the longer side to the shorter; 0 is no limit
   bool drop_duplicates = false;
-  bool drop_overlap = false;  // pairs with a sentence of the validation or test set
+  std::optional<bool>
+      drop_overlap;  // pairs with a sentence of a validation or test set; yes by default
 };
 
 // A training pair after encoding.
@@ -40,10 +51,14 @@ struct EncodedPair {
   int64_t line;
   Flaw flaw;
   bool is_held_out;
-  BothSides<std::span<const TokenId>> ids;
-  BothSides<uint64_t> hash;  // of the ids
+  BothSides<std::span<const TokenId>>
+      ids;                   // with the tag that the source's text began with, if any
+  BothSides<uint64_t> hash;  // of the ids without that tag
   BothSides<int64_t> bytes;  // of the text
 };
+
+// `ids` without the tag that they may begin with.
+std::span<const TokenId> untagged(std::span<const TokenId> ids, const Vocabulary& vocabulary);
 
 // A set of 64-bit hashes in 10 to 20 bytes each. It grows a 256th at a time, so that it never holds
 // an old and a new copy of the whole.
@@ -64,14 +79,17 @@ class HashSet {
 // Decides on the pairs of all training corpora, in their order.
 class Cleaner {
  public:
-  explicit Cleaner(const CleaningRules& rules) : rules_(rules) {}
+  Cleaner(const CleaningRules& rules, const Vocabulary& vocabulary)
+      : rules_(rules), vocabulary_(vocabulary) {}
 
   void add_evaluation_sentence(std::span<const TokenId> ids);
 
-  std::optional<DropReason> reason_to_drop(const EncodedPair& pair);
+  // `tag` is what --tag puts before the source.
+  std::optional<DropReason> reason_to_drop(const EncodedPair& pair, std::span<const TokenId> tag);
 
  private:
   CleaningRules rules_;
+  const Vocabulary& vocabulary_;
   HashSet kept_;
   std::unordered_set<uint64_t> evaluation_sentences_;  // of either side, by hash
 };

@@ -13,7 +13,7 @@ struct EncodedChunk {
   std::vector<EncodedPair> pairs;  // which view `ids`
 };
 
-EncodedChunk encode_chunk(const TextChunk& text, Encoder& encoder) {
+EncodedChunk encode_chunk(const TextChunk& text, Encoder& encoder, const Vocabulary& vocabulary) {
   EncodedChunk chunk;
   std::vector<size_t> ends;
   for (const TextChunk::Pair& pair : text.pairs) {
@@ -27,7 +27,7 @@ EncodedChunk encode_chunk(const TextChunk& text, Encoder& encoder) {
     EncodedPair encoded{.line = pair.line, .flaw = pair.flaw, .is_held_out = pair.is_held_out};
     for (const Side side : kSides) {
       encoded.ids[side] = std::span(chunk.ids).subspan(begin, *end - begin);
-      encoded.hash[side] = hash64(encoded.ids[side]);
+      encoded.hash[side] = hash64(untagged(encoded.ids[side], vocabulary));
       encoded.bytes[side] = std::ssize(text.sentence(pair, side));
       begin = *end++;
     }
@@ -59,8 +59,8 @@ void EncodingPool::encode(ParallelText& text, const std::string& label,
     const EncodedChunk done = in_flight.size() == encoders_.size() ? oldest() : EncodedChunk{};
     std::unique_ptr<Encoder>& encoder = encoders_[started++ % encoders_.size()];
     if (!encoder) encoder = std::make_unique<Encoder>(vocabulary_);
-    in_flight.push_back(
-        std::async(std::launch::async, encode_chunk, std::move(chunk), std::ref(*encoder)));
+    in_flight.push_back(std::async(std::launch::async, encode_chunk, std::move(chunk),
+                                   std::ref(*encoder), std::cref(vocabulary_)));
     pass_on(done);
   });
   while (!in_flight.empty()) pass_on(oldest());

@@ -10,16 +10,20 @@
 
 namespace attend {
 
-EvaluationAudit::EvaluationAudit(std::span<const EvaluationText> sets, int64_t vocabulary_size)
-    : sets_(sets) {
+EvaluationAudit::EvaluationAudit(std::span<const EvaluationText> sets, const Vocabulary& vocabulary)
+    : sets_(sets), vocabulary_(vocabulary) {
   for (const Side side : kSides) {
-    token_counts_[side].resize(vocabulary_size);
+    token_counts_[side].resize(vocabulary.size());
     for (const EvaluationText& set : sets) {
       for (const TokenPair& pair : set.ids()) {
-        is_in_training_[side][hash64(std::span(pair[side]))] = false;
+        is_in_training_[side][hash_of(pair[side])] = false;
       }
     }
   }
+}
+
+uint64_t EvaluationAudit::hash_of(const Sentence& ids) const {
+  return hash64(untagged(ids, vocabulary_));
 }
 
 void EvaluationAudit::add(const EncodedPair& training_pair) {
@@ -31,16 +35,16 @@ void EvaluationAudit::add(const EncodedPair& training_pair) {
   }
 }
 
-void EvaluationAudit::report() const {
+void EvaluationAudit::report(Guard guard) const {
   for (const EvaluationText& set : sets_) {
-    warn_of_overlap(set);
+    log_overlap(set);
     const auto is_copy = [](const TokenPair& pair) { return pair.source == pair.target; };
-    warn_if_sides_are_equal(std::ranges::count_if(set.ids(), is_copy), std::ssize(set.ids()),
-                            set.origin());
+    check_sides_differ(std::ranges::count_if(set.ids(), is_copy), std::ssize(set.ids()),
+                       set.origin(), guard);
     if (!seems_swapped(set)) continue;
-    log::warn(
+    guard.refuse(
         "the sides of the {} set seem swapped: in {}, the sources read like the training targets, "
-        "and the targets like the sources",
+        "and the targets like the sources. Give them in the order of --train",
         set.noun(), set.origin());
   }
 }
@@ -67,19 +71,17 @@ bool EvaluationAudit::seems_swapped(const EvaluationText& set) const {
          evidence.target > kLeastNatsAToken * tokens.target;
 }
 
-void EvaluationAudit::warn_of_overlap(const EvaluationText& set) const {
+void EvaluationAudit::log_overlap(const EvaluationText& set) const {
   LineExamples seen;
   for (size_t pair = 0; pair < set.ids().size(); ++pair) {
     const auto is_seen = [&](Side side) {
-      return is_in_training_[side].at(hash64(std::span(set.ids()[pair][side])));
+      return is_in_training_[side].at(hash_of(set.ids()[pair][side]));
     };
     if (std::ranges::any_of(kSides, is_seen)) seen.add(set.line_of(pair));
   }
   if (seen.count == 0) return;
-  log::warn(
-      "{} of the {} {} pairs have a sentence that occurs in training ({}): --drop-overlap takes "
-      "those out of training",
-      seen.count, set.ids().size(), set.noun(), seen.describe());
+  log::info("{} of the {} {} pairs have a sentence that --keep-overlap leaves in training ({})",
+            seen.count, set.ids().size(), set.noun(), seen.describe());
 }
 
 }  // namespace attend

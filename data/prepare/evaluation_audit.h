@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/base/guard.h"
 #include "data/prepare/cleaner.h"
 #include "data/prepare/evaluation_text.h"
 
@@ -11,17 +12,20 @@ namespace attend {
 // Holds the validation and test sets against the pairs that training keeps.
 class EvaluationAudit {
  public:
-  EvaluationAudit(std::span<const EvaluationText> sets, int64_t vocabulary_size);
+  EvaluationAudit(std::span<const EvaluationText> sets, const Vocabulary& vocabulary);
 
   void add(const EncodedPair& training_pair);
-  // Warns of sentences that occur in training, and of sides that seem swapped or the same.
-  void report() const;
+  // Counts the sentences that --keep-overlap has left in training, and refuses a set whose sides
+  // are swapped or the same.
+  void report(Guard guard) const;
 
  private:
   bool seems_swapped(const EvaluationText& set) const;
-  void warn_of_overlap(const EvaluationText& set) const;
+  void log_overlap(const EvaluationText& set) const;
+  uint64_t hash_of(const Sentence& ids) const;  // as EncodedPair has it
 
   std::span<const EvaluationText> sets_;
+  const Vocabulary& vocabulary_;
   BothSides<std::unordered_map<uint64_t, bool>> is_in_training_;  // the sets' sentences, by hash
   BothSides<std::vector<int64_t>> token_counts_;                  // [vocabulary], in training
 };

@@ -5,6 +5,7 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/log.h"
+#include "data/prepare/cleaner.h"
 #include "data/prepare/header_check.h"
 #include "data/text/utf8.h"
 
@@ -14,22 +15,26 @@ EvaluationText::EvaluationText(Kind kind, const LabelledFiles& text)
     : kind_(kind), name_(text.labels.name), origin_(text.files.name()) {
   PairReader reader(text.files);
   HeaderCheck header(text.files);
-  int64_t first_broken = 0;
+  LineExamples with_bad_bytes;
   for (TextPair pair; reader.next(pair);) {
+    if (reader.flaw() == Flaw::kOverlong) {
+      throw InputError(
+          "{}, line {}: {}. No {} pair is dropped for its length, so mend or remove it", origin_,
+          reader.line(), describe(reader.flaw()), noun());
+    }
     // A JSON line that is not UTF-8 cannot be parsed, and so gives no text at all.
     if (reader.flaw() == Flaw::kInvalidUtf8 && pair != TextPair{}) {
-      if (first_broken == 0) first_broken = reader.line();
+      with_bad_bytes.add(reader.line());
     } else if (reader.flaw() != Flaw::kNone) {
-      throw InputError("{}, line {}: {}. No {} pair is ever dropped, so mend or remove it", origin_,
-                       reader.line(), describe(reader.flaw()), noun());
+      unreadable_rows_[reader.flaw()].add(reader.line());
+      continue;
     }
     header.add(pair, reader.line());
     pairs_.push_back(pair);
     lines_.push_back(reader.line());
   }
-  if (first_broken > 0) {
-    log::warn("{}, line {}: {}", origin_, first_broken, describe(Flaw::kInvalidUtf8));
-  }
+  warn_of_flaw(Flaw::kInvalidUtf8, with_bad_bytes, origin_, kReadAsReplacement);
+  for (const auto& [flaw, lines] : unreadable_rows_) warn_of_flaw(flaw, lines, origin_, "dropped");
   while (!pairs_.empty() && is_blank(pairs_.back().source) && is_blank(pairs_.back().target)) {
     pairs_.pop_back();
   }
@@ -62,6 +67,17 @@ void EvaluationText::encode(const Vocabulary& vocabulary) {
   }
 }
 
+int64_t EvaluationText::tag_the_untagged(const std::string& tag, const Vocabulary& vocabulary) {
+  int64_t count = 0;
+  for (size_t i = 0; i < ids_.size(); ++i) {
+    const Sentence& source = ids_[i].source;
+    if (!tags_[i].empty() || source.empty() || vocabulary.is_tag(source.front())) continue;
+    tags_[i] = tag;
+    ++count;
+  }
+  return count;
+}
+
 EvaluationRecord EvaluationText::write(const fs::path& folder, size_t number,
                                        const Vocabulary& vocabulary, int64_t shard_tokens) const {
   const CorpusName name = CorpusName::of(kind_ == Kind::kTest ? "test" : "valid",
@@ -69,6 +85,10 @@ EvaluationRecord EvaluationText::write(const fs::path& folder, size_t number,
   CorpusWriter writer(folder, name, vocabulary, shard_tokens);
   for (size_t i = 0; i < ids_.size(); ++i) writer.add({ids_[i].source, ids_[i].target}, tags_[i]);
   EvaluationRecord record{.corpus = writer.finish()};
+  for (const auto& [flaw, lines] : unreadable_rows_) {
+    record.corpus.counts.dropped[kDropReasons[static_cast<size_t>(drop_reason_for(flaw))]] =
+        lines.count;
+  }
   for (const Side side : kSides) {
     std::string text;
     for (size_t i = 0; i < pairs_.size(); ++i) {

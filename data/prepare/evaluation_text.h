@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -10,7 +11,8 @@
 
 namespace attend {
 
-// A validation or test set. It keeps every pair, so that scores are those of the whole set.
+// A validation or test set. It keeps every pair that can be read, so that scores are those of the
+// whole set.
 class EvaluationText {
  public:
   enum class Kind { kValidation, kTest };
@@ -19,11 +21,15 @@ class EvaluationText {
   EvaluationText(Kind kind, const std::string& name, const std::vector<TaggedPair>& held_out);
 
   void encode(const Vocabulary& vocabulary);
+  // Gives `tag` to each source without one, and returns how many those are. It may be empty.
+  int64_t tag_the_untagged(const std::string& tag, const Vocabulary& vocabulary);
 
   Kind kind() const { return kind_; }
   const char* noun() const { return kind_ == Kind::kTest ? "test" : "validation"; }
   const std::string& origin() const { return origin_; }
-  const std::vector<TokenPair>& ids() const { return ids_; }  // after encode(); without the tags
+  const std::vector<TokenPair>& ids() const {
+    return ids_;
+  }  // after encode(); without those of --tag
   int64_t line_of(size_t pair) const { return lines_[pair]; }
 
   // Writes its raw text and its shards into `folder`, both with the tags. `number` counts the sets
@@ -35,6 +41,7 @@ class EvaluationText {
   Kind kind_;
   std::string name_;
   std::string origin_;
+  std::map<Flaw, LineExamples> unreadable_rows_;
   std::vector<TextPair> pairs_;
   std::vector<std::string> tags_;  // [pairs]
   std::vector<int64_t> lines_;     // [pairs]

@@ -17,6 +17,8 @@
 #include "data/prepare/encoding_pool.h"
 #include "data/prepare/evaluation_audit.h"
 #include "data/prepare/held_out.h"
+#include "data/prepare/memory_directions.h"
+#include "data/vocabulary/extension.h"
 
 namespace attend {
 namespace {
@@ -31,19 +33,20 @@ int64_t default_threads() {
   return std::clamp<int64_t>(usable, 1, std::min(kMostThreads, thread_limit()));
 }
 
-std::vector<LabelledFiles> all_texts(const PrepareOptions& options) {
-  std::vector<LabelledFiles> all = options.training;
-  all.insert(all.end(), options.validation.begin(), options.validation.end());
-  all.insert(all.end(), options.test.begin(), options.test.end());
+std::vector<LabelledFiles*> all_texts(PrepareOptions& options) {
+  std::vector<LabelledFiles*> all;
+  for (auto* kind : {&options.training, &options.validation, &options.test}) {
+    for (LabelledFiles& text : *kind) all.push_back(&text);
+  }
   return all;
 }
 
 // A mistyped name should not wait for the files before it to be read.
-void check_inputs(const PrepareOptions& options) {
+void check_inputs(std::span<LabelledFiles* const> texts) {
   std::vector<std::string> paths;
-  for (const auto& [files, labels] : all_texts(options)) {
-    paths.push_back(files.source);
-    if (!files.target.empty()) paths.push_back(files.target);
+  for (const LabelledFiles* text : texts) {
+    paths.push_back(text->files.source);
+    if (!text->files.target.empty()) paths.push_back(text->files.target);
   }
   for (const std::string& path : paths) {
     check_readable(path);
@@ -97,31 +100,35 @@ std::vector<EvaluationText> read_evaluation_sets(const PrepareOptions& options,
 }
 
 // A set's tag that no corpus has gets no piece: a model could not learn what it means.
-Vocabulary with_tags(const Vocabulary& vocabulary, const PrepareOptions& options) {
+Vocabulary with_given_tags(const Vocabulary& vocabulary, PrepareOptions& options) {
   std::vector<std::string> tags;
   for (const auto& [files, labels] : options.training) {
     if (!labels.tag.empty()) tags.push_back(labels.tag);
   }
-  const Vocabulary extended = vocabulary.with_tags(tags);
-  for (const auto& [files, labels] : all_texts(options)) {
-    if (labels.tag.empty() || extended.has_piece(labels.tag)) continue;
-    throw InputError("{} has the tag {}, but no training corpus has: is it mistyped?", files.name(),
-                     labels.tag);
+  const Vocabulary extended = with_tags(vocabulary, tags);
+  for (const LabelledFiles* text : all_texts(options)) {
+    if (text->labels.tag.empty() || extended.has_piece(text->labels.tag)) continue;
+    throw InputError("{} has the tag {}, but no training corpus has: is it mistyped?",
+                     text->files.name(), text->labels.tag);
   }
   return extended;
 }
 
-void warn_of_untagged_sets(const DataManifest& manifest) {
-  const SourceTags tags = total_of(manifest.training).tags;
-  for (const auto& [set, text] : manifest.validation) {
-    if (!tags.is_one_needed() || !set.counts.tags.may_be_absent) continue;
-    log::warn("the validation set {} has no tag, and every training pair has: add --tag after it",
-              set.name);
-  }
+// A test set may get its tag later, from translate.
+void tag_like_training(EvaluationText& set, const SourceTags& tags, const Vocabulary& vocabulary,
+                       Guard guard) {
+  if (!tags.is_one_needed() || set.kind() == EvaluationText::Kind::kTest) return;
+  const int64_t count = set.tag_the_untagged(tags.implied(), vocabulary);
+  if (count == 0 || !tags.implied().empty()) return;
+  guard.refuse(
+      "{} validation source(s) in {} have no tag, and every training pair has one of {}: add --tag "
+      "after that set",
+      count, set.origin(), tags.listed());
 }
 
-Cleaner cleaner_for(const CleaningRules& rules, std::span<const EvaluationText> sets) {
-  Cleaner cleaner(rules);
+Cleaner cleaner_for(const CleaningRules& rules, const Vocabulary& vocabulary,
+                    std::span<const EvaluationText> sets) {
+  Cleaner cleaner(rules, vocabulary);
   for (const EvaluationText& set : sets) {
     for (const TokenPair& pair : set.ids()) {
       for (const Side side : kSides) cleaner.add_evaluation_sentence(pair[side]);
@@ -144,7 +151,7 @@ void write_training(std::span<ParallelText> corpora, const Vocabulary& vocabular
     CorpusWriter writer(folder, name, vocabulary, options.shard_tokens);
     CorpusAudit corpus_audit;
     pool.encode(text, "Encoding " + name.name, [&](const EncodedPair& pair) {
-      const std::optional<DropReason> dropped = cleaner.reason_to_drop(pair);
+      const std::optional<DropReason> dropped = cleaner.reason_to_drop(pair, tag_ids);
       corpus_audit.add(pair, dropped);
       if (dropped) return;
       audit(pair);
@@ -153,16 +160,17 @@ void write_training(std::span<ParallelText> corpora, const Vocabulary& vocabular
     });
     CorpusRecord& record = manifest.training.emplace_back(writer.finish());
     record.counts.dropped = corpus_audit.dropped();
-    corpus_audit.report(record, text.files().name());
+    corpus_audit.report(record, text.files().name(), options.cleaning, options.guard);
   }
   manifest.content_hash = content.hex();
 }
 
 }  // namespace
 
-DataManifest prepare(const PrepareOptions& options) {
+DataManifest prepare(PrepareOptions options) {
   const Stopwatch stopwatch;
-  check_inputs(options);
+  check_inputs(all_texts(options));
+  give_memories_one_direction(all_texts(options));
   const WriteLock lock(StagingFolder::path_for(options.out).replace_extension("lock"), options.out);
   StagingFolder staging(options.out, what_to_do_with_existing(options));
   const fs::path& folder = staging.path();
@@ -173,8 +181,9 @@ DataManifest prepare(const PrepareOptions& options) {
   }
   std::vector<EvaluationText> sets = read_evaluation_sets(options, corpora);
 
-  const Vocabulary vocabulary = with_tags(choose_vocabulary(options.vocabulary, corpora), options);
-  DataManifest manifest{.max_length = options.cleaning.max_length,
+  const Vocabulary vocabulary =
+      with_given_tags(choose_vocabulary(options.vocabulary, corpora), options);
+  DataManifest manifest{.max_length = options.cleaning.max_length.value_or(kMaxLengthByDefault),
                         .vocabulary_size = vocabulary.size(),
                         .vocabulary_fingerprint = vocabulary.fingerprint()};
   for (const std::string& file : vocabulary.save(folder)) {
@@ -183,32 +192,38 @@ DataManifest prepare(const PrepareOptions& options) {
 
   for (EvaluationText& set : sets) set.encode(vocabulary);
   TrainingAudit training_audit(vocabulary.unknown_id());
-  EvaluationAudit evaluation_audit(sets, vocabulary.size());
+  EvaluationAudit evaluation_audit(sets, vocabulary);
   const auto audit = [&](const EncodedPair& pair) {
     training_audit.add(pair);
     evaluation_audit.add(pair);
   };
-  write_training(corpora, vocabulary, options, cleaner_for(options.cleaning, sets), folder, audit,
-                 manifest);
-  const int64_t pairs = total_of(manifest.training).pairs;
-  if (pairs == 0) {
+  write_training(corpora, vocabulary, options, cleaner_for(options.cleaning, vocabulary, sets),
+                 folder, audit, manifest);
+  const CorpusCounts total = total_of(manifest.training);
+  if (total.pairs == 0 && total.dropped.at("overlap") > 0) {
+    throw InputError(
+        "no training pairs are left, since the validation and test sets hold their sentences: give "
+        "other sets, or add --keep-overlap");
+  }
+  if (total.pairs == 0) {
     throw InputError(
         "no training pairs are left: each side must be UTF-8 text of 1 to {} tokens (--max-length)",
-        options.cleaning.max_length);
+        manifest.max_length);
   }
-  for (const EvaluationText& set : sets) {
+  if (!total.tags.known.empty()) log::info("Tags: {}", total.tags.listed());
+  for (EvaluationText& set : sets) {
+    tag_like_training(set, total.tags, vocabulary, options.guard);
     auto& records = set.kind() == EvaluationText::Kind::kTest ? manifest.test : manifest.validation;
     records.push_back(set.write(folder, records.size() + 1, vocabulary, options.shard_tokens));
   }
-  warn_of_untagged_sets(manifest);
-  training_audit.report();
-  evaluation_audit.report();
+  training_audit.report(options.vocabulary.ready.has_value(), options.guard);
+  evaluation_audit.report(options.guard);
 
   manifest.write(folder);
   what_to_do_with_existing(options);  // again, since files may have come meanwhile
   staging.publish();
   log::info("Wrote {} in {}: {} training pairs, a vocabulary of {} pieces", options.out,
-            format_duration(stopwatch.seconds()), pairs, vocabulary.size());
+            format_duration(stopwatch.seconds()), total.pairs, vocabulary.size());
   return manifest;
 }
 

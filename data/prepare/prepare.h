@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/base/guard.h"
 #include "data/manifest.h"
 #include "data/prepare/choose_vocabulary.h"
 #include "data/prepare/cleaner.h"
@@ -26,6 +27,7 @@ struct PrepareOptions {
   Split split_test;
   std::filesystem::path out;
   bool overwrite = false;  // prepared data at `out`, and nothing else
+  Guard guard;
   VocabularyOptions vocabulary;
   CleaningRules cleaning;
   int64_t shard_tokens = 1 << 25;  // 64 MiB of 16-bit ids
@@ -33,6 +35,6 @@ struct PrepareOptions {
 };
 
 // Turns parallel text into the folder `options.out`, which appears only when it is whole.
-DataManifest prepare(const PrepareOptions& options);
+DataManifest prepare(PrepareOptions options);
 
 }  // namespace attend

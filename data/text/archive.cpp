@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 
 #include "core/base/errors.h"
+#include "data/text/utf8.h"
 
 namespace attend {
 namespace {
@@ -45,6 +46,26 @@ std::optional<std::string_view> archive_format_of(std::string_view header) {
   const int status = archive_read_next_header(reader.get(), &entry);
   if (status != ARCHIVE_OK && status != ARCHIVE_WARN) return {};
   return archive_format(reader.get()) == ARCHIVE_FORMAT_ZIP ? "zip" : "tar";
+}
+
+// By the directory at the file's end, since PyTorch gives no member's size before its bytes.
+void verify_zip(const std::string& file) {
+  constexpr size_t kBlockBytes = 1 << 20;
+  const ArchivePtr reader(archive_read_new(), archive_read_free);
+  archive_read_support_format_zip_seekable(reader.get());
+  std::string block(kBlockBytes, '\0');
+  int64_t status = archive_read_open_filename(reader.get(), file.c_str(), kBlockBytes);
+  for (archive_entry* entry = nullptr; status == ARCHIVE_OK;) {
+    status = archive_read_next_header(reader.get(), &entry);
+    if (status != ARCHIVE_OK && status != ARCHIVE_WARN) break;
+    do {
+      status = archive_read_data(reader.get(), block.data(), block.size());
+    } while (status > 0);
+  }
+  if (status == ARCHIVE_EOF) return;
+  const char* reason = archive_error_string(reader.get());
+  throw InputError("{} is damaged or cut short ({}): copy or download it again", file,
+                   trimmed(reason != nullptr ? reason : "it ends early"));
 }
 
 Archive::Archive(ByteStream& input, Kind kind) : input_(input), archive_(new_reader(kind)) {

@@ -21,6 +21,9 @@ using ArchivePtr = std::unique_ptr<archive, int (*)(archive*)>;
 bool is_compressed(std::string_view header);                                 // bzip2, xz or zstd
 std::optional<std::string_view> archive_format_of(std::string_view header);  // "tar" or "zip"
 
+// Reads every member of a zip file, and throws an InputError if one does not match its checksum.
+void verify_zip(const std::string& file);
+
 // libarchive, reading from a stream.
 class Archive {
  public:

@@ -39,6 +39,14 @@ bool has_visible_text(std::string_view text) {
   return false;
 }
 
+bool has_letters(std::string_view text) {
+  while (!text.empty()) {
+    const char32_t character = take_character(text);
+    if (u_isalpha(character) != 0 && is_visible(character)) return true;
+  }
+  return false;
+}
+
 std::string case_folded(std::string_view text) {
   std::string folded;
   while (!text.empty()) append_utf8(u_foldCase(take_character(text), U_FOLD_CASE_DEFAULT), folded);
@@ -69,8 +77,7 @@ void append_sentence(std::string_view sentence, std::string& text) {
     while (before.size() > 3 && (before.ends_with("”") || before.ends_with("’"))) {
       before.remove_suffix(3);  // Chinese closes a quotation with these, after its full stop
     }
-    before.remove_prefix(utf8_prefix(before, before.size() - 1).size());
-    if (!takes_no_space_after(take_character(before))) text += ' ';
+    if (!takes_no_space_after(last_character(before))) text += ' ';
   }
   text += sentence;
 }

@@ -108,12 +108,12 @@ ByteStreamPtr as_utf8(ByteStreamPtr stream) {
   return stream;
 }
 
-bool EncodingCheck::add(std::string_view line) {
+bool EncodingCheck::add(std::string_view line, int64_t number) {
   ++lines_;
   if (is_ascii(line)) return true;
   ++non_ascii_;
   if (is_valid_utf8(line)) return true;
-  if (invalid_++ == 0) first_invalid_ = lines_;
+  if (invalid_++ == 0) first_invalid_ = number;
   return false;
 }
 

@@ -8,6 +8,7 @@
 #include "core/base/json_file.h"
 #include "core/config/settings.h"
 #include "data/text/archive.h"
+#include "data/text/compress.h"
 #include "data/text/utf8.h"
 
 namespace attend {
@@ -52,9 +53,8 @@ bool is_json(std::string_view start) {
 }  // namespace
 
 std::string extension_of(const std::string& path) {
-  constexpr std::array<std::string_view, 5> kCompressed{".gz", ".bz2", ".xz", ".zst", ".zstd"};
   std::filesystem::path name = lower_case(path);
-  while (std::ranges::count(kCompressed, name.extension().string()) > 0) name.replace_extension();
+  while (is_named_as_compressed(name)) name.replace_extension();
   return name.has_extension() ? name.extension().string().substr(1) : "";
 }
 
@@ -88,7 +88,7 @@ void refuse_structured_text(ByteStream& text) {
   if (!is_tmx && !is_json(start)) return;
   throw InputError(
       "{} is {}, where plain text was expected. prepare reads pairs from {} that is given alone, "
-      "and is named *.{} or has --format {}",
+      "and is named *.{} or has --format {}. If these lines are the text itself, add --plain-text",
       text.name(), is_tmx ? "TMX" : "JSON", is_tmx ? "a TMX file" : "a JSON Lines file",
       is_tmx ? "tmx" : "jsonl", is_tmx ? "tmx" : "jsonl");
 }

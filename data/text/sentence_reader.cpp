@@ -1,6 +1,7 @@
 #include "data/text/sentence_reader.h"
 
 #include "core/base/errors.h"
+#include "core/base/log.h"
 #include "data/text/other_formats.h"
 
 namespace attend {
@@ -13,29 +14,37 @@ std::string describe(Flaw flaw) {
       return fmt::format("found more than the {} MiB that a line may have", kMostLineBytes >> 20);
     case Flaw::kColumns:
       return "found other columns, keys or languages than are needed";
+    case Flaw::kMalformed:
+      return "found a row that its format does not allow";
     case Flaw::kNone:
       break;
   }
   return {};
 }
 
-SentenceReader::SentenceReader(const std::string& path, Role role, std::string author)
-    : stream_(open_file(path)), name_(stream_->name()), role_(role), author_(std::move(author)) {}
+void warn_of_flaw(Flaw flaw, const LineExamples& lines, const std::string& file,
+                  std::string_view outcome) {
+  if (lines.count == 0) return;
+  log::warn("{}, {}: {}. {} line(s) {}", file, lines.describe(), describe(flaw), lines.count,
+            outcome);
+}
+
+SentenceReader::SentenceReader(const std::string& path, TextForm form, Role role,
+                               std::string author)
+    : stream_(open_file(path)),
+      name_(stream_->name()),
+      form_(form),
+      role_(role),
+      author_(std::move(author)) {}
 
 SentenceReader::SentenceReader(ByteStreamPtr file)
     : stream_(std::move(file)), name_(stream_->name()) {}
 
-SentenceReader SentenceReader::of_json_lines(const std::string& path) {
-  SentenceReader reader(path);
-  reader.expects_json_ = true;
-  return reader;
-}
-
 // Not in the constructor: one program may be writing two pipes, and both must be open first.
 void SentenceReader::start() {
   stream_ = as_text(std::move(stream_));
-  if (!expects_json_) refuse_structured_text(*stream_);
-  if (is_markup(stream_->peek())) {
+  if (form_ == TextForm::kAny) refuse_structured_text(*stream_);
+  if (form_ == TextForm::kAny && is_markup(stream_->peek())) {
     versions_ = choose_versions(read_test_set(*stream_), role_, author_, name_);
   } else if (author_.empty()) {
     lines_.emplace(*stream_);
@@ -59,7 +68,7 @@ bool SentenceReader::next(std::string& sentence) {
   if (has_more) {
     ++lines_read_;
     const bool is_overlong = lines_ ? lines_->was_cut() : sentence.size() > kMostLineBytes;
-    flaw_ = encoding_.add(sentence) ? Flaw::kNone : Flaw::kInvalidUtf8;
+    flaw_ = encoding_.add(sentence, lines_read_) ? Flaw::kNone : Flaw::kInvalidUtf8;
     if (is_overlong) flaw_ = Flaw::kOverlong;
   }
   if (!has_more || lines_read_ % kLinesBetweenChecks == 0) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "data/text/encoding.h"
+#include "data/text/line_examples.h"
 #include "data/text/line_reader.h"
 #include "data/text/markup.h"
 
@@ -15,22 +16,33 @@ namespace attend {
 enum class Flaw : uint8_t {
   kNone,
   kInvalidUtf8,
-  kOverlong,  // more than kMostLineBytes, of which only those are given
-  kColumns,   // in a file that holds both sides
+  kOverlong,   // more than kMostLineBytes, of which only those are given
+  kColumns,    // in a file that holds both sides
+  kMalformed,  // likewise: a row that its format does not allow
+};
+
+// What a file's lines may be taken for.
+enum class TextForm {
+  kAny,    // WMT's markup is recognized, and JSON and TMX are refused
+  kPlain,  // each line is a sentence, whatever it looks like
 };
 
 std::string describe(Flaw flaw);
+
+// One warning for all `lines` of `file` that have this flaw, if there are any. `outcome` is what
+// became of them.
+void warn_of_flaw(Flaw flaw, const LineExamples& lines, const std::string& file,
+                  std::string_view outcome);
+inline constexpr std::string_view kReadAsReplacement = "read with U+FFFD in their place";
 
 // The sentences of a user's file in any form that attend takes: its lines, or its segments if it is
 // a WMT test set. A file that is truncated, or is not text in a known encoding, is an InputError.
 class SentenceReader {
  public:
   // "-" is standard input. `role` and `author` choose among the texts of a test set.
-  explicit SentenceReader(const std::string& path, Role role = Role::kSource,
-                          std::string author = {});
-
+  explicit SentenceReader(const std::string& path, TextForm form = TextForm::kAny,
+                          Role role = Role::kSource, std::string author = {});
   explicit SentenceReader(ByteStreamPtr file);
-  static SentenceReader of_json_lines(const std::string& path);  // which the others refuse
 
   // False after the last.
   bool next(std::string& sentence);
@@ -51,9 +63,9 @@ class SentenceReader {
 
   ByteStreamPtr stream_;
   std::string name_;
+  TextForm form_ = TextForm::kAny;
   Role role_ = Role::kSource;
   std::string author_;
-  bool expects_json_ = false;
   std::optional<LineReader> lines_;  // of plain text
   std::vector<Version> versions_;    // of a test set; the first is being read
   EncodingCheck encoding_;

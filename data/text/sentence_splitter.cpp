@@ -2,26 +2,32 @@
 
 #include <unicode/brkiter.h>
 #include <unicode/localpointer.h>
-#include <unicode/resbund.h>
 #include <unicode/uchar.h>
-#include <unicode/udata.h>
 #include <unicode/utext.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <set>
+#include <span>
 #include <utility>
 
 #include "core/base/errors.h"
+#include "data/text/abbreviations.h"
 #include "data/text/characters.h"
+#include "data/text/quotations.h"
 #include "data/text/utf8.h"
 
 namespace attend {
 namespace {
 
-bool is_digit_of_number(char byte) {
-  return byte >= '0' && byte <= '9';
+using Ends = std::vector<int64_t>;  // the offsets in a line at which a sentence follows another
+
+// The rules look no further from a possible end, so that their time is linear in the line.
+constexpr int64_t kBytesOfContext = 200;
+
+std::string_view text_before(std::string_view line, int64_t end, int64_t begin = 0) {
+  begin = std::max(begin, end - kBytesOfContext);
+  return line.substr(begin, end - begin);
 }
 
 bool has_capitals(std::string_view text) {
@@ -31,116 +37,187 @@ bool has_capitals(std::string_view text) {
   return false;
 }
 
-// They write "the 3rd of October" as "3. Oktober".
-bool has_ordinals_with_a_period(std::string_view language) {
-  constexpr std::array<std::string_view, 15> kLanguages{
-      "cs", "da", "de", "et", "fi", "hr", "hu", "is", "lv", "nb", "no", "pl", "sk", "sl", "tr"};
-  return std::ranges::count(kLanguages, language) > 0;
+std::string_view without_leading_spaces(std::string_view text) {
+  for (std::string_view rest = text; !rest.empty() && u_isUWhiteSpace(take_character(rest)) != 0;) {
+    text = rest;
+  }
+  return text;
 }
 
-using Words = std::set<std::string, std::less<>>;
+// Whether the ? or ! before `end` is within a word such as example.org/find?q=dog.
+bool is_in_address(std::string_view line, int64_t end) {
+  const auto is_gap = [](char byte) { return byte <= ' ' || byte > '~'; };
+  const std::string_view before = text_before(line, end);
+  if (is_gap(before.back()) || is_gap(line[end])) return false;
+  const std::string_view after = line.substr(end, kBytesOfContext);
+  const std::string_view word(std::find_if(before.rbegin(), before.rend(), is_gap).base(),
+                              std::ranges::find_if(after, is_gap));
+  return word.find_first_of("/=@#") != word.npos || u_isupper(line[end]) == 0;
+}
 
-// ICU's own filter (ss=standard) takes the end of a word for one of them too, and so ends no German
-// sentence at "Weber.", for the sake of "r.". Its English list lacks the commonest title.
-Words abbreviations_of(const icu::Locale& locale) {
-  Words words{"Dr.", "Prof.", "St."};
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::ResourceBundle data(U_ICUDATA_NAME U_TREE_SEPARATOR_STRING "brkitr", locale, status);
-  if (status == U_USING_DEFAULT_WARNING) return words;  // it would be the machine's language's
-  icu::ResourceBundle list = data.get("exceptions", status).get("SentenceBreak", status);
-  while (status <= U_ZERO_ERROR && list.hasNext() != 0) {
-    std::string entry;  // such as "z. B."
-    for_each_word(list.getNextString(status).toUTF8String(entry),
-                  [&](std::string_view word) { words.emplace(word); });
+// Of the languages that write an ordinal with a period, only German goes on with a capital.
+bool begins_with_german_date(std::string_view text) {
+  constexpr std::array kWords{"Januar ", "Jänner",   "Februar ", "März",       "April",
+                              "Mai ",    "Juni",     "Juli ",    "August ",    "September",
+                              "Oktober", "November", "Dezember", "Jahrhundert"};
+  std::string word(text.substr(0, std::min<size_t>(text.find_first_of(" .,;:?!)"), 20)));
+  word += ' ';
+  return std::ranges::any_of(kWords, [&](const char* start) { return word.starts_with(start); });
+}
+
+// Whether `next` says who spoke `sentence`: "Where?" she asked. "Here!" Tom said.
+bool is_speech_before_its_speaker(std::string_view sentence, std::string_view next) {
+  const char32_t opening = first_character(next);
+  const char32_t last = last_character(sentence);
+  if (u_charType(first_character(sentence)) == U_DASH_PUNCTUATION && last != U'.') {
+    return u_islower(opening) != 0;
   }
-  return words;
+  if (!may_close_quotation(last)) return false;
+  if (u_islower(opening) != 0 || opening == U',' || opening == U'と') return true;
+  const bool is_question_or_cry = sentence.find_last_of("?!") + 1 > sentence.rfind('.') + 1;
+  const std::string_view name_and_verb = next.substr(0, next.find_first_of(".,?!\""));
+  return is_question_or_cry && u_isupper(opening) != 0 &&
+         std::ranges::count(trimmed(name_and_verb), ' ') == 1;
+}
+
+// French sets a closing mark off by a space, so Unicode's rules give it to the next sentence.
+int64_t past_closing_marks(std::string_view line, int64_t end, std::span<const Range> quotations) {
+  while (end < std::ssize(line)) {
+    std::string_view rest = line.substr(end);
+    const char32_t mark = take_character(rest);
+    const int64_t after = std::ssize(line) - std::ssize(rest);
+    const bool closes = std::ranges::binary_search(quotations, after, {}, &Range::end) ||
+                        (mark == U'»' && u_isalnum(first_character(rest)) == 0);
+    if (!closes) break;
+    end = std::ssize(line) - std::ssize(without_leading_spaces(rest));
+  }
+  return end;
+}
+
+// A longer quotation is split all the same, since a model of sentences would leave some out.
+Ends outside_short_quotations(std::string_view line, Ends ends) {
+  constexpr int64_t kMostSentences = 3;
+  const std::vector<Range> quotations = quotations_in(line);
+  for (int64_t passed = 0; int64_t& end : ends) {
+    end = passed = past_closing_marks(line, std::max(end, passed), quotations);
+  }
+  Ends kept;
+  auto next = ends.begin();
+  for (const Range quotation : quotations) {
+    const auto first_inside = std::upper_bound(next, ends.end(), quotation.begin);
+    const auto past = std::lower_bound(first_inside, ends.end(), quotation.end);
+    kept.insert(kept.end(), next, past - first_inside < kMostSentences ? first_inside : past);
+    next = past;
+  }
+  kept.insert(kept.end(), next, ends.end());
+  return kept;
 }
 
 }  // namespace
 
 struct SentenceSplitter::Rules {
   std::unique_ptr<icu::BreakIterator> breaks;
-  Words abbreviations;
-  bool has_ordinals = false;
+  Abbreviations abbreviations;
+  Abbreviations of_any_language = abbreviations_of_any_language();
 
   // What Unicode's rules end a sentence at, and should not: an abbreviation, an initial, an
   // ordinal, a list's number.
-  bool goes_on(std::string_view sentence) const {
+  bool goes_on(std::string_view sentence, std::string_view next) const {
     sentence = trimmed(sentence);
     if (!has_visible_text(sentence)) return true;
     if (!sentence.ends_with('.') || sentence.size() == 1) return false;
     std::string_view word = sentence.substr(sentence.find_last_of(" (\"") + 1);
-    if (abbreviations.contains(word)) return true;
-    const bool is_alone = word == sentence;
-    word.remove_suffix(1);
-    if (word.empty()) return false;
-    if (word.size() <= 2 && std::ranges::all_of(word, is_digit_of_number)) {
-      return has_ordinals || is_alone;
+    if (abbreviations.words.contains(word)) return true;
+    if (const size_t mark = sentence.rfind("▁"); word == "." && mark != sentence.npos) {
+      std::string joined(sentence.substr(mark + std::string_view("▁").size()));  // from "▁Dr ."
+      std::erase(joined, ' ');
+      return abbreviations.words.contains(joined);
     }
+    if (is_short_number_with_period(word)) {
+      return abbreviations.has_ordinals || word == sentence || begins_with_german_date(next);
+    }
+    word.remove_suffix(1);
     word.remove_prefix(word.rfind('.') + 1);  // J.R.R.
     return !word.empty() && u_isupper(take_character(word)) != 0 && word.empty();
   }
 
   // Whether `word` is a period after at least so many lower-case letters, and no abbreviation.
   bool is_plain_end(std::string_view word, int least_letters) const {
-    if (!word.ends_with('.')) return false;
+    if (!word.ends_with('.') || abbreviations.words.contains(word)) return false;
     std::string capitalized(word);
     capitalized.front() = static_cast<char>(std::toupper(static_cast<uint8_t>(word.front())));
     while (u_islower(take_character(word)) != 0) --least_letters;
-    return word.empty() && least_letters <= 0 && !abbreviations.contains(capitalized);
+    return word.empty() && least_letters <= 0 && !abbreviations.words.contains(capitalized);
   }
 
   // After a period, Unicode's rules begin no sentence in lower case, even after a number, because
-  // of "No. 5 is". They are shown a capital for the digit in "died. 20 others", and for any first
-  // letter in a line that has no capitals.
+  // of "No. 5 is". Where the word before is too long for an abbreviation, they are shown a capital
+  // instead, as in "died. 20 others". A line without any capitals needs less evidence.
   std::string with_capitals_at_openings(std::string_view line) const {
     const bool is_uncased = !has_capitals(line);
     std::string shown(line);
     std::string_view previous;
     for_each_word(line, [&](std::string_view word) {
       const std::string_view last = std::exchange(previous, word);
-      const bool opens = is_uncased ? last == "." || is_plain_end(last, 3)
-                                    : is_digit_of_number(word.front()) && is_plain_end(last, 4);
+      if (!last.ends_with('.')) return;
       std::string_view rest = word;
-      if (!opens || u_isalnum(take_character(rest)) == 0) return;
+      const char32_t opening = take_character(rest);
+      const bool opens = is_uncased ? last == "." || is_plain_end(last, 3)
+                                    : is_plain_end(last, u_isdigit(opening) != 0 ? 4 : 5) &&
+                                          !of_any_language.words.contains(last);
+      if (!opens || u_isalnum(opening) == 0) return;
       std::fill_n(shown.begin() + (word.data() - line.data()), word.size() - rest.size(), 'A');
     });
     return shown;
   }
+
+  Ends ends_by_punctuation(std::string_view line) const {
+    UErrorCode status = U_ZERO_ERROR;
+    const std::string shown = with_capitals_at_openings(line);
+    const icu::LocalUTextPointer text(
+        utext_openUTF8(nullptr, shown.data(), std::ssize(shown), &status));
+    breaks->setText(text.getAlias(), status);
+    if (status > U_ZERO_ERROR) throw Error("cannot split sentences: {}", u_errorName(status));
+    Ends ends;
+    for (int64_t end = breaks->next(); end > 0 && end < std::ssize(line); end = breaks->next()) {
+      const std::string_view sentence = text_before(line, end, ends.empty() ? 0 : ends.back());
+      if (!is_in_address(line, end) && !goes_on(sentence, line.substr(end, kBytesOfContext))) {
+        ends.push_back(end);
+      }
+    }
+    return ends;
+  }
 };
 
-SentenceSplitter::SentenceSplitter(const std::string& language)
+SentenceSplitter::SentenceSplitter(const std::string& language, const Abbreviations& further)
     : rules_(std::make_unique<Rules>()) {
+  Abbreviations& all = rules_->abbreviations = abbreviations_of(language);
+  all.words.insert(further.words.begin(), further.words.end());
+  all.has_ordinals = all.has_ordinals || further.has_ordinals;
   UErrorCode status = U_ZERO_ERROR;
-  const icu::Locale locale = icu::Locale::createCanonical(language.c_str());
-  if (*locale.getISO3Language() == '\0') {
-    throw InputError("'{}' is not the code of a language, such as en or pt-BR", language);
-  }
-  rules_->breaks.reset(icu::BreakIterator::createSentenceInstance(locale, status));
+  rules_->breaks.reset(icu::BreakIterator::createSentenceInstance(
+      icu::Locale::createCanonical(language.c_str()), status));
   if (status > U_ZERO_ERROR) throw Error("cannot split sentences: {}", u_errorName(status));
-  rules_->abbreviations = abbreviations_of(locale);
-  rules_->has_ordinals = has_ordinals_with_a_period(locale.getLanguage());
 }
 
 SentenceSplitter::~SentenceSplitter() = default;
 
 std::vector<std::string_view> SentenceSplitter::split(std::string_view line) {
-  UErrorCode status = U_ZERO_ERROR;
-  const std::string shown = rules_->with_capitals_at_openings(line);
-  const icu::LocalUTextPointer text(
-      utext_openUTF8(nullptr, shown.data(), std::ssize(shown), &status));
-  icu::BreakIterator& breaks = *rules_->breaks;
-  breaks.setText(text.getAlias(), status);
-  if (status > U_ZERO_ERROR) throw Error("cannot split sentences: {}", u_errorName(status));
-
+  if (line.empty()) return {};
+  Ends ends = rules_->ends_by_punctuation(line);
+  if (ends.empty()) return {line};
   std::vector<std::string_view> sentences;
-  int32_t begin = 0;
-  for (int32_t end = breaks.next(); end != icu::BreakIterator::DONE; end = breaks.next()) {
-    const std::string_view sentence = line.substr(begin, end - begin);
-    if (end < std::ssize(line) && rules_->goes_on(sentence)) continue;
-    sentences.push_back(sentence);
+  int64_t begin = 0;
+  for (const int64_t end : outside_short_quotations(line, std::move(ends))) {
+    if (end == begin || end == std::ssize(line)) continue;
+    const std::string_view next = line.substr(end, kBytesOfContext);
+    if (is_speech_before_its_speaker(trimmed(text_before(line, end, begin)), next)) {
+      continue;
+    }
+    sentences.push_back(line.substr(begin, end - begin));
     begin = end;
   }
+  sentences.push_back(line.substr(begin));
   return sentences;
 }
 

@@ -5,13 +5,17 @@
 #include <string_view>
 #include <vector>
 
+#include "core/source_profile.h"
+
 namespace attend {
 
-// Finds sentences by Unicode's rules (UAX 29), through ICU. One for each thread.
+// Finds sentences by Unicode's rules (UAX 29), through ICU, but ends none at an abbreviation,
+// inside a web address, or inside a short quotation. One for each thread.
 class SentenceSplitter {
  public:
-  // `language`, such as "en" or "pt-BR", says which abbreviations end no sentence.
-  explicit SentenceSplitter(const std::string& language);
+  // No sentence ends at an abbreviation of `language` (see abbreviations_of), or at one of
+  // `further`.
+  explicit SentenceSplitter(const std::string& language, const Abbreviations& further = {});
   ~SentenceSplitter();
 
   // Together they are the whole line, with its white space.

@@ -54,6 +54,15 @@ char32_t take_character(std::string_view& text) {
   return length > 0 ? character : U'\uFFFD';
 }
 
+char32_t first_character(std::string_view text) {
+  return text.empty() ? U' ' : take_character(text);
+}
+
+char32_t last_character(std::string_view text) {
+  return text.empty() ? U' '
+                      : first_character(text.substr(utf8_prefix(text, text.size() - 1).size()));
+}
+
 void append_utf8(char32_t character, std::string& text) {
   std::array<uint8_t, 4> bytes{};
   const int64_t length = utf8proc_encode_char(static_cast<int32_t>(character), bytes.data());

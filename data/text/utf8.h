@@ -20,6 +20,10 @@ std::string_view utf8_prefix(std::string_view text, size_t bytes);
 // Removes the first character of `text`, which is not empty. A byte that is not UTF-8 gives U+FFFD.
 char32_t take_character(std::string_view& text);
 
+// A space stands for that of an empty text.
+char32_t first_character(std::string_view text);
+char32_t last_character(std::string_view text);
+
 void append_utf8(char32_t character, std::string& text);
 
 // NFC: a letter and its accent become one character. What is not UTF-8 stays as it is.

@@ -3,6 +3,8 @@
 #include <sentencepiece_processor.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <mutex>
 
 #include "core/base/errors.h"
@@ -35,6 +37,24 @@ int Segmenter::end_id() const {
   return processor_->eos_id();
 }
 
+// Protocol buffers that are joined parse as one, with their lists joined. A model's field 1 is its
+// list of pieces, and a piece has its text in field 1 and its score in field 2.
+Segmenter Segmenter::with_characters(const std::set<std::string>& characters) const {
+  constexpr auto kScoreOfRarePiece = std::bit_cast<std::array<char, 4>>(-30.0F);
+  const auto first_field = [](const std::string& bytes) {  // of fewer than 128
+    return fmt::format("\x0A{}{}", static_cast<char>(bytes.size()), bytes);
+  };
+  std::string model = *model_;
+  for (const std::string& character : characters) {
+    model += first_field(first_field(character).append("\x15").append(kScoreOfRarePiece.data(), 4));
+  }
+  return {std::move(model), "the extended model"};
+}
+
+bool Segmenter::has_piece(std::string_view piece) const {
+  return !processor_->IsUnknown(processor_->PieceToId(piece));
+}
+
 bool Segmenter::is_byte(std::string_view piece) const {
   return processor_->IsByte(processor_->PieceToId(piece));
 }
@@ -62,8 +82,7 @@ bool Segmenter::splits_words_alone() const {
   const auto spans_words = [](const std::string& piece) {
     return piece.find(kWordMark, 1) != std::string::npos || piece.find(' ') != std::string::npos;
   };
-  return is_bpe && processor_->Normalize(" a  b ") == "▁a▁b" &&
-         !processor_->IsUnknown(processor_->PieceToId(kWordMark)) &&
+  return is_bpe && processor_->Normalize(" a  b ") == "▁a▁b" && has_piece(kWordMark) &&
          std::ranges::none_of(pieces(), spans_words);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,11 @@ class Segmenter {
   int unknown_id() const;
   int end_id() const;  // -1 if the model has no </s>
 
+  // With a piece for each of the characters, after its own. The model's bytes begin with this
+  // one's.
+  Segmenter with_characters(const std::set<std::string>& characters) const;
+
+  bool has_piece(std::string_view piece) const;
   bool is_byte(std::string_view piece) const;     // such as <0x41>, of byte fallback
   bool is_control(std::string_view piece) const;  // such as <s>, which decodes to nothing
 

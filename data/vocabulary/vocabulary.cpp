@@ -23,7 +23,8 @@ constexpr std::string_view kSentencePiece = "sentencepiece";
 
 std::string fingerprint_of(const std::vector<std::string>& pieces, SpecialIds special,
                            const Vocabulary::Segmenters& segmenters,
-                           std::optional<int64_t> target_size) {
+                           std::optional<int64_t> target_size,
+                           std::span<const std::string> added_tokens) {
   Hasher hasher;
   const auto add = [&](std::string_view text) {
     hasher.add(fmt::format("{}:", text.size()));
@@ -33,6 +34,7 @@ std::string fingerprint_of(const std::vector<std::string>& pieces, SpecialIds sp
   for (const std::string& piece : pieces) add(piece);
   for (const Side side : kSides) add(segmenters[side] ? segmenters[side]->model() : "");
   if (target_size) add(fmt::to_string(*target_size));
+  for (const std::string& token : added_tokens) add(token);
   return hasher.hex();
 }
 
@@ -71,11 +73,11 @@ struct Vocabulary::Table {
   SpecialIds special;
   Segmenters segmenters;
   std::optional<int64_t> target_size;
+  std::vector<std::string> added_tokens;
   std::string fingerprint;
   std::unordered_map<std::string_view, TokenId> ids;  // those that a text may produce
   BothSides<std::vector<TokenId>> ids_by_segmenter_id;
   std::unordered_set<TokenId> tags;
-  bool has_language_tags = false;
   bool is_joint = false;
   BothSides<bool> encodes_words_alone{true, true};
   bool decodes_to_nfc = false;
@@ -95,6 +97,7 @@ struct Vocabulary::Table {
   void spell_out_pieces_unknown_to_target() {
     std::ranges::transform(pieces, pieces_to_join.begin(), with_spaces_for_word_marks);
     for (const TokenId id : ids_by_segmenter_id.target) pieces_to_join[id] = pieces[id];
+    for (const std::string& token : added_tokens) pieces_to_join[id_of(token)] = ' ' + token;
   }
 
   // Pre-split text may well have words such as "<b>", so there only ">>x<<" is a tag.
@@ -107,16 +110,13 @@ struct Vocabulary::Table {
       if (is_marker || (piece.starts_with(">>") && piece.ends_with("<<"))) tags.insert(id);
     }
     for (const TokenId id : ids_by_segmenter_id.source) tags.erase(id);
-    has_language_tags =
-        std::ranges::any_of(tags, [&](TokenId id) { return pieces[id].starts_with(">>"); });
+    for (const std::string& token : added_tokens) {  // there "<NAME>" is a placeholder
+      tags.erase(id_of(token));
+      if (token.starts_with(">>") && has_form_of_tag(token)) tags.insert(id_of(token));
+    }
   }
 
-  // As in transformers, a language that the table lacks is one unknown token.
   std::string_view tag_at_start_of(std::string_view source) const {
-    if (has_language_tags && source.starts_with(">>")) {
-      const size_t end = source.find("<<");
-      return source.substr(0, end == std::string_view::npos ? 0 : end + 2);
-    }
     const std::string_view tag = leading_tag(source);
     return !tag.empty() && tags.contains(id_of(tag)) ? tag : std::string_view();
   }
@@ -139,13 +139,38 @@ struct Vocabulary::Table {
       sentence.push_back(id_of(piece));
     }
   }
+
+  // The longest of the added tokens that `text` begins with, or else nothing.
+  std::string_view added_token_at_start_of(std::string_view text) const {
+    std::string_view longest;
+    for (const std::string& token : added_tokens) {
+      if (token.size() > longest.size() && text.starts_with(token)) longest = token;
+    }
+    return longest;
+  }
+
+  void append_text(std::string_view text, Side side, const Segmenter& segmenter,
+                   Sentence& sentence) const {
+    for (size_t at = 0; !added_tokens.empty() && at < text.size();) {
+      const std::string_view token = added_token_at_start_of(text.substr(at));
+      if (token.empty()) {
+        ++at;
+        continue;
+      }
+      append_split(text.substr(0, at), side, segmenter, sentence);
+      sentence.push_back(id_of(token));
+      text.remove_prefix(std::exchange(at, 0) + token.size());
+    }
+    append_split(text, side, segmenter, sentence);
+  }
 };
 
 Vocabulary::Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segmenters segmenters,
-                       std::optional<int64_t> target_size) {
+                       std::optional<int64_t> target_size, std::vector<std::string> added_tokens) {
   const auto table = std::make_shared<Table>();
-  table->fingerprint = fingerprint_of(pieces, special, segmenters, target_size);
+  table->fingerprint = fingerprint_of(pieces, special, segmenters, target_size, added_tokens);
   table->target_size = target_size;
+  table->added_tokens = std::move(added_tokens);
   table->pieces = std::move(pieces);
   table->special = special;
   table->segmenters = std::move(segmenters);
@@ -156,7 +181,8 @@ Vocabulary::Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segm
   }
   for (const Side side : kSides) {
     if (!table->segmenters[side]) continue;
-    table->encodes_words_alone[side] = table->segmenters[side]->splits_words_alone();
+    table->encodes_words_alone[side] =
+        table->added_tokens.empty() && table->segmenters[side]->splits_words_alone();
     for (const std::string& piece : table->segmenters[side]->pieces()) {
       table->ids_by_segmenter_id[side].push_back(table->id_of(piece));
     }
@@ -203,7 +229,8 @@ Vocabulary Vocabulary::load(const fs::path& folder) {
                         *target_size > std::ssize(pieces))) {
       throw InputError("{} is damaged: its target_size is {}", file, *target_size);
     }
-    return Vocabulary(std::move(pieces), special, std::move(segmenters), target_size);
+    return Vocabulary(std::move(pieces), special, std::move(segmenters), target_size,
+                      json.value("added_tokens", std::vector<std::string>()));
   });
 }
 
@@ -224,6 +251,7 @@ std::vector<std::string> Vocabulary::save(const fs::path& folder) const {
       {"segmenters", entries},
       {"pieces", table_->pieces}};
   if (table_->target_size) content["target_size"] = *table_->target_size;
+  if (!added_tokens().empty()) content["added_tokens"] = added_tokens();
   replace_file(folder / kTableFile, to_text(kVocabularyFormat.stamp(content)));
   files.emplace_back(kTableFile);
   return files;
@@ -231,24 +259,6 @@ std::vector<std::string> Vocabulary::save(const fs::path& folder) const {
 
 Vocabulary Vocabulary::without_segmenters() const {
   return {table_->pieces, table_->special, {}, table_->target_size};
-}
-
-Vocabulary Vocabulary::with_tags(std::span<const std::string> tags) const {
-  std::vector<std::string> pieces = table_->pieces;
-  for (const std::string& tag : tags) {
-    if (std::ranges::count(pieces, tag) > 0) continue;
-    pieces.insert(pieces.end() - (ends_in_pad() ? 1 : 0), tag);
-  }
-  if (std::ssize(pieces) == size()) return *this;
-  return {std::move(pieces), table_->special, table_->segmenters, table_->target_size};
-}
-
-bool Vocabulary::extends(const Vocabulary& other) const {
-  if (size() < other.size()) return false;
-  const auto added = std::span(pieces()).subspan(other.size() - (other.ends_in_pad() ? 1 : 0),
-                                                 size() - other.size());
-  return std::ranges::all_of(added, has_form_of_tag) &&
-         other.with_tags(added).fingerprint() == fingerprint();
 }
 
 std::optional<int64_t> Vocabulary::target_size() const {
@@ -275,8 +285,14 @@ const std::vector<std::string>& Vocabulary::pieces() const {
   return table_->pieces;
 }
 
-bool Vocabulary::has_piece(std::string_view piece) const {
-  return table_->ids.contains(piece);
+bool Vocabulary::has_piece(std::string_view piece, Side side) const {
+  const auto found = table_->ids.find(piece);
+  return found != table_->ids.end() &&
+         (side == Side::kSource || found->second < table_->target_size.value_or(size()));
+}
+
+const std::vector<std::string>& Vocabulary::added_tokens() const {
+  return table_->added_tokens;
 }
 
 const Vocabulary::Segmenters& Vocabulary::segmenters() const {
@@ -325,8 +341,7 @@ Sentence Vocabulary::encode(std::string_view text, Side side) const {
   if (const auto& segmenter = table_->segmenters[side]) {
     const std::string_view tag = side == Side::kSource ? table_->tag_at_start_of(text) : "";
     if (!tag.empty()) ids.push_back(table_->id_of(tag));
-    text.remove_prefix(tag.size());
-    table_->append_split(text, side, *segmenter, ids);
+    table_->append_text(after_tag(text, tag), side, *segmenter, ids);
   } else {
     for_each_word(text, [&](std::string_view word) {
       const TokenId id = table_->id_of(word);

@@ -34,9 +34,10 @@ class Vocabulary {
 
   // A piece's id is its place in `pieces`. A side without a segmenter is split at white space.
   // With a `target_size`, a target has only the first so many pieces, and the rest are the
-  // source's.
+  // source's. `added_tokens` are pieces that are cut out of a text before it is split, as
+  // transformers does with the tokens of add_tokens().
   Vocabulary(std::vector<std::string> pieces, SpecialIds special, Segmenters segmenters,
-             std::optional<int64_t> target_size = {});
+             std::optional<int64_t> target_size = {}, std::vector<std::string> added_tokens = {});
   // One model for both sides, with its own ids. If it has no </s>, one is added at the end.
   explicit Vocabulary(const Segmenter& joint);
 
@@ -46,10 +47,6 @@ class Vocabulary {
   std::vector<std::string> save(const std::filesystem::path& folder) const;
 
   Vocabulary without_segmenters() const;  // for text that has been through them
-  // With a piece for each of them that it lacks, after all others but for an imported <pad>.
-  Vocabulary with_tags(std::span<const std::string> tags) const;
-  // Whether it is `other`, or what with_tags() made of that.
-  bool extends(const Vocabulary& other) const;
 
   int64_t size() const;
   std::optional<int64_t> target_size() const;
@@ -57,7 +54,8 @@ class Vocabulary {
   TokenId unknown_id() const;
   const std::string& piece(TokenId id) const;
   const std::vector<std::string>& pieces() const;
-  bool has_piece(std::string_view piece) const;
+  bool has_piece(std::string_view piece, Side side = Side::kSource) const;
+  const std::vector<std::string>& added_tokens() const;
   const Segmenters& segmenters() const;
   bool ends_in_pad() const;
   // A piece such as ">>deu<<" or "<BT>" that no segmenter has. A source may begin with one.

@@ -18,6 +18,7 @@ struct AverageArguments {
   std::optional<int64_t> last;
   std::optional<int64_t> best;
   bool moving_average = false;
+  Guard guard;
   std::string out;
 };
 
@@ -37,7 +38,7 @@ std::vector<fs::path> best_of_run(const fs::path& run, int64_t count) {
   std::vector<fs::path> checkpoints = RunCheckpoints(run).best(count);
   if (std::ssize(checkpoints) < count) {
     throw InputError(
-        "--best is {0}, but {1} has {2} scheduled checkpoint(s) with a validation loss: lower it, "
+        "--best is {0}, but {1} has {2} checkpoint(s) with a validation loss: lower it, "
         "or train with checkpoint.keep_best={0}",
         count, run, checkpoints.size());
   }
@@ -65,7 +66,7 @@ std::vector<fs::path> choose_models(const AverageArguments& arguments) {
 
 int run(const AverageArguments& arguments) {
   average_models(choose_models(arguments), arguments.out,
-                 arguments.moving_average ? kMovingAverage : kWeights);
+                 arguments.moving_average ? kMovingAverage : kWeights, arguments.guard);
   log::info("Averaged steps {} into {}",
             fmt::join(Manifest::read(arguments.out).averaged_steps, ", "), arguments.out);
   return kDone;
@@ -83,15 +84,14 @@ Action define_average(CLI::App& command) {
       command.add_option("--last", arguments->last, "Take the run's last N scheduled checkpoints")
           ->check(between(1, 1e9))
           ->option_text("N");
-  command
-      .add_option("--best", arguments->best,
-                  "Take its N best scheduled checkpoints, by train.best_by")
+  command.add_option("--best", arguments->best, "Take its N best checkpoints, by train.best_by")
       ->check(between(1, 1e9))
       ->option_text("N")
       ->excludes(last);
   command.add_flag(
       "--moving-average", arguments->moving_average,
       "Take the moving average that train.moving_average keeps, in place of the weights");
+  add_force_flag(command, arguments->guard, "Average models that share no origin");
   command.add_option("--out", arguments->out, "A new folder for the model")
       ->required()
       ->option_text("MODEL");

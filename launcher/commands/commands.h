@@ -3,8 +3,13 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <array>
 #include <functional>
 #include <map>
+#include <optional>
+
+#include "core/base/guard.h"
+#include "data/text/sentence_reader.h"
 
 // One file a command. Each function gives its command its options, and returns what to run once
 // those are parsed.
@@ -44,6 +49,31 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, Field& field
   return command.add_option_function<std::string>(name, set, help)
       ->check(CLI::IsMember(words))
       ->option_text("KIND");
+}
+
+struct FlagText {
+  std::string name;
+  std::string help;
+};
+
+// Two flags that exclude each other. Without either, `field` stays empty.
+inline std::array<CLI::Option*, 2> add_switch(CLI::App& command, std::optional<bool>& field,
+                                              const FlagText& on, const FlagText& off) {
+  CLI::Option* const first =
+      command.add_flag_callback(on.name, [&field] { field = true; }, on.help);
+  return {
+      first,
+      command.add_flag_callback(off.name, [&field] { field = false; }, off.help)->excludes(first)};
+}
+
+inline void add_force_flag(CLI::App& command, Guard& guard, const std::string& help) {
+  command.add_flag("--force", guard.is_forced, help);
+}
+
+inline void add_plain_text_flag(CLI::App& command, TextForm& form) {
+  command.add_flag_callback(
+      "--plain-text", [&form] { form = TextForm::kPlain; },
+      "Take each line as text, though it looks like JSON, markup or a table");
 }
 
 }  // namespace attend

@@ -17,6 +17,8 @@ Action define_export(CLI::App& command) {
           "the first; marian-npz: for Marian itself; safetensors: any model, under attend's names")
       ->check(CLI::IsMember({"transformers", "marian", "marian-npz", "safetensors"}))
       ->option_text("FORMAT");
+  add_force_flag(command, arguments->guard,
+                 "Write a model that the other program will translate otherwise with");
 
   return [arguments] { return run_in_engine(*arguments); };
 }

@@ -9,7 +9,8 @@ Action define_import(CLI::App& command) {
   const auto arguments = std::make_shared<ImportArguments>();
   command
       .add_option("model", arguments->folder,
-                  "Marian's .npz, fairseq's .pt, or a folder: of OPUS-MT, of transformers or of "
+                  "Marian's .npz, fairseq's .pt, or a folder or an archive: of OPUS-MT, of "
+                  "transformers or of "
                   "attend export")
       ->required();
   command
@@ -23,6 +24,7 @@ Action define_import(CLI::App& command) {
           "The SentencePiece models that its text was split with, so that it takes plain text")
       ->expected(1, 2)
       ->option_text("SRC [TGT]");
+  add_force_flag(command, arguments->guard, "Take a vocabulary that does not fit the model");
   command.add_option("--out", arguments->out, "A new folder for the model")
       ->required()
       ->option_text("MODEL");

@@ -42,14 +42,21 @@ Json describe_model(const fs::path& folder, bool verify) {
             {"shards", manifest.shards.size()}};
   if (!manifest.averaged_steps.empty()) json["averaged_steps"] = manifest.averaged_steps;
   if (manifest.tags) json["tags"] = *manifest.tags;
+  json["takes"] = manifest.sources.most_sentences > 1 ? "paragraphs" : "sentences";
   json["model"] = config_to_json(manifest.config)["model"];
   return json;
 }
 
-// As a model, a run is its newest checkpoint.
+// A run that has diverged from its start stands for no model, and is described all the same.
+fs::path checkpoint_to_describe(const RunCheckpoints& run) {
+  return run.before_divergence().empty() ? run.all().back() : run.model();
+}
+
 Json describe_run(const RunFolder& run, bool verify) {
   const std::vector<fs::path> checkpoints = RunCheckpoints(run.path()).all();
-  Json json = checkpoints.empty() ? Json::object() : describe_model(checkpoints.back(), false);
+  Json json = checkpoints.empty()
+                  ? Json::object()
+                  : describe_model(checkpoint_to_describe(RunCheckpoints(run.path())), false);
   json["type"] = "run";
   json["status"] = run.read_status();
   const std::vector<Json> metrics = run.read_metrics();

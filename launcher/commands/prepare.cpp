@@ -20,7 +20,7 @@ struct PrepareArguments {
   std::optional<PairFormat> format;
   std::string out;
   std::string vocabulary;
-  std::optional<double> max_ratio;
+  TextForm form = TextForm::kAny;
   PrepareOptions options;
 };
 
@@ -32,7 +32,8 @@ LabelledFiles files_of(const TextArgument& text, const PrepareArguments& argumen
   }
   return {{{paths.front(), paths.size() == 2 ? paths.back() : ""},
            Columns::parse(arguments.columns),
-           arguments.format},
+           arguments.format,
+           arguments.form},
           text.labels};
 }
 
@@ -47,7 +48,8 @@ void add_fetched(const fs::path& folder, const Labels& labels, const PrepareArgu
   const auto in_folder = [&](const ParallelFiles& files) -> LabelledFiles {
     return {{{folder / files.source, files.target.empty() ? "" : folder / files.target},
              Columns::parse(arguments.columns),
-             arguments.format},
+             arguments.format,
+             arguments.form},
             labels};
   };
   for (const ParallelFiles& files : corpus.train) options.training.push_back(in_folder(files));
@@ -58,11 +60,11 @@ void add_fetched(const fs::path& folder, const Labels& labels, const PrepareArgu
     options.validation.push_back(in_folder(*corpus.valid));
   }
   if (corpus.test && arguments.texts.test.empty() && (has_labels || options.test.empty()) &&
-      options.cleaning.drop_overlap) {
+      options.cleaning.drop_overlap.value_or(true)) {
     options.test.push_back(in_folder(*corpus.test));
   }
   if (!options.vocabulary.size) options.vocabulary.size = corpus.vocabulary_size;
-  if (corpus.max_ratio) options.cleaning.max_ratio = *corpus.max_ratio;
+  if (!options.cleaning.max_ratio) options.cleaning.max_ratio = corpus.max_ratio;
 }
 
 void add_sets(const std::vector<TextArgument>& texts, const PrepareArguments& arguments,
@@ -93,13 +95,8 @@ int run(const PrepareArguments& arguments) {
   if (options.training.empty()) {
     throw InputError("there is no text: give --train SRC TGT, or the folder that fetch wrote");
   }
-  if (options.cleaning.drop_overlap && options.validation.empty() && options.test.empty() &&
-      options.split_validation.pairs + options.split_test.pairs == 0) {
-    throw InputError("--drop-overlap needs a validation or a test set: give one, or split one off");
-  }
-  if (arguments.max_ratio) options.cleaning.max_ratio = *arguments.max_ratio;
-  if (options.cleaning.max_ratio > 0 && options.cleaning.max_ratio < 1) {
-    throw InputError("--max-ratio is {}, but must be at least 1, or 0", options.cleaning.max_ratio);
+  if (const double ratio = options.cleaning.max_ratio.value_or(0); ratio > 0 && ratio < 1) {
+    throw InputError("--max-ratio is {}, but must be at least 1, or 0", ratio);
   }
   if (!arguments.vocabulary.empty()) options.vocabulary.ready = arguments.vocabulary;
   options.out = arguments.out;
@@ -117,6 +114,7 @@ void add_text_options(CLI::App& command, PrepareArguments& arguments) {
       .add_option("--columns", arguments.columns,
                   "Source and target in such files: numbers, or header cells, keys or languages")
       ->option_text("SRC,TGT");
+  add_plain_text_flag(command, arguments.form);
 }
 
 void add_vocabulary_options(CLI::App& command, PrepareArguments& arguments) {
@@ -167,18 +165,23 @@ Action define_prepare(CLI::App& command) {
   add_vocabulary_options(command, *arguments);
   command
       .add_option("--max-length", options.cleaning.max_length,
-                  "Drop training pairs with more source or target tokens")
+                  "Drop training pairs with more source or target tokens; 250 by default")
       ->check(between(1, 1'000'000))
-      ->capture_default_str();
+      ->option_text("N");
   command
       .add_option(
-          "--max-ratio", arguments->max_ratio,
+          "--max-ratio", options.cleaning.max_ratio,
           "Drop those with one side more than so many times the other; 9 by default, 0 for none")
       ->check(between(0, 1e6))
       ->option_text("R");
   command.add_flag("--dedup", options.cleaning.drop_duplicates, "Drop a pair that has come before");
-  command.add_flag("--drop-overlap", options.cleaning.drop_overlap,
-                   "Drop those with a sentence of the validation or the test set");
+  add_switch(
+      command, options.cleaning.drop_overlap,
+      {"--drop-overlap",
+       "Drop those with a sentence of a validation or test set, even if they are most of a corpus"},
+      {"--keep-overlap", "Keep those pairs, which are dropped by default"});
+  add_force_flag(command, options.guard,
+                 "Accept text that seems misaligned, swapped or mostly lost");
   command
       .add_option("--threads", options.threads,
                   "Threads that encode; one a core by default, up to 16")

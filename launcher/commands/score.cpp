@@ -22,6 +22,8 @@ struct ScoreArguments {
   std::vector<std::string> references;
   std::string input = "-";
   std::string system;
+  TextForm form = TextForm::kAny;
+  bool keeps_accents = false;
   bool lowercase = false;
   std::optional<BleuTokens> tokenize;
   bool interval = false;
@@ -37,36 +39,63 @@ struct TextFile {
 
 TextFile read_text(SentenceReader& reader) {
   TextFile file{.name = reader.name()};
+  LineExamples with_bad_bytes;
   for (std::string line; reader.next(line);) {
-    if (reader.flaw() != Flaw::kNone) {
+    if (reader.flaw() == Flaw::kOverlong) {
       throw InputError("{}, line {}: {}", file.name, reader.lines_read(), describe(reader.flaw()));
     }
+    if (reader.flaw() == Flaw::kInvalidUtf8) with_bad_bytes.add(reader.lines_read());
     file.lines.push_back(line);
   }
+  warn_of_flaw(Flaw::kInvalidUtf8, with_bad_bytes, file.name, kReadAsReplacement);
   return file;
 }
 
-// A WMT test set may hold several.
-std::vector<TextFile> read_references(const std::vector<std::string>& paths) {
-  std::vector<TextFile> references;
-  for (const std::string& path : paths) {
-    SentenceReader reader(path, Role::kReference);
+struct Texts {
+  std::vector<TextFile> references;  // a WMT test set may hold several
+  std::vector<TextFile> systems;     // --input, and then any --compare
+
+  std::vector<TextFile*> all() {
+    std::vector<TextFile*> files;
+    for (auto* kind : {&systems, &references}) {
+      for (TextFile& file : *kind) files.push_back(&file);
+    }
+    return files;
+  }
+};
+
+// The references come first, so that a wrong name does not wait for a translation to end.
+Texts read_texts(const ScoreArguments& arguments) {
+  Texts texts;
+  for (const std::string& path : arguments.references) {
+    SentenceReader reader(path, arguments.form, Role::kReference);
     do {
-      references.push_back(read_text(reader));
+      texts.references.push_back(read_text(reader));
     } while (reader.next_version());
   }
-  return references;
+  SentenceReader input(arguments.input, arguments.form, Role::kHypothesis, arguments.system);
+  texts.systems.push_back(read_text(input));
+  if (!arguments.other.empty()) {
+    SentenceReader other(arguments.other, arguments.form, Role::kHypothesis);
+    texts.systems.push_back(read_text(other));
+  }
+  return texts;
 }
 
-// The scores stay those of sacreBLEU, to which the two forms of a letter are different letters.
-void warn_of_decomposed_accents(const TextFile& file) {
-  const auto is_decomposed = [](const std::string& line) { return composed(line) != line; };
-  const int64_t count = std::ranges::count_if(file.lines, is_decomposed);
-  if (50 * count <= std::ssize(file.lines)) return;
-  log::warn(
-      "{} has decomposed accents in {} lines, which do not match composed ones: uconv -x nfc "
-      "converts them",
-      file.name, count);
+// To sacreBLEU the two spellings of an accented letter are different letters. That does no harm
+// while all texts spell alike. Returns whether they did not, and are now all in NFC.
+bool compose_if_forms_differ(Texts& texts) {
+  std::vector<int64_t> decomposed_lines;
+  for (const TextFile* file : texts.all()) {
+    decomposed_lines.push_back(std::ranges::count_if(
+        file->lines, [](const std::string& line) { return composed(line) != line; }));
+  }
+  const auto [fewest, most] = std::ranges::minmax(decomposed_lines);
+  if (50 * most <= std::ssize(texts.references.front().lines) || 4 * fewest >= most) return false;
+  for (TextFile* file : texts.all())
+    std::ranges::transform(file->lines, file->lines.begin(), composed);
+  log::info("The texts spell their accents differently, so all are compared in NFC");
+  return true;
 }
 
 void drop_blank_lines_past(size_t count, TextFile& file) {
@@ -86,35 +115,32 @@ void check_parallel(const TextFile& hypotheses, const TextFile& reference) {
   }
 }
 
-BleuOptions bleu_options(const ScoreArguments& options) {
-  return {options.lowercase, options.tokenize.value_or(BleuTokens::k13a)};
-}
-
-// Whoever names a tokenizer has thought about it.
-void warn_if_default_misleads(const TextFile& hypotheses, std::span<const TextFile> references) {
-  if (const BleuTokens fitting = fitting_tokenizer(references.front().lines);
-      fitting != BleuTokens::k13a) {
-    log::warn(
-        "{} is in a script that is written without spaces, so BLEU by words means little: give "
-        "--tokenize {}",
-        references.front().name, name_of(fitting));
+// Whoever names a tokenizer has thought about it, and gets no such check.
+void check_is_detokenized(Texts& texts) {
+  for (const TextFile* file : texts.all()) {
+    if (!is_split_into_subwords(file->lines)) continue;
+    throw InputError(
+        "{} is still split into subwords: join them first, as translate --remove-bpe does. To "
+        "score "
+        "it as it is, name a tokenizer with --tokenize",
+        file->name);
   }
-  const auto warn_of = [](const TextFile& file) {
-    const std::optional<std::string> finding = leftover_preprocessing(file.lines);
-    if (finding) log::warn("{} {}", file.name, *finding);
-    return finding.has_value();
-  };
-  if (warn_of(hypotheses)) return;
-  for (const TextFile& reference : references) warn_of(reference);
+  for (const TextFile* file : texts.all()) {
+    if (!is_tokenized(file->lines)) continue;
+    return log::warn(
+        "{} seems to be tokenized, so its BLEU cannot be compared with published ones: detokenize "
+        "it, as sacremoses detokenize does, or give --tokenize none if all the texts are so",
+        file->name);
+  }
 }
 
 // The settings, under sacreBLEU's names for them.
-std::string signature(const ScoreArguments& options, size_t references) {
+std::string signature(const BleuOptions& options, size_t references, bool is_composed) {
   return fmt::format(
-      "BLEU|nrefs:{0}|case:{3}|eff:no|tok:{4}|smooth:exp|version:attend-{1} "
-      "chrF2|nrefs:{0}|case:mixed|eff:yes|nc:{2}|nw:0|space:no|version:attend-{1}",
+      "BLEU|nrefs:{0}|case:{3}|eff:no|tok:{4}|smooth:exp{5}|version:attend-{1} "
+      "chrF2|nrefs:{0}|case:mixed|eff:yes|nc:{2}|nw:0|space:no{5}|version:attend-{1}",
       references, ATTEND_VERSION, kChrfOrder, options.lowercase ? "lc" : "mixed",
-      name_of(bleu_options(options).tokens));
+      name_of(options.tokens), is_composed ? "|norm:nfc" : "");
 }
 
 struct SystemCounts {
@@ -122,10 +148,8 @@ struct SystemCounts {
   ChrfCounts chrf;
 };
 
-SystemCounts count_system(SentenceReader input, std::vector<TextFile> references,
-                          const ScoreArguments& arguments) {
-  const BleuOptions options = bleu_options(arguments);
-  TextFile hypotheses = read_text(input);
+SystemCounts count_system(TextFile hypotheses, std::vector<TextFile> references,
+                          const BleuOptions& options) {
   for (const TextFile& reference : references) {
     drop_blank_lines_past(reference.lines.size(), hypotheses);
   }
@@ -133,8 +157,6 @@ SystemCounts count_system(SentenceReader input, std::vector<TextFile> references
     drop_blank_lines_past(hypotheses.lines.size(), reference);
     check_parallel(hypotheses, reference);
   }
-  warn_of_decomposed_accents(hypotheses);
-  if (!arguments.tokenize) warn_if_default_misleads(hypotheses, references);
 
   SystemCounts counts;
   std::vector<std::string> alternatives(references.size());
@@ -174,16 +196,19 @@ int run(const ScoreArguments& options) {
   if (options.tokenize == BleuTokens::kHyphenSplit) {
     log::info("Hyphen-split BLEU approximates the paper's, and reads higher than sacreBLEU");
   }
-  // The references come first, so that a wrong name does not wait for a translation to end.
-  const std::vector<TextFile> references = read_references(options.references);
-  std::ranges::for_each(references, warn_of_decomposed_accents);
-  const SystemCounts counts = count_system(
-      SentenceReader(options.input, Role::kHypothesis, options.system), references, options);
+  Texts texts = read_texts(options);
+  const bool is_composed = !options.keeps_accents && compose_if_forms_differ(texts);
+  if (!options.tokenize) check_is_detokenized(texts);
+  const auto& [references, systems] = texts;
+  const BleuOptions bleu_options{
+      options.lowercase,
+      options.tokenize ? *options.tokenize : fitting_tokenizer(references.front().lines)};
+  const SystemCounts counts = count_system(systems.front(), references, bleu_options);
 
   const BleuCounts bleu = total_of(counts.bleu);
   Json scores{{"bleu", bleu_score(bleu)},
               {"chrf", chrf_score(counts.chrf)},
-              {"signature", signature(options, references.size())},
+              {"signature", signature(bleu_options, references.size(), is_composed)},
               {"precisions", ngram_precisions(bleu)},
               {"brevity_penalty", brevity_penalty(bleu)},
               {"hypothesis_length", bleu.hypothesis_length},
@@ -193,8 +218,7 @@ int run(const ScoreArguments& options) {
     scores["bleu_interval"] = {low, high};
   }
   if (!options.other.empty()) {
-    SystemCounts other =
-        count_system(SentenceReader(options.other, Role::kHypothesis), references, options);
+    SystemCounts other = count_system(systems.back(), references, bleu_options);
     other.bleu.resize(counts.bleu.size());  // they can differ only in blank lines at the end
     scores["other_bleu"] = bleu_score(total_of(other.bleu));
     scores["p_value"] = paired_p_value(counts.bleu, other.bleu, options.resamples);
@@ -207,7 +231,7 @@ int run(const ScoreArguments& options) {
 
 Action define_score(CLI::App& command) {
   const auto options = std::make_shared<ScoreArguments>();
-  command.description("Scores by BLEU and chrF, as sacreBLEU does by default.");
+  command.description("Scores by BLEU and chrF, as sacreBLEU does.");
   command.footer("Example:\n  attend translate run --input test.en | attend score test.de");
   command
       .add_option("REF", options->references,
@@ -220,8 +244,13 @@ Action define_score(CLI::App& command) {
       ->option_text("NAME");
   command.add_flag("--lowercase", options->lowercase, "BLEU without regard to case");
   add_choice(command, "--tokenize", options->tokenize, bleu_tokenizers(),
-             "For BLEU: 13a, the default; zh for Chinese; char for Japanese or Thai; intl; none, "
-             "for tokenized text; or hyphen-split, close to the paper's");
+             "For BLEU: 13a; zh for Chinese; char for Japanese or Thai; intl; none, for tokenized "
+             "text; or "
+             "hyphen-split, close to the paper's. By default one of the first three, by the "
+             "references' script");
+  command.add_flag("--no-normalize", options->keeps_accents,
+                   "Let a composed accent differ from a decomposed one, as sacreBLEU does");
+  add_plain_text_flag(command, options->form);
   command.add_flag("--interval", options->interval, "Add a 95% bootstrap interval of BLEU");
   command
       .add_option("--compare", options->other,

@@ -1,9 +1,8 @@
 #include "launcher/commands/text_arguments.h"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <regex>
 
 #include "core/source_tags.h"
@@ -74,17 +73,16 @@ void TextArguments::name_last(const std::string& name) {
 }
 
 void TextArguments::tag_last(const std::string& tag) {
-  constexpr std::array kSpecialPieces{"<s>", "</s>", "<unk>", "<pad>"};
   std::string& label = label_of_last("--tag", &Labels::tag);
   if (last_kind_->back().split_pairs > 0) {
     throw CLI::ValidationError("--tag", "a pair that is split off keeps the tag of its corpus");
   }
-  const auto is_printable = [](char byte) { return byte > ' ' && byte <= '~'; };
-  if (!has_form_of_tag(tag) || !std::ranges::all_of(tag, is_printable) ||
-      std::ranges::count(kSpecialPieces, tag) > 0) {
+  if (!can_be_new_tag(tag)) {
     throw CLI::ValidationError(
-        "--tag", fmt::format("'{}' must be like '>>fr<<' or '<BT>', in ASCII, and none of {}", tag,
-                             fmt::join(kSpecialPieces, " ")));
+        "--tag",
+        fmt::format(
+            "'{}' must be like '>>fr<<' or '<BT>', in ASCII, and none of <s> </s> <unk> <pad>",
+            tag));
   }
   label = tag;
 }

@@ -1,10 +1,12 @@
+#include "core/base/json_file.h"
 #include "launcher/commands/commands.h"
 #include "launcher/engine_commands.h"
 
 namespace attend {
 
 Action define_train(CLI::App& command) {
-  command.description("Trains a model. The same command again resumes.");
+  command.description(
+      "Trains a model. Given its run again it resumes, and keeps the settings that are not named.");
   command.footer("Example:\n  attend train tiny --data data --out run --workers 2 train.epochs=12");
   const auto arguments = std::make_shared<TrainArguments>();
   TrainRequest& request = arguments->request;
@@ -29,6 +31,13 @@ Action define_train(CLI::App& command) {
                   "After a failure, go on from the last checkpoint so many times")
       ->check(between(0, 1e6))
       ->capture_default_str();
+  const auto set_variation = [&request](const std::string& list) {
+    request.variation = Json::parse(list).get<std::vector<std::string>>();
+  };
+  command
+      .add_option_function<std::string>("--variation", set_variation,
+                                        "For attend sweep: its file's settings, in JSON")
+      ->group("");
 
   return [arguments] { return run_in_engine(*arguments); };
 }

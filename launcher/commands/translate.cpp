@@ -89,13 +89,17 @@ void add_output_options(CLI::App& command, TranslateArguments& arguments, CLI::O
       ->option_text("N")
       ->excludes(score);
   command.add_flag("--no-unk", arguments.search.bans.unknown, "Never write <unk>")->excludes(score);
-  command
-      .add_flag("--split-sentences", arguments.text.splitting.splits_sentences,
-                "Translate each sentence of a line by itself")
-      ->excludes(score);
+  for (CLI::Option* flag :
+       add_switch(command, arguments.text.splitting.splits_sentences,
+                  {"--split-sentences",
+                   "Translate each sentence by itself, even with a model that takes paragraphs"},
+                  {"--no-split-sentences",
+                   "Translate each line whole, even with a model that takes sentences"})) {
+    flag->excludes(score);
+  }
   command
       .add_option("--source-language", arguments.text.splitting.language,
-                  "Whose abbreviations end no sentence; en by default")
+                  "Whose abbreviations end no sentence, beside those that the model has learned")
       ->option_text("CODE");
 }
 
@@ -113,7 +117,8 @@ Action define_translate(CLI::App& command) {
       ->option_text("FILE");
   command
       .add_option("--output", arguments->output,
-                  "Appears when whole, and the same command resumes it; by default standard output")
+                  "Appears when whole, compressed if it is named so, and the same command resumes "
+                  "it; by default standard output")
       ->option_text("FILE");
   command
       .add_option("--tag", arguments->tag, "Put before each line that has none, such as '>>fr<<'")
@@ -162,6 +167,9 @@ Action define_translate(CLI::App& command) {
   add_output_options(command, *arguments, score);
   command.add_flag("--remove-bpe", arguments->text.joins_subwords,
                    "Join the subwords of a model that was trained on pre-split text");
+  add_plain_text_flag(command, arguments->form);
+  add_force_flag(command, arguments->guard,
+                 "Accept a missing or unknown tag, and text that is not split as the model's was");
   add_hardware_options(command, *arguments);
   return [arguments] { return run(*arguments); };
 }

@@ -10,14 +10,18 @@
 namespace attend {
 
 int run(const ExportArguments& arguments) {
-  const auto& [model, out, format] = arguments;
+  const auto& [model, out, format, guard] = arguments;
   const fs::path folder = find_model(model);
   StagingFolder staging(out);
-  const auto write = format == "transformers" ? export_for_transformers
-                     : format == "marian"     ? export_marian
-                     : format == "marian-npz" ? export_marian_npz
-                                              : export_under_own_names;
-  write(WholeModel::read(folder), staging.path());
+  const WholeModel whole = WholeModel::read(folder);
+  if (format == "safetensors") {
+    export_under_own_names(whole, staging.path());
+  } else {
+    const auto write = format == "transformers" ? export_for_transformers
+                       : format == "marian"     ? export_marian
+                                                : export_marian_npz;
+    write(whole, staging.path(), guard);
+  }
   staging.publish();
   log::info("Exported {} into {}", folder, out);
   return kDone;

@@ -27,19 +27,31 @@ std::vector<std::string> train_arguments(const Variation& variation,
                                          const SweepArguments& arguments) {
   std::vector<std::string> words{variation.config, "--data=" + arguments.data,
                                  "--out=" + folder_of(variation, arguments).path().string()};
-  std::ranges::copy(variation.overrides, std::back_inserter(words));
+  words.push_back("--variation=" + Json(variation.settings).dump());
+  std::ranges::copy(arguments.overrides, std::back_inserter(words));
   if (arguments.workers) words.push_back(fmt::format("--workers={}", *arguments.workers));
   return words;
 }
 
-// A run that is done goes on if its settings have changed, as with attend train.
-bool is_done(const Variation& variation, const RunFolder& run) {
-  return run.exists() && run.read_status()["state"] == "done" &&
-         to_yaml(run.read_config()) == to_yaml(load_config(variation.config, variation.overrides));
+// What attend train makes of those arguments.
+Config config_of(const Variation& variation, const SweepArguments& arguments) {
+  return settings_for({.config = variation.config,
+                       .overrides = arguments.overrides,
+                       .out = folder_of(variation, arguments).path(),
+                       .variation = variation.settings})
+      .config;
 }
 
-Json row_of(const Variation& variation, const RunFolder& run, int64_t vocabulary_size) {
-  const ModelConfig model = load_config(variation.config, variation.overrides).model;
+// A run that is done goes on if its settings have changed, as with attend train.
+bool is_done(const Variation& variation, const SweepArguments& arguments) {
+  const RunFolder run = folder_of(variation, arguments);
+  return run.exists() && run.read_status()["state"] == "done" &&
+         to_yaml(run.read_config()) == to_yaml(config_of(variation, arguments));
+}
+
+Json row_of(const Variation& variation, const SweepArguments& arguments, int64_t vocabulary_size) {
+  const RunFolder run = folder_of(variation, arguments);
+  const ModelConfig model = config_of(variation, arguments).model;
   Json row{{"name", variation.name},
            {"state", run.exists() ? run.read_status()["state"] : Json("waiting")},
            {"parameters", Parameters(model, vocabulary_size).layout().parameters()},
@@ -99,7 +111,7 @@ int train_all(const std::vector<Variation>& variations, const SweepArguments& ar
   std::signal(SIGPIPE, SIG_IGN);  // as the runs do
   int worst = kDone;
   for (size_t i = 0; i < variations.size(); ++i) {
-    if (is_done(variations[i], folder_of(variations[i], arguments))) continue;
+    if (is_done(variations[i], arguments)) continue;
     log::info("Variation {} of {}: {}", i + 1, variations.size(), variations[i].name);
     const int status = run_subcommand("train", train_arguments(variations[i], arguments));
     if (status == kInterrupted) return status;
@@ -128,13 +140,13 @@ int run(const SweepArguments& arguments) {
   }
   const Dataset data(arguments.data);
   for (const Variation& variation : variations) {
-    check_data_fits(load_config(variation.config, variation.overrides), data);
+    check_data_fits(config_of(variation, arguments), data);
   }
 
   const int status = arguments.table_only ? kDone : train_all(variations, arguments);
   Json rows = Json::array();
   for (const Variation& variation : variations) {
-    rows.push_back(row_of(variation, folder_of(variation, arguments), data.vocabulary().size()));
+    rows.push_back(row_of(variation, arguments, data.vocabulary().size()));
   }
   fmt::print("{}", arguments.json ? to_text(rows) : sweep_table(rows));
   return status;

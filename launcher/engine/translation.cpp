@@ -15,7 +15,8 @@ struct Ensemble {
   std::vector<const Transformer*> models;
   TargetLengths lengths;
   SourceTags tags;
-  Json identity;  // changes with any of their weights
+  SourceProfile sources;  // the first model's
+  Json identity;          // changes with any of their weights
 };
 
 Ensemble load_ensemble(const TranslationRequest& request, Team& team, at::Device device) {
@@ -32,7 +33,8 @@ Ensemble load_ensemble(const TranslationRequest& request, Team& team, at::Device
       ensemble.owned.push_back(
           load_model(folder, manifest, vocabulary, device, request.hardware.precision));
       ensemble.models.push_back(ensemble.owned.back().get());
-      ensemble.lengths.add(manifest.target_lengths);
+      ensemble.lengths.add(manifest.target_lengths.or_assumed());
+      if (ensemble.models.size() == 1) ensemble.sources = manifest.sources;
       ensemble.tags.add(manifest.tags.value_or(vocabulary.language_tags()));
       for (const FileRecord& shard : manifest.shards) ensemble.identity.push_back(shard.checksum);
     });
@@ -61,8 +63,9 @@ Json settings_of_output(const TranslationRequest& request, const Ensemble& ensem
           {"--seed", sampling.seed},
           {"--temperature", sampling.temperature},
           {"--top-k", sampling.top_k},
-          {"--split-sentences", text.splitting.splits_sentences},
-          {"--source-language", text.splitting.language},
+          {"--split-sentences", text.splitting.splits_sentences == true},
+          {"--no-split-sentences", text.splitting.splits_sentences == false},
+          {"the source language", text.splitting.language},
           {"--remove-bpe", text.joins_subwords}};
 }
 
@@ -111,7 +114,7 @@ ExitStatus run_translation(const TranslationRequest& request, Team& team, at::De
   TextOutput* output = nullptr;
   std::unique_ptr<TextTask> task;
   team.together([&] {
-    const Tagger tagger(ensemble.tags, request.tag, vocabulary);
+    const Tagger tagger(ensemble.tags, ensemble.sources, request.tag, vocabulary, request.guard);
     if (team.rank() == 0) {
       output = ResumableOutput::suits(request.output)
                    ? &held.emplace(request.output, settings_of_output(request, ensemble)).output()
@@ -121,8 +124,10 @@ ExitStatus run_translation(const TranslationRequest& request, Team& team, at::De
     text.joins_subwords = text.joins_subwords && vocabulary.is_pre_split();
     text.is_interactive = stream && team.size() == 1;
     task = request.given.empty()
-               ? translation_task(translator, vocabulary, request.input, tagger, text)
-               : scoring_task(translator, vocabulary, {{request.input, request.given}}, tagger,
+               ? translation_task(translator, vocabulary, ensemble.sources,
+                                  {request.input, request.form, request.guard}, tagger, text)
+               : scoring_task(translator, vocabulary,
+                              {{request.input, request.given}, {}, {}, request.form}, tagger,
                               request.by_token);
   });
   return run_in_rounds(*task, team, output, stop_requested) ? kDone : kInterrupted;

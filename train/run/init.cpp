@@ -1,14 +1,18 @@
 #include "train/run/init.h"
 
 #include <ATen/ops/cat.h>
-#include <fmt/format.h>
+#include <ATen/ops/tensor.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
 
 #include "checkpoint/model_files.h"
+#include "core/base/errors.h"
+#include "core/config/config_file.h"
+#include "core/config/settings.h"
 #include "core/device/flat_tensor.h"
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/extension.h"
 
 namespace attend {
 namespace {
@@ -28,41 +32,51 @@ std::string stored_name(const std::string& name, const ModelConfig& stored,
   return name;
 }
 
-// A new tag begins as the mean token, and as the least likely one to be written.
-at::Tensor with_rows_for_tags(const at::Tensor& table, int64_t rows, bool ends_in_pad) {
-  const int64_t place = table.size(0) - (ends_in_pad ? 1 : 0);
+bool has_row_for_each_piece(std::string_view name) {
+  return name.starts_with("embedding.") || name.starts_with("encoder.embedding.") ||
+         name.starts_with("output.");
+}
+
+// A new piece begins as the mean one, and as the least likely to be written.
+at::Tensor with_rows_for_new_pieces(const at::Tensor& table,
+                                    std::span<const std::optional<TokenId>> stored_ids) {
   const at::Tensor row =
       table.dim() == 1 ? table.amin(0, /*keepdim=*/true) : table.mean(0, /*keepdim=*/true);
-  std::vector parts(rows - table.size(0), row);
-  parts.insert(parts.begin(), table.slice(0, 0, place));
-  parts.push_back(table.slice(0, place));
-  return at::cat(parts);
+  std::vector<int64_t> rows;
+  for (const std::optional<TokenId> id : stored_ids) rows.push_back(id.value_or(table.size(0)));
+  return at::cat({table, row}).index_select(0, at::tensor(rows));
 }
 
 }  // namespace
 
-InitialShape initial_shape(const ModelConfig& stored, const ConfigAndKeys& asked) {
-  const ModelConfig& wanted = asked.config.model;
-  const std::set<std::string>& given = asked.in_overrides;
-
+ModelConfig initial_shape(const ModelConfig& stored, const ModelConfig& wanted,
+                          const std::set<std::string>& named) {
   ModelConfig model = stored.with_dropout_of(wanted);
-  if (given.contains("model.encoder_layers")) {
+  if (named.contains("model.encoder_layers")) {
     model.encoder_layers = std::min(model.encoder_layers, wanted.encoder_layers);
   }
-  if (given.contains("model.decoder_layers")) {
+  if (named.contains("model.decoder_layers")) {
     model.decoder_layers = std::min(model.decoder_layers, wanted.decoder_layers);
   }
-  if (given.contains("model.positions") && wanted.positions == Positions::kMarian &&
+  if (named.contains("model.positions") && wanted.positions == Positions::kMarian &&
       stored.positions == Positions::kSinusoidal) {
     model.positions = Positions::kMarian;
   }
 
-  std::vector<std::string> ignored = shape_differences(model, wanted);
-  std::erase_if(ignored, [&](const std::string& line) {
-    const std::string key = line.substr(0, line.find(' '));
-    return !given.contains(key) && !asked.in_own_files.contains(key);
-  });
-  return {model, ignored};
+  // Only the named keys are compared, as the model's other settings would make them.
+  Config asked{.model = model};
+  const SettingValues values = values_of({.model = wanted});
+  for (const Setting& setting : settings_of(asked)) {
+    const bool follows_vocabulary = setting.key == "model.target_pieces";
+    if (named.contains(setting.key) && !follows_vocabulary) setting.set(values.at(setting.key));
+  }
+  const std::vector<std::string> differences = shape_differences(model, asked.model);
+  if (differences.empty()) return model;
+  throw InputError(
+      "--init gives the shape, in which {}. Of that, only fewer layers and model.positions=marian "
+      "can be "
+      "asked for: leave out the other settings, or train without --init",
+      fmt::join(differences, "; "));
 }
 
 std::vector<int64_t> evenly_spaced_layers(int64_t stored, int64_t count) {
@@ -73,17 +87,16 @@ std::vector<int64_t> evenly_spaced_layers(int64_t stored, int64_t count) {
 }
 
 std::vector<float> initial_weights(const StoredModel& init, const ModelConfig& shape,
-                                   const FlatLayout& layout) {
-  const bool ends_in_pad = Vocabulary::load(init.folder).ends_in_pad();
+                                   const Vocabulary& vocabulary, const FlatLayout& layout) {
+  const std::vector<std::optional<TokenId>> stored_ids =
+      original_ids(vocabulary, Vocabulary::load(init.folder));
   const FlatLayout stored_layout = init.manifest.layout();
   std::vector<float> stored = read_weights(init.folder, init.manifest, stored_layout);
   std::vector<float> weights(layout.size());
   for (const FlatLayout::Entry& entry : layout.entries()) {
     at::Tensor values = view_in(
         stored, stored_layout.at(stored_name(entry.name, init.manifest.config.model, shape)));
-    if (values.size(0) < entry.shape.front()) {
-      values = with_rows_for_tags(values, entry.shape.front(), ends_in_pad);
-    }
+    if (has_row_for_each_piece(entry.name)) values = with_rows_for_new_pieces(values, stored_ids);
     view_in(weights, entry).copy_(values);
   }
   return weights;

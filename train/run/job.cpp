@@ -1,37 +1,17 @@
 #include "train/run/job.h"
 
+#include <algorithm>
+
 #include <fmt/ranges.h>
 
-#include <ranges>
-
-#include "checkpoint/model_files.h"
-#include "checkpoint/run_checkpoints.h"
 #include "core/base/errors.h"
 #include "core/base/random.h"
-#include "core/config/config_file.h"
+#include "data/vocabulary/extension.h"
 #include "train/corpus_mix.h"
 #include "train/optim/weight_decay.h"
 
 namespace attend {
 namespace {
-
-StoredModel open_model(const std::filesystem::path& folder) {
-  return {folder, Manifest::read(folder)};
-}
-
-// Which of them is whole is found out later, by all ranks together.
-std::optional<StoredModel> newest_readable(const std::vector<std::filesystem::path>& checkpoints) {
-  for (const std::filesystem::path& folder : checkpoints | std::views::reverse) {
-    try {
-      return open_model(folder);
-    } catch (const NewerFormatError&) {
-      throw;
-    } catch (const InputError&) {
-      continue;
-    }
-  }
-  return {};
-}
 
 void check_validation_fits(const Config& config, const Dataset& data) {
   std::vector<std::string> names;
@@ -95,34 +75,32 @@ void check_data_fits(const Config& config, const Dataset& data) {
   }
 }
 
-Job::Job(const TrainRequest& request)
-    : Job(request, load_config_and_keys(request.config, request.overrides)) {}
+Job::Job(const TrainRequest& request) : Job(request, settings_for(request)) {}
 
-Job::Job(const TrainRequest& request, const ConfigAndKeys& asked)
-    : config(asked.config), data(request.data), run(request.out) {
+Job::Job(const TrainRequest& request, RunSettings settings)
+    : config(settings.config),
+      origin(settings.origin),
+      data(request.data),
+      run(request.out),
+      init(std::move(settings.init)) {
   run.check_usable();
-  const auto newest = newest_readable(RunCheckpoints(run.path()).all());
+  const std::optional<StoredModel>& newest = settings.newest;
   if (newest) {
     newest_step = newest->manifest.step;
-    // The shape came from --init, which may be long gone.
-    if (!request.init.empty())
-      config.model = newest->manifest.config.model.with_dropout_of(config.model);
     check_resumable(*newest);
     kept_attention = newest->manifest.training->attention;
-  } else if (!request.init.empty()) {
-    init = open_model(find_model(request.init));
-    InitialShape shape = initial_shape(init->manifest.config.model, asked);
-    config.model = shape.model;
-    check(config);
-    ignored_settings = std::move(shape.ignored);
+  } else if (init) {
     init->manifest.verify_vocabulary(init->folder);
-    if (!data.vocabulary().extends(Vocabulary::load(init->folder))) {
+    if (!extends(data.vocabulary(), Vocabulary::load(init->folder))) {
       throw InputError("{} has another vocabulary than {}: prepare the data with --vocab {}",
                        request.data, request.init, request.init);
     }
+    if (config.model.target_pieces) config.model.target_pieces = data.vocabulary().target_size();
   }
   if (const auto& earlier = newest ? newest : init) {
-    target_lengths = earlier->manifest.target_lengths;
+    target_lengths =
+        newest ? newest->manifest.target_lengths : earlier->manifest.target_lengths.or_assumed();
+    earlier_sources = earlier->manifest.sources;
     tags.known = earlier->manifest.tags.value_or(data.vocabulary().language_tags()).known;
   }
   tags.add(data.training().tags());

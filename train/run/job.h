@@ -11,7 +11,7 @@
 #include "core/config/train_request.h"
 #include "data/dataset.h"
 #include "train/method.h"
-#include "train/run/init.h"
+#include "train/run/run_settings.h"
 #include "train/run_length.h"
 
 namespace attend {
@@ -33,18 +33,19 @@ struct Job {
   FlatLayout layout() const;
 
   Config config;
+  RunOrigin origin;
   TrainingMethod method;
   Dataset data;
   RunFolder run;
-  TargetLengths target_lengths;  // of the data, and of what the weights were trained on before
-  SourceTags tags;               // likewise, but only the data says whether one is needed
-  int64_t newest_step = 0;       // of the run's checkpoints, whole or not
+  TargetLengths target_lengths;   // of the data, and of what the weights were trained on before
+  SourceTags tags;                // likewise, but only the data says whether one is needed
+  SourceProfile earlier_sources;  // of what the weights were trained on before
+  int64_t newest_step = 0;        // of the run's checkpoints, whole or not
   AttentionChoice kept_attention = AttentionChoice::kAuto;  // the newest checkpoint's
   std::optional<StoredModel> init;                          // for a new run only
-  std::vector<std::string> ignored_settings;                // see InitialShape
 
  private:
-  Job(const TrainRequest& request, const ConfigAndKeys& asked);
+  Job(const TrainRequest& request, RunSettings settings);
 };
 
 }  // namespace attend

@@ -88,11 +88,6 @@ void log_start_from_init(const Job& job) {
     log::info("  Of its {} {} layers, counted from 0, it takes {}", stored, stack,
               fmt::join(evenly_spaced_layers(stored, job.config.model.*layers), ", "));
   }
-  if (job.ignored_settings.empty()) return;
-  log::warn(
-      "--init gives the shape, so settings are ignored: {}.\n"
-      "  Fewer layers can be asked for, on the command line",
-      fmt::join(job.ignored_settings, "; "));
 }
 
 }  // namespace attend

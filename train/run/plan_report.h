@@ -18,7 +18,7 @@ std::vector<std::string> doubts_about_plan(const TrainConfig& config, const RunL
 
 // All that a run says of itself before it starts, those two included.
 void log_plan(const Job& job);
-// What a new run takes from --init, and which of its own settings it then ignores.
+// What a new run takes from --init.
 void log_start_from_init(const Job& job);
 
 }  // namespace attend

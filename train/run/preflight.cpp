@@ -170,7 +170,9 @@ void check_room(World& world, const Job& job, const RunPoint& point) {
     const double each =
         (layout.parameters() + slots * layout.trainable_parameters()) * sizeof(float);
     const CheckpointConfig& kept = job.config.checkpoint;
-    const int64_t keep = kept.keep > 0 ? kept.keep + kept.keep_best : 0;
+    const bool validates = job.config.train.valid_every > 0 && !job.data.validation().empty();
+    const int64_t keep =
+        kept.keep > 0 ? kept.keep + std::max<int64_t>(kept.keep_best, validates ? 1 : 0) : 0;
     // A new checkpoint is whole before an old one goes.
     const int64_t most =
         std::max<int64_t>(1, keep + 1 - std::ssize(RunCheckpoints(job.run.path()).all()));

@@ -10,7 +10,6 @@
 namespace attend {
 namespace {
 
-// A setting that is left off the second command goes back to the config's value.
 void log_changed_settings(const Config& before, const Config& now) {
   std::string lines;
   for (const auto& [key, old, fresh] : changes_between(before, now)) {

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "core/config/config_file.h"
+
+namespace attend {
+
+// The model that --init gave a run its weights from.
+struct InitialModel {
+  std::string given;     // as the command line had it
+  std::string folder;    // which for a run is one of its checkpoints
+  std::string identity;  // see Manifest::identity
+};
+
+// RUN/origin.json: where a run's settings and weights came from, so that a resume can tell what its
+// command has changed. Runs of early releases have none.
+struct RunOrigin {
+  std::string recipe;  // see ConfigFiles
+  SettingValues own;   // likewise
+  std::optional<InitialModel> init;
+  bool is_init_known = true;  // false for a run that began without this file
+
+  static constexpr const char* kFile = "origin.json";
+  static std::optional<RunOrigin> read(const std::filesystem::path& run);
+  void write(const std::filesystem::path& run) const;
+};
+
+}  // namespace attend

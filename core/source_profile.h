@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <set>
+#include <string>
+
+namespace attend {
+
+// Periods that end no sentence.
+struct Abbreviations {
+  std::set<std::string, std::less<>> words;  // each with its period, such as "bzw."
+  bool has_ordinals = false;                 // "the 3rd" is written "3."
+};
+
+// What the sources of a model's training pairs were like, which tells `translate` how to cut a line
+// for that model. The defaults stand for a model without such a record.
+struct SourceProfile {
+  int64_t most_sentences = 1;        // to translate at once: 1, unless the model takes paragraphs
+  int64_t longest = 0;               // tokens of the longest source; 0 if that is not known
+  bool is_often_letterless = false;  // as where the task is to spell out numbers
+  bool may_spell_tags =
+      true;  // some begin with a language tag that the vocabulary splits like a word
+  Abbreviations abbreviations;
+};
+
+void to_json(nlohmann::ordered_json& json, const SourceProfile& profile);
+void from_json(const nlohmann::ordered_json& json, SourceProfile& profile);
+
+}  // namespace attend

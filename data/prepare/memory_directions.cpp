@@ -1,0 +1,56 @@
+#include "data/prepare/memory_directions.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include <vector>
+
+#include "core/base/errors.h"
+#include "core/base/log.h"
+#include "data/text/characters.h"
+
+namespace attend {
+namespace {
+
+// "en" and "de" for "EN-US" and "de_DE". Two varieties of one language keep their whole names.
+BothSides<std::string> comparable_languages(const BothSides<std::string>& languages) {
+  BothSides<std::string> whole, bare;
+  for (const Side side : kSides) {
+    whole[side] = case_folded(languages[side]);
+    std::ranges::replace(whole[side], '_', '-');
+    bare[side] = whole[side].substr(0, whole[side].find('-'));
+  }
+  return bare.source == bare.target ? whole : bare;
+}
+
+}  // namespace
+
+void give_memories_one_direction(std::span<LabelledFiles* const> texts) {
+  std::vector<LabelledFiles*> memories;
+  std::ranges::copy_if(texts, std::back_inserter(memories), [](const LabelledFiles* text) {
+    return text->files.stated_format() == PairFormat::kTmx && !text->files.columns.names;
+  });
+  if (memories.size() < 2) return;
+  std::set<std::tuple<std::string, std::string, std::string>> seen;  // tag, source, target
+  for (LabelledFiles* memory : memories) {
+    auto& [files, labels] = *memory;
+    if (!can_be_read_twice(files.source)) {
+      throw InputError(
+          "{} is a pipe, so its direction cannot be held against the other memories': name the "
+          "languages, as in --columns en,de",
+          files.source);
+    }
+    const auto languages = languages_of_tmx(files.source);
+    if (!languages) continue;
+    const auto [source, target] = comparable_languages(*languages);
+    if (seen.contains({labels.tag, target, source})) {
+      files.columns.names = {languages->target, languages->source};
+      log::info("{} is read from {} to {}, like the memory before it", files.source, target,
+                source);
+    } else {
+      seen.emplace(labels.tag, source, target);
+    }
+  }
+}
+
+}  // namespace attend

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "data/prepare/labelled_files.h"
+
+namespace attend {
+
+// A TMX file's header says which way it was translated, which need not be the way to train. So a
+// memory is turned round if one before it in `texts` has the same tag and the opposite direction.
+void give_memories_one_direction(std::span<LabelledFiles* const> texts);
+
+}  // namespace attend

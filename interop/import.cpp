@@ -1,0 +1,90 @@
+#include "interop/import.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/errors.h"
+#include "core/base/files.h"
+#include "core/config/settings.h"
+#include "data/fetch/unpack.h"
+#include "data/text/compress.h"
+#include "interop/fairseq.h"
+#include "interop/marian.h"
+#include "interop/marian_npz.h"
+#include "interop/own_names.h"
+
+namespace attend {
+namespace {
+
+std::string type_of_file(const fs::path& file) {
+  return lower_case(file.extension().string());
+}
+
+bool describes_itself(const fs::path& folder) {
+  return fs::exists(folder / kMarianDecoderFile) || fs::exists(folder / "config.json") ||
+         is_under_own_names(folder);
+}
+
+// Of the `contents` of the archive or folder `origin`, whose paths begin with `root`.
+fs::path only_model_among(const std::vector<fs::path>& contents, const fs::path& root,
+                          const fs::path& origin) {
+  std::set<fs::path> models;
+  for (const fs::path& file : contents) {
+    const std::string type = type_of_file(file);
+    if (describes_itself(file.parent_path())) {
+      models.insert(file.parent_path());
+    } else if (type == ".pt" || (type == ".npz" && type_of_file(file.stem()) != ".optimizer")) {
+      models.insert(file);
+    }
+  }
+  if (models.size() == 1) return *models.begin();
+  if (models.empty()) {
+    throw InputError("{} holds no model: it has no config.json, decoder.yml, .npz or .pt file",
+                     origin);
+  }
+  std::vector<std::string> names;
+  names.reserve(models.size());
+  for (const fs::path& model : models) names.push_back(model.lexically_relative(root));
+  throw InputError("{} holds several models: {}give one of {}", origin,
+                   fs::is_directory(origin) ? "" : "unpack it, and ", fmt::join(names, ", "));
+}
+
+WholeModel import_file(const fs::path& file, const VocabularyFiles& files) {
+  if (type_of_file(file) == ".bin") {
+    throw InputError("{}: of Marian's models give the .npz, and of transformers' the folder", file);
+  }
+  if (is_named_as_compressed(file)) {
+    throw InputError("{} is compressed, and no archive: unpack it and its vocabulary", file);
+  }
+  return type_of_file(file) == ".npz" ? import_marian_npz(file, files)
+                                      : import_fairseq(file, files);
+}
+
+WholeModel import_unpacked(const fs::path& path, const VocabularyFiles& files) {
+  if (fs::is_regular_file(path)) return import_file(path, files);
+  if (fs::exists(path / kMarianDecoderFile) && !fs::exists(path / "config.json")) {
+    return import_marian_npz(path, files);
+  }
+  if (!files.vocabularies.empty() || !files.segmenters.empty()) {
+    throw InputError("--vocab and --segmenter are for an .npz or a checkpoint, and {} is a folder",
+                     path);
+  }
+  return is_under_own_names(path) ? import_under_own_names(path) : import_marian(path, files.guard);
+}
+
+}  // namespace
+
+WholeModel import_model(const fs::path& path, const VocabularyFiles& files, const fs::path& out) {
+  if (!fs::exists(path)) throw InputError("{} does not exist: give a model's file or folder", path);
+  if (fs::is_directory(path) && !describes_itself(path)) {
+    return import_unpacked(only_model_among({fs::directory_iterator(path), {}}, path, path), files);
+  }
+  if (!fs::is_regular_file(path) || !is_archive(path)) return import_unpacked(path, files);
+  const StagingFolder scratch(StagingFolder::path_for(out).replace_extension("unpacked"));
+  return import_unpacked(only_model_among(unpack_all(path, scratch.path()), scratch.path(), path),
+                         files);
+}
+
+}  // namespace attend
