@@ -126,11 +126,9 @@ nlohmann::json read_added_tokens(const fs::path& folder, const Json& tokenizer,
   return added;
 }
 
-// `spare_rows` of the table may be without a piece.
-std::vector<std::string> pieces_by_id(const nlohmann::json& ids, int64_t size, int64_t spare_rows,
+std::vector<std::string> pieces_by_id(const nlohmann::json& ids, int64_t size,
                                       const fs::path& file) {
-  if (std::ssize(ids) > size || std::ssize(ids) + spare_rows < size || size < 3 ||
-      size > kLargestVocabulary) {
+  if (std::ssize(ids) != size || size < 3 || size > kLargestVocabulary) {
     throw InputError(
         "{} has {} pieces with any added tokens, but must have vocab_size ({}), from 3 to {}", file,
         ids.size(), size, kLargestVocabulary);
@@ -139,14 +137,12 @@ std::vector<std::string> pieces_by_id(const nlohmann::json& ids, int64_t size, i
   std::vector<bool> is_taken(size);
   for (const auto& [piece, value] : ids.items()) {
     const int64_t id = value.is_number_integer() ? value.get<int64_t>() : -1;
-    if (id < 0 || id >= std::ssize(ids) || is_taken[id]) {
-      throw InputError("{}: '{}' must have an id of its own, from 0 to {}", file, piece,
-                       ids.size() - 1);
+    if (id < 0 || id >= size || is_taken[id]) {
+      throw InputError("{}: '{}' must have an id of its own, from 0 to {}", file, piece, size - 1);
     }
     is_taken[id] = true;
     pieces[id] = piece;
   }
-  for (int64_t id = std::ssize(ids); id < size; ++id) pieces[id] = fmt::format("(unused {})", id);
   return pieces;
 }
 
@@ -216,10 +212,8 @@ WholeModel import_marian(const fs::path& folder, Guard guard) {
     nlohmann::json ids = read_ids(folder / "vocab.json");
     const nlohmann::json added = read_added_tokens(folder, tokenizer, ids);
     ids.update(added);
-    constexpr int64_t kMostRowsOfPadding = 255;  // from resize_token_embeddings(pad_to_multiple_of)
     std::vector<std::string> pieces =
-        pieces_by_id(ids, architecture["vocab_size"], added.empty() ? 0 : kMostRowsOfPadding,
-                     folder / "vocab.json");
+        pieces_by_id(ids, architecture["vocab_size"], folder / "vocab.json");
     const int64_t pad = architecture["pad_token_id"];
     const int64_t end = architecture["eos_token_id"];
     if (ids.value(kPadPiece, nlohmann::json()) != pad || end < 0 || end >= std::ssize(pieces) ||

@@ -35,6 +35,7 @@ class JsonLines : public PairSource {
   bool next(PairAsRead& pair) override {
     while (lines_.next(line_)) {
       if (is_blank(line_)) continue;
+      ends_inside_object_ = false;
       pair = {.flaw = lines_.flaw(), .line = lines_.lines_read()};
       if (pair.flaw != Flaw::kNone && trimmed(line_).starts_with('{')) return true;
       if (const std::optional<nlohmann::json> record = parsed_line()) {
@@ -46,6 +47,10 @@ class JsonLines : public PairSource {
       return true;
     }
     judge_rows();
+    if (ends_inside_object_) {
+      throw InputError("{} is truncated, in line {}: copy it again, or remove that line",
+                       lines_.name(), lines_.lines_read());
+    }
     if (first_keys_ && !has_found_keys_)
       refuse_columns(columns_, *first_keys_, "key", lines_.name());
     return false;
@@ -78,6 +83,7 @@ class JsonLines : public PairSource {
       if (record.is_discarded()) record = nlohmann::json::parse(with_null_for_nan(line_));
       return std::optional(std::move(record));
     } catch (const nlohmann::json::exception& error) {
+      ends_inside_object_ = !trimmed(line_).ends_with('}');
       const std::string_view message =
           error.what();  // "[json.exception...] ...: why; last read..."
       const std::string_view why = message.substr(0, message.find("; last read"));
@@ -115,6 +121,7 @@ class JsonLines : public PairSource {
   std::string line_;
   std::optional<std::vector<std::string>> first_keys_;
   bool has_found_keys_ = false;
+  bool ends_inside_object_ = false;  // the last line that was read
   int64_t rows_ = 0;
   int64_t bad_rows_ = 0;
   std::string first_bad_row_;  // "line 7: expected ..."

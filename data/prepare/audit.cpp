@@ -35,7 +35,9 @@ void AlignmentCheck::add(const EncodedPair& pair) {
        w.y + y,
        w.xx + x * x,
        w.yy + y * y,
-       w.xy + x * y};
+       w.xy + x * y,
+       w.x_with_last_y + x * std::exchange(last_y_, y),
+       w.y_with_last_x + y * std::exchange(last_x_, x)};
   if (w.pairs == kWindowPairs) close_window();
 }
 
@@ -50,24 +52,29 @@ void AlignmentCheck::close_window() {
       w.pairs >= kFewestPairs && spread_x > kLeastSpread * w.x && spread_y > kLeastSpread * w.y;
   if (!tells) return;
   ++judged_;
-  const double correlation = (w.pairs * w.xy - w.x * w.y) / (spread_x * spread_y);
+  const auto correlation_of = [&](double products) {
+    return (w.pairs * products - w.x * w.y) / (spread_x * spread_y);
+  };
   Stretch& stretch = unrelated_at_end_;
-  if (correlation >= kLeastCorrelation) {
+  if (correlation_of(w.xy) >= kLeastCorrelation) {
     stretch = {};
     return;
   }
+  if (stretch.pairs == 0) stretch = {.first_line = w.first_line, .has_slipped = judged_ > 1};
+  stretch.pairs += w.pairs;
+  stretch.correlations += w.pairs * correlation_of(w.xy);
+  stretch.has_slipped |=
+      correlation_of(std::max(w.x_with_last_y, w.y_with_last_x)) >= kLeastCorrelation;
   ++unrelated_;
   if (!first_unrelated_) first_unrelated_ = w.first_line;
-  stretch = {stretch.pairs == 0 ? w.first_line : stretch.first_line, stretch.pairs + w.pairs,
-             stretch.correlations + w.pairs * correlation};
 }
 
 void AlignmentCheck::finish(const std::string& files, Guard guard) {
   constexpr double kFewestPairs = 1000;
   constexpr double kMostCorrelationOfNeighbours = 0.3;  // those of one document are a little alike
   close_window();
-  const auto [line, pairs, correlations] = unrelated_at_end_;
-  if (pairs >= kFewestPairs && correlations < kMostCorrelationOfNeighbours * pairs) {
+  const auto [line, pairs, correlations, has_slipped] = unrelated_at_end_;
+  if (has_slipped && pairs >= kFewestPairs && correlations < kMostCorrelationOfNeighbours * pairs) {
     guard.refuse(
         "the sides of {} are misaligned: from about line {} to the end, their lengths have nothing "
         "to do with each other. Look there for a line that only one side has",
@@ -154,7 +161,7 @@ void TrainingAudit::report(bool is_vocabulary_given, Guard guard) const {
   const std::string unknown =
       fmt::format("{:.1f}% of the tokens ({}) are not in the vocabulary, and become <unk>",
                   100.0 * unknown_tokens_ / tokens_, unknown_tokens_);
-  if (is_vocabulary_given && 50 * unknown_tokens_ > tokens_) {
+  if (is_vocabulary_given && 50 * unknown_tokens_ > tokens_ && pairs_ >= kFewestPairsToRefuse) {
     guard.refuse("{}: split the text as that of --vocab was split", unknown);
   } else {
     log::warn("{}", unknown);

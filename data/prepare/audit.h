@@ -21,8 +21,9 @@ void check_sides_differ(int64_t copies, int64_t pairs, const std::string& files,
 class AlignmentCheck {
  public:
   void add(const EncodedPair& pair);
-  // Refuses a corpus whose sides are plainly unrelated from some line to its end, as after a lost
-  // line. Where they are only loosely related, as in a glossary or a crawl, it warns.
+  // Refuses a corpus whose sides have slipped: they are unrelated from some line to the end, and
+  // were related before it, or are at a distance of one line. Sides that are only loosely related,
+  // as in a glossary or a crawl, get a warning.
   void finish(const std::string& files, Guard guard);
 
  private:
@@ -32,8 +33,10 @@ class AlignmentCheck {
     int64_t first_line = 0;
     double pairs = 0;
     double x = 0, y = 0, xx = 0, yy = 0, xy = 0;  // sums
+    double x_with_last_y = 0, y_with_last_x = 0;
   };
   Window window_;
+  double last_x_ = 0, last_y_ = 0;
   int64_t judged_ = 0;
   int64_t unrelated_ = 0;
   std::optional<int64_t> first_unrelated_;
@@ -41,6 +44,7 @@ class AlignmentCheck {
     int64_t first_line = 0;
     double pairs = 0;
     double correlations = 0;  // each window's, times its pairs
+    bool has_slipped = false;
   };
   Stretch unrelated_at_end_;  // the windows since the last whose sides were related
 };

@@ -74,10 +74,13 @@ bool is_speech_before_its_speaker(std::string_view sentence, std::string_view ne
   }
   if (!may_close_quotation(last)) return false;
   if (u_islower(opening) != 0 || opening == U',' || opening == U'と') return true;
-  const bool is_question_or_cry = sentence.find_last_of("?!") + 1 > sentence.rfind('.') + 1;
-  const std::string_view name_and_verb = next.substr(0, next.find_first_of(".,?!\""));
-  return is_question_or_cry && u_isupper(opening) != 0 &&
-         std::ranges::count(trimmed(name_and_verb), ' ') == 1;
+  // Only English puts the name first, and so goes on with a capital.
+  constexpr std::array kVerbs{" said",  " says",    " asked",  " asks",
+                              " cried", " shouted", " replied"};
+  const std::string_view after_name = next.substr(std::min(next.find(' '), next.size()));
+  return sentence.find_last_of("?!") + 1 > sentence.rfind('.') + 1 &&
+         std::ranges::any_of(kVerbs,
+                             [&](const char* verb) { return after_name.starts_with(verb); });
 }
 
 // French sets a closing mark off by a space, so Unicode's rules give it to the next sentence.

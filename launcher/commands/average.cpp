@@ -45,6 +45,14 @@ std::vector<fs::path> best_of_run(const fs::path& run, int64_t count) {
   return checkpoints;
 }
 
+// A run's best weights say nothing of its moving average, unless that is what it validated.
+fs::path find_moving_average(const std::string& path) {
+  const std::vector<fs::path> sound = RunCheckpoints(path).before_divergence();
+  const bool takes_newest =
+      !sound.empty() && !Manifest::read(sound.back()).config.train.valid_moving_average;
+  return takes_newest ? sound.back() : find_model(path);
+}
+
 std::vector<fs::path> choose_models(const AverageArguments& arguments) {
   const std::vector<std::string>& models = arguments.models;
   if (arguments.last || arguments.best) {
@@ -56,7 +64,9 @@ std::vector<fs::path> choose_models(const AverageArguments& arguments) {
                           : best_of_run(models.front(), *arguments.best);
   }
   std::vector<fs::path> folders(models.size());
-  std::ranges::transform(models, folders.begin(), find_model);
+  std::ranges::transform(models, folders.begin(), [&](const std::string& path) {
+    return arguments.moving_average ? find_moving_average(path) : find_model(path);
+  });
   if (models.size() == 1 && folders.front() != models.front() && !arguments.moving_average) {
     throw InputError("{} is a run: say with --last N how many of its checkpoints to average",
                      models.front());

@@ -83,7 +83,8 @@ Texts read_texts(const ScoreArguments& arguments) {
 }
 
 // To sacreBLEU the two spellings of an accented letter are different letters. That does no harm
-// while all texts spell alike. Returns whether they did not, and are now all in NFC.
+// while all texts spell alike, or differ in a few lines. Returns whether they did not, and are now
+// all in NFC.
 bool compose_if_forms_differ(Texts& texts) {
   std::vector<int64_t> decomposed_lines;
   for (const TextFile* file : texts.all()) {
@@ -91,7 +92,9 @@ bool compose_if_forms_differ(Texts& texts) {
         file->lines, [](const std::string& line) { return composed(line) != line; }));
   }
   const auto [fewest, most] = std::ranges::minmax(decomposed_lines);
-  if (50 * most <= std::ssize(texts.references.front().lines) || 4 * fewest >= most) return false;
+  const int64_t lines = std::ssize(texts.references.front().lines);
+  const bool is_a_habit = most >= 10 ? 50 * most > lines : most > 1 && 2 * most > lines;
+  if (!is_a_habit || 10 * fewest >= most) return false;
   for (TextFile* file : texts.all())
     std::ranges::transform(file->lines, file->lines.begin(), composed);
   log::info("The texts spell their accents differently, so all are compared in NFC");

@@ -1,5 +1,6 @@
 #include "data/text/sentence_splitter.h"
 
+#include "data/text/abbreviations.h"
 #include "data/text/characters.h"
 #include "tests/support/scratch.h"
 
@@ -41,6 +42,46 @@ TEST(SentenceSplitter, BeginsASentenceWithANumberOnlyAfterAPlainWord) {
 TEST(SentenceSplitter, NeedsNoCapitalsInALineWithoutAny) {
   expect_sentences("en", "a dog runs. |mr. and mrs. smith sleep . |él no.");
   expect_sentences("nl", "Een dier, bijv. een hond.");
+}
+
+TEST(SentenceSplitter, KeepsAddressesWhole) {
+  expect_sentences("",
+                   "Open https://example.org/find?Q=dog!now. |See a.org/b?v=7 too. |Why?|Because.");
+  expect_sentences("", "请看example.org/a?b=1。|好吗?|好。");
+}
+
+TEST(SentenceSplitter, KeepsQuotationsWholeAndWithTheirSpeakers) {
+  expect_sentences("",
+                   "Il a dit : « Viens ici ! » |« Où vas-tu ? » demanda la femme. |Le chat dort.");
+  expect_sentences("", "He said: \"Stop. Sit down.\" |\"Why?\" Tom asked her. |\"Go!\" she cried.");
+  expect_sentences("", "„Halt! Wer da?“, rief er. |»Ich. Anna.« |Sie kam (spät. Wie immer) heim.");
+  expect_sentences("", "— Viens-tu ? demanda-t-il. |Il n'a rien dit. |C'est tout.");
+  expect_sentences("", "「行こう。早く！」と言った。|雨だ。");
+}
+
+TEST(SentenceSplitter, SplitsAQuotationThatIsLongOrOpen) {
+  expect_sentences("",
+                   "\"One is here. |Two is here. |Three is here. |Four is here.\" |Five is not.");
+  expect_sentences("", "\"One is here. |It is long. |Three is here.");
+  expect_sentences("", "C'est fini ! » |Il part. |« Adieu ! »");
+}
+
+TEST(SentenceSplitter, WithoutALanguageTakesNoWordForAnAbbreviation) {
+  expect_sentences("",
+                   "Am 3. Oktober kam Hr. Weber bzw. Sra. Sol, z.B. Anna. |I saw a cat. |He was "
+                   "42. |Go out. |Now.");
+  expect_sentences("", "A man is walking. |a dog follows, ehem. ein Wolf.");
+  expect_sentences("", "▁Dr . ▁Weber ▁kam . |▁Er ▁blieb .");
+}
+
+TEST(SentenceSplitter, LearnsAbbreviationsFromSentences) {
+  const std::vector<std::string> text{"Bydlí na ul. Dlouhá.", "Je to 3. Armáda.",
+                                      "Na ul. Krátká je 1. Armáda.", "Je pes. Je pes. Tady je pes.",
+                                      "To je pes a ne kočka."};
+  const Abbreviations found = abbreviations_in(text);
+  EXPECT_THAT(found.words, testing::ElementsAre("ul."));
+  EXPECT_THAT(SentenceSplitter("", found).split("Ve 2. Patře, ul. Nová. Je pes."),
+              testing::SizeIs(2));
 }
 
 TEST(SentenceSplitter, RefusesWhatIsNoLanguage) {

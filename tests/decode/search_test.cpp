@@ -1,6 +1,12 @@
+#include <ATen/CPUGeneratorImpl.h>
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/randn.h>
+#include <ATen/ops/tensor.h>
+#include <ATen/ops/zeros.h>
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -68,6 +74,41 @@ TEST(BeamSearch, AWideBeamEqualsExhaustiveSearch) {
     }
   }
   EXPECT_GT(lengths.size(), 2) << "the cases are too much alike to show anything";
+}
+
+// The beam is wider than the choices that a row gets at first, and narrower than the vocabulary.
+TEST(BeamSearch, KeepsTheLikeliestWhereOneRowSuppliesMostOfThem) {
+  constexpr int64_t kVocabulary = 90;
+  constexpr int64_t kBeam = 60;
+  at::Generator generator = at::detail::createCPUGenerator(1);
+  at::Tensor table = at::randn({kVocabulary + 1, kVocabulary}, generator);  // by the last token
+  table[0].mul_(9);  // of the first, where the likeliest is far ahead
+  table.select(1, kEnd).fill_(-99);
+  table = table.log_softmax(1);
+  std::vector<std::vector<Continuation>> steps;
+  const auto next_token = [&](std::span<const Continuation> live) {
+    std::vector<int64_t> rows;
+    for (const Continuation& one : live) rows.push_back(one.token + 1);
+    steps.emplace_back(live.begin(), live.end());
+    return table.index_select(0, at::tensor(rows));
+  };
+  const std::array<int64_t, 1> limit{9};
+  beam_search(next_token, limit, OutputRules(numbered_vocabulary(kVocabulary), {}), {.beam = kBeam},
+              kernels::cpu_kernels());
+
+  ASSERT_EQ(steps.size(), 10);
+  at::Tensor totals = at::zeros({1}, at::kDouble);
+  at::Tensor last = at::full({1}, -1, at::kLong);
+  for (size_t step = 1; step < 4; ++step) {
+    const at::Tensor all = totals.unsqueeze(1).add(table.index_select(0, last.add(1))).flatten();
+    const auto [values, places] = all.topk(kBeam);
+    totals = values;
+    last = places.remainder(kVocabulary);
+    for (int64_t row = 0; row < kBeam; ++row) {
+      EXPECT_EQ(steps[step][row].parent * kVocabulary + steps[step][row].token,
+                places[row].item<int64_t>());
+    }
+  }
 }
 
 TEST(BeamSearch, CachedScoresEqualUncachedOnesForEveryVariant) {

@@ -3,6 +3,7 @@
 Runs in the environment of env/ecosystem.yml: make_marian.py CORPUS OUT
 """
 
+import copy
 import json
 import shutil
 import sys
@@ -84,6 +85,15 @@ save_pickled("zipped", model.state_dict())
 save_pickled("unzipped", model.state_dict(), _use_new_zipfile_serialization=False)
 save_pickled("parameters", model.state_dict(keep_vars=True), pickle_protocol=4)
 save_pickled("stray-head", model.state_dict() | {"lm_head.weight": torch.randn(pad + 1, 48)})
+
+published = model
+model, plain = copy.deepcopy(published), copy.deepcopy(tokenizer)
+tokenizer.add_tokens(["<NAME>", "at"])
+model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+model.final_logits_bias[0, pad + 1 :] = -9
+save("added")
+
+model, tokenizer = published, plain
 model.half()
 save("half")
 save_pickled("half-zipped", model.state_dict())

@@ -37,6 +37,13 @@ def train_arguments(data, run, *settings):
     return ["train", "tiny", "--data", str(data), "--out", str(run), *SMALL, *settings]
 
 
+def fine_tune(model, data, run, *settings, ranks=1):
+    """In the model's own shape."""
+    others = [setting for setting in SMALL if not setting.startswith("model.")]
+    folders = "--init", model, "--data", data, "--out", run
+    return attend("train", "tiny", *folders, *others, *settings, "--workers", ranks)
+
+
 def train(data, run, *settings, ranks=1, **options):
     return attend(*train_arguments(data, run, *settings), "--workers", ranks, **options)
 

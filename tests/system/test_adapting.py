@@ -77,9 +77,9 @@ def test_a_resume_may_freeze_and_thaw(data, tmp_path):
 
 
 def test_fewer_layers_are_the_first_and_the_last(data, start, tmp_path):
-    settings = "--init", start, "train.steps=1", "train.peak_lr=0", "model.d_ff=7"
-    log = train(data, tmp_path, *settings).stderr
-    assert "it takes 0, 2" in log and "model.d_ff is 48, not 7" in log
+    settings = "--init", start, "train.steps=1", "train.peak_lr=0"
+    assert "d_ff is 48, not 7" in train(data, tmp_path, *settings, "model.d_ff=7", status=2).stderr
+    assert "it takes 0, 2" in train(data, tmp_path, *settings).stderr
     before, after = tensors(start), tensors(checkpoint(tmp_path, 1))
     assert inspect(tmp_path)["model"]["decoder_layers"] == 2
     for name, values in after.items():
@@ -114,7 +114,9 @@ def test_the_mix_changes_after_a_step_whatever_the_stops(unequal, tmp_path):
     for steps in 4, 7:
         train(unequal, tmp_path / "parts", *first, *change, f"train.steps={steps}")
     assert weights_hash(tmp_path / "parts") == weights_hash(tmp_path / "whole")
-    refused = train(unequal, tmp_path / "parts", *first, "train.steps=9", status=2).stderr
+    refused = train(
+        unequal, tmp_path / "parts", "train.reweight_step=5", "train.steps=9", status=2
+    ).stderr
     assert "another order" in refused
     for bad, message in (change, "train.steps"), (change[1:], "need a train.reweight_step"):
         assert message in train(unequal, tmp_path / "bad", *bad, status=2).stderr

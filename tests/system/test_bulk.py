@@ -148,6 +148,11 @@ def test_stops_and_kills_change_nothing(model, text, expected, tmp_path):
         "--seed is 2, and was 1" in attend(*command, "--input", text, "--seed", 2, status=2).stderr
     )
     assert "not the same" in attend(*command, stdin=b"x" + text.read_bytes(), status=2).stderr
+    so_far = (partial := tmp_path / "out.partial" / "text").read_bytes()
+    partial.write_bytes(edited := so_far.replace(b"\n", b" (checked)\n", 1))
+    assert "has been changed" in attend(*command, "--input", text, status=2).stderr
+    assert partial.read_bytes() == edited
+    partial.write_bytes(so_far)
     log = attend(*command, "--workers", 3, stdin=text.read_bytes()).stderr
     assert f"Resuming after line {done}" in log
     assert output.read_text() == expected and output.stat().st_mode & 0o777 == 0o640

@@ -164,7 +164,7 @@ def test_resuming_with_something_else_names_the_difference(corpus, data, unbroke
 @pytest.mark.slow
 def test_init_gives_shape_and_weights_and_a_resume_ignores_it(data, unbroken, tmp_path):
     start = shutil.copytree(checkpoint(unbroken, 8), tmp_path / "start")
-    settings = ["model.d_ff=64", "train.peak_lr=0", "--init", start]
+    settings = ["train.peak_lr=0", "--init", start]
     train(data, tmp_path / "run", "train.steps=1", *settings, ranks=3)
     shutil.rmtree(start)
     train(data, tmp_path / "run", "train.steps=2", *settings)

@@ -5,7 +5,7 @@ import random
 
 import pytest
 from conftest import attend
-from texts import SOURCE, TARGET, prepare, stored_text, write
+from texts import SOURCE, TARGET, prepare, refusal, stored_text, write
 
 
 def messages(out, *arguments):
@@ -23,7 +23,7 @@ def test_only_training_pairs_are_dropped(tmp_path):
     ]
     sides = [b"\n".join(side) for side in zip(*dirty, strict=True)]
     files = write(tmp_path, SOURCE + sides[0], TARGET + sides[1])
-    rules = "--max-length", 5, "--max-ratio", 3, "--dedup"
+    rules = "--max-length", 5, "--max-ratio", 3, "--dedup", "--keep-overlap"
     data = tmp_path / "data"
     manifest = prepare(data, "--train", *files, "--valid", *files, *rules)
     dropped = {reason: count for reason, count in manifest["dropped"].items() if count}
@@ -58,8 +58,17 @@ def test_a_lost_line_is_noticed(tmp_path):
     target = [b"b " * (length + draw.randint(-2, 2)) for length in lengths]
     files = write(tmp_path, b"\n".join(source), b"\n".join(target))
     assert "warning" not in messages(tmp_path / "aligned", "--train", *files)
-    files = write(tmp_path, b"\n".join(source[:-1]), b"\n".join(target[:2000] + target[2001:]))
-    assert "misaligned: from about line 2001" in messages(tmp_path / "shifted", "--train", *files)
+    files = write(tmp_path, b"\n".join(source[:-1]), b"\n".join(target[:1500] + target[1501:]))
+    assert "misaligned: from about line 1501" in refusal(tmp_path, "--train", *files)
+    assert "misaligned" in messages(tmp_path / "forced", "--train", *files, "--force")
+
+
+def test_a_default_limit_may_not_drop_most_of_a_corpus(tmp_path):
+    files = write(tmp_path, SOURCE + b"a\n" * 101, TARGET + (b"b " * 10 + b"\n") * 101)
+    assert "lose 101 pairs as ratio" in refusal(tmp_path, "--train", *files, "--pre-split")
+    assert (
+        prepare(tmp_path / "data", "--train", *files, "--pre-split", "--max-ratio", 9)["pairs"] == 3
+    )
 
 
 @pytest.mark.slow
@@ -73,4 +82,4 @@ def test_real_text_is_taken_for_misaligned_only_when_it_is(tmp_path, real_data, 
         assert "misaligned" not in messages(out, "--train", *files, *vocabulary)
         source, target = (gzip.decompress(file.read_bytes()) for file in files)
         shifted = write(tmp_path, source, target.partition(b"\n")[2] + b"Ende\n")
-        assert "misaligned" in messages(out, "--train", *shifted, *vocabulary, "--overwrite")
+        assert "misaligned" in refusal(tmp_path, "--train", *shifted, *vocabulary)

@@ -9,7 +9,7 @@ import subprocess
 import numpy as np
 import pytest
 from conftest import ROOT, attend, environment, prepare_part
-from runs import assert_same_training, column, stored_tensors, train, weights_hash
+from runs import assert_same_training, column, fine_tune, stored_tensors, train, weights_hash
 
 pytestmark = pytest.mark.slow
 
@@ -103,11 +103,22 @@ def test_a_model_with_a_marker_and_marians_sinusoids_goes_out(corpus, assert_agr
 def test_a_model_comes_in_and_goes_out_unchanged(made, assert_agree, tmp_path, name, peers):
     attend("import", made / name, "--out", tmp_path / "model")
     assert_agree(tmp_path / "model", made / name, ">>deu<< ", peers)
-    messages = attend("export", tmp_path / "model", "--out", tmp_path / "again").stderr
-    assert ("CTranslate2 will translate otherwise" in messages) == ("ctranslate2" not in peers)
+    export = "export", tmp_path / "model", "--out", tmp_path / "again"
+    if "ctranslate2" in peers:
+        attend(*export)
+    else:
+        assert "CTranslate2 would translate otherwise" in attend(*export, status=2).stderr
+        attend(*export, "--force")
     before, after = stored_tensors(made / name), stored_tensors(tmp_path / "again")
     assert before.keys() == after.keys()
     assert all(np.array_equal(before[key], after[key]) for key in before)
+
+
+def test_added_tokens_are_cut_out_as_transformers_does(made, assert_agree, tmp_path):
+    attend("import", made / "added", "--out", tmp_path / "model")
+    attend("export", tmp_path / "model", "--out", tmp_path / "again")
+    for folder in made / "added", tmp_path / "again":
+        assert_agree(tmp_path / "model", folder, ">>deu<< <NAME>, ", ("transformers",))
 
 
 @pytest.mark.parametrize(
@@ -145,9 +156,8 @@ def test_an_imported_model_is_fine_tuned_on_any_ranks(made, corpus, assert_agree
     model = tmp_path / "model"
     attend("import", made / "published", "--out", model)
     data = prepare_part(corpus, tmp_path / "text", 600, vocabulary=("--vocab", model))
-    settings = "--init", model, "train.steps=20"
-    train(data, tmp_path / "two", *settings, "comm.shard_optimizer=true", ranks=2)
-    train(data, tmp_path / "one", *settings, "train.kernels=reference")
+    fine_tune(model, data, tmp_path / "two", "train.steps=20", "comm.shard_optimizer=true", ranks=2)
+    fine_tune(model, data, tmp_path / "one", "train.steps=20", "train.kernels=reference")
     assert_same_training(tmp_path / "two", tmp_path / "one")
     assert column(tmp_path / "one", "nll")[0] < 4.5  # a new model's is about 6
     attend("export", tmp_path / "two", "--out", tmp_path / "exported")

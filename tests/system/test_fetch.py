@@ -125,7 +125,7 @@ def test_two_commands_from_nothing_to_shards(tmp_path, server, language, corpora
     other = fetch("multi30k", "--out", text, "--mirror", server.url, status=2)
     assert "another description" in other
 
-    manifest = prepare(tmp_path / "data", text)
+    manifest = prepare(tmp_path / "data", text, "--keep-overlap")
     assert (manifest["pairs"], manifest["validation"][0]["pairs"]) == (3 * corpora, 3)
 
 
@@ -134,7 +134,8 @@ def test_multi30k_from_a_mirror_folder(tmp_path, real_data):
     record = json.loads((tmp_path / "text" / "corpus.json").read_text())
     assert {download["verified"] for download in record["downloads"]} == {True}
     manifest = prepare(tmp_path / "data", "--train", tmp_path / "text")
-    assert (manifest["pairs"], manifest["vocabulary"]["size"]) == (29_000, 8000)
+    assert (manifest["pairs"], manifest["vocabulary"]["size"]) == (28_998, 8000)
+    assert (manifest["dropped"]["overlap"], manifest["test"][0]["pairs"]) == (2, 1000)
 
 
 def describe(tmp_path, url, members=None):

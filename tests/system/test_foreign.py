@@ -3,13 +3,15 @@
 import json
 import random
 import shutil
+import tarfile
 import zipfile
 
 import numpy as np
 import pytest
+import yaml
 from conftest import ROOT, attend
-from runs import assert_same_training, inspect, metrics, train, weights_hash
-from texts import prepare
+from runs import assert_same_training, fine_tune, inspect, metrics, train, weights_hash
+from texts import prepare, write
 
 FIXTURES = ROOT / "tests" / "fixtures" / "foreign"
 SETTINGS = "special:model.yml"
@@ -82,11 +84,18 @@ def test_it_is_fine_tuned_on_any_ranks(name, tmp_path):
     model = imported(FIXTURES / name, tmp_path / "model")
     texts = FIXTURES / name / "source.txt", FIXTURES / name / "target.txt"
     swapped = "--train", *reversed(texts), "--tag", "<BT>"  # whose targets have the source's pieces
-    prepare(tmp_path / "data", "--train", *texts, *swapped, "--valid", *texts, "--vocab", model)
-    settings = (
-        "--init",
+    prepare(
+        tmp_path / "data",
+        "--train",
+        *texts,
+        *swapped,
+        "--valid",
+        *texts,
+        "--keep-overlap",
+        "--vocab",
         model,
-        "model.encoder_layers=2",
+    )
+    settings = (
         "train.steps=12",
         "train.valid_every=12",
         "train.valid_beam=0",
@@ -97,8 +106,10 @@ def test_it_is_fine_tuned_on_any_ranks(name, tmp_path):
         "model.dropout=0",
         "train.corpus_weights=1,0.1",
     )
-    train(tmp_path / "data", tmp_path / "one", *settings, *rate, "train.kernels=reference")
-    train(tmp_path / "data", tmp_path / "two", *settings, *rate, ranks=2)
+    fine_tune(
+        model, tmp_path / "data", tmp_path / "one", *settings, *rate, "train.kernels=reference"
+    )
+    fine_tune(model, tmp_path / "data", tmp_path / "two", *settings, *rate, ranks=2)
     assert_same_training(tmp_path / "two", tmp_path / "one", loss=1e-3)
     before, after = (line["nll"] for line in metrics(tmp_path / "two", "valid"))
     theirs = sum(
@@ -210,3 +221,84 @@ def test_a_file_that_is_cut_short_is_refused(name, tmp_path):
     for size in 0, 3, *random.Random(1).sample(range(len(content) * 8 // 10), 3):
         file.write_bytes(content[:size])
         assert file.name in refused(file, tmp_path)
+
+
+@pytest.mark.slow
+def test_a_checkpoint_that_fails_its_checksum_is_refused(tmp_path):
+    file = model_file(shutil.copytree(FIXTURES / "fairseq-tied", tmp_path / "folder"))
+    content = bytearray(file.read_bytes())
+    with zipfile.ZipFile(file) as archive:
+        largest = max(
+            (one for one in archive.infolist() if "/data/" in one.filename),
+            key=lambda one: one.file_size,
+        )
+    content[largest.header_offset + 500] ^= 1
+    file.write_bytes(content)
+    assert "CRC" in refused(file, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lacking", ["decoder_ff_logit_out_Wt", "decoder_ff_logit_out_b"])
+def test_a_model_without_its_output_layer_is_refused(tmp_path, lacking):
+    file = model_file(shutil.copytree(FIXTURES / "marian-untied", tmp_path / "folder"))
+    np.savez(file, **{name: array for name, array in np.load(file).items() if name != lacking})
+    assert f"lacks the tensor {lacking}" in refused(file, tmp_path)
+
+
+@pytest.mark.slow
+def test_a_vocabulary_that_does_not_fit_needs_force(tmp_path):
+    folder = FIXTURES / "marian-untied"
+    swapped = "--vocab", folder / "vocab.de.yml", folder / "vocab.en.yml"
+    assert "the source's first" in refused(model_file(folder), tmp_path, *swapped)
+    other = "--segmenter", ROOT / "tests" / "fixtures" / "v1" / "data" / "sentencepiece.model"
+    assert "lacks most pieces" in refused(model_file(folder), tmp_path, *other)
+    imported(folder, tmp_path / "forced", *swapped, "--force")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "kind"), [("fairseq-untied", "bztar"), ("marian-untied", "zip")])
+def test_an_archive_is_read_as_it_is_published(name, kind, tmp_path):
+    archive = shutil.make_archive(tmp_path / "packed", kind, FIXTURES, name)
+    attend("import", archive, "--out", tmp_path / "model")
+    assert inspect(tmp_path / "model") == inspect(imported(FIXTURES / name, tmp_path / "plain"))
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+@pytest.mark.slow
+def test_an_archive_writes_nothing_outside_and_names_its_several_models(tmp_path):
+    file = model_file(FIXTURES / "fairseq-tied")
+    with tarfile.open(tmp_path / "packed.tar", "w") as archive:
+        for name in "a/model1.pt", "a/model2.pt", "../outside.pt", "a/._model1.pt":
+            archive.add(file, name)
+    assert refused(tmp_path / "packed.tar", tmp_path).endswith("one of a/model1.pt, a/model2.pt\n")
+    assert [path.name for path in tmp_path.iterdir()] == ["packed.tar"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dump", [yaml.safe_dump, json.dumps])
+def test_every_escape_of_a_vocabulary_is_read(tmp_path, dump):
+    folder = shutil.copytree(FIXTURES / "marian-untied", tmp_path / "folder")
+    ids = yaml.load((folder / "vocab.de.yml").read_text(), yaml.BaseLoader)
+    pieces = sorted(ids, key=lambda piece: int(ids[piece]))
+    pieces[5:9] = "a\x85\xa0à", "\u2028\u2029\x1b", '\\N"\t\x07', "😀Å"
+    (folder / "vocab.de.yml").write_text(dump({piece: n for n, piece in enumerate(pieces)}))
+    stored = json.loads((imported(folder, tmp_path / "model") / "vocabulary.json").read_text())
+    assert stored["pieces"][: len(pieces)] == pieces
+
+
+@pytest.mark.slow
+def test_an_export_that_marian_would_translate_otherwise_needs_force(data, tmp_path):
+    train(data, tmp_path / "run", "train.steps=1")
+    export = "export", tmp_path / "run", "--format", "marian-npz", "--out", tmp_path / "out"
+    assert "model.positions=marian" in attend(*export, status=2).stderr
+    attend(*export, "--force")
+
+
+@pytest.mark.slow
+def test_text_that_is_not_split_into_a_models_subwords_is_refused(tmp_path):
+    files = write(tmp_path, b"the do@@ g run@@ s .\n", b"der Hun@@ d\n")
+    prepare(tmp_path / "data", "--train", *files, "--pre-split")
+    train(tmp_path / "data", tmp_path / "run", "train.steps=1")
+    translate, raw = ("translate", tmp_path / "run", "--beam", 1), b"the dog runs.\n" * 20
+    assert "split it as" in attend(*translate, stdin=raw, status=2).stderr
+    assert attend(*translate, "--force", stdin=raw).stdout.count("\n") == 20

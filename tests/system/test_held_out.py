@@ -50,21 +50,32 @@ def test_a_split_must_leave_something_to_train_on(tmp_path):
     assert "only 3" in refusal(tmp_path, "--train", *write(tmp_path), "--split-valid", 3)
 
 
-def test_overlap_on_either_side_is_warned_of_or_dropped(pairs, tmp_path):
+def test_overlap_on_either_side_is_dropped_unless_it_is_kept(pairs, tmp_path):
     valid = files_of([(pairs[0][0], "Die Katze")], tmp_path, "valid")
     test = files_of([("The cat", pairs[1][1])], tmp_path, "test")
-    given = "--train", *files_of(pairs, tmp_path), "--valid", *valid, "--test", *test
-    assert warnings_of(tmp_path, *given).count("--drop-overlap") == 2
-    manifest = prepare(tmp_path / "apart", *given, "--pre-split", "--drop-overlap")
+    given = "--train", *files_of(pairs, tmp_path), "--valid", *valid, "--test", *test, "--pre-split"
+    manifest = prepare(tmp_path / "apart", *given)
     assert kept(tmp_path / "apart", manifest) == pairs[2:]
     assert manifest["training"][0]["dropped"]["overlap"] == 2
+    assert kept(tmp_path / "all", prepare(tmp_path / "all", *given, "--keep-overlap")) == pairs
 
 
-def test_likely_mistakes_get_a_warning_and_sound_text_none(pairs, tmp_path):
+def test_a_set_that_is_most_of_the_training_text_needs_a_decision(pairs, tmp_path):
+    most = files_of(pairs[5:], tmp_path, "valid")
+    given = "--train", *files_of(pairs, tmp_path), "--valid", *most, "--pre-split"
+    assert "--keep-overlap or --drop-overlap" in refusal(tmp_path, *given)
+    assert prepare(tmp_path / "data", *given, "--drop-overlap")["pairs"] == 5
+
+
+def test_mistaken_sides_are_refused_and_sound_text_gets_no_warning(pairs, tmp_path):
     train, valid = files_of(pairs[20:], tmp_path), files_of(pairs[:20], tmp_path, "valid")
     assert warnings_of(tmp_path, "--train", *train, "--valid", *valid) == ""
-    assert "seem swapped" in warnings_of(tmp_path, "--train", *train, "--valid", *valid[::-1])
-    assert "as both sides" in warnings_of(tmp_path, "--train", train[0], train[0])
+    for mistake, cause in (
+        (("--train", *train, "--valid", *valid[::-1]), "seem swapped"),
+        (("--train", train[0], train[0]), "equal their source"),
+    ):
+        assert cause in refusal(tmp_path, *mistake, "--pre-split")
+        assert cause in warnings_of(tmp_path, *mistake, "--force")
     for header in ("English", "Deutsch"), ("source_text", "de-AT"):
         with_header = files_of([header, *pairs], tmp_path)
         assert "look like a header" in warnings_of(tmp_path, "--train", *with_header)

@@ -3,10 +3,12 @@
 import json
 import random
 import subprocess
+import unicodedata
 
+import h5py
 import pytest
-from conftest import attend, prepare_part
-from runs import metrics, train
+from conftest import ROOT, attend, prepare_part
+from runs import checkpoint, metrics, train
 from texts import prepare, write
 
 pytestmark = pytest.mark.slow
@@ -31,7 +33,17 @@ CHINESE = {
 
 def learned_by_heart(folder, pairs, *vocabulary):
     files = write(folder, "\n".join(pairs).encode(), "\n".join(pairs.values()).encode())
-    prepare(folder / "data", "--train", *files, "--valid", *files, "--max-ratio", 0, *vocabulary)
+    prepare(
+        folder / "data",
+        "--train",
+        *files,
+        "--valid",
+        *files,
+        "--keep-overlap",
+        "--max-ratio",
+        0,
+        *vocabulary,
+    )
     return train(folder / "data", folder / "run", *BY_HEART).stderr, files[0]
 
 
@@ -50,6 +62,39 @@ def test_a_perfect_model_writes_its_targets_and_validation_knows_it(tmp_path):
     assert "(intl)" in train(tmp_path / "data", tmp_path / "other", *settings).stderr
 
 
+@pytest.mark.slow
+def test_validation_compares_both_sides_in_one_normal_form(tmp_path):
+    learned_by_heart(
+        tmp_path, {"The cat sleeps.": unicodedata.normalize("NFD", "Con mèo ngủ trên ghế.")}
+    )
+    assert metrics(tmp_path / "run", "valid")[-1]["bleu"] == pytest.approx(100)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["marian-tied", "marian-untied"])
+def test_letters_that_an_imported_vocabulary_lacks_are_learned(tmp_path, name):
+    """The second has a vocabulary for each side, so that new rows go into the middle."""
+    foreign = ROOT / "tests" / "fixtures" / "foreign"
+    segmenter = "--segmenter", foreign / "marian-tied" / "vocab.spm", "--force"
+    attend("import", foreign / name, *segmenter, "--out", tmp_path / "model")
+    files = write(tmp_path, "ж\nщ\n".encode(), "őű ж\nűő\n".encode())
+    prepare(tmp_path / "data", "--train", *files, "--vocab", tmp_path / "model")
+    tuning = "train", "base", "--data", tmp_path / "data", "--init", tmp_path / "model", *BY_HEART
+    attend(*tuning, "--out", tmp_path / "tuned")
+    assert attend("translate", tmp_path / "tuned", "--input", files[0]).stdout == "őű ж\nűő\n"
+
+    attend(*tuning, "train.peak_lr=0", "train.steps=1", "--out", tmp_path / "same")
+    old, new = pieces_of(tmp_path / "model"), pieces_of(tmp_path / "data")
+    with (
+        h5py.File(tmp_path / "model/model.h5") as before,
+        h5py.File(checkpoint(tmp_path / "same", 1) / "model.h5") as after,
+    ):
+        for tensor in (name for name in before if len(before[name]) == len(old)):
+            assert (
+                after[tensor][:][[new.index(piece) for piece in old]] == before[tensor][:]
+            ).all()
+
+
 def test_a_target_in_bytes_may_be_as_long_as_in_training(data, tmp_path):
     hindi = "कुत्ता बगीचे में दौड़ रहा है"
     _, sources = learned_by_heart(tmp_path, {"The dog.": hindi}, "--vocab", data)
@@ -63,7 +108,7 @@ def test_a_target_in_bytes_may_be_as_long_as_in_training(data, tmp_path):
         limit = "--max-length-ratio", 1, "--max-length-extra", extra, "--beam", 1
         cut = attend("translate", tmp_path / "model", "--input", sources, *limit)
         assert hindi.startswith(cut.stdout.strip()) and 3 < len(cut.stdout) < 10
-        assert "line 1: the translation ran into the length limit" in cut.stderr
+        assert "line 1: 1 translation(s) ran into the length limit" in cut.stderr
 
 
 def test_sentencepiece_alone_gives_the_text_back(tmp_path):
@@ -86,7 +131,9 @@ def test_a_large_script_leaves_room_for_words_or_gets_a_warning(tmp_path):
     characters = [chr(0x4E00 + rank) for rank in range(3000)]
     weights = [1 / (rank + 30) ** 2 for rank in range(3000)]
     text = "\n".join("".join(rng.choices(characters, weights, k=20)) for _ in range(2000)).encode()
-    files = write(tmp_path, text, text)
+    files = write(
+        tmp_path, text, b"\n".join(line.decode()[::-1].encode() for line in text.splitlines())
+    )
 
     def learn(*options):
         out = "--out", tmp_path / "data", "--overwrite"

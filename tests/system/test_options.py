@@ -159,4 +159,20 @@ def test_early_stopping_and_the_best_checkpoints(data, tmp_path):
     for _ in "going on", "done already":
         train(data, broken, *settings)
     assert saved_steps(broken) == saved_steps(whole)
-    assert weights_hash(broken) == weights_hash(checkpoint(whole, best + 3 * 2))
+    assert weights_hash(checkpoint(broken, best + 6)) == weights_hash(checkpoint(whole, best + 6))
+    assert weights_hash(broken) == weights_hash(checkpoint(whole, best))
+
+
+@pytest.mark.slow
+def test_the_best_is_saved_though_no_checkpoint_is_due(data, tmp_path):
+    wild = "train.steps=400", "train.peak_lr=0.2", "train.warmup_steps=40", "train.valid_beam=0"
+    run = tmp_path / "run"
+    train(data, run, *wild, "train.valid_every=3", "train.patience=2", "checkpoint.keep=1")
+    losses = {line["step"]: line["nll"] for line in metrics(run, "valid")}
+    best = min(losses, key=losses.get)
+    assert best > 3 and saved_steps(run) == [best, best + 6]
+    attend("average", run, "--best", 1, "--out", tmp_path / "best")
+    attend("export", run, "--format", "safetensors", "--out", tmp_path / "exported")
+    attend("import", tmp_path / "exported", "--out", tmp_path / "imported")
+    models = run, tmp_path / "best", tmp_path / "imported"
+    assert set(map(weights_hash, models)) == {weights_hash(checkpoint(run, best))}

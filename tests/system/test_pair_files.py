@@ -10,6 +10,7 @@ import zipfile
 from xml.sax.saxutils import escape
 
 import pytest
+from conftest import attend
 from texts import prepare, refusal, stored_text, write
 
 pytestmark = pytest.mark.slow
@@ -102,16 +103,97 @@ def test_the_same_pairs_give_the_same_data(tmp_path, hash_of_two_files, name):
     assert manifest["content_hash"] == hash_of_two_files
 
 
-def test_tmx_loses_its_inline_codes_and_counts_units_without_both_languages(tmp_path):
+def test_tmx_keeps_its_inline_codes_and_counts_units_without_both_languages(tmp_path):
     coded = '<bpt i="1">&lt;b&gt;</bpt>a<ept i="1">&lt;/b&gt;</ept> <hi>d</hi>og<ph>{\\i}</ph>'
     units = [{"en": coded, "de": "<![CDATA[<ein>]]> H&#252;ndchen"}, {"en": "alone"}]
     found = read(saved(tmp_path / "a.tmx", as_tmx(units)), *NAMES)
-    assert found == ([("a dog", "<ein> Hündchen")], {"columns": 1})
+    assert found == ([("<b>a</b> dog{\\i}", "<ein> Hündchen")], {"columns": 1})
 
 
-def test_a_line_break_in_tmx_parts_words(tmp_path):
-    units = [{"en": "one<ph>&lt;BR/&gt;</ph>two", "de": 'eins<ph type="lb"/>zwei'}]
-    assert read(saved(tmp_path / "a.tmx", as_tmx(units))) == ([("one two", "eins zwei")], {})
+def test_an_empty_code_in_tmx_parts_words(tmp_path):
+    units = [{"en": "Send<ph/>now<ph/>. <ph>%s</ph>", "de": 'eins,<ph type="lb"/>zwei 犬<ph/>猫'}]
+    expected = [("Send now. %s", "eins, zwei 犬猫")]
+    assert read(saved(tmp_path / "a.tmx", as_tmx(units))) == (expected, {})
+
+
+def test_memories_of_opposite_directions_are_read_in_one_unless_their_tags_differ(tmp_path):
+    forth = saved(tmp_path / "a.tmx", as_tmx([{"en-US": "dog", "de": "Hund"}]))
+    back = as_tmx([{"de-AT": "Katze", "EN": "cat"}]).replace('srclang="en"', 'srclang="de"')
+    back = saved(tmp_path / "b.tmx", back)
+
+    def second_source(name, *arguments):
+        manifest = prepare(tmp_path / name, *arguments, "--pre-split")
+        return stored_text(tmp_path / name, manifest["training"][1], "source", " ")
+
+    assert second_source("one", "--train", forth, "--train", back) == ["cat"]
+    tagged = "--train", forth, "--tag", ">>de<<", "--train", back, "--tag", ">>en<<"
+    assert second_source("both", *tagged) == [">>en<< Katze"]
+
+
+def tmx_around(bad):
+    text = as_tmx([{"en": "a", "de": "b"}, {"en": "BAD", "de": "x"}, {"en": "c", "de": "dé"}] * 2)
+    return text.encode().replace(b"BAD", bad)
+
+
+def lines_around(first, bad, last):
+    return b"\n".join([first, bad, last] * 2)
+
+
+def json_around(bad):
+    return lines_around(b'{"en":"a","de":"b","p":NaN}', bad, '{"en":"c","de":"dé"}'.encode())
+
+
+ONE_BAD_ROW = {
+    "reference.tmx": (tmx_around(b"x&#xB;y"), "malformed"),
+    "control.tmx": (tmx_around(b"x\x0by"), "malformed"),
+    "byte.tmx": (tmx_around(b"x\xe4y"), "invalid_utf8"),
+    "nan.jsonl": (json_around(b'{"en":"NaN \\"","de":NaN}'), "empty"),
+    "surrogate.jsonl": (json_around(b'{"en":"x","de":"\\ud83d"}'), "malformed"),
+    "control.jsonl": (json_around(b'{"en":"x","de":"\x0b"}'), "malformed"),
+    "cut.jsonl": (json_around(b'{"en":"x","d'), "malformed"),
+    "byte.jsonl": (json_around(b'{"en":"x","de":"\xe4"}'), "invalid_utf8"),
+    "quote.csv": (
+        b"en,de\n" + lines_around(b"a,b", b'"No" he said,x', "c,dé".encode()),
+        "malformed",
+    ),
+    "open.csv": (b"en,de\n" + lines_around(b"a,b", b'"No,x', '"c",dé'.encode()), "malformed"),
+}
+
+
+@pytest.mark.parametrize("name", ONE_BAD_ROW)
+def test_a_bad_row_costs_only_itself_and_is_counted(tmp_path, name):
+    content, reason = ONE_BAD_ROW[name]
+    found = read(saved(tmp_path / name, content), *NAMES)
+    assert found == ([("a", "b"), ("c", "dé")] * 2, {reason: 2})
+
+
+def test_a_validation_set_counts_its_bad_rows_too(tmp_path):
+    file = saved(tmp_path / "a.jsonl", ONE_BAD_ROW["cut.jsonl"][0])
+    manifest = prepare(tmp_path / "data", "--train", *write(tmp_path), "--valid", file, *NAMES)
+    assert [(one["pairs"], one["dropped"]) for one in manifest["validation"]] == [
+        (4, {"malformed": 2})
+    ]
+
+
+def test_a_line_break_in_a_tab_separated_cell_is_told_from_quotes_in_plain_text(tmp_path):
+    broken = [("a\nb", "c"), ("d", "e\n\nf"), ('g\n"h"', "i\nj")]
+    plain = [('"k', '"l'), ('m"', 'n"'), ("o", '"p'), ('q"', "r")]
+    text = as_csv(broken, delimiter="\t") + "".join(f"{en}\t{de}\n" for en, de in plain)
+    whole = [("a b", "c"), ("d", "e f"), ('g "h"', "i j")]
+    assert read(saved(tmp_path / "a.tsv", text)) == (whole + plain, {})
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("tsv", "\t"), ("txt", "\t"), ("csv", ",")])
+def test_two_tables_are_no_two_sides(tmp_path, name, delimiter):
+    halves = PAIRS[:2], PAIRS[2:]
+    files = [
+        saved(tmp_path / f"{n}.{name}", as_csv(half, delimiter=delimiter))
+        for n, half in enumerate(halves)
+    ]
+    assert "both tables" in refusal(tmp_path, "--train", *files)
+    assert (
+        prepare(tmp_path / "data", "--train", *files, "--plain-text", "--pre-split")["pairs"] == 2
+    )
 
 
 def test_tmx_loads_no_dtd_and_no_entity(tmp_path):
@@ -140,6 +222,7 @@ REFUSED = {
     "ids.csv": ("en_id,en_text,de_id,de_text\n1,a,2,b\n", NAMES, '"en_text"'),
     "scores.csv": ("dog;Hund;0,95\ncat;Katze;0,80\n", (), "parts its lines as well as ';'"),
     "other.csv": (as_csv(TABLE), ("--columns", "en,fr"), '"en", "de"'),
+    "latin.tmx": (as_tmx([{"en": "a", "de": "ä"}] * 9).encode("latin-1"), NAMES, "iconv"),
     "array.json": (json.dumps(RECORDS, indent=1), NAMES, "jq -c"),
     "cut.jsonl": (as_json_lines(RECORDS)[:-5], NAMES, "line 4"),
     "keys.jsonl": (as_json_lines(RECORDS), (), "--columns en,de"),
@@ -159,6 +242,8 @@ def test_json_is_no_text_and_marians_vocabulary_no_dictionary(tmp_path):
     for text in json.dumps(RECORDS, indent=1), as_json_lines(RECORDS):
         files = write(tmp_path, text.encode(), text.encode())
         assert "is JSON, where plain text" in refusal(tmp_path, "--train", *files)
+    assert prepare(tmp_path / "data", "--train", *files, "--plain-text")["pairs"] == len(RECORDS)
+    assert "BLEU 100" in attend("score", files[0], "--input", files[1], "--plain-text").stdout
     vocabulary = saved(tmp_path / "vocab.yml", '</s>: 0\n<unk>: 1\n",": 2\nthe: 3\n')
     message = refusal(tmp_path, "--train", *write(tmp_path), "--pre-split", "--vocab", vocabulary)
     assert "is a Marian vocab.yml" in message

@@ -21,7 +21,9 @@ def rare_words(seed, lines=2000):
 
 def test_shards_hold_the_text(tmp_path):
     data, files = tmp_path / "data", write(tmp_path)
-    result = attend("prepare", "--train", *files, "--valid", *files, "--out", data)
+    result = attend(
+        "prepare", "--train", *files, "--valid", *files, "--keep-overlap", "--out", data
+    )
     assert result.stdout == ""
     assert "lowered from 37000" in result.stderr
     manifest = json.loads((data / "manifest.json").read_text())
@@ -118,10 +120,19 @@ def test_any_sentencepiece_model_gives_its_own_tokens(tmp_path, corpus, settings
     )
     model = (tmp_path / "m.model").rename(tmp_path / "model-without-extension")
     files = write(tmp_path, *["\n".join(lines).encode()] * 2)
-    prepare(tmp_path / "data", "--train", *files, "--vocab", model)
-    expected = sentencepiece.SentencePieceProcessor(str(model)).encode(lines)
+    prepare(tmp_path / "data", "--train", *files, "--vocab", model, "--force")
+    given = sentencepiece.SentencePieceProcessor(str(model))
+    extended = sentencepiece.SentencePieceProcessor(str(tmp_path / "data" / "sentencepiece.model"))
+    assert given.unk_id() in given.encode(lines[-1])
+    assert extended.decode(extended.encode("犬 猫")) == "犬 猫"
+    pieces = json.loads((tmp_path / "data" / "vocabulary.json").read_text())["pieces"]
+    expected = [
+        [pieces.index(piece) for piece in line] for line in extended.encode(lines, out_type=str)
+    ]
+    for ids, as_given in zip(expected, given.encode(lines), strict=True):
+        assert given.unk_id() not in ids and (ids == as_given or given.unk_id() in as_given)
     with h5py.File(tmp_path / "data" / "train1-00000.h5") as shard:
-        assert shard["target_ids"][:].tolist() == [id for line in expected for id in line]
+        assert shard["target_ids"][:].tolist() == sum(expected, [])
     assert "not its .vocab" in refusal(tmp_path, "--train", *files, "--vocab", tmp_path / "m.vocab")
 
 

@@ -37,15 +37,13 @@ def run(trained, tmp_path):
 
 
 def test_a_resume_names_each_setting_that_changes(data, run):
-    log = train(data, run, FAST[0], *EVERY_TEN, "train.steps=41", "train.log_every=40").stderr
+    log = train(data, run, "train.steps=41", "train.log_every=40", "train.lr_scale=2").stderr
     changes = [line.strip() for line in log.splitlines() if " -> " in line]
-    assert "train.steps: 40 -> 41" in changes
-    assert {change.split(":")[0] for change in changes} <= {
-        "train.steps",
-        "train.peak_lr",
-        "train.lr_scale",
-    }
-    assert any(change.startswith("train.peak_lr: 0.01 -> ") for change in changes)
+    assert changes == [
+        "train.steps: 40 -> 41",
+        "train.lr_scale: auto -> 2",
+        "train.peak_lr: 0.01 -> auto",
+    ]
 
 
 def test_a_report_covers_the_steps_before_a_resume(data, trained, run):
@@ -61,9 +59,16 @@ def test_a_loss_that_blows_up_keeps_the_checkpoints_and_fails(data, run):
     assert log.count("the loss has blown up") == 1
     assert status(run)["state"] == "failed" and "diverged" in status(run)["reason"]
     assert saved_steps(run) == list(range(20, 81, 10))
+    assert inspect(run)["step"] == 40
+    attend("average", run, "--last", 2, "--out", run.with_name("mean"))
+    assert inspect(run.with_name("mean"))["averaged_steps"] == [30, 40]
+    only_bad = shutil.copytree(
+        run, run.with_name("only-bad"), ignore=shutil.ignore_patterns("*0[234]0")
+    )
+    assert "has diverged" in attend("translate", only_bad, status=2).stderr
     train(data, run, *wild, status=1)
     train(data, run, *wild, "train.divergence_ratio=0")
-    assert status(run)["state"] == "done"
+    assert status(run)["state"] == "done" and inspect(run)["step"] == 80
 
 
 @pytest.mark.slow
@@ -71,7 +76,9 @@ def test_another_validation_set_starts_patience_and_best_anew(corpus, data, tmp_
     for language, other in ("en", "de"), ("de", "en"):  # the wrong way round, so far harder
         shutil.copy(corpus / f"train.{language}", tmp_path)
         shutil.copy(corpus / f"valid.{other}", tmp_path / f"valid.{language}")
-    harder = prepare_part(tmp_path, tmp_path / "harder", 300, vocabulary=("--vocab", data))
+    harder = prepare_part(
+        tmp_path, tmp_path / "harder", 300, vocabulary=("--vocab", data, "--force")
+    )
     run = tmp_path / "run"
     settings = [*FAST, "train.valid_beam=0", "checkpoint.every_steps=10", "checkpoint.keep_best=1"]
     train(data, run, *settings, "train.steps=30", "train.patience=1")
@@ -118,10 +125,12 @@ def test_a_damaged_vocabulary_is_called_that(run):
     assert "vocabulary.json is damaged" in attend("translate", run, stdin=b"a\n", status=2).stderr
 
 
-def test_averaging_strangers_warns(data, trained, tmp_path):
+def test_averaging_strangers_needs_force(data, trained, tmp_path):
     train(data, tmp_path / "other", "train.steps=1", "train.seed=2")
-    log = attend("average", trained, tmp_path / "other", "--out", tmp_path / "mean").stderr
-    assert "share no origin" in log
+    average = "average", trained, tmp_path / "other", "--out", tmp_path / "mean"
+    assert "share no origin" in attend(*average, status=2).stderr
+    assert not (tmp_path / "mean").exists()
+    attend(*average, "--force")
 
 
 def test_a_shard_that_is_cut_under_a_run(data, tmp_path):

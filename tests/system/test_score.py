@@ -4,6 +4,7 @@ import json
 import random
 import re
 import unicodedata
+import unicodedata
 
 import pytest
 import sacrebleu
@@ -95,20 +96,50 @@ def test_every_character_is_split_as_in_sacrebleu(tmp_path, tokenize):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("line", "cure"),
+    ("line", "tokenizer"),
+    [("他用iPhone给我打电话。", "zh"), ("犬が庭を走っています。", "char"), ("สุนัขวิ่งในสวน", "char")],
+)
+def test_the_references_script_chooses_the_tokenizer(tmp_path, line, tokenizer):
+    files = (
+        write_lines(tmp_path / "ref", [line]),
+        "--input",
+        write_lines(tmp_path / "hyp", [line[:-2]]),
+    )
+    found, expected = score(*files), sacrebleu.BLEU(tokenize=tokenizer)
+    assert found["bleu"] == pytest.approx(expected.corpus_score([line[:-2]], [[line]]).score)
+    assert found["bleu"] > 50 and f"|tok:{tokenizer}|" in found["signature"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("line", "cure", "status"),
     [
-        ("他用iPhone给我打电话。", "--tokenize zh"),
-        ("犬が庭を走っています。", "--tokenize char"),
-        ("สุนัขวิ่งในสวน", "--tokenize char"),
-        ("Der Hund läuft , so sagt er .", "detokenize"),
-        ("Der Hun@@ d läuft.", "--remove-bpe"),
-        ("▁Der ▁Hun d", "--remove-bpe"),
+        ("Der Hund läuft , so sagt er .", "detokenize", 0),
+        ("Der Hun@@ d läuft.", "--remove-bpe", 2),
+        ("▁Der ▁Hun d", "--remove-bpe", 2),
     ],
 )
-def test_text_that_the_default_misjudges_gets_a_warning(tmp_path, line, cure):
+def test_text_that_is_still_split_needs_a_named_tokenizer(tmp_path, line, cure, status):
     file = write_lines(tmp_path / "text", [line] * 3)
-    assert cure in attend("score", file, "--input", file).stderr
+    assert cure in attend("score", file, "--input", file, status=status).stderr
     assert attend("score", file, "--input", file, "--tokenize", "13a").stderr == ""
+
+
+def test_texts_that_spell_accents_differently_are_compared_in_one_form(tmp_path):
+    lines = ["Con mèo ngủ trên ghế này."] * 3
+    decomposed = [unicodedata.normalize("NFD", line) for line in lines]
+    files = (
+        write_lines(tmp_path / "ref", decomposed),
+        "--input",
+        write_lines(tmp_path / "hyp", lines),
+    )
+    found = score(*files)
+    assert found["chrf"] == 100 and "|norm:nfc|" in found["signature"]
+    as_written = score(*files, "--no-normalize")
+    assert as_written["chrf"] == pytest.approx(
+        sacrebleu.CHRF().corpus_score(lines, [decomposed]).score
+    )
+    assert "norm" not in as_written["signature"] + score(files[0], "--input", files[0])["signature"]
 
 
 def test_text_with_spaces_gets_no_warning(tmp_path):
@@ -166,14 +197,14 @@ def test_no_lines_is_an_error(tmp_path):
     assert f"standard input and {empty} have no lines" in attend("score", empty, status=2).stderr
 
 
-def test_invalid_utf8_names_its_line(tmp_path):
+def test_a_stray_byte_costs_only_its_line(tmp_path):
     good = write_lines(tmp_path / "good", ["gut", "schön"])
     bad = tmp_path / "bad"
     bad.write_text("gut\nschön\n", encoding="latin-1")
     for reference, hypotheses in ((good, bad), (bad, good)):
-        message = attend("score", reference, "--input", hypotheses, status=2).stderr
-        assert f"{bad}, line 2" in message
-        assert "UTF-8" in message
+        result = attend("score", reference, "--input", hypotheses, "--json")
+        assert f"{bad}, line 2" in result.stderr and "1 line(s)" in result.stderr
+        assert json.loads(result.stdout)["precisions"][0] == 50
 
 
 def test_a_missing_file_is_named(tmp_path):

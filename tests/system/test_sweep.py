@@ -30,7 +30,7 @@ def swept(data, tmp_path_factory):
     (folder / "sweep.yaml").write_text(SWEEP)
     stopped = sweep(folder, data, "train.time_limit_minutes=1e-9", status=75)
     assert "| plain | stopped | 1 |" in stopped.stdout and "| waiting |" in stopped.stdout
-    sweep(folder, data)
+    sweep(folder, data, "train.time_limit_minutes=0")
     return folder
 
 
@@ -45,6 +45,21 @@ def test_the_table_is_that_of_the_runs(swept, data):
         assert (row["state"], row["step"]) == ("done", 4)
         assert row["parameters"] == inspect(run)["parameters"]
         assert (row["perplexity"], row["bleu"]) == (last["perplexity"], last["bleu"])
+
+
+@pytest.mark.slow
+def test_a_sweep_keeps_its_command_lines_settings_and_follows_its_file(data, tmp_path):
+    def settings_after(variation, *arguments):
+        (tmp_path / "sweep.yaml").write_text(
+            f"common: {{extends: tiny}}\nvariations: {{a: {variation}}}"
+        )
+        sweep(tmp_path, data, *arguments)
+        return (tmp_path / "out" / "a" / "config.yaml").read_text()
+
+    first = settings_after("{train.steps: 1, train.clip_norm: 2}", "checkpoint.keep=0")
+    assert "clip_norm: 2" in first and " keep: 0" in first
+    second = settings_after("{train.steps: 2}")
+    assert "clip_norm: 0" in second and " keep: 0" in second and " steps: 2" in second
 
 
 @pytest.mark.parametrize(

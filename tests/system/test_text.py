@@ -55,13 +55,10 @@ def clean_hash(tmp_path_factory):
 @pytest.mark.parametrize("form", FORMS)
 def test_the_form_of_a_file_does_not_matter(tmp_path, clean_hash, form):
     files = write(tmp_path, target=FORMS[form](TARGET))
-    manifest = prepare(tmp_path / "data", "--train", *files, "--valid", *files)
+    manifest = prepare(tmp_path / "data", "--train", *files, "--valid", *files, "--keep-overlap")
     assert (manifest["content_hash"], manifest["validation"][0]["pairs"]) == (clean_hash, 3)
     score = attend("score", files[1], "--json", stdin=TARGET)
-    if form == "decomposed":  # sacreBLEU does not compose accents either
-        assert "decomposed accents" in score.stderr
-    else:
-        assert (json.loads(score.stdout)["chrf"], score.stderr) == (100, "")
+    assert json.loads(score.stdout)["chrf"] == 100 and "warning" not in score.stderr
 
 
 def test_pipes_equal_files(tmp_path, clean_hash):
@@ -146,7 +143,6 @@ def test_tab_separated_files(tmp_path, clean_hash):
     table.write_text("".join(f"{en}\t{de}\n" for en, de in rows) + "a\tstray\ttab\n\n")
     manifest = prepare(tmp_path / "two", "--train", table)
     assert (manifest["content_hash"], manifest["dropped"]["columns"]) == (clean_hash, 1)
-    assert "line 4" in refusal(tmp_path, "--train", table, "--valid", table)
 
     table.write_text("".join(f"7\t{de}\t{en}\tcredit\n" for en, de in rows) + "8\ta\tb\tc\td")
     assert "--columns" in refusal(tmp_path, "--train", table)
@@ -159,7 +155,7 @@ def test_tab_separated_files(tmp_path, clean_hash):
     with table.open("w", newline="") as file:
         csv.writer(file, "excel-tab").writerow(['"No", he said', "Nein"])
         file.write('"Yes."\t"Ja", "ja"\n')
-    prepare(tmp_path / "quoted", "--train", table, "--valid", table)
+    prepare(tmp_path / "quoted", "--train", table, "--valid", table, "--keep-overlap")
     assert (tmp_path / "quoted/valid.source.txt").read_text() == '"No", he said\n"Yes."\n'
     assert (tmp_path / "quoted/valid.target.txt").read_text() == 'Nein\n"Ja", "ja"\n'
 
@@ -172,7 +168,7 @@ def test_an_xml_test_set_serves_in_every_role(tmp_path):
         <hyp system="good"><seg>five six seven eight</seg></hyp>
         <hyp system="bad"><seg>nine</seg></hyp></doc>
         <doc testsuite="x"><src><seg>left out</seg></src></doc></dataset>""")
-    prepare(tmp_path / "data", "--train", xml, "--valid", xml)
+    prepare(tmp_path / "data", "--train", xml, "--valid", xml, "--keep-overlap")
     assert (tmp_path / "data/valid.source.txt").read_text() == "a & b\n"
     assert (tmp_path / "data/valid.target.txt").read_text() == "one two three four\n"
     assert "good, bad" in attend("score", xml, "--input", xml, status=2).stderr

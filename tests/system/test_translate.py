@@ -1,6 +1,7 @@
 """The demo, and translating with the model that it trains."""
 
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -61,34 +62,14 @@ def test_each_line_gets_one_line_in_order(demo, tmp_path):
     assert translate(model, "") == ""
 
 
-def test_an_overlong_line_keeps_the_output_aligned(demo):
-    result = attend("translate", demo[0] / "model", stdin=b"cat " * 1500 + b"\nA cat laughs.\n")
-    assert "line 1" in result.stderr and "2 segments" in result.stderr
-    assert result.stdout.count("\n") == 2
-
-
 def test_sinusoids_take_a_longer_sentence_than_any_in_training(demo):
     longest = json.loads((demo[0] / "data" / "manifest.json").read_text())["longest"]["source"]
     words = (demo[0] / "corpus" / "test.en").read_text().split()[: 2 * longest]
-    result = attend("translate", demo[0] / "model", stdin=" ".join(words).encode())
-    assert "segments" not in result.stderr
+    result = attend(
+        "translate", demo[0] / "model", "--no-split-sentences", stdin=" ".join(words).encode()
+    )
     german = set((demo[0] / "corpus" / "train.de").read_text().split())
     assert len(german.intersection(result.stdout.split())) >= 3
-
-
-def test_paragraphs_are_split_on_request_and_else_warned_of_once(demo):
-    model = demo[0] / "model"
-    sentences = (demo[0] / "corpus" / "test.en").read_text().splitlines()[:12]
-
-    def in_fours(lines):
-        return "".join(" ".join(lines[i : i + 4]) + "\n\n" for i in range(0, 12, 4))
-
-    apart = attend("translate", model, stdin="\n".join(sentences).encode())
-    split = attend("translate", model, "--split-sentences", stdin=in_fours(sentences).encode())
-    assert split.stdout == in_fours(apart.stdout.splitlines())
-    assert apart.stderr == split.stderr == ""
-    whole = attend("translate", model, stdin=in_fours(sentences).encode())
-    assert whole.stderr.count("--split-sentences") == 1
 
 
 def test_no_line_with_text_comes_out_empty_or_with_a_control_character(demo):
@@ -141,12 +122,38 @@ def test_odd_input_is_translated_or_refused_before_anything_is_lost(demo, tmp_pa
     attend("translate", model, "--output", output, stdin=sgml)
     assert output.read_text() == plain
 
-    result = attend(
-        "translate", model, "--beam", 1, stdin=b"cat " * 400_000 + b"\n\xff\nA cat laughs."
+    assert "1 MiB" in attend("translate", model, stdin=b"cat " * 400_000, status=2).stderr
+    result = attend("translate", model, stdin=b"A \xff\n\xff\nA cat laughs.\nA cat.\n")
+    assert "lines 1, 2: found bytes" in result.stderr
+    assert result.stdout.splitlines(keepends=True)[1:3] == ["\ufffd\n", plain]
+    as_json = b'{"cat": "A cat laughs."}\n'
+    assert "--plain-text" in attend("translate", model, stdin=as_json, status=2).stderr
+    assert attend("translate", model, "--plain-text", stdin=as_json).stdout.count("\n") == 1
+
+
+@pytest.mark.slow
+def test_a_pair_that_cannot_be_scored_still_gets_a_row(demo, tmp_path):
+    given = tmp_path / "given"
+    given.write_bytes(
+        b"Eine Katze \xe4\n" + b"ja " * 9000 + b"\n" + b"a" * (2 << 20) + b"\nEine Katze lacht.\n"
     )
-    assert "first 8192 tokens" in result.stderr and "line 2: found bytes" in result.stderr
-    greedy = translate(model, "A cat laughs.\n", "--beam", 1)
-    assert result.stdout.splitlines(keepends=True)[2:] == [greedy]
+    result = attend("translate", demo[0] / "model", "--score", given, stdin=b"A cat laughs.\n" * 4)
+    stray, many_tokens, many_bytes, sound = (score for _, score, _, _ in rows_of(result.stdout))
+    assert many_tokens == many_bytes == -math.inf < stray < sound
+    assert "line 1: found bytes" in result.stderr and "2 line(s) get the score" in result.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("program", ["gzip", "bzip2", "xz", "zstd"])
+def test_an_output_is_compressed_if_it_is_named_so(demo, tmp_path, program):
+    output = tmp_path / (
+        "out." + {"gzip": "gz", "bzip2": "bz2", "zstd": "zst"}.get(program, program)
+    )
+    plain = translate(demo[0] / "model", "A cat laughs.\n")
+    for text in "", "1\n" * 4000 + "A cat laughs.\n":  # no window, and two
+        translate(demo[0] / "model", text, "--output", output)
+        unpacked = subprocess.check_output([program, "-dc", output], text=True)
+        assert unpacked == text.replace("A cat laughs.\n", plain)
 
 
 def rows_of(text):

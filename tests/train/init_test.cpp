@@ -4,16 +4,18 @@
 #include <gtest/gtest.h>
 
 #include "core/config/config_file.h"
-#include "tests/support/scratch_folder.h"
+#include "tests/support/scratch.h"
 
 namespace attend {
 namespace {
 
 using testing::ElementsAre;
 
-InitialShape shape_from_base(const std::string& config,
-                             const std::vector<std::string>& overrides = {}) {
-  return initial_shape({}, load_config_and_keys(config, overrides));
+// Of a new run that starts from a model of base's shape.
+std::vector<std::string> changes_to_base(const std::vector<std::string>& settings) {
+  Config wanted = load_config("tiny");
+  const std::set<std::string> named = apply_settings(settings, "the test", wanted);
+  return shape_differences(initial_shape({}, wanted.model, named), {});
 }
 
 TEST(Init, LayersAreEvenlySpacedFromTheFirstToTheLast) {
@@ -24,27 +26,18 @@ TEST(Init, LayersAreEvenlySpacedFromTheFirstToTheLast) {
   EXPECT_THAT(evenly_spaced_layers(3, 3), ElementsAre(0, 1, 2));
 }
 
-TEST(Init, ARecipesShapeIsIgnoredInSilence) {
-  const auto [model, ignored] = shape_from_base("tiny");
-  EXPECT_THAT(shape_differences(model, {}), ElementsAre());
-  EXPECT_THAT(ignored, ElementsAre());
+TEST(Init, ARecipesShapeDoesNotCount) {
+  EXPECT_THAT(changes_to_base({}), ElementsAre());
 }
 
-TEST(Init, TheCommandLineMayAskForFewerLayersAndTheRestIsNamed) {
-  const auto [model, ignored] = shape_from_base(
-      "tiny",
-      {"model.decoder_layers=2", "model.encoder_layers=7", "model.d_ff=64", "model.heads=8"});
-  EXPECT_THAT(shape_differences(model, {}), ElementsAre("model.decoder_layers is 2, not 6"));
-  EXPECT_THAT(ignored,
-              ElementsAre("model.encoder_layers is 6, not 7", "model.d_ff is 2048, not 64"));
+TEST(Init, FewerLayersMayBeAskedFor) {
+  EXPECT_THAT(changes_to_base({"model.decoder_layers=2", "model.heads=8", "model.d_k=auto"}),
+              ElementsAre("model.decoder_layers is 2, not 6"));
 }
 
-TEST(Init, AFilesLayersAreNamedAndNotTaken) {
-  const ScratchFolder folder;
-  const auto [model, ignored] =
-      shape_from_base(folder.write("a.yaml", "extends: tiny\nmodel.decoder_layers: 2"));
-  EXPECT_EQ(model.decoder_layers, 6);
-  EXPECT_THAT(ignored, ElementsAre("model.decoder_layers is 6, not 2"));
+TEST(Init, AnyOtherShapeIsRefusedWithEveryDifference) {
+  EXPECT_THAT([] { changes_to_base({"model.encoder_layers=7", "model.d_ff=64"}); },
+              is_refused_with("model.encoder_layers is 6, not 7", "model.d_ff is 2048, not 64"));
 }
 
 }  // namespace

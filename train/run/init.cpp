@@ -70,7 +70,10 @@ ModelConfig initial_shape(const ModelConfig& stored, const ModelConfig& wanted,
     const bool follows_vocabulary = setting.key == "model.target_pieces";
     if (named.contains(setting.key) && !follows_vocabulary) setting.set(values.at(setting.key));
   }
-  const std::vector<std::string> differences = shape_differences(model, asked.model);
+  std::vector<std::string> differences = shape_differences(model, asked.model);
+  std::erase_if(differences, [&](const std::string& line) {
+    return !named.contains(line.substr(0, line.find(' ')));
+  });
   if (differences.empty()) return model;
   throw InputError(
       "--init gives the shape, in which {}. Of that, only fewer layers and model.positions=marian "
