@@ -111,7 +111,7 @@ def fine_tuned(model: Path, task: Task, form: str) -> Path:
 
 def compare_export(title: str, model: Path, texts: list[Path]) -> None:
     out = model.with_name("exported")
-    run("attend", "export", model, "--format", "marian-npz", "--out", out)
+    run("attend", "export", model, "--format", "marian-npz", "--force", "--out", out)
     names = re.findall(r"vocab[\w.]*\.(?:spm|yml)", (out / "decoder.yml").read_text())
     compare(title, model, texts, marian.judge(out / "model.npz", [out / n for n in names], texts))
 

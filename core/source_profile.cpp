@@ -12,7 +12,8 @@ void to_json(Json& json, const SourceProfile& profile) {
           {"letterless", profile.is_often_letterless},
           {"spelled_tags", profile.may_spell_tags},
           {"abbreviations", profile.abbreviations.words},
-          {"ordinals", profile.abbreviations.has_ordinals}};
+          {"ordinals", profile.abbreviations.has_ordinals},
+          {"openers", profile.openers}};
 }
 
 void from_json(const Json& json, SourceProfile& profile) {
@@ -22,6 +23,7 @@ void from_json(const Json& json, SourceProfile& profile) {
   json.at("spelled_tags").get_to(profile.may_spell_tags);
   json.at("abbreviations").get_to(profile.abbreviations.words);
   json.at("ordinals").get_to(profile.abbreviations.has_ordinals);
+  profile.openers = json.value("openers", WordSet{});
 }
 
 }  // namespace attend

@@ -7,10 +7,12 @@
 
 namespace attend {
 
+using WordSet = std::set<std::string, std::less<>>;
+
 // Periods that end no sentence.
 struct Abbreviations {
-  std::set<std::string, std::less<>> words;  // each with its period, such as "bzw."
-  bool has_ordinals = false;                 // "the 3rd" is written "3."
+  WordSet words;              // each with its period, such as "bzw."
+  bool has_ordinals = false;  // "the 3rd" is written "3."
 };
 
 // What the sources of a model's training pairs were like, which tells `translate` how to cut a line
@@ -22,6 +24,8 @@ struct SourceProfile {
   bool may_spell_tags =
       true;  // some begin with a language tag that the vocabulary splits like a word
   Abbreviations abbreviations;
+  WordSet openers;  // such as "The", whose capital shows a new sentence where no mark has ended the
+                    // last
 };
 
 void to_json(nlohmann::ordered_json& json, const SourceProfile& profile);

@@ -44,6 +44,7 @@ add_library(attend_data STATIC
   text/encoding.cpp
   text/line_reader.cpp
   text/markup.cpp
+  text/openers.cpp
   text/other_formats.cpp
   text/quotations.cpp
   text/sentence_reader.cpp

@@ -5,6 +5,7 @@
 #include "core/base/arithmetic.h"
 #include "data/text/abbreviations.h"
 #include "data/text/characters.h"
+#include "data/text/openers.h"
 #include "data/text/sentence_splitter.h"
 #include "data/vocabulary/word_list.h"
 
@@ -44,7 +45,7 @@ SourceProfile profile_sources(const Corpus& corpus, const Vocabulary& vocabulary
           sources, [](const std::string& source) { return names_a_language(leading_tag(source)); }),
       .abbreviations = earlier.abbreviations};
 
-  SentenceSplitter splitter("", earlier.abbreviations);
+  SentenceSplitter splitter("", profile);
   int64_t paragraphs = 0;
   int64_t most_sentences = 1;
   for (const std::string& source : sources) {
@@ -58,6 +59,7 @@ SourceProfile profile_sources(const Corpus& corpus, const Vocabulary& vocabulary
     Abbreviations found = abbreviations_in(sources);
     profile.abbreviations.words.merge(found.words);
     profile.abbreviations.has_ordinals |= found.has_ordinals;
+    profile.openers = openers_in(sources);
   }
   return profile;
 }

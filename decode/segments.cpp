@@ -41,7 +41,7 @@ std::optional<size_t> place_to_cut(std::string_view text) {
 LineCutter::LineCutter(const Vocabulary& vocabulary, const SourceProfile& sources,
                        int64_t longest_input, const SplittingOptions& options)
     : vocabulary_(vocabulary),
-      splitter_(options.language, sources.abbreviations),
+      splitter_(options.language, sources),
       translates_letterless_(sources.is_often_letterless),
       most_sentences_(!options.splits_sentences   ? sources.most_sentences
                       : *options.splits_sentences ? 1

@@ -69,7 +69,7 @@ class Contest:
     def set_up_fairseq(self) -> None:
         install("fairseq")
         data, prepared = emptied(self.folder / "data"), self.folder / "prepared"
-        pairs = ("--train", self.input, self.input)
+        pairs = ("--train", self.input, self.input, "--force")
         run("attend", "prepare", *pairs, "--vocab", self.model, "--out", prepared)
         write_ids(prepared, "source", self.folder / "ids.source")
         fairseq.binarize_source(data, len(self.pieces), self.folder / "ids")

@@ -14,6 +14,7 @@
 #include "core/base/errors.h"
 #include "data/text/abbreviations.h"
 #include "data/text/characters.h"
+#include "data/text/openers.h"
 #include "data/text/quotations.h"
 #include "data/text/utf8.h"
 
@@ -121,6 +122,7 @@ Ends outside_short_quotations(std::string_view line, Ends ends) {
 struct SentenceSplitter::Rules {
   std::unique_ptr<icu::BreakIterator> breaks;
   Abbreviations abbreviations;
+  WordSet openers;
   Abbreviations of_any_language = abbreviations_of_any_language();
 
   // What Unicode's rules end a sentence at, and should not: an abbreviation, an initial, an
@@ -192,8 +194,10 @@ struct SentenceSplitter::Rules {
   }
 };
 
-SentenceSplitter::SentenceSplitter(const std::string& language, const Abbreviations& further)
+SentenceSplitter::SentenceSplitter(const std::string& language, const SourceProfile& sources)
     : rules_(std::make_unique<Rules>()) {
+  const Abbreviations& further = sources.abbreviations;
+  rules_->openers = sources.openers;
   Abbreviations& all = rules_->abbreviations = abbreviations_of(language);
   all.words.insert(further.words.begin(), further.words.end());
   all.has_ordinals = all.has_ordinals || further.has_ordinals;
@@ -209,6 +213,9 @@ std::vector<std::string_view> SentenceSplitter::split(std::string_view line) {
   if (line.empty()) return {};
   Ends ends = rules_->ends_by_punctuation(line);
   if (ends.empty()) return {line};
+  // Only a line that is known to hold several sentences is searched for such weak signs.
+  std::ranges::copy(unmarked_openings(line, rules_->openers), std::back_inserter(ends));
+  std::ranges::sort(ends);
   std::vector<std::string_view> sentences;
   int64_t begin = 0;
   for (const int64_t end : outside_short_quotations(line, std::move(ends))) {

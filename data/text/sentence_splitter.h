@@ -13,9 +13,9 @@ namespace attend {
 // inside a web address, or inside a short quotation. One for each thread.
 class SentenceSplitter {
  public:
-  // No sentence ends at an abbreviation of `language` (see abbreviations_of), or at one of
-  // `further`.
-  explicit SentenceSplitter(const std::string& language, const Abbreviations& further = {});
+  // It knows the abbreviations of `language` (see abbreviations_of), and what a model's `sources`
+  // add.
+  explicit SentenceSplitter(const std::string& language, const SourceProfile& sources = {});
   ~SentenceSplitter();
 
   // Together they are the whole line, with its white space.

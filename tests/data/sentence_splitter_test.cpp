@@ -2,6 +2,7 @@
 
 #include "data/text/abbreviations.h"
 #include "data/text/characters.h"
+#include "data/text/openers.h"
 #include "tests/support/scratch.h"
 
 namespace attend {
@@ -80,8 +81,20 @@ TEST(SentenceSplitter, LearnsAbbreviationsFromSentences) {
                                       "To je pes a ne kočka."};
   const Abbreviations found = abbreviations_in(text);
   EXPECT_THAT(found.words, testing::ElementsAre("ul."));
-  EXPECT_THAT(SentenceSplitter("", found).split("Ve 2. Patře, ul. Nová. Je pes."),
-              testing::SizeIs(2));
+  EXPECT_THAT(
+      SentenceSplitter("", {.abbreviations = found}).split("Ve 2. Patře, ul. Nová. Je pes."),
+      testing::SizeIs(2));
+}
+
+TEST(SentenceSplitter, FindsACaptionWithoutAPeriodByTheWordAfterIt) {
+  std::vector<std::string> text;
+  for (int i = 0; i < 20; ++i)
+    text.insert(text.end(), {"The dog sees the cat", "Tom runs.", "May we, in May?", "we may"});
+  SentenceSplitter splitter("", {.openers = openers_in(text)});
+  EXPECT_THAT(openers_in(text), testing::ElementsAre("The"));
+  EXPECT_THAT(splitter.split("A red ball The dog is from The Hague. It runs."),
+              testing::ElementsAre("A red ball ", "The dog is from The Hague. ", "It runs."));
+  EXPECT_THAT(splitter.split("She read The old man twice."), testing::SizeIs(1));
 }
 
 TEST(SentenceSplitter, RefusesWhatIsNoLanguage) {

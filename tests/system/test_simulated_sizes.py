@@ -27,7 +27,7 @@ def wmt(tmp_path_factory):
     for side, part in zip(sides, few, strict=True):
         part.write_text("".join(side.read_text().splitlines(keepends=True)[:300]))
     attend(
-        "prepare", "--train", *sides, "--valid", *few, "--vocab", folder, "--out", folder / "data"
+        "prepare", "--train", *sides, "--valid", *few, "--keep-overlap", "--vocab", folder, "--out", folder / "data"
     )
     return folder / "data"
 
