@@ -26,7 +26,8 @@ RECIPE = f"""
 
 def binarize_source(task: Task, source: Path, folder: Path) -> Path:
     prepared, data = folder / "prepared", emptied(folder / "source")
-    run("attend", "prepare", "--train", source, source, "--force", "--vocab", task.data, "--out", prepared)
+    as_both_sides = "--train", source, source, "--force"
+    run("attend", "prepare", *as_both_sides, "--vocab", task.data, "--out", prepared)
     write_ids(prepared, "source", folder / "ids.source")
     fairseq.binarize_source(data, task.vocabulary_size, folder / "ids")
     return data

@@ -41,6 +41,8 @@ void fuzz_text(std::string_view bytes) {
   }
   PairReader pairs({{file, ""}});
   for (TextPair pair; pairs.next(pair);) continue;
+  PairReader as_two_files({{file, file}});
+  for (TextPair pair; as_two_files.next(pair);) continue;
 }
 
 // With columns by name, by number, or left to the file.
@@ -57,7 +59,7 @@ void fuzz_pairs(std::string_view bytes) {
 }
 
 void fuzz_sentences(std::string_view bytes) {
-  static SentenceSplitter splitter("de");
+  static SentenceSplitter splitter("", {.openers{"A"}});
   std::string joined;
   for (const std::string_view sentence : splitter.split(bytes)) joined += sentence;
   require(joined == bytes, "the sentences are not the whole line");

@@ -26,9 +26,8 @@ def wmt(tmp_path_factory):
     few = [side.with_suffix(".few") for side in sides]
     for side, part in zip(sides, few, strict=True):
         part.write_text("".join(side.read_text().splitlines(keepends=True)[:300]))
-    attend(
-        "prepare", "--train", *sides, "--valid", *few, "--keep-overlap", "--vocab", folder, "--out", folder / "data"
-    )
+    texts = "--train", *sides, "--valid", *few, "--keep-overlap"
+    attend("prepare", *texts, "--vocab", folder, "--out", folder / "data")
     return folder / "data"
 
 
