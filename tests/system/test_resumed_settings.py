@@ -1,4 +1,4 @@
-"""Which settings a resume has: the run's own, but for what its command names or its file changed."""
+"""A resume has the run's own settings, but for what its command names or its file changed."""
 
 import re
 import shutil

@@ -4,7 +4,6 @@ import json
 import random
 import re
 import unicodedata
-import unicodedata
 
 import pytest
 import sacrebleu
