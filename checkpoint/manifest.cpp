@@ -67,7 +67,8 @@ Json stopping_to_json(const StoppingState& state, BestBy best_by) {
           {"comparable_from", state.comparable_from},
           {"recent_loss", state.recent_loss},
           {"lowest_recent_loss", state.lowest_recent_loss},
-          {"blown_up_steps", state.blown_up_steps}};
+          {"blown_up_steps", state.blown_up_steps},
+          {"high_loss_steps", state.high_loss_steps}};
 }
 
 double loss_from_json(const Json& json) {
@@ -84,7 +85,8 @@ StoppingState stopping_from_json(const Json& json) {
           .comparable_from = json.value("comparable_from", int64_t{0}),
           .recent_loss = loss_from_json(json.value("recent_loss", Json())),
           .lowest_recent_loss = loss_from_json(json.value("lowest_recent_loss", Json())),
-          .blown_up_steps = json.value("blown_up_steps", int64_t{0})};
+          .blown_up_steps = json.value("blown_up_steps", int64_t{0}),
+          .high_loss_steps = json.value("high_loss_steps", int64_t{0})};
 }
 
 UnreportedSums unreported_from_json(const Json& json) {

@@ -57,7 +57,8 @@ struct StoppingState {
 
   double recent_loss = INFINITY;  // in training, smoothed over the last steps
   double lowest_recent_loss = INFINITY;
-  int64_t blown_up_steps = 0;  // in a row, with recent_loss far above its lowest
+  int64_t blown_up_steps = 0;   // in a row, with recent_loss far above its lowest
+  int64_t high_loss_steps = 0;  // in a row, with a loss of their own that high, which comes sooner
 
   bool has_run_out_of(int64_t patience) const {
     return patience > 0 && stale_validations >= patience;

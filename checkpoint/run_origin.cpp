@@ -14,7 +14,8 @@ constexpr FileFormat kOriginFormat{"attend-origin", 1};
 std::optional<RunOrigin> RunOrigin::read(const fs::path& run) {
   if (!exists_uncached(run / kFile)) return {};
   return read_json_file(run / kFile, kOriginFormat, [](const Json& json) {
-    RunOrigin origin{json.at("recipe"), json.at("own"), {}, json.contains("init")};
+    RunOrigin origin{
+        json.at("recipe"), json.at("own"), json.at("own_file"), {}, json.contains("init")};
     if (const Json init = json.value("init", Json()); !init.is_null()) {
       origin.init = {init.at("given"), init.at("folder"), init.at("identity")};
     }
@@ -23,7 +24,7 @@ std::optional<RunOrigin> RunOrigin::read(const fs::path& run) {
 }
 
 void RunOrigin::write(const fs::path& run) const {
-  Json json{{"recipe", recipe}, {"own", own}};
+  Json json{{"recipe", recipe}, {"own", own}, {"own_file", own_file}};
   if (is_init_known) json["init"] = nullptr;
   if (init)
     json["init"] = {{"given", init->given}, {"folder", init->folder}, {"identity", init->identity}};

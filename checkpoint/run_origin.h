@@ -18,8 +18,9 @@ struct InitialModel {
 // RUN/origin.json: where a run's settings and weights came from, so that a resume can tell what its
 // command has changed. Runs of early releases have none.
 struct RunOrigin {
-  std::string recipe;  // see ConfigFiles
-  SettingValues own;   // likewise
+  std::string recipe;    // see ConfigFiles
+  SettingValues own;     // likewise
+  std::string own_file;  // the path of the file that last set those
   std::optional<InitialModel> init;
   bool is_init_known = true;  // false for a run that began without this file
 

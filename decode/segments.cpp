@@ -42,7 +42,7 @@ LineCutter::LineCutter(const Vocabulary& vocabulary, const SourceProfile& source
                        int64_t longest_input, const SplittingOptions& options)
     : vocabulary_(vocabulary),
       splitter_(options.language, sources),
-      translates_letterless_(sources.is_often_letterless),
+      translates_letterless_(options.translates_letterless || sources.is_often_letterless),
       most_sentences_(!options.splits_sentences   ? sources.most_sentences
                       : *options.splits_sentences ? 1
                                                   : 0),

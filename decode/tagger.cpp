@@ -1,5 +1,6 @@
 #include "decode/tagger.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/errors.h"
@@ -33,9 +34,7 @@ TaggedText Tagger::split(std::string_view line, std::string_view file, int64_t n
     return {own, text.substr(text.starts_with(' ') ? 1 : 0)};
   }
   const bool is_missing = tag_.empty() && of_model_.is_one_needed() && has_letters(line);
-  // Where no tag is due, "<b>" is more likely text.
-  if (names_a_language(own) || (!own.empty() && is_missing) ||
-      (has_tags && own.starts_with(">>"))) {
+  if (is_meant_as_tag(own, line) || (!own.empty() && is_missing)) {
     refuse_once(fmt::format(
         "{}, line {}: the tag {} is unknown to the model, which {}", file, number, own,
         has_tags ? "knows " + of_model_.listed() : "was trained without tags: remove it"));
@@ -47,6 +46,17 @@ TaggedText Tagger::split(std::string_view line, std::string_view file, int64_t n
                     file, number, of_model_.listed()));
   }
   return {tag_, line};
+}
+
+// Where no such tag is due, "<b>" is more likely text.
+bool Tagger::is_meant_as_tag(std::string_view own, std::string_view line) const {
+  if (own.empty() || names_a_language(own)) return !own.empty();
+  return std::ranges::any_of(of_model_.known, [&](const std::string& known) {
+    const bool is_due = of_model_.is_one_needed() && known.front() == '<' &&
+                        after_tag(line, own).starts_with(' ') &&
+                        line.find("</") == std::string_view::npos;
+    return own.starts_with(">>") || is_due || case_folded(known) == case_folded(own);
+  });
 }
 
 void Tagger::refuse_once(const std::string& message) {

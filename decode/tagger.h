@@ -27,6 +27,7 @@ class Tagger {
   TaggedText split(std::string_view line, std::string_view file, int64_t number);
 
  private:
+  bool is_meant_as_tag(std::string_view own, std::string_view line) const;
   void refuse_once(const std::string& message);
 
   SourceTags of_model_;

@@ -4,17 +4,12 @@
 
 #include "core/base/errors.h"
 #include "core/base/log.h"
+#include "data/vocabulary/word_list.h"
 #include "decode/line_output.h"
 #include "decode/segments.h"
 
 namespace attend {
 namespace {
-
-bool is_of_subwords(const Vocabulary& vocabulary) {
-  return std::ranges::any_of(vocabulary.pieces(), [](const std::string& piece) {
-    return piece.ends_with("@@") || piece.starts_with(kWordMark);
-  });
-}
 
 class Translation : public TextTask {
  public:

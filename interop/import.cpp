@@ -79,7 +79,12 @@ WholeModel import_unpacked(const fs::path& path, const VocabularyFiles& files) {
 WholeModel import_model(const fs::path& path, const VocabularyFiles& files, const fs::path& out) {
   if (!fs::exists(path)) throw InputError("{} does not exist: give a model's file or folder", path);
   if (fs::is_directory(path) && !describes_itself(path)) {
-    return import_unpacked(only_model_among({fs::directory_iterator(path), {}}, path, path), files);
+    return import_unpacked(
+        only_model_among(
+            {fs::recursive_directory_iterator(path, fs::directory_options::skip_permission_denied),
+             {}},
+            path, path),
+        files);
   }
   if (!fs::is_regular_file(path) || !is_archive(path)) return import_unpacked(path, files);
   const StagingFolder scratch(StagingFolder::path_for(out).replace_extension("unpacked"));

@@ -33,13 +33,17 @@ void count_step(const TrainConfig& config, double loss, bool was_skipped, Stoppi
   double& lowest = state.lowest_recent_loss;
   recent = std::isfinite(recent) ? std::lerp(recent, loss, kNewShare) : loss;
   lowest = std::min(lowest, recent);
-  const bool is_blown_up = config.divergence_ratio > 0 &&
-                           recent > std::max(config.divergence_ratio * lowest, lowest + kLeastRise);
-  state.blown_up_steps = is_blown_up ? state.blown_up_steps + 1 : 0;
+  const auto is_high = [&](double value) {
+    return config.divergence_ratio > 0 &&
+           value > std::max(config.divergence_ratio * lowest, lowest + kLeastRise);
+  };
+  state.high_loss_steps = is_high(loss) ? state.high_loss_steps + 1 : 0;
+  state.blown_up_steps =
+      is_high(recent) ? std::max(state.blown_up_steps + 1, state.high_loss_steps) : 0;
 }
 
 bool is_in_trouble(const StoppingState& state) {
-  return state.skipped_in_a_row > 0 || state.blown_up_steps > 0;
+  return state.skipped_in_a_row > 0 || state.blown_up_steps > 0 || state.high_loss_steps > 0;
 }
 
 std::optional<std::string> divergence(const TrainConfig& config, const RunPoint& point) {

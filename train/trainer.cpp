@@ -38,7 +38,8 @@ ExitStatus run_job(World& world, const Job& job, at::Device device,
   const std::unique_ptr<Lease> lease = claim_run_folder(world, job.run);
   world.on_first_rank([&] {
     job.run.open(job.newest_step);
-    if (job.newest_step == 0) job.run.write_config(job.config);
+    if (!fs::exists(job.run.path() / RunOrigin::kFile) && job.newest_step == 0)
+      job.run.write_config(job.config);
   });
   const auto note_failure = [run = job.run](const std::string& reason) {
     run.note_failure(activity::now().step, reason);

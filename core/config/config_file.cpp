@@ -168,7 +168,7 @@ void apply_file(const std::string& name, const fs::path& folder, int depth, Conf
     files.recipe = name;
     return;
   }
-  files.is_own = true;
+  files.own_file = fs::absolute(file).lexically_normal();
   for (const Assignment& assignment : layer) files.own.try_emplace(assignment.key);
 }
 
@@ -234,7 +234,7 @@ std::string to_yaml(Config config) {
     }
     std::string value = setting.text();
     // YAML 1.1 readers, PyYAML among them, take 1e-09 for a string and 1.0e-09 for a number.
-    if (const size_t e = value.find("e-"); e == 1) value.insert(e, ".0");
+    if (const size_t e = value.find("e-"); e == 1 && parse_number(value)) value.insert(e, ".0");
     yaml += fmt::format("  {}: {}\n", name_of(setting.key), value);
   }
   return yaml;

@@ -27,9 +27,9 @@ using SettingValues = std::map<std::string, std::string>;  // by key, as Setting
 // What the CONFIG of a command line comes to, before any key=value. It need not be valid by itself.
 struct ConfigFiles {
   Config config;
-  std::string recipe;   // the shipped config that it is or extends; empty if there is none
-  SettingValues own;    // what the user's own files set
-  bool is_own = false;  // whether there is such a file
+  std::string recipe;    // the shipped config that it is or extends; empty if there is none
+  SettingValues own;     // what the user's own files set
+  std::string own_file;  // the path of CONFIG, if that is such a file
 };
 
 // `further` are "key=value" texts that count as one more file of the user's, as a sweep's do.

@@ -43,6 +43,7 @@ inline constexpr int64_t kMostTokensOfSentence = 8 * kLongestSegment;
 
 struct SplittingOptions {
   std::optional<bool> splits_sentences;  // by default, unless the model takes paragraphs
+  bool translates_letterless = false;    // by default, only if the model was trained on such text
   std::string language;                  // of the source; may be empty
 };
 

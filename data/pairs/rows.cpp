@@ -69,54 +69,52 @@ bool RowReader::next_line(Row& row) {
   return true;
 }
 
+const RowReader::Row* RowReader::line_ahead(size_t index) {
+  if (Row more; index == ahead_.size() && read_line(more)) ahead_.push_back(std::move(more));
+  return index < ahead_.size() ? &ahead_[index] : nullptr;
+}
+
 // Appends the lines that close the open cell of `row`, and returns whether there are such. If not,
 // its quote was a stray one, and those lines are read again as rows of their own.
-bool RowReader::join_lines(Row& row, char delimiter,
-                           const std::function<bool(std::string_view)>& may_grow_to) {
+bool RowReader::join_lines(Dialect dialect, int64_t most_cells, Row& row) {
+  constexpr size_t kMostLinesOfRow = 100;
+  constexpr size_t kRowsThatShowAStrayQuote = 5;
   Row joined = row;
-  for (size_t taken = 0;; ++taken) {
-    if (taken == ahead_.size()) {
-      if (Row more; read_line(more)) {
-        ahead_.push_back(std::move(more));
-      } else {
-        return false;
-      }
+  Cells cells;
+  for (size_t taken = 0, whole_rows = 0; const Row *more = line_ahead(taken++);) {
+    joined.text.append("\n").append(more->text);
+    joined.flaw = std::max(joined.flaw, more->flaw);
+    const bool is_too_long = taken == kMostLinesOfRow || joined.text.size() > kMostLineBytes;
+    // Plain text is full of quotes that do not close, but there each line has all of its cells.
+    if (!dialect.has_quoting &&
+        (is_too_long || std::ranges::count(joined.text, dialect.delimiter) >= most_cells))
+      return false;
+    if (split_row(more->text, dialect, cells) && std::ssize(cells) == most_cells) ++whole_rows;
+    if (whole_rows >= kRowsThatShowAStrayQuote && 2 * whole_rows > taken) return false;
+    if (is_too_long) {  // were it one long cell, its lines would pass for rows
+      throw InputError(
+          "{}, line {}: a cell begins with a quote, and does not end with one within {} lines and "
+          "{} MiB. In CSV such a cell is in quotes as a whole, with its own quotes doubled",
+          lines_.name(), row.line, kMostLinesOfRow, kMostLineBytes >> 20);
     }
-    joined.text.append("\n").append(ahead_[taken].text);
-    joined.flaw = std::max(joined.flaw, ahead_[taken].flaw);
-    if (!may_grow_to(joined.text)) return false;
-    if (ahead_[taken].text.find('"') == std::string::npos || is_left_open(joined.text, delimiter))
+    if (more->text.find('"') == std::string::npos || is_left_open(joined.text, dialect.delimiter))
       continue;
-    if (Cells cells; !parse_csv_row(joined.text, delimiter, cells)) return false;
-    ahead_.erase(ahead_.begin(), ahead_.begin() + static_cast<int64_t>(taken) + 1);
+    if (!parse_csv_row(joined.text, dialect.delimiter, cells)) return false;
+    ahead_.erase(ahead_.begin(), ahead_.begin() + static_cast<int64_t>(taken));
     row = std::move(joined);
     return true;
   }
+  return false;
 }
 
 bool RowReader::next(Dialect dialect, int64_t most_cells, Row& row, Cells& cells) {
-  constexpr int64_t kMostLinesOfRow = 100;
   if (!next_line(row)) return false;
   const bool is_whole = split_row(row.text, dialect, cells);
   if (row.flaw == Flaw::kOverlong || (is_whole && dialect.has_quoting)) return true;
-  const auto may_grow_to = [&](std::string_view text) {
-    const bool is_within_limits =
-        std::ranges::count(text, '\n') < kMostLinesOfRow && text.size() <= kMostLineBytes;
-    // Plain text is full of quotes that do not close, but there each line has all of its cells.
-    if (!dialect.has_quoting) {
-      return is_within_limits && std::ranges::count(text, dialect.delimiter) < most_cells;
-    }
-    if (is_within_limits) return true;
-    // Were it one long cell, its lines would pass for rows.
-    throw InputError(
-        "{}, line {}: a cell begins with a quote, and does not end with one within {} lines and "
-        "{} MiB. In CSV such a cell is in quotes as a whole, with its own quotes doubled",
-        lines_.name(), row.line, kMostLinesOfRow, kMostLineBytes >> 20);
-  };
   const bool has_quote_at_a_cell =
       std::ranges::any_of(cells, [](std::string_view cell) { return cell.starts_with('"'); });
   if ((!is_whole || has_quote_at_a_cell) && is_left_open(row.text, dialect.delimiter) &&
-      join_lines(row, dialect.delimiter, may_grow_to)) {
+      join_lines(dialect, most_cells, row)) {
     split_row(row.text, dialect, cells);
   } else if (!is_whole) {
     row.flaw = Flaw::kMalformed;

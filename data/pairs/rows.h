@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -50,8 +49,8 @@ class RowReader {
  private:
   bool read_line(Row& row);
   bool next_line(Row& row);
-  bool join_lines(Row& row, char delimiter,
-                  const std::function<bool(std::string_view)>& may_grow_to);
+  const Row* line_ahead(size_t index);  // null past the end
+  bool join_lines(Dialect dialect, int64_t most_cells, Row& row);
 
   SentenceReader lines_;
   std::deque<Row> ahead_;

@@ -73,8 +73,15 @@ class Table : public PairSource {
  private:
   const std::string& name() const { return rows_.file().name(); }
   int64_t needed_cells() const { return std::max(places_.source, places_.target) + 1; }
+
+  // Until the first row has set it, as many as most of the first lines have.
   int64_t most_cells() const {
-    return usual_cells_ > 0 ? usual_cells_ : columns_.numbers ? INT64_MAX : 2;
+    if (usual_cells_ > 0 || !columns_.numbers) return std::max<int64_t>(usual_cells_, 2);
+    std::vector<int64_t> counts{needed_cells()};
+    for (const RowReader::Row& row : rows_.first_lines())
+      counts.push_back(std::ranges::count(row.text, dialect_.delimiter) + 1);
+    std::ranges::sort(counts);
+    return std::max(counts[counts.size() / 2], needed_cells());
   }
 
   // Otherwise it is plain text in columns, in which every line is a pair.

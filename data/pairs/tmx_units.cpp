@@ -169,13 +169,16 @@ void TmxReader::add_text(std::string_view text) {
   segment += text;
 }
 
-// A character that XML forbids leaves the elements as they are. So it costs at most the unit whose
-// text it is in.
+// A character that XML forbids, or a bare &, leaves the elements as they are. So it costs at most
+// the unit whose text it is in.
 void TmxReader::note_error(int code, std::string reason) {
   if (code == XML_ERR_INVALID_ENCODING && depth_ > 0) {
     has_met_bad_bytes_ = true;
   } else if (code == XML_ERR_INVALID_CHAR && depth_ > 0) {
     if (is_in_segment_) unit_.flaw = Flaw::kMalformed;
+  } else if (is_in_segment_ && (code == XML_ERR_ENTITYREF_SEMICOL_MISSING ||
+                                reason.ends_with("EntityRef: no name"))) {
+    unit_.flaw = Flaw::kMalformed;
   } else {
     fail(std::move(reason));
   }

@@ -14,8 +14,9 @@ namespace {
 class TableCheck {
  public:
   // Sentences are full of commas, so those count only in a file that is named as CSV.
-  explicit TableCheck(const std::string& path) {
-    if (extension_of(path) == "csv") dialects_.insert(dialects_.end(), {{',', true}, {';', true}});
+  explicit TableCheck(const std::string& path = "") {
+    if (extension_of(path) == "csv")
+      dialects_.insert(dialects_.end(), {{',', true}, {';', true}, {'|', true}});
   }
 
   void add(std::string_view line) {

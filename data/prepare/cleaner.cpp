@@ -56,8 +56,7 @@ std::optional<DropReason> Cleaner::reason_to_drop(const EncodedPair& pair,
   const double max_ratio = rules_.max_ratio.value_or(kMaxRatioByDefault);
   if (max_ratio > 0 && longer > max_ratio * shorter) return DropReason::kRatio;
   // It would teach the model to write <unk>, which only a vocabulary of words is meant to.
-  if (!vocabulary_.is_pre_split() &&
-      std::ranges::count(pair.ids.target, vocabulary_.unknown_id()) > 0) {
+  if (is_of_subwords_ && std::ranges::count(pair.ids.target, vocabulary_.unknown_id()) > 0) {
     return DropReason::kUnknown;
   }
   if (evaluation_sentences_.contains(pair.hash.source) ||

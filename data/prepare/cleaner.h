@@ -10,7 +10,7 @@
 #include "core/packed_batch.h"
 #include "core/side.h"
 #include "data/text/sentence_reader.h"
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/word_list.h"
 
 namespace attend {
 
@@ -80,7 +80,7 @@ class HashSet {
 class Cleaner {
  public:
   Cleaner(const CleaningRules& rules, const Vocabulary& vocabulary)
-      : rules_(rules), vocabulary_(vocabulary) {}
+      : rules_(rules), vocabulary_(vocabulary), is_of_subwords_(is_of_subwords(vocabulary)) {}
 
   void add_evaluation_sentence(std::span<const TokenId> ids);
 
@@ -90,6 +90,7 @@ class Cleaner {
  private:
   CleaningRules rules_;
   const Vocabulary& vocabulary_;
+  bool is_of_subwords_;
   HashSet kept_;
   std::unordered_set<uint64_t> evaluation_sentences_;  // of either side, by hash
 };

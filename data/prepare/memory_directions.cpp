@@ -1,5 +1,7 @@
 #include "data/prepare/memory_directions.h"
 
+#include <unicode/locid.h>
+
 #include <algorithm>
 #include <set>
 #include <tuple>
@@ -12,13 +14,13 @@
 namespace attend {
 namespace {
 
-// "en" and "de" for "EN-US" and "de_DE". Two varieties of one language keep their whole names.
+// "en" and "de" for "EN-US" and "deu". Two varieties of one language keep their whole names.
 BothSides<std::string> comparable_languages(const BothSides<std::string>& languages) {
   BothSides<std::string> whole, bare;
   for (const Side side : kSides) {
     whole[side] = case_folded(languages[side]);
     std::ranges::replace(whole[side], '_', '-');
-    bare[side] = whole[side].substr(0, whole[side].find('-'));
+    bare[side] = icu::Locale(whole[side].c_str()).getLanguage();
   }
   return bare.source == bare.target ? whole : bare;
 }

@@ -34,6 +34,10 @@ constexpr std::array<Marks, 14> kMarks{{{U'"', U"\"”"},
 
 // A mark that follows a word or a sentence's end closes something, or is an apostrophe or inches.
 bool opens(char32_t before, char32_t mark, char32_t after) {
+  if ((mark == U'(' && (before == U':' || before == U';')) ||
+      (mark == U'\'' && u_isdigit(after) != 0)) {
+    return false;  // :( and '90s
+  }
   if (u_charType(mark) == U_START_PUNCTUATION) return true;
   if (u_islower(before) != 0 || u_isupper(before) != 0 || u_isdigit(before) != 0) return false;
   if (std::u32string_view(U".?!,").find(before) != std::u32string_view::npos) return false;

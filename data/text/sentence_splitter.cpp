@@ -98,9 +98,19 @@ int64_t past_closing_marks(std::string_view line, int64_t end, std::span<const R
   return end;
 }
 
-// A longer quotation is split all the same, since a model of sentences would leave some out.
+// Whether the quotation is no part of a sentence around it.
+bool stands_alone(std::string_view line, Range quotation, const Ends& ends) {
+  const std::string_view rest = without_leading_spaces(line.substr(quotation.end, kBytesOfContext));
+  const bool begins = is_blank(text_before(line, quotation.begin)) ||
+                      std::ranges::binary_search(ends, quotation.begin);
+  return begins && (rest.empty() || (std::ranges::binary_search(ends, rest.data() - line.data()) &&
+                                     !is_speech_before_its_speaker(
+                                         line.substr(quotation.begin, quotation.size()), rest)));
+}
+
+// Others are split, each mark with its sentence, since a model of sentences would leave some out.
 Ends outside_short_quotations(std::string_view line, Ends ends) {
-  constexpr int64_t kMostSentences = 3;
+  constexpr int64_t kMostBytesOfSeveral = 60;  // two sentences may have more
   const std::vector<Range> quotations = quotations_in(line);
   for (int64_t passed = 0; int64_t& end : ends) {
     end = passed = past_closing_marks(line, std::max(end, passed), quotations);
@@ -110,11 +120,34 @@ Ends outside_short_quotations(std::string_view line, Ends ends) {
   for (const Range quotation : quotations) {
     const auto first_inside = std::upper_bound(next, ends.end(), quotation.begin);
     const auto past = std::lower_bound(first_inside, ends.end(), quotation.end);
-    kept.insert(kept.end(), next, past - first_inside < kMostSentences ? first_inside : past);
+    const bool is_short = past - first_inside < 2 || quotation.size() <= kMostBytesOfSeveral;
+    kept.insert(kept.end(), next,
+                is_short && !stands_alone(line, quotation, ends) ? first_inside : past);
     next = past;
   }
   kept.insert(kept.end(), next, ends.end());
   return kept;
+}
+
+// Unicode's rules would take the letters of <b> for a word in lower case, and know no … as an end.
+// They are shown brackets and periods instead.
+std::string with_plain_punctuation(std::string_view line) {
+  std::string shown(line);
+  for (size_t at = 0; (at = shown.find("…", at)) != std::string::npos;) shown.replace(at, 3, "...");
+  bool is_before_capital = false;
+  for (int64_t at = std::ssize(shown) - 1; at >= 0; --at) {
+    const std::string_view before = text_before(line, at);
+    const size_t opening = line[at] == '>' ? before.find_last_of("<>") : before.npos;
+    if (opening == before.npos || before[opening] != '<') {
+      if (line[at] != ' ' && (line[at] & 0xC0) != 0x80)
+        is_before_capital = u_isupper(first_character(line.substr(at))) != 0;
+      continue;
+    }
+    const int64_t bytes = std::ssize(before) - static_cast<int64_t>(opening) + 1;
+    at -= bytes - 1;
+    if (is_before_capital || line[at + 1] == '/') std::fill_n(shown.begin() + at, bytes, ')');
+  }
+  return shown;
 }
 
 }  // namespace
@@ -125,6 +158,16 @@ struct SentenceSplitter::Rules {
   WordSet openers;
   Abbreviations of_any_language = abbreviations_of_any_language();
 
+  // Whether `text` begins as "The dog" does.
+  bool begins_with_opener(std::string_view text) const {
+    constexpr std::array<std::string_view, 11> kOfEnglish{
+        "The", "A", "An", "He", "She", "It", "They", "We", "This", "There", "But"};
+    const size_t gap = std::min(text.find(' '), text.size());
+    const std::string_view word = text.substr(0, gap);
+    return (openers.contains(word) || std::ranges::count(kOfEnglish, word) > 0) &&
+           u_islower(first_character(trimmed(text.substr(gap)))) != 0;
+  }
+
   // What Unicode's rules end a sentence at, and should not: an abbreviation, an initial, an
   // ordinal, a list's number.
   bool goes_on(std::string_view sentence, std::string_view next) const {
@@ -132,6 +175,8 @@ struct SentenceSplitter::Rules {
     if (!has_visible_text(sentence)) return true;
     if (!sentence.ends_with('.') || sentence.size() == 1) return false;
     std::string_view word = sentence.substr(sentence.find_last_of(" (\"") + 1);
+    const bool announces = word == "e.g." || word == "i.e." || word == "vs." || word == sentence;
+    if (!announces && begins_with_opener(next)) return false;
     if (abbreviations.words.contains(word)) return true;
     if (const size_t mark = sentence.rfind("▁"); word == "." && mark != sentence.npos) {
       std::string joined(sentence.substr(mark + std::string_view("▁").size()));  // from "▁Dr ."
@@ -160,18 +205,28 @@ struct SentenceSplitter::Rules {
   // instead, as in "died. 20 others". A line without any capitals needs less evidence.
   std::string with_capitals_at_openings(std::string_view line) const {
     const bool is_uncased = !has_capitals(line);
-    std::string shown(line);
+    std::string shown = with_plain_punctuation(line);
     std::string_view previous;
     for_each_word(line, [&](std::string_view word) {
       const std::string_view last = std::exchange(previous, word);
       if (!last.ends_with('.')) return;
+      const size_t at = word.data() - line.data();
       std::string_view rest = word;
       const char32_t opening = take_character(rest);
-      const bool opens = is_uncased ? last == "." || is_plain_end(last, 3)
-                                    : is_plain_end(last, u_isdigit(opening) != 0 ? 4 : 5) &&
-                                          !of_any_language.words.contains(last);
-      if (!opens || u_isalnum(opening) == 0) return;
-      std::fill_n(shown.begin() + (word.data() - line.data()), word.size() - rest.size(), 'A');
+      std::string capitalized(line.substr(at, kBytesOfContext));
+      capitalized.front() = static_cast<char>(std::toupper(static_cast<uint8_t>(word.front())));
+      // As in "%s has left.", but a placeholder alone is no sentence.
+      const bool is_placeholder =
+          std::u32string_view(U"{%@").find(opening) != std::u32string_view::npos &&
+          trimmed(capitalized).size() > word.size();
+      const int least_letters = is_placeholder || begins_with_opener(capitalized) ? 3
+                                : u_isdigit(opening) != 0                         ? 4
+                                                                                  : 5;
+      const bool opens =
+          is_uncased ? last == "." || is_plain_end(last, 3)
+                     : is_plain_end(last, least_letters) && !of_any_language.words.contains(last);
+      if (opens && (is_placeholder || u_isalnum(opening) != 0))
+        std::fill_n(shown.begin() + at, word.size() - rest.size(), 'A');
     });
     return shown;
   }
@@ -186,7 +241,7 @@ struct SentenceSplitter::Rules {
     Ends ends;
     for (int64_t end = breaks->next(); end > 0 && end < std::ssize(line); end = breaks->next()) {
       const std::string_view sentence = text_before(line, end, ends.empty() ? 0 : ends.back());
-      if (!is_in_address(line, end) && !goes_on(sentence, line.substr(end, kBytesOfContext))) {
+      if (!is_in_address(shown, end) && !goes_on(sentence, line.substr(end, kBytesOfContext))) {
         ends.push_back(end);
       }
     }

@@ -80,6 +80,12 @@ std::string composed(std::string_view text) {
   return result;
 }
 
+bool has_composed_accents(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* nfd = icu::Normalizer2::getNFDInstance(status);
+  return nfd != nullptr && nfd->isNormalizedUTF8(text, status) == 0;
+}
+
 std::string_view trimmed(std::string_view text) {
   const size_t begin = text.find_first_not_of(kAsciiSpace);
   if (begin == std::string_view::npos) return {};

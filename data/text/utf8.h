@@ -29,6 +29,8 @@ void append_utf8(char32_t character, std::string& text);
 // NFC: a letter and its accent become one character. What is not UTF-8 stays as it is.
 std::string composed(std::string_view text);
 
+bool has_composed_accents(std::string_view text);
+
 std::string_view trimmed(std::string_view text);  // of kAsciiSpace
 
 inline bool is_blank(std::string_view text) {

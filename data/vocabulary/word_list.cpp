@@ -94,6 +94,13 @@ Vocabulary WordCounter::vocabulary(int64_t size) const {
   return of_words(words, size);
 }
 
+bool is_of_subwords(const Vocabulary& vocabulary) {
+  return !vocabulary.is_pre_split() ||
+         std::ranges::any_of(vocabulary.pieces(), [](const std::string& piece) {
+           return piece.ends_with("@@") || piece.starts_with(kWordMark);
+         });
+}
+
 std::string join_subwords(std::string_view text) {
   const bool marks_starts = text.find(kWordMark) != std::string_view::npos;
   std::string joined;

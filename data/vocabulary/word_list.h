@@ -24,6 +24,9 @@ class WordCounter {
   std::unordered_map<std::string, int64_t> counts_;
 };
 
+// Whether its pieces can spell a new word, which a vocabulary of whole words cannot.
+bool is_of_subwords(const Vocabulary& vocabulary);
+
 // Undoes subword-nmt's "un@@ seen" or SentencePiece's "▁un seen".
 std::string join_subwords(std::string_view text);
 

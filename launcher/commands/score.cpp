@@ -86,15 +86,18 @@ Texts read_texts(const ScoreArguments& arguments) {
 // while all texts spell alike, or differ in a few lines. Returns whether they did not, and are now
 // all in NFC.
 bool compose_if_forms_differ(Texts& texts) {
-  std::vector<int64_t> decomposed_lines;
+  int64_t fewest = INT64_MAX;  // of a text's lines with decomposed accents
+  int64_t most = 0;            // likewise, in a text that has them by habit
   for (const TextFile* file : texts.all()) {
-    decomposed_lines.push_back(std::ranges::count_if(
-        file->lines, [](const std::string& line) { return composed(line) != line; }));
+    const int64_t count = std::ranges::count_if(
+        file->lines, [](const std::string& line) { return composed(line) != line; });
+    const bool is_habit =
+        count >= 10 ? 50 * count > std::ssize(file->lines)
+                    : count > 1 && std::ranges::none_of(file->lines, has_composed_accents);
+    fewest = std::min(fewest, count);
+    if (is_habit) most = std::max(most, count);
   }
-  const auto [fewest, most] = std::ranges::minmax(decomposed_lines);
-  const int64_t lines = std::ssize(texts.references.front().lines);
-  const bool is_a_habit = most >= 10 ? 50 * most > lines : most > 1 && 2 * most > lines;
-  if (!is_a_habit || 10 * fewest >= most) return false;
+  if (10 * fewest >= most) return false;
   for (TextFile* file : texts.all())
     std::ranges::transform(file->lines, file->lines.begin(), composed);
   log::info("The texts spell their accents differently, so all are compared in NFC");

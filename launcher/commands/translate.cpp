@@ -98,6 +98,10 @@ void add_output_options(CLI::App& command, TranslateArguments& arguments, CLI::O
     flag->excludes(score);
   }
   command
+      .add_flag("--translate-letterless", arguments.text.splitting.translates_letterless,
+                "Give the model text without letters too, which by default comes through as it is")
+      ->excludes(score);
+  command
       .add_option("--source-language", arguments.text.splitting.language,
                   "Whose abbreviations end no sentence, beside those that the model has learned")
       ->option_text("CODE");

@@ -65,6 +65,7 @@ Json settings_of_output(const TranslationRequest& request, const Ensemble& ensem
           {"--top-k", sampling.top_k},
           {"--split-sentences", text.splitting.splits_sentences == true},
           {"--no-split-sentences", text.splitting.splits_sentences == false},
+          {"--translate-letterless", text.splitting.translates_letterless},
           {"the source language", text.splitting.language},
           {"--remove-bpe", text.joins_subwords}};
 }

@@ -135,5 +135,10 @@ TEST(Config, TheManualListsEverySetting) {
   }
 }
 
+TEST(Config, ANameLikeANumberIsWrittenAsItIs) {
+  EXPECT_THAT(to_yaml(load_config("base", {"train.best_on=de-en"})),
+              testing::HasSubstr("best_on: de-en\n"));
+}
+
 }  // namespace
 }  // namespace attend

@@ -55,12 +55,17 @@ TEST(SentenceSplitter, KeepsQuotationsWholeAndWithTheirSpeakers) {
   expect_sentences("",
                    "Il a dit : « Viens ici ! » |« Où vas-tu ? » demanda la femme. |Le chat dort.");
   expect_sentences("", "He said: \"Stop. Sit down.\" |\"Why?\" Tom asked her. |\"Go!\" she cried.");
-  expect_sentences("", "„Halt! Wer da?“, rief er. |»Ich. Anna.« |Sie kam (spät. Wie immer) heim.");
+  expect_sentences(
+      "", "„Halt! Wer da?“, rief er. |»Ich bin es. |Anna.« |Sie kam (spät. Wie immer) heim.");
   expect_sentences("", "— Viens-tu ? demanda-t-il. |Il n'a rien dit. |C'est tout.");
   expect_sentences("", "「行こう。早く！」と言った。|雨だ。");
 }
 
-TEST(SentenceSplitter, SplitsAQuotationThatIsLongOrOpen) {
+TEST(SentenceSplitter, SplitsAQuotationThatIsLongOrOpenOrAlone) {
+  expect_sentences("", "\"A dog runs. |A cat sleeps.\" |\"Stop. Go!\" she cried.");
+  expect_sentences(
+      "", "He said: \"A dog runs on the beach. |A woman rides a bike. |Two men play football.\"");
+  expect_sentences("", "The '90s band plays. |The boys' ball is red :( So. |It is gone :)");
   expect_sentences("",
                    "\"One is here. |Two is here. |Three is here. |Four is here.\" |Five is not.");
   expect_sentences("", "\"One is here. |It is long. |Three is here.");
@@ -73,6 +78,14 @@ TEST(SentenceSplitter, WithoutALanguageTakesNoWordForAnAbbreviation) {
                    "42. |Go out. |Now.");
   expect_sentences("", "A man is walking. |a dog follows, ehem. ein Wolf.");
   expect_sentences("", "▁Dr . ▁Weber ▁kam . |▁Er ▁blieb .");
+}
+
+TEST(SentenceSplitter, SeesAnEndThroughMarkupAndAfterAnAbbreviation) {
+  expect_sentences("", "A dog runs. |<b>A cat</b> sleeps.</p> |It purrs.<br>|Go <i>now</i>. <br>");
+  expect_sentences("", "A dog runs. |{name} has left. |%s has come. %d");
+  expect_sentences("",
+                   "He sleeps at 5 p.m. |The dog runs… |It has a B. |She sings, e.g. The wall.");
+  expect_sentences("", "A dog runs. |a cat sleeps.");
 }
 
 TEST(SentenceSplitter, LearnsAbbreviationsFromSentences) {
@@ -89,7 +102,7 @@ TEST(SentenceSplitter, LearnsAbbreviationsFromSentences) {
 TEST(SentenceSplitter, FindsACaptionWithoutAPeriodByTheWordAfterIt) {
   std::vector<std::string> text;
   for (int i = 0; i < 20; ++i)
-    text.insert(text.end(), {"The dog sees the cat", "Tom runs.", "May we, in May?", "we may"});
+    text.insert(text.end(), {"The dog sees the cat", "Tom runs.", "May we, in May too?", "we may"});
   SentenceSplitter splitter("", {.openers = openers_in(text)});
   EXPECT_THAT(openers_in(text), testing::ElementsAre("The"));
   EXPECT_THAT(splitter.split("A red ball The dog is from The Hague. It runs."),

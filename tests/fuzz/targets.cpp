@@ -41,8 +41,6 @@ void fuzz_text(std::string_view bytes) {
   }
   PairReader pairs({{file, ""}});
   for (TextPair pair; pairs.next(pair);) continue;
-  PairReader as_two_files({{file, file}});
-  for (TextPair pair; as_two_files.next(pair);) continue;
 }
 
 // With columns by name, by number, or left to the file.

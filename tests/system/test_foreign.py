@@ -302,3 +302,6 @@ def test_text_that_is_not_split_into_a_models_subwords_is_refused(tmp_path):
     translate, raw = ("translate", tmp_path / "run", "--beam", 1), b"the dog runs.\n" * 20
     assert "split it as" in attend(*translate, stdin=raw, status=2).stderr
     assert attend(*translate, "--force", stdin=raw).stdout.count("\n") == 20
+    files = write(tmp_path, b"the\nthe\n", "der\nő@@ d\n".encode())
+    tuning = prepare(tmp_path / "new", "--train", *files, "--vocab", tmp_path / "run")
+    assert (tuning["pairs"], tuning["dropped"]["unknown"]) == (1, 1)

@@ -118,7 +118,7 @@ def test_an_empty_code_in_tmx_parts_words(tmp_path):
 
 def test_memories_of_opposite_directions_are_read_in_one_unless_their_tags_differ(tmp_path):
     forth = saved(tmp_path / "a.tmx", as_tmx([{"en-US": "dog", "de": "Hund"}]))
-    back = as_tmx([{"de-AT": "Katze", "EN": "cat"}]).replace('srclang="en"', 'srclang="de"')
+    back = as_tmx([{"deu-AT": "Katze", "EN": "cat"}]).replace('srclang="en"', 'srclang="deu"')
     back = saved(tmp_path / "b.tmx", back)
 
     def second_source(name, *arguments):
@@ -146,6 +146,7 @@ def json_around(bad):
 ONE_BAD_ROW = {
     "reference.tmx": (tmx_around(b"x&#xB;y"), "malformed"),
     "control.tmx": (tmx_around(b"x\x0by"), "malformed"),
+    "ampersand.tmx": (tmx_around(b"R & D, R&D"), "malformed"),
     "byte.tmx": (tmx_around(b"x\xe4y"), "invalid_utf8"),
     "nan.jsonl": (json_around(b'{"en":"NaN \\"","de":NaN}'), "empty"),
     "surrogate.jsonl": (json_around(b'{"en":"x","de":"\\ud83d"}'), "malformed"),
@@ -165,6 +166,18 @@ def test_a_bad_row_costs_only_itself_and_is_counted(tmp_path, name):
     content, reason = ONE_BAD_ROW[name]
     found = read(saved(tmp_path / name, content), *NAMES)
     assert found == ([("a", "b"), ("c", "dé")] * 2, {reason: 2})
+
+
+@pytest.mark.parametrize("later", ["c,d", 'c 5",d'])
+def test_a_stray_quote_swallows_no_rows(tmp_path, later):
+    text = 'en,de\n"a,b\n' + "c,d\n" * 20 + later + "\nc,d" * 200
+    pairs, dropped = read(saved(tmp_path / "a.csv", text), *NAMES)
+    assert (len(pairs), dropped) == (221, {"malformed": 1})
+
+
+def test_a_quote_in_a_first_row_of_plain_text_is_text(tmp_path):
+    text = '"a\tb\n' + "c\td\n" * 3 + 'e"\tf\n'
+    assert len(read(saved(tmp_path / "a.tsv", text), "--columns", "1,2")[0]) == 5
 
 
 def test_a_validation_set_counts_its_bad_rows_too(tmp_path):
@@ -218,7 +231,7 @@ REFUSED = {
     "french.tmx": (as_tmx(UNITS), ("--columns", "en,fr"), '"de-DE", "EN-US"'),
     "regions.tmx": (as_tmx([{"en-US": "a", "en-GB": "b", "de": "c"}]), NAMES, "say which"),
     "tmx.txt": (as_tmx(UNITS), (), "--format tmx"),
-    "open.csv": ('en,de\n"a,b\n' + "c,d\n" * 200, NAMES, "line 2: a cell begins with a quote"),
+    "open.csv": ('en,de\n"a,b\n' + "c\n" * 200, NAMES, "line 2: a cell begins with a quote"),
     "ids.csv": ("en_id,en_text,de_id,de_text\n1,a,2,b\n", NAMES, '"en_text"'),
     "scores.csv": ("dog;Hund;0,95\ncat;Katze;0,80\n", (), "parts its lines as well as ';'"),
     "other.csv": (as_csv(TABLE), ("--columns", "en,fr"), '"en", "de"'),

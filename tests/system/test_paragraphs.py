@@ -52,6 +52,7 @@ def test_every_sentence_of_a_line_is_translated_and_nothing_else_is_cut(model):
 def test_text_without_letters_comes_through(model):
     odd = "-", "  47.11  (2)", "😀", "1. 2. 3."
     assert translate(model, *odd, "Two men sing! 🎉") == [*odd, "Zwei Männer singen! 🎉"]
+    assert translate(model, "4711", flags=["--translate-letterless"]) != ["4711"]
 
 
 @pytest.mark.slow

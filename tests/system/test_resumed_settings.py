@@ -134,6 +134,27 @@ def test_only_what_a_config_file_has_changed_counts(data, tmp_path):
     assert after("", config="tiny") == after("", config=run / "config.yaml") == [2, 0, 3]
     assert after("checkpoint.keep: 2\ntrain.steps: 2") == [2, 0, 0]
     assert after("checkpoint.keep: 4\ntrain.steps: 2") == [2, 4, 0]
+    (other := tmp_path / "other.yaml").write_text("extends: tiny\ntrain.clip_norm: 5")
+    assert after("", config=other) == [2, 4, 5]
+
+
+def test_a_run_without_a_record_is_not_changed_by_its_file_in_silence(data, tmp_path):
+    file, run = tmp_path / "my.yaml", tmp_path / "run"
+    file.write_text("extends: tiny\ncheckpoint.keep: 2")
+    resume(data, run, *SMALL, "train.steps=1", "checkpoint.keep=0", config=file)
+    (run / "origin.json").unlink()
+    assert "checkpoint.keep=0 as in the run" in resume(data, run, config=file, status=2)[1]
+    for named in ["checkpoint.keep=0"], []:
+        assert resume(data, run, *named, config=file)[0]["checkpoint.keep"] == 0
+
+
+def test_a_run_that_has_no_checkpoint_yet_keeps_its_settings_and_its_init(data, tmp_path):
+    train(data, tmp_path / "first", "train.steps=1")
+    run, settings = tmp_path / "run", ("train.steps=1", "train.peak_lr=0")
+    before, _ = resume(data, run, "--init", tmp_path / "first", *settings)
+    shutil.rmtree(run / "checkpoints")
+    assert resume(data, run)[0] == before
+    assert weights_hash(run) == weights_hash(tmp_path / "first")
 
 
 def test_a_setting_that_was_refused_does_not_stay(data, tmp_path):

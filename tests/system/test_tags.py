@@ -162,6 +162,7 @@ def test_a_model_takes_on_a_new_tag(both, tmp_path):
     known = metrics(both / "run", "valid")[-1]["nll"]
     assert metrics(tmp_path / "run", "valid")[0]["nll"] == pytest.approx(known, abs=0.01)
     assert translate(tmp_path / "run", "dog\n<b> cat\n").stderr == ""
+    assert "<bt> is unknown" in translate(tmp_path / "run", "<bt> cat\n", status=2).stderr
     reversing = "train.both_directions_epochs=1"
     assert "have tags" in train(tmp_path / "data", tmp_path / "no", reversing, status=2).stderr
 

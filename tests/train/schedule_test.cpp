@@ -119,5 +119,17 @@ TEST(CheckpointSchedule, GoesByStepsOrEpochsFromItsFirstStepAndEndsTheRun) {
             Steps({21, 28, 30}));
 }
 
+TEST(Stopping, ABlowUpCountsFromTheFirstHighLossThoughTheSmoothedOneLags) {
+  StoppingState state;
+  count_step({}, 2, /*was_skipped=*/false, state);
+  int64_t high_steps = 0;
+  for (; state.blown_up_steps == 0; ++high_steps) {
+    count_step({}, 4, /*was_skipped=*/false, state);
+    ASSERT_TRUE(is_in_trouble(state));
+  }
+  EXPECT_GT(high_steps, 3);
+  EXPECT_EQ(state.blown_up_steps, high_steps);
+}
+
 }  // namespace
 }  // namespace attend

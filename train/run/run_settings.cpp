@@ -1,5 +1,7 @@
 #include "train/run/run_settings.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <ranges>
 
@@ -37,14 +39,19 @@ std::string as_given(const std::string& path) {
   return (fs::path(path) / "").lexically_normal();
 }
 
-RunSettings settings_of_new_run(const TrainRequest& request, const ConfigFiles& files) {
-  RunSettings settings{files.config, {files.recipe, files.own}};
-  std::set<std::string> named = apply_settings(request.overrides, kCommandLine, settings.config);
-  if (request.init.empty()) return settings;
-  for (const auto& [key, value] : files.own) named.insert(key);
-  const auto& [folder, manifest] = settings.init.emplace(open_model(find_model(request.init)));
+// `named` are the keys of the shape that the user has asked for.
+void start_from(const fs::path& model, const std::string& given, const std::set<std::string>& named,
+                RunSettings& settings) {
+  const auto& [folder, manifest] = settings.init.emplace(open_model(find_model(model)));
   settings.config.model = initial_shape(manifest.config.model, settings.config.model, named);
-  settings.origin.init = {as_given(request.init), folder, manifest.identity()};
+  settings.origin.init = {given, folder, manifest.identity()};
+}
+
+RunSettings settings_of_new_run(const TrainRequest& request, const ConfigFiles& files) {
+  RunSettings settings{files.config, {files.recipe, files.own, files.own_file}};
+  std::set<std::string> named = apply_settings(request.overrides, kCommandLine, settings.config);
+  for (const auto& [key, value] : files.own) named.insert(key);
+  if (!request.init.empty()) start_from(request.init, as_given(request.init), named, settings);
   return settings;
 }
 
@@ -80,7 +87,7 @@ std::set<std::string> keys_changed_in(const ConfigFiles& files, const RunOrigin&
     if (!origin.own.contains(key) || origin.own.at(key) != value) keys.insert(key);
   }
   for (const auto& [key, value] : origin.own) {
-    if (files.is_own && !files.own.contains(key)) keys.insert(key);
+    if (files.own_file == origin.own_file && !files.own.contains(key)) keys.insert(key);
   }
   return keys;
 }
@@ -111,17 +118,44 @@ void apply_changes_of(const ConfigFiles& files, const std::string& name, RunSett
   apply_settings(with_alternatives(changes, values, [](const Alternatives&) { return true; }), name,
                  settings.config);
   if (!files.recipe.empty()) settings.origin.recipe = files.recipe;
-  if (files.is_own) settings.origin.own = files.own;
+  if (files.own_file.empty()) return;
+  settings.origin.own = files.own;
+  settings.origin.own_file = files.own_file;
 }
 
-RunSettings settings_of_resume(const TrainRequest& request, const ConfigFiles& files,
-                               StoredModel newest) {
+// Without a record, a file's value that is not the run's may be an edit, or be what an earlier
+// command line overrode. Only the run's length is safe to take for an edit.
+void check_file_agrees_with_run(const TrainRequest& request, const ConfigFiles& files,
+                                const Config& of_run) {
+  Config scratch;
+  const std::set<std::string> named = apply_settings(request.overrides, kCommandLine, scratch);
+  std::vector<std::string> choices;
+  for (const auto& [key, value] : values_of(of_run)) {
+    if (!files.own.contains(key) || files.own.at(key) == value || named.contains(key) ||
+        key == "train.steps" || key == "train.epochs")
+      continue;
+    choices.push_back(
+        fmt::format("{0}={1} as in the run, or {0}={2}", key, value, files.own.at(key)));
+  }
+  if (choices.empty()) return;
+  throw InputError(
+      "{} has other settings than {}, and no record of where they came from. Name them once: {}",
+      request.out, request.config, fmt::join(choices, "; "));
+}
+
+// `of_checkpoint` stands in for the config.yaml of early releases, which a refused resume
+// overwrote.
+RunSettings changed_settings(const TrainRequest& request, const ConfigFiles& files,
+                             const std::optional<RunOrigin>& origin, const Config& of_checkpoint) {
   const RunFolder run(request.out);
-  RunSettings settings{fs::exists(run.config_file()) ? run.read_config() : newest.manifest.config,
-                       RunOrigin::read(run.path()).value_or(RunOrigin{.is_init_known = false}),
-                       std::move(newest)};
-  check_is_same_init(request, settings.origin);
-  if (std::error_code absent; !fs::equivalent(request.config, run.config_file(), absent)) {
+  std::error_code absent;
+  const bool is_runs_own_file = fs::equivalent(request.config, run.config_file(), absent);
+  RunSettings settings{is_runs_own_file || (origin && fs::exists(run.config_file()))
+                           ? run.read_config()
+                           : of_checkpoint,
+                       origin.value_or(RunOrigin{.is_init_known = false})};
+  if (!is_runs_own_file) {
+    if (!origin) check_file_agrees_with_run(request, files, settings.config);
     apply_changes_of(files, request.config, settings);
   }
   const SettingValues values = values_of(settings.config);
@@ -134,15 +168,36 @@ RunSettings settings_of_resume(const TrainRequest& request, const ConfigFiles& f
   return settings;
 }
 
+// Of a run that has started before, and has no checkpoint. With another --init it is a new one.
+RunSettings settings_of_restart(const TrainRequest& request, const ConfigFiles& files,
+                                const RunOrigin& origin) {
+  const std::optional<InitialModel>& init = origin.init;
+  if (!request.init.empty() && (!init || as_given(request.init) != init->given))
+    return settings_of_new_run(request, files);
+  RunSettings settings = changed_settings(request, files, origin, files.config);
+  std::set<std::string> shape;
+  for (const auto& [key, value] : values_of({})) shape.insert(key);
+  if (init)
+    start_from(request.init.empty() ? init->folder : request.init, init->given, shape, settings);
+  return settings;
+}
+
 }  // namespace
 
 RunSettings settings_for(const TrainRequest& request) {
   ConfigFiles files =
       load_config_files(request.config, request.variation.value_or(std::vector<std::string>()));
-  files.is_own = files.is_own || request.variation;
-  std::optional<StoredModel> newest = newest_readable(RunCheckpoints(request.out).all());
-  RunSettings settings = newest ? settings_of_resume(request, files, *std::move(newest))
-                                : settings_of_new_run(request, files);
+  if (request.variation) files.own_file = "the sweep";
+  const std::optional<RunOrigin> origin = RunOrigin::read(request.out);
+  RunSettings settings;
+  if (std::optional<StoredModel> newest = newest_readable(RunCheckpoints(request.out).all())) {
+    if (origin) check_is_same_init(request, *origin);
+    settings = changed_settings(request, files, origin, newest->manifest.config);
+    settings.newest = std::move(newest);
+  } else {
+    settings =
+        origin ? settings_of_restart(request, files, *origin) : settings_of_new_run(request, files);
+  }
   check(settings.config);
   return settings;
 }

@@ -18,9 +18,9 @@ struct RunSettings {
 
 // A new run has the settings of CONFIG and of the command line, and the shape of --init.
 //
-// A resume has the run's own, and changes only what the command line names, and what CONFIG now
-// says otherwise than it did. Throws an InputError if it names another --init than the run began
-// with.
+// A resume, even before the first checkpoint, has the run's own, and changes only what the command
+// line names, and what CONFIG now says otherwise than it did. Throws an InputError if it names
+// another --init than the run began with.
 RunSettings settings_for(const TrainRequest& request);
 
 }  // namespace attend
