@@ -5,7 +5,6 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/log.h"
-#include "data/prepare/tag_finder.h"
 #include "data/vocabulary/extension.h"
 #include "data/vocabulary/word_list.h"
 
@@ -31,65 +30,47 @@ Vocabulary load_ready(const fs::path& path) {
   return Vocabulary(Segmenter(stream->read_all(kMostModelBytes), path));
 }
 
-using TakePair = std::function<void(std::string_view source, std::string_view target)>;
-
-// Passes on each usable pair, and returns the tags that it has found.
-std::vector<std::string> read_through(std::span<ParallelText> corpora, const TakePair& take) {
-  TagFinder finder;
-  for (ParallelText& corpus : corpora) {
-    for_each_usable_pair({&corpus, 1}, "Reading",
-                         [&](std::string_view source, std::string_view target) {
-                           finder.add(source, target);
-                           take(source, target);
-                         });
-    finder.end_corpus();
-  }
-  return {finder.tags().begin(), finder.tags().end()};
-}
-
-Vocabulary extend_ready(const Vocabulary& ready, std::span<ParallelText> corpora) {
-  std::optional<Alphabets> alphabets;
-  if (may_lack_letters(ready)) alphabets.emplace();
-  const std::vector tags =
-      read_through(corpora, [&](std::string_view source, std::string_view target) {
-        if (!alphabets) return;
-        alphabets->add(source, Side::kSource);
-        alphabets->add(target, Side::kTarget);
-      });
-  const Vocabulary extended = alphabets ? alphabets->added_to(ready) : ready;
+Vocabulary with_missing_letters(const Vocabulary& ready, std::span<ParallelText> corpora) {
+  if (!may_lack_letters(ready)) return ready;
+  Alphabets alphabets;
+  for_each_usable_pair(corpora, "Reading", [&](std::string_view source, std::string_view target) {
+    alphabets.add(source, Side::kSource);
+    alphabets.add(target, Side::kTarget);
+  });
+  Vocabulary extended = alphabets.added_to(ready);
   if (extended.size() > ready.size()) {
     log::info("The vocabulary gets {} piece(s) for characters that it lacks",
               extended.size() - ready.size());
   }
-  return with_tags(extended, tags);
+  return extended;
 }
 
 Vocabulary count_words(std::optional<int64_t> size, std::span<ParallelText> corpora) {
   WordCounter words;
-  const std::vector tags =
-      read_through(corpora, [&](std::string_view source, std::string_view target) {
-        words.add(source);
-        words.add(target);
-      });
-  const Vocabulary vocabulary = words.vocabulary(size.value_or(kMostWordsByDefault));
+  for_each_usable_pair(corpora, "Reading", [&](std::string_view source, std::string_view target) {
+    words.add(source);
+    words.add(target);
+  });
+  Vocabulary vocabulary = words.vocabulary(size.value_or(kMostWordsByDefault));
   if (size && vocabulary.size() < *size) {
     log::info("The text yields only {} tokens, so the vocabulary size is lowered from {}",
               vocabulary.size(), *size);
   }
-  return with_tags(vocabulary, tags);
+  return vocabulary;
 }
 
 Vocabulary learn_pieces(const VocabularyOptions& options, std::span<ParallelText> corpora) {
   // A unigram model is learned from a suffix array, at some 20 bytes a character.
   PairSample sample(options.learning.type == SegmenterType::kBpe ? 500'000 : 200'000);
-  const std::vector tags = read_through(corpora, std::bind_front(&PairSample::offer, &sample));
+  for_each_usable_pair(corpora, "Reading", std::bind_front(&PairSample::offer, &sample));
+  const std::vector<std::string> tags = tags_in_text(corpora);
   std::vector<std::string> lines = sample.take_lines();
   for (std::string& line : lines) {
     const std::string_view tag = leading_tag(line);
     if (std::binary_search(tags.begin(), tags.end(), tag)) line = std::string(after_tag(line, tag));
   }
   const int64_t size = options.size.value_or(kPiecesByDefault);
-  return with_tags(Vocabulary(learn_segmenter(std::move(lines), size, options.learning)), tags);
+  return Vocabulary(learn_segmenter(std::move(lines), size, options.learning));
 }
 
 }  // namespace
@@ -97,7 +78,7 @@ Vocabulary learn_pieces(const VocabularyOptions& options, std::span<ParallelText
 Vocabulary choose_vocabulary(const VocabularyOptions& options, std::span<ParallelText> corpora) {
   if (options.ready) {
     const Vocabulary ready = load_ready(*options.ready);
-    return extend_ready(options.is_pre_split ? ready.without_segmenters() : ready, corpora);
+    return with_missing_letters(options.is_pre_split ? ready.without_segmenters() : ready, corpora);
   }
   return options.is_pre_split ? count_words(options.size, corpora) : learn_pieces(options, corpora);
 }

@@ -18,8 +18,8 @@ struct VocabularyOptions {
   LearningOptions learning;
 };
 
-// Reads the corpora through. The result has the tags that their sources begin with, and a ready
-// vocabulary also gets the letters that it lacks.
+// Reads the corpora through, to learn from them or to find the letters that a ready vocabulary
+// lacks. The result has no new tags.
 Vocabulary choose_vocabulary(const VocabularyOptions& options, std::span<ParallelText> corpora);
 
 }  // namespace attend

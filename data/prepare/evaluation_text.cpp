@@ -56,6 +56,7 @@ EvaluationText::EvaluationText(Kind kind, const std::string& name,
 
 void EvaluationText::encode(const Vocabulary& vocabulary) {
   constexpr size_t kMostTokens = 8192;
+  ids_.clear();
   for (const TextPair& pair : pairs_) {
     TokenPair& encoded = ids_.emplace_back();
     for (const Side side : kSides) {

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <set>
 
 #include "core/base/errors.h"
 #include "core/base/files.h"
@@ -98,6 +99,10 @@ void ParallelText::read(Reading reading, const std::string& label,
   if (is_first) header.emplace(files_);
   for (TextChunk chunk = read_chunk(reader, header); !chunk.pairs.empty();
        chunk = read_chunk(reader, header)) {
+    for (const TextChunk::Pair& pair : chunk.pairs) {
+      if (is_first)
+        tag_finder_.add(chunk.sentence(pair, Side::kSource), chunk.sentence(pair, Side::kTarget));
+    }
     if (copies) store_chunk(chunk, copy);
     if (!copy) throw Error("cannot write {}: {}", *copy_, std::strerror(errno));
     pass_on(std::move(chunk), reader.fraction_read());
@@ -116,6 +121,14 @@ void for_each_usable_pair(std::span<ParallelText> corpora, std::string_view acti
       }
     });
   }
+}
+
+std::vector<std::string> tags_in_text(std::span<const ParallelText> corpora) {
+  std::set<std::string> all;
+  for (const ParallelText& corpus : corpora) {
+    for (std::string& tag : corpus.tags_in_text()) all.insert(std::move(tag));
+  }
+  return {all.begin(), all.end()};
 }
 
 }  // namespace attend

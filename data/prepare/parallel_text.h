@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "data/prepare/labelled_files.h"
+#include "data/prepare/tag_finder.h"
 
 namespace attend {
 
@@ -39,6 +40,10 @@ class ParallelText {
 
   const ParallelFiles& files() const { return files_; }
   const Labels& labels() const { return labels_; }
+  bool is_piped() const { return copy_.has_value(); }
+  bool was_read() const { return was_read_; }
+  // Those that its sources begin with. None before the first reading.
+  std::vector<std::string> tags_in_text() const { return tag_finder_.tags(); }
 
   // Later readings mark the pairs that pass this test.
   void hold_out(PairTest test) { is_held_out_ = std::move(test); }
@@ -52,11 +57,15 @@ class ParallelText {
   Labels labels_;
   std::optional<std::filesystem::path> copy_;  // of a pipe
   bool was_read_ = false;
+  TagFinder tag_finder_;
   PairTest is_held_out_;
 };
 
 // Reads the corpora through, and passes on each pair that has two sides and is not held out.
 void for_each_usable_pair(std::span<ParallelText> corpora, std::string_view activity,
                           const std::function<void(std::string_view, std::string_view)>& take);
+
+// Those of all corpora that have been read, sorted.
+std::vector<std::string> tags_in_text(std::span<const ParallelText> corpora);
 
 }  // namespace attend

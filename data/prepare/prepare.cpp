@@ -137,8 +137,9 @@ Cleaner cleaner_for(const CleaningRules& rules, const Vocabulary& vocabulary,
   return cleaner;
 }
 
-// Shows `audit` each pair that is kept.
-void write_training(std::span<ParallelText> corpora, const Vocabulary& vocabulary,
+// Shows `audit` each pair that is kept. Returns false as soon as a corpus turns out to hold a tag
+// that the vocabulary lacks.
+bool write_training(std::span<ParallelText> corpora, const Vocabulary& vocabulary,
                     const PrepareOptions& options, Cleaner cleaner, const fs::path& folder,
                     const std::function<void(const EncodedPair&)>& audit, DataManifest& manifest) {
   EncodingPool pool(vocabulary, options.threads.value_or(default_threads()));
@@ -158,31 +159,28 @@ void write_training(std::span<ParallelText> corpora, const Vocabulary& vocabular
       writer.add(pair.ids, tag);
       add_to_content_hash(pair, tag_ids, content);
     });
+    if (with_tags(vocabulary, text.tags_in_text()).size() > vocabulary.size()) return false;
     CorpusRecord& record = manifest.training.emplace_back(writer.finish());
     record.counts.dropped = corpus_audit.dropped();
     corpus_audit.report(record, text.files().name(), options.cleaning, options.guard);
   }
   manifest.content_hash = content.hex();
+  return true;
 }
 
-}  // namespace
-
-DataManifest prepare(PrepareOptions options) {
-  const Stopwatch stopwatch;
-  check_inputs(all_texts(options));
-  give_memories_one_direction(all_texts(options));
-  const WriteLock lock(StagingFolder::path_for(options.out).replace_extension("lock"), options.out);
-  StagingFolder staging(options.out, what_to_do_with_existing(options));
-  const fs::path& folder = staging.path();
-  std::vector<ParallelText> corpora;
-  corpora.reserve(options.training.size());
-  for (const LabelledFiles& text : options.training) {
-    corpora.emplace_back(text, folder / fmt::format("piped-{}", corpora.size()));
+void read_for_tags(std::span<ParallelText> corpora) {
+  for (ParallelText& corpus : corpora) {
+    if (!corpus.was_read()) for_each_usable_pair({&corpus, 1}, "Reading", [](auto... /*pair*/) {});
   }
-  std::vector<EvaluationText> sets = read_evaluation_sets(options, corpora);
+}
 
+// Writes all but the manifest into `folder`. Returns nothing if write_training() gives up.
+std::optional<DataManifest> write_data(std::span<ParallelText> corpora,
+                                       std::span<EvaluationText> sets,
+                                       const Vocabulary& without_tags, PrepareOptions& options,
+                                       const fs::path& folder) {
   const Vocabulary vocabulary =
-      with_given_tags(choose_vocabulary(options.vocabulary, corpora), options);
+      with_given_tags(with_tags(without_tags, tags_in_text(corpora)), options);
   DataManifest manifest{.max_length = options.cleaning.max_length.value_or(kMaxLengthByDefault),
                         .vocabulary_size = vocabulary.size(),
                         .vocabulary_fingerprint = vocabulary.fingerprint()};
@@ -197,8 +195,10 @@ DataManifest prepare(PrepareOptions options) {
     training_audit.add(pair);
     evaluation_audit.add(pair);
   };
-  write_training(corpora, vocabulary, options, cleaner_for(options.cleaning, vocabulary, sets),
-                 folder, audit, manifest);
+  if (!write_training(corpora, vocabulary, options, cleaner_for(options.cleaning, vocabulary, sets),
+                      folder, audit, manifest)) {
+    return {};
+  }
   const CorpusCounts total = total_of(manifest.training);
   if (total.pairs == 0 && total.dropped.at("overlap") > 0) {
     throw InputError(
@@ -218,13 +218,50 @@ DataManifest prepare(PrepareOptions options) {
   }
   training_audit.report(options.vocabulary.ready.has_value(), options.guard);
   evaluation_audit.report(options.guard);
+  return manifest;
+}
 
-  manifest.write(folder);
+}  // namespace
+
+DataManifest prepare(PrepareOptions options) {
+  const Stopwatch stopwatch;
+  check_inputs(all_texts(options));
+  give_memories_one_direction(all_texts(options));
+  const WriteLock lock(StagingFolder::path_for(options.out).replace_extension("lock"), options.out);
+  StagingFolder staging(options.out, what_to_do_with_existing(options));
+  const fs::path& folder = staging.path();
+  std::vector<ParallelText> corpora;
+  corpora.reserve(options.training.size());
+  for (const LabelledFiles& text : options.training) {
+    corpora.emplace_back(text, folder / fmt::format("piped-{}", corpora.size()));
+  }
+  std::vector<EvaluationText> sets = read_evaluation_sets(options, corpora);
+
+  const Vocabulary vocabulary = choose_vocabulary(options.vocabulary, corpora);
+
+  // With a ready vocabulary the text is unread so far. It seldom holds new tags, so it is read for
+  // them beforehand only where it cannot be read again, or where a set's --tag may depend on them.
+  const auto has_tag = [](const LabelledFiles& set) { return !set.labels.tag.empty(); };
+  if (std::ranges::any_of(corpora, &ParallelText::is_piped) ||
+      std::ranges::any_of(options.validation, has_tag) ||
+      std::ranges::any_of(options.test, has_tag)) {
+    read_for_tags(corpora);
+  }
+  std::optional<DataManifest> manifest;
+  while (!(manifest = write_data(corpora, sets, vocabulary, options, folder))) {
+    log::info("The text holds new tags, so it is encoded again");
+    for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(folder), {}))
+      fs::remove(file);
+    read_for_tags(corpora);
+  }
+
+  manifest->write(folder);
   what_to_do_with_existing(options);  // again, since files may have come meanwhile
   staging.publish();
   log::info("Wrote {} in {}: {} training pairs, a vocabulary of {} pieces", options.out,
-            format_duration(stopwatch.seconds()), total.pairs, vocabulary.size());
-  return manifest;
+            format_duration(stopwatch.seconds()), total_of(manifest->training).pairs,
+            manifest->vocabulary_size);
+  return *manifest;
 }
 
 }  // namespace attend

@@ -29,13 +29,13 @@ void TagFinder::add(std::string_view source, std::string_view target) {
 
 // Where most pairs have a tag, a rare one is a small language's. Elsewhere it is a word in
 // brackets.
-void TagFinder::end_corpus() {
+std::vector<std::string> TagFinder::tags() const {
   const bool is_tagged = 2 * pairs_with_candidate_ > pairs_;
+  std::vector<std::string> tags;
   for (const auto& [tag, count] : candidates_) {
-    if (is_tagged || (count > 1 && 100 * count >= pairs_)) tags_.insert(tag);
+    if (is_tagged || (count > 1 && 100 * count >= pairs_)) tags.push_back(tag);
   }
-  candidates_.clear();
-  pairs_ = pairs_with_candidate_ = 0;
+  return tags;
 }
 
 }  // namespace attend

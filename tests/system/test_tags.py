@@ -104,6 +104,20 @@ def test_tags_in_the_text_are_tags_and_dedup_counts_them(tmp_path, tags):
 
 
 @pytest.mark.slow
+def test_a_ready_vocabulary_gets_the_tags_of_a_later_corpus(data, tmp_path):
+    first = "--vocab", data, "--train", *write(tmp_path)
+    tagged = b"".join(b"<BT> " + line for line in SOURCE.splitlines(True))
+    files = write(tmp_path, tagged, name="tagged")
+    by_option = prepare(tmp_path / "option", *first, "--train", *write(tmp_path), "--tag", "<BT>")
+    in_text = prepare(tmp_path / "text", *first, "--train", *files)
+    piped = prepare(tmp_path / "piped", *first, "--train", "-", files[1], stdin=tagged)
+    for found in in_text, piped:
+        assert [found[key] for key in ("content_hash", "tags", "vocabulary")] == [
+            by_option[key] for key in ("content_hash", "tags", "vocabulary")
+        ]
+
+
+@pytest.mark.slow
 def test_markup_is_no_tag(tmp_path):
     files = write(tmp_path, b"<b> dog</b>\n<p> cat\n<i>mouse\n" * 5, b"Hund\n<p> Katze\nMaus\n" * 5)
     assert "tags" not in prepare(tmp_path / "data", "--train", *files)
