@@ -25,6 +25,24 @@ TEST_F(Decoding, BeamScoresEqualRescoringOnCpu) {
   }
 }
 
+// A beam this wide asks again for the rows that have run out of choices.
+TEST_F(Decoding, AWideBeamListsWhatItDoesOnCpu) {
+  const std::vector<Sentence> source{{5, 6, 7}};
+  Transformer model(kSmallModel, 53, kernels::cuda_kernels());
+  model.parameters().allocate(device, at::kFloat, /*with_gradients=*/false);
+  model.parameters().initialize(1);
+  const auto list_of = [&](const Transformer& one) {
+    return Translator({&one}, numbered_vocabulary(53),
+                      {.beam = 30, .n_best = 30, .extra_length = 1})
+        .n_best(source)
+        .front();
+  };
+  const Hypotheses found = list_of(model);
+  const Hypotheses expected = list_of(*random_model(kSmallModel, 53));
+  ASSERT_EQ(found.size(), 30);
+  for (size_t i = 0; i < found.size(); ++i) EXPECT_NEAR(found[i].score, expected[i].score, 1e-3);
+}
+
 TEST_F(Decoding, SamplesAndScoresEqualThoseOnCpu) {
   const std::vector<Sentence> sources{{5, 6, 7}, {8}, {9, 10, 11, 12, 13, 14, 15}};
   Transformer model(kSmallModel, 20, kernels::cuda_kernels());

@@ -138,7 +138,7 @@ def test_the_time_limit(data, tmp_path):
         )
         assert (status(tmp_path / "a")["reason"], last_step(tmp_path / "a")) == ("time limit", step)
     for run in "a", "b":
-        train(data, tmp_path / run, "train.steps=4", ranks=2)
+        train(data, tmp_path / run, "train.steps=4", "train.time_limit_minutes=0", ranks=2)
     assert weights_hash(tmp_path / "a") == weights_hash(tmp_path / "b")
 
 
