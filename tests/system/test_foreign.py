@@ -115,7 +115,8 @@ def test_it_is_fine_tuned_on_any_ranks(name, tmp_path):
     theirs = sum(
         json.loads((FIXTURES / name / "verdict.json").read_text())["log_probabilities"], []
     )
-    assert after < before == pytest.approx(-np.mean(theirs), abs=0.01)
+    # The rows for a new tag and a new letter take a little of the probability.
+    assert after < before == pytest.approx(-np.mean(theirs), abs=0.02)
 
 
 @pytest.mark.slow

@@ -182,7 +182,7 @@ def lines_of(file):
 
 def as_read(out, files, vocabulary):
     """The text that attend finds in `files`, by side."""
-    prepare(out, "--train", *files, "--valid", *files, "--vocab", vocabulary)
+    prepare(out, "--train", *files, "--valid", *files, "--keep-overlap", "--vocab", vocabulary)
     texts = [(out / f"valid.{side}.txt").read_bytes().decode() for side in ("source", "target")]
     return [text.removesuffix("\n").split("\n") for text in texts]
 
