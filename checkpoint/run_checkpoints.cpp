@@ -101,8 +101,7 @@ fs::path RunCheckpoints::model() const {
   if (sound.empty()) {
     throw InputError(
         "{} has diverged, and has no checkpoint from before: train again with a lower learning "
-        "rate. "
-        "To use one all the same, name its folder in {}",
+        "rate. To use one all the same, name its folder in {}",
         run, folder_);
   }
   const Manifest newest = Manifest::read(sound.back());

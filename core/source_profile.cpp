@@ -23,7 +23,7 @@ void from_json(const Json& json, SourceProfile& profile) {
   json.at("spelled_tags").get_to(profile.may_spell_tags);
   json.at("abbreviations").get_to(profile.abbreviations.words);
   json.at("ordinals").get_to(profile.abbreviations.has_ordinals);
-  profile.openers = json.value("openers", WordSet{});
+  json.at("openers").get_to(profile.openers);
 }
 
 }  // namespace attend

@@ -41,8 +41,7 @@ TaggedText Tagger::split(std::string_view line, std::string_view file, int64_t n
   } else if (is_missing) {
     refuse_once(
         fmt::format("{}, line {}: the model needs a tag, and may write any language without one. "
-                    "Give --tag, or "
-                    "begin each line with one of {}",
+                    "Give --tag, or begin each line with one of {}",
                     file, number, of_model_.listed()));
   }
   return {tag_, line};

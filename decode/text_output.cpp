@@ -73,18 +73,18 @@ ResumableOutput::ResumableOutput(const fs::path& file, Json settings)
       settings_(std::move(settings)) {
   if (exists_uncached(folder_ / kProgressFile)) {
     check_text(read_status());
-  } else if (exists_uncached(text_) && !fs::is_empty(text_)) {
-    refuse("its status.json is gone");
+  } else {
+    if (exists_uncached(text_) && !fs::is_empty(text_)) refuse("its status.json is gone");
+    append_to_file(text_, "");
   }
-  append_to_file(text_, "");
   write_status("running");
 }
 
 void ResumableOutput::check_text(const std::optional<std::string>& hash) {
   append_to_file(text_, "");
   if (fs::file_size(text_) < bytes_) refuse("part of its text is gone");
-  if (!hash && bytes_ > 0 &&
-      is_named_as_compressed(given_name_)) {  // those releases compressed nothing
+  // A status without a hash is of a release that wrote plain text, whatever the file's name.
+  if (!hash && bytes_ > 0 && is_named_as_compressed(given_name_)) {
     replace_file(text_, compressed_for(given_name_, read_file(text_).substr(0, bytes_)));
     bytes_ = fs::file_size(text_);
   }

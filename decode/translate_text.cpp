@@ -113,8 +113,7 @@ class Translation : public TextTask {
     if (unknown < kFewestUnknown || 10 * unknown <= tokens || !is_of_subwords(vocabulary_)) return;
     source_.guard.refuse(
         "the model takes text that is split into subwords, and does not know {} of the first {} "
-        "tokens of "
-        "{}: split it as the training text was, or import the model with --segmenter",
+        "tokens of {}: split it as the training text was, or import the model with --segmenter",
         unknown, tokens, input_->name());
   }
 

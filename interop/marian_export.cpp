@@ -83,8 +83,7 @@ void check_marians_limits(const ModelConfig& model, Guard guard) {
   if (model.pad_token == PadToken::kStart) {
     guard.refuse(
         "CTranslate2 would translate otherwise, since this model's decoder does not start from "
-        "zero. "
-        "Serve it with transformers, which agrees with attend");
+        "zero. Serve it with transformers, which agrees with attend");
   }
   if (model.positions != Positions::kSinusoidal) {
     log::warn(

@@ -108,7 +108,8 @@ bool stands_alone(std::string_view line, Range quotation, const Ends& ends) {
                                          line.substr(quotation.begin, quotation.size()), rest)));
 }
 
-// Others are split, each mark with its sentence, since a model of sentences would leave some out.
+// Drops the ends that lie inside a short quotation within a sentence. Other quotations are split,
+// each mark staying with its sentence, since a model of sentences would leave some of them out.
 Ends outside_short_quotations(std::string_view line, Ends ends) {
   constexpr int64_t kMostBytesOfSeveral = 60;  // two sentences may have more
   const std::vector<Range> quotations = quotations_in(line);

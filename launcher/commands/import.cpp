@@ -10,8 +10,7 @@ Action define_import(CLI::App& command) {
   command
       .add_option("model", arguments->folder,
                   "Marian's .npz, fairseq's .pt, or a folder or an archive: of OPUS-MT, of "
-                  "transformers or of "
-                  "attend export")
+                  "transformers or of attend export")
       ->required();
   command
       .add_option("--vocab", arguments->vocabularies,

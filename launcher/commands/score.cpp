@@ -127,8 +127,7 @@ void check_is_detokenized(Texts& texts) {
     if (!is_split_into_subwords(file->lines)) continue;
     throw InputError(
         "{} is still split into subwords: join them first, as translate --remove-bpe does. To "
-        "score "
-        "it as it is, name a tokenizer with --tokenize",
+        "score it as it is, name a tokenizer with --tokenize",
         file->name);
   }
   for (const TextFile* file : texts.all()) {
@@ -251,9 +250,8 @@ Action define_score(CLI::App& command) {
   command.add_flag("--lowercase", options->lowercase, "BLEU without regard to case");
   add_choice(command, "--tokenize", options->tokenize, bleu_tokenizers(),
              "For BLEU: 13a; zh for Chinese; char for Japanese or Thai; intl; none, for tokenized "
-             "text; or "
-             "hyphen-split, close to the paper's. By default one of the first three, by the "
-             "references' script");
+             "text; or hyphen-split, close to the paper's. By default one of the first three, by "
+             "the references' script");
   command.add_flag("--no-normalize", options->keeps_accents,
                    "Let a composed accent differ from a decomposed one, as sacreBLEU does");
   add_plain_text_flag(command, options->form);

@@ -77,8 +77,7 @@ ModelConfig initial_shape(const ModelConfig& stored, const ModelConfig& wanted,
   if (differences.empty()) return model;
   throw InputError(
       "--init gives the shape, in which {}. Of that, only fewer layers and model.positions=marian "
-      "can be "
-      "asked for: leave out the other settings, or train without --init",
+      "can be asked for: leave out the other settings, or train without --init",
       fmt::join(differences, "; "));
 }
 
