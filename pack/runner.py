@@ -10,6 +10,7 @@ import shlex
 import signal
 import subprocess
 import tarfile
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,14 +33,16 @@ class Runner:
         self.environment = environment
         self.deadline = 0.0  # of the present part, on the monotonic clock
         self.failures: list[str] = []
+        self.summary_lock = threading.Lock()
         self.logs = work / "logs"
         self.logs.mkdir()
         out.mkdir(parents=True, exist_ok=True)
         (out / "summary.txt").write_text("")
 
     def say(self, text: str) -> None:
-        print(text, flush=True)
-        with (self.out / "summary.txt").open("a") as summary:
+        """One thread at a time, so that the terminal and the summary get the same whole lines."""
+        with self.summary_lock, (self.out / "summary.txt").open("a") as summary:
+            print(text, flush=True)
             print(text, file=summary)
 
     def fail(self, name: str, reason: str, details: str = "") -> None:
