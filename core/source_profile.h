@@ -21,11 +21,11 @@ struct SourceProfile {
   int64_t most_sentences = 1;        // to translate at once: 1, unless the model takes paragraphs
   int64_t longest = 0;               // tokens of the longest source; 0 if that is not known
   bool is_often_letterless = false;  // as where the task is to spell out numbers
-  bool may_spell_tags =
-      true;  // some begin with a language tag that the vocabulary splits like a word
+  // Some sources begin with a language tag that the vocabulary splits like a word.
+  bool may_spell_tags = true;
   Abbreviations abbreviations;
-  WordSet openers;  // such as "The", whose capital shows a new sentence where no mark has ended the
-                    // last
+  // Words such as "The", whose capital shows a new sentence where no mark has ended the last.
+  WordSet openers;
 };
 
 void to_json(nlohmann::ordered_json& json, const SourceProfile& profile);

@@ -23,8 +23,7 @@ std::vector<std::string> sample_of_sources(const Corpus& corpus, const Vocabular
       Sentence ids = corpus.sentence(pair, Side::kSource);
       std::erase_if(ids,
                     [&](TokenId id) { return id >= vocabulary.size() || vocabulary.is_tag(id); });
-      const std::string text = vocabulary.decode(ids);
-      sources.push_back(vocabulary.is_pre_split() ? join_subwords(text) : text);
+      sources.push_back(in_whole_words(vocabulary.decode(ids), vocabulary));
     }
   }
   return sources;

@@ -99,8 +99,7 @@ void OutputRules::drop_unfinished_character(Sentence& tokens) const {
 
 std::string OutputRules::text_of(Sentence tokens) const {
   drop_unfinished_character(tokens);
-  const std::string text = vocabulary_.decode(tokens);
-  return vocabulary_.is_pre_split() ? join_subwords(text) : text;
+  return in_whole_words(vocabulary_.decode(tokens), vocabulary_);
 }
 
 bool OutputRules::Next::allows(TokenId token) const {

@@ -49,12 +49,13 @@ TaggedText Tagger::split(std::string_view line, std::string_view file, int64_t n
 
 // Where no such tag is due, "<b>" is more likely text.
 bool Tagger::is_meant_as_tag(std::string_view own, std::string_view line) const {
-  if (own.empty() || names_a_language(own)) return !own.empty();
+  if (own.empty()) return false;
+  if (names_a_language(own) || (own.starts_with(">>") && !of_model_.known.empty())) return true;
+  const bool is_in_place_of_tag = of_model_.is_one_needed() &&
+                                  after_tag(line, own).starts_with(' ') &&
+                                  line.find("</") == std::string_view::npos;
   return std::ranges::any_of(of_model_.known, [&](const std::string& known) {
-    const bool is_due = of_model_.is_one_needed() && known.front() == '<' &&
-                        after_tag(line, own).starts_with(' ') &&
-                        line.find("</") == std::string_view::npos;
-    return own.starts_with(">>") || is_due || case_folded(known) == case_folded(own);
+    return (is_in_place_of_tag && known.front() == '<') || case_folded(known) == case_folded(own);
   });
 }
 

@@ -56,7 +56,7 @@ void translate_and_count(const Transformer& model, const Vocabulary& vocabulary,
   const std::vector<Hypothesis> translations =
       Translator({&model}, vocabulary, search).translate(share.sources);
   const auto in_words = [&](const std::string& text) {
-    return composed(vocabulary.is_pre_split() ? join_subwords(text) : text);
+    return composed(in_whole_words(text, vocabulary));
   };
   for (size_t i = 0; i < translations.size(); ++i) {
     const std::string reference = in_words(share.references[i]);

@@ -5,6 +5,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/json_file.h"
+#include "data/pairs/bad_rows.h"
 #include "data/pairs/pair_source.h"
 #include "data/text/utf8.h"
 
@@ -62,16 +63,14 @@ class JsonLines : public PairSource {
   // A row that is no JSON object is dropped. If half the rows are like it, the file is something
   // else.
   void judge_rows() const {
-    if (bad_rows_ == 0 || 2 * bad_rows_ < rows_) return;
+    if (!bad_rows_.are_half_of(rows_)) return;
     throw InputError("{}, {}. If the file is one JSON array, convert it with jq -c '.[]'",
-                     lines_.name(), first_bad_row_);
+                     lines_.name(), bad_rows_.first);
   }
 
   std::nullopt_t count_bad_row(std::string_view reason) {
-    if (++bad_rows_ == 1) {
-      first_bad_row_ =
-          fmt::format("line {}: expected a whole JSON object, but {}", lines_.lines_read(), reason);
-    }
+    bad_rows_.add(
+        fmt::format("line {}: expected a whole JSON object, but {}", lines_.lines_read(), reason));
     return std::nullopt;
   }
 
@@ -123,8 +122,7 @@ class JsonLines : public PairSource {
   bool has_found_keys_ = false;
   bool ends_inside_object_ = false;  // the last line that was read
   int64_t rows_ = 0;
-  int64_t bad_rows_ = 0;
-  std::string first_bad_row_;  // "line 7: expected ..."
+  BadRows bad_rows_;
 };
 
 }  // namespace

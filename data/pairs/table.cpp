@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/errors.h"
+#include "data/pairs/bad_rows.h"
 #include "data/pairs/pair_source.h"
 #include "data/pairs/rows.h"
 #include "data/text/utf8.h"
@@ -149,7 +150,7 @@ class Table : public PairSource {
   }
 
   void count_bad_row(std::string_view what_it_has) {
-    if (++bad_rows_ == 1) first_bad_row_ = fmt::format("line {} has {}", row_.line, what_it_has);
+    bad_rows_.add(fmt::format("line {} has {}", row_.line, what_it_has));
   }
 
   void take_cells(PairAsRead& pair) {
@@ -184,12 +185,12 @@ class Table : public PairSource {
           "them, or as CSV with commas",
           name());
     }
-    if (2 * bad_rows_ < rows_read_ || bad_rows_ == 0) return;
+    if (!bad_rows_.are_half_of(rows_read_)) return;
     throw InputError(
         "{} should have {} {} columns, but {}, and {} of the first {} rows are like it: give a "
         "file for each language, choose the two columns as in --columns 1,2, or give --format",
-        name(), usual_cells_, dialect_.delimiter == '\t' ? "tab-separated" : "CSV", first_bad_row_,
-        bad_rows_, rows_read_);
+        name(), usual_cells_, dialect_.delimiter == '\t' ? "tab-separated" : "CSV", bad_rows_.first,
+        bad_rows_.count, rows_read_);
   }
 
   RowReader rows_;
@@ -203,8 +204,7 @@ class Table : public PairSource {
   Cells cells_;
   int64_t rows_read_ = 0;
   int64_t quoted_rows_ = 0;
-  int64_t bad_rows_ = 0;
-  std::string first_bad_row_;  // "line 7 has 3"
+  BadRows bad_rows_;
 };
 
 }  // namespace

@@ -99,8 +99,8 @@ void ParallelText::read(Reading reading, const std::string& label,
   if (is_first) header.emplace(files_);
   for (TextChunk chunk = read_chunk(reader, header); !chunk.pairs.empty();
        chunk = read_chunk(reader, header)) {
-    for (const TextChunk::Pair& pair : chunk.pairs) {
-      if (is_first)
+    if (is_first) {
+      for (const TextChunk::Pair& pair : chunk.pairs)
         tag_finder_.add(chunk.sentence(pair, Side::kSource), chunk.sentence(pair, Side::kTarget));
     }
     if (copies) store_chunk(chunk, copy);

@@ -130,6 +130,13 @@ Ends outside_short_quotations(std::string_view line, Ends ends) {
   return kept;
 }
 
+// Only an ASCII letter changes, so the text keeps its length.
+std::string with_first_capital(std::string_view text) {
+  std::string changed(text);
+  changed.front() = static_cast<char>(std::toupper(static_cast<uint8_t>(text.front())));
+  return changed;
+}
+
 // Unicode's rules would take the letters of <b> for a word in lower case, and know no … as an end.
 // They are shown brackets and periods instead.
 std::string with_plain_punctuation(std::string_view line) {
@@ -195,8 +202,7 @@ struct SentenceSplitter::Rules {
   // Whether `word` is a period after at least so many lower-case letters, and no abbreviation.
   bool is_plain_end(std::string_view word, int least_letters) const {
     if (!word.ends_with('.') || abbreviations.words.contains(word)) return false;
-    std::string capitalized(word);
-    capitalized.front() = static_cast<char>(std::toupper(static_cast<uint8_t>(word.front())));
+    const std::string capitalized = with_first_capital(word);
     while (u_islower(take_character(word)) != 0) --least_letters;
     return word.empty() && least_letters <= 0 && !abbreviations.words.contains(capitalized);
   }
@@ -214,8 +220,7 @@ struct SentenceSplitter::Rules {
       const size_t at = word.data() - line.data();
       std::string_view rest = word;
       const char32_t opening = take_character(rest);
-      std::string capitalized(line.substr(at, kBytesOfContext));
-      capitalized.front() = static_cast<char>(std::toupper(static_cast<uint8_t>(word.front())));
+      const std::string capitalized = with_first_capital(line.substr(at, kBytesOfContext));
       // As in "%s has left.", but a placeholder alone is no sentence.
       const bool is_placeholder =
           std::u32string_view(U"{%@").find(opening) != std::u32string_view::npos &&

@@ -117,4 +117,8 @@ std::string join_subwords(std::string_view text) {
   return std::string(trimmed(joined));
 }
 
+std::string in_whole_words(std::string text, const Vocabulary& vocabulary) {
+  return vocabulary.is_pre_split() ? join_subwords(text) : std::move(text);
+}
+
 }  // namespace attend

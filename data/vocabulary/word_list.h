@@ -30,4 +30,7 @@ bool is_of_subwords(const Vocabulary& vocabulary);
 // Undoes subword-nmt's "un@@ seen" or SentencePiece's "▁un seen".
 std::string join_subwords(std::string_view text);
 
+// Text as `vocabulary` reads and writes it, with its subwords joined if that text is pre-split.
+std::string in_whole_words(std::string text, const Vocabulary& vocabulary);
+
 }  // namespace attend
