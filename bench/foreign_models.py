@@ -6,12 +6,12 @@ Each is trained on Multi30k, judged on its 1,000 test sentences, and then fine-t
 judges our exports: of its own models after fine-tuning, and of two that attend trains. What is
 in FOLDER already is not trained again.
 
---fixtures trains very small models on the demo's text, and writes tests/fixtures/foreign.
+--fixtures trains very small models on the demo's text, and writes those that
+tests/fixtures/foreign lacks.
 """
 
 import argparse
 import dataclasses
-import gzip
 import json
 import os
 import re
@@ -19,28 +19,13 @@ import shutil
 import sys
 from pathlib import Path
 
-from common import ROOT, corpus_folder, install_environment, run
-from foreign import fairseq, marian
+from common import ROOT, install_environment, run
+from foreign import fairseq, fairseq_multilingual, marian
 from foreign.task import Task, Verdict
+from foreign.texts import write_texts
 
-TOOLS = {name: tool for tool in (marian, fairseq) for name in tool.VARIANTS}
-
-
-def write_texts(folder: Path, is_fixture: bool) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    if is_fixture and not (folder / "demo").exists():
-        run("attend-demo-corpus", folder / "demo")
-    for part, name in ("train", "train"), ("test", "test_2016_flickr"):
-        for language in "en", "de":
-            if is_fixture:
-                text = (folder / "demo" / f"{part}.{language}").read_text()
-            else:
-                packed = corpus_folder("multi30k") / f"{name}.{language}.gz"
-                text = gzip.decompress(packed.read_bytes()).decode()
-            lines = text.split("\n")[: 30 if is_fixture and part == "test" else -1]
-            for form, word in ("raw", r"\S+"), ("words", r"\w+|\S"):
-                spaced = (" ".join(re.findall(word, line)) + "\n" for line in lines)
-                (folder / f"{part}.{form}.{language}").write_text("".join(spaced))
+TOOLS = {name: tool for tool in (marian, fairseq, fairseq_multilingual) for name in tool.VARIANTS}
+FIXTURES = ROOT / "tests" / "fixtures" / "foreign"
 
 
 def model_file(folder: Path) -> Path:
@@ -54,13 +39,14 @@ def trained(name: str, task: Task, folder: Path) -> Verdict:
         folder.mkdir()
         TOOLS[name].train(name, task, folder)
     if not verdict.exists():
-        found = TOOLS[name].judge_own(name, task, folder)
-        verdict.write_text(json.dumps(dataclasses.asdict(found), ensure_ascii=False) + "\n")
+        found = dataclasses.asdict(TOOLS[name].judge_own(name, task, folder))
+        stated = {key: value for key, value in found.items() if value}
+        verdict.write_text(json.dumps(stated, ensure_ascii=False) + "\n")
     return Verdict(**json.loads(verdict.read_text()))
 
 
 def compare(title: str, model: Path, texts: list[Path], theirs: Verdict) -> None:
-    translate = "attend", "translate", model, "--input", texts[0]
+    translate = "attend", "translate", model, "--input", texts[0], *theirs.options
     rows = run(*translate, "--score", texts[1], "--by-token").stdout.splitlines()
     differences = [
         abs(float(ours) - value)
@@ -128,14 +114,32 @@ def check_own_model(task: Task, positions: str, folder: Path) -> None:
     compare_export(title, folder / "run", task.files("test", "raw"))
 
 
-def write_fixture(folder: Path, texts: list[Path]) -> None:
-    out = ROOT / "tests" / "fixtures" / "foreign" / folder.name
+def check_import(name: str, task: Task, folder: Path) -> None:
+    verdict = trained(name, task, folder)
+    form = TOOLS[name].VARIANTS[name][0]
+    texts, model = task.files("test", form), folder / "attend" / "model"
+    shutil.rmtree(model.parent, ignore_errors=True)
+    run("attend", "import", model_file(folder), "--out", model)
+    compare(name, model, texts, verdict)
+    if verdict.options:  # its data would need the languages' tokens
+        return
+    tuned = fine_tuned(model, task, form)
+    if TOOLS[name] is marian and "pre-norm" not in name:  # which Marian's search gets wrong
+        compare_export("  and then exported", tuned, texts)
+
+
+def write_fixture(name: str, task: Task, folder: Path) -> None:
+    trained(name, task, folder)
+    out = FIXTURES / name
     out.mkdir(parents=True)
-    kept = "verdict.json", "vocab.*", "dict.*", "*.decoder.yml", model_file(folder).name
+    kept = "verdict.json", "vocab.*", "*dict.*", "spm.*", "*.decoder.yml", model_file(folder).name
     for file in (file for pattern in kept for file in folder.glob(pattern)):
         shutil.copy(file, out)
-    for text, name in zip(texts, ("source.txt", "target.txt"), strict=True):
-        shutil.copy(text, out / name)
+    form = TOOLS[name].VARIANTS[name][0]
+    forms = {"": form} | ({"raw.": "raw"} if form == "pieces" else {})
+    for prefix, one in forms.items():
+        for text, side in zip(task.files("test", one), ("source", "target"), strict=True):
+            shutil.copy(text, out / f"{prefix}{side}.txt")
 
 
 def main() -> None:
@@ -150,22 +154,13 @@ def main() -> None:
     work = Path()
     if not (install_environment("marian") and install_environment("fairseq")):
         sys.exit(1)
-    write_texts(work / "texts", options.fixtures)
     task = Task(work / "texts", *((16, 200, 300) if options.fixtures else (64, 3000, 600)))
-    verdicts = {name: trained(name, task, work / name) for name in TOOLS}
-    for name, tool in TOOLS.items():
-        form = tool.VARIANTS[name][0]
-        texts = task.files("test", form)
-        if options.fixtures:
-            write_fixture(work / name, texts)
-            continue
-        model = work / name / "attend" / "model"
-        shutil.rmtree(model.parent, ignore_errors=True)
-        run("attend", "import", model_file(work / name), "--out", model)
-        compare(name, model, texts, verdicts[name])
-        tuned = fine_tuned(model, task, form)
-        if tool is marian and "pre-norm" not in name:  # which Marian's search gets wrong
-            compare_export("  and then exported", tuned, texts)
+    write_texts(task, options.fixtures)
+    for name in TOOLS:
+        if not options.fixtures:
+            check_import(name, task, work / name)
+        elif not (FIXTURES / name).exists():
+            write_fixture(name, task, work / name)
     for positions in () if options.fixtures else ("marian", "sinusoidal"):
         check_own_model(task, positions, work / f"own-{positions}")
 

@@ -18,6 +18,7 @@ VARIANTS = {
         "--tied-embeddings-src --transformer-preprocess n --transformer-postprocess da "
         "--transformer-postprocess-top n",
     ),
+    "marian-wide-decoder": ("raw", "--tied-embeddings --transformer-decoder-dim-ffn {wide}"),
 }
 
 RECIPE = """
@@ -40,16 +41,24 @@ def write_vocabulary(text: Path, size: int, out: Path) -> None:
     out.write_text("".join(f"{word}: {number}\n" for number, word in enumerate(quoted)))
 
 
+def vocabulary_files(name: str, folder: Path) -> list[Path]:
+    form, options = VARIANTS[name]
+    if "--tied-embeddings-all" in options or "--tied-embeddings-src" in options:
+        return [folder / "vocab.spm"] * 2
+    return [folder / f"vocab.{side}.{'spm' if form == 'raw' else 'yml'}" for side in ("en", "de")]
+
+
 def train(name: str, task: Task, folder: Path) -> None:
     form, options = VARIANTS[name]
-    texts = task.files("train", form)
+    options = options.format(wide=3 * task.d_model)
+    texts, vocabularies = task.files("train", form), vocabulary_files(name, folder)
     if form == "raw":
-        vocabularies = [folder / "vocab.spm"] * 2
-        options += f" --dim-vocabs {task.pieces} {task.pieces}"
+        is_shared = vocabularies[0] == vocabularies[1]
+        source_pieces = task.pieces if is_shared else task.pieces * 3 // 4
+        options += f" --dim-vocabs {source_pieces} {task.pieces}"
         # The table of the usual rule would be most of a fixture.
         options += " --sentencepiece-options=--normalization_rule_name=identity"
     else:
-        vocabularies = [folder / "vocab.en.yml", folder / "vocab.de.yml"]
         for text, vocabulary in zip(texts, vocabularies, strict=True):
             write_vocabulary(text, task.pieces, vocabulary)
     marian(
@@ -73,6 +82,5 @@ def judge(model: Path, vocabularies: list[Path], texts: list[Path]) -> Verdict:
 
 
 def judge_own(name: str, task: Task, folder: Path) -> Verdict:
-    form = VARIANTS[name][0]
-    names = ["vocab.spm"] * 2 if form == "raw" else ["vocab.en.yml", "vocab.de.yml"]
-    return judge(folder / "model.npz", [folder / name for name in names], task.files("test", form))
+    texts = task.files("test", VARIANTS[name][0])
+    return judge(folder / "model.npz", vocabulary_files(name, folder), texts)
