@@ -10,8 +10,8 @@
 
 #include "core/base/errors.h"
 #include "core/base/random.h"
+#include "core/base/utf8.h"
 #include "data/pairs/pair_reader.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

@@ -1,5 +1,6 @@
 add_library(attend_checkpoint STATIC
   manifest.cpp
+  migrations.cpp
   model_files.cpp
   run_checkpoints.cpp
   run_folder.cpp

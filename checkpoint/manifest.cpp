@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "checkpoint/migrations.h"
 #include "core/base/files.h"
 #include "core/base/hash.h"
 #include "core/base/json_file.h"
@@ -57,10 +58,8 @@ std::vector<StoredTensor> tensors_from_json(const Json& json) {
   return tensors;
 }
 
-Json stopping_to_json(const StoppingState& state, BestBy best_by) {
-  const bool is_by_loss = best_by == BestBy::kNll;
-  return {{"lowest_valid_nll", is_by_loss ? state.lowest_valid_cost : INFINITY},  // JSON's null
-          {"highest_valid_score", is_by_loss ? INFINITY : -state.lowest_valid_cost},
+Json stopping_to_json(const StoppingState& state) {
+  return {{"lowest_valid_cost", state.lowest_valid_cost},  // infinity becomes null
           {"stale_validations", state.stale_validations},
           {"skipped_in_a_row", state.skipped_in_a_row},
           {"validated", state.is_validated},
@@ -76,11 +75,9 @@ double loss_from_json(const Json& json) {
 }
 
 StoppingState stopping_from_json(const Json& json) {
-  const Json score = json.value("highest_valid_score", Json());
-  return {.lowest_valid_cost = score.is_number() ? -score.get<double>()
-                                                 : loss_from_json(json.at("lowest_valid_nll")),
+  return {.lowest_valid_cost = loss_from_json(json.at("lowest_valid_cost")),
           .stale_validations = json.at("stale_validations"),
-          .skipped_in_a_row = json.at("skipped_in_a_row"),
+          .skipped_in_a_row = json.value("skipped_in_a_row", int64_t{0}),
           .is_validated = json.at("validated"),
           .comparable_from = json.value("comparable_from", int64_t{0}),
           .recent_loss = loss_from_json(json.value("recent_loss", Json())),
@@ -95,11 +92,12 @@ UnreportedSums unreported_from_json(const Json& json) {
   return unreported;
 }
 
-Manifest from_json(const Json& json, const fs::path& file) {
+Manifest from_json(Json json, const fs::path& file) {
   const auto checksum = json.at("checksum").get<std::string>();
   if (hash_of(with_replaced(read_file(file), checksum, kBlankChecksum)) != checksum) {
     throw InputError("{} is damaged: it does not match its own checksum", file);
   }
+  migrate_manifest(json, file.parent_path());
   const auto kind = std::ranges::find(kKindNames, json.at("kind").get<std::string>());
   if (kind == kKindNames.end()) throw InputError("{} is of an unknown kind: upgrade attend", file);
   const Json& vocabulary = json.at("vocabulary");
@@ -127,12 +125,10 @@ Manifest from_json(const Json& json, const fs::path& file) {
                          .applied_steps = training.at("adam_updates"),
                          .data_hash = training.at("data_hash"),
                          .random_version = training.at("random_version"),
+                         .stopping = stopping_from_json(training.at("stopping")),
                          .validation_hash = training.value("validation_hash", "")};
     if (training.contains("unreported")) {
       manifest.training->unreported = unreported_from_json(training.at("unreported"));
-    }
-    if (training.contains("stopping")) {
-      manifest.training->stopping = stopping_from_json(training.at("stopping"));
     }
     if (training.contains("loss_scale")) {
       const Json& state = training.at("loss_scale");
@@ -169,7 +165,8 @@ void Manifest::write(const fs::path& folder) const {
   Json json{{"checksum", kBlankChecksum}, {"kind", name_of(kind)}, {"step", step}};
   if (!averaged_steps.empty()) json["averaged_steps"] = averaged_steps;
   if (validated) json["valid_nll"] = validated->nll;
-  if (validated && config.train.best_by != BestBy::kNll) json["valid_score"] = -validated->cost;
+  if (validated && config.validation.best_by != BestBy::kNll)
+    json["valid_score"] = -validated->cost;
   json["config"] = config_to_json(config);
   json["vocabulary"] = {{"size", vocabulary_size},
                         {"fingerprint", vocabulary_fingerprint},
@@ -187,9 +184,7 @@ void Manifest::write(const fs::path& folder) const {
                         {"unreported",
                          {{"sums", training->unreported.sums},
                           {"target_tokens", training->unreported.target_tokens}}}};
-    if (training->stopping) {
-      json["training"]["stopping"] = stopping_to_json(*training->stopping, config.train.best_by);
-    }
+    json["training"]["stopping"] = stopping_to_json(training->stopping);
     if (const auto& state = training->loss_scale) {
       json["training"]["loss_scale"] = {{"scale", state->scale},
                                         {"steps_at_scale", state->steps_at_scale}};

@@ -60,6 +60,13 @@ struct StoppingState {
   int64_t blown_up_steps = 0;   // in a row, with recent_loss far above its lowest
   int64_t high_loss_steps = 0;  // in a row, with a loss of their own that high, which comes sooner
 
+  // Returns whether a validation with this cost is a new best, which a NaN never is.
+  bool count_validation(double cost) {
+    const bool has_fallen = cost < lowest_valid_cost;
+    if (has_fallen) lowest_valid_cost = cost;
+    stale_validations = has_fallen ? 0 : stale_validations + 1;
+    return has_fallen;
+  }
   bool has_run_out_of(int64_t patience) const {
     return patience > 0 && stale_validations >= patience;
   }
@@ -84,7 +91,7 @@ struct TrainingState {
   std::string data_hash;
   int random_version = 0;
   AttentionChoice attention = AttentionChoice::kAuto;  // what the run chose on a GPU, if it has
-  std::optional<StoppingState> stopping;               // older checkpoints lack it
+  StoppingState stopping;
   std::string validation_hash;  // of the text that train.best_on names; older checkpoints lack it
   UnreportedSums unreported;
   std::optional<LossScale> loss_scale;

@@ -19,7 +19,7 @@ namespace {
 void check_alike(const fs::path& folder, const Manifest& manifest, const fs::path& first_folder,
                  const Manifest& first) {
   std::vector<std::string> differences =
-      shape_differences(manifest.config.model, first.config.model);
+      attend::differences(Effect::kShape, manifest.config, first.config);
   if (manifest.vocabulary_fingerprint != first.vocabulary_fingerprint) {
     differences.push_back(fmt::format("its vocabulary is {} ({} pieces), not {} ({} pieces)",
                                       manifest.vocabulary_fingerprint, manifest.vocabulary_size,

@@ -39,8 +39,8 @@ std::vector<Candidate> newest_first(const std::vector<fs::path>& checkpoints) {
   for (const fs::path& path : checkpoints | std::views::reverse) {
     try {
       const Manifest manifest = Manifest::read(path);
-      if (manifest.training && manifest.training->stopping) {
-        comparable_from = std::max(comparable_from, manifest.training->stopping->comparable_from);
+      if (manifest.training) {
+        comparable_from = std::max(comparable_from, manifest.training->stopping.comparable_from);
       }
       const bool counts = manifest.validated && manifest.step >= comparable_from;
       candidates.push_back({path, manifest.kind, counts ? manifest.validated->cost : INFINITY});
@@ -81,8 +81,8 @@ std::vector<fs::path> RunCheckpoints::before_divergence() const {
   const std::string state = state_of_run(folder_.parent_path());
   if (checkpoints.empty() || state == "done") return checkpoints;
   const Manifest newest = Manifest::read(checkpoints.back());
-  if (!newest.training || !newest.training->stopping) return checkpoints;
-  const StoppingState& stopping = *newest.training->stopping;
+  if (!newest.training) return checkpoints;
+  const StoppingState& stopping = newest.training->stopping;
   // In a run that goes on, a step with a gradient that is not finite is just one bad batch.
   const int64_t bad_steps =
       stopping.blown_up_steps + (state == "failed" ? stopping.skipped_in_a_row : 0);
@@ -105,10 +105,8 @@ fs::path RunCheckpoints::model() const {
         run, folder_);
   }
   const Manifest newest = Manifest::read(sound.back());
-  const int64_t patience = newest.config.train.patience;
-  const std::optional<StoppingState> stopping =
-      newest.training ? newest.training->stopping : std::nullopt;
-  if (stopping ? stopping->has_run_out_of(patience) : patience > 0 && state_of_run(run) == "done") {
+  if (newest.training &&
+      newest.training->stopping.has_run_out_of(newest.config.stopping.patience)) {
     for (const fs::path& found : best(1)) {
       log::info("{} has stopped early, and stands for its best checkpoint, {}", run,
                 found.filename());

@@ -63,12 +63,6 @@ std::vector<std::string> gather_texts(const MpiGroup& group, const std::string& 
 
 }  // namespace
 
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 World::World() {
   set_last_deadline(timeout_seconds_);
   choose_mpi_defaults();

@@ -13,13 +13,12 @@
 
 #include "core/base/errors.h"
 #include "core/base/mpi_start.h"
+#include "core/base/resources.h"
 
 namespace attend {
 
 class MpiGroup;
 class Watchdog;
-
-std::string host_name();
 
 // An error that all ranks throw together, so that one prints it and all leave in order.
 class JointError : public Error {

@@ -10,6 +10,7 @@ add_library(attend_core STATIC
   base/hash.cpp
   base/hdf5.cpp
   base/json_file.cpp
+  base/lease.cpp
   base/log.cpp
   base/name_cache.cpp
   base/progress.cpp
@@ -17,6 +18,7 @@ add_library(attend_core STATIC
   base/resources.cpp
   base/timing.cpp
   base/traffic.cpp
+  base/utf8.cpp
   config/config.cpp
   config/config_file.cpp
   config/decoding_options.cpp
@@ -27,6 +29,6 @@ embed_yaml(attend_core shipped_configs core/config/config_file.h configs configs
 embed_yaml(attend_core shipped_sweeps core/config/sweep_file.h configs/sweeps)
 target_link_libraries(attend_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json HighFive::HighFive Threads::Threads
-  PRIVATE spdlog::spdlog yaml-cpp::yaml-cpp XxHash)
+  PRIVATE ICU::uc spdlog::spdlog yaml-cpp::yaml-cpp XxHash)
 
 add_subdirectory(device)

@@ -49,7 +49,6 @@ add_library(attend_data STATIC
   text/quotations.cpp
   text/sentence_reader.cpp
   text/sentence_splitter.cpp
-  text/utf8.cpp
   vocabulary/encoder.cpp
   vocabulary/extension.cpp
   vocabulary/learn_segmenter.cpp
@@ -61,4 +60,4 @@ embed_yaml(attend_data shipped_corpora data/fetch/description.h configs/corpora)
 target_link_libraries(attend_data
   PUBLIC attend_core
   PRIVATE CURL::libcurl ICU::uc LibArchive::LibArchive LibXml2::LibXml2 OpenSSL::Crypto
-          SentencePiece Spirit Utf8Proc yaml-cpp::yaml-cpp ZLIB::ZLIB)
+          SentencePiece Spirit yaml-cpp::yaml-cpp ZLIB::ZLIB)

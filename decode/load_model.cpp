@@ -17,10 +17,10 @@ namespace {
 
 kernels::Kernels checked_kernels(const Config& config, int64_t vocabulary_size, at::Device device,
                                  at::ScalarType dtype) {
-  kernels::Kernels kernels = choose_kernels(config.train, device);
+  kernels::Kernels kernels = choose_kernels(config, device);
   if (device.is_cpu()) return kernels;
   const Trial trial = trial_for(config.model, vocabulary_size, device, dtype, /*step_tokens=*/0);
-  report_failures(check_kernels(trial, kernels), config.train.kernels);
+  report_failures(check_kernels(trial, kernels), config.runtime.kernels);
   for (const std::string& slow : slow_paths(config, kernels, trial)) {
     log::warn("slow path: {}", slow);
   }
@@ -37,8 +37,8 @@ std::unique_ptr<Transformer> load_model(const fs::path& folder, const Manifest& 
     manifest.verify_vocabulary(folder);
     throw InputError("{} was trained with another vocabulary than the first model holds", folder);
   }
-  const Config config{.model = manifest.config.model, .train = {.precision = precision}};
-  const at::ScalarType dtype = choose_precision(config.train, device);
+  const Config config{.model = manifest.config.model, .runtime = {.precision = precision}};
+  const at::ScalarType dtype = choose_precision(config.runtime, device);
   auto model = std::make_unique<Transformer>(
       config.model, vocabulary.size(), checked_kernels(config, vocabulary.size(), device, dtype));
   Parameters& parameters = model->parameters();

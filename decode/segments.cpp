@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/utf8.h"
 #include "data/text/characters.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/base/utf8.h"
 #include "data/text/characters.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 
@@ -55,7 +55,7 @@ bool Tagger::is_meant_as_tag(std::string_view own, std::string_view line) const 
                                   after_tag(line, own).starts_with(' ') &&
                                   line.find("</") == std::string_view::npos;
   return std::ranges::any_of(of_model_.known, [&](const std::string& known) {
-    return (is_in_place_of_tag && known.front() == '<') || case_folded(known) == case_folded(own);
+    return (is_in_place_of_tag && known.front() == '<') || lower_case(known) == lower_case(own);
   });
 }
 

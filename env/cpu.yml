@@ -23,11 +23,12 @@ dependencies:
   - zlib=1.3
   - libcurl=8.23
   - openssl=3.6
-  - libutf8proc=2.11
+  - libhwloc=2
   - icu=78
   - libxml2-devel=2.15
   - libboost-headers=1.91
   # Tests, and their outside judges
+  - libutf8proc=2.11
   - gtest=1.17.0
   - gmock=1.17.0
   - python=3.12

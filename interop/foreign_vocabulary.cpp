@@ -12,9 +12,8 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
-#include "core/config/settings.h"
+#include "core/base/utf8.h"
 #include "data/text/line_reader.h"
-#include "data/text/utf8.h"
 #include "interop/marian_layout.h"
 #include "model/parameters.h"
 

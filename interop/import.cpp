@@ -7,7 +7,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/files.h"
-#include "core/config/settings.h"
+#include "core/base/utf8.h"
 #include "data/fetch/unpack.h"
 #include "data/text/compress.h"
 #include "interop/fairseq.h"

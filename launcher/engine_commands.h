@@ -53,6 +53,7 @@ struct SweepArguments {
 
 // What `attend translate` was told.
 struct TranslationRequest {
+  std::string command;  // all options as text, which ranks compare
   std::vector<std::string> models;
   std::string input = "-";
   std::string output = "-";
@@ -65,7 +66,7 @@ struct TranslationRequest {
   std::optional<double> length_ratio;
   TextOptions text;
   int64_t batch_tokens = 0;
-  TrainConfig hardware;  // its device, precision and threads
+  RuntimeConfig hardware;  // its device, precision and threads
   std::optional<int64_t> workers;
 };
 

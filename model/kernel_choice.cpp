@@ -19,16 +19,16 @@ bool has_tuned_blas() {
 
 }  // namespace
 
-kernels::Kernels choose_kernels(const TrainConfig& config, at::Device device) {
-  if (config.kernels == KernelChoice::kReference) return {};
+kernels::Kernels choose_kernels(const Config& config, at::Device device) {
+  if (config.runtime.kernels == KernelChoice::kReference) return {};
   kernels::Kernels chosen = device.is_cpu() ? kernels::cpu_kernels() : kernels::cuda_kernels();
   if (device.is_cpu() && has_tuned_blas()) chosen.gemm = nullptr;
-  if (uses_cpu_bf16_gemm(config, device)) chosen.gemm = kernels::cpu_bf16_gemm;
-  if (device.is_cuda() && config.deterministic)
+  if (uses_cpu_bf16_gemm(config.runtime, device)) chosen.gemm = kernels::cpu_bf16_gemm;
+  if (device.is_cuda() && config.runtime.deterministic)
     chosen.embed.reset();  // its backward adds atomically
   // What the run does not use need not pass the self-check.
-  if (config.consistency == 0) chosen.consistency = nullptr;
-  if (config.optimizer != OptimizerChoice::kMuon)
+  if (config.loss.consistency == 0) chosen.consistency = nullptr;
+  if (config.optimizer.kind != OptimizerChoice::kMuon)
     chosen.muon_momentum = chosen.muon_update = nullptr;
   return chosen;
 }

@@ -8,7 +8,7 @@
 namespace attend {
 
 // All the fused kernels that the settings allow on a device, not yet checked.
-kernels::Kernels choose_kernels(const TrainConfig& config, at::Device device);
+kernels::Kernels choose_kernels(const Config& config, at::Device device);
 
 // Cross-attention has no window, and so never takes a slower path than this.
 ops::AttentionPath self_attention_path(const kernels::Kernels& kernels, const ModelConfig& model,

@@ -41,7 +41,7 @@ std::optional<std::string> slow_attention(const Config& config, const kernels::K
       "  and are several times slower:\n"
       "  {},\n"
       "  and LibTorch's operator {}",
-      trial.trains && config.train.cuda_graphs ? ", allow no CUDA graphs" : "",
+      trial.trains && config.runtime.cuda_graphs ? ", allow no CUDA graphs" : "",
       why_not_fused_attention(kernels, trial), why_not_library_attention(kernels, trial.model));
 }
 
@@ -50,7 +50,7 @@ std::optional<std::string> slow_attention(const Config& config, const kernels::K
 std::vector<std::string> slow_paths(const Config& config, const kernels::Kernels& kernels,
                                     const Trial& trial) {
   if (trial.device.is_cpu()) return {};
-  if (config.train.kernels == KernelChoice::kReference) {
+  if (config.runtime.kernels == KernelChoice::kReference) {
     return {
         "every op runs as its reference, without CUDA graphs,\n  since train.kernels=reference"};
   }
@@ -66,12 +66,12 @@ std::vector<std::string> slow_paths(const Config& config, const kernels::Kernels
     found.push_back(fmt::format(
         "GEMMs and kernels move single elements, since model.{} is no multiple of 8", key));
   }
-  if (config.train.deterministic) {
+  if (config.runtime.deterministic) {
     found.emplace_back(
         "the embedding runs as its reference, and there are no CUDA graphs,\n  since "
         "train.deterministic=true");
   }
-  if (config.train.precision == Precision::kFp32) {
+  if (config.runtime.precision == Precision::kFp32) {
     found.push_back(fmt::format(
         "GEMMs leave the tensor cores idle, since the precision is fp32:\n  {} them",
         gpu::card(trial.device.index()).has_bf16() ? "tf32 and bf16 use" : "fp16 uses"));

@@ -5,4 +5,4 @@ add_library(attend_score STATIC
   diagnosis.cpp
   tokenizers.cpp
   unicode.cpp)
-target_link_libraries(attend_score PUBLIC attend_core PRIVATE ICU::uc Utf8Proc)
+target_link_libraries(attend_score PUBLIC attend_core PRIVATE ICU::uc)

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/utf8.h"
 #include "score/ngrams.h"
 #include "score/tokenizers.h"
 #include "score/unicode.h"
@@ -27,8 +28,7 @@ std::u32string split_hyphens(std::u32string_view text) {
 }
 
 std::u32string bleu_tokens(std::string_view line, BleuOptions options) {
-  std::u32string text = to_code_points(line);
-  if (options.lowercase) text = lowered(text);
+  std::u32string text = to_code_points(options.lowercase ? lower_case(line) : line);
   switch (options.tokens) {
     case BleuTokens::k13a:
       return tokenize_13a(std::move(text));

@@ -1,6 +1,6 @@
 #include "score/tokenizers.h"
 
-#include <utf8proc.h>
+#include <unicode/uchar.h>
 
 #include <algorithm>
 #include <array>
@@ -67,7 +67,8 @@ bool is_chinese_to_sacrebleu(char32_t character) {
 
 // The first letter of its general category: N for a number, P for punctuation, S for a symbol.
 char class_of(char32_t character) {
-  return *utf8proc_category_string(static_cast<int32_t>(character));
+  return *u_getPropertyValueName(UCHAR_GENERAL_CATEGORY, u_charType(character),
+                                 U_SHORT_PROPERTY_NAME);
 }
 
 TextView without_trailing_space(TextView text) {

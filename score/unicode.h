@@ -16,7 +16,4 @@ bool is_space(char32_t character);
 // Drops white space at the start, and turns each other run of it into one space.
 std::u32string squeeze_spaces(std::u32string_view text);
 
-// Python's str.lower.
-std::u32string lowered(std::u32string_view text);
-
 }  // namespace attend

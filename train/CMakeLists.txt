@@ -3,7 +3,6 @@ add_library(attend_train STATIC
   corpus_mix.cpp
   fast_paths.cpp
   forward_backward.cpp
-  gemm_rate.cpp
   gradient_exchange.cpp
   graph_check.cpp
   method.cpp
@@ -20,12 +19,10 @@ add_library(attend_train STATIC
   optim/distributed_optimizer.cpp
   optim/learning_rate.cpp
   optim/muon.cpp
-  optim/per_tensor_optimizer.cpp
   optim/weight_decay.cpp
   optim/weight_gather.cpp
   run/init.cpp
   run/job.cpp
-  run/lease.cpp
   run/metrics_log.cpp
   run/plan_report.cpp
   run/preflight.cpp

@@ -93,8 +93,8 @@ AttentionTimes time_attention(World& world, const Config& config, const FastPath
                               at::Device device, at::ScalarType dtype) {
   constexpr int64_t kEnoughToFillAnyCard = 25'000;
   const int64_t tokens =
-      std::min({config.train.batch_tokens / world.size() + 1,
-                config.train.micro_batch_tokens.value_or(INT64_MAX), kEnoughToFillAnyCard});
+      std::min({config.data.batch_tokens / world.size() + 1,
+                config.runtime.micro_batch_tokens.value_or(INT64_MAX), kEnoughToFillAnyCard});
   const auto seconds = [&](bool of_library) -> double {
     FastPaths one = paths;
     one.kernels.prefers_library_attention = of_library;

@@ -12,7 +12,7 @@ namespace attend {
 
 // A corpus's share goes with its size to the power 1 / temperature (Arivazhagan et al. 2019). As in
 // fairseq the largest is seen once, and the others more often.
-std::vector<double> corpus_weights_in(int64_t step, const TrainConfig& config,
+std::vector<double> corpus_weights_in(int64_t step, const DataConfig& config,
                                       const Corpus& corpus) {
   const bool is_later = config.is_reweighted_in(step);
   std::vector<double> weights = is_later ? config.reweight_to : config.corpus_weights;
@@ -27,7 +27,7 @@ std::vector<double> corpus_weights_in(int64_t step, const TrainConfig& config,
   return weights;
 }
 
-void check_corpus_weights(const TrainConfig& config, const Corpus& corpus) {
+void check_corpus_weights(const DataConfig& config, const Corpus& corpus) {
   const auto check = [&](const char* key, const std::vector<double>& weights, int64_t step) {
     if (!weights.empty() && weights.size() != corpus.parts().size()) {
       throw InputError(
@@ -44,16 +44,20 @@ void check_corpus_weights(const TrainConfig& config, const Corpus& corpus) {
   }
 }
 
-bool mix_alike_until(int64_t step, const TrainConfig& one, const TrainConfig& other,
-                     const Corpus& corpus) {
-  const auto history = [&](const TrainConfig& config) {
-    return std::tuple(corpus_weights_in(1, config, corpus), corpus_weights_in(step, config, corpus),
-                      config.is_reweighted_in(step) ? config.reweight_step : 0);
-  };
-  return history(one) == history(other);
+DataConfig as_used_until(int64_t step, DataPosition position, const DataConfig& config,
+                         const Corpus& corpus) {
+  DataConfig used = config;
+  used.corpus_weights = corpus_weights_in(1, config, corpus);
+  used.reweight_to = config.is_reweighted_in(step) ? corpus_weights_in(step, config, corpus)
+                                                   : std::vector<double>();
+  used.reweight_step = config.is_reweighted_in(step) ? config.reweight_step : 0;
+  used.corpus_temperature = used.reweight_temperature = 1;
+  const int64_t epochs_begun = position.epoch + (position.pair > 0 ? 1 : 0);
+  used.both_directions_epochs = std::min(config.both_directions_epochs, epochs_begun);
+  return used;
 }
 
-std::string describe_mix(int64_t step, const TrainConfig& config, const Corpus& corpus) {
+std::string describe_mix(int64_t step, const DataConfig& config, const Corpus& corpus) {
   std::vector<double> weights = corpus_weights_in(step, config, corpus);
   weights.resize(corpus.parts().size(), 1);
   const auto pairs = static_cast<double>(pairs_an_epoch(corpus, weights));

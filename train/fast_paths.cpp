@@ -25,11 +25,11 @@ CheckResult worst_of_all_ranks(World& world, CheckResult result) {
 // Rank 0's setting counts: another host may not see the checkpoint that it came from yet.
 AttentionChoice choose_attention(World& world, const Config& config, const FastPaths& paths,
                                  const Trial& trial) {
-  const AttentionChoice given = world.broadcast(config.train.attention);
+  const AttentionChoice given = world.broadcast(config.runtime.attention);
   if (!both_attentions_apply(paths, config.model, trial.dtype)) return given;
   AttentionChoice choice = given;
   std::string reason = "Attention was chosen by train.attention or earlier in this run";
-  if (given == AttentionChoice::kAuto && config.train.deterministic) {
+  if (given == AttentionChoice::kAuto && config.runtime.deterministic) {
     return AttentionChoice::kAttend;  // a timing may come out otherwise next time
   }
   if (given == AttentionChoice::kAuto) {
@@ -50,11 +50,12 @@ int64_t logit_rows_on(at::Device device, int64_t vocabulary_size, at::ScalarType
 
 }  // namespace
 
-FastPaths choose_fast_paths(const TrainConfig& config, at::Device device) {
+FastPaths choose_fast_paths(const Config& config, at::Device device) {
   return {.kernels = choose_kernels(config, device),
-          .graphs = device.is_cuda() && config.cuda_graphs && !config.deterministic &&
-                    config.kernels != KernelChoice::kReference,
-          .attention = config.attention};
+          .graphs = device.is_cuda() && config.runtime.cuda_graphs &&
+                    !config.runtime.deterministic &&
+                    config.runtime.kernels != KernelChoice::kReference,
+          .attention = config.runtime.attention};
 }
 
 std::vector<CheckResult> check_fast_paths(World& world, const Trial& trial, FastPaths& paths) {
@@ -75,15 +76,15 @@ std::vector<CheckResult> check_fast_paths(World& world, const Trial& trial, Fast
 
 FastPaths checked_fast_paths(World& world, const Config& config, int64_t vocabulary_size,
                              at::Device device) {
-  FastPaths paths = choose_fast_paths(config.train, device);
+  FastPaths paths = choose_fast_paths(config, device);
   if (device.is_cpu()) return paths;
 
   at::ScalarType dtype = at::kFloat;
-  world.together([&] { dtype = choose_precision(config.train, device); });
+  world.together([&] { dtype = choose_precision(config.runtime, device); });
   const Trial trial =
-      trial_for(config.model, vocabulary_size, device, dtype, config.train.batch_tokens);
+      trial_for(config.model, vocabulary_size, device, dtype, config.data.batch_tokens);
   const std::vector<CheckResult> results = check_fast_paths(world, trial, paths);
-  world.together([&] { report_failures(results, config.train.kernels); });
+  world.together([&] { report_failures(results, config.runtime.kernels); });
 
   paths.kernels.logit_rows = logit_rows_on(device, vocabulary_size, dtype);
   paths.kernels.runs_beside_nccl =

@@ -15,7 +15,7 @@ struct FastPaths {
 };
 
 // All that the settings allow, not yet checked.
-FastPaths choose_fast_paths(const TrainConfig& config, at::Device device);
+FastPaths choose_fast_paths(const Config& config, at::Device device);
 
 // Compares each fused op with its reference, and a graph's replay with the eager pass. What fails
 // on any rank is switched off in `paths` on all of them.

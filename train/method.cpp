@@ -5,13 +5,14 @@
 
 namespace attend {
 
-TrainingMethod method_for(const TrainConfig& config) {
-  TrainingMethod method{std::make_shared<CrossEntropy>(config.label_smoothing),
-                        std::make_shared<Adam>(config)};
-  if (config.optimizer == OptimizerChoice::kMuon) method.optimizer = std::make_shared<Muon>(config);
-  if (config.consistency > 0) {
-    method.objective =
-        std::make_shared<SimCut>(config.label_smoothing, config.consistency, config.token_cutoff);
+TrainingMethod method_for(const Config& config) {
+  TrainingMethod method{std::make_shared<CrossEntropy>(config.loss.label_smoothing),
+                        std::make_shared<Adam>(config.optimizer)};
+  if (config.optimizer.kind == OptimizerChoice::kMuon)
+    method.optimizer = std::make_shared<Muon>(config.optimizer);
+  if (config.loss.consistency > 0) {
+    method.objective = std::make_shared<SimCut>(config.loss.label_smoothing,
+                                                config.loss.consistency, config.loss.token_cutoff);
   }
   return method;
 }

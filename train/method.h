@@ -15,6 +15,6 @@ struct TrainingMethod {
 };
 
 // The one place where settings choose them.
-TrainingMethod method_for(const TrainConfig& config);
+TrainingMethod method_for(const Config& config);
 
 }  // namespace attend

@@ -7,6 +7,7 @@
 #include "core/base/log.h"
 #include "core/device/cores.h"
 #include "core/device/memory.h"
+#include "core/device/precision.h"
 #include "model/fixed_shape.h"
 #include "train/corpus_mix.h"
 #include "train/pair_cost.h"
@@ -29,7 +30,7 @@ int64_t first_guess(const Config& config, at::Device device, int64_t ranks_on_ho
   const int64_t floats_a_token = model.encoder_layers * (attention + feed_forward) +
                                  model.decoder_layers * (2 * attention + feed_forward);
   const auto bytes_a_token =
-      static_cast<int64_t>(sizeof(float) * floats_a_token * config.train.passes());
+      static_cast<int64_t>(sizeof(float) * floats_a_token * config.loss.passes());
   constexpr int64_t kEnoughBytes = 384 << 20;
   return std::clamp<int64_t>(host_memory_bytes() / ranks_on_host / 2 / bytes_a_token, 1,
                              std::clamp<int64_t>(kEnoughBytes / bytes_a_token, 512, 2048));
@@ -46,10 +47,11 @@ PackedBatch worst_batch(int64_t tokens, int64_t longest, const Corpus& corpus) {
   return batch;
 }
 
-int64_t remembered(const fs::path& file, const std::string& hardware) {
+int64_t remembered(const fs::path& file, const Json& conditions) {
   if (format_of(file) != kTuningFormat.name) return 0;
   const Json tuning = read_json_file(file, kTuningFormat);
-  return tuning.value("hardware", "") == hardware ? tuning.value("micro_batch_tokens", 0) : 0;
+  return tuning.value("conditions", Json()) == conditions ? tuning.value("micro_batch_tokens", 0)
+                                                          : 0;
 }
 
 }  // namespace
@@ -61,18 +63,20 @@ MicroBatchLimit::MicroBatchLimit(World& world, const Config& config, const Corpu
       corpus_(corpus),
       vocabulary_size_(replica.model().vocabulary_size()),
       run_folder_(run_folder),
-      // The key in tuning.json. Other words would make a stored run probe again.
-      hardware_(fmt::format("{} rank(s), {}, {}, updates of {} tokens", world.size(),
-                            describe(replica.model().device()), replica.description(),
-                            config.train.batch_tokens)),
+      conditions_{{"ranks", world.size()},
+                  {"device", describe(replica.model().device())},
+                  {"precision", name_of(replica.model().parameters().output.weight.compute_type())},
+                  {"reference_kernels", config.runtime.kernels == KernelChoice::kReference},
+                  {"cuda_graphs", replica.uses_graphs()},
+                  {"batch_tokens", config.data.batch_tokens}},
       longest_(1 + std::max(corpus.longest(Side::kSource), corpus.longest(Side::kTarget))),
-      most_needed_(config.train.batch_tokens / world.size() + 2 * longest_) {
-  if (config.train.micro_batch_tokens) {
-    tokens_ = *config.train.micro_batch_tokens;
+      most_needed_(config.data.batch_tokens / world.size() + 2 * longest_) {
+  if (config.runtime.micro_batch_tokens) {
+    tokens_ = *config.runtime.micro_batch_tokens;
     return;
   }
   if (run_folder) {
-    world.on_first_rank([&] { tokens_ = remembered(*run_folder / kTuningFile, hardware_); });
+    world.on_first_rank([&] { tokens_ = remembered(*run_folder / kTuningFile, conditions_); });
   }
   tokens_ = world.broadcast(tokens_);
   if (tokens_ > 0) return;
@@ -93,31 +97,27 @@ int64_t MicroBatchLimit::probe(Replica& replica) const {
 }
 
 Loader::Options MicroBatchLimit::loader_options(int64_t first_step) const {
-  const TrainConfig& train = config_.train;
-  return {{static_cast<uint64_t>(train.seed), train.batch_tokens,
-           corpus_weights_in(first_step, train, corpus_), train.group_by_length,
-           train.both_directions_epochs},
+  const DataConfig& data = config_.data;
+  return {{static_cast<uint64_t>(data.seed), data.batch_tokens,
+           corpus_weights_in(first_step, data, corpus_), data.group_by_length,
+           data.both_directions_epochs},
           tokens_,
           world_.rank(),
           world_.size(),
           pair_cost(config_.model, vocabulary_size_)};
 }
 
-GemmRate MicroBatchLimit::measure_gemm_rate(const Replica& replica, double seconds) const {
-  return {replica.model(), config_.train.passes(), std::min(tokens_, most_needed_), seconds};
-}
-
 // A new mix of corpora, or the end of training in both directions, changes the batches' shapes.
 std::vector<BatchShape> MicroBatchLimit::fixed_shapes() const {
   const Loader::Options first = loader_options();
   const Loader::Options last = loader_options(/*first_step=*/INT64_MAX);
-  const int64_t one_direction_from = config_.train.both_directions_epochs;
+  const int64_t one_direction_from = config_.data.both_directions_epochs;
   std::vector<BatchShape> sample = Loader::sample_shapes(corpus_, first, /*epoch=*/0);
   if (one_direction_from > 0 || last.plan.corpus_weights != first.plan.corpus_weights) {
     std::ranges::copy(Loader::sample_shapes(corpus_, last, one_direction_from),
                       std::back_inserter(sample));
   }
-  return choose_fixed_shapes(sample, {.tokens = std::min(tokens_, config_.train.batch_tokens),
+  return choose_fixed_shapes(sample, {.tokens = std::min(tokens_, config_.data.batch_tokens),
                                       .longest_sentence = longest_,
                                       .length_limit = config_.model.length_limit()});
 }
@@ -141,15 +141,15 @@ void MicroBatchLimit::shrink() {
   tokens_ = failed / 2;
   log::warn("out of memory at micro-batches of {} tokens. All ranks go on with {}", failed,
             tokens_);
-  if (!config_.train.micro_batch_tokens) remember();
+  if (!config_.runtime.micro_batch_tokens) remember();
 }
 
 void MicroBatchLimit::remember() const {
   if (!run_folder_) return;
   world_.on_first_rank([&] {
-    replace_file(
-        *run_folder_ / kTuningFile,
-        to_text(kTuningFormat.stamp({{"hardware", hardware_}, {"micro_batch_tokens", tokens_}})));
+    replace_file(*run_folder_ / kTuningFile,
+                 to_text(kTuningFormat.stamp(
+                     {{"conditions", conditions_}, {"micro_batch_tokens", tokens_}})));
   });
 }
 

@@ -4,7 +4,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "train/gemm_rate.h"
+#include "core/base/json_file.h"
+#include "data/loader.h"
 #include "train/replica.h"
 
 namespace attend {
@@ -21,7 +22,6 @@ class MicroBatchLimit {
   int64_t tokens() const { return tokens_; }
 
   Loader::Options loader_options(int64_t first_step = 1) const;
-  GemmRate measure_gemm_rate(const Replica& replica, double seconds) const;
 
   // Has the replica capture CUDA graphs, if it uses any, for all micro-batches that the run will
   // meet. Shrinks the limit until they fit.
@@ -40,7 +40,7 @@ class MicroBatchLimit {
   const Corpus& corpus_;
   int64_t vocabulary_size_;
   std::optional<std::filesystem::path> run_folder_;
-  std::string hardware_;
+  Json conditions_;  // under which a limit in tuning.json holds
   int64_t longest_;  // tokens in a sentence
   int64_t most_needed_;
   int64_t tokens_ = 0;

@@ -9,9 +9,10 @@ void check_model_fits(World& world, const Config& config, const Optimizer& optim
                       int64_t vocabulary_size, at::Device device) {
   world.together([&] {
     const FlatLayout layout =
-        Parameters(config.model, vocabulary_size, config.train.freeze).layout();
+        Parameters(config.model, vocabulary_size, config.optimizer.freeze).layout();
     const int64_t parameters = layout.parameters();
-    const double slots = optimizer.state_names().size() + (config.train.moving_average > 0 ? 1 : 0);
+    const double slots =
+        optimizer.state_names().size() + (config.optimizer.moving_average > 0 ? 1 : 0);
     const double state =
         slots * layout.trainable_parameters() / (config.comm.shard_optimizer ? world.size() : 1);
     const double needed = (2 * parameters + state) * sizeof(float);

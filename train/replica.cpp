@@ -27,10 +27,10 @@ FastPaths checked_size_and_paths(World& world, const Config& config, const Optim
 std::unique_ptr<Transformer> make_model(World& world, const Config& config, int64_t vocabulary_size,
                                         const kernels::Kernels& kernels, at::Device device) {
   auto model =
-      std::make_unique<Transformer>(config.model, vocabulary_size, kernels, config.train.freeze,
+      std::make_unique<Transformer>(config.model, vocabulary_size, kernels, config.optimizer.freeze,
                                     config.comm.shard_optimizer ? world.size() : 1);
   world.together([&] {
-    model->parameters().allocate(device, choose_precision(config.train, device),
+    model->parameters().allocate(device, choose_precision(config.runtime, device),
                                  /*with_gradients=*/true);
   });
   return model;
@@ -60,7 +60,8 @@ Replica::Replica(World& world, const Config& config, TrainingMethod method, int6
       communicator_(make_communicator(world, config.comm.backend, device)),
       exchange_(*communicator_, partition_, *model_, config.comm),
       gather_(*communicator_, partition_, model_->parameters()),
-      optimizer_(*method_.optimizer, config.train, *model_, partition_, *communicator_, gather_),
+      optimizer_(*method_.optimizer, config.optimizer, *model_, partition_, *communicator_,
+                 gather_),
       results_(at::zeros({std::ssize(method_.objective->sum_names()) + 3},
                          at::dtype(at::kDouble).device(device))),
       sums_(results_.slice(0, 0, -3)),
@@ -80,7 +81,7 @@ Replica::Replica(World& world, const Config& config, TrainingMethod method, int6
 
 PendingResult Replica::step(int64_t number, const RankBatch& batch, double learning_rate) {
   const uint64_t dropout_key = derive_key(
-      "dropout", {static_cast<uint64_t>(config_.train.seed), static_cast<uint64_t>(number)});
+      "dropout", {static_cast<uint64_t>(config_.data.seed), static_cast<uint64_t>(number)});
   const GradientsReady send = [&](int64_t offset) { exchange_.start_from(offset); };
 
   // Gradients accumulate over the micro-batches, and leave for the other ranks, bucket by bucket,
@@ -162,7 +163,7 @@ void Replica::with_moving_average(const std::function<void()>& work) {
 }
 
 void Replica::initialize() {
-  start_from([&](Parameters& parameters) { parameters.initialize(config_.train.seed); });
+  start_from([&](Parameters& parameters) { parameters.initialize(config_.data.seed); });
 }
 
 // Hosts may differ in their C library's last bits, so all take rank 0's values.
@@ -211,12 +212,12 @@ std::string Replica::description() const {
   const at::ScalarType dtype = model_->parameters().output.weight.compute_type();
   const bool pads = self_attention_path(model_->kernels(), config_.model, dtype) ==
                     ops::AttentionPath::kReference;
-  const std::string_view precision = config_.train.precision == Precision::kTf32 ? "tf32"
-                                     : uses_cpu_bf16_gemm(config_.train, model_->device())
+  const std::string_view precision = config_.runtime.precision == Precision::kTf32 ? "tf32"
+                                     : uses_cpu_bf16_gemm(config_.runtime, model_->device())
                                          ? "bf16"
                                          : name_of(dtype);
   return fmt::format("{}, {}, {}{}", precision,
-                     config_.train.kernels == KernelChoice::kReference ? "reference kernels"
+                     config_.runtime.kernels == KernelChoice::kReference ? "reference kernels"
                      : pads ? "fused kernels but reference attention"
                             : "fused kernels",
                      fast_paths_.graphs ? "CUDA graphs, " : "",

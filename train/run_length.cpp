@@ -9,8 +9,8 @@
 namespace attend {
 namespace {
 
-double estimate_steps_an_epoch(const TrainConfig& config, const Corpus& corpus) {
-  const std::vector<double> weights = corpus_weights_in(1, config, corpus);
+double estimate_steps_an_epoch(const Config& config, const Corpus& corpus) {
+  const std::vector<double> weights = corpus_weights_in(1, config.data, corpus);
   BothSides<double> tokens;
   for (size_t part = 0; const CorpusCounts& counts : corpus.parts()) {
     const double weight = weights.empty() ? 1 : weights[part++];
@@ -19,23 +19,23 @@ double estimate_steps_an_epoch(const TrainConfig& config, const Corpus& corpus) 
   // The longer side fills a step, up to about half a sentence, and an epoch's last step is short.
   const auto pairs = static_cast<double>(pairs_an_epoch(corpus, weights));
   const double sentence = std::max(tokens.source, tokens.target) / pairs;
-  return std::ceil(pairs / std::max(1.0, config.batch_tokens / sentence - 0.5));
+  return std::ceil(pairs / std::max(1.0, config.data.batch_tokens / sentence - 0.5));
 }
 
 }  // namespace
 
-RunLength::RunLength(const TrainConfig& config, const Corpus& corpus)
-    : RunLength(config, pairs_an_epoch(corpus, corpus_weights_in(1, config, corpus)),
+RunLength::RunLength(const Config& config, const Corpus& corpus)
+    : RunLength(config, pairs_an_epoch(corpus, corpus_weights_in(1, config.data, corpus)),
                 estimate_steps_an_epoch(config, corpus)) {
-  if (config.reweight_step == 0) return;
-  reweight_step_ = config.reweight_step;
+  if (config.data.reweight_step == 0) return;
+  reweight_step_ = config.data.reweight_step;
   pairs_a_later_epoch_ =
-      pairs_an_epoch(corpus, corpus_weights_in(reweight_step_ + 1, config, corpus));
+      pairs_an_epoch(corpus, corpus_weights_in(reweight_step_ + 1, config.data, corpus));
 }
 
-RunLength::RunLength(const TrainConfig& config, int64_t pairs_an_epoch, double steps_an_epoch)
-    : most_steps_(config.steps),
-      most_epochs_(config.epochs),
+RunLength::RunLength(const Config& config, int64_t pairs_an_epoch, double steps_an_epoch)
+    : most_steps_(config.stopping.steps),
+      most_epochs_(config.stopping.epochs),
       pairs_an_epoch_(pairs_an_epoch),
       steps_an_epoch_(steps_an_epoch) {}
 

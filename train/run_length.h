@@ -10,8 +10,8 @@ namespace attend {
 // set is an estimate, which follows from the config and the data alone.
 class RunLength {
  public:
-  RunLength(const TrainConfig& config, const Corpus& corpus);
-  RunLength(const TrainConfig& config, int64_t pairs_an_epoch, double steps_an_epoch);
+  RunLength(const Config& config, const Corpus& corpus);
+  RunLength(const Config& config, int64_t pairs_an_epoch, double steps_an_epoch);
 
   int64_t steps() const;
   double epochs() const;

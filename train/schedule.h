@@ -8,8 +8,8 @@
 // What is due at which step. None of it depends on the clock or the hardware.
 namespace attend {
 
-bool is_time_to_report(const TrainConfig& config, const RunPoint& point);
-bool is_time_to_reweight(const TrainConfig& config, const RunPoint& point);
+bool is_time_to_report(const Config& config, const RunPoint& point);
+bool is_time_to_reweight(const Config& config, const RunPoint& point);
 bool is_time_to_validate(const Config& config, const RunPoint& point);
 bool is_time_to_save(const Config& config, const RunPoint& point);
 

@@ -7,24 +7,17 @@
 
 namespace attend {
 
-bool count_validation(double cost, StoppingState& state) {
-  const bool has_fallen = cost < state.lowest_valid_cost;  // never true of a NaN
-  if (has_fallen) state.lowest_valid_cost = cost;
-  state.stale_validations = has_fallen ? 0 : state.stale_validations + 1;
-  return has_fallen;
-}
-
-bool has_stopped_early(const TrainConfig& config, const RunPoint& point) {
+bool has_stopped_early(const StoppingConfig& config, const RunPoint& point) {
   return point.stopping.has_run_out_of(config.patience);
 }
 
-bool is_finished(const TrainConfig& config, const RunPoint& point) {
+bool is_finished(const StoppingConfig& config, const RunPoint& point) {
   return (config.steps > 0 && point.step >= config.steps) ||
          (config.epochs > 0 && point.position.epoch >= config.epochs) ||
          has_stopped_early(config, point);
 }
 
-void count_step(const TrainConfig& config, double loss, bool was_skipped, StoppingState& state) {
+void count_step(const StoppingConfig& config, double loss, bool was_skipped, StoppingState& state) {
   constexpr double kNewShare = 0.1;
   constexpr double kLeastRise = 1;  // in nats: near a loss of 0, noise alone gives any ratio
   state.skipped_in_a_row = was_skipped ? state.skipped_in_a_row + 1 : 0;
@@ -46,7 +39,7 @@ bool is_in_trouble(const StoppingState& state) {
   return state.skipped_in_a_row > 0 || state.blown_up_steps > 0 || state.high_loss_steps > 0;
 }
 
-std::optional<std::string> divergence(const TrainConfig& config, const RunPoint& point) {
+std::optional<std::string> divergence(const StoppingConfig& config, const RunPoint& point) {
   constexpr int64_t kMostSkips = 20;
   constexpr int64_t kMostBlownUpSteps = 1000;
   const StoppingState& state = point.stopping;

@@ -17,20 +17,17 @@ struct RunPoint {
   StoppingState stopping;
 };
 
-// Returns whether it is a new best. `cost` is Validated's.
-bool count_validation(double cost, StoppingState& state);
-
-bool has_stopped_early(const TrainConfig& config, const RunPoint& point);
-bool is_finished(const TrainConfig& config, const RunPoint& point);
+bool has_stopped_early(const StoppingConfig& config, const RunPoint& point);
+bool is_finished(const StoppingConfig& config, const RunPoint& point);
 
 // `loss` is the step's, for each target token.
-void count_step(const TrainConfig& config, double loss, bool was_skipped, StoppingState& state);
+void count_step(const StoppingConfig& config, double loss, bool was_skipped, StoppingState& state);
 
 // While this holds the older checkpoints are the ones worth having, and none is removed.
 bool is_in_trouble(const StoppingState& state);
 
 // Why the run must fail, if it must. One step in many may overflow, and a loss may spike and come
 // back, so both get some time; but no run is done with its loss blown up.
-std::optional<std::string> divergence(const TrainConfig& config, const RunPoint& point);
+std::optional<std::string> divergence(const StoppingConfig& config, const RunPoint& point);
 
 }  // namespace attend

@@ -27,7 +27,8 @@ using activity::Phase;
 // A resume keeps the attention that the run has chosen, since the other gives other last bits.
 static Config with_kept_attention(const Job& job) {
   Config config = job.config;
-  if (config.train.attention == AttentionChoice::kAuto) config.train.attention = job.kept_attention;
+  if (config.runtime.attention == AttentionChoice::kAuto)
+    config.runtime.attention = job.kept_attention;
   return config;
 }
 
@@ -71,10 +72,10 @@ Trainer::Trainer(World& world, const Job& job, at::Device device,
 
 ExitStatus Trainer::run() {
   pause_for([&] { prepare(); });
-  while (!is_finished(config_.train, point_) && !stop_reason_) {
+  while (!is_finished(config_.stopping, point_) && !stop_reason_) {
     activity::begin(Phase::kTraining, point_.step + 1);
     if (read_ahead_) read_ahead_->check();
-    if (is_time_to_reweight(config_.train, point_)) reweight();
+    if (is_time_to_reweight(config_, point_)) reweight();
     const RankBatch batch = loader_->next();
     // The learning rate goes by the run's progress, and so counts skipped steps, as Adam does not.
     PendingResult result =
@@ -118,19 +119,19 @@ void Trainer::collect_result() {
   StoppingState& stopping = point_.stopping;
   const bool was_blown_up = stopping.blown_up_steps > 0;
   if (!result.has_overflowed()) {  // which is how the loss scale finds its level, and no trouble
-    count_step(config_.train, result.sums.front().value / step.tokens.target, result.was_skipped(),
-               stopping);
+    count_step(config_.stopping, result.sums.front().value / step.tokens.target,
+               result.was_skipped(), stopping);
   }
   if (stopping.blown_up_steps > 0 && !was_blown_up) {
     log::warn(
         "step {}: the loss has blown up, from {:.3g} to {:.3g}. Meanwhile all checkpoints stay",
         point_.step, stopping.lowest_recent_loss, stopping.recent_loss);
   }
-  if (!is_finished(config_.train, point_)) fail_if_diverged();  // the last step is saved first
+  if (!is_finished(config_.stopping, point_)) fail_if_diverged();  // the last step is saved first
 }
 
 void Trainer::fail_if_diverged() const {
-  const auto reason = divergence(config_.train, point_);
+  const auto reason = divergence(config_.stopping, point_);
   if (!reason) return;
   const bool may_be_fp16 = point_.stopping.skipped_in_a_row > 0 &&
                            replica_.model().parameters().output.weight.compute_type() == at::kHalf;
@@ -163,16 +164,14 @@ void Trainer::prepare() {
   std::optional<StoredModel> resumed = restore();
   check_room(world_, job_, point_);
   micro_batch_.emplace(world_, config_, job_.data.training(), replica_, job_.run.path());
-  world_.together([&] {  // on all ranks at once, which share a host's memory bandwidth
-    GemmRate rate = micro_batch_->measure_gemm_rate(replica_, /*seconds=*/0.1);
-    if (!world_.is_first()) return;
-    metrics_.emplace(job_, point_.step, world_.size(), model.device(), std::move(rate));
+  world_.on_first_rank([&] {
+    metrics_.emplace(job_, point_.step, model.device());
     if (resumed) metrics_->go_on_from(resumed->manifest.training->unreported);
   });
   empty_cache_and_reset_peak(model.device());
-  if (!is_finished(config_.train, point_)) micro_batch_->capture_graphs(replica_);
+  if (!is_finished(config_.stopping, point_)) micro_batch_->capture_graphs(replica_);
   log::info("{}; steps of {} tokens, in micro-batches of at most {}", replica_.description(),
-            config_.train.batch_tokens, micro_batch_->tokens());
+            config_.data.batch_tokens, micro_batch_->tokens());
   // Only now, so that a setting with which the run cannot start does not stay with it.
   world_.on_first_rank([&] {
     job_.run.write_config(config_);
@@ -196,7 +195,7 @@ std::optional<StoredModel> Trainer::restore() {
   std::optional<StoredModel> resumed = resume_run(world_, job_, replica_);
   if (resumed) {
     const TrainingState& stored = *resumed->manifest.training;
-    point_ = {resumed->manifest.step, stored.position, *stored.stopping};
+    point_ = {resumed->manifest.step, stored.position, stored.stopping};
     log::info("Resuming after step {}, from {}", point_.step, resumed->folder);
     take_over_changes(job_, resumed->manifest, point_.stopping);
   } else if (job_.init) {
@@ -225,14 +224,15 @@ std::optional<StoredModel> Trainer::restore() {
 void Trainer::amend(StoredModel& resumed) {
   Manifest& manifest = resumed.manifest;
   const bool is_last =
-      is_finished(config_.train, point_) && manifest.kind != CheckpointKind::kScheduled;
+      is_finished(config_.stopping, point_) && manifest.kind != CheckpointKind::kScheduled;
   const bool was_validated_now =
-      point_.stopping.is_validated && !manifest.training->stopping->is_validated;
-  const bool stops_early_now = has_stopped_early(config_.train, point_) &&
-                               manifest.config.train.patience != config_.train.patience;
+      point_.stopping.is_validated && !manifest.training->stopping.is_validated;
+  const bool stops_early_now = has_stopped_early(config_.stopping, point_) &&
+                               manifest.config.stopping.patience != config_.stopping.patience;
   if (!is_last && !was_validated_now && !stops_early_now) return;
-  manifest.config.train.best_by = config_.train.best_by;    // which says what the costs are
-  manifest.config.train.patience = config_.train.patience;  // and whether the run has stopped early
+  manifest.config.validation.best_by = config_.validation.best_by;  // which says what the costs are
+  manifest.config.stopping.patience =
+      config_.stopping.patience;  // and whether the run has stopped early
   if (is_new_best_ && manifest.kind == CheckpointKind::kRecovery)
     manifest.kind = CheckpointKind::kBest;
   if (is_last) manifest.kind = CheckpointKind::kScheduled;
@@ -243,7 +243,7 @@ void Trainer::amend(StoredModel& resumed) {
 }
 
 void Trainer::start_loader() {
-  if (is_time_to_reweight(config_.train, point_) && point_.position.pair > 0) {
+  if (is_time_to_reweight(config_, point_) && point_.position.pair > 0) {
     point_.position = {.epoch = point_.position.epoch + 1};  // a position is within one mix
   }
   loader_.emplace(job_.data, micro_batch_->loader_options(point_.step + 1), point_.position);
@@ -251,7 +251,7 @@ void Trainer::start_loader() {
 
 void Trainer::reweight() {
   log::info("From step {} on an epoch holds {}", point_.step + 1,
-            describe_mix(point_.step + 1, config_.train, job_.data.training()));
+            describe_mix(point_.step + 1, config_.data, job_.data.training()));
   start_loader();
 }
 
@@ -261,7 +261,7 @@ Trainer::Vote Trainer::vote() {
     return minutes > 0 && clock.seconds() >= 60 * minutes;
   };
   const auto [signalled, out_of_time, save_is_overdue, out_of_memory, still_writing] = world_.any(
-      std::array{stop_requested_.load(), is_over(since_start_, config_.train.time_limit_minutes),
+      std::array{stop_requested_.load(), is_over(since_start_, config_.runtime.time_limit_minutes),
                  is_over(since_save_, config_.checkpoint.every_minutes),
                  replica_.ran_out_of_memory(), saver_.is_working_here()});
   // A step that is to be done again comes first. Both causes of a stop will still hold then.
@@ -286,8 +286,8 @@ void Trainer::validate() {
   };
   std::vector<ValidationResult> results;
   const ValidationOptions options{
-      .search = {.beam = config_.train.valid_beam, .lengths = job_.target_lengths},
-      .tokenizer = config_.train.valid_tokenize,
+      .search = {.beam = config_.validation.valid_beam, .lengths = job_.target_lengths},
+      .tokenizer = config_.validation.valid_tokenize,
       .micro_batch_tokens = micro_batch_->tokens()};
   const auto validate_all = [&] {
     for (const ValidationSet& set : job_.data.validation()) {
@@ -297,15 +297,15 @@ void Trainer::validate() {
       results.push_back(*result);
     }
   };
-  const bool of_average = config_.train.valid_moving_average && point_.step > 0;
+  const bool of_average = config_.validation.valid_moving_average && point_.step > 0;
   of_average ? replica_.with_moving_average(validate_all) : validate_all();
   if (results.size() < job_.data.validation().size()) return;
   point_.stopping.is_validated = true;
   if (results.empty()) return;
-  const ValidationResult& chosen = choose_result(config_.train.best_on, results);
-  const double cost = chosen.cost(config_.train.best_by);
+  const ValidationResult& chosen = choose_result(config_.validation.best_on, results);
+  const double cost = chosen.cost(config_.validation.best_by);
   // Step 0 is only a baseline: there is no checkpoint of it to be the best.
-  is_new_best_ = point_.step > 0 && count_validation(cost, point_.stopping);
+  is_new_best_ = point_.step > 0 && point_.stopping.count_validation(cost);
   for (const ValidationResult& result : results) {
     if (metrics_) metrics_->add_validation(point_.step, result, is_new_best_ && &result == &chosen);
   }
@@ -353,7 +353,7 @@ ExitStatus Trainer::finish() {
   activity::begin(Phase::kSaving, point_.step);
   saver_.finish();
   activity::begin(Phase::kFinishing, point_.step);
-  if (!is_finished(config_.train, point_) || owes_validation()) {
+  if (!is_finished(config_.stopping, point_) || owes_validation()) {
     world_.on_first_rank(
         [&] { job_.run.write_status(RunState::kStopped, point_.step, *stop_reason_); });
     log::info("Stopped after step {} ({}). The same command goes on from there", point_.step,
@@ -362,10 +362,11 @@ ExitStatus Trainer::finish() {
   }
   fail_if_diverged();
   world_.on_first_rank([&] { job_.run.write_status(RunState::kDone, point_.step); });
-  if (has_stopped_early(config_.train, point_)) {
-    log::info("Early stopping: the validation {} in {} validations",
-              config_.train.best_by == BestBy::kNll ? "loss has not fallen" : "score has not risen",
-              point_.stopping.stale_validations);
+  if (has_stopped_early(config_.stopping, point_)) {
+    log::info(
+        "Early stopping: the validation {} in {} validations",
+        config_.validation.best_by == BestBy::kNll ? "loss has not fallen" : "score has not risen",
+        point_.stopping.stale_validations);
   }
   log::info("Done after step {}", point_.step);
   return kDone;

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "core/base/arithmetic.h"
-#include "data/text/utf8.h"
+#include "core/base/utf8.h"
 #include "data/vocabulary/word_list.h"
 #include "decode/translator.h"
 #include "score/chrf.h"

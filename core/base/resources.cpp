@@ -1,6 +1,9 @@
 #include "core/base/resources.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <fstream>
 #include <string>
@@ -48,6 +51,12 @@ int64_t slurm_memory_bytes() {
 }
 
 }  // namespace
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
 
 CgroupLimits cgroup_limits(const fs::path& root) {
   CgroupLimits limits;

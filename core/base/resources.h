@@ -2,12 +2,15 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 
 // How much of its host this job may use, by its container, by Slurm and by the user's environment.
 // Where nothing limits it, each function returns kUnlimited.
 namespace attend {
 
 inline constexpr int64_t kUnlimited = INT64_MAX;
+
+std::string host_name();
 
 // The tightest limits of this process's control group and of those above it, in cgroup v1 or v2.
 // `root` is the folder that holds proc/ and sys/.

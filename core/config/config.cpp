@@ -6,22 +6,25 @@
 namespace attend {
 namespace {
 
-// Equal for any two ways of writing the same network.
-Config canonical_shape(ModelConfig model) {
+// Spells out what is auto, and resets the settings that the others leave unused.
+void make_canonical(Config& config) {
+  ModelConfig& model = config.model;
   model.d_k = model.key_size();
   model.d_v = model.value_size();
-  model = model.with_dropout_of({});
   if (model.positions != Positions::kLearned) model.max_positions = ModelConfig{}.max_positions;
-  return {.model = model};
+  if (config.validation.best_by == BestBy::kNll) {
+    config.validation = {.valid_moving_average = config.validation.valid_moving_average};
+  }
 }
 
-void check_reweighting(const TrainConfig& train) {
-  if (train.reweight_step == 0 && (!train.reweight_to.empty() || train.reweight_temperature != 1)) {
+void check_reweighting(const Config& config) {
+  if (config.data.reweight_step == 0 &&
+      (!config.data.reweight_to.empty() || config.data.reweight_temperature != 1)) {
     throw InputError(
         "train.reweight_to and train.reweight_temperature need a train.reweight_step: set that "
         "too");
   }
-  if (train.reweight_step > 0 && train.epochs > 0) {
+  if (config.data.reweight_step > 0 && config.stopping.epochs > 0) {
     throw InputError(
         "train.reweight_step changes the size of an epoch, so give the run's length as "
         "train.steps");
@@ -29,14 +32,6 @@ void check_reweighting(const TrainConfig& train) {
 }
 
 }  // namespace
-
-ModelConfig ModelConfig::with_dropout_of(const ModelConfig& other) const {
-  ModelConfig model = *this;
-  model.dropout = other.dropout;
-  model.attention_dropout = other.attention_dropout;
-  model.activation_dropout = other.activation_dropout;
-  return model;
-}
 
 std::string_view name_of(BestBy metric) {
   return metric == BestBy::kNll ? "nll" : metric == BestBy::kBleu ? "bleu" : "chrf";
@@ -64,25 +59,25 @@ void check(const Config& config) {
   if (model.target_pieces && !model.has_source_table()) {
     throw InputError("model.target_pieces needs a table for the source alone: leave it to --init");
   }
-  if (config.train.best_by != BestBy::kNll && config.train.valid_beam == 0) {
+  if (config.validation.best_by != BestBy::kNll && config.validation.valid_beam == 0) {
     throw InputError("train.best_by is {}, but with train.valid_beam=0 nothing is translated",
-                     name_of(config.train.best_by));
+                     name_of(config.validation.best_by));
   }
-  check_reweighting(config.train);
-  if (config.train.lr_scale && config.train.peak_lr) {
+  check_reweighting(config);
+  if (config.optimizer.lr_scale && config.optimizer.peak_lr) {
     throw InputError(
         "train.lr_scale and train.peak_lr are two ways to say one thing: set only one");
   }
-  if (config.train.patience > 0 && config.train.valid_every == 0 &&
+  if (config.stopping.patience > 0 && config.validation.valid_every == 0 &&
       config.checkpoint.keep_best == 0) {
     throw InputError("train.patience counts validations, but train.valid_every is 0: set that too");
   }
-  if (config.train.valid_moving_average && config.train.moving_average == 0) {
+  if (config.validation.valid_moving_average && config.optimizer.moving_average == 0) {
     throw InputError(
         "train.valid_moving_average is set, but train.moving_average is 0: set that too, as in "
         "train.moving_average=0.999");
   }
-  if (config.train.steps == 0 && config.train.epochs == 0) {
+  if (config.stopping.steps == 0 && config.stopping.epochs == 0) {
     throw InputError("train.steps and train.epochs are both 0, so training would not end: set one");
   }
 }
@@ -98,13 +93,29 @@ std::vector<SettingChange> changes_between(Config before, Config after) {
   return changes;
 }
 
-std::vector<std::string> shape_differences(const ModelConfig& found, const ModelConfig& expected) {
-  std::vector<std::string> differences;
-  for (const auto& [key, before, after] :
-       changes_between(canonical_shape(expected), canonical_shape(found))) {
-    differences.push_back(fmt::format("{} is {}, not {}", key, after, before));
+std::vector<std::string> differences(Effect effect, Config found, Config expected) {
+  make_canonical(found);
+  make_canonical(expected);
+  const std::vector<Setting> wanted = settings_of(expected);
+  std::vector<std::string> lines;
+  for (auto other = wanted.begin(); const Setting& setting : settings_of(found)) {
+    if (setting.effect == effect && setting.text() != other->text()) {
+      lines.push_back(fmt::format("{} is {}, not {}", setting.key, setting.text(), other->text()));
+    }
+    ++other;
   }
-  return differences;
+  return lines;
+}
+
+ModelConfig with_shape_of(const ModelConfig& model, const ModelConfig& other) {
+  Config result{.model = model};
+  Config shaped{.model = other};
+  const std::vector<Setting> shape = settings_of(shaped);
+  for (auto given = shape.begin(); const Setting& setting : settings_of(result)) {
+    if (setting.effect == Effect::kShape) setting.set(given->text());
+    ++given;
+  }
+  return result.model;
 }
 
 }  // namespace attend

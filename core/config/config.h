@@ -49,9 +49,6 @@ struct ModelConfig {
   std::optional<int64_t> start_token;
   std::optional<int64_t> target_pieces;
 
-  // The same network, regularized as `other` is.
-  ModelConfig with_dropout_of(const ModelConfig& other) const;
-
   bool has_source_table() const {
     return tied_embeddings == TiedEmbeddings::kTarget || tied_embeddings == TiedEmbeddings::kNone;
   }
@@ -73,15 +70,18 @@ struct ModelConfig {
 inline constexpr const char* kFirstSet = "first";
 inline constexpr const char* kMeanOfSets = "mean";
 
-struct TrainConfig {
+// When a run ends.
+struct StoppingConfig {
   int64_t steps = 100'000;
   int64_t epochs = 0;
   int64_t patience = 0;
-  BestBy best_by = BestBy::kNll;
-  std::string best_on = kFirstSet;
   double divergence_ratio = 1.5;
+};
+
+// Which pairs each step holds.
+struct DataConfig {
+  int64_t seed = 1;  // of their order, and also of the initial weights and of dropout
   int64_t batch_tokens = 25'000;
-  std::optional<int64_t> micro_batch_tokens;
   bool group_by_length = false;
   std::vector<double> corpus_weights;
   double corpus_temperature = 1;
@@ -89,6 +89,13 @@ struct TrainConfig {
   std::vector<double> reweight_to;
   double reweight_temperature = 1;
   int64_t both_directions_epochs = 0;
+
+  bool is_reweighted_in(int64_t step) const { return reweight_step > 0 && step > reweight_step; }
+};
+
+// The update rule and its learning rate.
+struct OptimizerConfig {
+  OptimizerChoice kind = OptimizerChoice::kAdam;  // the key is train.optimizer
   int64_t warmup_steps = 4000;
   LrSchedule schedule = LrSchedule::kInverseSqrt;
   double decay_share = 1;
@@ -96,7 +103,6 @@ struct TrainConfig {
   std::optional<double> peak_lr;
   double embedding_lr_scale = 1;
   std::vector<std::string> freeze;
-  OptimizerChoice optimizer = OptimizerChoice::kAdam;
   double muon_momentum = 0.95;
   double adam_beta1 = 0.9;
   double adam_beta2 = 0.98;
@@ -105,10 +111,29 @@ struct TrainConfig {
   double weight_decay = 0;
   double weight_decay_epochs = 0;
   double moving_average = 0;
+};
+
+// What training minimizes.
+struct LossConfig {
   double label_smoothing = 0.1;
   double consistency = 0;
   double token_cutoff = 0.05;
-  int64_t seed = 1;
+
+  // How often forward and backward run over each micro-batch.
+  int64_t passes() const { return consistency > 0 ? 2 : 1; }
+};
+
+struct ValidationConfig {
+  int64_t valid_every = 1500;
+  int64_t valid_beam = 1;
+  TokenizerChoice valid_tokenize = TokenizerChoice::kAuto;
+  bool valid_moving_average = false;
+  BestBy best_by = BestBy::kNll;
+  std::string best_on = kFirstSet;
+};
+
+// How the hardware is used. Translating needs only this part of a Config.
+struct RuntimeConfig {
   DeviceChoice device = DeviceChoice::kAuto;
   std::optional<int64_t> threads;
   Precision precision = Precision::kAuto;
@@ -116,16 +141,9 @@ struct TrainConfig {
   AttentionChoice attention = AttentionChoice::kAuto;
   bool cuda_graphs = true;
   bool deterministic = false;
+  std::optional<int64_t> micro_batch_tokens;
   double time_limit_minutes = 0;
   int64_t log_every = 100;
-  int64_t valid_every = 1500;
-  int64_t valid_beam = 1;
-  TokenizerChoice valid_tokenize = TokenizerChoice::kAuto;
-  bool valid_moving_average = false;
-
-  // Forward and backward, over each micro-batch.
-  int64_t passes() const { return consistency > 0 ? 2 : 1; }
-  bool is_reweighted_in(int64_t step) const { return reweight_step > 0 && step > reweight_step; }
 };
 
 struct CommConfig {
@@ -150,9 +168,15 @@ struct CheckpointConfig {
   bool background = true;
 };
 
+// The keys of all parts from `stopping` to `runtime` begin with "train.".
 struct Config {
   ModelConfig model;
-  TrainConfig train;
+  StoppingConfig stopping;
+  DataConfig data;
+  OptimizerConfig optimizer;
+  LossConfig loss;
+  ValidationConfig validation;
+  RuntimeConfig runtime;
   CommConfig comm;
   CheckpointConfig checkpoint;
 };
@@ -162,13 +186,26 @@ std::string_view name_of(BestBy metric);  // as settings and metrics have it
 // Throws an InputError if settings that are each in range do not fit together.
 void check(const Config& config);
 
+// What changing a setting in the middle of a run would do. core/config/settings.cpp declares it for
+// each setting, and a resume goes by that.
+enum class Effect {
+  kShape,       // the stored weights would not fit: refused
+  kDataOrder,   // the pairs that were already seen would be others: refused
+  kLoss,        // the training loss jumps, which must not be taken for divergence
+  kValidation,  // earlier validations no longer count
+  kNone,
+};
+
 struct SettingChange {
   std::string key, before, after;
 };
 std::vector<SettingChange> changes_between(Config before, Config after);
 
-// A line such as "model.d_ff is 256, not 512" for each way in which `found` is another network than
-// `expected`. Dropout does not count.
-std::vector<std::string> shape_differences(const ModelConfig& found, const ModelConfig& expected);
+// A line such as "model.d_ff is 256, not 512" for each setting with that effect in which `found`
+// differs from `expected`. Two ways to write one value, such as a d_k of auto and of 64, are equal.
+std::vector<std::string> differences(Effect effect, Config found, Config expected);
+
+// `model` with the layers and widths of `other`, and so with only its own dropout rates.
+ModelConfig with_shape_of(const ModelConfig& model, const ModelConfig& other);
 
 }  // namespace attend

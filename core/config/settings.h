@@ -16,6 +16,7 @@ struct Setting {
   std::string help;
   std::function<bool(std::string_view)> set;  // false, changing nothing, if not as `expected`
   std::function<std::string()> text;          // what set() takes to give the present value
+  Effect effect = Effect::kNone;
 };
 
 // All settings, in the manual's order. They refer to `config`.
@@ -23,8 +24,6 @@ std::vector<Setting> settings_of(Config& config);
 
 // Takes 25000, 25_000, +25000 and 2.5e4 alike. Every range of a setting is exact in a double.
 std::optional<double> parse_number(std::string_view written);
-
-std::string lower_case(std::string_view text);  // of the ASCII letters
 
 // Pairs of keys that say one thing in two ways. Setting one lifts the other where that is
 // inherited: `train.epochs=12` is not cut short by a recipe's `train.steps`.

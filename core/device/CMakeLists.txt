@@ -4,7 +4,7 @@ add_library(attend_device STATIC
   host_copy.cpp
   memory.cpp
   precision.cpp)
-target_link_libraries(attend_device PUBLIC attend_core LibTorch)
+target_link_libraries(attend_device PUBLIC attend_core LibTorch PRIVATE Hwloc)
 
 if(ATTEND_CUDA)
   target_sources(attend_device PRIVATE gpu_cuda.cpp)

@@ -2,12 +2,10 @@
 
 #include <ATen/Parallel.h>
 #include <fmt/format.h>
-#include <sched.h>
+#include <hwloc.h>
 
 #include <algorithm>
-#include <fstream>
-#include <map>
-#include <ranges>
+#include <span>
 #include <thread>
 
 #include "core/base/errors.h"
@@ -18,25 +16,50 @@
 namespace attend {
 namespace {
 
-int topology(int cpu, std::string_view file, int fallback) {
-  std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/topology/{}", cpu, file)) >> fallback;
-  return fallback;
+hwloc_topology_t topology() {
+  static auto* const loaded = [] {
+    hwloc_topology_t machine = nullptr;
+    if (hwloc_topology_init(&machine) != 0 ||
+        hwloc_topology_set_flags(machine, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING) != 0 ||
+        hwloc_topology_load(machine) != 0) {
+      throw Error("hwloc cannot find this host's cores");
+    }
+    return machine;
+  }();
+  return loaded;
 }
 
 }  // namespace
 
-std::vector<Core> cores_of(pid_t process) {
-  cpu_set_t allowed;
-  CPU_ZERO(&allowed);
-  sched_getaffinity(process, sizeof(allowed), &allowed);
-  std::map<std::pair<int, int>, Core> cores;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (!CPU_ISSET(cpu, &allowed)) continue;
-    cores[{topology(cpu, "physical_package_id", 0), topology(cpu, "thread_siblings_list", cpu)}]
-        .push_back(cpu);
+CoreSet::CoreSet(pid_t process) : cpus_(hwloc_bitmap_alloc(), hwloc_bitmap_free) {
+  hwloc_get_proc_cpubind(topology(), process, cpus_.get(), HWLOC_CPUBIND_THREAD);
+}
+
+std::vector<hwloc_obj*> CoreSet::cores() const {
+  const int depth = hwloc_get_type_or_below_depth(topology(), HWLOC_OBJ_CORE);
+  std::vector<hwloc_obj*> found;
+  for (hwloc_obj* core = nullptr; (core = hwloc_get_next_obj_covering_cpuset_by_depth(
+                                       topology(), cpus_.get(), depth, core)) != nullptr;) {
+    found.push_back(core);
   }
-  const auto values = cores | std::views::values;
-  return {values.begin(), values.end()};
+  return found;
+}
+
+void CoreSet::bind_to(Range chosen) const {
+  const CoreSet own;
+  hwloc_bitmap_zero(own.cpus_.get());
+  const std::vector<hwloc_obj*> all = cores();
+  for (const hwloc_obj* core : std::span(all).subspan(chosen.begin, chosen.size())) {
+    hwloc_bitmap_or(own.cpus_.get(), own.cpus_.get(), core->cpuset);
+  }
+  hwloc_bitmap_and(own.cpus_.get(), own.cpus_.get(), cpus_.get());
+  hwloc_set_cpubind(topology(), own.cpus_.get(), HWLOC_CPUBIND_THREAD);
+}
+
+std::string CoreSet::list() const {
+  std::string text(hwloc_bitmap_list_snprintf(nullptr, 0, cpus_.get()), ' ');
+  hwloc_bitmap_list_snprintf(text.data(), text.size() + 1, cpus_.get());
+  return text;
 }
 
 void prepare_to_compute(std::optional<int64_t> threads) {
@@ -46,16 +69,9 @@ void prepare_to_compute(std::optional<int64_t> threads) {
     throw InputError("{} threads are too many for this host's {} CPUs: give at most {}", *threads,
                      cpus, most);
   }
-  const int64_t usable = std::clamp<int64_t>(std::ssize(cores_of(0)), 1, thread_limit());
+  const int64_t usable = std::clamp<int64_t>(CoreSet().size(), 1, thread_limit());
   at::set_num_threads(static_cast<int>(threads.value_or(usable)));
   tune_heap();
-}
-
-std::string allowed_cores() {
-  std::ifstream status("/proc/thread-self/status");
-  std::string word;
-  while (status >> word && word != "Cpus_allowed_list:") continue;
-  return status >> word ? word : "unknown";
 }
 
 std::string describe(at::Device device) {

@@ -4,22 +4,39 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/base/arithmetic.h"
+
+struct hwloc_bitmap_s;
+struct hwloc_obj;
+
 namespace attend {
 
-using Core = std::vector<int>;  // its hardware threads
+// The physical cores on which a process may run, socket by socket.
+class CoreSet {
+ public:
+  explicit CoreSet(pid_t process = 0);  // 0 is the calling thread
 
-// The physical cores that a process may use, socket by socket. 0 is this process.
-std::vector<Core> cores_of(pid_t process);
+  int64_t size() const { return std::ssize(cores()); }
+  std::string list() const;  // their hardware threads: "0-7,16-23"
+
+  // Confines the calling thread, and the threads that it starts later, to some of these cores.
+  void bind_to(Range chosen) const;
+
+ private:
+  std::vector<hwloc_obj*> cores() const;
+
+  std::shared_ptr<hwloc_bitmap_s> cpus_;
+};
 
 // Makes this process compute with `threads`, or with one for each physical core that it may use
 // up to thread_limit(), and tunes its heap.
 void prepare_to_compute(std::optional<int64_t> threads);
 
-std::string allowed_cores();              // "0-7,16-23"
 std::string describe(at::Device device);  // "2 CPU thread(s)", "NVIDIA H100"
 
 }  // namespace attend

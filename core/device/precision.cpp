@@ -18,12 +18,12 @@ bool cpu_has_bf16() {
 #endif
 }
 
-bool uses_cpu_bf16_gemm(const TrainConfig& config, at::Device device) {
+bool uses_cpu_bf16_gemm(const RuntimeConfig& config, at::Device device) {
   return (config.precision == Precision::kBf16 || config.precision == Precision::kFastest) &&
          config.kernels != KernelChoice::kReference && device.is_cpu() && cpu_has_bf16();
 }
 
-at::ScalarType choose_precision(const TrainConfig& config, at::Device device) {
+at::ScalarType choose_precision(const RuntimeConfig& config, at::Device device) {
   if (uses_cpu_bf16_gemm(config, device)) return at::kFloat;
   const bool has_bf16 = device.is_cuda() && gpu::card(device.index()).has_bf16();
   const Precision choice = config.precision;
@@ -44,7 +44,7 @@ std::string_view name_of(at::ScalarType precision) {
   return precision == at::kFloat ? "fp32" : precision == at::kHalf ? "fp16" : "bf16";
 }
 
-void set_math_mode(const TrainConfig& config) {
+void set_math_mode(const RuntimeConfig& config) {
   if (config.deterministic) setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", /*replace=*/0);
   at::globalContext().setDeterministicAlgorithms(config.deterministic, /*warn_only=*/false);
   at::globalContext().setDeterministicFillUninitializedMemory(false);

@@ -8,6 +8,7 @@
 
 #include "core/base/files.h"
 #include "core/base/json_file.h"
+#include "core/base/utf8.h"
 #include "core/config/settings.h"
 #include "core/config/yaml_file.h"
 #include "data/fetch/fetched_corpus.h"

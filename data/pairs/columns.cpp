@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/base/errors.h"
+#include "core/base/utf8.h"
 #include "data/text/characters.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {
@@ -22,7 +22,7 @@ std::optional<int64_t> whole_number(std::string_view text) {
 }
 
 std::string comparable(std::string_view name) {
-  std::string folded(trimmed(case_folded(name)));
+  std::string folded(trimmed(lower_case(name)));
   std::ranges::replace(folded, '_', '-');
   return folded;
 }

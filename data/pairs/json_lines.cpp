@@ -5,9 +5,9 @@
 
 #include "core/base/errors.h"
 #include "core/base/json_file.h"
+#include "core/base/utf8.h"
 #include "data/pairs/bad_rows.h"
 #include "data/pairs/pair_source.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/base/errors.h"
+#include "core/base/utf8.h"
 #include "data/pairs/bad_rows.h"
 #include "data/pairs/pair_source.h"
 #include "data/pairs/rows.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

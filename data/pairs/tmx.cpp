@@ -1,9 +1,9 @@
 // The pairs of two languages in a translation memory.
 
 #include "core/base/errors.h"
+#include "core/base/utf8.h"
 #include "data/pairs/pair_source.h"
 #include "data/pairs/tmx_units.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

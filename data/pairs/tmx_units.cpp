@@ -9,8 +9,8 @@
 #include <algorithm>
 
 #include "core/base/errors.h"
+#include "core/base/utf8.h"
 #include "data/text/line_reader.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

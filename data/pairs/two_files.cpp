@@ -2,10 +2,10 @@
 #include <map>
 
 #include "core/base/errors.h"
+#include "core/base/utf8.h"
 #include "data/pairs/pair_source.h"
 #include "data/pairs/rows.h"
 #include "data/text/other_formats.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

@@ -5,9 +5,9 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/log.h"
+#include "core/base/utf8.h"
 #include "data/prepare/cleaner.h"
 #include "data/prepare/header_check.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 

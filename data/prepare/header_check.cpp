@@ -6,8 +6,8 @@
 #include <set>
 
 #include "core/base/log.h"
+#include "core/base/utf8.h"
 #include "data/text/characters.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {
@@ -31,7 +31,7 @@ std::set<std::string> words_of_headers() {
 }
 
 std::vector<std::string> words_of_cell(std::string_view cell) {
-  std::string spaced = case_folded(cell);
+  std::string spaced = lower_case(cell);
   constexpr std::string_view kGaps = "-_()\"0123456789";
   std::ranges::replace_if(spaced, [&](char byte) { return kGaps.find(byte) != kGaps.npos; }, ' ');
   std::vector<std::string> words;

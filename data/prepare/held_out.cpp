@@ -6,8 +6,8 @@
 #include "core/base/errors.h"
 #include "core/base/hash.h"
 #include "core/base/random.h"
+#include "core/base/utf8.h"
 #include "data/text/characters.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

@@ -9,6 +9,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/log.h"
+#include "core/base/utf8.h"
 #include "data/text/characters.h"
 
 namespace attend {
@@ -18,7 +19,7 @@ namespace {
 BothSides<std::string> comparable_languages(const BothSides<std::string>& languages) {
   BothSides<std::string> whole, bare;
   for (const Side side : kSides) {
-    whole[side] = case_folded(languages[side]);
+    whole[side] = lower_case(languages[side]);
     std::ranges::replace(whole[side], '_', '-');
     bare[side] = icu::Locale(whole[side].c_str()).getLanguage();
   }

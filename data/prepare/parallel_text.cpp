@@ -9,8 +9,8 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/progress.h"
+#include "core/base/utf8.h"
 #include "data/prepare/header_check.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "core/base/errors.h"
+#include "core/base/utf8.h"
 #include "data/text/characters.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

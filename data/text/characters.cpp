@@ -3,7 +3,7 @@
 #include <unicode/uchar.h>
 #include <unicode/uscript.h>
 
-#include "data/text/utf8.h"
+#include "core/base/utf8.h"
 
 namespace attend {
 namespace {
@@ -45,12 +45,6 @@ bool has_letters(std::string_view text) {
     if (u_isalpha(character) != 0 && is_visible(character)) return true;
   }
   return false;
-}
-
-std::string case_folded(std::string_view text) {
-  std::string folded;
-  while (!text.empty()) append_utf8(u_foldCase(take_character(text), U_FOLD_CASE_DEFAULT), folded);
-  return folded;
 }
 
 bool is_script_code(std::string_view code) {

@@ -20,8 +20,6 @@ bool has_visible_text(std::string_view text);
 // In any script. Digits, punctuation and emoji are none.
 bool has_letters(std::string_view text);
 
-std::string case_folded(std::string_view text);
-
 // Of ISO 15924, such as "Latn" or "hans".
 bool is_script_code(std::string_view code);
 

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "core/base/errors.h"
-#include "core/config/settings.h"
+#include "core/base/utf8.h"
 #include "data/text/archive.h"
 
 namespace attend {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/base/errors.h"
-#include "data/text/utf8.h"
+#include "core/base/utf8.h"
 
 namespace attend {
 namespace {
@@ -65,54 +65,27 @@ class FromUtf16 : public ByteFilter {
   std::string block_;
 };
 
-// The encoding that a byte order mark names, or "".
-std::string marked_encoding(std::string_view header) {
-  UErrorCode status = U_ZERO_ERROR;
-  const char* name = ucnv_detectUnicodeSignature(header.data(), static_cast<int32_t>(header.size()),
-                                                 nullptr, &status);
-  return name != nullptr ? name : "";
-}
-
-// English in UTF-16 is also valid UTF-8, so EncodingCheck would accept it. UTF-16 has a zero byte
-// beside each LF and within its lines; UTF-8 with a stray or a terminating NUL does not have both.
-bool has_wide_characters(std::string_view header) {
-  const auto is_beside_zero = [&](size_t at) {
-    at = std::min(at, header.size() - 1);
-    return (at > 0 && header[at - 1] == '\0') || header.substr(at, 2).find('\0') < 2;
-  };
-  const auto is_within_line = [](char byte, uint8_t next) { return byte == '\0' && next >= '\r'; };
-  return std::ranges::adjacent_find(header, is_within_line) != header.end() &&
-         is_beside_zero(header.find('\n')) && is_beside_zero(header.rfind('\n'));
-}
-
 }  // namespace
 
 ByteStreamPtr as_utf8(ByteStreamPtr stream) {
   const std::string_view header = stream->peek_header();
-  const std::string encoding = marked_encoding(header);
+  UErrorCode status = U_ZERO_ERROR;
+  const char* marked = ucnv_detectUnicodeSignature(
+      header.data(), static_cast<int32_t>(header.size()), nullptr, &status);
+  const std::string encoding = marked != nullptr ? marked : "";
   if (encoding.starts_with("UTF-32")) {
     throw InputError("{} is UTF-32: convert it with iconv -f utf-32 -t utf-8", stream->name());
   }
-  if (encoding.starts_with("UTF-16")) {
-    // FF FE before lines of UTF-8 is two invalid bytes. As UTF-16 they would be one garbled line.
-    const bool is_utf8 = header.find('\n') < header.size() && header.find('\0') > header.size() &&
-                         is_valid_utf8(utf8_prefix(header.substr(2), 64));
-    return is_utf8 ? std::move(stream) : std::make_unique<FromUtf16>(std::move(stream), encoding);
-  }
-  if (header.starts_with(std::string_view("\0\0", 2)) || has_wide_characters(header)) {
-    throw InputError(
-        "{} is full of zero bytes: it is not text, or is UTF-16 without a byte order mark. Convert "
-        "that with iconv -f utf-16le -t utf-8",
-        stream->name());
-  }
-  return stream;
+  return encoding.starts_with("UTF-16") ? std::make_unique<FromUtf16>(std::move(stream), encoding)
+                                        : std::move(stream);
 }
 
 bool EncodingCheck::add(std::string_view line, int64_t number) {
   ++lines_;
-  if (is_ascii(line)) return true;
+  const bool has_nul = line.find('\0') != line.npos;
+  if (!has_nul && is_ascii(line)) return true;
   ++non_ascii_;
-  if (is_valid_utf8(line)) return true;
+  if (!has_nul && is_valid_utf8(line)) return true;
   if (invalid_++ == 0) first_invalid_ = number;
   return false;
 }
@@ -123,7 +96,7 @@ void EncodingCheck::refuse_if_too_many_invalid(const std::string& file) const {
   throw InputError(
       "{}, line {}: not UTF-8, like {} of the first {} lines, which is over 1% of them and over "
       "half of those that are not ASCII. If the file is Latin-1 or Windows-1252, convert it with "
-      "iconv -f windows-1252 -t utf-8",
+      "iconv -f windows-1252 -t utf-8; if it is UTF-16 without a byte order mark, with -f utf-16le",
       file, first_invalid_, invalid_, lines_);
 }
 

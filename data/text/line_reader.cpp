@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/base/errors.h"
+#include "core/base/utf8.h"
 #include "data/text/decompress.h"
 #include "data/text/encoding.h"
 #include "data/text/other_formats.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 

@@ -9,8 +9,7 @@
 #include <optional>
 
 #include "core/base/errors.h"
-#include "core/config/settings.h"
-#include "data/text/utf8.h"
+#include "core/base/utf8.h"
 
 // No XML library would do: the SGML has bare & and <, and attributes without quotes.
 namespace attend {

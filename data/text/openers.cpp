@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "core/base/utf8.h"
 #include "data/text/characters.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {
@@ -40,7 +40,7 @@ WordSet openers_in(std::span<const std::string> sentences) {
   for (const auto& [word, count] : uses) {
     const bool opens =
         count.first >= std::max(kFewestOpenings, kOpeningsForEachOtherUse * count.after_word);
-    if (opens && u_isupper(first_character(word)) != 0 && uses.contains(case_folded(word)))
+    if (opens && u_isupper(first_character(word)) != 0 && uses.contains(lower_case(word)))
       openers.emplace(word);
   }
   return openers;

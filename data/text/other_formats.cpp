@@ -6,10 +6,9 @@
 
 #include "core/base/errors.h"
 #include "core/base/json_file.h"
-#include "core/config/settings.h"
+#include "core/base/utf8.h"
 #include "data/text/archive.h"
 #include "data/text/compress.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "data/text/utf8.h"
+#include "core/base/utf8.h"
 
 namespace attend {
 namespace {

@@ -12,11 +12,11 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/base/utf8.h"
 #include "data/text/abbreviations.h"
 #include "data/text/characters.h"
 #include "data/text/openers.h"
 #include "data/text/quotations.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

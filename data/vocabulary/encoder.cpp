@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/hash.h"
-#include "data/text/utf8.h"
+#include "core/base/utf8.h"
 
 namespace attend {
 namespace {

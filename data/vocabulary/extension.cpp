@@ -4,8 +4,8 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/base/utf8.h"
 #include "data/text/characters.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/base/errors.h"
 #include "core/base/log.h"
 #include "core/base/random.h"
-#include "data/text/utf8.h"
+#include "core/base/utf8.h"
 #include "data/vocabulary/nfc_rules.h"
 
 namespace attend {

@@ -11,8 +11,8 @@
 #include "core/base/files.h"
 #include "core/base/hash.h"
 #include "core/base/json_file.h"
+#include "core/base/utf8.h"
 #include "data/text/characters.h"
-#include "data/text/utf8.h"
 
 namespace attend {
 namespace {

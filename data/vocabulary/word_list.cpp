@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "core/base/errors.h"
-#include "data/text/utf8.h"
+#include "core/base/utf8.h"
 
 namespace attend {
 namespace {

@@ -49,7 +49,7 @@ std::vector<fs::path> best_of_run(const fs::path& run, int64_t count) {
 fs::path find_moving_average(const std::string& path) {
   const std::vector<fs::path> sound = RunCheckpoints(path).before_divergence();
   const bool takes_newest =
-      !sound.empty() && !Manifest::read(sound.back()).config.train.valid_moving_average;
+      !sound.empty() && !Manifest::read(sound.back()).config.validation.valid_moving_average;
   return takes_newest ? sound.back() : find_model(path);
 }
 

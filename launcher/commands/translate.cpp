@@ -20,7 +20,7 @@ struct TranslateArguments : TranslationRequest {
 };
 
 // --device and --precision take the words of their settings in `train`.
-TrainConfig hardware_settings(const TranslateArguments& arguments) {
+RuntimeConfig hardware_settings(const TranslateArguments& arguments) {
   Config config;
   const std::vector<Setting> settings = settings_of(config);
   for (const auto& [name, value] :
@@ -31,8 +31,8 @@ TrainConfig hardware_settings(const TranslateArguments& arguments) {
       throw InputError("--{} is '{}', but must be {}", name, value, setting.expected);
     }
   }
-  config.train.threads = arguments.threads;
-  return config.train;
+  config.runtime.threads = arguments.threads;
+  return config.runtime;
 }
 
 int run(const TranslateArguments& arguments) {
@@ -175,7 +175,10 @@ Action define_translate(CLI::App& command) {
   add_force_flag(command, arguments->guard,
                  "Accept a missing or unknown tag, and text that is not split as the model's was");
   add_hardware_options(command, *arguments);
-  return [arguments] { return run(*arguments); };
+  return [arguments, &command] {
+    arguments->command = command.config_to_str();
+    return run(*arguments);
+  };
 }
 
 }  // namespace attend

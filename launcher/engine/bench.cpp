@@ -17,6 +17,12 @@
 namespace attend {
 namespace {
 
+double gemm_share(const timing::Seconds& ops) {
+  double total = 0;
+  for (const auto& [name, seconds] : ops) total += seconds;
+  return ops.at(ops::kGemmTime) / total;
+}
+
 Json bench_json(const BenchmarkResult& result) {
   timing::Seconds op_seconds = result.ops;
   op_seconds["matrix products"] = op_seconds[ops::kGemmTime];  // the field's released name
@@ -29,8 +35,7 @@ Json bench_json(const BenchmarkResult& result) {
           {"tokens_per_second", result.target_tokens / result.seconds},
           {"slowest_tokens_per_second", result.speeds.front()},
           {"fastest_tokens_per_second", result.speeds.back()},
-          {"product_gflops", result.gemm_flops / result.gemm_seconds / 1e9},
-          {"product_share", result.gemm_seconds / result.seconds},
+          {"product_share", gemm_share(result.ops)},
           {"peak_memory_bytes", result.peak_memory_bytes},
           {"phase_seconds", result.phases},
           {"op_seconds", op_seconds}};
@@ -54,13 +59,11 @@ std::string bench_text(const BenchmarkResult& result) {
       "{:.1f}M parameters on {}\n"
       "{:.0f} target tokens a step, in micro-batches of at most {}\n\n"
       "{:.0f} target tokens a second ({:.0f} to {:.0f}), {:.1f} ms a step\n"
-      "Its GEMMs alone would take {:.0f}% of that time, at {:.0f} GFLOP/s\n"
       "{:.2f} GB of peak memory a rank\n{}{}",
       result.parameters / 1e6, result.setup, result.target_tokens, result.micro_batch_tokens,
       result.target_tokens / result.seconds, result.speeds.front(), result.speeds.back(),
-      1e3 * result.seconds, 100 * result.gemm_seconds / result.seconds,
-      result.gemm_flops / result.gemm_seconds / 1e9, result.peak_memory_bytes / 1e9,
-      table_of("By phase", result.phases), table_of("By op", result.ops));
+      1e3 * result.seconds, result.peak_memory_bytes / 1e9, table_of("By phase", result.phases),
+      table_of("By op", result.ops));
 }
 
 ExitStatus bench_on_rank(World& world, const BenchArguments& arguments) {
@@ -72,12 +75,12 @@ ExitStatus bench_on_rank(World& world, const BenchArguments& arguments) {
   world.together([&] {
     check_workers_option(world, arguments.workers);
     config = load_config(arguments.config, arguments.overrides);
-    config.train.patience = config.checkpoint.keep_best = 0;  // nothing is validated
-    config.train.best_on = kFirstSet;
+    config.stopping.patience = config.checkpoint.keep_best = 0;  // nothing is validated
+    config.validation.best_on = kFirstSet;
     device = claim_device(world, config);
     warm_up = arguments.warm_up.value_or(device.is_cuda() ? 10 : 1);  // a card speeds up under load
     steps = arguments.steps.value_or(device.is_cuda() ? 50 : 5);
-    const int64_t tokens = std::min<int64_t>((warm_up + steps) * config.train.batch_tokens, 1e8);
+    const int64_t tokens = std::min<int64_t>((warm_up + steps) * config.data.batch_tokens, 1e8);
     data.emplace(arguments.data.empty()
                      ? synthetic_dataset(arguments.vocabulary_size, tokens,
                                          std::min<int64_t>(250, config.model.length_limit() - 1))
@@ -86,7 +89,7 @@ ExitStatus bench_on_rank(World& world, const BenchArguments& arguments) {
     if (!arguments.data.empty() && world.local_rank() == 0) data->training().read_through();
   });
   world.set_timeout(config.comm.timeout_seconds);
-  bind_to_cores(world, config.train.threads);
+  bind_to_cores(world, config.runtime.threads);
   check_ranks_agree(world, config, &*data);
   check_one_rank_a_gpu(world, config, device);
   const BenchmarkResult result = run_benchmark(world, config, *data, device, warm_up, steps);
@@ -101,7 +104,7 @@ ExitStatus bench_on_rank(World& world, const BenchArguments& arguments) {
 int run(const BenchArguments& arguments) {
   if (!is_started_as_worker()) {
     const Config config = load_config(arguments.config, arguments.overrides);
-    const bool on_gpus = uses_gpus(config.train.device, "train.device=cpu");
+    const bool on_gpus = uses_gpus(config.runtime.device, "train.device=cpu");
     const int64_t workers = arguments.workers.value_or(on_gpus ? gpu::count() : 1);
     if (workers > 1) return launch_workers(workers);
   }

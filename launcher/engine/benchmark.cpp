@@ -6,7 +6,6 @@
 #include "core/device/cores.h"
 #include "core/device/gpu.h"
 #include "core/device/memory.h"
-#include "train/gemm_rate.h"
 #include "train/micro_batch_limit.h"
 #include "train/optim/learning_rate.h"
 #include "train/replica.h"
@@ -24,18 +23,12 @@ timing::Seconds mean_parts(timing::Seconds parts, double total, int64_t steps) {
 
 BenchmarkResult time_steps(World& world, const Config& config, const Dataset& data,
                            at::Device device, int64_t warm_up, int64_t steps) {
-  Replica replica(world, config, method_for(config.train), data.vocabulary().size(), device);
+  Replica replica(world, config, method_for(config), data.vocabulary().size(), device);
   replica.initialize();
   MicroBatchLimit limit(world, config, data.training(), replica, /*run_folder=*/{});
-  const auto measure_rate = [&] {
-    replica.release_graphs();
-    world.barrier();
-    return limit.measure_gemm_rate(replica, /*seconds=*/0.5);
-  };
-  const GemmRate before = measure_rate();
-  empty_cache_and_reset_peak(device);  // of the probe and the GEMMs
+  empty_cache_and_reset_peak(device);  // of the probe
   limit.capture_graphs(replica);
-  const RunLength length(config.train, data.training());
+  const RunLength length(config, data.training());
   Loader loader(data, limit.loader_options(), {});
   BenchmarkResult result{.setup = fmt::format("{} rank(s) of {}, {}", world.size(),
                                               describe(device), replica.description()),
@@ -74,10 +67,6 @@ BenchmarkResult time_steps(World& world, const Config& config, const Dataset& da
   std::ranges::sort(result.speeds);
   result.target_tokens = 1.0 * tokens.target / steps;
   result.seconds = seconds / steps;
-  // The faster of two, so that a busy moment of the machine does not flatter the share.
-  result.gemm_seconds =
-      std::min(before.seconds(tokens), measure_rate().seconds(tokens)) / world.size() / steps;
-  result.gemm_flops = before.operations(tokens) / steps;
   result.phases = mean_parts(timing::phases().take(), seconds, steps);
   result.ops = mean_parts(timing::ops().take(), seconds, steps);
   return result;
@@ -93,9 +82,9 @@ BenchmarkResult run_benchmark(World& world, const Config& config, const Dataset&
 
   // A GPU shows its parts only if it is waited for after each, which no graph allows.
   Config eager = config;
-  eager.train.cuda_graphs = false;
-  eager.train.micro_batch_tokens = result.micro_batch_tokens;
-  eager.train.attention = result.attention;
+  eager.runtime.cuda_graphs = false;
+  eager.runtime.micro_batch_tokens = result.micro_batch_tokens;
+  eager.runtime.attention = result.attention;
   timing::ops().open(gpu::finish_queued_work);
   timing::phases().open(gpu::finish_queued_work);
   BenchmarkResult parts = time_steps(world, eager, data, device, warm_up, steps);

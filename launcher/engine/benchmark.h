@@ -21,8 +21,6 @@ struct BenchmarkResult {
   double target_tokens;        // a step
   std::vector<double> speeds;  // target tokens a second, of each step, slowest first
   double seconds;
-  double gemm_seconds;  // that the step's GEMMs take by themselves
-  double gemm_flops;
   timing::Seconds phases;
   timing::Seconds ops;
   int64_t peak_memory_bytes;  // of the rank that took most

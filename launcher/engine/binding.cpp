@@ -1,7 +1,6 @@
 #include "launcher/engine/binding.h"
 
-#include <fmt/ranges.h>
-#include <sched.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -30,26 +29,18 @@ bool is_confined_by_default(const World& world) {
 }  // namespace
 
 void bind_to_cores(World& world, std::optional<int64_t> threads) {
-  std::vector<Core> cores = cores_of(0);
-  if (cores.size() == 1 && threads != 1 && is_confined_by_default(world)) {
-    cores = cores_of(getppid());
-  }
+  const bool takes_mpiruns = CoreSet().size() == 1 && threads != 1 && is_confined_by_default(world);
+  const CoreSet cores(takes_mpiruns ? getppid() : 0);
 
   // Ranks that were given the same cores split them.
-  const std::string ours = fmt::to_string(cores);
+  const std::string ours = cores.list();
   const std::vector<std::string> all = world.exchange_on_host(ours);
   const int64_t sharers = std::ranges::count(all, ours);
   const int64_t place = std::count(all.begin(), all.begin() + world.local_rank(), ours);
-  const int64_t count = std::ssize(cores);
+  const int64_t count = cores.size();
   const bool enough = count >= sharers * threads.value_or(1);
-  const Range share = enough ? share_of(count, place, sharers) : Range{0, count};
+  cores.bind_to(enough ? share_of(count, place, sharers) : Range{0, count});
 
-  cpu_set_t chosen;
-  CPU_ZERO(&chosen);
-  for (int64_t core = share.begin; core < share.end; ++core) {
-    for (const int cpu : cores[core]) CPU_SET(cpu, &chosen);
-  }
-  sched_setaffinity(0, sizeof(chosen), &chosen);
   // The same on each sharer: a step is as slow as the slowest of them.
   const int64_t usable = std::clamp<int64_t>(count / sharers, 1, thread_limit(world.local_size()));
   world.together([&] { prepare_to_compute(threads.value_or(usable)); });

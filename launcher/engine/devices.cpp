@@ -36,7 +36,7 @@ bool uses_gpus(DeviceChoice choice, std::string_view setting) {
                    setting);
 }
 
-at::Device claim_gpu(int index, const TrainConfig& config) {
+at::Device claim_gpu(int index, const RuntimeConfig& config) {
   set_math_mode(config);
   gpu::use(index);
   if (const std::string reason = kernels::why_cuda_kernels_do_not_load(); !reason.empty()) {
@@ -49,14 +49,14 @@ at::Device claim_gpu(int index, const TrainConfig& config) {
 }
 
 at::Device claim_device(const World& world, const Config& config) {
-  if (!uses_gpus(config.train.device, "train.device=cpu")) {
+  if (!uses_gpus(config.runtime.device, "train.device=cpu")) {
     if (config.comm.backend == Backend::kNccl) {
       throw InputError("comm.backend=nccl needs GPUs: use mpi or auto");
     }
     return at::kCPU;
   }
   // With Slurm's --gpus-per-task each rank sees a single GPU, its own, as number 0.
-  return claim_gpu(world.local_rank() % gpu::count(), config.train);
+  return claim_gpu(world.local_rank() % gpu::count(), config.runtime);
 }
 
 }  // namespace attend

@@ -16,6 +16,6 @@ at::Device claim_device(const World& world, const Config& config);
 
 // Makes it this thread's GPU, and sets the process's math mode. Throws an InputError if this build
 // has no code for it.
-at::Device claim_gpu(int index, const TrainConfig& config);
+at::Device claim_gpu(int index, const RuntimeConfig& config);
 
 }  // namespace attend

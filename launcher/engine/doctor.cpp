@@ -46,24 +46,24 @@ ExitStatus examine(World& world, TrainRequest request) {
     config = request.data.empty() ? load_config(request.config, request.overrides)
                                   : job.emplace(request).config;
     device = claim_device(world, config);
-    dtype = choose_precision(config.train, device);
+    dtype = choose_precision(config.runtime, device);
   });
   world.set_timeout(config.comm.timeout_seconds);
-  bind_to_cores(world, config.train.threads);
+  bind_to_cores(world, config.runtime.threads);
   check_ranks_agree(world, config, job ? &job->data : nullptr);
   check_one_rank_a_gpu(world, config, device);
 
   const int64_t vocabulary_size = job ? job->data.vocabulary().size() : kPiecesByDefault;
-  check_model_fits(world, config, *method_for(config.train).optimizer, vocabulary_size, device);
+  check_model_fits(world, config, *method_for(config).optimizer, vocabulary_size, device);
   std::string report = describe_ranks(world, device) + "\n";
   report += examine_link(world, config, vocabulary_size, device);
   if (job) report += examine_folder(world, *job);
 
   report += fmt::format("Fast paths against their references, in {}:\n", name_of(dtype));
-  FastPaths paths = choose_fast_paths(config.train, device);
+  FastPaths paths = choose_fast_paths(config, device);
   bool all_passed = true;
   const Trial trial =
-      trial_for(config.model, vocabulary_size, device, dtype, config.train.batch_tokens);
+      trial_for(config.model, vocabulary_size, device, dtype, config.data.batch_tokens);
   for (const auto& [name, passed, detail] : check_fast_paths(world, trial, paths)) {
     report += fmt::format("  {:<19}{:<8}{}\n", name, passed ? "ok" : "FAILED", detail);
     all_passed = all_passed && passed;

@@ -5,7 +5,6 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <fstream>
 #include <string>
 #include <vector>
 
@@ -82,16 +81,6 @@ ExitStatus refuse_separate_worlds() {
 bool is_started_as_worker() {
   leave_step_without_peers();
   return is_started_by_mpi() || srun_tasks() > 1;
-}
-
-bool is_task_itself() {
-  if (!is_started_by_mpirun()) return number_in_environment("SLURM_TASK_PID", 0) == getpid();
-  std::ifstream of_parent(fmt::format("/proc/{}/environ", getppid()));
-  for (std::string entry; std::getline(of_parent, entry, '\0');) {
-    if (entry.starts_with("OMPI_COMM_WORLD_RANK=") || entry.starts_with("MPI_LOCALRANKID="))
-      return false;
-  }
-  return true;
 }
 
 ExitStatus run_as_rank(const std::function<ExitStatus(World&)>& work) {

@@ -15,9 +15,6 @@ inline constexpr const char* kLauncherVariable = "ATTEND_LAUNCHER_PID";
 // task of a Slurm step, or for a command typed into a step's interactive shell.
 bool is_started_as_worker();
 
-// True if mpirun or srun started this very process, and not a script that runs it.
-bool is_task_itself();
-
 // Runs `work` as one rank of the job, or as a job of its own. One rank prints an error.
 ExitStatus run_as_rank(const std::function<ExitStatus(World&)>& work);
 

@@ -27,7 +27,7 @@ ExitStatus work(World& world, const TrainArguments& arguments,
     device = claim_device(world, job->config);
   });
   world.set_timeout(job->config.comm.timeout_seconds);
-  bind_to_cores(world, job->config.train.threads);
+  bind_to_cores(world, job->config.runtime.threads);
   return run_job(world, *job, device, stop_requested);
 }
 
@@ -41,7 +41,7 @@ ExitStatus run_worker(const TrainArguments& arguments) {
 int run(const TrainArguments& arguments) {
   if (is_started_as_worker()) return run_worker(arguments);
   const Job job(arguments.request);  // a mistake is reported before any worker starts
-  const bool on_gpus = uses_gpus(job.config.train.device, "train.device=cpu");
+  const bool on_gpus = uses_gpus(job.config.runtime.device, "train.device=cpu");
   const int64_t workers = arguments.workers.value_or(on_gpus ? gpu::count() : 1);
   if (workers == 1 && arguments.max_restarts == 0) return run_worker(arguments);
   return launch_workers(

@@ -2,9 +2,9 @@
 
 #include "checkpoint/model_files.h"
 #include "core/base/files.h"
+#include "core/base/lease.h"
 #include "decode/load_model.h"
 #include "decode/score_text.h"
-#include "train/run/lease.h"
 
 namespace attend {
 namespace {

@@ -66,32 +66,20 @@ ExitStatus translate_alone(const TranslationRequest& request) {
   return run_translation(request, alone, device_of(request, 0), stop_requested);
 }
 
-// Equal on ranks that were told to do the same.
-std::string own_orders() {
-  std::string orders = read_file("/proc/self/cmdline");
-  orders.erase(0, orders.find('\0'));  // the program
-  orders += fs::current_path();
-  return fs::is_regular_file("/proc/self/fd/1")
-             ? orders + fs::read_symlink("/proc/self/fd/1").string()
-             : orders;
+// Standard input and the pipe of a <(...) may be another text on each rank, under the same name.
+bool names_a_shared_file(const TranslationRequest& request) {
+  const auto is_file = [](const std::string& path) {
+    return path != "-" && !names_a_descriptor(path);
+  };
+  return is_file(request.input) || is_file(request.output);
 }
 
-// Whose text may be another than rank 0's, under the same name. mpirun gives only that one an
-// input.
-bool has_descriptor_to_read(const TranslationRequest& request) {
-  return std::ranges::any_of(std::array{request.input, request.given}, [](const std::string& path) {
-    return path == "-" ? fs::read_symlink("/proc/self/fd/0") != "/dev/null"
-                       : names_a_descriptor(path);
-  });
-}
-
-// Nothing if the ranks have orders of their own.
+// Nothing if the ranks were given different commands.
 std::optional<ExitStatus> translate_as_rank(World& world, TranslationRequest request,
                                             const std::atomic<bool>& stop_requested) {
-  const std::string orders = own_orders();
-  const bool differs =
-      world.broadcast(orders) != orders || (!world.is_first() && has_descriptor_to_read(request));
-  if (!request.workers && world.any(std::array{differs})[0]) return {};
+  const std::string command = request.command + fs::current_path().string();
+  if (!request.workers && world.any(std::array{world.broadcast(command) != command})[0]) return {};
+
   at::Device device = at::kCPU;
   world.together([&] {
     check_workers_option(world, request.workers);
@@ -124,15 +112,14 @@ int start_workers(const TranslationRequest& request, int64_t workers) {
 
 }  // namespace
 
-// A job may also run a translate of its own on each rank, each with its part of a text. So without
-// --workers, ranks share the work only if they are the job's tasks themselves, and have one
-// command.
+// The ranks of mpirun or srun share the work if they have --workers, or else one command that names
+// a file to read or write. A job may also run a translate of its own on each rank.
 int run(const TranslationRequest& request) {
   const std::optional<int64_t> workers = request.workers;
   if (!is_started_as_worker()) {
     return workers.value_or(1) > 1 ? start_workers(request, *workers) : translate_alone(request);
   }
-  if (workers ? workers == 1 : !is_task_itself()) return translate_alone(request);
+  if (workers ? workers == 1 : !names_a_shared_file(request)) return translate_alone(request);
   if (!workers && std::getenv("PMIX_RANK") == nullptr) {
     log::warn(
         "this task translates all of its input. For the tasks to share one, use srun --mpi=pmix, "

@@ -11,12 +11,12 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
+#include "core/base/lease.h"
 #include "core/base/log.h"
 #include "launcher/engine/rank.h"
 #include "launcher/engine/signals.h"
 #include "launcher/installation.h"
 #include "launcher/processes.h"
-#include "train/run/lease.h"
 
 namespace attend {
 namespace {

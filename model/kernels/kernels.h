@@ -224,11 +224,11 @@ struct Adam {
   float beta2;
   float epsilon;
   float gradient_scale;
-  float clip_norm;        // 0: none
-  float weight_factor;    // weight decay: what is left of a weight before its update
-  float least_new_share;  // of the weights in their moving average
-  const double* norm;     // of all gradients, scaled; on the device, as is the next
-  const int64_t* steps;   // this one included
+  float clip_norm;       // 0: none
+  float weight_factor;   // weight decay: what is left of a weight before its update
+  float min_ema_rate;    // of the weights in their moving average
+  const double* norm;    // of all gradients, scaled; on the device, as is the next
+  const int64_t* steps;  // this one included
   float* gradients;
   float* weights;
   float* first_moments;

@@ -55,7 +55,7 @@ kernels::Adam adam_arguments(const Kernels& kernels, AdamBuffers& buffers, const
           .gradient_scale = static_cast<float>(step.gradient_scale),
           .clip_norm = static_cast<float>(step.clip_norm),
           .weight_factor = static_cast<float>(1 - step.learning_rate * step.weight_decay),
-          .least_new_share = static_cast<float>(1 - step.moving_average_decay),
+          .min_ema_rate = static_cast<float>(1 - step.moving_average_decay),
           .norm = step.norm.const_data_ptr<double>(),
           .steps = step.steps.const_data_ptr<int64_t>(),
           .gradients = buffers.gradients.data_ptr<float>(),

@@ -43,7 +43,7 @@ Trial trial_for(const ModelConfig& model, int64_t vocabulary_size, at::Device de
   Trial trial{model,  vocabulary_size, random_batch(random, sentences, longest, vocabulary_size),
               device, dtype,           /*seed=*/0,
               trains};
-  if (!trains) trial.model = model.with_dropout_of({.dropout = 0});
+  if (!trains) trial.model = with_shape_of({.dropout = 0}, model);
   return trial;
 }
 

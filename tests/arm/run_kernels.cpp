@@ -200,7 +200,7 @@ void run_optimizers(Case& with, const Matrix& shape) {
           .gradient_scale = 0.5F,
           .clip_norm = 10,
           .weight_factor = 0.9F,
-          .least_new_share = 0.1F,
+          .min_ema_rate = 0.1F,
           .norm = &norm,
           .steps = &steps,
           .gradients = with.floats("gradients", size),

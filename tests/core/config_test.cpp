@@ -18,13 +18,13 @@ TEST(Config, DefaultsAreThePapersBaseModel) {
   EXPECT_EQ(base.model.norm, NormPlace::kPost);
   EXPECT_EQ(base.model.activation, Activation::kRelu);
   EXPECT_EQ(base.model.positions, Positions::kSinusoidal);
-  EXPECT_EQ(base.train.adam_beta1, 0.9);
-  EXPECT_EQ(base.train.adam_beta2, 0.98);
-  EXPECT_EQ(base.train.adam_epsilon, 1e-9);
+  EXPECT_EQ(base.optimizer.adam_beta1, 0.9);
+  EXPECT_EQ(base.optimizer.adam_beta2, 0.98);
+  EXPECT_EQ(base.optimizer.adam_epsilon, 1e-9);
   const Config big = load_config("big");
   EXPECT_EQ(big.model.d_model, 1024);
   EXPECT_EQ(big.model.key_size(), 64);
-  EXPECT_EQ(big.train.warmup_steps, 4000);
+  EXPECT_EQ(big.optimizer.warmup_steps, 4000);
 }
 
 TEST(Config, FilesExtendEachOtherAndOverridesWin) {
@@ -36,8 +36,8 @@ TEST(Config, FilesExtendEachOtherAndOverridesWin) {
   EXPECT_EQ(config.model.d_model, 128);
   EXPECT_EQ(config.model.d_ff, 1000);
   EXPECT_EQ(config.model.heads, 8);
-  EXPECT_EQ(config.train.seed, 4);
-  EXPECT_EQ(config.train.adam_epsilon, 1e-7);
+  EXPECT_EQ(config.data.seed, 4);
+  EXPECT_EQ(config.optimizer.adam_epsilon, 1e-7);
 }
 
 TEST(Config, ReadsAsMeantHoweverItWasSaved) {
@@ -48,8 +48,8 @@ TEST(Config, ReadsAsMeantHoweverItWasSaved) {
         "train:\r  steps: 2.5e4\r  cuda_graphs: off\r"s,
         "train:\n\u00A0\u00A0steps:\u00A0'25000'\n\u00A0\u00A0cuda_graphs: FALSE"s}) {
     const Config config = load_config(folder.write("a.yaml", text));
-    EXPECT_EQ(config.train.steps, 25'000);
-    EXPECT_FALSE(config.train.cuda_graphs);
+    EXPECT_EQ(config.stopping.steps, 25'000);
+    EXPECT_FALSE(config.runtime.cuda_graphs);
   }
 }
 
@@ -65,11 +65,11 @@ TEST(Config, RefusesWhatIsPastItsLimits) {
 }
 
 TEST(Config, SettingOneAlternativeLiftsTheInheritedOther) {
-  EXPECT_EQ(load_config("tiny", {"train.steps=7"}).train.epochs, 0);
-  EXPECT_EQ(load_config("base", {"train.epochs=7"}).train.steps, 0);
-  EXPECT_EQ(load_config("base", {"train.epochs=7", "train.steps=9"}).train.epochs, 7);
-  EXPECT_EQ(load_config("base", {"train.epochs=0"}).train.steps, 100'000);
-  EXPECT_FALSE(load_config("tiny", {"train.lr_scale=2"}).train.peak_lr);
+  EXPECT_EQ(load_config("tiny", {"train.steps=7"}).stopping.epochs, 0);
+  EXPECT_EQ(load_config("base", {"train.epochs=7"}).stopping.steps, 0);
+  EXPECT_EQ(load_config("base", {"train.epochs=7", "train.steps=9"}).stopping.epochs, 7);
+  EXPECT_EQ(load_config("base", {"train.epochs=0"}).stopping.steps, 100'000);
+  EXPECT_FALSE(load_config("tiny", {"train.lr_scale=2"}).optimizer.peak_lr);
   EXPECT_THAT(loading("tiny", {"train.lr_scale=2", "train.peak_lr=1"}),
               is_refused_with("only one"));
 }
@@ -117,11 +117,11 @@ TEST(Config, SurvivesYamlAndJson) {
 }
 
 TEST(Config, ShapeDifferencesIgnoreHowTheShapeIsWritten) {
-  const ModelConfig tiny = load_config("tiny").model;
+  const Config tiny = load_config("tiny");
   EXPECT_THAT(
-      shape_differences(load_config("tiny", {"model.d_k=32", "model.dropout=0"}).model, tiny),
+      differences(Effect::kShape, load_config("tiny", {"model.d_k=32", "model.dropout=0"}), tiny),
       testing::IsEmpty());
-  EXPECT_THAT(shape_differences(load_config("tiny", {"model.d_ff=64"}).model, tiny),
+  EXPECT_THAT(differences(Effect::kShape, load_config("tiny", {"model.d_ff=64"}), tiny),
               testing::ElementsAre("model.d_ff is 64, not 256"));
 }
 

@@ -4,9 +4,9 @@
 #include <future>
 
 #include "core/base/random.h"
+#include "core/base/utf8.h"
 #include "data/prepare/cleaner.h"
 #include "data/text/sentence_reader.h"
-#include "data/text/utf8.h"
 #include "tests/support/scratch.h"
 
 namespace attend {
@@ -75,9 +75,15 @@ TEST(LineReader, TextThatLooksLikeAnArchiveIsText) {
 
 TEST(LineReader, TextThatLooksLikeAnotherEncodingIsUtf8) {
   EXPECT_THAT(lines_of("+/v8 marks UTF-7\n"), ElementsAre("+/v8 marks UTF-7"));
-  EXPECT_THAT(lines_of("\xFF\xFEone\ntwo\n"), ElementsAre("\xFF\xFEone", "two"));
-  EXPECT_THAT(lines_of("one\0\nt\0wo\n"s), ElementsAre("one\0"s, "t\0wo"s));
-  EXPECT_THAT(lines_of("one\0\ntwo\0\n"s), ElementsAre("one\0"s, "two\0"s));
+}
+
+TEST(SentenceReader, ALineWithANulIsInvalid) {
+  const ScratchFolder folder;
+  write_file(folder / "text", "one\nt\0wo\nthree\n"s);
+  SentenceReader reader(folder / "text");
+  std::vector<Flaw> flaws;
+  for (std::string line; reader.next(line);) flaws.push_back(reader.flaw());
+  EXPECT_THAT(flaws, ElementsAre(Flaw::kNone, Flaw::kInvalidUtf8, Flaw::kNone));
 }
 
 TEST(LineReader, GivesAShortLineBeforeTheNextIsWritten) {
@@ -99,11 +105,7 @@ TEST(LineReader, RefusesWhatIsNotText) {
   const ScratchFolder folder;
   EXPECT_THAT([&] { read_lines(folder / "absent"); }, is_refused_with("absent", "No such file"));
   EXPECT_THAT([&] { read_lines(folder.path()); }, is_refused_with("is a folder"));
-  EXPECT_THAT([] { lines_of("a\0b\0c\0\n\0"s); }, is_refused_with("UTF-16 without"));
-  EXPECT_THAT([] { lines_of("\0a\0b\0\n"s); }, is_refused_with("UTF-16 without"));
-  EXPECT_THAT([] { lines_of("a\0b\0c\0d\0"s); }, is_refused_with("UTF-16 without"));
   EXPECT_THAT([] { lines_of("\xFF\xFE\0\0a\0\0\0"s); }, is_refused_with("UTF-32"));
-  EXPECT_THAT([] { read_lines("/dev/zero"); }, is_refused_with("zero bytes"));
 }
 
 TEST(Utf8, KnowsValidFromInvalid) {

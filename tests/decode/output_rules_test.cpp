@@ -3,8 +3,8 @@
 
 #include <set>
 
+#include "core/base/utf8.h"
 #include "data/text/characters.h"
-#include "data/text/utf8.h"
 #include "data/vocabulary/learn_segmenter.h"
 #include "decode/translator.h"
 #include "tests/support/numbered_vocabulary.h"

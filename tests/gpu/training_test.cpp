@@ -30,8 +30,8 @@ class Training : public GpuTest {
   static at::Tensor train(const Config& config, at::Device on,
                           const std::optional<TrainingMethod>& method = {},
                           double rate_a_step = 5e-7) {
-    set_math_mode(config.train);
-    Replica replica(world(), config, method.value_or(method_for(config.train)), 300, on);
+    set_math_mode(config.runtime);
+    Replica replica(world(), config, method.value_or(method_for(config)), 300, on);
     replica.initialize();
     // Some batches will be too large for these graphs, and are then cut in two.
     const std::array sample{BatchShape{7, 70, 70, 20}};
@@ -52,9 +52,8 @@ class Training : public GpuTest {
   static Config small_config() {
     return {
         .model = {.encoder_layers = 2, .decoder_layers = 2, .d_model = 64, .d_ff = 128, .heads = 2},
-        .train = {.batch_tokens = 200,
-                  .precision = Precision::kFp32,
-                  .kernels = KernelChoice::kFused},
+        .data = {.batch_tokens = 200},
+        .runtime = {.precision = Precision::kFp32, .kernels = KernelChoice::kFused},
         .comm = {.timeout_seconds = 60, .bucket_megabytes = 0.1}};
   }
 
@@ -92,7 +91,7 @@ TEST_F(Ranks, TrainAsOnCpuWithEveryBackEndAndOptimizer) {
   const at::Tensor expected = train(small_config(), at::kCPU);
   for (const int variant : {0, 3, 5, 6}) {  // which hold each pair of the three choices
     Config config = small_config();
-    config.train.cuda_graphs = (variant & 1) != 0;
+    config.runtime.cuda_graphs = (variant & 1) != 0;
     config.comm.shard_optimizer = (variant & 2) != 0;
     config.comm.backend = (variant & 4) != 0 ? Backend::kMpi : Backend::kNccl;
     EXPECT_LE(relative_difference(train(config, device), expected), 2e-3) << variant;
@@ -102,7 +101,7 @@ TEST_F(Ranks, TrainAsOnCpuWithEveryBackEndAndOptimizer) {
 TEST_F(Ranks, MixedPrecisionFollowsFp32) {
   for (const Precision precision : mixed_precisions()) {
     Config config = small_config();
-    config.train.precision = precision;
+    config.runtime.precision = precision;
     config.comm.shard_optimizer = true;
     config.comm.wire = precision == Precision::kBf16 ? WireFormat::kBf16 : WireFormat::kFp32;
     EXPECT_LE(difference_from_cpu(config), 3e-2);
@@ -120,15 +119,15 @@ TEST_F(Training, WithSimCutMuonRotaryPositionsAndQkNormAsOnCpu) {
   Config config = small_config();
   config.model.rotary = true;
   config.model.qk_norm = true;
-  config.train.optimizer = OptimizerChoice::kMuon;
-  config.train.embedding_lr_scale = 3;
-  config.train.consistency = 3;
-  config.train.token_cutoff = 0.2;
+  config.optimizer.kind = OptimizerChoice::kMuon;
+  config.optimizer.embedding_lr_scale = 3;
+  config.loss.consistency = 3;
+  config.loss.token_cutoff = 0.2;
   constexpr double kRateAStep = 1e-4;  // enough for the optimizer to show in the loss
   const at::Tensor expected = train(config, at::kCPU, {}, kRateAStep);
   EXPECT_LE(relative_difference(train(config, device, {}, kRateAStep), expected), 2e-3);
   for (const Precision precision : mixed_precisions()) {
-    config.train.precision = precision;
+    config.runtime.precision = precision;
     EXPECT_LE(relative_difference(train(config, device, {}, kRateAStep), expected), 3e-2);
   }
 }
@@ -144,10 +143,10 @@ TEST_F(Training, EveryVariantAsOnCpu) {
 TEST_F(Training, MixedPrecisionFollowsFp32WithEitherAttentionAndWithEveryOption) {
   for (const Precision precision : mixed_precisions()) {
     Config config = small_config();
-    config.train.precision = precision;
-    config.train.attention = AttentionChoice::kLibrary;
+    config.runtime.precision = precision;
+    config.runtime.attention = AttentionChoice::kLibrary;
     EXPECT_LE(difference_from_cpu(config), 3e-2);
-    config.train.attention = AttentionChoice::kAttend;
+    config.runtime.attention = AttentionChoice::kAttend;
     config.model.norm = NormPlace::kPre;
     config.model.attention_window = 3;
     config.model.attention_dropout = config.model.activation_dropout = 0.2;
@@ -159,14 +158,14 @@ TEST_F(Training, MixedPrecisionFollowsFp32WithEitherAttentionAndWithEveryOption)
 TEST_F(Training, Tf32FollowsFp32) {
   if (!has_bf16()) GTEST_SKIP() << "this card has no tf32";
   Config config = small_config();
-  config.train.precision = Precision::kTf32;
+  config.runtime.precision = Precision::kTf32;
   EXPECT_LE(difference_from_cpu(config), 5e-3);
 }
 
 TEST_F(Training, DeterministicRunsGiveTheSameBits) {
   Config config = small_config();
-  config.train.precision = Precision::kAuto;
-  config.train.deterministic = true;
+  config.runtime.precision = Precision::kAuto;
+  config.runtime.deterministic = true;
   EXPECT_TRUE(train(config, device).equal(train(config, device)));
 }
 

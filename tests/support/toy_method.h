@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/ops/output_loss.h"
+#include "tests/support/per_tensor_optimizer.h"
 #include "train/method.h"
-#include "train/optim/per_tensor_optimizer.h"
 
 // An optimizer and an objective that attend knows nothing of. docs/extending.md goes by them.
 namespace attend {

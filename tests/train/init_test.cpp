@@ -15,7 +15,7 @@ using testing::ElementsAre;
 std::vector<std::string> changes_to_base(const std::vector<std::string>& settings) {
   Config wanted = load_config("tiny");
   const std::set<std::string> named = apply_settings(settings, "the test", wanted);
-  return shape_differences(initial_shape({}, wanted.model, named), {});
+  return differences(Effect::kShape, {.model = initial_shape({}, wanted.model, named)}, {});
 }
 
 TEST(Init, LayersAreEvenlySpacedFromTheFirstToTheLast) {

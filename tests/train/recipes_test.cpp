@@ -41,7 +41,7 @@ TEST(Recipes, HaveTheFormulasParametersAndTakeAStep) {
     model.d_v = model.value_size();
     model.d_model /= 32;
     model.d_ff /= 32;
-    Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
+    Replica replica(world(), config, method_for(config), 50, at::kCPU);
     replica.initialize();
     const double norm = replica.step(1, batch, 1e-3).get().gradient_norm;
     EXPECT_TRUE(std::isfinite(norm) && norm > 0) << name;

@@ -30,9 +30,10 @@ std::vector<at::Tensor> whole_state(Replica& replica) {
 }
 
 TEST(Replica, AShardedOptimizerHoldsStateForItsShareAlone) {
-  const Config config{
-      .model = kSmallModel, .train = {.moving_average = 0.9}, .comm = {.shard_optimizer = true}};
-  Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
+  const Config config{.model = kSmallModel,
+                      .optimizer = {.moving_average = 0.9},
+                      .comm = {.shard_optimizer = true}};
+  Replica replica(world(), config, method_for(config), 50, at::kCPU);
   const Partition& partition = replica.partition();
   int64_t updated = 0;
   for (const Range range : partition.optimizer_ranges()) updated += range.size();
@@ -54,12 +55,12 @@ TEST(Replica, ShardingChangesNothingInMixedPrecision) {
                         .global_tokens = {60, 60}};
   for (const KernelChoice kernels : {KernelChoice::kAuto, KernelChoice::kReference}) {
     const auto loss_and_weights = [&](bool sharded) {
-      Config config{
-          .model = kSmallModel,
-          .train = {.adam_epsilon = 1e-3, .precision = Precision::kFp16, .kernels = kernels},
-          .comm = {.bucket_megabytes = 0.004, .shard_optimizer = sharded}};
+      Config config{.model = kSmallModel,
+                    .optimizer = {.adam_epsilon = 1e-3},
+                    .runtime = {.precision = Precision::kFp16, .kernels = kernels},
+                    .comm = {.bucket_megabytes = 0.004, .shard_optimizer = sharded}};
       config.model.positions = Positions::kLearned;
-      Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
+      Replica replica(world(), config, method_for(config), 50, at::kCPU);
       replica.initialize();
       for (const int64_t step : {1, 2, 3}) replica.step(step, batch, 0.02);
       const double loss = replica.step(4, batch, 0.02).get().sums[0].value;
@@ -79,9 +80,9 @@ TEST(Replica, AnOverflowOnOneRankLowersTheLossScaleOnAll) {
                         .global_tokens = {60, 60}};
   for (const bool sharded : {false, true}) {
     const Config config{.model = kSmallModel,
-                        .train = {.precision = Precision::kFp16},
+                        .runtime = {.precision = Precision::kFp16},
                         .comm = {.shard_optimizer = sharded}};
-    Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
+    Replica replica(world(), config, method_for(config), 50, at::kCPU);
     replica.initialize();
     const StepResult before = replica.step(1, batch, /*learning_rate=*/0).get();
     if (world().rank() == 1) replica.model().parameters().buffers().gradients[70].fill_(INFINITY);
@@ -99,10 +100,10 @@ TEST(Replica, Fp16GivesEveryObjectiveAndOptimizerTheGradientsOfFp32) {
   // As of a large step, in which a token's share of the gradient is far below fp16's range.
   const RankBatch batch{.micro_batches = {random_batch(random, 8, 9, 50)},
                         .global_tokens = {1, 100'000'000}};
-  const TrainConfig others{.optimizer = OptimizerChoice::kMuon, .consistency = 2};
+  const Config others{.optimizer = {.kind = OptimizerChoice::kMuon}, .loss = {.consistency = 2}};
   for (const TrainingMethod& method : {method_for({}), method_for(others), toy_method()}) {
     const auto two_steps = [&](Precision precision) {
-      Replica replica(world(), {.model = kSmallModel, .train = {.precision = precision}}, method,
+      Replica replica(world(), {.model = kSmallModel, .runtime = {.precision = precision}}, method,
                       50, at::kCPU);
       replica.initialize();
       const double norm = replica.step(1, batch, 0.01).get().gradient_norm;
@@ -123,14 +124,14 @@ TEST(Replica, ANonFiniteStepOnOneRankIsSkippedByAllAndLeavesNoTrace) {
   for (const auto& [optimizer, sharded] : {std::pair(kAdam, false), {kAdam, true}, {kMuon, true}}) {
     for (const Precision precision : {Precision::kFp32, Precision::kBf16}) {
       const Config config{.model = kSmallModel,
-                          .train = {.optimizer = optimizer,
-                                    .clip_norm = 0.5,
-                                    .weight_decay = 10,
-                                    .moving_average = 0.9,
-                                    .precision = precision},
+                          .optimizer = {.kind = optimizer,
+                                        .clip_norm = 0.5,
+                                        .weight_decay = 10,
+                                        .moving_average = 0.9},
+                          .runtime = {.precision = precision},
                           .comm = {.shard_optimizer = sharded}};
       const auto weights_after = [&](bool with_a_bad_step) {
-        Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
+        Replica replica(world(), config, method_for(config), 50, at::kCPU);
         replica.initialize();
         const ops::FlatBuffers& buffers = replica.model().parameters().buffers();
         replica.step(1, batch, 1e-3);
@@ -154,11 +155,13 @@ TEST(Replica, ClipsDecaysAndAveragesByTheFormulas) {
   const RankBatch batch{.micro_batches = {random_batch(random, 4, 9, 50)},
                         .global_tokens = {60, 60}};
   for (const bool sharded : {false, true}) {
-    const Config config{
-        .model = kSmallModel,
-        .train = {.adam_beta1 = 0, .clip_norm = 0.125, .weight_decay = 3, .moving_average = 0.6},
-        .comm = {.shard_optimizer = sharded}};
-    Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
+    const Config config{.model = kSmallModel,
+                        .optimizer = {.adam_beta1 = 0,
+                                      .clip_norm = 0.125,
+                                      .weight_decay = 3,
+                                      .moving_average = 0.6},
+                        .comm = {.shard_optimizer = sharded}};
+    Replica replica(world(), config, method_for(config), 50, at::kCPU);
     replica.initialize();
     at::Tensor average;
     for (const int64_t step : {1, 2, 3}) {
@@ -192,11 +195,11 @@ TEST(Replica, RowsThatLeaveEarlyChangeNoWeight) {
   RankBatch wrong = batch;
   wrong.holds_token.flip();
   for (const bool sharded : {false, true}) {
-    Config config{.model = kSmallModel, .train = {.adam_beta1 = 0}};
+    Config config{.model = kSmallModel, .optimizer = {.adam_beta1 = 0}};
     config.model.pad_token = PadToken::kStart;
     config.comm = {.bucket_megabytes = 0.002, .shard_optimizer = sharded};
     const auto gradients = [&](const RankBatch& given) {
-      Replica replica(world(), config, method_for(config.train), kVocabulary, at::kCPU);
+      Replica replica(world(), config, method_for(config), kVocabulary, at::kCPU);
       replica.initialize();
       replica.step(1, given, 1e-3);
       return whole_state(replica)[1];  // the first moment, with a beta of 0
@@ -223,18 +226,19 @@ TEST(Replica, MuonAndTheEmbeddingsRateGoByTheirFormulas) {
   for (const auto& [sharded, kernels] :
        {std::pair(false, KernelChoice::kReference), {true, KernelChoice::kFused}}) {
     const Config config{.model = kSmallModel,
-                        .train = {.embedding_lr_scale = kEmbeddingScale,
-                                  .optimizer = OptimizerChoice::kMuon,
-                                  .muon_momentum = kMomentum,
-                                  .adam_epsilon = 1e-5,
-                                  .clip_norm = 0.125,
-                                  .weight_decay = kDecay,
-                                  .kernels = kernels},
+                        .optimizer = {.kind = OptimizerChoice::kMuon,
+                                      .embedding_lr_scale = kEmbeddingScale,
+                                      .muon_momentum = kMomentum,
+                                      .adam_epsilon = 1e-5,
+                                      .clip_norm = 0.125,
+                                      .weight_decay = kDecay},
+                        .runtime = {.kernels = kernels},
                         .comm = {.shard_optimizer = sharded}};
-    const Config plain{
-        .model = kSmallModel, .train = {.adam_beta1 = 0, .clip_norm = 0.125}, .comm = config.comm};
-    Replica replica(world(), config, method_for(config.train), 50, at::kCPU);
-    Replica twin(world(), plain, method_for(plain.train), 50, at::kCPU);
+    const Config plain{.model = kSmallModel,
+                       .optimizer = {.adam_beta1 = 0, .clip_norm = 0.125},
+                       .comm = config.comm};
+    Replica replica(world(), config, method_for(config), 50, at::kCPU);
+    Replica twin(world(), plain, method_for(plain), 50, at::kCPU);
     replica.initialize();
     const FlatLayout& layout = replica.partition().layout();
     const at::Tensor m = at::zeros({layout.size()}, at::kDouble);

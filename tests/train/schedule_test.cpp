@@ -14,7 +14,7 @@ namespace {
 // With epochs of 100 steps of 10 pairs.
 double rate_of_step(const Config& config, int64_t step) {
   const int64_t done = step - 1;
-  return learning_rate(config, {config.train, 1000, 100}, {done, {done / 100, done % 100 * 10}});
+  return learning_rate(config, {config, 1000, 100}, {done, {done / 100, done % 100 * 10}});
 }
 
 TEST(LearningRate, IsThePapersFormula) {
@@ -22,15 +22,15 @@ TEST(LearningRate, IsThePapersFormula) {
   for (const double step : {1, 2, 3999, 4000, 4001, 100'000}) {
     const double paper =
         std::pow(512, -0.5) * std::min(std::pow(step, -0.5), step * std::pow(4000, -1.5));
-    config.train.lr_scale.reset();
+    config.optimizer.lr_scale.reset();
     EXPECT_NEAR(rate_of_step(config, step) / paper, 1, 1e-12);
-    config.train.lr_scale = 2;
+    config.optimizer.lr_scale = 2;
     EXPECT_NEAR(rate_of_step(config, step) / paper, 2, 1e-12);
   }
 }
 
 TEST(LearningRate, PeaksAtPeakLr) {
-  const Config config{.train = {.warmup_steps = 800, .peak_lr = 0.003}};
+  const Config config{.optimizer = {.warmup_steps = 800, .peak_lr = 0.003}};
   EXPECT_DOUBLE_EQ(rate_of_step(config, 400), 0.0015);
   EXPECT_DOUBLE_EQ(rate_of_step(config, 800), 0.003);
   EXPECT_DOUBLE_EQ(rate_of_step(config, 3200), 0.0015);
@@ -38,13 +38,10 @@ TEST(LearningRate, PeaksAtPeakLr) {
 
 TEST(LearningRate, DecaysOverItsShareOfARunOfStepsOrOfEpochs) {
   for (const auto& [steps, epochs] : {std::pair(1000, 0), {0, 10}, {1000, 50}, {5000, 10}}) {
-    Config config{.train = {.steps = steps,
-                            .epochs = epochs,
-                            .warmup_steps = 100,
-                            .decay_share = 0.4,
-                            .peak_lr = 2}};
+    Config config{.stopping = {.steps = steps, .epochs = epochs},
+                  .optimizer = {.warmup_steps = 100, .decay_share = 0.4, .peak_lr = 2}};
     const auto rates = [&](LrSchedule schedule) {
-      config.train.schedule = schedule;
+      config.optimizer.schedule = schedule;
       std::vector<double> found;
       for (const int step : {50, 100, 601, 701, 801, 1000})
         found.push_back(rate_of_step(config, step));
@@ -60,48 +57,49 @@ TEST(LearningRate, DecaysOverItsShareOfARunOfStepsOrOfEpochs) {
 }
 
 TEST(LearningRate, NeverDecaysWithinTheWarmUp) {
-  Config config{
-      .train = {.steps = 1000, .warmup_steps = 600, .schedule = LrSchedule::kLinear, .peak_lr = 1}};
+  Config config{.stopping = {.steps = 1000},
+                .optimizer = {.warmup_steps = 600, .schedule = LrSchedule::kLinear, .peak_lr = 1}};
   EXPECT_DOUBLE_EQ(rate_of_step(config, 600), 1);
   EXPECT_DOUBLE_EQ(rate_of_step(config, 601), 1);
   EXPECT_NEAR(rate_of_step(config, 801), 0.5, 1e-12);
-  config.train.steps = 300;
+  config.stopping.steps = 300;
   EXPECT_DOUBLE_EQ(rate_of_step(config, 300), 0.5);
 }
 
 TEST(WeightDecay, IsLoweredOnlyWhereItsTimescaleIsTooShort) {
-  Config config{.train = {.peak_lr = 0.01, .weight_decay = 0.4, .weight_decay_epochs = 2}};
+  Config config{.optimizer = {.peak_lr = 0.01, .weight_decay = 0.4, .weight_decay_epochs = 2}};
   const auto decay = [&](double steps_an_epoch) {
-    return effective_weight_decay(config, {config.train, 1000, steps_an_epoch});
+    return effective_weight_decay(config, {config, 1000, steps_an_epoch});
   };
   EXPECT_DOUBLE_EQ(decay(100), 0.4);
   EXPECT_DOUBLE_EQ(decay(1000), 0.05);
-  config.train.peak_lr.reset();  // the paper's, 6.99e-4
+  config.optimizer.peak_lr.reset();  // the paper's, 6.99e-4
   EXPECT_NEAR(decay(10'000), 0.0716, 1e-4);
-  config.train.weight_decay_epochs = 0;
+  config.optimizer.weight_decay_epochs = 0;
   EXPECT_DOUBLE_EQ(decay(10'000), 0.4);
 }
 
 TEST(Plan, IsDoubtedOnlyWhereItMakesNoSense) {
   using testing::HasSubstr;
-  const auto doubts = [](const TrainConfig& config, double steps_an_epoch) {
+  const auto doubts = [](const Config& config, double steps_an_epoch) {
     return doubts_about_plan(config, {config, 169'000, steps_an_epoch});
   };
-  const TrainConfig base;
+  const Config base;
   EXPECT_EQ(describe_plan(base, {base, 169'000, 62.5}),
             "Planned: 100000 steps, about 1600 epochs; warm-up is 4000 steps, about 64 epochs");
   EXPECT_THAT(doubts(base, 62.5),
               testing::ElementsAre(HasSubstr("1600 epochs"), HasSubstr("takes 64 epochs")));
   EXPECT_THAT(doubts(base, 5500), testing::IsEmpty());
-  EXPECT_THAT(doubts({.patience = 5}, 200), testing::IsEmpty());
-  EXPECT_THAT(doubts({.epochs = 3}, 1000), testing::ElementsAre(HasSubstr("never reaches")));
-  EXPECT_THAT(doubts({.epochs = 9, .both_directions_epochs = 9}, 1000),
+  EXPECT_THAT(doubts({.stopping = {.patience = 5}}, 200), testing::IsEmpty());
+  EXPECT_THAT(doubts({.stopping = {.epochs = 3}}, 1000),
+              testing::ElementsAre(HasSubstr("never reaches")));
+  EXPECT_THAT(doubts({.stopping = {.epochs = 9}, .data = {.both_directions_epochs = 9}}, 1000),
               testing::ElementsAre(HasSubstr("both_directions_epochs")));
 }
 
 // With epochs of 7 steps, in a run of 30.
 std::vector<int64_t> saved_steps(const CheckpointConfig& checkpoint) {
-  const Config config{.train = {.steps = 30}, .checkpoint = checkpoint};
+  const Config config{.stopping = {.steps = 30}, .checkpoint = checkpoint};
   std::vector<int64_t> steps;
   for (int64_t step = 1; step <= 30; ++step) {
     if (is_time_to_save(config, {step, {step / 7, step % 7}})) steps.push_back(step);

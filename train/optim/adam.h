@@ -9,7 +9,7 @@ namespace attend {
 // The paper's optimizer, with decoupled weight decay (AdamW), as one kernel over the flat buffers.
 class Adam : public Optimizer {
  public:
-  explicit Adam(TrainConfig config) : config_(std::move(config)) {}
+  explicit Adam(OptimizerConfig config) : config_(std::move(config)) {}
 
   std::vector<std::string> state_names() const override {
     return {"first_moments", "second_moments"};
@@ -24,10 +24,10 @@ class Adam : public Optimizer {
               const OptimizerStep& step, Range range) const;
   ops::AdamBuffers buffers_of(OwnedParameters& parameters, Range range) const;
   ops::AdamStep settings_of(const OptimizerStep& step) const;
-  const TrainConfig& config() const { return config_; }
+  const OptimizerConfig& config() const { return config_; }
 
  private:
-  TrainConfig config_;
+  OptimizerConfig config_;
 };
 
 }  // namespace attend

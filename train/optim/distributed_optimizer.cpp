@@ -14,9 +14,10 @@ static at::Tensor& slot_of(OwnedParameters& part, const std::string& name) {
   return name == kMovingAverage ? part.moving_average : part.state[name];
 }
 
-DistributedOptimizer::DistributedOptimizer(const Optimizer& optimizer, const TrainConfig& config,
-                                           Transformer& model, const Partition& partition,
-                                           Communicator& communicator, WeightGather& gather)
+DistributedOptimizer::DistributedOptimizer(const Optimizer& optimizer,
+                                           const OptimizerConfig& config, Transformer& model,
+                                           const Partition& partition, Communicator& communicator,
+                                           WeightGather& gather)
     : optimizer_(optimizer),
       config_(config),
       model_(model),

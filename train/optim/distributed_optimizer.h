@@ -15,8 +15,8 @@ namespace attend {
 // of them, or with comm.shard_optimizer the Partition's optimizer_ranges().
 class DistributedOptimizer {
  public:
-  DistributedOptimizer(const Optimizer& optimizer, const TrainConfig& config, Transformer& model,
-                       const Partition& partition, Communicator& communicator,
+  DistributedOptimizer(const Optimizer& optimizer, const OptimizerConfig& config,
+                       Transformer& model, const Partition& partition, Communicator& communicator,
                        WeightGather& gather);
 
   // Updates the weights from the summed gradients times `gradient_scale`, and clears the gradients.
@@ -42,7 +42,7 @@ class DistributedOptimizer {
   void share_weights();
 
   const Optimizer& optimizer_;
-  TrainConfig config_;
+  OptimizerConfig config_;
   Transformer& model_;
   const Partition& partition_;
   Communicator& communicator_;

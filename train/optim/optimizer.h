@@ -47,7 +47,7 @@ class Optimizer {
   virtual bool is_elementwise() const { return false; }
 
   // Scales and clips the gradients, and updates all the other buffers from them, unless their norm
-  // is not finite. Either way it clears them. PerTensorOptimizer does all but the rule itself.
+  // is not finite. Either way it clears them.
   virtual void step(const kernels::Kernels& kernels, OwnedParameters& parameters,
                     const OptimizerStep& step) const = 0;
 };

@@ -51,7 +51,7 @@ at::Tensor with_rows_for_new_pieces(const at::Tensor& table,
 
 ModelConfig initial_shape(const ModelConfig& stored, const ModelConfig& wanted,
                           const std::set<std::string>& named) {
-  ModelConfig model = stored.with_dropout_of(wanted);
+  ModelConfig model = with_shape_of(wanted, stored);
   if (named.contains("model.encoder_layers")) {
     model.encoder_layers = std::min(model.encoder_layers, wanted.encoder_layers);
   }
@@ -70,7 +70,8 @@ ModelConfig initial_shape(const ModelConfig& stored, const ModelConfig& wanted,
     const bool follows_vocabulary = setting.key == "model.target_pieces";
     if (named.contains(setting.key) && !follows_vocabulary) setting.set(values.at(setting.key));
   }
-  std::vector<std::string> differences = shape_differences(model, asked.model);
+  std::vector<std::string> differences =
+      attend::differences(Effect::kShape, {.model = model}, asked);
   std::erase_if(differences, [&](const std::string& line) {
     return !named.contains(line.substr(0, line.find(' ')));
   });

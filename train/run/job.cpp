@@ -16,15 +16,15 @@ namespace {
 void check_validation_fits(const Config& config, const Dataset& data) {
   std::vector<std::string> names;
   for (const ValidationSet& set : data.validation()) names.push_back(set.name);
-  if ((config.train.patience > 0 || config.checkpoint.keep_best > 0) && names.empty()) {
+  if ((config.stopping.patience > 0 || config.checkpoint.keep_best > 0) && names.empty()) {
     throw InputError(
         "train.patience and checkpoint.keep_best need a validation set, and {} has none",
         data.folder());
   }
   names.insert(names.end(), {kFirstSet, kMeanOfSets});
-  if (std::ranges::count(names, config.train.best_on) == 0) {
-    throw InputError("train.best_on is '{}', but for {} it must be one of {}", config.train.best_on,
-                     data.folder(), fmt::join(names, ", "));
+  if (std::ranges::count(names, config.validation.best_on) == 0) {
+    throw InputError("train.best_on is '{}', but for {} it must be one of {}",
+                     config.validation.best_on, data.folder(), fmt::join(names, ", "));
   }
 }
 
@@ -49,10 +49,10 @@ void check_vocabulary_fits(const ModelConfig& model, const Dataset& data) {
 }  // namespace
 
 void check_data_fits(const Config& config, const Dataset& data) {
-  check_corpus_weights(config.train, data.training());
+  check_corpus_weights(config.data, data.training());
   check_validation_fits(config, data);
   check_vocabulary_fits(config.model, data);
-  if (config.train.both_directions_epochs > 0 &&
+  if (config.data.both_directions_epochs > 0 &&
       (!data.training().tags().known.empty() || data.vocabulary().target_size())) {
     throw InputError(
         "train.both_directions_epochs reverses pairs, but those of {} have tags, or a vocabulary "
@@ -107,13 +107,13 @@ Job::Job(const TrainRequest& request, RunSettings settings)
   layout();  // checks train.freeze
   target_lengths.add(data.training().target_lengths());
   check_data_fits(config, data);
-  TrainConfig for_this_corpus = config.train;
-  for_this_corpus.weight_decay = effective_weight_decay(config, length());
+  Config for_this_corpus = config;
+  for_this_corpus.optimizer.weight_decay = effective_weight_decay(config, length());
   method = method_for(for_this_corpus);
 }
 
 std::string Job::validation_hash() const {
-  const std::string& name = config.train.best_on;
+  const std::string& name = config.validation.best_on;
   std::string hash;
   for (const ValidationSet& set : data.validation()) {
     if (name == kMeanOfSets || name == set.name || (name == kFirstSet && hash.empty())) {
@@ -124,7 +124,7 @@ std::string Job::validation_hash() const {
 }
 
 FlatLayout Job::layout() const {
-  return Parameters(config.model, data.vocabulary().size(), config.train.freeze).layout();
+  return Parameters(config.model, data.vocabulary().size(), config.optimizer.freeze).layout();
 }
 
 void Job::check_resumable(const StoredModel& checkpoint) const {
@@ -132,7 +132,8 @@ void Job::check_resumable(const StoredModel& checkpoint) const {
   if (!manifest.training || manifest.training->random_version != kRandomVersion) {
     throw InputError("{} holds no training state that this attend can go on from", folder);
   }
-  std::vector<std::string> differences = shape_differences(config.model, manifest.config.model);
+  std::vector<std::string> differences =
+      attend::differences(Effect::kShape, config, manifest.config);
   if (data.vocabulary().fingerprint() != manifest.vocabulary_fingerprint) {
     differences.emplace_back("the vocabulary is another");
   }
@@ -140,24 +141,13 @@ void Job::check_resumable(const StoredModel& checkpoint) const {
     differences.push_back(fmt::format("the training data is another (content_hash {}, not {})",
                                       data.content_hash(), manifest.training->data_hash));
   }
-  if (config.train.seed != manifest.config.train.seed) {
-    differences.push_back(
-        fmt::format("train.seed is {}, not {}", config.train.seed, manifest.config.train.seed));
-  }
-  if (!mix_alike_until(manifest.step, config.train, manifest.config.train, data.training()) ||
-      config.train.group_by_length != manifest.config.train.group_by_length) {
-    differences.emplace_back(
-        "train.corpus_weights, train.corpus_temperature, a train.reweight_step that has passed, or "
-        "train.group_by_length puts the data in another order");
-  }
-  const DataPosition& position = manifest.training->position;
-  const int64_t epochs_begun = position.epoch + (position.pair > 0 ? 1 : 0);
-  if (std::min(config.train.both_directions_epochs, epochs_begun) !=
-      std::min(manifest.config.train.both_directions_epochs, epochs_begun)) {
-    differences.push_back(
-        fmt::format("train.both_directions_epochs is {}, not {}, and {} epoch(s) have begun",
-                    config.train.both_directions_epochs,
-                    manifest.config.train.both_directions_epochs, epochs_begun));
+  const auto so_far = [&](const Config& whole) -> Config {
+    return {.data = as_used_until(checkpoint.manifest.step, checkpoint.manifest.training->position,
+                                  whole.data, data.training())};
+  };
+  for (const std::string& line :
+       attend::differences(Effect::kDataOrder, so_far(config), so_far(manifest.config))) {
+    differences.push_back(line + " in the steps so far, which puts the data in another order");
   }
   if (!differences.empty()) {
     throw InputError(

@@ -29,7 +29,7 @@ struct Job {
   void check_resumable(const StoredModel& checkpoint) const;
 
   std::string validation_hash() const;  // of the text that patience and "best" go by
-  RunLength length() const { return {config.train, data.training()}; }
+  RunLength length() const { return {config, data.training()}; }
   FlatLayout layout() const;
 
   Config config;

@@ -10,14 +10,11 @@
 
 namespace attend {
 
-MetricsLog::MetricsLog(const Job& job, int64_t step, int ranks, at::Device device,
-                       GemmRate gemm_rate)
+MetricsLog::MetricsLog(const Job& job, int64_t step, at::Device device)
     : config_(job.config),
       run_(job.run),
       length_(job.length()),
-      ranks_(ranks),
       device_(device),
-      gemm_rate_(std::move(gemm_rate)),
       events_(run_.path() / "tensorboard", step + 1),
       resumed_after_(step) {}
 
@@ -42,7 +39,7 @@ void MetricsLog::add_step(const RunPoint& point, TokenCounts tokens, const StepR
     first_fraction_ = length_.fraction_done(point);
     since_first_step_.restart();
   }
-  if (is_time_to_report(config_.train, point)) report(point, tokens, result);
+  if (is_time_to_report(config_, point)) report(point, tokens, result);
   progress_.update(fmt::format("step {}", point.step), length_.fraction_done(point));
 }
 
@@ -74,7 +71,6 @@ void MetricsLog::report(const RunPoint& point, TokenCounts tokens, const StepRes
                {"source_tokens", tokens.source},
                {"target_tokens", tokens.target},
                {"tokens_per_second", speed},
-               {"product_share", gemm_rate_.seconds(totals.tokens) / ranks_ / totals.seconds},
                {"data_wait_share", data_wait},
                {"rank_wait_share", rank_wait},
                {"peak_memory_bytes", peak_memory_bytes(device_)}});
@@ -85,7 +81,7 @@ void MetricsLog::report(const RunPoint& point, TokenCounts tokens, const StepRes
   }
   if (resumed_after_ > 0) line["resumed_after"] = std::exchange(resumed_after_, 0);
   write(line, "train");
-  if (!is_finished(config_.train, point)) run_.write_status(RunState::kRunning, point.step);
+  if (!is_finished(config_.stopping, point)) run_.write_status(RunState::kRunning, point.step);
 }
 
 void MetricsLog::write(const Json& line, const std::string& group) {
@@ -105,7 +101,7 @@ void MetricsLog::add_validation(int64_t step, const ValidationResult& result, bo
   if (bleu) line += fmt::format(" | BLEU {:.2f}", *bleu);
   if (tokenizer) line += fmt::format(" ({})", name_of(*tokenizer));
   if (chrf) line += fmt::format(" | chrF {:.2f}", *chrf);
-  if (is_new_best) line += fmt::format(" | new best {}", name_of(config_.train.best_by));
+  if (is_new_best) line += fmt::format(" | new best {}", name_of(config_.validation.best_by));
   log::info("{}", line);
   write({{"kind", "valid"},
          {"step", step},

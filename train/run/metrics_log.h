@@ -7,7 +7,6 @@
 #include "core/base/progress.h"
 #include "data/batch_plan.h"
 #include "report/event_file.h"
-#include "train/gemm_rate.h"
 #include "train/run/job.h"
 #include "train/step_result.h"
 #include "train/stopping.h"
@@ -19,8 +18,8 @@ namespace attend {
 // rank 0 has one.
 class MetricsLog {
  public:
-  // For a run that goes on after `step`. `gemm_rate` is what its speed is compared with.
-  MetricsLog(const Job& job, int64_t step, int ranks, at::Device device, GemmRate gemm_rate);
+  // For a run that goes on after `step`.
+  MetricsLog(const Job& job, int64_t step, at::Device device);
 
   // Sums up the steps, and reports them every train.log_every. A step's time is that since the
   // last call of this or of restart_clock().
@@ -45,9 +44,7 @@ class MetricsLog {
   const Config& config_;
   const RunFolder& run_;
   RunLength length_;
-  int ranks_;
   at::Device device_;
-  GemmRate gemm_rate_;
   EventFile events_;
   int64_t resumed_after_;  // 0 once a report has said so
   Totals totals_;

@@ -19,63 +19,64 @@ std::string rounded(double epochs) {
 
 }  // namespace
 
-std::string describe_plan(const TrainConfig& config, const RunLength& length) {
+std::string describe_plan(const Config& config, const RunLength& length) {
   const bool by_epochs = length.ends_by_epochs();
   return fmt::format("Planned: {}{} steps, {}{} epochs; warm-up is {} steps, about {} epochs",
                      by_epochs ? "about " : "", length.steps(), by_epochs ? "" : "about ",
-                     rounded(length.epochs()), config.warmup_steps,
-                     rounded(config.warmup_steps / length.steps_an_epoch()));
+                     rounded(length.epochs()), config.optimizer.warmup_steps,
+                     rounded(config.optimizer.warmup_steps / length.steps_an_epoch()));
 }
 
-std::vector<std::string> doubts_about_plan(const TrainConfig& config, const RunLength& length) {
+std::vector<std::string> doubts_about_plan(const Config& config, const RunLength& length) {
   std::vector<std::string> doubts;
-  if (length.epochs() > kMostSensibleEpochs && config.patience == 0) {
+  if (length.epochs() > kMostSensibleEpochs && config.stopping.patience == 0) {
     doubts.push_back(fmt::format(
         "{} epochs are far more than a corpus can use: the model will learn it by heart.\n"
         "  Set train.epochs, or take a recipe for less data, such as small or tiny-fast",
         rounded(length.epochs())));
   }
-  const double warmup_epochs = config.warmup_steps / length.steps_an_epoch();
-  if (2 * config.warmup_steps > length.steps()) {
+  const double warmup_epochs = config.optimizer.warmup_steps / length.steps_an_epoch();
+  if (2 * config.optimizer.warmup_steps > length.steps()) {
     doubts.push_back(fmt::format(
         "the warm-up takes {} steps of a run of {}, so the learning rate {}.\n"
         "  Lower train.warmup_steps, or train for longer",
-        config.warmup_steps, length.steps(),
-        config.warmup_steps > length.steps() ? "never reaches its peak" : "peaks late"));
+        config.optimizer.warmup_steps, length.steps(),
+        config.optimizer.warmup_steps > length.steps() ? "never reaches its peak" : "peaks late"));
   } else if (warmup_epochs > kMostSensibleWarmupEpochs) {
     doubts.push_back(
         fmt::format("the warm-up alone takes {} epochs, since an epoch is only about {} steps.\n"
                     "  Lower train.batch_tokens or train.warmup_steps",
                     rounded(warmup_epochs), length.steps_an_epoch()));
   }
-  if (config.both_directions_epochs >= length.epochs()) {
+  if (config.data.both_directions_epochs >= length.epochs()) {
     doubts.push_back(
         fmt::format("train.both_directions_epochs is {}, so the run ends before it turns to the\n"
                     "  one direction. Lower it, unless the model is meant for both",
-                    config.both_directions_epochs));
+                    config.data.both_directions_epochs));
   }
   return doubts;
 }
 
 void log_plan(const Job& job) {
-  const TrainConfig& train = job.config.train;
+  const OptimizerConfig& optimizer = job.config.optimizer;
   const Corpus& corpus = job.data.training();
   const FlatLayout layout = job.layout();
   const RunLength length = job.length();
   log::info("Training {:.1f}M parameters on {} pairs, with a vocabulary of {}",
             layout.trainable_parameters() / 1e6, corpus.pairs(), job.data.vocabulary().size());
-  if (!train.freeze.empty()) {
-    log::info("Frozen: {}, which are {:.1f}M more", fmt::join(train.freeze, ", "),
+  if (!optimizer.freeze.empty()) {
+    log::info("Frozen: {}, which are {:.1f}M more", fmt::join(optimizer.freeze, ", "),
               (layout.parameters() - layout.trainable_parameters()) / 1e6);
   }
   if (corpus.parts().size() > 1)
-    log::info("An epoch holds {}", describe_mix(job.newest_step + 1, train, corpus));
-  log::info("{}", describe_plan(train, length));
-  if (const double decay = effective_weight_decay(job.config, length); decay < train.weight_decay) {
+    log::info("An epoch holds {}", describe_mix(job.newest_step + 1, job.config.data, corpus));
+  log::info("{}", describe_plan(job.config, length));
+  if (const double decay = effective_weight_decay(job.config, length);
+      decay < optimizer.weight_decay) {
     log::info("Weight decay is lowered to {:.3g}, for a timescale of {} epochs", decay,
-              train.weight_decay_epochs);
+              optimizer.weight_decay_epochs);
   }
-  for (const std::string& doubt : doubts_about_plan(train, length)) log::warn("{}", doubt);
+  for (const std::string& doubt : doubts_about_plan(job.config, length)) log::warn("{}", doubt);
 }
 
 void log_start_from_init(const Job& job) {

@@ -11,10 +11,10 @@
 namespace attend {
 
 // "Planned: 12 epochs, about 3084 steps; the warm-up is 800 steps, about 3.1 epochs"
-std::string describe_plan(const TrainConfig& config, const RunLength& length);
+std::string describe_plan(const Config& config, const RunLength& length);
 
 // A warning for each way in which the length does not suit the data or the other settings.
-std::vector<std::string> doubts_about_plan(const TrainConfig& config, const RunLength& length);
+std::vector<std::string> doubts_about_plan(const Config& config, const RunLength& length);
 
 // All that a run says of itself before it starts, those two included.
 void log_plan(const Job& job);

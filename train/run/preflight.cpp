@@ -25,7 +25,7 @@ namespace {
 
 // A line for each thing that must be equal on all ranks.
 std::vector<std::string> facts_of(Config config, const Dataset* data) {
-  config.train.threads.reset();
+  config.runtime.threads.reset();
   std::vector<std::string> facts;
   for (const Setting& setting : settings_of(config)) {
     facts.push_back(setting.key + " = " + setting.text());
@@ -42,8 +42,8 @@ std::vector<std::string> facts_of(Config config, const Dataset* data) {
 
 // An estimate where the run is counted in epochs.
 int64_t saves_to_come(const Job& job, const RunPoint& point) {
-  const auto& [model, train, comm, checkpoint] = job.config;
-  if (is_finished(train, point)) return 0;
+  const CheckpointConfig& checkpoint = job.config.checkpoint;
+  if (is_finished(job.config.stopping, point)) return 0;
   const RunLength length = job.length();
   const auto epoch_steps = static_cast<int64_t>(length.steps_an_epoch());
   const int64_t end = length.steps();
@@ -166,11 +166,11 @@ void check_room(World& world, const Job& job, const RunPoint& point) {
   world.on_first_rank([&] {
     const FlatLayout layout = job.layout();
     const double slots = job.method.optimizer->state_names().size() +
-                         (job.config.train.moving_average > 0 ? 1 : 0);  // beside the weights
+                         (job.config.optimizer.moving_average > 0 ? 1 : 0);  // beside the weights
     const double each =
         (layout.parameters() + slots * layout.trainable_parameters()) * sizeof(float);
     const CheckpointConfig& kept = job.config.checkpoint;
-    const bool validates = job.config.train.valid_every > 0 && !job.data.validation().empty();
+    const bool validates = job.config.validation.valid_every > 0 && !job.data.validation().empty();
     const int64_t keep =
         kept.keep > 0 ? kept.keep + std::max<int64_t>(kept.keep_best, validates ? 1 : 0) : 0;
     // A new checkpoint is whole before an old one goes.
@@ -189,7 +189,7 @@ void check_room(World& world, const Job& job, const RunPoint& point) {
 std::string describe_ranks(World& world, at::Device device) {
   warn_of_idle_gpus(world, device);
   const std::vector<std::string> places =
-      world.gather(describe(device) + " on cores " + allowed_cores());
+      world.gather(describe(device) + " on cores " + CoreSet().list());
   std::map<std::string, std::string> hosts;
   for (int rank = 0; rank < std::ssize(places); ++rank) {
     std::string& lines = hosts[world.host_of(rank)];
@@ -209,13 +209,12 @@ std::string measure_link(World& world, Communicator& communicator, const Config&
                 at::dtype(wire).device(device));
   const double sample_seconds = time_of(world, device, [&] { communicator.all_reduce(sample); });
   // On a GPU, the feed-forward GEMM of a rank's share of a step; on a CPU, any that fits its cache.
-  const int64_t rows = device.is_cuda()
-                           ? std::min<int64_t>(config.train.batch_tokens / world.size() + 1, 8192)
-                           : 384;
+  const int64_t rows =
+      device.is_cuda() ? std::min<int64_t>(config.data.batch_tokens / world.size() + 1, 8192) : 384;
   const int64_t depth = device.is_cuda() ? config.model.d_model : rows;
   const int64_t columns = device.is_cuda() ? config.model.d_ff : rows;
   const at::ScalarType type =
-      device.is_cuda() ? choose_precision(config.train, device) : at::kFloat;
+      device.is_cuda() ? choose_precision(config.runtime, device) : at::kFloat;
   const at::Tensor input = at::zeros({rows, depth}, at::dtype(type).device(device));
   const at::Tensor matrix = at::zeros({depth, columns}, input.options());
   const double flops =
@@ -223,7 +222,7 @@ std::string measure_link(World& world, Communicator& communicator, const Config&
 
   // A weight costs six operations for each token that meets it; a step runs at about half that
   // rate.
-  const double compute = 2 * 6.0 * parameters * config.train.batch_tokens / world.size() / flops;
+  const double compute = 2 * 6.0 * parameters * config.data.batch_tokens / world.size() / flops;
   const double exchange = sample_seconds * parameters / sample.numel();
   if (exchange > compute / 2) {
     log::warn(

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "comm/communicator.h"
+#include "core/base/lease.h"
 #include "train/run/job.h"
-#include "train/run/lease.h"
 #include "train/schedule.h"
 
 // What is checked before step 1, and by `attend doctor`. All ranks call each of these together. A

@@ -22,25 +22,6 @@ void check_optimizer_state(const Optimizer& optimizer, const StoredModel& checkp
   }
 }
 
-// The migration of a checkpoint without `training.stopping`, whose run kept that in its metrics.
-StoppingState stopping_from_metrics(const Job& job, int64_t step) {
-  StoppingState state;
-  Json first_set;
-  int64_t sets_at_step = 0;
-  for (Json& line : job.run.read_metrics()) {
-    if (!line.contains("set") || line["step"] > step) continue;
-    if (first_set.is_null()) first_set = line["set"];
-    if (line["step"] == step) ++sets_at_step;
-  }
-  state.is_validated = sets_at_step >= std::ssize(job.data.validation());
-  for (Json& line : job.run.read_metrics()) {
-    const bool counts = line["step"] < step || (line["step"] == step && state.is_validated);
-    if (!counts || first_set.is_null() || line["set"] != first_set) continue;
-    count_validation(line["nll"].is_number() ? line["nll"].get<double>() : NAN, state);
-  }
-  return state;
-}
-
 // Only what is read and found wrong is damage. A file that a node cannot open or does not see yet
 // is not, and the run must not fall back to an older checkpoint over it.
 bool is_damaged(const fs::path& checkpoint) {
@@ -106,11 +87,6 @@ std::optional<StoredModel> resume_run(World& world, const Job& job, Replica& rep
                   RunCheckpoints::set_aside(checkpoints[newer]));
       }
     });
-    if (std::optional<StoppingState>& stopping = loaded->manifest.training->stopping; !stopping) {
-      StoppingState found;
-      world.on_first_rank([&] { found = stopping_from_metrics(job, loaded->manifest.step); });
-      stopping = world.broadcast(found);
-    }
     return loaded;
   }
   throw JointError(

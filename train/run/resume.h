@@ -9,7 +9,6 @@ namespace attend {
 
 // Loads the run's newest whole checkpoint, if it has any. Newer ones that are damaged get a
 // warning, and are kept under the name step-N.damaged. Throws a JointError if none is whole.
-// The manifest that is returned always has its training->stopping.
 std::optional<StoredModel> resume_run(World& world, const Job& job, Replica& replica);
 
 }  // namespace attend

@@ -78,7 +78,7 @@ std::set<std::string> keys_changed_in(const ConfigFiles& files, const RunOrigin&
       shipped_configs().contains(origin.recipe)) {
     const Config before = load_config(origin.recipe);
     Config now = load_config(files.recipe);
-    if (origin.init) now.model = before.model.with_dropout_of(now.model);
+    if (origin.init) now.model = with_shape_of(now.model, before.model);
     for (const SettingChange& change : changes_between(before, now)) {
       if (!files.own.contains(change.key)) keys.insert(change.key);
     }

@@ -27,19 +27,19 @@ inline float clip_factor_of(const Adam& op) {
   return 1 / std::max(op.clip_norm > 0 ? *op.norm / op.clip_norm : 1, 1.0);
 }
 
-inline float new_share_of(const Adam& op) {
-  return std::max<float>(1.0 / *op.steps, op.least_new_share);
+inline float ema_rate_of(const Adam& op) {
+  return std::max<float>(1.0 / *op.steps, op.min_ema_rate);
 }
 
 // Decays the weights, takes `step_size` times `direction` from them, and averages them.
 template <class At>
 HWY_INLINE void move_weights(const Adam& op, At at, Vector direction, float step_size,
-                             float new_share) {
+                             float ema_rate) {
   const Vector weight =
       hn::NegMulAdd(direction, splat(step_size), at.load(op.weights) * splat(op.weight_factor));
   at.store(weight, op.weights);
   if (op.moving_average == nullptr) return;
-  at.add((weight - at.load(op.moving_average)) * splat(new_share), op.moving_average);
+  at.add((weight - at.load(op.moving_average)) * splat(ema_rate), op.moving_average);
 }
 
 inline void adam(const Adam& arguments) {
@@ -50,19 +50,19 @@ inline void adam(const Adam& arguments) {
   const auto steps = static_cast<double>(*arguments.steps);
   const float step_size = arguments.learning_rate / (1 - std::pow(arguments.beta1, steps));
   const float unbias = 1 / std::sqrt(1 - std::pow(arguments.beta2, steps));
-  const float clip_factor = clip_factor_of(arguments);
-  const float new_share = new_share_of(arguments);
+  const float gradient_factor = clip_factor_of(arguments) * arguments.gradient_scale;
+  const float ema_rate = ema_rate_of(arguments);
   parallel_for(arguments.size, 1, [&](Range range, int64_t /*part*/) {
     const Adam op = arguments;  // a local copy, which the stores below cannot alias
     for_vectors(range, [&](auto at) {
-      const Vector g = at.load(op.gradients) * splat(clip_factor) * splat(op.gradient_scale);
+      const Vector g = at.load(op.gradients) * splat(gradient_factor);
       const Vector m = at.load(op.first_moments) * splat(op.beta1) + g * splat(1 - op.beta1);
       const Vector v = at.load(op.second_moments) * splat(op.beta2) + g * g * splat(1 - op.beta2);
       const Vector direction = m / hn::MulAdd(hn::Sqrt(v), splat(unbias), splat(op.epsilon));
       at.store(splat(0), op.gradients);
       at.store(m, op.first_moments);
       at.store(v, op.second_moments);
-      move_weights(op, at, direction, step_size, new_share);
+      move_weights(op, at, direction, step_size, ema_rate);
     });
   });
 }

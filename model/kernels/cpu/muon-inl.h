@@ -24,11 +24,11 @@ inline void muon_momentum(const Muon& arguments) {
 inline void muon_update(const Muon& arguments) {
   if (!std::isfinite(*arguments.shared.norm)) return;
   const auto* const direction = static_cast<const float*>(arguments.direction);
-  const float new_share = new_share_of(arguments.shared);
+  const float ema_rate = ema_rate_of(arguments.shared);
   parallel_for(arguments.shared.size, 1, [&](Range range, int64_t /*part*/) {
     const Adam op = arguments.shared;
     for_vectors(range, [&](auto at) {
-      move_weights(op, at, at.load(direction), op.learning_rate, new_share);
+      move_weights(op, at, at.load(direction), op.learning_rate, ema_rate);
     });
   });
 }

@@ -45,9 +45,9 @@ __device__ void move_weights(const Adam& op, int64_t index, const Floats<N>& old
                                        : store<__nv_bfloat16>(weight, op.compute_weights, index);
   }
   if (op.moving_average == nullptr) return;
-  const float new_share = fmaxf(1 / static_cast<float>(*op.steps), op.least_new_share);
+  const float ema_rate = fmaxf(1 / static_cast<float>(*op.steps), op.min_ema_rate);
   const Floats<N> mean = load<float, N>(op.moving_average, index);
-  store<float>(each<N>([&](int i) { return mean[i] + (weight[i] - mean[i]) * new_share; }),
+  store<float>(each<N>([&](int i) { return mean[i] + (weight[i] - mean[i]) * ema_rate; }),
                op.moving_average, index);
 }
 

@@ -1,7 +1,8 @@
-#include "data/text/utf8.h"
+#include "core/base/utf8.h"
 
+#include <unicode/casemap.h>
 #include <unicode/normalizer2.h>
-#include <utf8proc.h>
+#include <unicode/utf8.h>
 
 #include <array>
 #include <cstdint>
@@ -11,10 +12,6 @@
 
 namespace attend {
 namespace {
-
-const uint8_t* unsigned_bytes(std::string_view text) {
-  return reinterpret_cast<const uint8_t*>(text.data());
-}
 
 // What is left after the ASCII at the start, which is passed eight bytes at a time.
 std::string_view after_ascii(std::string_view text) {
@@ -32,12 +29,18 @@ bool is_ascii(std::string_view text) {
   return after_ascii(text).empty();
 }
 
+std::optional<char32_t> take_valid_character(std::string_view& text) {
+  int32_t bytes = 0;
+  UChar32 character = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): within ICU's macro
+  U8_NEXT(text.data(), bytes, std::min<int64_t>(std::ssize(text), U8_MAX_LENGTH), character);
+  text.remove_prefix(character < 0 ? 1 : bytes);
+  return character < 0 ? std::nullopt : std::optional<char32_t>(character);
+}
+
 bool is_valid_utf8(std::string_view text) {
-  for (text = after_ascii(text); !text.empty();) {
-    int32_t character = 0;
-    const int64_t length = utf8proc_iterate(unsigned_bytes(text), std::ssize(text), &character);
-    if (length < 0) return false;
-    text = after_ascii(text.substr(length));
+  while (!(text = after_ascii(text)).empty()) {
+    if (!take_valid_character(text)) return false;
   }
   return true;
 }
@@ -45,13 +48,6 @@ bool is_valid_utf8(std::string_view text) {
 std::string_view utf8_prefix(std::string_view text, size_t bytes) {
   while (bytes > 0 && bytes < text.size() && (text[bytes] & 0xC0) == 0x80) --bytes;
   return text.substr(0, bytes);
-}
-
-char32_t take_character(std::string_view& text) {
-  int32_t character = 0;
-  const int64_t length = utf8proc_iterate(unsigned_bytes(text), std::ssize(text), &character);
-  text.remove_prefix(length > 0 ? length : 1);
-  return length > 0 ? character : U'\uFFFD';
 }
 
 char32_t first_character(std::string_view text) {
@@ -65,8 +61,17 @@ char32_t last_character(std::string_view text) {
 
 void append_utf8(char32_t character, std::string& text) {
   std::array<uint8_t, 4> bytes{};
-  const int64_t length = utf8proc_encode_char(static_cast<int32_t>(character), bytes.data());
+  int32_t length = 0;
+  U8_APPEND_UNSAFE(bytes.data(), length, character);
   text.append(bytes.begin(), bytes.begin() + length);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower;
+  icu::StringByteSink sink(&lower);
+  UErrorCode status = U_ZERO_ERROR;
+  icu::CaseMap::utf8ToLower(/*locale=*/"", /*options=*/0, text, sink, /*edits=*/nullptr, status);
+  return lower;
 }
 
 std::string composed(std::string_view text) {

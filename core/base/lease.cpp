@@ -1,4 +1,4 @@
-#include "train/run/lease.h"
+#include "core/base/lease.h"
 
 #include <unistd.h>
 
@@ -8,12 +8,12 @@
 #include <random>
 #include <sstream>
 
-#include "comm/world.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/base/log.h"
 #include "core/base/name_cache.h"
 #include "core/base/progress.h"
+#include "core/base/resources.h"
 
 namespace attend {
 namespace {
@@ -144,7 +144,7 @@ void Lease::keep_alive(const std::stop_token& stop) const {
        !never.wait_for(lock, stop, kBeatInterval, [&] { return stop.stop_requested(); }); ++beat) {
     if (const std::string found = token_in(run_); !found.empty() && found != token_) {
       log::error("another job has taken over {}, so this one ends", run_);
-      World::abort(kBadInput);
+      std::_Exit(kBadInput);
     }
     try {
       write(beat);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,14 +18,20 @@ bool is_valid_utf8(std::string_view text);
 // The longest start of `text` that has at most `bytes` bytes and splits no character.
 std::string_view utf8_prefix(std::string_view text, size_t bytes);
 
-// Removes the first character of `text`, which is not empty. A byte that is not UTF-8 gives U+FFFD.
-char32_t take_character(std::string_view& text);
-
+// Both remove the first character of `text`, which is not empty. For a byte that is not UTF-8 the
+// first returns nothing, and the second U+FFFD.
+std::optional<char32_t> take_valid_character(std::string_view& text);
+inline char32_t take_character(std::string_view& text) {
+  return take_valid_character(text).value_or(U'\uFFFD');
+}
 // A space stands for that of an empty text.
 char32_t first_character(std::string_view text);
 char32_t last_character(std::string_view text);
 
 void append_utf8(char32_t character, std::string& text);
+
+// By Unicode's rules for any language, as Python's str.lower. What is not UTF-8 stays as it is.
+std::string lower_case(std::string_view text);
 
 // NFC: a letter and its accent become one character. What is not UTF-8 stays as it is.
 std::string composed(std::string_view text);
