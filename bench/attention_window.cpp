@@ -15,9 +15,10 @@ namespace attend {
 namespace {
 
 double median_seconds(int64_t tokens, int64_t window) {
+  const ComputePlan plan{kernels::cpu_kernels()};
   const kernels::Heads heads{8, 64, 64};
   PackedBatch batch;
-  batch.source.add(Sentence(tokens - 1), 0);
+  batch.source.add(TokenIds(tokens - 1), 0);
   const ops::Spans spans = Inputs(batch).source().spans;
   const at::Tensor values = at::randn({tokens, 3 * 512});
   const at::Tensor gradient = at::randn({tokens, 512});
@@ -25,9 +26,8 @@ double median_seconds(int64_t tokens, int64_t window) {
   for (double& round : seconds) {
     const at::Tensor qkv = values.detach().requires_grad_();
     const Stopwatch clock;
-    ops::backpropagate(
-        ops::attention(kernels::cpu_kernels(), {qkv}, {}, {heads, spans, spans, {false, window}}),
-        gradient);
+    ops::backpropagate(ops::attention(plan, {qkv}, {}, {heads, spans, spans, {false, window}}),
+                       gradient);
     round = clock.seconds();
   }
   std::ranges::sort(seconds);

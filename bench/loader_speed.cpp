@@ -7,8 +7,8 @@
 
 #include "core/base/errors.h"
 #include "core/base/progress.h"
-#include "data/loader.h"
 #include "data/read_ahead.h"
+#include "data/stream/loader.h"
 
 namespace attend {
 namespace {
@@ -29,7 +29,7 @@ void measure(const Dataset& data) {
   constexpr double kSeconds = 5;
   ReadAhead(data.training()).check(std::chrono::hours(1));
   const Stopwatch clock;
-  Loader loader(data, {.plan = {1, 25'000}, .micro_batch_tokens = 4096, .ranks = 1}, {});
+  Loader loader(data, {.micro_batch_tokens = 4096, .ranks = 1}, {});
   int64_t tokens = 0;
   while (clock.seconds() < kSeconds) tokens += loader.next().global_tokens.target;
   fmt::print("{{\"tokens_per_second\": {}, \"private_bytes\": {}}}\n", tokens / clock.seconds(),

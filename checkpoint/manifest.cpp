@@ -106,15 +106,13 @@ Manifest from_json(Json json, const fs::path& file) {
                     .config = config_from_json(json.at("config"), file.string()),
                     .vocabulary_size = vocabulary.at("size"),
                     .vocabulary_fingerprint = vocabulary.at("fingerprint"),
-                    .target_lengths = json.value("target_lengths", TargetLengths{}),
-                    .sources = json.value("sources", SourceProfile{}),
+                    .text = TextProfile::read_from(json),
                     .averaged_steps = json.value("averaged_steps", std::vector<int64_t>{}),
                     .slots = json.at("slots"),
                     .tensors = tensors_from_json(json.at("tensors")),
                     .shards = json.at("shards"),
                     .index = json.at("index"),
                     .vocabulary_files = vocabulary.at("files")};
-  if (json.contains("tags")) manifest.tags = json.at("tags").get<SourceTags>();
   if (json.contains("valid_nll")) {
     const auto nll = json.at("valid_nll").get<double>();
     manifest.validated = {nll, -json.value("valid_score", -nll)};
@@ -171,9 +169,7 @@ void Manifest::write(const fs::path& folder) const {
   json["vocabulary"] = {{"size", vocabulary_size},
                         {"fingerprint", vocabulary_fingerprint},
                         {"files", vocabulary_files}};
-  json["target_lengths"] = target_lengths;
-  if (tags) json["tags"] = *tags;
-  if (sources.longest > 0) json["sources"] = sources;
+  text.write_to(json);
   if (training) {
     json["training"] = {{"epoch", training->position.epoch},
                         {"pair", training->position.pair},
@@ -198,8 +194,8 @@ void Manifest::write(const fs::path& folder) const {
   json["shards"] = shards;
   json["index"] = index;
   json["tensors"] = tensors_to_json(tensors);
-  const std::string text = to_text(kManifestFormat.stamp(json));
-  replace_file(folder / kManifestFile, with_replaced(text, kBlankChecksum, hash_of(text)));
+  const std::string blank = to_text(kManifestFormat.stamp(json));
+  replace_file(folder / kManifestFile, with_replaced(blank, kBlankChecksum, hash_of(blank)));
 }
 
 std::string Manifest::identity() const {
@@ -209,6 +205,14 @@ std::string Manifest::identity() const {
 }
 
 FlatLayout Manifest::layout() const {
+  const FlatLayout stored = stored_layout();
+  FlatLayout layout;
+  for (const auto& entry : stored.entries())
+    layout.add(entry.name, shape_in_use(entry.name, entry.shape, config.model), entry.role);
+  return layout;
+}
+
+FlatLayout Manifest::stored_layout() const {
   FlatLayout layout;
   for (const auto& [name, shape, slices, is_frozen] : tensors) {
     layout.add(name, shape, shape.size() == 1 ? ParameterRole::kVector : ParameterRole::kMatrix);

@@ -11,9 +11,7 @@
 #include "core/config/config.h"
 #include "core/data_position.h"
 #include "core/flat_layout.h"
-#include "core/source_profile.h"
-#include "core/source_tags.h"
-#include "core/target_lengths.h"
+#include "core/text_profile.h"
 
 namespace attend {
 
@@ -104,9 +102,7 @@ struct Manifest {
   Config config;
   int64_t vocabulary_size = 0;
   std::string vocabulary_fingerprint;
-  TargetLengths target_lengths;    // of all that it was trained on
-  std::optional<SourceTags> tags;  // imported and older models lack them
-  SourceProfile sources;
+  TextProfile text;
   std::optional<TrainingState> training;
   std::optional<Validated> validated;  // if the run validated at this step
   std::vector<int64_t> averaged_steps;
@@ -128,6 +124,7 @@ struct Manifest {
   // The tensors end to end, for those who have no model to lay them out. Files store no roles, so
   // embeddings count as matrices here.
   FlatLayout layout() const;
+  FlatLayout stored_layout() const;  // with the rows that shape_in_use() leaves out
   // Throws an InputError unless every file has its recorded size and checksum.
   void verify(const std::filesystem::path& folder) const;
   void verify_all_but_shards(const std::filesystem::path& folder) const;

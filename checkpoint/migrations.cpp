@@ -38,4 +38,11 @@ void migrate_manifest(Json& manifest, const std::filesystem::path& folder) {
   }
 }
 
+Shape shape_in_use(std::string_view name, Shape stored, const ModelConfig& model) {
+  const bool is_targets = name.starts_with("embedding.") || name.starts_with("output.");
+  if (is_targets && !stored.empty())
+    stored[0] = std::min(stored[0], model.target_pieces.value_or(stored[0]));
+  return stored;
+}
+
 }  // namespace attend

@@ -77,7 +77,7 @@ std::vector<float> read_weights(const fs::path& folder, const Manifest& manifest
 }
 
 std::string weights_hash(const fs::path& folder, const Manifest& manifest) {
-  const FlatLayout layout = manifest.layout();
+  const FlatLayout layout = manifest.stored_layout();
   const std::vector<float> weights = read_weights(folder, manifest, layout);
   std::vector<FlatLayout::Entry> entries = layout.entries();
   std::ranges::sort(entries, {}, &FlatLayout::Entry::name);
@@ -125,8 +125,7 @@ void average_models(std::span<const fs::path> folders, const fs::path& out, cons
                    .config = last.config,
                    .vocabulary_size = last.vocabulary_size,
                    .vocabulary_fingerprint = last.vocabulary_fingerprint,
-                   .tags = last.tags,
-                   .sources = last.sources};
+                   .text = last.text};
 
   Progress progress("Averaging");
   const auto count = static_cast<double>(folders.size());
@@ -139,7 +138,7 @@ void average_models(std::span<const fs::path> folders, const fs::path& out, cons
     if (i > 0)
       check_related(folders[i - 1], folders[i], similarity(layout, previous, weights), guard);
     std::ranges::transform(sums, weights, sums.begin(), std::plus());
-    average.target_lengths.add(manifests[i].target_lengths);
+    average.text.target_lengths.add(manifests[i].text.target_lengths);
     average.averaged_steps.push_back(manifests[i].step);
   }
   std::ranges::transform(sums, weights.begin(), [&](double sum) { return sum / count; });

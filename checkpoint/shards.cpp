@@ -6,6 +6,7 @@
 #include <limits>
 #include <ranges>
 
+#include "checkpoint/migrations.h"
 #include "core/base/files.h"
 #include "core/base/hdf5.h"
 
@@ -41,8 +42,9 @@ std::vector<StoredRows> rows_in_shard(const Manifest& manifest, const FlatLayout
     for (const RowSlice& slice : slices) {
       if (slice.shard != shard) continue;
       const FlatLayout::Entry& entry = layout.at(name);
-      if (entry.shape != shape || slice.rows.begin < 0 || slice.rows.empty() ||
-          slice.rows.end > shape.front()) {
+      const bool fits =
+          entry.shape == shape || entry.shape == shape_in_use(name, shape, manifest.config.model);
+      if (!fits || slice.rows.begin < 0 || slice.rows.empty() || slice.rows.end > shape.front()) {
         throw InputError("{} is stored as {}, but the model needs {}", name, shape, entry.shape);
       }
       found.push_back({entry, slice.rows, is_frozen});
@@ -141,7 +143,8 @@ void read_range(const fs::path& folder, const Manifest& manifest, const FlatLayo
           if (slot != kWeights && layout.is_frozen(stored.tensor)) continue;
           // A tensor that was frozen is its own moving average, and its optimizer starts afresh.
           if (stored.is_frozen && slot != kWeights && slot != kMovingAverage) {
-            const Range part = overlap(stored.tensor.range_of(stored.rows), range);
+            const Range part =
+                stored.tensor.range_of(overlap(stored.tensor.rows_within(range), stored.rows));
             std::fill_n(buffer + (part.begin - range.begin), part.size(), 0);
             continue;
           }

@@ -118,6 +118,13 @@ void World::sum(std::span<double> values) {
   });
 }
 
+void World::unite(std::span<uint64_t> words) {
+  agree(*all_, [&](MPI_Request* request) {
+    return MPI_Iallreduce(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()), MPI_UINT64_T,
+                          MPI_BOR, all_->comm(), request);
+  });
+}
+
 int64_t World::min(int64_t value) {
   return all_reduce(*all_, value, MPI_MIN);
 }

@@ -53,6 +53,8 @@ class World {
 
   // Replaces each value with its sum over the ranks.
   void sum(std::span<double> values);
+  // Replaces each word with its bitwise OR over the ranks.
+  void unite(std::span<uint64_t> words);
   int64_t min(int64_t value);
   int64_t max(int64_t value);
   void barrier();

@@ -4,6 +4,7 @@ add_library(attend_core STATIC
   source_profile.cpp
   source_tags.cpp
   target_lengths.cpp
+  text_profile.cpp
   base/activity.cpp
   base/file_record.cpp
   base/files.cpp

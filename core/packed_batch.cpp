@@ -13,7 +13,7 @@ void PackedSentences::add(std::span<const TokenId> sentence, TokenId end) {
 int32_t PackedSentences::longest() const {
   int32_t longest = 0;
   for (int64_t i = 0; i < sentences(); ++i) {
-    longest = std::max(longest, offsets[i + 1] - offsets[i]);
+    longest = std::max(longest, length(i));
   }
   return longest;
 }
@@ -32,8 +32,14 @@ PackedBatch PackedBatch::part(Range pairs) const {
       result.offsets.push_back(side.offsets[i + 1] - first);
     return result;
   };
-  return {of_side(source), of_side(target), first_source_token + source.offsets[pairs.begin],
-          first_target_token + target.offsets[pairs.begin]};
+  PackedBatch result{of_side(source), of_side(target),
+                     first_source_token + source.offsets[pairs.begin],
+                     first_target_token + target.offsets[pairs.begin]};
+  for (const auto& [name, values] : side_arrays) {
+    result.side_arrays[name].assign(values.begin() + target.offsets[pairs.begin],
+                                    values.begin() + target.offsets[pairs.end]);
+  }
+  return result;
 }
 
 }  // namespace attend

@@ -2,7 +2,9 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/base/arithmetic.h"
@@ -10,7 +12,7 @@
 namespace attend {
 
 using TokenId = int32_t;
-using Sentence = std::vector<TokenId>;
+using TokenIds = std::vector<TokenId>;
 
 // As a decoder input, stands for the zero vector that the decoder starts from. As a target, marks
 // a row that counts for nothing in the loss.
@@ -26,6 +28,7 @@ struct PackedSentences {
 
   int64_t sentences() const { return std::ssize(offsets) - 1; }
   int64_t size() const { return std::ssize(tokens); }
+  int32_t length(int64_t sentence) const { return offsets[sentence + 1] - offsets[sentence]; }
   int32_t longest() const;
 };
 
@@ -38,6 +41,10 @@ struct BatchShape {
   auto operator<=>(const BatchShape&) const = default;
 };
 
+// By name, a number for each target token, such as a weight or the aligned source position. A
+// transform writes them, and a loss term reads them.
+using SideArrays = std::map<std::string, std::vector<float>>;
+
 // Sentence pairs, each side ending in </s>.
 struct PackedBatch {
   PackedSentences source;
@@ -46,6 +53,8 @@ struct PackedBatch {
   // it does not matter which rank or micro-batch a sentence lands in.
   int64_t first_source_token = 0;
   int64_t first_target_token = 0;
+
+  SideArrays side_arrays;
 
   BatchShape shape() const;
   // The pairs in that range, at their places in the global batch.

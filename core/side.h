@@ -8,6 +8,10 @@ enum class Side { kSource, kTarget };
 
 inline constexpr std::array kSides{Side::kSource, Side::kTarget};
 
+constexpr Side other(Side side) {
+  return side == Side::kSource ? Side::kTarget : Side::kSource;
+}
+
 // As files and messages spell it.
 constexpr const char* name_of(Side side) {
   return side == Side::kSource ? "source" : "target";

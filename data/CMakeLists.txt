@@ -1,9 +1,6 @@
 add_library(attend_data STATIC
-  batch_plan.cpp
   corpus.cpp
   dataset.cpp
-  epoch_order.cpp
-  loader.cpp
   manifest.cpp
   mapped_file.cpp
   profile_sources.cpp
@@ -35,6 +32,11 @@ add_library(attend_data STATIC
   prepare/parallel_text.cpp
   prepare/prepare.cpp
   prepare/tag_finder.cpp
+  stream/batch_plan.cpp
+  stream/epoch_order.cpp
+  stream/example_stream.cpp
+  stream/loader.cpp
+  stream/stages.cpp
   text/abbreviations.cpp
   text/archive.cpp
   text/byte_stream.cpp
@@ -54,7 +56,9 @@ add_library(attend_data STATIC
   vocabulary/learn_segmenter.cpp
   vocabulary/nfc_rules.cpp
   vocabulary/segmenter.cpp
+  vocabulary/vocabularies.cpp
   vocabulary/vocabulary.cpp
+  vocabulary/vocabulary_file.cpp
   vocabulary/word_list.cpp)
 embed_yaml(attend_data shipped_corpora data/fetch/description.h configs/corpora)
 target_link_libraries(attend_data

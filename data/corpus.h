@@ -29,7 +29,7 @@ class Corpus {
     return shards_[shard].length(pair - first_pairs_[shard], side);
   }
 
-  Sentence sentence(int64_t pair, Side side) const {
+  TokenIds sentence(int64_t pair, Side side) const {
     const size_t shard = shard_of(pair);
     return shards_[shard].sentence(pair - first_pairs_[shard], side);
   }

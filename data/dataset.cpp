@@ -31,13 +31,13 @@ ValidationSet open_validation_set(const fs::path& folder, const EvaluationRecord
 Dataset::Dataset(const fs::path& folder)
     : folder_(folder),
       manifest_(read_manifest_and_check_sizes(folder)),
-      vocabulary_(Vocabulary::load(folder)),
+      vocabularies_(Vocabularies::load(folder)),
       training_(folder, manifest_.training) {
-  if (vocabulary_.fingerprint() != manifest_.vocabulary_fingerprint) {
+  if (vocabularies_.fingerprint() != manifest_.vocabulary_fingerprint) {
     throw InputError(
         "the vocabulary in {} has the fingerprint {}, but its shards were made with {}: run attend "
         "prepare again",
-        folder, vocabulary_.fingerprint(), manifest_.vocabulary_fingerprint);
+        folder, vocabularies_.fingerprint(), manifest_.vocabulary_fingerprint);
   }
   for (const EvaluationRecord& record : manifest_.validation) {
     validation_.push_back(open_validation_set(folder, record));
@@ -61,7 +61,10 @@ std::vector<BothSides<std::string>> Dataset::samples(size_t count) const {
 }
 
 Json Dataset::describe() const {
-  return manifest_.summary();
+  Json summary = manifest_.summary();
+  if (vocabularies_.are_separate())
+    summary["target_vocabulary_size"] = vocabularies_.target().size();
+  return summary;
 }
 
 void Dataset::verify() const {

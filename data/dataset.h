@@ -7,7 +7,7 @@
 
 #include "data/corpus.h"
 #include "data/manifest.h"
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/vocabularies.h"
 
 namespace attend {
 
@@ -26,7 +26,7 @@ class Dataset {
   static bool is_dataset(const std::filesystem::path& folder);
 
   const std::filesystem::path& folder() const { return folder_; }
-  const Vocabulary& vocabulary() const { return vocabulary_; }
+  const Vocabularies& vocabularies() const { return vocabularies_; }
   const Corpus& training() const { return training_; }  // all training corpora, end to end
   const std::vector<ValidationSet>& validation() const { return validation_; }
   // Of the training token ids, in order.
@@ -43,7 +43,7 @@ class Dataset {
  private:
   std::filesystem::path folder_;
   DataManifest manifest_;
-  Vocabulary vocabulary_;
+  Vocabularies vocabularies_;
   Corpus training_;
   std::vector<ValidationSet> validation_;
 };

@@ -13,17 +13,18 @@ namespace attend {
 namespace {
 
 // In stretches from all over the corpus, which take few reads of its files. Without their tags.
-std::vector<std::string> sample_of_sources(const Corpus& corpus, const Vocabulary& vocabulary) {
+std::vector<std::string> sample_of_sources(const Corpus& corpus, const Vocabularies& vocabularies) {
   constexpr int64_t kStretches = 100;
   constexpr int64_t kPairsOfStretch = 200;
   std::vector<std::string> sources;
   for (int64_t stretch = 0; stretch < kStretches; ++stretch) {
     const auto [begin, end] = share_of(corpus.pairs(), stretch, kStretches);
     for (int64_t pair = begin; pair < std::min(end, begin + kPairsOfStretch); ++pair) {
-      Sentence ids = corpus.sentence(pair, Side::kSource);
-      std::erase_if(ids,
-                    [&](TokenId id) { return id >= vocabulary.size() || vocabulary.is_tag(id); });
-      sources.push_back(in_whole_words(vocabulary.decode(ids), vocabulary));
+      TokenIds ids = corpus.sentence(pair, Side::kSource);
+      std::erase_if(ids, [&](TokenId id) {
+        return id >= vocabularies.source().size() || vocabularies.is_tag(id);
+      });
+      sources.push_back(in_whole_words(vocabularies.source().decode(ids), vocabularies.source()));
     }
   }
   return sources;
@@ -31,9 +32,9 @@ std::vector<std::string> sample_of_sources(const Corpus& corpus, const Vocabular
 
 }  // namespace
 
-SourceProfile profile_sources(const Corpus& corpus, const Vocabulary& vocabulary,
+SourceProfile profile_sources(const Corpus& corpus, const Vocabularies& vocabularies,
                               const SourceProfile& earlier) {
-  const std::vector<std::string> sources = sample_of_sources(corpus, vocabulary);
+  const std::vector<std::string> sources = sample_of_sources(corpus, vocabularies);
   // Any corpus of sentences has some lines with two, and some without a letter.
   const auto is_often = [&](int64_t count) { return 4 * count > std::ssize(sources); };
   SourceProfile profile{

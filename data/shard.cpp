@@ -44,9 +44,9 @@ std::span<const T> in_place(const HighFive::DataSet& dataset, std::span<const st
 }
 
 template <class Id>
-Sentence widen(const void* ids, Range range) {
+TokenIds widen(const void* ids, Range range) {
   const auto* all = static_cast<const Id*>(ids);
-  return Sentence(all + range.begin, all + range.end);
+  return TokenIds(all + range.begin, all + range.end);
 }
 
 }  // namespace
@@ -99,9 +99,9 @@ int32_t Shard::length(int64_t pair, Side side) const {
   return static_cast<int32_t>(ids_of(pair, side).size());
 }
 
-Sentence Shard::sentence(int64_t pair, Side side) const {
+TokenIds Shard::sentence(int64_t pair, Side side) const {
   const Range range = ids_of(pair, side);
-  const Sentences& stored = sides_[side];
+  const StoredSide& stored = sides_[side];
   return file_.read([&] {
     return stored.has_wide_ids ? widen<uint32_t>(stored.ids, range)
                                : widen<uint16_t>(stored.ids, range);

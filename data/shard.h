@@ -25,10 +25,10 @@ class Shard {
 
   // Training may begin before the checksums are checked, so these two refuse offsets that are wild.
   int32_t length(int64_t pair, Side side) const;
-  Sentence sentence(int64_t pair, Side side) const;
+  TokenIds sentence(int64_t pair, Side side) const;
 
  private:
-  struct Sentences {
+  struct StoredSide {
     const int32_t* offsets;  // [pairs + 1]
     const void* ids;         // [offsets[pairs]]
     bool has_wide_ids;       // uint32_t, else uint16_t
@@ -37,7 +37,7 @@ class Shard {
   Range ids_of(int64_t pair, Side side) const;
 
   MappedFile file_;
-  BothSides<Sentences> sides_;
+  BothSides<StoredSide> sides_;
   int64_t pairs_ = 0;
 };
 

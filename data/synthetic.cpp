@@ -16,11 +16,11 @@ Dataset synthetic_dataset(int64_t vocabulary_size, int64_t tokens, int64_t longe
   const StagingFolder scratch(fs::temp_directory_path() / fmt::format("attend-bench-{}", getpid()));
   std::vector<std::string> pieces(vocabulary_size);
   for (size_t id = 0; id < pieces.size(); ++id) pieces[id] = std::to_string(id);
-  const Vocabulary vocabulary(std::move(pieces), {.end = 0, .unknown = 1}, {});
-  vocabulary.save(scratch.path());
+  const Vocabularies vocabularies(Vocabulary({std::move(pieces), {.end = 0, .unknown = 1}}));
+  vocabularies.save(scratch.path());
 
   Random random(derive_key("synthetic data", {}));
-  CorpusWriter writer(scratch.path(), CorpusName::of("train", "1", ""), vocabulary,
+  CorpusWriter writer(scratch.path(), CorpusName::of("train", "1", ""), vocabularies,
                       /*shard_tokens=*/1 << 25);
   for (TokenPair pair; tokens > 0; tokens -= std::ssize(pair.target)) {
     const double length = std::exp(3.2 + 0.55 * random.normal());
@@ -32,7 +32,7 @@ Dataset synthetic_dataset(int64_t vocabulary_size, int64_t tokens, int64_t longe
     writer.add({pair.source, pair.target}, /*tag=*/"");
   }
   const DataManifest manifest{.vocabulary_size = vocabulary_size,
-                              .vocabulary_fingerprint = vocabulary.fingerprint(),
+                              .vocabulary_fingerprint = vocabularies.fingerprint(),
                               .training = {writer.finish()}};
   manifest.write(scratch.path());
   return Dataset(scratch.path());  // whose mappings outlive the files

@@ -1,8 +1,7 @@
 add_library(attend_decode STATIC
   beam_search.cpp
-  choices.cpp
   line_output.cpp
-  load_model.cpp
+  model.cpp
   output_rules.cpp
   rounds.cpp
   sampling.cpp
@@ -11,6 +10,8 @@ add_library(attend_decode STATIC
   tagger.cpp
   target_probabilities.cpp
   text_output.cpp
+  text_translator.cpp
+  token_candidates.cpp
   translate_text.cpp
   translator.cpp)
 target_link_libraries(attend_decode PUBLIC attend_checkpoint attend_data attend_model)

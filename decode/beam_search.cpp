@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "core/device/host_copy.h"
-#include "decode/choices.h"
+#include "decode/token_candidates.h"
 
 namespace attend {
 namespace {
@@ -37,13 +37,13 @@ class Beam {
 
   // Appends those of its rows, which begin at `first_row`, that have `count` choices, and whose
   // next likeliest could still be among the beam's.
-  void append_rows_short_of_choices(std::span<const Choices> choices, int64_t count,
+  void append_rows_short_of_choices(std::span<const TokenCandidates> choices, int64_t count,
                                     int64_t first_row, std::vector<int64_t>& short_rows) const {
     const std::vector<Candidate> best = best_candidates(choices);
     const double lowest =
         count_going_on(best) < options_.beam ? -INFINITY : best.back().log_probability;
     for (int64_t row = 0; row < rows(); ++row) {
-      const std::vector<Choice>& likeliest = choices[row].likeliest;
+      const std::vector<ScoredToken>& likeliest = choices[row].likeliest;
       if (count_going_on(likeliest) == count &&
           live_[row].log_probability + likeliest.back().log_probability >= lowest) {
         short_rows.push_back(first_row + row);
@@ -52,7 +52,7 @@ class Beam {
   }
 
   // Extends the hypotheses at `first_row` by a token, and appends those that go on to `next`.
-  void advance(std::span<const Choices> choices, int64_t first_row,
+  void advance(std::span<const TokenCandidates> choices, int64_t first_row,
                std::vector<Continuation>& next) {
     // A forced </s> is so unlikely that a shorter, worse output may win instead of the cut one.
     for (int64_t row = 0; row < rows(); ++row) {
@@ -100,7 +100,7 @@ class Beam {
   }
 
   // Likeliest first, until they hold a beam of those that go on.
-  std::vector<Candidate> best_candidates(std::span<const Choices> choices) const {
+  std::vector<Candidate> best_candidates(std::span<const TokenCandidates> choices) const {
     std::vector<Candidate> candidates;
     for (int64_t parent = 0; parent < rows(); ++parent) {
       for (const auto& [token, log_probability] : choices[parent].likeliest) {
@@ -157,15 +157,15 @@ class Beam {
 // For each row of `logits`, all the choices that could get into its beam. Any row could supply a
 // whole beam of them, but few do, and ranking so many for each would take time quadratic in the
 // beam. So all rows get a few, and only those that have run out get more.
-std::vector<Choices> choices_for(std::span<const Beam> beams, const at::Tensor& logits,
-                                 int64_t beam_size, TokenId end_id,
-                                 const kernels::Kernels& kernels) {
+std::vector<TokenCandidates> choices_for(std::span<const Beam> beams, const at::Tensor& logits,
+                                         int64_t beam_size, TokenId end_id,
+                                         const kernels::Kernels& kernels) {
   constexpr int64_t kFirstCount = 12;
   constexpr int64_t kGrowth = 4;
   std::vector<OutputRules::Next> next;
   for (const Beam& beam : beams) beam.append_rules_of_rows(next);
   int64_t count = std::min(beam_size, kFirstCount);
-  std::vector<Choices> choices = likeliest_choices(kernels, logits, next, count, end_id);
+  std::vector<TokenCandidates> choices = likeliest_choices(kernels, logits, next, count, end_id);
   while (count < beam_size) {
     std::vector<int64_t> rows;
     for (int64_t first_row = 0; const Beam& beam : beams) {
@@ -178,7 +178,7 @@ std::vector<Choices> choices_for(std::span<const Beam> beams, const at::Tensor& 
     of_rows.reserve(rows.size());
     for (const int64_t row : rows) of_rows.push_back(next[row]);
     count = std::min(beam_size, kGrowth * count);
-    std::vector<Choices> more = likeliest_choices(
+    std::vector<TokenCandidates> more = likeliest_choices(
         kernels, logits.index_select(0, to_device(at::tensor(rows), logits.device())), of_rows,
         count, end_id);
     for (size_t i = 0; i < rows.size(); ++i) choices[rows[i]] = std::move(more[i]);
@@ -199,7 +199,7 @@ std::vector<Hypotheses> beam_search(const NextToken& next_token,
     live.push_back({sentence++, 0, kNoToken});
   }
   while (!live.empty()) {
-    const std::vector<Choices> choices =
+    const std::vector<TokenCandidates> choices =
         choices_for(beams, next_token(live), options.beam, rules.end_id(), kernels);
     live.clear();
     for (int64_t first_row = 0; Beam& beam : beams) {

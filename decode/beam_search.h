@@ -10,12 +10,12 @@
 #include "core/packed_batch.h"
 #include "decode/output_rules.h"
 #include "model/kernels/kernels.h"
-#include "model/kv_cache.h"
+#include "model/layers/decoder_state.h"
 
 namespace attend {
 
 struct Hypothesis {
-  Sentence tokens;  // without </s>
+  TokenIds tokens;  // without </s>
   double log_probability = 0;
   double score = 0;             // log_probability / length_penalty()
   std::vector<float> by_token;  // log-probabilities, with that of </s>; only scoring fills it in

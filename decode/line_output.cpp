@@ -19,7 +19,7 @@ struct Joiner {
 
   LineOutput output_of(std::string text, const Hypothesis& scores = {}) const {
     return {options.joins_subwords ? join_subwords(text) : std::move(text), scores.score,
-            scores.log_probability};
+            scores.log_probability, scores.is_cut};
   }
 
   void append(const LineOutput& part, LineOutput& whole) const {
@@ -28,6 +28,7 @@ struct Joiner {
     } else {
       append_sentence(part.text, whole.text);
     }
+    whole.is_cut |= part.is_cut;
     whole.score += part.score;
     whole.log_probability += part.log_probability;
   }

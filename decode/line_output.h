@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/vocabularies.h"
 #include "decode/beam_search.h"
 #include "decode/window.h"
 
@@ -16,6 +16,7 @@ struct LineOutput {
   std::string text;
   double score = 0;
   double log_probability = 0;
+  bool is_cut = false;  // one of them ran into the length limit
 };
 
 // Puts a line together from its `parts` and the hypotheses of its `segments`. After search the

@@ -53,24 +53,27 @@ bool is_visible_piece(std::string_view piece) {
 
 }  // namespace
 
-OutputRules::OutputRules(const Vocabulary& vocabulary, OutputBans bans)
-    : vocabulary_(vocabulary),
-      kinds_(vocabulary.size()),
-      end_id_(vocabulary.end_id()),
+OutputRules::OutputRules(const Vocabularies& vocabularies, OutputBans bans,
+                         std::span<const TokenId> masked)
+    : vocabulary_(vocabularies.target()),
+      kinds_(vocabulary_.size()),
+      end_id_(vocabulary_.end_id()),
       repeated_ngram_(bans.repeated_ngram) {
-  const std::optional<Segmenter>& segmenter = vocabulary.segmenters().target;
+  const std::optional<Segmenter>& segmenter = vocabulary_.segmenter();
   escapes_word_marks_ = segmenter && segmenter->keeps_word_marks();
-  for (TokenId token = 0; token < vocabulary.size(); ++token) {
-    const std::string& piece = vocabulary.piece(token);
+  for (TokenId token = 0; token < vocabulary_.size(); ++token) {
+    const std::string& piece = vocabulary_.piece(token);
     if (segmenter && segmenter->is_byte(piece)) {  // <0x41>
       kinds_[token] = static_cast<int16_t>(std::stoi(piece.substr(1), nullptr, 16));
     } else {
       const bool is_silent = segmenter && segmenter->is_control(piece);
       kinds_[token] = !is_silent && is_visible_piece(piece) ? kVisible : kInvisible;
     }
-    if (vocabulary.is_tag(token)) kinds_[token] = kBanned;
+    if (vocabularies.has_tags() && vocabularies.is_tag(vocabularies.source().id_of(piece)))
+      kinds_[token] = kBanned;
   }
-  if (bans.unknown) kinds_[vocabulary.unknown_id()] = kBanned;
+  for (const TokenId token : masked) kinds_[token] = kBanned;
+  if (bans.unknown) kinds_[vocabulary_.unknown_id()] = kBanned;
   kinds_[end_id_] = kEnd;
 }
 
@@ -93,11 +96,11 @@ OutputRules::Next OutputRules::after(std::span<const TokenId> tokens, int64_t le
   return next;
 }
 
-void OutputRules::drop_unfinished_character(Sentence& tokens) const {
+void OutputRules::drop_unfinished_character(TokenIds& tokens) const {
   tokens.resize(tokens.size() - after(tokens, 0).unfinished_.size());
 }
 
-std::string OutputRules::text_of(Sentence tokens) const {
+std::string OutputRules::text_of(TokenIds tokens) const {
   drop_unfinished_character(tokens);
   return in_whole_words(vocabulary_.decode(tokens), vocabulary_);
 }

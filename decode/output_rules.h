@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/config/decoding_options.h"
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/vocabularies.h"
 
 namespace attend {
 
@@ -17,7 +17,8 @@ namespace attend {
 // The rules choose among tokens and change no probability, so scores stay the model's own.
 class OutputRules {
  public:
-  OutputRules(const Vocabulary& vocabulary, OutputBans bans);
+  OutputRules(const Vocabularies& vocabularies, OutputBans bans,
+              std::span<const TokenId> masked = {});
 
   // What may follow some tokens.
   class Next {
@@ -39,10 +40,10 @@ class OutputRules {
   Next after(std::span<const TokenId> tokens, int64_t length_limit) const;
 
   // For an output that the length limit has ended inside a character.
-  void drop_unfinished_character(Sentence& tokens) const;
+  void drop_unfinished_character(TokenIds& tokens) const;
 
   // Equal for outputs that read the same, though they are spelled in other pieces.
-  std::string text_of(Sentence tokens) const;
+  std::string text_of(TokenIds tokens) const;
 
   TokenId end_id() const { return end_id_; }
 
@@ -50,7 +51,7 @@ class OutputRules {
   // A token is of one of these kinds, or is a byte piece and has its value, 0 to 255.
   enum Kind : int16_t { kVisible = -1, kInvisible = -2, kEnd = -3, kBanned = -4 };
 
-  Vocabulary vocabulary_;
+  Vocabulary vocabulary_;       // the target's
   std::vector<int16_t> kinds_;  // [vocabulary]
   TokenId end_id_;
   int64_t repeated_ngram_;

@@ -16,7 +16,7 @@ static void to_json(Json& json, const Hypothesis& one) {
 }
 
 static void from_json(const Json& json, Hypothesis& one) {
-  one = {json[0].get<Sentence>(), json[1], json[2], json[3].get<std::vector<float>>(), json[4]};
+  one = {json[0].get<TokenIds>(), json[1], json[2], json[3].get<std::vector<float>>(), json[4]};
 }
 
 static void to_json(Json& json, const Window& window) {
@@ -42,9 +42,10 @@ std::string packed(const Json& json) {
 
 class Rounds {
  public:
-  Rounds(TextTask& task, Team& team, TextOutput* output, const std::atomic<bool>& stop_requested)
+  Rounds(TextTask& task, TranslationRanks& ranks, TextOutput* output,
+         const std::atomic<bool>& stop_requested)
       : task_(task),
-        team_(team),
+        team_(ranks),
         output_(output),
         stop_requested_(stop_requested),
         progress_(task.activity()) {}
@@ -139,7 +140,7 @@ class Rounds {
   }
 
   TextTask& task_;
-  Team& team_;
+  TranslationRanks& team_;
   TextOutput* output_;
   const std::atomic<bool>& stop_requested_;
   // The rest is rank 0's.
@@ -152,9 +153,9 @@ class Rounds {
 
 }  // namespace
 
-bool run_in_rounds(TextTask& task, Team& team, TextOutput* output,
+bool run_in_rounds(TextTask& task, TranslationRanks& ranks, TextOutput* output,
                    const std::atomic<bool>& stop_requested) {
-  return Rounds(task, team, output, stop_requested).run();
+  return Rounds(task, ranks, output, stop_requested).run();
 }
 
 }  // namespace attend

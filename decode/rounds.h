@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "decode/team.h"
 #include "decode/text_output.h"
+#include "decode/translation_ranks.h"
 #include "decode/translator.h"
 #include "decode/window.h"
 
@@ -30,7 +30,7 @@ class TextTask {
 // Does the task in rounds: rank 0 reads a window for every two ranks, all decode their share of the
 // batches, and rank 0 writes. Only it has an `output`. Returns false if `stop_requested` was set on
 // any rank before the end.
-bool run_in_rounds(TextTask& task, Team& team, TextOutput* output,
+bool run_in_rounds(TextTask& task, TranslationRanks& ranks, TextOutput* output,
                    const std::atomic<bool>& stop_requested);
 
 }  // namespace attend

@@ -9,21 +9,21 @@
 
 #include "core/base/random.h"
 #include "core/device/host_copy.h"
-#include "decode/choices.h"
+#include "decode/token_candidates.h"
 
 namespace attend {
 namespace {
 
-struct Walker {
+struct LiveSample {
   int32_t sentence;
   int32_t number;  // among those of its sentence
   Hypothesis* so_far;
 };
 
 // `tokens` is int64 [rows, each], on the device of `all`. The choices are in that order too.
-std::vector<Choice> choices_of(const at::Tensor& tokens, const at::Tensor& all) {
+std::vector<ScoredToken> choices_of(const at::Tensor& tokens, const at::Tensor& all) {
   const std::vector on_host = to_host({tokens, all.gather(1, tokens)});
-  std::vector<Choice> choices(tokens.numel());
+  std::vector<ScoredToken> choices(tokens.numel());
   for (size_t i = 0; i < choices.size(); ++i) {
     choices[i] = {static_cast<TokenId>(on_host[0].const_data_ptr<int64_t>()[i]),
                   on_host[1].const_data_ptr<float>()[i]};
@@ -61,48 +61,48 @@ struct Sampler {
   const OutputRules& rules;
   const SamplingOptions& sampling;
 
-  // Returns int64 [walkers, tries].
-  at::Tensor draw(std::string_view purpose, std::span<const Walker> walkers, int64_t length,
+  // Returns int64 [samples, tries].
+  at::Tensor draw(std::string_view purpose, std::span<const LiveSample> samples, int64_t length,
                   int64_t tries, const at::Tensor& all) const {
     std::vector<double> uniform;
-    for (const Walker walker : walkers) {
+    for (const LiveSample live_sample : samples) {
       Random random(derive_key(
-          purpose, {sampling.seed, static_cast<uint64_t>(numbers[walker.sentence]),
-                    static_cast<uint64_t>(walker.number), static_cast<uint64_t>(length)}));
+          purpose, {sampling.seed, static_cast<uint64_t>(numbers[live_sample.sentence]),
+                    static_cast<uint64_t>(live_sample.number), static_cast<uint64_t>(length)}));
       std::generate_n(std::back_inserter(uniform), tries, [&] { return random.uniform(); });
     }
     return draw_tokens(all, sampling,
                        to_device(at::tensor(uniform), all.device()).view({-1, tries}));
   }
 
-  // Each walker's next token, after `length` of them. `all` is on the model's device.
-  std::vector<Choice> operator()(std::span<const Walker> walkers, int64_t length,
-                                 const at::Tensor& all) const {
-    const at::Tensor drawn = draw("sampling", walkers, length, kTries, all);
+  // Each sample's next token, after `length` of them. `all` is on the model's device.
+  std::vector<ScoredToken> operator()(std::span<const LiveSample> samples, int64_t length,
+                                      const at::Tensor& all) const {
+    const at::Tensor drawn = draw("sampling", samples, length, kTries, all);
     const at::Tensor ends = at::full({drawn.size(0), 1}, rules.end_id(), drawn.options());
-    const std::vector<Choice> offers = choices_of(at::cat({drawn, ends}, 1), all);
+    const std::vector<ScoredToken> offers = choices_of(at::cat({drawn, ends}, 1), all);
 
-    std::vector<Choice> choices;
+    std::vector<ScoredToken> choices;
     std::vector<OutputRules::Next> next;
     std::vector<int64_t> rows;
-    std::vector<Walker> refused;
-    for (int64_t row = 0; row < std::ssize(walkers); ++row) {
-      const Walker walker = walkers[row];
-      const OutputRules::Next& rule =
-          next.emplace_back(rules.after(walker.so_far->tokens, length_limits[walker.sentence]));
+    std::vector<LiveSample> refused;
+    for (int64_t row = 0; row < std::ssize(samples); ++row) {
+      const LiveSample live_sample = samples[row];
+      const OutputRules::Next& rule = next.emplace_back(
+          rules.after(live_sample.so_far->tokens, length_limits[live_sample.sentence]));
       const auto tries = std::span(offers).subspan(row * (kTries + 1), kTries);
-      const auto allowed =
-          std::ranges::find_if(tries, [&](Choice choice) { return rule.allows(choice.token); });
-      walker.so_far->is_cut = rule.must_end() && allowed != tries.begin();
+      const auto allowed = std::ranges::find_if(
+          tries, [&](ScoredToken choice) { return rule.allows(choice.token); });
+      live_sample.so_far->is_cut = rule.must_end() && allowed != tries.begin();
       choices.push_back(offers[row * (kTries + 1) + (allowed - tries.begin())]);  // else </s>
       if (allowed != tries.end() || rule.must_end()) continue;
       rows.push_back(row);
-      refused.push_back(walker);
+      refused.push_back(live_sample);
     }
     if (rows.empty()) return choices;
 
     const at::Tensor allowed = allowed_log_probabilities(all, rows, next, rules.end_id());
-    const std::vector<Choice> again =
+    const std::vector<ScoredToken> again =
         choices_of(draw("sampling again", refused, length, /*tries=*/1, allowed), allowed);
     for (size_t i = 0; i < rows.size(); ++i) choices[rows[i]] = again[i];
     return choices;
@@ -117,28 +117,28 @@ std::vector<Hypotheses> sample(const NextToken& next_token, std::span<const int6
   const Sampler choose{length_limits, numbers, rules, sampling};
   const int64_t sentences = std::ssize(numbers);
   std::vector<Hypotheses> results(sentences, Hypotheses(options.n_best));
-  std::vector<Walker> walkers;
+  std::vector<LiveSample> samples;
   std::vector<Continuation> live;
   for (int32_t sentence = 0; sentence < sentences; ++sentence) {
     for (int32_t number = 0; number < options.n_best; ++number) {
-      walkers.push_back({sentence, number, &results[sentence][number]});
+      samples.push_back({sentence, number, &results[sentence][number]});
       live.push_back({sentence, 0, kNoToken});
     }
   }
   for (int64_t length = 0; !live.empty(); ++length) {
     const at::Tensor all = next_token(live).log_softmax(1, at::kFloat);
-    const std::vector<Choice> chosen = choose(walkers, length, all);
+    const std::vector<ScoredToken> chosen = choose(samples, length, all);
     live.clear();
-    for (int32_t row = 0; const Walker walker : std::exchange(walkers, {})) {
+    for (int32_t row = 0; const LiveSample live_sample : std::exchange(samples, {})) {
       const auto [token, value] = chosen[row];
-      Hypothesis& hypothesis = *walker.so_far;
+      Hypothesis& hypothesis = *live_sample.so_far;
       hypothesis.log_probability += value;
       hypothesis.score =
           hypothesis.log_probability / options.length_penalty(std::ssize(hypothesis.tokens) + 1);
       if (token != rules.end_id()) {
         hypothesis.tokens.push_back(token);
-        walkers.push_back(walker);
-        live.push_back({walker.sentence, row, token});
+        samples.push_back(live_sample);
+        live.push_back({live_sample.sentence, row, token});
       }
       ++row;
     }

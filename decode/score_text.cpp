@@ -14,13 +14,8 @@ namespace {
 
 class Scoring : public TextTask {
  public:
-  Scoring(const Translator& translator, const Vocabulary& vocabulary, ParallelFiles files,
-          Tagger tagger, bool by_token)
-      : translator_(translator),
-        vocabulary_(vocabulary),
-        files_(std::move(files)),
-        tagger_(std::move(tagger)),
-        by_token_(by_token) {}
+  Scoring(TextTranslator& translator, ParallelFiles files, bool by_token)
+      : translator_(translator), files_(std::move(files)), by_token_(by_token) {}
 
   const char* activity() const override { return "Scoring"; }
 
@@ -51,7 +46,7 @@ class Scoring : public TextTask {
   }
 
   std::vector<Hypotheses> decode(const Window& window, const BatchControl& control) const override {
-    return translator_.score(window.segments, window.targets, control);
+    return translator_.of_tokens().score(window.segments, window.targets, control);
   }
 
   std::string format(const Window& window, std::span<const Hypotheses> results) const override {
@@ -77,35 +72,33 @@ class Scoring : public TextTask {
   }
 
   int64_t most_tokens() const {
-    return std::min(kMostTokensOfSentence, translator_.longest_input());
+    return std::min(kMostTokensOfSentence, translator_.of_tokens().longest_input());
   }
 
   void add_pair(const TextPair& pair, Window& window) {
-    const auto [tag, text] = tagger_.split(pair.source, files_.source, reader_->line());
-    Sentence source = vocabulary_.encode(tagged(tag, text), Side::kSource);
-    Sentence target = vocabulary_.encode(pair.target, Side::kTarget);
+    const auto [tag, text] =
+        translator_.tagger().split(pair.source, files_.source, reader_->line());
+    TokenIds source = translator_.vocabularies().encode(tagged(tag, text), Side::kSource);
+    TokenIds target = translator_.vocabularies().encode(pair.target, Side::kTarget);
     const bool is_too_long = reader_->flaw() == Flaw::kOverlong ||
                              std::max(std::ssize(source), std::ssize(target)) > most_tokens();
     window.is_too_long_to_score.push_back(is_too_long);
-    window.segments.push_back(is_too_long ? Sentence() : std::move(source));
-    window.targets.push_back(is_too_long ? Sentence() : std::move(target));
+    window.segments.push_back(is_too_long ? TokenIds() : std::move(source));
+    window.targets.push_back(is_too_long ? TokenIds() : std::move(target));
     window.target_texts.push_back(as_printable_line(pair.target));
   }
 
-  const Translator& translator_;
-  const Vocabulary& vocabulary_;
+  TextTranslator& translator_;
   ParallelFiles files_;
-  Tagger tagger_;
   bool by_token_;
   std::optional<PairReader> reader_;
 };
 
 }  // namespace
 
-std::unique_ptr<TextTask> scoring_task(const Translator& translator, const Vocabulary& vocabulary,
-                                       const ParallelFiles& files, const Tagger& tagger,
+std::unique_ptr<TextTask> scoring_task(TextTranslator& translator, const ParallelFiles& files,
                                        bool by_token) {
-  return std::make_unique<Scoring>(translator, vocabulary, files, tagger, by_token);
+  return std::make_unique<Scoring>(translator, files, by_token);
 }
 
 }  // namespace attend

@@ -38,9 +38,9 @@ std::optional<size_t> place_to_cut(std::string_view text) {
 
 }  // namespace
 
-LineCutter::LineCutter(const Vocabulary& vocabulary, const SourceProfile& sources,
+LineCutter::LineCutter(const Vocabularies& vocabularies, const SourceProfile& sources,
                        int64_t longest_input, const SplittingOptions& options)
-    : vocabulary_(vocabulary),
+    : vocabularies_(vocabularies),
       splitter_(options.language, sources),
       translates_letterless_(options.translates_letterless || sources.is_often_letterless),
       most_sentences_(!options.splits_sentences   ? sources.most_sentences
@@ -73,7 +73,7 @@ bool LineCutter::add_sentences(std::string_view tag, std::span<const std::string
                                Window& window) const {
   const std::string_view text(sentences.front().begin(), sentences.back().end());
   const auto fits = [&] {
-    return std::ssize(vocabulary_.encode(tagged(tag, text), Side::kSource)) <= usual_tokens_;
+    return std::ssize(vocabularies_.encode(tagged(tag, text), Side::kSource)) <= usual_tokens_;
   };
   if (sentences.size() == 1 || (std::ssize(sentences) <= most_sentences_ && fits())) {
     return add_text(tag, text, window);
@@ -87,8 +87,8 @@ bool LineCutter::add_text(std::string_view tag, std::string_view text, Window& w
     if (has_visible_text(text)) window.lines.back().emplace_back(trimmed(as_printable_line(text)));
     return true;
   }
-  Sentence tokens = vocabulary_.encode(tagged(tag, text), Side::kSource);
-  if (tokens.empty()) tokens = {vocabulary_.unknown_id()};  // NFKC drops U+FFFD, for one
+  TokenIds tokens = vocabularies_.encode(tagged(tag, text), Side::kSource);
+  if (tokens.empty()) tokens = {vocabularies_.source().unknown_id()};  // NFKC drops U+FFFD, for one
   if (std::ssize(tokens) > usual_tokens_) {
     text = trimmed(text);
     // A word of ASCII may be a web address. Others are whole clauses of Chinese or Thai.

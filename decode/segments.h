@@ -6,7 +6,7 @@
 #include "core/config/decoding_options.h"
 #include "core/source_profile.h"
 #include "data/text/sentence_splitter.h"
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/vocabularies.h"
 #include "decode/tagger.h"
 #include "decode/window.h"
 
@@ -17,7 +17,7 @@ namespace attend {
 class LineCutter {
  public:
   // `longest_input` is the most tokens that the model has positions for.
-  LineCutter(const Vocabulary& vocabulary, const SourceProfile& sources, int64_t longest_input,
+  LineCutter(const Vocabularies& vocabularies, const SourceProfile& sources, int64_t longest_input,
              const SplittingOptions& options);
 
   // Appends the line to `window`. Returns false if not even a single character fits the model.
@@ -29,7 +29,7 @@ class LineCutter {
   bool add_text(std::string_view tag, std::string_view text, Window& window) const;
   bool is_for_model(std::string_view text) const;
 
-  const Vocabulary& vocabulary_;
+  const Vocabularies& vocabularies_;
   SentenceSplitter splitter_;
   bool translates_letterless_;
   int64_t most_sentences_;  // of a segment; 0 is no limit

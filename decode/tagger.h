@@ -6,7 +6,7 @@
 #include "core/base/guard.h"
 #include "core/source_profile.h"
 #include "core/source_tags.h"
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/vocabularies.h"
 
 namespace attend {
 

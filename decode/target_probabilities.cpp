@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "core/device/host_copy.h"
-#include "decode/choices.h"
+#include "decode/token_candidates.h"
 
 namespace attend {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 // fp32 [tokens]. The logits, [tokens, vocabulary], exist a few rows at a time.
 at::Tensor by_one_model(const Transformer& model, const Inputs& inputs) {
   const int64_t rows = model.device().is_cpu() ? 128 : 2048;
-  const std::vector hidden = model.forward(inputs).split(rows);
+  const std::vector hidden = model.forward(inputs).hidden.split(rows);
   const std::vector targets = inputs.targets().to(at::kLong).unsqueeze(1).split(rows);
   std::vector<at::Tensor> parts(hidden.size());
   for (size_t i = 0; i < parts.size(); ++i) {

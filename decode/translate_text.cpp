@@ -5,22 +5,14 @@
 #include "core/base/errors.h"
 #include "core/base/log.h"
 #include "data/vocabulary/word_list.h"
-#include "decode/line_output.h"
-#include "decode/segments.h"
 
 namespace attend {
 namespace {
 
 class Translation : public TextTask {
  public:
-  Translation(const Translator& translator, const Vocabulary& vocabulary,
-              const SourceProfile& sources, SourceText source, Tagger tagger, TextOptions options)
-      : translator_(translator),
-        vocabulary_(vocabulary),
-        source_(std::move(source)),
-        tagger_(std::move(tagger)),
-        options_(std::move(options)),
-        cutter_(vocabulary, sources, translator.longest_input(), options_.splitting) {}
+  Translation(TextTranslator& translator, SourceText source)
+      : translator_(translator), source_(std::move(source)) {}
 
   const char* activity() const override { return "Translating"; }
 
@@ -37,7 +29,7 @@ class Translation : public TextTask {
     LineExamples with_bad_bytes;
     for (std::string line;
          std::max(std::ssize(window.lines), std::ssize(window.segments)) < kLinesOfWindow;) {
-      if (options_.is_interactive && !window.lines.empty() && input().would_wait()) break;
+      if (source_.is_interactive && !window.lines.empty() && input().would_wait()) break;
       window.is_last = !input().next(line);
       if (window.is_last) break;
       window.end.add_to_hash(line);
@@ -53,24 +45,19 @@ class Translation : public TextTask {
   }
 
   std::vector<Hypotheses> decode(const Window& window, const BatchControl& control) const override {
-    return options_.sampling ? translator_.sample(window.segments, window.begin.segments,
-                                                  *options_.sampling, control)
-                             : translator_.n_best(window.segments, control);
+    return translator_.decode(window, control);
   }
 
   std::string format(const Window& window, std::span<const Hypotheses> results) const override {
     std::string text;
     LineExamples cut;
-    for (int64_t line = window.begin.lines + 1; const LineParts& parts : window.lines) {
-      const std::span segments =
-          results.first(std::ranges::count(parts, std::optional<std::string>()));
-      for (const LineOutput& output : join_segments(parts, segments, vocabulary_, options_)) {
-        text += options_.n_best_rows ? list_row(line, output) : output.text + "\n";
+    for (int64_t line = window.begin.lines + 1;
+         const auto& outputs : translator_.join(window, results)) {
+      for (const LineOutput& output : outputs) {
+        text +=
+            translator_.options().text.n_best_rows ? list_row(line, output) : output.text + "\n";
       }
-      if (std::ranges::any_of(segments,
-                              [](const Hypotheses& found) { return found.front().is_cut; }))
-        cut.add(line);
-      results = results.subspan(segments.size());
+      if (outputs.front().is_cut) cut.add(line);
       ++line;
     }
     if (cut.count > 0) {
@@ -92,47 +79,36 @@ class Translation : public TextTask {
       throw InputError("{}, line {}: {}: break it into paragraphs", file, number,
                        describe(Flaw::kOverlong));
     }
-    if (!cutter_.add_line(tagger_.split(line, file, number), window)) {
-      throw InputError(
-          "{}, line {}: one character takes more than the {} tokens that the model has positions "
-          "for",
-          file, number, translator_.longest_input());
-    }
+    translator_.add_line(line, file, number, window);
   }
 
   // Subwords spell nearly any text, so many unknown tokens mean that it was not split into them.
   void check_is_split(const Window& window) const {
     constexpr int64_t kFewestUnknown = 20;
-    if (!vocabulary_.is_pre_split()) return;
+    const Vocabulary& vocabulary = translator_.vocabularies().source();
+    if (!vocabulary.is_pre_split()) return;
     int64_t tokens = 0;
     int64_t unknown = 0;
-    for (const Sentence& segment : window.segments) {
+    for (const TokenIds& segment : window.segments) {
       tokens += std::ssize(segment);
-      unknown += std::ranges::count(segment, vocabulary_.unknown_id());
+      unknown += std::ranges::count(segment, vocabulary.unknown_id());
     }
-    if (unknown < kFewestUnknown || 10 * unknown <= tokens || !is_of_subwords(vocabulary_)) return;
-    source_.guard.refuse(
+    if (unknown < kFewestUnknown || 10 * unknown <= tokens || !is_of_subwords(vocabulary)) return;
+    translator_.options().guard.refuse(
         "the model takes text that is split into subwords, and does not know {} of the first {} "
         "tokens of {}: split it as the training text was, or import the model with --segmenter",
         unknown, tokens, input_->name());
   }
 
-  const Translator& translator_;
-  const Vocabulary& vocabulary_;
+  TextTranslator& translator_;
   SourceText source_;
-  Tagger tagger_;
-  TextOptions options_;
-  LineCutter cutter_;
   std::optional<SentenceReader> input_;
 };
 
 }  // namespace
 
-std::unique_ptr<TextTask> translation_task(const Translator& translator,
-                                           const Vocabulary& vocabulary,
-                                           const SourceProfile& sources, const SourceText& input,
-                                           const Tagger& tagger, const TextOptions& options) {
-  return std::make_unique<Translation>(translator, vocabulary, sources, input, tagger, options);
+std::unique_ptr<TextTask> translation_task(TextTranslator& translator, const SourceText& input) {
+  return std::make_unique<Translation>(translator, input);
 }
 
 }  // namespace attend

@@ -1,27 +1,19 @@
 #pragma once
 
-#include <memory>
-#include <string>
-
-#include "core/base/guard.h"
-#include "core/source_profile.h"
 #include "data/text/sentence_reader.h"
-#include "data/vocabulary/vocabulary.h"
 #include "decode/rounds.h"
-#include "decode/tagger.h"
+#include "decode/text_translator.h"
 
 namespace attend {
 
 struct SourceText {
   std::string path;
   TextForm form = TextForm::kAny;
-  Guard guard;  // against text that is not split as a model of pre-split text needs it
+  bool is_interactive =
+      false;  // answer the lines that have come, where more would have to be waited for
 };
 
-// Writes one line for each line of `input`, or its list.
-std::unique_ptr<TextTask> translation_task(const Translator& translator,
-                                           const Vocabulary& vocabulary,
-                                           const SourceProfile& sources, const SourceText& input,
-                                           const Tagger& tagger, const TextOptions& options);
+// Writes one line for each line of `input`, or its n-best list.
+std::unique_ptr<TextTask> translation_task(TextTranslator& translator, const SourceText& input);
 
 }  // namespace attend

@@ -28,10 +28,11 @@ void for_each_batch(int64_t batches, at::Device device, const std::function<void
 
 }  // namespace
 
-Translator::Translator(std::vector<const Transformer*> models, const Vocabulary& vocabulary,
+Translator::Translator(std::vector<const Transformer*> models, const Vocabularies& vocabularies,
                        const SearchOptions& options, int64_t batch_tokens)
     : models_(std::move(models)),
-      rules_(vocabulary, options.bans),
+      rules_(vocabularies, options.bans, models_.front()->tokens().masked),
+      source_end_(vocabularies.source().end_id()),
       options_(options),
       batch_tokens_(batch_tokens) {
   if (batch_tokens_ == 0) batch_tokens_ = models_.front()->device().is_cpu() ? 4096 : 32768;
@@ -43,7 +44,7 @@ int64_t Translator::longest_input() const {
   return limit - 1;
 }
 
-std::vector<int64_t> Translator::length_limits(std::span<const Sentence> sources,
+std::vector<int64_t> Translator::length_limits(std::span<const TokenIds> sources,
                                                std::span<const int64_t> batch) const {
   std::vector<int64_t> limits(batch.size());
   std::ranges::transform(batch, limits.begin(), [&](int64_t i) {
@@ -52,13 +53,13 @@ std::vector<int64_t> Translator::length_limits(std::span<const Sentence> sources
   return limits;
 }
 
-std::vector<Hypothesis> Translator::translate(std::span<const Sentence> sources) const {
+std::vector<Hypothesis> Translator::translate(std::span<const TokenIds> sources) const {
   std::vector<Hypothesis> best;
   for (Hypotheses& hypotheses : n_best(sources)) best.push_back(std::move(hypotheses.front()));
   return best;
 }
 
-std::vector<Hypotheses> Translator::n_best(std::span<const Sentence> sources,
+std::vector<Hypotheses> Translator::n_best(std::span<const TokenIds> sources,
                                            const BatchControl& control) const {
   const auto search = [&](const NextToken& next_token, const Batch& batch) {
     return beam_search(next_token, length_limits(sources, batch), rules_, options_,
@@ -67,7 +68,7 @@ std::vector<Hypotheses> Translator::n_best(std::span<const Sentence> sources,
   return generate(sources, search, control);
 }
 
-std::vector<Hypotheses> Translator::sample(std::span<const Sentence> sources, int64_t first_number,
+std::vector<Hypotheses> Translator::sample(std::span<const TokenIds> sources, int64_t first_number,
                                            const SamplingOptions& sampling,
                                            const BatchControl& control) const {
   const auto draw = [&](const NextToken& next_token, const Batch& batch) {
@@ -79,7 +80,7 @@ std::vector<Hypotheses> Translator::sample(std::span<const Sentence> sources, in
   return generate(sources, draw, control);
 }
 
-std::vector<Hypotheses> Translator::generate(std::span<const Sentence> sources,
+std::vector<Hypotheses> Translator::generate(std::span<const TokenIds> sources,
                                              const Search& search,
                                              const BatchControl& control) const {
   std::vector<Hypotheses> results(sources.size());
@@ -97,8 +98,8 @@ std::vector<Hypotheses> Translator::generate(std::span<const Sentence> sources,
   return results;
 }
 
-std::vector<Hypotheses> Translator::score(std::span<const Sentence> sources,
-                                          std::span<const Sentence> outputs,
+std::vector<Hypotheses> Translator::score(std::span<const TokenIds> sources,
+                                          std::span<const TokenIds> outputs,
                                           const BatchControl& control) const {
   std::vector<Hypotheses> results(sources.size());
   std::vector<int64_t> sizes(sources.size());
@@ -145,12 +146,12 @@ void Translator::run_batches(std::span<const int64_t> sizes, const BatchControl&
   });
 }
 
-std::vector<Hypotheses> Translator::score_batch(std::span<const Sentence> sources,
-                                                std::span<const Sentence> outputs,
+std::vector<Hypotheses> Translator::score_batch(std::span<const TokenIds> sources,
+                                                std::span<const TokenIds> outputs,
                                                 const Batch& batch) const {
   PackedBatch packed;
   for (const int64_t i : batch) {
-    packed.source.add(sources[i], rules_.end_id());
+    packed.source.add(sources[i], source_end_);
     packed.target.add(outputs[i], rules_.end_id());
   }
   const std::vector<float> values = target_log_probabilities(models_, packed);
@@ -166,25 +167,25 @@ std::vector<Hypotheses> Translator::score_batch(std::span<const Sentence> source
   return scored;
 }
 
-std::vector<Hypotheses> Translator::search_batch(std::span<const Sentence> sources,
+std::vector<Hypotheses> Translator::search_batch(std::span<const TokenIds> sources,
                                                  const Batch& batch, const Search& search) const {
   const at::NoGradGuard no_gradients;
   PackedSentences packed;
-  for (const int64_t i : batch) packed.add(sources[i], rules_.end_id());
+  for (const int64_t i : batch) packed.add(sources[i], source_end_);
   const at::Device device = models_.front()->device();
-  const Sentences source = Inputs({.source = packed}, {}, device.is_cuda()).to(device).source();
-  std::vector<KvCache> caches;
-  caches.reserve(models_.size());
-  int64_t classes = models_.front()->vocabulary_size();
+  const StackInput source = Inputs({.source = packed}, {}, device.is_cuda()).to(device).source();
+  std::vector<DecoderState> states;
+  states.reserve(models_.size());
+  int64_t classes = INT64_MAX;
   for (const Transformer* model : models_) {
-    caches.push_back(model->start_decoding(source));
-    classes = std::min(classes, model->classes());
+    states.push_back(model->start_decoding(source));
+    classes = std::min(classes, model->tokens().classes);
   }
 
   const auto next_token = [&](std::span<const Continuation> hypotheses) {
     const auto logits_of = [&](size_t i) {
       return models_[i]
-          ->logits(models_[i]->decode_step(hypotheses, caches[i]))
+          ->logits(models_[i]->decode_step(hypotheses, states[i]))
           .narrow(1, 0, classes);
     };
     if (models_.size() == 1) return logits_of(0);

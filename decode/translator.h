@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/vocabularies.h"
 #include "decode/sampling.h"
 #include "model/transformer.h"
 
@@ -25,46 +25,47 @@ struct BatchControl {
 class Translator {
  public:
   // `batch_tokens` bounds the source tokens of a batch times the beam; 0 suits it to the device.
-  Translator(std::vector<const Transformer*> models, const Vocabulary& vocabulary,
+  Translator(std::vector<const Transformer*> models, const Vocabularies& vocabularies,
              const SearchOptions& options, int64_t batch_tokens = 0);
 
   // The most tokens that a source sentence may have, without </s>.
   int64_t longest_input() const;
 
   // All in the order of `sources`, which have no </s>. Only an empty source gives an empty output.
-  std::vector<Hypothesis> translate(std::span<const Sentence> sources) const;
-  std::vector<Hypotheses> n_best(std::span<const Sentence> sources,
+  std::vector<Hypothesis> translate(std::span<const TokenIds> sources) const;
+  std::vector<Hypotheses> n_best(std::span<const TokenIds> sources,
                                  const BatchControl& control = {}) const;
   // `first_number` is the place of the first source in the whole input.
-  std::vector<Hypotheses> sample(std::span<const Sentence> sources, int64_t first_number,
+  std::vector<Hypotheses> sample(std::span<const TokenIds> sources, int64_t first_number,
                                  const SamplingOptions& sampling,
                                  const BatchControl& control = {}) const;
 
   // The scores of given outputs, by one forward pass. Empty sentences count like any other, and an
   // imported model's <pad> has its probability.
-  std::vector<Hypotheses> score(std::span<const Sentence> sources,
-                                std::span<const Sentence> outputs,
+  std::vector<Hypotheses> score(std::span<const TokenIds> sources,
+                                std::span<const TokenIds> outputs,
                                 const BatchControl& control = {}) const;
 
  private:
   using Batch = std::vector<int64_t>;  // places of sentences
   using Search = std::function<std::vector<Hypotheses>(const NextToken&, const Batch&)>;
 
-  std::vector<Hypotheses> generate(std::span<const Sentence> sources, const Search& search,
+  std::vector<Hypotheses> generate(std::span<const TokenIds> sources, const Search& search,
                                    const BatchControl& control) const;
-  std::vector<Hypotheses> search_batch(std::span<const Sentence> sources, const Batch& batch,
+  std::vector<Hypotheses> search_batch(std::span<const TokenIds> sources, const Batch& batch,
                                        const Search& search) const;
-  std::vector<Hypotheses> score_batch(std::span<const Sentence> sources,
-                                      std::span<const Sentence> outputs, const Batch& batch) const;
+  std::vector<Hypotheses> score_batch(std::span<const TokenIds> sources,
+                                      std::span<const TokenIds> outputs, const Batch& batch) const;
   // Groups the sentences by their `sizes`, in tokens, and fills in `results`. 0 leaves one out.
   void run_batches(std::span<const int64_t> sizes, const BatchControl& control,
                    const std::function<std::vector<Hypotheses>(const Batch&)>& decode,
                    std::vector<Hypotheses>& results) const;
-  std::vector<int64_t> length_limits(std::span<const Sentence> sources,
+  std::vector<int64_t> length_limits(std::span<const TokenIds> sources,
                                      std::span<const int64_t> batch) const;
 
   std::vector<const Transformer*> models_;
   OutputRules rules_;
+  TokenId source_end_;
   SearchOptions options_;
   int64_t batch_tokens_;
 };

@@ -33,8 +33,8 @@ using LineParts = std::vector<std::optional<std::string>>;
 struct Window {
   InputPosition begin;
   InputPosition end;
-  std::vector<Sentence> segments;
-  std::vector<Sentence> targets;  // [segments], if they are to be scored
+  std::vector<TokenIds> segments;
+  std::vector<TokenIds> targets;  // [segments], if they are to be scored
 
   // These stay on the rank that read them.
   std::vector<LineParts> lines;  // if they are to be translated

@@ -1,21 +1,21 @@
 add_library(attend_interop STATIC
-  fairseq_import.cpp
   foreign_tensors.cpp
   foreign_vocabulary.cpp
   import.cpp
-  marian_export.cpp
-  marian_import.cpp
-  marian_layout.cpp
-  marian_npz_export.cpp
-  marian_npz_import.cpp
-  marian_npz_layout.cpp
-  marian_weights.cpp
-  npy.cpp
-  npz.cpp
   own_names.cpp
-  pickle.cpp
-  safetensors.cpp
-  torch_file.cpp
-  whole_model.cpp)
+  whole_model.cpp
+  fairseq/import.cpp
+  files/npy.cpp
+  files/npz.cpp
+  files/pickle.cpp
+  files/safetensors.cpp
+  files/torch_file.cpp
+  marian/export.cpp
+  marian/import.cpp
+  marian/layout.cpp
+  transformers/export.cpp
+  transformers/import.cpp
+  transformers/layout.cpp
+  transformers/weights.cpp)
 target_link_libraries(attend_interop PUBLIC attend_core attend_data attend_model attend_checkpoint)
 target_link_libraries(attend_interop PRIVATE yaml-cpp::yaml-cpp ZLIB::ZLIB)

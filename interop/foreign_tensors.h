@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/flat_layout.h"
-#include "interop/named_tensors.h"
+#include "interop/files/named_tensors.h"
 
 namespace attend {
 

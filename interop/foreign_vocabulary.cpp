@@ -1,12 +1,9 @@
 #include "interop/foreign_vocabulary.h"
 
-#include <ATen/ops/constant_pad_nd.h>
-#include <ATen/ops/tensor.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <ranges>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "core/base/errors.h"
@@ -14,7 +11,7 @@
 #include "core/base/json_file.h"
 #include "core/base/utf8.h"
 #include "data/text/line_reader.h"
-#include "interop/marian_layout.h"
+#include "interop/transformers/layout.h"
 #include "model/parameters.h"
 
 namespace attend {
@@ -101,7 +98,7 @@ SideVocabulary checked(const fs::path& file, std::vector<std::string> pieces) {
       throw InputError("{} lacks the piece {}: is it the right file?", file, piece);
     return static_cast<TokenId>(found - pieces.begin());
   };
-  SideVocabulary side{file, pieces, {.end = id_of("</s>"), .unknown = id_of("<unk>")}};
+  SideVocabulary side{{pieces, {.end = id_of("</s>"), .unknown = id_of("<unk>")}}, file};
   side.resize(std::ssize(pieces));
   return side;
 }
@@ -114,26 +111,6 @@ void add_segmenters(BothSides<SideVocabulary>& sides, const VocabularyFiles& fil
     check_segmenter_fits(sides[side].segmenter.emplace(read_file(file, kMostVocabularyBytes), file),
                          file, sides[side].pieces, sides[side].file, files.guard);
   }
-}
-
-// Appends the source's own pieces to `pieces`, which are the target's, and returns the source's id
-// of each of them all. To the source, a piece that only the target has is unknown.
-std::vector<int64_t> join_pieces(const BothSides<SideVocabulary>& sides,
-                                 std::vector<std::string>& pieces) {
-  const auto& [source, target] = sides;
-  std::unordered_map<std::string_view, size_t> place_of;
-  for (size_t id = 0; id < target.pieces.size(); ++id) place_of[target.pieces[id]] = id;
-  std::vector<int64_t> source_ids(pieces.size(), source.special.unknown);
-  for (int64_t id = 0; id < std::ssize(source.pieces); ++id) {
-    if (const auto found = place_of.find(source.pieces[id]); found != place_of.end()) {
-      source_ids[found->second] = id;
-    } else {
-      pieces.push_back(source.pieces[id]);
-      source_ids.push_back(id);
-    }
-  }
-  source_ids[target.special.end] = source.special.end;
-  return source_ids;
 }
 
 }  // namespace
@@ -164,7 +141,7 @@ SideVocabulary SideVocabulary::of_marian(const fs::path& file) {
   const Segmenter segmenter(read_file(file, kMostVocabularyBytes), file);
   if (segmenter.end_id() < 0)
     throw InputError("{} lacks the piece </s>: is it the right file?", file);
-  return {file, segmenter.pieces(), {segmenter.end_id(), segmenter.unknown_id()}, segmenter};
+  return {{segmenter.pieces(), {segmenter.end_id(), segmenter.unknown_id()}, segmenter}, file};
 }
 
 SideVocabulary SideVocabulary::of_fairseq(const fs::path& file) {
@@ -199,12 +176,8 @@ WholeModel assemble_model(Config config, NamedTensors layers, const ForeignTable
                           BothSides<SideVocabulary> sides, const VocabularyFiles& files) {
   ModelConfig& model = config.model;
   add_segmenters(sides, files);
-  std::vector<std::string> pieces = sides.target.pieces;
-  const at::Tensor source = tables.source.index_select(0, at::tensor(join_pieces(sides, pieces)));
-  const int64_t only_source = std::ssize(pieces) - std::ssize(sides.target.pieces);
-  if (only_source > 0) model.target_pieces = std::ssize(sides.target.pieces);
-
-  const bool has_source_table = only_source > 0 || !source.equal(tables.target);
+  const bool are_separate = sides.source.pieces != sides.target.pieces;
+  const bool has_source_table = are_separate || !tables.source.equal(tables.target);
   const bool has_output_table = !tables.output.equal(tables.target);
   model.tied_embeddings = has_source_table
                               ? (has_output_table ? TiedEmbeddings::kNone : TiedEmbeddings::kTarget)
@@ -213,17 +186,15 @@ WholeModel assemble_model(Config config, NamedTensors layers, const ForeignTable
 
   const at::Tensor order = marian::channel_order(model.d_model).argsort();
   const auto add_table = [&](const char* name, const at::Tensor& table) {
-    layers[name] = at::constant_pad_nd(table.index_select(1, order),
-                                       {0, 0, 0, std::ssize(pieces) - table.size(0)});
+    layers[name] = table.index_select(1, order);
   };
   add_table("embedding.weight", tables.target);
-  if (has_source_table) add_table("encoder.embedding.weight", source);
+  if (has_source_table) add_table("encoder.embedding.weight", tables.source);
   if (has_output_table) add_table("output.weight", tables.output);
-  if (model.output_bias)
-    layers[kOutputBias] = at::constant_pad_nd(tables.output_bias, {0, only_source});
+  if (model.output_bias) layers[kOutputBias] = tables.output_bias;
+  using enum Vocabularies::Tables;
   return {config,
-          Vocabulary(std::move(pieces), sides.target.special,
-                     {sides.source.segmenter, sides.target.segmenter}, model.target_pieces),
+          {Vocabulary(sides.source), Vocabulary(sides.target), are_separate ? kSeparate : kShared},
           std::move(layers)};
 }
 

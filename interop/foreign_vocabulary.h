@@ -9,8 +9,7 @@
 #include "core/base/guard.h"
 #include "interop/whole_model.h"
 
-// Marian and fairseq have a vocabulary for each side, and up to three tables. attend has one
-// vocabulary: the target's pieces, and then those that only the source has.
+// Marian and fairseq have a vocabulary for each side, and up to three embedding tables.
 namespace attend {
 
 // What --vocab and --segmenter name: none, one for both sides, or the source's and the target's.
@@ -20,11 +19,8 @@ struct VocabularyFiles {
   Guard guard;  // against those that do not fit
 };
 
-struct SideVocabulary {
+struct SideVocabulary : Vocabulary::Parts {
   std::filesystem::path file;
-  std::vector<std::string> pieces;  // by id
-  SpecialIds special;
-  std::optional<Segmenter> segmenter;
 
   // A SentencePiece model (.spm), YAML or JSON with an id for each piece, or else a piece a line.
   static SideVocabulary of_marian(const std::filesystem::path& file);

@@ -10,10 +10,10 @@
 #include "core/base/utf8.h"
 #include "data/fetch/unpack.h"
 #include "data/text/compress.h"
-#include "interop/fairseq.h"
-#include "interop/marian.h"
-#include "interop/marian_npz.h"
+#include "interop/fairseq/fairseq.h"
+#include "interop/marian/marian.h"
 #include "interop/own_names.h"
+#include "interop/transformers/transformers.h"
 
 namespace attend {
 namespace {
@@ -71,7 +71,8 @@ WholeModel import_unpacked(const fs::path& path, const VocabularyFiles& files) {
     throw InputError("--vocab and --segmenter are for an .npz or a checkpoint, and {} is a folder",
                      path);
   }
-  return is_under_own_names(path) ? import_under_own_names(path) : import_marian(path, files.guard);
+  return is_under_own_names(path) ? import_under_own_names(path)
+                                  : import_from_transformers(path, files.guard);
 }
 
 }  // namespace

@@ -1,9 +1,10 @@
 #include "interop/own_names.h"
 
+#include "checkpoint/migrations.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/config/config_file.h"
-#include "interop/safetensors.h"
+#include "interop/files/safetensors.h"
 
 namespace attend {
 namespace {
@@ -15,10 +16,9 @@ constexpr const char* kExportFile = "attend.json";
 
 void export_under_own_names(const WholeModel& model, const fs::path& folder) {
   write_safetensors(folder / kSafetensorsFile, model.weights);
-  model.vocabulary.save(folder);
-  Json json{{"config", config_to_json(model.config)}, {"target_lengths", model.target_lengths}};
-  if (model.tags) json["tags"] = *model.tags;
-  if (model.sources.longest > 0) json["sources"] = model.sources;
+  model.vocabularies.save(folder);
+  Json json{{"config", config_to_json(model.config)}};
+  model.text.write_to(json);
   write_file(folder / kExportFile, to_text(kExportFormat.stamp(json)));
 }
 
@@ -28,13 +28,15 @@ bool is_under_own_names(const fs::path& folder) {
 
 WholeModel import_under_own_names(const fs::path& folder) {
   const fs::path file = folder / kExportFile;
-  return read_json_file(file, kExportFormat, [&](const Json& json) -> WholeModel {
-    return {config_from_json(json.at("config"), file),
-            Vocabulary::load(folder),
-            read_safetensors(folder / kSafetensorsFile),
-            json.value("target_lengths", TargetLengths{}),
-            json.contains("tags") ? std::optional(json["tags"].get<SourceTags>()) : std::nullopt,
-            json.value("sources", SourceProfile{})};
+  return read_json_file(file, kExportFormat, [&](const Json& json) {
+    WholeModel model{config_from_json(json.at("config"), file), Vocabularies::load(folder),
+                     read_safetensors(folder / kSafetensorsFile), TextProfile::read_from(json)};
+    for (auto& [name, tensor] : model.weights) {
+      if (tensor.dim() > 0)
+        tensor =
+            tensor.slice(0, 0, shape_in_use(name, tensor.sizes().vec(), model.config.model)[0]);
+    }
+    return model;
   });
 }
 

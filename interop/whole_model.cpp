@@ -6,7 +6,7 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/device/flat_tensor.h"
-#include "model/parameters.h"
+#include "model/transformer.h"
 
 namespace attend {
 namespace {
@@ -36,8 +36,7 @@ WholeModel WholeModel::read(const fs::path& folder) {
   manifest.verify_all_but_shards(folder);
   const FlatLayout layout = manifest.layout();
   std::vector<float> flat = read_weights(folder, manifest, layout);
-  WholeModel model{manifest.config, Vocabulary::load(folder), {}, manifest.target_lengths,
-                   manifest.tags,   manifest.sources};
+  WholeModel model{manifest.config, Vocabularies::load(folder), {}, manifest.text};
   for (const auto& entry : layout.entries()) {
     model.weights[entry.name] = view_in(flat, entry).clone();
   }
@@ -45,19 +44,19 @@ WholeModel WholeModel::read(const fs::path& folder) {
 }
 
 void WholeModel::write(const fs::path& folder, const fs::path& origin) const {
-  const FlatLayout layout = Parameters(config.model, vocabulary.size()).layout();
+  Config stored = config;
+  if (config.model.decoder_d_ff == config.model.d_ff) stored.model.decoder_d_ff.reset();
+  const FlatLayout layout = layout_of(config.model, vocabularies.token_space(config.model));
   check_weights(weights, layout, origin);
   std::vector<float> flat(layout.size());
   for (const auto& entry : layout.entries()) view_in(flat, entry).copy_(weights.at(entry.name));
   write_model(folder,
               {.kind = CheckpointKind::kImported,
-               .config = config,
-               .vocabulary_size = vocabulary.size(),
-               .vocabulary_fingerprint = vocabulary.fingerprint(),
-               .target_lengths = target_lengths,
-               .tags = tags,
-               .sources = sources},
-              layout, flat, [&](const fs::path& into) { return vocabulary.save(into); });
+               .config = stored,
+               .vocabulary_size = vocabularies.source().size(),
+               .vocabulary_fingerprint = vocabularies.fingerprint(),
+               .text = text},
+              layout, flat, [&](const fs::path& into) { return vocabularies.save(into); });
 }
 
 }  // namespace attend

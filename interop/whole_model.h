@@ -3,21 +3,18 @@
 #include <filesystem>
 
 #include "core/config/config.h"
-#include "core/source_profile.h"
-#include "core/target_lengths.h"
-#include "data/vocabulary/vocabulary.h"
-#include "interop/named_tensors.h"
+#include "core/text_profile.h"
+#include "data/vocabulary/vocabularies.h"
+#include "interop/files/named_tensors.h"
 
 namespace attend {
 
 // A model in memory, under attend's names: what export starts from and import arrives at.
 struct WholeModel {
   Config config;
-  Vocabulary vocabulary;
+  Vocabularies vocabularies;
   NamedTensors weights;
-  TargetLengths target_lengths;
-  std::optional<SourceTags> tags;
-  SourceProfile sources;
+  TextProfile text;
 
   // From a checkpoint or an averaged model.
   static WholeModel read(const std::filesystem::path& folder);

@@ -10,7 +10,7 @@
 #include "core/config/decoding_options.h"
 #include "core/config/train_request.h"
 #include "data/text/sentence_reader.h"
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/vocabularies.h"
 
 // The commands that need LibTorch or MPI, and what each was told.
 //
@@ -52,20 +52,14 @@ struct SweepArguments {
 };
 
 // What `attend translate` was told.
-struct TranslationRequest {
+struct TranslationRequest : TranslationOptions {
   std::string command;  // all options as text, which ranks compare
   std::vector<std::string> models;
   std::string input = "-";
   std::string output = "-";
   std::string given;  // translations to score
   TextForm form = TextForm::kAny;
-  Guard guard;
   bool by_token = false;
-  std::string tag;
-  SearchOptions search;
-  std::optional<double> length_ratio;
-  TextOptions text;
-  int64_t batch_tokens = 0;
   RuntimeConfig hardware;  // its device, precision and threads
   std::optional<int64_t> workers;
 };

@@ -1,15 +1,17 @@
 add_library(attend_model STATIC
   fixed_shape.cpp
   inputs.cpp
-  kernel_choice.cpp
-  kv_cache.cpp
+  output_head.cpp
   parameters.cpp
   sinusoids.cpp
-  slow_paths.cpp
   transformer.cpp
   kernels/cpu/bf16_tile.cpp
   kernels/cpu/kernels.cpp
   kernels/cpu/threads.cpp
+  layers/attention.cpp
+  layers/decoder_state.cpp
+  layers/stack.cpp
+  loss/objective.cpp
   ops/adam.cpp
   ops/add_norm.cpp
   ops/attention.cpp
@@ -23,13 +25,14 @@ add_library(attend_model STATIC
   ops/loss_scale.cpp
   ops/move_rows.cpp
   ops/muon.cpp
-  ops/op_checks.cpp
-  ops/output_loss.cpp
   ops/parameter.cpp
   ops/project.cpp
   ops/rotary.cpp
-  ops/self_check.cpp
-  ops/top_tokens.cpp)
+  ops/top_tokens.cpp
+  plan/choose_plan.cpp
+  plan/op_checks.cpp
+  plan/self_check.cpp
+  plan/slow_paths.cpp)
 target_link_libraries(attend_model PUBLIC attend_device PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 set_source_files_properties(kernels/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS -O3)
 

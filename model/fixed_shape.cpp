@@ -105,7 +105,7 @@ PackedBatch fill_to(const BatchShape& shape, PackedBatch batch) {
        {std::pair(&batch.source, shape.source_tokens), {&batch.target, shape.target_tokens}}) {
     const int64_t filler = tokens - side->size();
     for (int64_t i = 0; i < dummies; ++i) {
-      side->add(Sentence(share_of(filler, i, dummies).size() - 1, kNoToken), kNoToken);
+      side->add(TokenIds(share_of(filler, i, dummies).size() - 1, kNoToken), kNoToken);
     }
     side->offsets.resize(shape.sentences + 1, static_cast<int32_t>(tokens));
   }

@@ -20,13 +20,15 @@ int64_t Inputs::Side::end() const {
   return round_up(at + kRngStateWords + 2 * tokens + sentences + 1, 4);
 }
 
-Inputs::Inputs(const PackedBatch& batch, std::optional<uint64_t> dropout_key, bool pinned)
+Inputs::Inputs(const PackedBatch& batch, std::optional<uint64_t> dropout_key, bool pinned,
+               std::vector<std::string> side_arrays)
     : source_{0, batch.source.size(), batch.source.sentences(), batch.source.longest()},
       decoder_input_{source_.end(), batch.target.size(), batch.target.sentences(),
                      batch.target.longest()},
       targets_at_(decoder_input_.end()),
+      side_arrays_(std::move(side_arrays)),
       has_dropout_(dropout_key.has_value()),
-      storage_(at::empty({targets_at_ + batch.target.size()},
+      storage_(at::empty({targets_at_ + (1 + std::ssize(side_arrays_)) * batch.target.size()},
                          at::dtype(at::kInt).pinned_memory(pinned))) {
   PackedSentences shifted = batch.target;
   std::shift_right(shifted.tokens.begin(), shifted.tokens.end(), 1);
@@ -37,6 +39,17 @@ Inputs::Inputs(const PackedBatch& batch, std::optional<uint64_t> dropout_key, bo
   fill(source_, batch.source, batch.first_source_token, dropout_key.value_or(0));
   fill(decoder_input_, shifted, batch.first_target_token, dropout_key.value_or(0));
   std::ranges::copy(batch.target.tokens, storage_.data_ptr<int32_t>() + targets_at_);
+  for (const std::string& name : side_arrays_) {
+    float* const values = side_array(name).zero_().data_ptr<float>();
+    if (batch.side_arrays.contains(name)) std::ranges::copy(batch.side_arrays.at(name), values);
+  }
+}
+
+at::Tensor Inputs::side_array(std::string_view name) const {
+  const int64_t place = std::ranges::find(side_arrays_, name) - side_arrays_.begin();
+  TORCH_CHECK(place < std::ssize(side_arrays_), "no loss term lists the side array ", name);
+  const int64_t tokens = decoder_input_.tokens;
+  return storage_.narrow(0, targets_at_ + (1 + place) * tokens, tokens).view(at::kFloat);
 }
 
 void Inputs::fill(const Side& side, const PackedSentences& sentences, int64_t first_token,
@@ -51,7 +64,7 @@ void Inputs::fill(const Side& side, const PackedSentences& sentences, int64_t fi
   std::ranges::copy(sentences.offsets, positions + side.tokens);
 }
 
-Sentences Inputs::view(const Side& side) const {
+StackInput Inputs::view(const Side& side) const {
   const auto parts =
       storage_.slice(0, side.at, side.at + kRngStateWords + 2 * side.tokens + side.sentences + 1)
           .split_with_sizes({kRngStateWords, side.tokens, side.tokens, side.sentences + 1});

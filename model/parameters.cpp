@@ -8,6 +8,7 @@
 #include <span>
 
 #include <functional>
+#include <ranges>
 #include "core/base/arithmetic.h"
 #include "core/base/errors.h"
 #include "core/base/random.h"
@@ -22,15 +23,18 @@ static bool is_in_part(const std::string& tensor, const std::string& part) {
          fnmatch((part + ".*").c_str(), tensor.c_str(), 0) == 0;
 }
 
-Parameters::Parameters(const ModelConfig& config, int64_t vocabulary_size,
-                       std::vector<std::string> freeze, int64_t ranks)
-    : config_(config), freeze_(std::move(freeze)), ranks_(ranks) {
-  if (config.start_token >= vocabulary_size || config.target_pieces > vocabulary_size) {
-    throw InputError("model.start_token or model.target_pieces is past the vocabulary's {} pieces",
-                     vocabulary_size);
-  }
+void Parameters::lay_out(const std::function<void()>& declare, std::vector<std::string> freeze,
+                         int64_t ranks) {
+  freeze_ = std::move(freeze);
+  ranks_ = ranks;
+  const auto lay_out_regions = [&] {
+    initializers_.clear();
+    dropout_sites_ = 0;
+    declare();
+    for (const Region region : {kVectors, kMatrices}) regions_[region].align(ranks_);
+  };
   // A first pass measures the regions, so that a second can begin each behind the one before.
-  lay_out(vocabulary_size);
+  lay_out_regions();
   check_freeze();
   int64_t start = 0;
   for (FlatLayout& region : regions_) {
@@ -38,48 +42,9 @@ Parameters::Parameters(const ModelConfig& config, int64_t vocabulary_size,
     const int64_t size = std::exchange(region, {}).size();
     region.skip(std::exchange(start, start + size));
   }
-  lay_out(vocabulary_size);
+  lay_out_regions();
   for (const Region region : {kTables, kVectors, kMatrices}) layout_.append(regions_[region]);
   layout_.append_frozen(regions_[kFrozen]);
-}
-
-void Parameters::lay_out(int64_t vocabulary_size) {
-  source_projections.clear();
-  encoder = decoder = {};
-  initializers_.clear();
-  dropout_sites_ = 0;
-
-  const int64_t stored_size = round_up(vocabulary_size, 64);
-  const auto table = [&](const char* name) {
-    return add_table(name, vocabulary_size, stored_size);
-  };
-  decoder.embedding = table("embedding.weight");
-  encoder.embedding =
-      config_.has_source_table() ? table("encoder.embedding.weight") : decoder.embedding;
-  output.weight = config_.has_output_table() ? table("output.weight") : decoder.embedding;
-  if (config_.output_bias) {
-    FlatLayout& region = region_for(kOutputBias, kVector);
-    output.bias = {buffers_, region.add(kOutputBias, {vocabulary_size}, kVector), {stored_size}};
-    region.skip(stored_size - vocabulary_size);
-  }
-  if (config_.positions == Positions::kLearned) {
-    const int64_t rows = config_.max_positions;
-    encoder.positions = add_table("encoder.positions.weight", rows, rows);
-    decoder.positions = add_table("decoder.positions.weight", rows, rows);
-  }
-  add_layers("encoder", config_.encoder_layers, /*attends_to_source=*/false, encoder);
-  add_layers("decoder", config_.decoder_layers, /*attends_to_source=*/true, decoder);
-  for (const Region region : {kVectors, kMatrices}) regions_[region].align(ranks_);
-
-  bool is_any_trained = false;
-  for (Stack* stack : {&encoder, &decoder}) {
-    is_any_trained =
-        is_any_trained || stack->embedding.is_trained() || stack->positions.is_trained();
-    for (Layer& layer : stack->layers) {
-      layer.needs_backward = is_any_trained = is_any_trained || layer.needs_backward;
-    }
-  }
-  decoder.layers.back().needs_backward = true;  // else the loss would take this for a validation
 }
 
 void Parameters::check_freeze() const {
@@ -90,10 +55,10 @@ void Parameters::check_freeze() const {
     if (std::ranges::any_of(regions_[kFrozen].entries(), is_named)) continue;
     throw InputError(
         "train.freeze has '{}', which is no part of this model. Parts are such as embedding, "
-        "encoder, encoder.layers.{} and decoder.layers.*.self_attention",
-        part, config_.encoder_layers - 1);
+        "encoder, encoder.layers.0 and decoder.layers.*.self_attention",
+        part);
   }
-  if (trained_tensors() == 0) throw InputError("train.freeze leaves nothing to train");
+  if (!trains_any_of("*")) throw InputError("train.freeze leaves nothing to train");
 }
 
 FlatLayout& Parameters::region_for(const std::string& name, ParameterRole role) {
@@ -101,91 +66,33 @@ FlatLayout& Parameters::region_for(const std::string& name, ParameterRole role) 
   return regions_[role == kEmbedding ? kTables : role == kVector ? kVectors : kMatrices];
 }
 
-int64_t Parameters::trained_tensors() const {
-  return std::ssize(regions_[kTables].entries()) + std::ssize(regions_[kVectors].entries()) +
-         std::ssize(regions_[kMatrices].entries());
-}
-
-void Parameters::add_source_projection(const WeightAndBias& of_layer) {
-  if (!source_projections.empty()) {
-    auto& [last, layers] = source_projections.back();
-    const auto weight = last.weight.joined_with(of_layer.weight);
-    const auto bias = last.bias.joined_with(of_layer.bias);
-    if (weight && bias) {
-      last = {*weight, *bias};
-      ++layers;
-      return;
-    }
-  }
-  source_projections.push_back({of_layer, 1});
-}
-
-// A layer's needs_backward is left telling whether the layer itself is trained.
-void Parameters::add_layers(const std::string& name, int64_t count, bool attends_to_source,
-                            Stack& stack) {
-  const int64_t d_model = config_.d_model;
-  const Projection query{"query", config_.heads * config_.key_size()};
-  const Projection key{"key", query.width};
-  const Projection value{"value", config_.heads * config_.value_size()};
-  stack.dropout_site = dropout_sites_++;
-  stack.layers.resize(count);
-  const auto prefix_of = [&](int64_t index, const char* sublayer) {
-    return fmt::format("{}.layers.{}.{}.", name, index, sublayer);
+bool Parameters::trains_any_of(const std::string& part) const {
+  const auto is_named = [&](const FlatLayout::Entry& entry) {
+    return is_in_part(entry.name, part);
   };
-  const auto add_to_layer = [&](int64_t index, const std::function<void(Layer&)>& add) {
-    const int64_t before = trained_tensors();
-    add(stack.layers[index]);
-    stack.layers[index].needs_backward |= trained_tensors() > before;
-  };
-
-  for (int64_t index = 0; attends_to_source && index < count; ++index) {
-    add_to_layer(index, [&](Layer& layer) {
-      layer.cross_attention.key_value =
-          add_projections(prefix_of(index, "cross_attention"), {key, value}, d_model);
-      add_source_projection(layer.cross_attention.key_value);
-    });
-  }
-  for (int64_t index = 0; index < count; ++index) {
-    add_to_layer(index, [&](Layer& layer) {
-      layer.first_offset = regions_[kMatrices].size();
-      std::string prefix = prefix_of(index, "self_attention");
-      layer.self_attention.query_key_value = add_projections(prefix, {query, key, value}, d_model);
-      add_sublayer_end(prefix, value.width, layer.self_attention);
-
-      if (attends_to_source) {
-        prefix = prefix_of(index, "cross_attention");
-        layer.cross_attention.query = add_projections(prefix, {query}, d_model);
-        add_sublayer_end(prefix, value.width, layer.cross_attention);
-      }
-
-      prefix = prefix_of(index, "feed_forward");
-      layer.feed_forward.inner = add_projections(prefix, {{"inner", config_.d_ff}}, d_model);
-      add_sublayer_end(prefix, config_.d_ff, layer.feed_forward);
-      layer.end_offset = regions_[kMatrices].size();
-    });
-  }
-  if (config_.norm == NormPlace::kPost) return;
-  add_to_layer(count - 1,
-               [&](Layer&) { stack.final_norm = add_gain_and_bias(name + ".final_norm"); });
+  return std::ranges::any_of(std::array{kTables, kVectors, kMatrices}, [&](Region region) {
+    return std::ranges::any_of(regions_[region].entries() | std::views::reverse, is_named);
+  });
 }
 
-void Parameters::add_sublayer_end(const std::string& prefix, int64_t input_width,
-                                  Sublayer& sublayer) {
-  sublayer.output = add_projections(prefix, {{"output", config_.d_model}}, input_width);
-  sublayer.norm = add_gain_and_bias(prefix + "norm");
-  sublayer.dropout_site = dropout_sites_++;
-}
-
-Parameter Parameters::add_table(const std::string& name, int64_t rows, int64_t stored_rows) {
+Parameter Parameters::add_table(const std::string& name, int64_t rows, int64_t stored_rows,
+                                int64_t width) {
   FlatLayout& region = region_for(name, kEmbedding);
-  const int64_t offset = region.add(name, {rows, config_.d_model}, kEmbedding);
-  region.skip((stored_rows - rows) * config_.d_model);
+  const int64_t offset = region.add(name, {rows, width}, kEmbedding);
+  region.skip((stored_rows - rows) * width);
   region.align(ranks_);
-  initializers_.push_back({name, Start::kNormal, offset, {rows, config_.d_model}});
-  return {buffers_, offset, {stored_rows, config_.d_model}};
+  initializers_.push_back({name, Start::kNormal, offset, {rows, width}});
+  return {buffers_, offset, {stored_rows, width}};
 }
 
-// Projections of one input are one matrix to the model and to Xavier's rule, and several in files.
+Parameter Parameters::add_vector(const std::string& name, int64_t size, int64_t stored_size) {
+  FlatLayout& region = region_for(name, kVector);
+  const int64_t offset = region.add(name, {size}, kVector);
+  region.skip(stored_size - size);
+  region.align();
+  return {buffers_, offset, {stored_size}};
+}
+
 WeightAndBias Parameters::add_projections(const std::string& prefix,
                                           const std::vector<Projection>& parts,
                                           int64_t input_width) {
@@ -215,16 +122,10 @@ WeightAndBias Parameters::add_projections(const std::string& prefix,
   return {side_by_side(".weight", {0, input_width}, kMatrix), side_by_side(".bias", {0}, kVector)};
 }
 
-WeightAndBias Parameters::add_gain_and_bias(const std::string& name) {
-  const Shape shape{config_.d_model};
-  const auto add = [&](const char* suffix) {
-    FlatLayout& region = region_for(name + suffix, kVector);
-    const Parameter vector(buffers_, region.add(name + suffix, shape, kVector), shape);
-    region.align();
-    return vector;
-  };
-  const WeightAndBias norm{add(".weight"), add(".bias")};
-  initializers_.push_back({name, Start::kOnes, norm.weight.offset(), shape});
+WeightAndBias Parameters::add_layer_norm(const std::string& name, int64_t width) {
+  const WeightAndBias norm{add_vector(name + ".weight", width, width),
+                           add_vector(name + ".bias", width, width)};
+  initializers_.push_back({name, Start::kOnes, norm.weight.offset(), {width}});
   return norm;
 }
 
@@ -245,7 +146,7 @@ void Parameters::initialize(uint64_t seed) {
     if (start == Start::kOnes) {
       std::ranges::fill(values, 1);
     } else if (start == Start::kNormal) {
-      const double deviation = 1 / std::sqrt(config_.d_model);
+      const double deviation = 1 / std::sqrt(shape[1]);
       for (float& value : values) value = deviation * random.normal();
     } else {
       const double limit = std::sqrt(6.0 / (shape[0] + shape[1]));

@@ -7,36 +7,34 @@
 #include "checkpoint/run_checkpoints.h"
 #include "core/base/files.h"
 #include "core/base/log.h"
-#include "decode/line_output.h"
-#include "decode/load_model.h"
-#include "decode/segments.h"
-#include "decode/translator.h"
+#include "decode/text_translator.h"
 
 namespace attend {
 namespace {
 
 constexpr size_t kMostTokensInAMap = 60;
 
-std::vector<AttentionLayer> attention_of(const Transformer& model, const Vocabulary& vocabulary,
-                                         Sentence source, Sentence target) {
+std::vector<AttentionLayer> attention_of(const Transformer& model, const Vocabularies& vocabularies,
+                                         TokenIds source, TokenIds target) {
   const at::NoGradGuard no_gradients;
   source.resize(std::min(source.size(), kMostTokensInAMap));
   target.resize(std::min(target.size(), kMostTokensInAMap));
   PackedBatch batch;
-  batch.source.add(source, vocabulary.end_id());
-  batch.target.add(target, vocabulary.end_id());
+  batch.source.add(source, vocabularies.source().end_id());
+  batch.target.add(target, vocabularies.target().end_id());
   using Labels = std::vector<std::string>;
-  const auto pieces = [&](const PackedSentences& side) {
+  const auto pieces = [&](const PackedSentences& side, const Vocabulary& vocabulary) {
     Labels texts(side.tokens.size());
     for (size_t i = 0; i < texts.size(); ++i) texts[i] = vocabulary.piece(side.tokens[i]);
     return texts;
   };
-  const Labels input = pieces(batch.source);
-  const Labels written = pieces(batch.target);
+  const Labels input = pieces(batch.source, vocabularies.source());
+  const Labels written = pieces(batch.target, vocabularies.target());
   Labels read{"(start)"};
   read.insert(read.end(), written.begin(), written.end() - 1);
 
-  const std::vector<at::Tensor> weights = model.attention_weights(Inputs(batch));
+  const std::vector<at::Tensor> weights =
+      model.forward(Inputs(batch), {}, {.keeps_attention_weights = true}).attention_weights;
   std::vector<AttentionLayer> layers;
   const auto add = [&](std::string name, const Labels& queries, const Labels& keys) {
     const at::Tensor heads = weights[layers.size()][0].contiguous();
@@ -50,7 +48,8 @@ std::vector<AttentionLayer> attention_of(const Transformer& model, const Vocabul
     add(fmt::format("Encoder layer {}", n), input, input);
   }
   for (int64_t n = 1; n <= model.config().decoder_layers; ++n) {
-    add(fmt::format("Decoder layer {}, over itself", n), written, read);
+    if (model.config().decoder_kind == kAttentionKind)
+      add(fmt::format("Decoder layer {}, over itself", n), written, read);
     add(fmt::format("Decoder layer {}, over the source", n), written, input);
   }
   layers.back().is_open = true;
@@ -59,29 +58,20 @@ std::vector<AttentionLayer> attention_of(const Transformer& model, const Vocabul
 
 void add_translations(const fs::path& checkpoint, const std::vector<Sample>& samples,
                       RunReport& report) {
-  const Vocabulary vocabulary = Vocabulary::load(checkpoint);
-  const Manifest manifest = Manifest::read(checkpoint);
-  const auto model = load_model(checkpoint, manifest, vocabulary, at::kCPU, Precision::kFp32);
-  const Translator translator({model.get()}, vocabulary,
-                              {.lengths = manifest.target_lengths.or_assumed()});
-  Tagger tagger(manifest.tags.value_or(vocabulary.language_tags()), manifest.sources, "",
-                vocabulary, {.is_forced = true});
-  LineCutter cutter(vocabulary, manifest.sources, translator.longest_input(), {});
-  for (const Sample& sample : samples) {
-    Window window;
-    if (!cutter.add_line(
-            tagger.split(sample.source, "the sentences", std::ssize(report.translations) + 1),
-            window)) {
-      throw Error("the model has too few positions for a sentence");
-    }
-    const std::vector<Hypotheses> found = translator.n_best(window.segments);
-    report.translations.push_back(
-        join_segments(window.lines.front(), found, vocabulary, {}).front().text);
-    if (report.attention.empty() && !found.empty()) {
-      report.attention =
-          attention_of(*model, vocabulary, window.segments.front(), found.front().front().tokens);
-    }
-  }
+  std::vector<Model> one;
+  one.push_back(Model::load(checkpoint));
+  TextTranslator translator(std::move(one), {.guard = {.is_forced = true}});
+  std::vector<std::string> lines(samples.size());
+  std::ranges::transform(samples, lines.begin(), &Sample::source);
+  report.translations = translator.translate(lines);
+
+  Window window;
+  for (size_t i = 0; i < lines.size() && window.segments.empty(); ++i)
+    translator.add_line(lines[i], "the text", 1, window);
+  if (window.segments.empty()) return;
+  report.attention =
+      attention_of(*translator.models().front().transformer, translator.vocabularies(),
+                   window.segments.front(), translator.decode(window).front().front().tokens);
 }
 
 }  // namespace

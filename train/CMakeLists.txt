@@ -1,14 +1,7 @@
 add_library(attend_train STATIC
-  attention_choice.cpp
-  corpus_mix.cpp
-  fast_paths.cpp
   forward_backward.cpp
   gradient_exchange.cpp
-  graph_check.cpp
   method.cpp
-  model_size.cpp
-  micro_batch_limit.cpp
-  objective.cpp
   replica.cpp
   run_length.cpp
   schedule.cpp
@@ -28,7 +21,12 @@ add_library(attend_train STATIC
   run/preflight.cpp
   run/resume.cpp
   run/resume_changes.cpp
-  run/run_settings.cpp)
+  run/run_settings.cpp
+  tuning/attention_choice.cpp
+  tuning/graph_check.cpp
+  tuning/micro_batch_limit.cpp
+  tuning/model_size.cpp
+  tuning/training_plan.cpp)
 target_link_libraries(attend_train
   PUBLIC attend_comm attend_model attend_data attend_distributed_checkpoint attend_decode
          attend_score attend_report)

@@ -6,14 +6,6 @@
 
 namespace attend {
 
-// On the host.
-static Inputs filled_inputs(const PackedBatch& batch, const BatchShape& shape,
-                            uint64_t dropout_key) {
-  Inputs inputs(fill_to(shape, batch), dropout_key, /*pinned=*/true);
-  inputs.assume_longest(shape.longest);
-  return inputs;
-}
-
 ForwardBackward::ForwardBackward(Transformer& model, const Objective& objective, at::Tensor sums,
                                  std::vector<int64_t> bucket_offsets,
                                  std::vector<int64_t> weight_offsets)
@@ -23,11 +15,19 @@ ForwardBackward::ForwardBackward(Transformer& model, const Objective& objective,
       bucket_offsets_(std::move(bucket_offsets)),
       weight_offsets_(std::move(weight_offsets)) {}
 
+Inputs ForwardBackward::filled_inputs(const PackedBatch& batch, const BatchShape& shape,
+                                      uint64_t dropout_key) const {
+  Inputs inputs(fill_to(shape, batch), dropout_key, /*pinned=*/true, objective_.side_arrays());
+  inputs.assume_longest(shape.longest);
+  return inputs;
+}
+
 void ForwardBackward::run(const PackedBatch& batch, uint64_t dropout_key,
                           const GradientsReady& ready) {
   const at::Device device = model_.device();
   if (captures_.empty()) {
-    const Inputs inputs = Inputs(batch, dropout_key, device.is_cuda()).to(device);
+    const Inputs inputs =
+        Inputs(batch, dropout_key, device.is_cuda(), objective_.side_arrays()).to(device);
     return objective_.forward_backward(model_, inputs, sums_,
                                        bucket_offsets_.empty() ? nullptr : ready);
   }
@@ -85,7 +85,7 @@ ForwardBackward::Capture ForwardBackward::capture(const Inputs& inputs) {
     segments.push_back({gpu::Graph(memory_)});
   };
   int64_t needed_until = 0;
-  const WeightsNeeded awaits = model_.on_weights_needed([&](int64_t offset) {
+  const WeightsNeeded awaits = model_.parameters().on_weights_needed([&](int64_t offset) {
     const auto is_new = [&](int64_t bucket) { return bucket >= needed_until && bucket < offset; };
     if (needed_until > 0 && std::ranges::any_of(weight_offsets_, is_new)) {
       segments.back().graph.end_capture();
@@ -93,7 +93,7 @@ ForwardBackward::Capture ForwardBackward::capture(const Inputs& inputs) {
     }
     segments.back().needs_until = needed_until = std::max(needed_until, offset);
   });
-  const auto restore = c10::make_scope_exit([&] { model_.on_weights_needed(awaits); });
+  const auto restore = c10::make_scope_exit([&] { model_.parameters().on_weights_needed(awaits); });
   try {
     segments.push_back({gpu::Graph(memory_)});
     objective_.forward_backward(model_, inputs, sums_,
@@ -110,7 +110,7 @@ ForwardBackward::Capture ForwardBackward::capture(const Inputs& inputs) {
 
 void ForwardBackward::replay(Capture& captured, const GradientsReady& ready) {
   for (Segment& segment : captured.segments) {
-    model_.need_weights(segment.needs_until);
+    model_.parameters().need_weights(segment.needs_until);
     segment.graph.replay();
     if (ready && segment.ready_from) ready(*segment.ready_from);
   }

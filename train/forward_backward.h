@@ -7,7 +7,7 @@
 
 #include "core/device/gpu.h"
 #include "model/fixed_shape.h"
-#include "train/objective.h"
+#include "model/loss/objective.h"
 
 namespace attend {
 
@@ -50,6 +50,9 @@ class ForwardBackward {
     std::vector<Segment> segments;
   };
 
+  // On the host.
+  Inputs filled_inputs(const PackedBatch& batch, const BatchShape& shape,
+                       uint64_t dropout_key) const;
   Capture capture(const Inputs& inputs);
   void replay(Capture& captured, const GradientsReady& ready);
 

@@ -15,8 +15,9 @@ GradientExchange::GradientExchange(Communicator& communicator, const Partition& 
                                    Transformer& model, const CommConfig& config)
     : partition_(partition),
       kernels_(model.kernels()),
-      embedding_(model.parameters().decoder.embedding),
-      table_(embedding_.gradient().narrow(0, 0, model.vocabulary_size())),
+      embedding_(model.target_embedding()),
+      start_token_(model.tokens().start),
+      table_(embedding_.gradient().narrow(0, 0, model.tokens().sizes.target)),
       table_bucket_(slice(model.parameters().buffers().gradients,
                           embedding_.is_trained() ? partition.buckets().front() : Range{})),
       reducer_(communicator, partition, model.parameters().buffers().gradients, config.wire,
@@ -36,11 +37,9 @@ void GradientExchange::begin_step(const std::vector<bool>& holds_token) {
   order_ = at::empty({table_.size(0)}, at::dtype(at::kLong).pinned_memory(table_.is_cuda()));
   const std::span rows(order_.data_ptr<int64_t>(), order_.numel());
   std::iota(rows.begin(), rows.end(), 0);
-  // Row 0 carries the NaN of a rank that fails, and the last may be what the decoder starts from,
-  // unless that is </s>, which every step holds.
-  const auto late = std::ranges::stable_partition(rows, [&](int64_t row) {
-    return !holds_token[row] && row > 0 && row + 1 < std::ssize(rows);
-  });
+  // Row 0 carries the NaN of a rank that fails.
+  const auto late = std::ranges::stable_partition(
+      rows, [&](int64_t row) { return !holds_token[row] && row > 0 && row != start_token_; });
   early_rows_ = late.begin() - rows.begin();
   order_on_device_.copy_(order_, /*non_blocking=*/true);
 }

@@ -40,8 +40,9 @@ class GradientExchange {
   const Partition& partition_;
   const kernels::Kernels& kernels_;
   const Parameter& embedding_;  // the first tensor, unless it is frozen
-  at::Tensor table_;            // [vocabulary, d_model]: its gradient
-  at::Tensor table_bucket_;     // the same, flat and with its padding
+  TokenId start_token_;
+  at::Tensor table_;         // [vocabulary, d_model]: its gradient
+  at::Tensor table_bucket_;  // the same, flat and with its padding
   Reducer reducer_;
   bool has_peers_;
   bool sends_table_;

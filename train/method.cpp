@@ -1,20 +1,21 @@
 #include "train/method.h"
 
-#include "train/optim/adam.h"
+#include "model/loss/consistency.h"
 #include "train/optim/muon.h"
 
 namespace attend {
 
 TrainingMethod method_for(const Config& config) {
-  TrainingMethod method{std::make_shared<CrossEntropy>(config.loss.label_smoothing),
-                        std::make_shared<Adam>(config.optimizer)};
-  if (config.optimizer.kind == OptimizerChoice::kMuon)
-    method.optimizer = std::make_shared<Muon>(config.optimizer);
-  if (config.loss.consistency > 0) {
-    method.objective = std::make_shared<SimCut>(config.loss.label_smoothing,
-                                                config.loss.consistency, config.loss.token_cutoff);
+  const LossConfig& loss = config.loss;
+  const auto objective = std::make_shared<Objective>(loss.label_smoothing);
+  if (loss.consistency > 0)
+    objective->add(loss.consistency, std::make_shared<Consistency>(loss.token_cutoff));
+  for (const auto& [name, weight] : loss.extra_losses) {
+    objective->add(weight, LossTerms::make("train.extra_losses", name, config));
   }
-  return method;
+  if (config.optimizer.kind == OptimizerChoice::kMuon)
+    return {objective, std::make_shared<Muon>(config.optimizer)};
+  return {objective, std::make_shared<Adam>(config.optimizer)};
 }
 
 }  // namespace attend

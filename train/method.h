@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "core/config/config.h"
-#include "train/objective.h"
+#include "model/loss/objective.h"
 #include "train/optim/optimizer.h"
 
 namespace attend {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/config/config.h"
-#include "data/batch_plan.h"
+#include "data/stream/batch_plan.h"
 
 namespace attend {
 
@@ -18,10 +18,11 @@ inline PairCost pair_cost(const ModelConfig& model, int64_t vocabulary_size) {
       const double reach = model.attention_window > 0 ? model.attention_window : tokens;
       return attention(tokens, tokens, sides * std::min(reach, tokens / 2));
     };
-    const double feed_forward = 2.0 * model.d_model * model.d_ff;
-    return model.encoder_layers * (self_attention(source, 2) + source * feed_forward) +
+    const auto feed_forward = [&](Side side) { return 2.0 * model.d_model * model.d_ff_of(side); };
+    return model.encoder_layers *
+               (self_attention(source, 2) + source * feed_forward(Side::kSource)) +
            model.decoder_layers * (self_attention(target, 1) + attention(target, source, source) +
-                                   target * feed_forward) +
+                                   target * feed_forward(Side::kTarget)) +
            target * model.d_model * vocabulary_size;
   };
 }

@@ -12,27 +12,22 @@
 #include "core/device/flat_tensor.h"
 #include "core/device/memory.h"
 #include "core/device/precision.h"
-#include "model/kernel_choice.h"
-#include "train/model_size.h"
+#include "model/plan/choose_plan.h"
+#include "train/tuning/model_size.h"
+#include "train/tuning/training_plan.h"
 
 namespace attend {
 namespace {
 
-FastPaths checked_size_and_paths(World& world, const Config& config, const Optimizer& optimizer,
-                                 int64_t vocabulary_size, at::Device device) {
-  check_model_fits(world, config, optimizer, vocabulary_size, device);  // the self-check allocates
-  return checked_fast_paths(world, config, vocabulary_size, device);
-}
-
-std::unique_ptr<Transformer> make_model(World& world, const Config& config, int64_t vocabulary_size,
-                                        const kernels::Kernels& kernels, at::Device device) {
-  auto model =
-      std::make_unique<Transformer>(config.model, vocabulary_size, kernels, config.optimizer.freeze,
-                                    config.comm.shard_optimizer ? world.size() : 1);
-  world.together([&] {
-    model->parameters().allocate(device, choose_precision(config.runtime, device),
-                                 /*with_gradients=*/true);
-  });
+std::unique_ptr<Transformer> make_model(World& world, const Config& config,
+                                        const TokenSpace& tokens, const Optimizer& optimizer,
+                                        at::Device device) {
+  check_model_fits(world, config, optimizer, tokens, device);  // before the self-check allocates
+  auto model = std::make_unique<Transformer>(
+      config.model, tokens, training_plan(world, config, tokens.sizes.target, device),
+      config.optimizer.freeze, config.comm.shard_optimizer ? world.size() : 1);
+  world.together(
+      [&] { model->parameters().allocate(device, model->plan().dtype, /*with_gradients=*/true); });
   return model;
 }
 
@@ -44,14 +39,12 @@ Partition::Cuts cuts_for(const Optimizer& optimizer) {
 
 }  // namespace
 
-Replica::Replica(World& world, const Config& config, TrainingMethod method, int64_t vocabulary_size,
-                 at::Device device)
+Replica::Replica(World& world, const Config& config, TrainingMethod method,
+                 const TokenSpace& tokens, at::Device device)
     : world_(world),
       config_(config),
       method_(std::move(method)),
-      fast_paths_(
-          checked_size_and_paths(world, config, *method_.optimizer, vocabulary_size, device)),
-      model_(make_model(world, config, vocabulary_size, fast_paths_.kernels, device)),
+      model_(make_model(world, config, tokens, *method_.optimizer, device)),
       partition_(model_->parameters().layout(), {.rank = world.rank(),
                                                  .ranks = world.size(),
                                                  .shard_optimizer = config.comm.shard_optimizer,
@@ -69,10 +62,9 @@ Replica::Replica(World& world, const Config& config, TrainingMethod method, int6
       loss_scale_(results_.slice(0, -2)),
       forward_backward_(*model_, *method_.objective, sums_, exchange_.offsets(),
                         gather_.bucket_offsets()) {
-  model_->on_weights_needed([this](int64_t offset) { gather_.await(offset); });
+  model_->parameters().on_weights_needed([this](int64_t offset) { gather_.await(offset); });
   ops::FlatBuffers& buffers = model_->parameters().buffers();
-  if (buffers.compute_weights.scalar_type() == at::kHalf &&
-      method_.objective->applies_loss_scale()) {
+  if (buffers.compute_weights.scalar_type() == at::kHalf) {
     buffers.loss_scale = loss_scale_[0];
     set_loss_scale({ops::kFirstLossScale, 0});
   }
@@ -148,7 +140,9 @@ void Replica::retry_without_graphs(const std::function<void()>& work) {
 
 bool Replica::fits(const PackedBatch& batch) {
   const bool fitted = runs_without_oom([&] {
-    const Inputs inputs = Inputs(batch, /*dropout_key=*/0).to(model_->device());
+    const Inputs inputs =
+        Inputs(batch, /*dropout_key=*/0, /*pinned=*/false, method_.objective->side_arrays())
+            .to(model_->device());
     method_.objective->forward_backward(*model_, inputs, sums_, /*ready=*/{});
   });
   clear(model_->parameters().buffers().gradients);
@@ -209,9 +203,10 @@ std::vector<Slot> Replica::state() {
 }
 
 std::string Replica::description() const {
-  const at::ScalarType dtype = model_->parameters().output.weight.compute_type();
-  const bool pads = self_attention_path(model_->kernels(), config_.model, dtype) ==
-                    ops::AttentionPath::kReference;
+  const at::ScalarType dtype = model_->plan().dtype;
+  const bool pads =
+      ops::attention_path(model_->plan(), ops::self_attention_of(config_.model, dtype)) ==
+      ops::AttentionPath::kReference;
   const std::string_view precision = config_.runtime.precision == Precision::kTf32 ? "tf32"
                                      : uses_cpu_bf16_gemm(config_.runtime, model_->device())
                                          ? "bf16"
@@ -220,7 +215,7 @@ std::string Replica::description() const {
                      config_.runtime.kernels == KernelChoice::kReference ? "reference kernels"
                      : pads ? "fused kernels but reference attention"
                             : "fused kernels",
-                     fast_paths_.graphs ? "CUDA graphs, " : "",
+                     uses_graphs() ? "CUDA graphs, " : "",
                      uses_nccl(world_, config_.comm.backend, model_->device()) ? "NCCL" : "MPI");
 }
 

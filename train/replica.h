@@ -6,9 +6,8 @@
 #include "checkpoint/manifest.h"
 #include "comm/communicator.h"
 #include "comm/partition.h"
-#include "data/loader.h"
+#include "data/stream/loader.h"
 #include "model/transformer.h"
-#include "train/fast_paths.h"
 #include "train/forward_backward.h"
 #include "train/gradient_exchange.h"
 #include "train/method.h"
@@ -21,7 +20,7 @@ namespace attend {
 // copies. Methods that change it are called by all ranks together, unless they say otherwise.
 class Replica {
  public:
-  Replica(World& world, const Config& config, TrainingMethod method, int64_t vocabulary_size,
+  Replica(World& world, const Config& config, TrainingMethod method, const TokenSpace& tokens,
           at::Device device);
 
   // Forward, backward, the gradients' sum over the ranks, and the optimizer. `number` counts from
@@ -32,7 +31,7 @@ class Replica {
 
   // Whether forward and backward over `batch` find enough memory. This rank may call it alone.
   bool fits(const PackedBatch& batch);
-  bool uses_graphs() const { return fast_paths_.graphs; }
+  bool uses_graphs() const { return model_->plan().cuda_graphs; }
   // Later steps replay graphs of these shapes, the first of which is the largest. Until then they
   // run eagerly. Returns whether there was memory enough. This rank may call it alone.
   bool capture_graphs(std::vector<BatchShape> shapes);
@@ -58,7 +57,7 @@ class Replica {
   const Transformer& model() const { return *model_; }
   const Partition& partition() const { return partition_; }
   Communicator& communicator() { return *communicator_; }
-  AttentionChoice attention() const { return fast_paths_.attention; }
+  AttentionChoice attention() const { return model_->plan().attention; }
   std::string description() const;  // for the log: "bf16, fused kernels, NCCL"
 
  private:
@@ -68,7 +67,6 @@ class Replica {
   World& world_;
   Config config_;
   TrainingMethod method_;
-  FastPaths fast_paths_;
   std::unique_ptr<Transformer> model_;
   Partition partition_;
   std::unique_ptr<Communicator> communicator_;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/epoch_order.h"
-#include "train/corpus_mix.h"
+#include "data/stream/epoch_order.h"
+#include "data/stream/stages.h"
 
 namespace attend {
 namespace {

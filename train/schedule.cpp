@@ -13,10 +13,6 @@ bool is_time_to_report(const Config& config, const RunPoint& point) {
   return is_multiple(point.step, config.runtime.log_every) || is_finished(config.stopping, point);
 }
 
-bool is_time_to_reweight(const Config& config, const RunPoint& point) {
-  return config.data.reweight_step > 0 && point.step == config.data.reweight_step;
-}
-
 bool is_time_to_validate(const Config& config, const RunPoint& point) {
   return (config.validation.valid_every > 0 &&
           (is_multiple(point.step, config.validation.valid_every) ||

@@ -9,7 +9,6 @@
 namespace attend {
 
 bool is_time_to_report(const Config& config, const RunPoint& point);
-bool is_time_to_reweight(const Config& config, const RunPoint& point);
 bool is_time_to_validate(const Config& config, const RunPoint& point);
 bool is_time_to_save(const Config& config, const RunPoint& point);
 

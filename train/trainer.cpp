@@ -12,7 +12,6 @@
 #include "core/base/random.h"
 #include "core/device/memory.h"
 #include "data/profile_sources.h"
-#include "train/corpus_mix.h"
 #include "train/optim/learning_rate.h"
 #include "train/run/plan_report.h"
 #include "train/run/preflight.h"
@@ -66,16 +65,16 @@ Trainer::Trainer(World& world, const Job& job, at::Device device,
       config_(job.config),
       length_(job.length()),
       stop_requested_(stop_requested),
-      replica_(world, with_kept_attention(job), job.method, job.data.vocabulary().size(), device),
+      replica_(world, with_kept_attention(job), job.method, job.tokens(), device),
       saver_(world, replica_.partition(),
-             [&job](const fs::path& folder) { return job.data.vocabulary().save(folder); }) {}
+             [&job](const fs::path& folder) { return job.data.vocabularies().save(folder); }) {}
 
 ExitStatus Trainer::run() {
   pause_for([&] { prepare(); });
   while (!is_finished(config_.stopping, point_) && !stop_reason_) {
     activity::begin(Phase::kTraining, point_.step + 1);
     if (read_ahead_) read_ahead_->check();
-    if (is_time_to_reweight(config_, point_)) reweight();
+    log_new_stage(job_, point_.step + 1);
     const RankBatch batch = loader_->next();
     // The learning rate goes by the run's progress, and so counts skipped steps, as Adam does not.
     PendingResult result =
@@ -133,8 +132,8 @@ void Trainer::collect_result() {
 void Trainer::fail_if_diverged() const {
   const auto reason = divergence(config_.stopping, point_);
   if (!reason) return;
-  const bool may_be_fp16 = point_.stopping.skipped_in_a_row > 0 &&
-                           replica_.model().parameters().output.weight.compute_type() == at::kHalf;
+  const bool may_be_fp16 =
+      point_.stopping.skipped_in_a_row > 0 && replica_.model().plan().dtype == at::kHalf;
   throw JointError(
       kFailed,
       *reason +
@@ -163,7 +162,7 @@ void Trainer::prepare() {
             measure_link(world_, replica_.communicator(), config_, parameters, model.device()));
   std::optional<StoredModel> resumed = restore();
   check_room(world_, job_, point_);
-  micro_batch_.emplace(world_, config_, job_.data.training(), replica_, job_.run.path());
+  micro_batch_.emplace(world_, config_, job_.data, replica_, job_.run.path());
   world_.on_first_rank([&] {
     metrics_.emplace(job_, point_.step, model.device());
     if (resumed) metrics_->go_on_from(resumed->manifest.training->unreported);
@@ -177,7 +176,7 @@ void Trainer::prepare() {
     job_.run.write_config(config_);
     job_.origin.write(job_.run.path());
     sources_ = std::async(std::launch::async, [&job = job_] {
-      return profile_sources(job.data.training(), job.data.vocabulary(), job.earlier_sources);
+      return profile_sources(job.data.training(), job.data.vocabularies(), job.text.sources);
     });
   });
   start_loader();
@@ -201,7 +200,7 @@ std::optional<StoredModel> Trainer::restore() {
   } else if (job_.init) {
     replica_.start_from([&](Parameters& parameters) {
       std::vector<float> weights =
-          initial_weights(*job_.init, config_.model, job_.data.vocabulary(), parameters.layout());
+          initial_weights(*job_.init, config_.model, job_.data.vocabularies(), parameters.layout());
       parameters.assign(at::from_blob(weights.data(), {std::ssize(weights)}, at::kFloat));
     });
     log_start_from_init(job_);
@@ -213,7 +212,7 @@ std::optional<StoredModel> Trainer::restore() {
   world_.on_first_rank([&] {
     job_.run.rewind(point_.step, point_.stopping.is_validated);
     if (resumed) return;
-    job_.data.vocabulary().save(job_.run.path());
+    job_.data.vocabularies().save(job_.run.path());
     job_.run.write_samples(job_.data.samples(kSamplePairs));
   });
   return resumed;
@@ -243,16 +242,7 @@ void Trainer::amend(StoredModel& resumed) {
 }
 
 void Trainer::start_loader() {
-  if (is_time_to_reweight(config_, point_) && point_.position.pair > 0) {
-    point_.position = {.epoch = point_.position.epoch + 1};  // a position is within one mix
-  }
-  loader_.emplace(job_.data, micro_batch_->loader_options(point_.step + 1), point_.position);
-}
-
-void Trainer::reweight() {
-  log::info("From step {} on an epoch holds {}", point_.step + 1,
-            describe_mix(point_.step + 1, config_.data, job_.data.training()));
-  start_loader();
+  loader_.emplace(job_.data, micro_batch_->loader_options(), point_.position, point_.step + 1);
 }
 
 // Also sets stop_reason_, and moves a save in the background on once all ranks are ready for that.
@@ -286,13 +276,13 @@ void Trainer::validate() {
   };
   std::vector<ValidationResult> results;
   const ValidationOptions options{
-      .search = {.beam = config_.validation.valid_beam, .lengths = job_.target_lengths},
+      .search = {.beam = config_.validation.valid_beam, .lengths = job_.text.target_lengths},
       .tokenizer = config_.validation.valid_tokenize,
       .micro_batch_tokens = micro_batch_->tokens()};
   const auto validate_all = [&] {
     for (const ValidationSet& set : job_.data.validation()) {
       const auto result =
-          attend::validate(world_, replica_, job_.data.vocabulary(), set, options, is_stopping);
+          attend::validate(world_, replica_, job_.data.vocabularies(), set, options, is_stopping);
       if (!result) return;
       results.push_back(*result);
     }
@@ -316,16 +306,15 @@ void Trainer::save(CheckpointKind kind) {
   activity::begin(Phase::kSaving, point_.step);
   const Stopwatch stalled;
   saver_.finish();
-  const Vocabulary& vocabulary = job_.data.vocabulary();
+  const Vocabularies& vocabularies = job_.data.vocabularies();
   const Manifest manifest{
       .kind = kind,
       .step = point_.step,
       .config = config_,
-      .vocabulary_size = vocabulary.size(),
-      .vocabulary_fingerprint = vocabulary.fingerprint(),
-      .target_lengths = job_.target_lengths,
-      .tags = job_.tags,
-      .sources = sources_.valid() ? sources_.get() : SourceProfile{},
+      .vocabulary_size = vocabularies.source().size(),
+      .vocabulary_fingerprint = vocabularies.fingerprint(),
+      .text = {job_.text.target_lengths, job_.text.tags,
+               sources_.valid() ? sources_.get() : SourceProfile{}},
       .training = {{.position = point_.position,
                     .applied_steps = replica_.applied_steps(),
                     .data_hash = job_.data.content_hash(),

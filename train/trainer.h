@@ -7,13 +7,13 @@
 #include "checkpoint/distributed/saver.h"
 #include "comm/world.h"
 #include "core/base/progress.h"
-#include "data/loader.h"
 #include "data/read_ahead.h"
-#include "train/micro_batch_limit.h"
+#include "data/stream/loader.h"
 #include "train/replica.h"
 #include "train/run/job.h"
 #include "train/run/metrics_log.h"
 #include "train/schedule.h"
+#include "train/tuning/micro_batch_limit.h"
 
 namespace attend {
 
@@ -45,7 +45,6 @@ class Trainer {
   std::optional<StoredModel> restore();
   void amend(StoredModel& resumed);
   void start_loader();
-  void reweight();
   Vote vote();
   void collect_result();
   void fail_if_diverged() const;

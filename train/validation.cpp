@@ -1,5 +1,8 @@
 #include "train/validation.h"
 
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/zeros.h>
+
 #include <array>
 #include <bit>
 
@@ -7,16 +10,16 @@
 #include "core/base/utf8.h"
 #include "data/vocabulary/word_list.h"
 #include "decode/translator.h"
+#include "model/loss/objective.h"
 #include "score/chrf.h"
 #include "score/diagnosis.h"
-#include "train/objective.h"
 
 namespace attend {
 namespace {
 
 struct Share {
-  std::vector<Sentence> sources;
-  std::vector<Sentence> targets;
+  std::vector<TokenIds> sources;
+  std::vector<TokenIds> targets;
   std::vector<std::string> references;
 };
 
@@ -30,20 +33,21 @@ Share share_of(const ValidationSet& set, Range round, const World& world) {
   return share;
 }
 
-double summed_nll(const Transformer& model, const Share& share, TokenId end_id,
-                  int64_t batch_tokens) {
-  double nll = 0;
+double summed_nll(const Transformer& model, const Share& share, int64_t batch_tokens) {
+  const at::NoGradGuard no_gradients;
+  at::Tensor sums = at::zeros({2}, at::dtype(at::kDouble).device(model.device()));
   for (size_t next = 0; next < share.sources.size();) {
     PackedBatch batch;
     for (; next < share.sources.size() &&
            std::max(batch.source.size(), batch.target.size()) < batch_tokens;
          ++next) {
-      batch.source.add(share.sources[next], end_id);
-      batch.target.add(share.targets[next], end_id);
+      batch.source.add(share.sources[next], model.tokens().end.source);
+      batch.target.add(share.targets[next], model.tokens().end.target);
     }
-    nll += negative_log_likelihood(model, batch);
+    Objective(/*label_smoothing=*/0)
+        .forward_backward(model, Inputs(batch).to(model.device()), sums);
   }
-  return nll;
+  return sums[1].item<double>();
 }
 
 struct Counts {
@@ -51,16 +55,17 @@ struct Counts {
   ChrfCounts chrf;
 };
 
-void translate_and_count(const Transformer& model, const Vocabulary& vocabulary, const Share& share,
-                         const SearchOptions& search, BleuTokens tokenizer, Counts& counts) {
+void translate_and_count(const Transformer& model, const Vocabularies& vocabularies,
+                         const Share& share, const SearchOptions& search, BleuTokens tokenizer,
+                         Counts& counts) {
   const std::vector<Hypothesis> translations =
-      Translator({&model}, vocabulary, search).translate(share.sources);
+      Translator({&model}, vocabularies, search).translate(share.sources);
   const auto in_words = [&](const std::string& text) {
-    return composed(in_whole_words(text, vocabulary));
+    return composed(in_whole_words(text, vocabularies.target()));
   };
   for (size_t i = 0; i < translations.size(); ++i) {
     const std::string reference = in_words(share.references[i]);
-    const std::string output = in_words(vocabulary.decode(translations[i].tokens));
+    const std::string output = in_words(vocabularies.target().decode(translations[i].tokens));
     counts.bleu += count_bleu(output, {&reference, 1}, {.tokens = tokenizer});
     counts.chrf += count_chrf(output, {&reference, 1});
   }
@@ -93,7 +98,7 @@ BleuTokens tokenizer_for(const ValidationSet& set, TokenizerChoice choice) {
 }  // namespace
 
 std::optional<ValidationResult> validate(World& world, Replica& replica,
-                                         const Vocabulary& vocabulary, const ValidationSet& set,
+                                         const Vocabularies& vocabularies, const ValidationSet& set,
                                          const ValidationOptions& options,
                                          const std::function<bool()>& is_stopping) {
   const Transformer& model = replica.model();
@@ -106,10 +111,11 @@ std::optional<ValidationResult> validate(World& world, Replica& replica,
     const Share share =
         share_of(set, {first, std::min(first + pairs_a_round, set.pairs.pairs())}, world);
     replica.retry_without_graphs(
-        [&] { nll += summed_nll(model, share, vocabulary.end_id(), options.micro_batch_tokens); });
+        [&] { nll += summed_nll(model, share, options.micro_batch_tokens); });
     if (options.search.beam == 0 || !std::isfinite(nll)) continue;
-    replica.retry_without_graphs(
-        [&] { translate_and_count(model, vocabulary, share, options.search, tokenizer, counts); });
+    replica.retry_without_graphs([&] {
+      translate_and_count(model, vocabularies, share, options.search, tokenizer, counts);
+    });
   }
   world.sum({&nll, 1});
   ValidationResult result{set.name, nll / (set.pairs.tokens(Side::kTarget) + set.pairs.pairs())};

@@ -31,7 +31,7 @@ struct ValidationOptions {
 // The ranks share the set, and all get the result for the whole. They go through it in rounds,
 // before each of which they call `is_stopping` together. If it is true there is no result.
 std::optional<ValidationResult> validate(World& world, Replica& replica,
-                                         const Vocabulary& vocabulary, const ValidationSet& set,
+                                         const Vocabularies& vocabularies, const ValidationSet& set,
                                          const ValidationOptions& options,
                                          const std::function<bool()>& is_stopping);
 

@@ -9,6 +9,7 @@ namespace {
 // Spells out what is auto, and resets the settings that the others leave unused.
 void make_canonical(Config& config) {
   ModelConfig& model = config.model;
+  model.decoder_d_ff = model.d_ff_of(Side::kTarget);
   model.d_k = model.key_size();
   model.d_v = model.value_size();
   if (model.positions != Positions::kLearned) model.max_positions = ModelConfig{}.max_positions;
@@ -56,9 +57,6 @@ void check(const Config& config) {
   if (model.has_peers_sinusoids() && (model.d_model % 2 != 0 || model.d_model < 4)) {
     throw InputError("these model.positions need an even model.d_model of at least 4");
   }
-  if (model.target_pieces && !model.has_source_table()) {
-    throw InputError("model.target_pieces needs a table for the source alone: leave it to --init");
-  }
   if (config.validation.best_by != BestBy::kNll && config.validation.valid_beam == 0) {
     throw InputError("train.best_by is {}, but with train.valid_beam=0 nothing is translated",
                      name_of(config.validation.best_by));
@@ -94,6 +92,9 @@ std::vector<SettingChange> changes_between(Config before, Config after) {
 }
 
 std::vector<std::string> differences(Effect effect, Config found, Config expected) {
+  if (!found.model.decoder_d_ff && !expected.model.decoder_d_ff) {  // then d_ff tells it all
+    found.model.decoder_d_ff = expected.model.decoder_d_ff = 1;
+  }
   make_canonical(found);
   make_canonical(expected);
   const std::vector<Setting> wanted = settings_of(expected);

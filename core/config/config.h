@@ -7,6 +7,8 @@
 
 // Every setting, typed, with the paper's base model as the default. core/config/settings.cpp gives
 // each its key, its range and its description.
+#include "core/side.h"
+
 namespace attend {
 
 enum class Positions { kSinusoidal, kLearned, kMarian, kFairseq };
@@ -25,11 +27,18 @@ enum class AttentionChoice { kAuto, kAttend, kLibrary };
 enum class Backend { kAuto, kNccl, kMpi };
 enum class WireFormat { kFp32, kBf16 };
 
+// The paper's model.decoder_kind.
+inline constexpr const char* kAttentionKind = "attention";
+
+// Names, each with a number, as in train.extra_losses=z_loss:0.001.
+using NamedNumbers = std::vector<std::pair<std::string, double>>;
+
 struct ModelConfig {
   int64_t encoder_layers = 6;
   int64_t decoder_layers = 6;
   int64_t d_model = 512;
   int64_t d_ff = 2048;
+  std::optional<int64_t> decoder_d_ff;
   int64_t heads = 8;
   std::optional<int64_t> d_k;
   std::optional<int64_t> d_v;
@@ -48,6 +57,7 @@ struct ModelConfig {
   PadToken pad_token = PadToken::kNone;
   std::optional<int64_t> start_token;
   std::optional<int64_t> target_pieces;
+  std::string decoder_kind = kAttentionKind;
 
   bool has_source_table() const {
     return tied_embeddings == TiedEmbeddings::kTarget || tied_embeddings == TiedEmbeddings::kNone;
@@ -57,6 +67,10 @@ struct ModelConfig {
   }
   bool has_peers_sinusoids() const {
     return positions == Positions::kMarian || positions == Positions::kFairseq;
+  }
+  // The inner width of the feed-forward blocks of the stack that reads `side`.
+  int64_t d_ff_of(Side side) const {
+    return side == Side::kSource ? d_ff : decoder_d_ff.value_or(d_ff);
   }
   int64_t key_size() const { return d_k.value_or(d_model / heads); }
   int64_t value_size() const { return d_v.value_or(d_model / heads); }
@@ -89,7 +103,10 @@ struct DataConfig {
   std::vector<double> reweight_to;
   double reweight_temperature = 1;
   int64_t both_directions_epochs = 0;
+  NamedNumbers extra_transforms;
 
+  // How many times as long as the stored ones the sentences of a step may be.
+  int64_t most_growth() const { return extra_transforms.empty() ? 1 : 2; }
   bool is_reweighted_in(int64_t step) const { return reweight_step > 0 && step > reweight_step; }
 };
 
@@ -118,6 +135,7 @@ struct LossConfig {
   double label_smoothing = 0.1;
   double consistency = 0;
   double token_cutoff = 0.05;
+  NamedNumbers extra_losses;
 
   // How often forward and backward run over each micro-batch.
   int64_t passes() const { return consistency > 0 ? 2 : 1; }

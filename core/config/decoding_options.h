@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "core/base/guard.h"
 #include "core/target_lengths.h"
 
 // How decode/ translates. The command line fills these in before LibTorch is loaded.
@@ -50,9 +51,18 @@ struct SplittingOptions {
 struct TextOptions {
   bool joins_subwords = false;  // undoes the BPE of a model that was trained on pre-split text
   bool n_best_rows = false;     // a row for each hypothesis: line, score, log-probability, text
-  bool is_interactive = false;  // answers what has come, where more would have to be waited for
   std::optional<SamplingOptions> sampling;
   SplittingOptions splitting;
+};
+
+// All that a TextTranslator is told.
+struct TranslationOptions {
+  std::string tag;  // put before each line that has none
+  SearchOptions search;
+  std::optional<double> length_ratio;  // in the place of the models' own TargetLengths
+  TextOptions text;
+  int64_t batch_tokens = 0;  // source tokens times the beam, at once; 0 suits the device
+  Guard guard;               // against a missing or unknown tag, and text that is not split
 };
 
 }  // namespace attend

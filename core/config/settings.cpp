@@ -107,15 +107,14 @@ bool is_plain(std::string_view text, std::string_view others) {
   });
 }
 
-Setting name_of_set(const char* key, std::string& field, const char* help) {
+Setting name(const char* key, std::string& field, const char* expected, const char* help) {
   const auto set = [&field](std::string_view text) {
     const bool is_name =
         is_plain(text, "-_.") && std::isalpha(text.front()) != 0 && lower_case(text) != "null";
     if (is_name) field = text;
     return is_name;
   };
-  return {key, "first, mean, or the name of a validation set", help, set,
-          [&field] { return field; }};
+  return {key, expected, help, set, [&field] { return field; }};
 }
 
 Setting names_of_parts(const char* key, std::vector<std::string>& field, const char* help) {
@@ -129,6 +128,26 @@ Setting names_of_parts(const char* key, std::vector<std::string>& field, const c
   return {key, "none, or a list such as embedding,encoder.layers.0", help, set, [&field] {
             return field.empty() ? "none" : fmt::format(R"(["{}"])", fmt::join(field, R"(", ")"));
           }};
+}
+
+Setting named_numbers(const char* key, NamedNumbers& field, const char* help) {
+  const auto set = [&field](std::string_view text) {
+    NamedNumbers items;
+    for (const std::string& item : items_of(lower_case(text) == "none" ? "" : text)) {
+      const std::string name = item.substr(0, item.find(':'));
+      const std::optional<double> value = parse_number(item.substr(item.find(':') + 1));
+      if (name == item || !is_plain(name, "_") || !value || !std::isfinite(*value)) return false;
+      items.emplace_back(name, *value);
+    }
+    field = items;
+    return true;
+  };
+  const auto text = [&field] {
+    std::vector<std::string> items;
+    for (const auto& [name, value] : field) items.push_back(fmt::format(R"("{}:{}")", name, value));
+    return field.empty() ? "none" : fmt::format("[{}]", fmt::join(items, ", "));
+  };
+  return {key, "none, or a list of NAME:NUMBER", help, set, text};
 }
 
 constexpr int64_t kBillion = 1'000'000'000;
@@ -150,6 +169,8 @@ void add_model_settings(ModelConfig& model, SettingList& add) {
           number("model.decoder_layers", model.decoder_layers, 1, 1000, "Layers in the decoder"),
           number("model.d_model", model.d_model, 2, 16384, "Width of embeddings and layer outputs"),
           number("model.d_ff", model.d_ff, 1, 131072, "Inner width of the feed-forward blocks"),
+          number("model.decoder_d_ff", model.decoder_d_ff, 1, 131072,
+                 "That width in the decoder alone; auto is model.d_ff"),
           number("model.heads", model.heads, 1, 1024, "Attention heads"),
           number("model.d_k", model.d_k, 1, 4096, "Size of a head's keys; auto is d_model / heads"),
           number("model.d_v", model.d_v, 1, 4096,
@@ -168,6 +189,9 @@ void add_model_settings(ModelConfig& model, SettingList& add) {
                  "In the feed-forward blocks"),
           number("model.attention_window", model.attention_window, 0, 1'000'000,
                  "In self-attention a token sees those at most this far away; 0 is all"),
+          name("model.decoder_kind", model.decoder_kind,
+               "attention, or a kind that was added to this build",
+               "What relates a target token to the earlier ones"),
           choice(
               "model.tied_embeddings", model.tied_embeddings, {"all", "target", "inputs", "none"},
               "Which share a table: target is the decoder's input and output, inputs both inputs"),
@@ -177,9 +201,10 @@ void add_model_settings(ModelConfig& model, SettingList& add) {
               "Set by import: the last piece is a pad, and with start the decoder's first input"),
           number("model.start_token", model.start_token, 0, 999'999,
                  "Set by import: the id that the decoder starts from; auto is a zero vector"),
-          number("model.target_pieces", model.target_pieces, 2, 1'000'000,
-                 "Set by import: only the first so many pieces are the target's; auto is all"),
       });
+  add(kNone,
+      {number("model.target_pieces", model.target_pieces, 2, 1'000'000,
+              "In models that earlier releases imported: the size of the target's vocabulary")});
   add(kLoss, {
                  number("model.dropout", model.dropout, 0, 0.99,
                         "On sub-layer outputs and embedding sums"),
@@ -221,6 +246,10 @@ void add_data_settings(StoppingConfig& stopping, DataConfig& data, SettingList& 
           number("train.both_directions_epochs", data.both_directions_epochs, 0, kBillion,
                  "In so many first epochs, half of the pairs go from target to source"),
       });
+  add(kLoss, {
+                 named_numbers("train.extra_transforms", data.extra_transforms,
+                               "Transforms that were added to this build, each with its rate"),
+             });
 }
 
 void add_method_settings(OptimizerConfig& optimizer, LossConfig& loss, SettingList& add) {
@@ -266,6 +295,8 @@ void add_method_settings(OptimizerConfig& optimizer, LossConfig& loss, SettingLi
       {
           number("train.label_smoothing", loss.label_smoothing, 0, 0.99,
                  "Probability spread over the wrong tokens"),
+          named_numbers("train.extra_losses", loss.extra_losses,
+                        "Loss terms that were added to this build, each with its weight"),
           number("train.consistency", loss.consistency, 0, 100,
                  "Weight of the KL divergence from a second, noisier pass (SimCut); 0 is one pass"),
           number("train.token_cutoff", loss.token_cutoff, 0, 0.99,
@@ -274,12 +305,13 @@ void add_method_settings(OptimizerConfig& optimizer, LossConfig& loss, SettingLi
 }
 
 void add_validation_settings(ValidationConfig& validation, SettingList& add) {
-  add(kNone, {
-                 number("train.valid_every", validation.valid_every, 0, kBillion,
-                        "Steps between validations, with one at the end; 0 is none at all"),
-                 name_of_set("train.best_on", validation.best_on,
-                             "On which validation set, or on the mean of all"),
-             });
+  add(kNone,
+      {
+          number("train.valid_every", validation.valid_every, 0, kBillion,
+                 "Steps between validations, with one at the end; 0 is none at all"),
+          name("train.best_on", validation.best_on, "first, mean, or the name of a validation set",
+               "On which validation set, or on the mean of all"),
+      });
   add(kValidation,
       {
           choice("train.best_by", validation.best_by, {"nll", "bleu", "chrf"},

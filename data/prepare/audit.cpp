@@ -140,7 +140,7 @@ void TrainingAudit::add(const EncodedPair& pair) {
     if (bucket >= lengths_.size()) lengths_.resize(bucket + 1);
     ++lengths_[bucket][side];
     tokens_ += std::ssize(pair.ids[side]);
-    unknown_tokens_ += std::ranges::count(pair.ids[side], unknown_);
+    unknown_tokens_ += std::ranges::count(pair.ids[side], unknown_[side]);
   }
 }
 

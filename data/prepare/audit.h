@@ -71,7 +71,7 @@ class CorpusAudit {
 // Of the pairs that all corpora keep.
 class TrainingAudit {
  public:
-  explicit TrainingAudit(TokenId unknown) : unknown_(unknown) {}
+  explicit TrainingAudit(BothSides<TokenId> unknown) : unknown_(unknown) {}
 
   void add(const EncodedPair& pair);
   // Logs the histogram of lengths, and refuses text that is mostly copies or does not suit a
@@ -79,7 +79,7 @@ class TrainingAudit {
   void report(bool is_vocabulary_given, Guard guard) const;
 
  private:
-  TokenId unknown_;
+  BothSides<TokenId> unknown_;
   int64_t pairs_ = 0;
   int64_t copies_ = 0;
   int64_t tokens_ = 0;

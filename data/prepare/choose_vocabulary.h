@@ -6,7 +6,7 @@
 
 #include "data/prepare/parallel_text.h"
 #include "data/vocabulary/learn_segmenter.h"
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/vocabularies.h"
 
 namespace attend {
 
@@ -20,6 +20,6 @@ struct VocabularyOptions {
 
 // Reads the corpora through, to learn from them or to find the letters that a ready vocabulary
 // lacks. The result has no new tags.
-Vocabulary choose_vocabulary(const VocabularyOptions& options, std::span<ParallelText> corpora);
+Vocabularies choose_vocabulary(const VocabularyOptions& options, std::span<ParallelText> corpora);
 
 }  // namespace attend

@@ -36,27 +36,36 @@ DropReason drop_reason_for(Flaw flaw) {
                                     : DropReason::kTooLong;
 }
 
-std::span<const TokenId> untagged(std::span<const TokenId> ids, const Vocabulary& vocabulary) {
-  return ids.subspan(!ids.empty() && vocabulary.is_tag(ids.front()) ? 1 : 0);
+std::span<const TokenId> untagged(std::span<const TokenId> ids, const Vocabularies& vocabularies) {
+  return ids.subspan(!ids.empty() && vocabularies.is_tag(ids.front()) ? 1 : 0);
 }
 
-void Cleaner::add_evaluation_sentence(std::span<const TokenId> ids) {
+uint64_t sentence_hash(std::span<const TokenId> ids, Side side, const Vocabularies& vocabularies) {
+  if (side == Side::kSource) ids = untagged(ids, vocabularies);
+  if (!vocabularies.are_separate()) return hash64(ids);
+  uint64_t hash = 0;  // equal ids would here be different words
+  for (const TokenId id : ids) hash = mix64(hash) ^ hash64(vocabularies[side].piece(id));
+  return hash;
+}
+
+void Cleaner::add_evaluation_sentence(std::span<const TokenId> ids, Side side) {
   if (rules_.drop_overlap.value_or(true))
-    evaluation_sentences_.insert(hash64(untagged(ids, vocabulary_)));
+    evaluation_sentences_.insert(sentence_hash(ids, side, vocabularies_));
 }
 
 std::optional<DropReason> Cleaner::reason_to_drop(const EncodedPair& pair,
                                                   std::span<const TokenId> tag) {
   if (pair.flaw != Flaw::kNone) return drop_reason_for(pair.flaw);
   if (pair.is_held_out) return DropReason::kHeldOut;
-  const std::span source = untagged(pair.ids.source, vocabulary_);
+  const std::span source = untagged(pair.ids.source, vocabularies_);
   const auto [shorter, longer] = std::minmax({std::ssize(source), std::ssize(pair.ids.target)});
   if (shorter == 0) return DropReason::kEmpty;
   if (longer > rules_.max_length.value_or(kMaxLengthByDefault)) return DropReason::kTooLong;
   const double max_ratio = rules_.max_ratio.value_or(kMaxRatioByDefault);
   if (max_ratio > 0 && longer > max_ratio * shorter) return DropReason::kRatio;
   // It would teach the model to write <unk>, which only a vocabulary of words is meant to.
-  if (is_of_subwords_ && std::ranges::count(pair.ids.target, vocabulary_.unknown_id()) > 0) {
+  if (is_of_subwords_ &&
+      std::ranges::count(pair.ids.target, vocabularies_.target().unknown_id()) > 0) {
     return DropReason::kUnknown;
   }
   if (evaluation_sentences_.contains(pair.hash.source) ||

@@ -53,12 +53,16 @@ struct EncodedPair {
   bool is_held_out;
   BothSides<std::span<const TokenId>>
       ids;                   // with the tag that the source's text began with, if any
-  BothSides<uint64_t> hash;  // of the ids without that tag
+  BothSides<uint64_t> hash;  // see sentence_hash()
   BothSides<int64_t> bytes;  // of the text
 };
 
 // `ids` without the tag that they may begin with.
-std::span<const TokenId> untagged(std::span<const TokenId> ids, const Vocabulary& vocabulary);
+std::span<const TokenId> untagged(std::span<const TokenId> ids, const Vocabularies& vocabularies);
+
+// Of a sentence without its tag. The same text has the same hash on either side, if both split it
+// alike.
+uint64_t sentence_hash(std::span<const TokenId> ids, Side side, const Vocabularies& vocabularies);
 
 // A set of 64-bit hashes in 10 to 20 bytes each. It grows a 256th at a time, so that it never holds
 // an old and a new copy of the whole.
@@ -79,17 +83,19 @@ class HashSet {
 // Decides on the pairs of all training corpora, in their order.
 class Cleaner {
  public:
-  Cleaner(const CleaningRules& rules, const Vocabulary& vocabulary)
-      : rules_(rules), vocabulary_(vocabulary), is_of_subwords_(is_of_subwords(vocabulary)) {}
+  Cleaner(const CleaningRules& rules, const Vocabularies& vocabularies)
+      : rules_(rules),
+        vocabularies_(vocabularies),
+        is_of_subwords_(is_of_subwords(vocabularies.target())) {}
 
-  void add_evaluation_sentence(std::span<const TokenId> ids);
+  void add_evaluation_sentence(std::span<const TokenId> ids, Side side);
 
   // `tag` is what --tag puts before the source.
   std::optional<DropReason> reason_to_drop(const EncodedPair& pair, std::span<const TokenId> tag);
 
  private:
   CleaningRules rules_;
-  const Vocabulary& vocabulary_;
+  const Vocabularies& vocabularies_;
   bool is_of_subwords_;
   HashSet kept_;
   std::unordered_set<uint64_t> evaluation_sentences_;  // of either side, by hash

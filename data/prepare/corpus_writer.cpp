@@ -9,23 +9,23 @@
 namespace attend {
 
 CorpusWriter::CorpusWriter(std::filesystem::path folder, const CorpusName& name,
-                           Vocabulary vocabulary, int64_t shard_tokens)
+                           Vocabularies vocabularies, int64_t shard_tokens)
     : folder_(std::move(folder)),
       stem_(name.stem),
-      vocabulary_(std::move(vocabulary)),
+      vocabularies_(std::move(vocabularies)),
       shard_tokens_(shard_tokens),
       record_{.name = name.name} {}
 
 void CorpusWriter::add(const BothSides<std::span<const TokenId>>& pair, const std::string& tag) {
   const auto [known, is_new] = tokens_of_tag_.try_emplace(tag);
-  if (is_new) known->second = vocabulary_.encode(tag, Side::kSource);
+  if (is_new) known->second = vocabularies_.encode(tag, Side::kSource);
   const BothSides<std::span<const TokenId>> before{.source = known->second};
   const bool has_own_tag =
-      tag.empty() && !pair.source.empty() && vocabulary_.is_tag(pair.source[0]);
+      tag.empty() && !pair.source.empty() && vocabularies_.is_tag(pair.source[0]);
 
   CorpusCounts& counts = record_.counts;
   ++counts.pairs;
-  counts.tags.add_pair(has_own_tag ? vocabulary_.piece(pair.source[0]) : tag);
+  counts.tags.add_pair(has_own_tag ? vocabularies_.source().piece(pair.source[0]) : tag);
   counts.target_lengths.add_pair(std::ssize(pair.source), std::ssize(pair.target));
   for (const Side side : kSides) {
     const auto length = static_cast<int32_t>(before[side].size() + pair[side].size());
@@ -46,7 +46,8 @@ CorpusRecord CorpusWriter::finish() {
 
 void CorpusWriter::write_pending() {
   const std::string file = fmt::format("{}-{:05}.h5", stem_, record_.shards.size());
-  write_shard(folder_ / file, pending_, vocabulary_.size());
+  write_shard(folder_ / file, pending_,
+              std::max(vocabularies_.source().size(), vocabularies_.target().size()));
   record_.shards.push_back(FileRecord::of(folder_, file));
   for (const Side side : kSides) {  // keeping their memory
     pending_[side].tokens.clear();

@@ -5,11 +5,11 @@
 
 #include "core/packed_batch.h"
 #include "data/manifest.h"
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/vocabularies.h"
 
 namespace attend {
 
-using TokenPair = BothSides<Sentence>;
+using TokenPair = BothSides<TokenIds>;
 
 // What a corpus or a set is called in the log, and what the names of its files begin with.
 struct CorpusName {
@@ -28,7 +28,7 @@ struct CorpusName {
 class CorpusWriter {
  public:
   // A shard ends with the pair that brings its two sides to `shard_tokens` tokens.
-  CorpusWriter(std::filesystem::path folder, const CorpusName& name, Vocabulary vocabulary,
+  CorpusWriter(std::filesystem::path folder, const CorpusName& name, Vocabularies vocabularies,
                int64_t shard_tokens);
 
   // The tokens of `tag` go before the source.
@@ -41,10 +41,10 @@ class CorpusWriter {
 
   std::filesystem::path folder_;
   std::string stem_;
-  Vocabulary vocabulary_;
+  Vocabularies vocabularies_;
   int64_t shard_tokens_;
   CorpusRecord record_;
-  std::map<std::string, Sentence> tokens_of_tag_;
+  std::map<std::string, TokenIds> tokens_of_tag_;
   BothSides<PackedSentences> pending_;
 };
 

@@ -9,11 +9,12 @@ namespace attend {
 namespace {
 
 struct EncodedChunk {
-  Sentence ids;                    // of all sentences, end to end
+  TokenIds ids;                    // of all sentences, end to end
   std::vector<EncodedPair> pairs;  // which view `ids`
 };
 
-EncodedChunk encode_chunk(const TextChunk& text, Encoder& encoder, const Vocabulary& vocabulary) {
+EncodedChunk encode_chunk(const TextChunk& text, Encoder& encoder,
+                          const Vocabularies& vocabularies) {
   EncodedChunk chunk;
   std::vector<size_t> ends;
   for (const TextChunk::Pair& pair : text.pairs) {
@@ -27,7 +28,7 @@ EncodedChunk encode_chunk(const TextChunk& text, Encoder& encoder, const Vocabul
     EncodedPair encoded{.line = pair.line, .flaw = pair.flaw, .is_held_out = pair.is_held_out};
     for (const Side side : kSides) {
       encoded.ids[side] = std::span(chunk.ids).subspan(begin, *end - begin);
-      encoded.hash[side] = hash64(untagged(encoded.ids[side], vocabulary));
+      encoded.hash[side] = sentence_hash(encoded.ids[side], side, vocabularies);
       encoded.bytes[side] = std::ssize(text.sentence(pair, side));
       begin = *end++;
     }
@@ -38,8 +39,8 @@ EncodedChunk encode_chunk(const TextChunk& text, Encoder& encoder, const Vocabul
 
 }  // namespace
 
-EncodingPool::EncodingPool(const Vocabulary& vocabulary, int64_t threads)
-    : vocabulary_(vocabulary), encoders_(threads) {}
+EncodingPool::EncodingPool(const Vocabularies& vocabularies, int64_t threads)
+    : vocabularies_(vocabularies), encoders_(threads) {}
 
 void EncodingPool::encode(ParallelText& text, const std::string& label,
                           const std::function<void(const EncodedPair&)>& take) {
@@ -58,9 +59,9 @@ void EncodingPool::encode(ParallelText& text, const std::string& label,
     // The encoders take turns, so the next one is free once the oldest chunk is done.
     const EncodedChunk done = in_flight.size() == encoders_.size() ? oldest() : EncodedChunk{};
     std::unique_ptr<Encoder>& encoder = encoders_[started++ % encoders_.size()];
-    if (!encoder) encoder = std::make_unique<Encoder>(vocabulary_);
+    if (!encoder) encoder = std::make_unique<Encoder>(vocabularies_);
     in_flight.push_back(std::async(std::launch::async, encode_chunk, std::move(chunk),
-                                   std::ref(*encoder), std::cref(vocabulary_)));
+                                   std::ref(*encoder), std::cref(vocabularies_)));
     pass_on(done);
   });
   while (!in_flight.empty()) pass_on(oldest());

@@ -13,14 +13,14 @@ namespace attend {
 // Encodes text on several threads, while the calling one reads it and takes the results.
 class EncodingPool {
  public:
-  EncodingPool(const Vocabulary& vocabulary, int64_t threads);
+  EncodingPool(const Vocabularies& vocabularies, int64_t threads);
 
   // Calls `take` for each pair in the order of the text, so the threads leave no trace.
   void encode(ParallelText& text, const std::string& label,
               const std::function<void(const EncodedPair&)>& take);
 
  private:
-  const Vocabulary& vocabulary_;
+  const Vocabularies& vocabularies_;
   std::vector<std::unique_ptr<Encoder>> encoders_;  // made when first needed
 };
 

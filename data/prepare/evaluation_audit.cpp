@@ -10,20 +10,17 @@
 
 namespace attend {
 
-EvaluationAudit::EvaluationAudit(std::span<const EvaluationText> sets, const Vocabulary& vocabulary)
-    : sets_(sets), vocabulary_(vocabulary) {
+EvaluationAudit::EvaluationAudit(std::span<const EvaluationText> sets,
+                                 const Vocabularies& vocabularies)
+    : sets_(sets), vocabularies_(vocabularies) {
   for (const Side side : kSides) {
-    token_counts_[side].resize(vocabulary.size());
+    token_counts_[side].resize(vocabularies[side].size());
     for (const EvaluationText& set : sets) {
       for (const TokenPair& pair : set.ids()) {
-        is_in_training_[side][hash_of(pair[side])] = false;
+        is_in_training_[side][sentence_hash(pair[side], side, vocabularies)] = false;
       }
     }
   }
-}
-
-uint64_t EvaluationAudit::hash_of(const Sentence& ids) const {
-  return hash64(untagged(ids, vocabulary_));
 }
 
 void EvaluationAudit::add(const EncodedPair& training_pair) {
@@ -38,10 +35,14 @@ void EvaluationAudit::add(const EncodedPair& training_pair) {
 void EvaluationAudit::report(Guard guard) const {
   for (const EvaluationText& set : sets_) {
     log_overlap(set);
-    const auto is_copy = [](const TokenPair& pair) { return pair.source == pair.target; };
+    const auto is_copy = [&](const TokenPair& pair) {
+      return sentence_hash(pair.source, Side::kSource, vocabularies_) ==
+             sentence_hash(pair.target, Side::kTarget, vocabularies_);
+    };
     check_sides_differ(std::ranges::count_if(set.ids(), is_copy), std::ssize(set.ids()),
                        set.origin(), guard);
-    if (!seems_swapped(set)) continue;
+    if (!(vocabularies_.are_separate() ? fits_other_vocabularies(set) : seems_swapped(set)))
+      continue;
     guard.refuse(
         "the sides of the {} set seem swapped: in {}, the sources read like the training targets, "
         "and the targets like the sources. Give them in the order of --train",
@@ -71,11 +72,27 @@ bool EvaluationAudit::seems_swapped(const EvaluationText& set) const {
          evidence.target > kLeastNatsAToken * tokens.target;
 }
 
+// Text takes far more tokens, or unknown ones, in the vocabulary of another language.
+bool EvaluationAudit::fits_other_vocabularies(const EvaluationText& set) const {
+  const auto cost = [&](const TokenIds& ids, Side side) {
+    return std::ssize(ids) + std::ranges::count(ids, vocabularies_[side].unknown_id());
+  };
+  return std::ranges::all_of(kSides, [&](Side side) {
+    double saving = 0;
+    for (const TokenPair& pair : set.ids()) {
+      const TokenIds again =
+          vocabularies_[other(side)].encode(vocabularies_[side].decode(pair[side]));
+      saving += 0.8 * cost(pair[side], side) - cost(again, other(side));
+    }
+    return saving > 0;
+  });
+}
+
 void EvaluationAudit::log_overlap(const EvaluationText& set) const {
   LineExamples seen;
   for (size_t pair = 0; pair < set.ids().size(); ++pair) {
     const auto is_seen = [&](Side side) {
-      return is_in_training_[side].at(hash_of(set.ids()[pair][side]));
+      return is_in_training_[side].at(sentence_hash(set.ids()[pair][side], side, vocabularies_));
     };
     if (std::ranges::any_of(kSides, is_seen)) seen.add(set.line_of(pair));
   }

@@ -12,7 +12,7 @@ namespace attend {
 // Holds the validation and test sets against the pairs that training keeps.
 class EvaluationAudit {
  public:
-  EvaluationAudit(std::span<const EvaluationText> sets, const Vocabulary& vocabulary);
+  EvaluationAudit(std::span<const EvaluationText> sets, const Vocabularies& vocabularies);
 
   void add(const EncodedPair& training_pair);
   // Counts the sentences that --keep-overlap has left in training, and refuses a set whose sides
@@ -22,10 +22,10 @@ class EvaluationAudit {
  private:
   bool seems_swapped(const EvaluationText& set) const;
   void log_overlap(const EvaluationText& set) const;
-  uint64_t hash_of(const Sentence& ids) const;  // as EncodedPair has it
+  bool fits_other_vocabularies(const EvaluationText& set) const;
 
   std::span<const EvaluationText> sets_;
-  const Vocabulary& vocabulary_;
+  const Vocabularies& vocabularies_;
   BothSides<std::unordered_map<uint64_t, bool>> is_in_training_;  // the sets' sentences, by hash
   BothSides<std::vector<int64_t>> token_counts_;                  // [vocabulary], in training
 };

@@ -54,13 +54,13 @@ EvaluationText::EvaluationText(Kind kind, const std::string& name,
   }
 }
 
-void EvaluationText::encode(const Vocabulary& vocabulary) {
+void EvaluationText::encode(const Vocabularies& vocabularies) {
   constexpr size_t kMostTokens = 8192;
   ids_.clear();
   for (const TextPair& pair : pairs_) {
     TokenPair& encoded = ids_.emplace_back();
     for (const Side side : kSides) {
-      encoded[side] = vocabulary.encode(pair[side], side);
+      encoded[side] = vocabularies.encode(pair[side], side);
       if (encoded[side].size() <= kMostTokens) continue;
       throw InputError("{}, line {}: {} tokens, where a {} sentence may have {}: split it", origin_,
                        line_of(ids_.size() - 1), encoded[side].size(), noun(), kMostTokens);
@@ -68,11 +68,11 @@ void EvaluationText::encode(const Vocabulary& vocabulary) {
   }
 }
 
-int64_t EvaluationText::tag_the_untagged(const std::string& tag, const Vocabulary& vocabulary) {
+int64_t EvaluationText::tag_the_untagged(const std::string& tag, const Vocabularies& vocabularies) {
   int64_t count = 0;
   for (size_t i = 0; i < ids_.size(); ++i) {
-    const Sentence& source = ids_[i].source;
-    if (!tags_[i].empty() || source.empty() || vocabulary.is_tag(source.front())) continue;
+    const TokenIds& source = ids_[i].source;
+    if (!tags_[i].empty() || source.empty() || vocabularies.is_tag(source.front())) continue;
     tags_[i] = tag;
     ++count;
   }
@@ -80,10 +80,11 @@ int64_t EvaluationText::tag_the_untagged(const std::string& tag, const Vocabular
 }
 
 EvaluationRecord EvaluationText::write(const fs::path& folder, size_t number,
-                                       const Vocabulary& vocabulary, int64_t shard_tokens) const {
+                                       const Vocabularies& vocabularies,
+                                       int64_t shard_tokens) const {
   const CorpusName name = CorpusName::of(kind_ == Kind::kTest ? "test" : "valid",
                                          number == 1 ? "" : std::to_string(number), name_);
-  CorpusWriter writer(folder, name, vocabulary, shard_tokens);
+  CorpusWriter writer(folder, name, vocabularies, shard_tokens);
   for (size_t i = 0; i < ids_.size(); ++i) writer.add({ids_[i].source, ids_[i].target}, tags_[i]);
   EvaluationRecord record{.corpus = writer.finish()};
   for (const auto& [flaw, lines] : unreadable_rows_) {

@@ -7,7 +7,7 @@
 
 #include "data/prepare/corpus_writer.h"
 #include "data/prepare/labelled_files.h"
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/vocabularies.h"
 
 namespace attend {
 
@@ -20,9 +20,9 @@ class EvaluationText {
   EvaluationText(Kind kind, const LabelledFiles& text);
   EvaluationText(Kind kind, const std::string& name, const std::vector<TaggedPair>& held_out);
 
-  void encode(const Vocabulary& vocabulary);
+  void encode(const Vocabularies& vocabularies);
   // Gives `tag` to each source without one, and returns how many those are. It may be empty.
-  int64_t tag_the_untagged(const std::string& tag, const Vocabulary& vocabulary);
+  int64_t tag_the_untagged(const std::string& tag, const Vocabularies& vocabularies);
 
   Kind kind() const { return kind_; }
   const char* noun() const { return kind_ == Kind::kTest ? "test" : "validation"; }
@@ -35,7 +35,7 @@ class EvaluationText {
   // Writes its raw text and its shards into `folder`, both with the tags. `number` counts the sets
   // of its kind from 1, and names one that was given no name.
   EvaluationRecord write(const std::filesystem::path& folder, size_t number,
-                         const Vocabulary& vocabulary, int64_t shard_tokens) const;
+                         const Vocabularies& vocabularies, int64_t shard_tokens) const;
 
  private:
   Kind kind_;

@@ -100,14 +100,14 @@ std::vector<EvaluationText> read_evaluation_sets(const PrepareOptions& options,
 }
 
 // A set's tag that no corpus has gets no piece: a model could not learn what it means.
-Vocabulary with_given_tags(const Vocabulary& vocabulary, PrepareOptions& options) {
+Vocabularies with_given_tags(const Vocabularies& vocabularies, PrepareOptions& options) {
   std::vector<std::string> tags;
   for (const auto& [files, labels] : options.training) {
     if (!labels.tag.empty()) tags.push_back(labels.tag);
   }
-  const Vocabulary extended = with_tags(vocabulary, tags);
+  const Vocabularies extended = with_tags(vocabularies, tags);
   for (const LabelledFiles* text : all_texts(options)) {
-    if (text->labels.tag.empty() || extended.has_piece(text->labels.tag)) continue;
+    if (text->labels.tag.empty() || extended.source().has_piece(text->labels.tag)) continue;
     throw InputError("{} has the tag {}, but no training corpus has: is it mistyped?",
                      text->files.name(), text->labels.tag);
   }
@@ -115,10 +115,10 @@ Vocabulary with_given_tags(const Vocabulary& vocabulary, PrepareOptions& options
 }
 
 // A test set may get its tag later, from translate.
-void tag_like_training(EvaluationText& set, const SourceTags& tags, const Vocabulary& vocabulary,
-                       Guard guard) {
+void tag_like_training(EvaluationText& set, const SourceTags& tags,
+                       const Vocabularies& vocabularies, Guard guard) {
   if (!tags.is_one_needed() || set.kind() == EvaluationText::Kind::kTest) return;
-  const int64_t count = set.tag_the_untagged(tags.implied(), vocabulary);
+  const int64_t count = set.tag_the_untagged(tags.implied(), vocabularies);
   if (count == 0 || !tags.implied().empty()) return;
   guard.refuse(
       "{} validation source(s) in {} have no tag, and every training pair has one of {}: add --tag "
@@ -126,12 +126,12 @@ void tag_like_training(EvaluationText& set, const SourceTags& tags, const Vocabu
       count, set.origin(), tags.listed());
 }
 
-Cleaner cleaner_for(const CleaningRules& rules, const Vocabulary& vocabulary,
+Cleaner cleaner_for(const CleaningRules& rules, const Vocabularies& vocabularies,
                     std::span<const EvaluationText> sets) {
-  Cleaner cleaner(rules, vocabulary);
+  Cleaner cleaner(rules, vocabularies);
   for (const EvaluationText& set : sets) {
     for (const TokenPair& pair : set.ids()) {
-      for (const Side side : kSides) cleaner.add_evaluation_sentence(pair[side]);
+      for (const Side side : kSides) cleaner.add_evaluation_sentence(pair[side], side);
     }
   }
   return cleaner;
@@ -139,17 +139,17 @@ Cleaner cleaner_for(const CleaningRules& rules, const Vocabulary& vocabulary,
 
 // Shows `audit` each pair that is kept. Returns false as soon as a corpus turns out to hold a tag
 // that the vocabulary lacks.
-bool write_training(std::span<ParallelText> corpora, const Vocabulary& vocabulary,
+bool write_training(std::span<ParallelText> corpora, const Vocabularies& vocabularies,
                     const PrepareOptions& options, Cleaner cleaner, const fs::path& folder,
                     const std::function<void(const EncodedPair&)>& audit, DataManifest& manifest) {
-  EncodingPool pool(vocabulary, options.threads.value_or(default_threads()));
+  EncodingPool pool(vocabularies, options.threads.value_or(default_threads()));
   Hasher content;
   for (ParallelText& text : corpora) {
     const auto& [given_name, tag] = text.labels();
     const CorpusName name =
         CorpusName::of("train", std::to_string(manifest.training.size() + 1), given_name);
-    const Sentence tag_ids = vocabulary.encode(tag, Side::kSource);
-    CorpusWriter writer(folder, name, vocabulary, options.shard_tokens);
+    const TokenIds tag_ids = vocabularies.encode(tag, Side::kSource);
+    CorpusWriter writer(folder, name, vocabularies, options.shard_tokens);
     CorpusAudit corpus_audit;
     pool.encode(text, "Encoding " + name.name, [&](const EncodedPair& pair) {
       const std::optional<DropReason> dropped = cleaner.reason_to_drop(pair, tag_ids);
@@ -159,7 +159,7 @@ bool write_training(std::span<ParallelText> corpora, const Vocabulary& vocabular
       writer.add(pair.ids, tag);
       add_to_content_hash(pair, tag_ids, content);
     });
-    if (with_tags(vocabulary, text.tags_in_text()).size() > vocabulary.size()) return false;
+    if (with_tags(vocabularies, text.tags_in_text()).sizes() != vocabularies.sizes()) return false;
     CorpusRecord& record = manifest.training.emplace_back(writer.finish());
     record.counts.dropped = corpus_audit.dropped();
     corpus_audit.report(record, text.files().name(), options.cleaning, options.guard);
@@ -177,26 +177,27 @@ void read_for_tags(std::span<ParallelText> corpora) {
 // Writes all but the manifest into `folder`. Returns nothing if write_training() gives up.
 std::optional<DataManifest> write_data(std::span<ParallelText> corpora,
                                        std::span<EvaluationText> sets,
-                                       const Vocabulary& without_tags, PrepareOptions& options,
+                                       const Vocabularies& without_tags, PrepareOptions& options,
                                        const fs::path& folder) {
-  const Vocabulary vocabulary =
+  const Vocabularies vocabularies =
       with_given_tags(with_tags(without_tags, tags_in_text(corpora)), options);
   DataManifest manifest{.max_length = options.cleaning.max_length.value_or(kMaxLengthByDefault),
-                        .vocabulary_size = vocabulary.size(),
-                        .vocabulary_fingerprint = vocabulary.fingerprint()};
-  for (const std::string& file : vocabulary.save(folder)) {
+                        .vocabulary_size = vocabularies.source().size(),
+                        .vocabulary_fingerprint = vocabularies.fingerprint()};
+  for (const std::string& file : vocabularies.save(folder)) {
     manifest.vocabulary_files.push_back(FileRecord::of(folder, file));
   }
 
-  for (EvaluationText& set : sets) set.encode(vocabulary);
-  TrainingAudit training_audit(vocabulary.unknown_id());
-  EvaluationAudit evaluation_audit(sets, vocabulary);
+  for (EvaluationText& set : sets) set.encode(vocabularies);
+  TrainingAudit training_audit(
+      {vocabularies.source().unknown_id(), vocabularies.target().unknown_id()});
+  EvaluationAudit evaluation_audit(sets, vocabularies);
   const auto audit = [&](const EncodedPair& pair) {
     training_audit.add(pair);
     evaluation_audit.add(pair);
   };
-  if (!write_training(corpora, vocabulary, options, cleaner_for(options.cleaning, vocabulary, sets),
-                      folder, audit, manifest)) {
+  if (!write_training(corpora, vocabularies, options,
+                      cleaner_for(options.cleaning, vocabularies, sets), folder, audit, manifest)) {
     return {};
   }
   const CorpusCounts total = total_of(manifest.training);
@@ -212,9 +213,9 @@ std::optional<DataManifest> write_data(std::span<ParallelText> corpora,
   }
   if (!total.tags.known.empty()) log::info("Tags: {}", total.tags.listed());
   for (EvaluationText& set : sets) {
-    tag_like_training(set, total.tags, vocabulary, options.guard);
+    tag_like_training(set, total.tags, vocabularies, options.guard);
     auto& records = set.kind() == EvaluationText::Kind::kTest ? manifest.test : manifest.validation;
-    records.push_back(set.write(folder, records.size() + 1, vocabulary, options.shard_tokens));
+    records.push_back(set.write(folder, records.size() + 1, vocabularies, options.shard_tokens));
   }
   training_audit.report(options.vocabulary.ready.has_value(), options.guard);
   evaluation_audit.report(options.guard);
@@ -237,7 +238,7 @@ DataManifest prepare(PrepareOptions options) {
   }
   std::vector<EvaluationText> sets = read_evaluation_sets(options, corpora);
 
-  const Vocabulary vocabulary = choose_vocabulary(options.vocabulary, corpora);
+  const Vocabularies vocabularies = choose_vocabulary(options.vocabulary, corpora);
 
   // With a ready vocabulary the text is unread so far. It seldom holds new tags, so it is read for
   // them beforehand only where it cannot be read again, or where a set's --tag may depend on them.
@@ -248,7 +249,7 @@ DataManifest prepare(PrepareOptions options) {
     read_for_tags(corpora);
   }
   std::optional<DataManifest> manifest;
-  while (!(manifest = write_data(corpora, sets, vocabulary, options, folder))) {
+  while (!(manifest = write_data(corpora, sets, vocabularies, options, folder))) {
     log::info("The text holds new tags, so it is encoded again");
     for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(folder), {}))
       fs::remove(file);

@@ -10,21 +10,22 @@ namespace {
 
 constexpr size_t kBuckets = 1 << 17;  // 16 MiB
 
-void extend(Sentence& ids, std::span<const TokenId> more) {
+void extend(TokenIds& ids, std::span<const TokenId> more) {
   for (const TokenId id : more) ids.push_back(id);
 }
 
 }  // namespace
 
-Encoder::Encoder(const Vocabulary& vocabulary) : vocabulary_(vocabulary), buckets_(kBuckets) {}
+Encoder::Encoder(const Vocabularies& vocabularies)
+    : vocabularies_(vocabularies), buckets_(kBuckets) {}
 
-void Encoder::append(std::string_view text, Side side, Sentence& ids) {
+void Encoder::append(std::string_view text, Side side, TokenIds& ids) {
   // A mark in the text itself counts as a space only at the end of what is encoded.
   // A tag counts as one only at the start.
   const auto holds = [&](std::string_view part) { return text.find(part) != text.npos; };
-  if (!vocabulary_.encodes_words_alone(side) || holds(kWordMark) ||
-      (vocabulary_.has_tags() && holds("<"))) {
-    return extend(ids, vocabulary_.encode(text, side));
+  if (!vocabularies_[side].encodes_words_alone() || holds(kWordMark) ||
+      (vocabularies_.has_tags() && holds("<"))) {
+    return extend(ids, vocabularies_.encode(text, side));
   }
   for (size_t begin = 0, end = 0; begin < text.size(); begin = ++end) {
     while (end < text.size() && text[end] != ' ') ++end;
@@ -32,9 +33,8 @@ void Encoder::append(std::string_view text, Side side, Sentence& ids) {
   }
 }
 
-void Encoder::append_word(std::string_view word, Side side, Sentence& ids) {
-  const bool sides_differ = !vocabulary_.is_joint() || vocabulary_.target_size();
-  const uint8_t segmenter = side == Side::kTarget && sides_differ ? 1 : 0;
+void Encoder::append_word(std::string_view word, Side side, TokenIds& ids) {
+  const uint8_t segmenter = side == Side::kTarget && !vocabularies_.is_joint() ? 1 : 0;
   Bucket& bucket = buckets_[(hash64(word) + segmenter) % kBuckets];
   for (Word& known : bucket) {
     if (known.segmenter != segmenter || std::string_view(known.text.data(), known.bytes) != word) {
@@ -44,7 +44,7 @@ void Encoder::append_word(std::string_view word, Side side, Sentence& ids) {
     if (&known != &bucket.front()) std::swap(known, bucket.front());
     return;
   }
-  const Sentence pieces = vocabulary_.encode(word, side);
+  const TokenIds pieces = vocabularies_.encode(word, side);
   extend(ids, pieces);
   Word& place = bucket.back();
   if (word.size() > place.text.size() || pieces.size() > place.ids.size()) return;

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/vocabularies.h"
 
 namespace attend {
 
@@ -12,9 +12,9 @@ namespace attend {
 // for each thread.
 class Encoder {
  public:
-  explicit Encoder(const Vocabulary& vocabulary);
+  explicit Encoder(const Vocabularies& vocabularies);
 
-  void append(std::string_view text, Side side, Sentence& ids);
+  void append(std::string_view text, Side side, TokenIds& ids);
 
  private:
   // One cache line.
@@ -29,9 +29,9 @@ class Encoder {
   // rare words cannot push out a frequent one.
   using Bucket = std::array<Word, 2>;
 
-  void append_word(std::string_view word, Side side, Sentence& ids);
+  void append_word(std::string_view word, Side side, TokenIds& ids);
 
-  const Vocabulary& vocabulary_;
+  const Vocabularies& vocabularies_;
   std::vector<Bucket> buckets_;
 };
 

@@ -12,26 +12,24 @@ namespace {
 
 using Pieces = std::set<std::string>;
 
-// The target's new pieces go at the end of the target's part of the table, also those that the
-// source's part had.
-Vocabulary with_pieces(const Vocabulary& vocabulary, std::span<const std::string> of_source,
-                       const Pieces& of_target, Vocabulary::Segmenters segmenters) {
-  const std::vector<std::string>& old = vocabulary.pieces();
-  const auto past_last = old.end() - (vocabulary.ends_in_pad() ? 1 : 0);
-  const std::optional<int64_t> target_size = vocabulary.target_size();
-  const auto past_target = target_size ? old.begin() + *target_size : past_last;
+using Segmenters = BothSides<std::optional<Segmenter>>;
 
-  std::vector<std::string> pieces(old.begin(), past_target);
-  pieces.insert(pieces.end(), of_target.begin(), of_target.end());
-  const auto is_not_targets = [&](const std::string& piece) { return !of_target.contains(piece); };
-  std::copy_if(past_target, past_last, std::back_inserter(pieces), is_not_targets);
-  std::ranges::copy_if(of_source, std::back_inserter(pieces), is_not_targets);
-  pieces.insert(pieces.end(), past_last, old.end());
-  return {std::move(pieces),
-          {vocabulary.end_id(), vocabulary.unknown_id()},
-          std::move(segmenters),
-          target_size ? std::optional(*target_size + std::ssize(of_target)) : std::nullopt,
-          vocabulary.added_tokens()};
+Vocabularies with_pieces(const Vocabularies& old, BothSides<std::vector<std::string>> added,
+                         const Segmenters& segmenters) {
+  if (!old.are_separate()) {
+    for (const std::string& piece : added.source) {
+      if (std::ranges::count(added.target, piece) == 0) added.target.push_back(piece);
+    }
+    added.source = added.target;
+  }
+  const auto extended = [&](Side side) {
+    Vocabulary::Parts parts = old[side].parts();
+    parts.pieces.insert(parts.pieces.end() - (old[side].ends_in_pad() ? 1 : 0), added[side].begin(),
+                        added[side].end());
+    parts.segmenter = segmenters[side];
+    return Vocabulary(std::move(parts));
+  };
+  return {extended(Side::kSource), extended(Side::kTarget), old.tables()};
 }
 
 // Of `text`, which the segmenter has normalized: itself if that is a piece, or else its characters.
@@ -46,13 +44,16 @@ std::vector<std::string> pieces_to_spell(const std::string& text, const Segmente
 
 }  // namespace
 
-Vocabulary with_tags(const Vocabulary& vocabulary, std::span<const std::string> tags) {
+Vocabularies with_tags(const Vocabularies& vocabularies, std::span<const std::string> tags) {
   std::vector<std::string> lacking;
   for (const std::string& tag : tags) {
-    if (!vocabulary.has_piece(tag) && std::ranges::count(lacking, tag) == 0) lacking.push_back(tag);
+    if (!vocabularies.source().has_piece(tag) && std::ranges::count(lacking, tag) == 0)
+      lacking.push_back(tag);
   }
-  return lacking.empty() ? vocabulary
-                         : with_pieces(vocabulary, lacking, {}, vocabulary.segmenters());
+  return lacking.empty()
+             ? vocabularies
+             : with_pieces(vocabularies, {.source = lacking},
+                           {vocabularies.source().segmenter(), vocabularies.target().segmenter()});
 }
 
 void Alphabets::add(std::string_view text, Side side) {
@@ -60,26 +61,27 @@ void Alphabets::add(std::string_view text, Side side) {
   for (std::string_view rest = normal; !rest.empty();) occurs_[side][take_character(rest)] = true;
 }
 
-Vocabulary Alphabets::added_to(const Vocabulary& vocabulary) const {
+Vocabularies Alphabets::added_to(const Vocabularies& vocabularies) const {
   BothSides<Pieces> for_table;
   BothSides<Pieces> for_segmenter;
-  Vocabulary::Segmenters segmenters = vocabulary.segmenters();
+  Segmenters segmenters{vocabularies.source().segmenter(), vocabularies.target().segmenter()};
   for (const Side side : kSides) {
     const std::optional<Segmenter>& segmenter = segmenters[side];
     for (char32_t character = 0; segmenter && character < kCodePoints; ++character) {
       if (!occurs_[side][character] || is_control(character)) continue;
       std::string text;
       append_utf8(character, text);
-      if (std::ranges::count(vocabulary.encode(text, side), vocabulary.unknown_id()) == 0) continue;
+      if (std::ranges::count(vocabularies.encode(text, side), vocabularies[side].unknown_id()) == 0)
+        continue;
       for (const std::string& part : segmenter->split_into_text(text)) {
         for (const std::string& piece : pieces_to_spell(part, *segmenter)) {
-          if (!vocabulary.has_piece(piece, side)) for_table[side].insert(piece);
+          if (!vocabularies[side].has_piece(piece)) for_table[side].insert(piece);
           if (!segmenter->has_piece(piece)) for_segmenter[side].insert(piece);
         }
       }
     }
   }
-  if (vocabulary.is_joint()) {
+  if (vocabularies.is_joint()) {
     for_segmenter.source.merge(for_segmenter.target);
     for_segmenter.target = for_segmenter.source;
   }
@@ -87,30 +89,33 @@ Vocabulary Alphabets::added_to(const Vocabulary& vocabulary) const {
     std::optional<Segmenter>& segmenter = segmenters[side];
     if (segmenter) segmenter = segmenter->with_characters(for_segmenter[side]);
   }
-  return with_pieces(vocabulary, std::vector(for_table.source.begin(), for_table.source.end()),
-                     for_table.target, std::move(segmenters));
+  const auto listed = [](const Pieces& pieces) {
+    return std::vector(pieces.begin(), pieces.end());
+  };
+  return with_pieces(vocabularies, {listed(for_table.source), listed(for_table.target)},
+                     segmenters);
 }
 
-bool may_lack_letters(const Vocabulary& vocabulary) {
+bool may_lack_letters(const Vocabularies& vocabularies) {
   return std::ranges::any_of(kSides, [&](Side side) {
-    const std::optional<Segmenter>& segmenter = vocabulary.segmenters()[side];
+    const std::optional<Segmenter>& segmenter = vocabularies[side].segmenter();
     return segmenter && !segmenter->is_byte("<0x41>");
   });
 }
 
-bool extends(const Vocabulary& extended, const Vocabulary& original) {
-  const auto splits_alike = [&](Side side) {
-    const std::optional<Segmenter>& ours = extended.segmenters()[side];
-    const std::optional<Segmenter>& theirs = original.segmenters()[side];
-    return ours && theirs ? ours->model().starts_with(theirs->model()) : !ours && !theirs;
+bool extends(const Vocabularies& extended, const Vocabularies& original) {
+  const auto extends_side = [&](Side side) {
+    const std::optional<Segmenter>& ours = extended[side].segmenter();
+    const std::optional<Segmenter>& theirs = original[side].segmenter();
+    const std::vector<std::optional<TokenId>> ids = original_ids(extended[side], original[side]);
+    std::set<std::optional<TokenId>> found(ids.begin(), ids.end());
+    found.erase(std::nullopt);
+    return (ours && theirs ? ours->model().starts_with(theirs->model()) : !ours && !theirs) &&
+           std::ssize(found) == original[side].size() &&
+           extended[side].end_id() == original[side].end_id() &&
+           extended[side].ends_in_pad() == original[side].ends_in_pad();
   };
-  const std::vector<std::optional<TokenId>> ids = original_ids(extended, original);
-  std::set<std::optional<TokenId>> found(ids.begin(), ids.end());
-  found.erase(std::nullopt);
-  return std::ranges::all_of(kSides, splits_alike) && std::ssize(found) == original.size() &&
-         extended.end_id() == original.end_id() &&
-         extended.ends_in_pad() == original.ends_in_pad() &&
-         extended.target_size().has_value() == original.target_size().has_value();
+  return extended.tables() == original.tables() && std::ranges::all_of(kSides, extends_side);
 }
 
 std::vector<std::optional<TokenId>> original_ids(const Vocabulary& extended,

@@ -1,27 +1,22 @@
 #pragma once
 
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
+#include "data/vocabulary/vocabularies.h"
 
-#include "data/vocabulary/vocabulary.h"
-
-// A vocabulary with further pieces, for text that its model has not seen. The old pieces keep their
-// order, and an imported <pad> stays the last.
 namespace attend {
 
-// With a piece for each of the `tags` that it lacks.
-Vocabulary with_tags(const Vocabulary& vocabulary, std::span<const std::string> tags);
+// Vocabularies with further pieces, for text that their model has not seen. Old pieces keep their
+// ids, and new ones come after them. Only an imported <pad> moves, since it must stay the last.
 
-// The characters that each side of a text has.
+// `vocabularies`, with a new source piece for each of the `tags` that is not yet one.
+Vocabularies with_tags(const Vocabularies& vocabularies, std::span<const std::string> tags);
+
+// Collects the characters that each side of a text has.
 class Alphabets {
  public:
   void add(std::string_view text, Side side);
 
-  // With a piece for each of those that `vocabulary` would encode as <unk>.
-  Vocabulary added_to(const Vocabulary& vocabulary) const;
+  // `vocabularies`, with a new piece for each collected character that they would encode as <unk>.
+  Vocabularies added_to(const Vocabularies& vocabularies) const;
 
  private:
   static constexpr size_t kCodePoints = 0x110000;
@@ -29,11 +24,12 @@ class Alphabets {
                                        std::vector<bool>(kCodePoints)};
 };
 
-// Whether it splits text itself, and has no byte pieces to spell a character that it lacks.
-bool may_lack_letters(const Vocabulary& vocabulary);
+// Whether a side splits text itself, and has no byte pieces to spell a character that it lacks.
+bool may_lack_letters(const Vocabularies& vocabularies);
 
-// Whether `extended` splits text as `original` does, and has all of its pieces.
-bool extends(const Vocabulary& extended, const Vocabulary& original);
+// Whether each side of `extended` splits text as that of `original` does, and has all of its
+// pieces.
+bool extends(const Vocabularies& extended, const Vocabularies& original);
 
 // For each piece of `extended`, its id in `original`, or nothing if it is new.
 std::vector<std::optional<TokenId>> original_ids(const Vocabulary& extended,

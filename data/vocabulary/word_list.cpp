@@ -17,7 +17,7 @@ Vocabulary of_words(const std::vector<std::string>& words, int64_t size) {
   for (const std::string& word : words) {
     if (std::ssize(pieces) < size && seen.insert(word).second) pieces.push_back(word);
   }
-  return {std::move(pieces), {.end = 0, .unknown = 1}, {}};
+  return Vocabulary({std::move(pieces), {.end = 0, .unknown = 1}});
 }
 
 bool is_digits(std::string_view field) {

@@ -40,9 +40,13 @@ Json describe_model(const fs::path& folder, bool verify) {
             {"vocabulary_size", manifest.vocabulary_size},
             {"vocabulary_fingerprint", manifest.vocabulary_fingerprint},
             {"shards", manifest.shards.size()}};
+  if (const int64_t rows = manifest.layout().at("embedding.weight").shape.front();
+      rows != manifest.vocabulary_size) {
+    json["target_vocabulary_size"] = rows;
+  }
   if (!manifest.averaged_steps.empty()) json["averaged_steps"] = manifest.averaged_steps;
-  if (manifest.tags) json["tags"] = *manifest.tags;
-  json["takes"] = manifest.sources.most_sentences > 1 ? "paragraphs" : "sentences";
+  if (manifest.text.tags) json["tags"] = *manifest.text.tags;
+  json["takes"] = manifest.text.sources.most_sentences > 1 ? "paragraphs" : "sentences";
   json["model"] = config_to_json(manifest.config)["model"];
   return json;
 }

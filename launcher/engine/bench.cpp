@@ -85,6 +85,7 @@ ExitStatus bench_on_rank(World& world, const BenchArguments& arguments) {
                      ? synthetic_dataset(arguments.vocabulary_size, tokens,
                                          std::min<int64_t>(250, config.model.length_limit() - 1))
                      : Dataset(arguments.data));
+    config = with_tables_for(*data, config, arguments.overrides);
     check_data_fits(config, *data);
     if (!arguments.data.empty() && world.local_rank() == 0) data->training().read_through();
   });

@@ -6,9 +6,9 @@
 #include "core/device/cores.h"
 #include "core/device/gpu.h"
 #include "core/device/memory.h"
-#include "train/micro_batch_limit.h"
 #include "train/optim/learning_rate.h"
 #include "train/replica.h"
+#include "train/tuning/micro_batch_limit.h"
 
 namespace attend {
 namespace {
@@ -23,9 +23,10 @@ timing::Seconds mean_parts(timing::Seconds parts, double total, int64_t steps) {
 
 BenchmarkResult time_steps(World& world, const Config& config, const Dataset& data,
                            at::Device device, int64_t warm_up, int64_t steps) {
-  Replica replica(world, config, method_for(config), data.vocabulary().size(), device);
+  Replica replica(world, config, method_for(config), data.vocabularies().token_space(config.model),
+                  device);
   replica.initialize();
-  MicroBatchLimit limit(world, config, data.training(), replica, /*run_folder=*/{});
+  MicroBatchLimit limit(world, config, data, replica, /*run_folder=*/{});
   empty_cache_and_reset_peak(device);  // of the probe
   limit.capture_graphs(replica);
   const RunLength length(config, data.training());

@@ -5,21 +5,21 @@
 #include "launcher/engine/commands.h"
 #include "launcher/engine/devices.h"
 #include "launcher/engine/rank.h"
-#include "model/parameters.h"
-#include "model/slow_paths.h"
-#include "train/attention_choice.h"
-#include "train/fast_paths.h"
-#include "train/model_size.h"
+#include "model/plan/slow_paths.h"
+#include "model/transformer.h"
 #include "train/run/preflight.h"
+#include "train/tuning/attention_choice.h"
+#include "train/tuning/model_size.h"
+#include "train/tuning/training_plan.h"
 
 namespace attend {
 namespace {
 
-std::string examine_link(World& world, const Config& config, int64_t vocabulary_size,
+std::string examine_link(World& world, const Config& config, const TokenSpace& tokens,
                          at::Device device) {
   const auto communicator = make_communicator(world, config.comm.backend, device);
   const auto network = check_network(world, *communicator, config.comm.backend, device);
-  const int64_t parameters = Parameters(config.model, vocabulary_size).layout().parameters();
+  const int64_t parameters = layout_of(config.model, tokens).parameters();
   return fmt::format("{}\n{}\n", network.value_or("One host needs no network"),
                      measure_link(world, *communicator, config, parameters, device));
 }
@@ -38,7 +38,7 @@ ExitStatus examine(World& world, TrainRequest request) {
   std::optional<Job> job;
   Config config;
   at::Device device = at::kCPU;
-  at::ScalarType dtype = at::kFloat;
+  ComputePlan plan;
   world.together([&] {
     if (request.data.empty() != request.out.empty()) {
       throw InputError("give --data and --out together, as to attend train");
@@ -46,32 +46,31 @@ ExitStatus examine(World& world, TrainRequest request) {
     config = request.data.empty() ? load_config(request.config, request.overrides)
                                   : job.emplace(request).config;
     device = claim_device(world, config);
-    dtype = choose_precision(config.runtime, device);
+    plan = unchecked_training_plan(config, device);
   });
   world.set_timeout(config.comm.timeout_seconds);
   bind_to_cores(world, config.runtime.threads);
   check_ranks_agree(world, config, job ? &job->data : nullptr);
   check_one_rank_a_gpu(world, config, device);
 
-  const int64_t vocabulary_size = job ? job->data.vocabulary().size() : kPiecesByDefault;
-  check_model_fits(world, config, *method_for(config).optimizer, vocabulary_size, device);
+  const TokenSpace tokens = job ? job->tokens() : token_space(config.model, kPiecesByDefault);
+  check_model_fits(world, config, *method_for(config).optimizer, tokens, device);
   std::string report = describe_ranks(world, device) + "\n";
-  report += examine_link(world, config, vocabulary_size, device);
+  report += examine_link(world, config, tokens, device);
   if (job) report += examine_folder(world, *job);
 
-  report += fmt::format("Fast paths against their references, in {}:\n", name_of(dtype));
-  FastPaths paths = choose_fast_paths(config, device);
+  report += fmt::format("Fast paths against their references, in {}:\n", name_of(plan.dtype));
   bool all_passed = true;
-  const Trial trial =
-      trial_for(config.model, vocabulary_size, device, dtype, config.data.batch_tokens);
-  for (const auto& [name, passed, detail] : check_fast_paths(world, trial, paths)) {
+  const OpTestCase test = test_case_for(config.model, tokens.sizes.target, device, plan.dtype,
+                                        config.data.batch_tokens);
+  for (const auto& [name, passed, detail] : check_plan(world, test, plan)) {
     report += fmt::format("  {:<19}{:<8}{}\n", name, passed ? "ok" : "FAILED", detail);
     all_passed = all_passed && passed;
   }
-  if (both_attentions_apply(paths, config.model, dtype)) {
-    report += time_attention(world, config, paths, device, dtype).describe() + "\n";
+  if (both_attentions_apply(plan, config.model)) {
+    report += time_attention(world, config, plan, device).describe() + "\n";
   }
-  for (const std::string& slow : slow_paths(config, paths.kernels, trial)) {
+  for (const std::string& slow : find_slow_paths(config.runtime, plan.kernels, test)) {
     report += fmt::format("Slow path: {}\n", slow);
   }
   if (world.is_first()) fmt::print("{}", report);

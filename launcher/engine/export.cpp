@@ -2,9 +2,9 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/log.h"
-#include "interop/marian.h"
-#include "interop/marian_npz.h"
+#include "interop/marian/marian.h"
 #include "interop/own_names.h"
+#include "interop/transformers/transformers.h"
 #include "launcher/engine/commands.h"
 
 namespace attend {
@@ -18,7 +18,7 @@ int run(const ExportArguments& arguments) {
     export_under_own_names(whole, staging.path());
   } else {
     const auto write = format == "transformers" ? export_for_transformers
-                       : format == "marian"     ? export_marian
+                       : format == "marian"     ? export_as_marian_mt_model
                                                 : export_marian_npz;
     write(whole, staging.path(), guard);
   }

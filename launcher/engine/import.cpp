@@ -14,7 +14,7 @@ int run(const ImportArguments& arguments) {
   if (model.config.model.pad_token == PadToken::kStart) {
     log::info("The decoder starts from the embedding of <pad>, as in transformers: it is not zero");
   }
-  if (model.vocabulary.is_pre_split()) {
+  if (model.vocabularies.source().is_pre_split()) {
     log::info("It has no SentencePiece model, so its text must be split as it was in training");
   }
   log::info("Imported {} into {}", folder, out);

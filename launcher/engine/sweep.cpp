@@ -13,7 +13,7 @@
 #include "launcher/engine/commands.h"
 #include "launcher/engine/rank.h"
 #include "launcher/engine/subcommand.h"
-#include "model/parameters.h"
+#include "model/transformer.h"
 #include "train/run/job.h"
 
 namespace attend {
@@ -49,12 +49,14 @@ bool is_done(const Variation& variation, const SweepArguments& arguments) {
          to_yaml(run.read_config()) == to_yaml(config_of(variation, arguments));
 }
 
-Json row_of(const Variation& variation, const SweepArguments& arguments, int64_t vocabulary_size) {
+Json row_of(const Variation& variation, const SweepArguments& arguments, const Dataset& data) {
   const RunFolder run = folder_of(variation, arguments);
   const ModelConfig model = config_of(variation, arguments).model;
   Json row{{"name", variation.name},
            {"state", run.exists() ? run.read_status()["state"] : Json("waiting")},
-           {"parameters", Parameters(model, vocabulary_size).layout().parameters()},
+           {"parameters", layout_of(with_tables_for(data, {.model = model}, {}).model,
+                                    data.vocabularies().token_space(model))
+                              .parameters()},
            {"step", nullptr},
            {"perplexity", nullptr},
            {"bleu", nullptr},
@@ -146,7 +148,7 @@ int run(const SweepArguments& arguments) {
   const int status = arguments.table_only ? kDone : train_all(variations, arguments);
   Json rows = Json::array();
   for (const Variation& variation : variations) {
-    rows.push_back(row_of(variation, arguments, data.vocabulary().size()));
+    rows.push_back(row_of(variation, arguments, data));
   }
   fmt::print("{}", arguments.json ? to_text(rows) : sweep_table(rows));
   return status;

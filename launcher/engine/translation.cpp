@@ -3,51 +3,34 @@
 #include "checkpoint/model_files.h"
 #include "core/base/files.h"
 #include "core/base/lease.h"
-#include "decode/load_model.h"
+#include "decode/model.h"
 #include "decode/score_text.h"
 
 namespace attend {
 namespace {
 
-struct Ensemble {
-  std::optional<Vocabulary> vocabulary;
-  std::vector<std::unique_ptr<Transformer>> owned;
-  std::vector<const Transformer*> models;
-  TargetLengths lengths;
-  SourceTags tags;
-  SourceProfile sources;  // the first model's
-  Json identity;          // changes with any of their weights
-};
-
-Ensemble load_ensemble(const TranslationRequest& request, Team& team, at::Device device) {
-  Ensemble ensemble;
+std::vector<Model> load_ensemble(const TranslationRequest& request, TranslationRanks& ranks,
+                                 at::Device device) {
+  std::vector<Model> models;
   for (const std::string& path : request.models) {
     std::string folder;  // rank 0's, since a live run gets newer checkpoints
-    team.on_first_rank([&] { folder = find_model(path); });
-    folder = team.broadcast(folder);
-    team.together([&] {
-      const Vocabulary& vocabulary = ensemble.vocabulary
-                                         ? *ensemble.vocabulary
-                                         : ensemble.vocabulary.emplace(Vocabulary::load(folder));
-      const Manifest manifest = Manifest::read(folder);
-      ensemble.owned.push_back(
-          load_model(folder, manifest, vocabulary, device, request.hardware.precision));
-      ensemble.models.push_back(ensemble.owned.back().get());
-      ensemble.lengths.add(manifest.target_lengths.or_assumed());
-      if (ensemble.models.size() == 1) ensemble.sources = manifest.sources;
-      ensemble.tags.add(manifest.tags.value_or(vocabulary.language_tags()));
-      for (const FileRecord& shard : manifest.shards) ensemble.identity.push_back(shard.checksum);
-    });
+    ranks.on_first_rank([&] { folder = find_model(path); });
+    folder = ranks.broadcast(folder);
+    ranks.together([&] { models.push_back(Model::load(folder, device, request.hardware)); });
   }
-  return ensemble;
+  return models;
 }
 
 // All that a resumed output must have in common with its beginning. The hardware may change.
-Json settings_of_output(const TranslationRequest& request, const Ensemble& ensemble) {
+Json settings_of_output(const TranslationRequest& request, std::span<const Model> models) {
+  Json checksums;
+  for (const Model& model : models) {
+    for (const FileRecord& shard : model.manifest.shards) checksums.push_back(shard.checksum);
+  }
   const SearchOptions& search = request.search;
   const TextOptions& text = request.text;
   const SamplingOptions sampling = text.sampling.value_or(SamplingOptions{});
-  return {{"models", ensemble.identity},
+  return {{"models", checksums},
           {"--score", !request.given.empty()},
           {"--by-token", request.by_token},
           {"--tag", request.tag},
@@ -100,38 +83,30 @@ class HeldOutput {
 
 }  // namespace
 
-ExitStatus run_translation(const TranslationRequest& request, Team& team, at::Device device,
-                           const std::atomic<bool>& stop_requested) {
-  const Ensemble ensemble = load_ensemble(request, team, device);
-  const Vocabulary& vocabulary = *ensemble.vocabulary;
-  SearchOptions search = request.search;
-  search.lengths = request.length_ratio
-                       ? TargetLengths{*request.length_ratio, /*longest=*/INT32_MAX}
-                       : ensemble.lengths;
-  const Translator translator(ensemble.models, vocabulary, search, request.batch_tokens);
-
+ExitStatus run_translation(const TranslationRequest& request, TranslationRanks& ranks,
+                           at::Device device, const std::atomic<bool>& stop_requested) {
+  std::vector<Model> models = load_ensemble(request, ranks, device);
+  std::optional<TextTranslator> translator;
   std::optional<HeldOutput> held;
   std::optional<StreamOutput> stream;
   TextOutput* output = nullptr;
   std::unique_ptr<TextTask> task;
-  team.together([&] {
-    const Tagger tagger(ensemble.tags, ensemble.sources, request.tag, vocabulary, request.guard);
-    if (team.rank() == 0) {
-      output = ResumableOutput::suits(request.output)
-                   ? &held.emplace(request.output, settings_of_output(request, ensemble)).output()
-                   : &stream.emplace(request.output);
+  ranks.together([&] {
+    translator.emplace(std::move(models), request);
+    if (ranks.rank() == 0) {
+      output =
+          ResumableOutput::suits(request.output)
+              ? &held.emplace(request.output, settings_of_output(request, translator->models()))
+                     .output()
+              : &stream.emplace(request.output);
     }
-    TextOptions text = request.text;
-    text.joins_subwords = text.joins_subwords && vocabulary.is_pre_split();
-    text.is_interactive = stream && team.size() == 1;
+    const bool is_interactive = stream && ranks.size() == 1;
     task = request.given.empty()
-               ? translation_task(translator, vocabulary, ensemble.sources,
-                                  {request.input, request.form, request.guard}, tagger, text)
-               : scoring_task(translator, vocabulary,
-                              {{request.input, request.given}, {}, {}, request.form}, tagger,
+               ? translation_task(*translator, {request.input, request.form, is_interactive})
+               : scoring_task(*translator, {{request.input, request.given}, {}, {}, request.form},
                               request.by_token);
   });
-  return run_in_rounds(*task, team, output, stop_requested) ? kDone : kInterrupted;
+  return run_in_rounds(*task, ranks, output, stop_requested) ? kDone : kInterrupted;
 }
 
 }  // namespace attend

@@ -10,7 +10,7 @@ namespace attend {
 
 // Loads the models and does the work, as one of the team. Returns kDone, or kInterrupted if
 // `stop_requested` was set on any rank.
-ExitStatus run_translation(const TranslationRequest& request, Team& team, at::Device device,
-                           const std::atomic<bool>& stop_requested);
+ExitStatus run_translation(const TranslationRequest& request, TranslationRanks& ranks,
+                           at::Device device, const std::atomic<bool>& stop_requested);
 
 }  // namespace attend

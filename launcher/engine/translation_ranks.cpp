@@ -21,9 +21,9 @@ namespace {
 
 const std::atomic<bool> kNeverStops = false;
 
-class WorldTeam : public Team {
+class MpiRanks : public TranslationRanks {
  public:
-  explicit WorldTeam(World& world) : world_(world) {}
+  explicit MpiRanks(World& world) : world_(world) {}
 
   int rank() const override { return world_.rank(); }
   int size() const override { return world_.size(); }
@@ -62,7 +62,7 @@ ExitStatus translate_alone(const TranslationRequest& request) {
   const std::atomic<bool>& stop_requested =
       reads_files && ResumableOutput::suits(request.output) ? catch_stop_signals() : kNeverStops;
   prepare_to_compute(request.hardware.threads);
-  Team alone;
+  TranslationRanks alone;
   return run_translation(request, alone, device_of(request, 0), stop_requested);
 }
 
@@ -95,8 +95,8 @@ std::optional<ExitStatus> translate_as_rank(World& world, TranslationRequest req
   for (int rank = 0; world.is_first() && rank < world.size(); ++rank)
     hosts.insert(world.host_of(rank));
   log::info("{} ranks on {} host(s) share the input", world.size(), hosts.size());
-  WorldTeam team(world);
-  return run_translation(request, team, device, stop_requested);
+  MpiRanks ranks(world);
+  return run_translation(request, ranks, device, stop_requested);
 }
 
 int start_workers(const TranslationRequest& request, int64_t workers) {

@@ -377,13 +377,10 @@ struct Kernels {
 
   bool attention_on_tensor_cores;  // and so only where suits_tensor_cores()
   bool library_attention;          // LibTorch's memory-efficient operator, for what it can express
-  bool prefers_library_attention;  // where both apply
   bool relu_in_gemm;               // bias and ReLU in the epilogue of LibTorch's GEMM
   bool reads_16_bits;              // bf16 and fp16; else the ops hand them fp32 copies
-  bool runs_beside_nccl;           // gradients travel to other GPUs while backward runs
   int64_t widest_norm;             // that add_norm takes
   int64_t (*partial_sums)();       // how many parts a sum over rows is made of, at most
-  int64_t logit_rows;              // rows of logits that exist at once
 };
 
 const Kernels& cpu_kernels();

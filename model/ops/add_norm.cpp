@@ -48,8 +48,9 @@ struct NormCall {
   }
 
   // The gradients of the residual and of the branch.
-  std::vector<Tensor> backward(const Kernels& kernels, const Tensor& gradient,
+  std::vector<Tensor> backward(const ComputePlan& plan, const Tensor& gradient,
                                const Tensor& skip_gradient) const {
+    const Kernels& kernels = plan.kernels;
     const Tensor dense = gradient.contiguous();
     const Tensor sum_gradient = norm.weight.defined() ? empty_as(dense) : dense;
     const Tensor branch_gradient = bias.defined() ? empty_as(dense) : Tensor();
@@ -63,7 +64,7 @@ struct NormCall {
     op.shift_gradient = norm.bias.gradient_data();
     op.bias_gradient = bias.gradient_data();
     op.scratch = scratch.for_kernel;
-    op.runs_beside_nccl = kernels.runs_beside_nccl;
+    op.runs_beside_nccl = plan.runs_beside_nccl;
     kernels.add_norm->backward(op);
     return {sum_gradient, branch_gradient};
   }
@@ -71,28 +72,30 @@ struct NormCall {
 
 }  // namespace
 
-Tensor add_norm(const Kernels& kernels, const Tensor& x, Branch&& branch,
+Tensor add_norm(const ComputePlan& plan, const Tensor& x, Branch&& branch,
                 const WeightAndBias& norm) {
+  const Kernels& kernels = plan.kernels;
   const timing::Scope scope = timed("add and norm");
   if (!fuses_add_norm(kernels, x.size(1))) return reference(x, branch, norm).to(x.scalar_type());
   const Tensor residual = readable(kernels, x);
   const Tensor projected = readable(kernels, branch.projected);
   NormCall call{branch.bias, branch.dropout, norm, projected};
   const Tensor output = call.forward(kernels, residual);
-  const auto backward = [call, &kernels](const Tensor& gradient) {
-    return call.backward(kernels, gradient, {});
+  const auto backward = [call, &plan](const Tensor& gradient) {
+    return call.backward(plan, gradient, {});
   };
   return differentiable(output, {residual, projected}, backward).to(x.scalar_type());
 }
 
-Tensor layer_norm(const Kernels& kernels, Shared& x, const WeightAndBias& norm) {
+Tensor layer_norm(const ComputePlan& plan, Shared& x, const WeightAndBias& norm) {
+  const Kernels& kernels = plan.kernels;
   const timing::Scope scope = timed("add and norm");
   const at::ScalarType type = x.tensor().scalar_type();
   if (!fuses_add_norm(kernels, x.tensor().size(1))) return reference(x.tensor(), {}, norm).to(type);
   NormCall call{.norm = norm, .sum = readable(kernels, x.tensor().detach())};
   const Tensor output = call.forward(kernels, {});
-  const auto backward = [call, type, &kernels](const Tensor& gradient, Tensor&& later) {
-    return call.backward(kernels, gradient, readable(kernels, later)).front().to(type);
+  const auto backward = [call, type, &plan](const Tensor& gradient, Tensor&& later) {
+    return call.backward(plan, gradient, readable(plan.kernels, later)).front().to(type);
   };
   return x.read_into(output, backward).to(type);
 }

@@ -4,6 +4,7 @@
 #include "model/ops/autograd.h"
 #include "model/ops/dropout.h"
 #include "model/ops/parameter.h"
+#include "model/plan/compute_plan.h"
 
 namespace attend::ops {
 
@@ -15,11 +16,11 @@ struct Branch {
 };
 
 // LayerNorm(x + dropout(projected + bias)). An empty `norm` leaves out the LayerNorm.
-Tensor add_norm(const kernels::Kernels& kernels, const Tensor& x, Branch&& branch,
+Tensor add_norm(const ComputePlan& plan, const Tensor& x, Branch&& branch,
                 const WeightAndBias& norm);
 
 // The other half alone, for pre-norm layers.
-Tensor layer_norm(const kernels::Kernels& kernels, Shared& x, const WeightAndBias& norm);
+Tensor layer_norm(const ComputePlan& plan, Shared& x, const WeightAndBias& norm);
 
 inline bool fuses_add_norm(const kernels::Kernels& kernels, int64_t width) {
   return kernels.add_norm && width <= kernels.widest_norm;

@@ -210,27 +210,43 @@ Tensor cached_fused(const Kernels& kernels, const Qkv& x, const Tensor& history,
 
 }  // namespace
 
-AttentionPath attention_path(const Kernels& kernels, const Heads& heads, at::ScalarType type,
-                             int64_t window, bool has_dropout) {
-  const bool fused_applies =
-      kernels.attention &&
-      (!kernels.attention_on_tensor_cores || kernels::suits_tensor_cores(heads, dtype_of(type)));
-  // The operator has no two-sided window, and loads heads 16 bytes at a time. It draws other
-  // dropout bits than ours, and in backward perhaps others again.
-  const bool library_applies = kernels.library_attention && window == 0 && !has_dropout &&
-                               heads.key_size % 8 == 0 && heads.value_size % 8 == 0;
-  if (library_applies && (kernels.prefers_library_attention || !fused_applies)) {
-    return AttentionPath::kLibrary;
+const char* why_not(AttentionPath path, const Kernels& kernels, const AttentionKind& kind) {
+  const auto& [heads, type, window, has_dropout] = kind;
+  if (path == AttentionPath::kFused) {
+    if (!kernels.attention) return "failed its self-check";
+    if (!kernels.attention_on_tensor_cores || kernels::suits_tensor_cores(heads, dtype_of(type)))
+      return nullptr;
+    return type == at::kFloat ? "needs bf16 or fp16"
+                              : "needs head sizes that are multiples of 8 up to 128";
   }
-  return fused_applies ? AttentionPath::kFused : AttentionPath::kReference;
+  if (!kernels.library_attention) return "failed its self-check";
+  // The operator draws other dropout bits than ours, and in backward perhaps others again. It has
+  // no two-sided window, and loads heads 16 bytes at a time.
+  if (has_dropout) return "cannot do model.attention_dropout";
+  if (window > 0) return "cannot do model.attention_window";
+  return heads.key_size % 8 == 0 && heads.value_size % 8 == 0
+             ? nullptr
+             : "needs head sizes that are multiples of 8";
 }
 
-Tensor attention(const Kernels& kernels, const Projected& queries, const Projected& keys_values,
+AttentionPath attention_path(const ComputePlan& plan, const AttentionKind& kind) {
+  const auto applies = [&](AttentionPath path) {
+    return why_not(path, plan.kernels, kind) == nullptr;
+  };
+  if (applies(AttentionPath::kLibrary) &&
+      (plan.attention == AttentionChoice::kLibrary || !applies(AttentionPath::kFused))) {
+    return AttentionPath::kLibrary;
+  }
+  return applies(AttentionPath::kFused) ? AttentionPath::kFused : AttentionPath::kReference;
+}
+
+Tensor attention(const ComputePlan& plan, const Projected& queries, const Projected& keys_values,
                  const AttentionLayout& layout) {
   const timing::Scope scope = timed("attention");
+  const Kernels& kernels = plan.kernels;
   const at::ScalarType type = queries.values.scalar_type();
   const AttentionPath path =
-      attention_path(kernels, layout.heads, type, layout.mask.window, layout.dropout.active());
+      attention_path(plan, {layout.heads, type, layout.mask.window, layout.dropout.active()});
   if (path == AttentionPath::kFused && kernels.attention_on_tensor_cores) {
     return fused(kernels, queries, keys_values, layout);
   }

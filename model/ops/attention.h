@@ -6,6 +6,7 @@
 #include "model/kernels/kernels.h"
 #include "model/ops/dropout.h"
 #include "model/ops/parameter.h"
+#include "model/plan/compute_plan.h"
 
 namespace attend::ops {
 
@@ -41,17 +42,32 @@ struct Projected {
   std::function<at::Tensor()> gradient_memory;  // that of a ColumnBlock; may be empty
 };
 
+// attend's kernel, LibTorch's memory-efficient operator, or plain ATen calls on padded sentences.
 enum class AttentionPath { kFused, kLibrary, kReference };
 
-// Which of them attention() takes.
-AttentionPath attention_path(const kernels::Kernels& kernels, const kernels::Heads& heads,
-                             at::ScalarType type, int64_t window, bool has_dropout);
+// What decides the paths that an attention can take.
+struct AttentionKind {
+  kernels::Heads heads;
+  at::ScalarType type;
+  int64_t window;
+  bool has_dropout;
+};
+// Attention over the source has no window, and so never takes a slower path than this kind.
+inline AttentionKind self_attention_of(const ModelConfig& model, at::ScalarType type) {
+  return {kernels::heads_of(model), type, model.attention_window, model.attention_dropout > 0};
+}
+
+// Null if `path`, kFused or kLibrary, applies. Else the reason, such as "needs bf16 or fp16".
+const char* why_not(AttentionPath path, const kernels::Kernels& kernels, const AttentionKind& kind);
+
+// The path that attention() takes.
+AttentionPath attention_path(const ComputePlan& plan, const AttentionKind& kind);
 
 // softmax(Q Kᵀ / sqrt(d_k)) V in each sentence and head, as [queries, heads * d_v].
 //
 // Self-attention: `queries` holds Q, K and V side by side, and `keys_values` is empty.
 // Otherwise `queries` holds Q, and `keys_values` K and V.
-at::Tensor attention(const kernels::Kernels& kernels, const Projected& queries,
+at::Tensor attention(const ComputePlan& plan, const Projected& queries,
                      const Projected& keys_values, const AttentionLayout& layout);
 
 // The softmax in it, to be looked at: [sentences, heads, queries, keys], padded to the longest.

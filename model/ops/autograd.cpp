@@ -114,14 +114,15 @@ Tensor on_backward(const Tensor& x, std::function<void()> action) {
   });
 }
 
-void backpropagate(const Tensor& output, const Tensor& output_gradient) {
+void backpropagate(const std::vector<Tensor>& outputs,
+                   const std::vector<Tensor>& output_gradients) {
   // Else a GPU's backward runs on a thread of autograd's, and on_backward's actions with it.
   c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
   const auto after_an_error = c10::make_scope_exit([] {
     forget_deferred_sums();
     backward_error = nullptr;
   });
-  autograd::backward({output}, {output_gradient});
+  autograd::backward(outputs, output_gradients);
   if (backward_error) std::rethrow_exception(backward_error);
   finish_deferred_sums();
 }

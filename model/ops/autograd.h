@@ -61,7 +61,10 @@ std::vector<ColumnBlock> split_columns(const Tensor& x, int64_t blocks);
 // autograd runs its nodes in the reverse order of their making.
 Tensor on_backward(const Tensor& x, std::function<void()> action);
 
-// Runs backward from `output` on the calling thread.
-void backpropagate(const Tensor& output, const Tensor& output_gradient);
+// Runs backward from one output or from several, on the calling thread.
+void backpropagate(const std::vector<Tensor>& outputs, const std::vector<Tensor>& output_gradients);
+inline void backpropagate(const Tensor& output, const Tensor& output_gradient) {
+  backpropagate(std::vector{output}, std::vector{output_gradient});
+}
 
 }  // namespace attend::ops

@@ -1,10 +1,10 @@
-#include "data/batch_plan.h"
+#include "data/stream/batch_plan.h"
 
 #include <map>
 
 #include "core/base/random.h"
-#include "data/loader.h"
 #include "data/prepare/prepare.h"
+#include "data/stream/loader.h"
 #include "tests/support/scratch.h"
 
 namespace attend {
@@ -37,11 +37,11 @@ const Dataset& dataset() {
   return data;
 }
 
-std::vector<GlobalBatch> plan_epoch(uint64_t seed, int64_t epoch, bool grouped = false) {
+std::vector<GlobalBatch> plan_epoch(int64_t seed, int64_t epoch, bool grouped = false) {
   std::vector<GlobalBatch> batches;
   for (DataPosition position{epoch, 0}; position.epoch == epoch; position = batches.back().next) {
     batches.push_back(
-        BatchPlanner(dataset().training(), {seed, kBatchTokens, {}, grouped}).plan(position));
+        BatchPlanner(dataset().training(), {seed, kBatchTokens, grouped}).plan(position));
   }
   return batches;
 }
@@ -133,9 +133,9 @@ TEST(Loader, PacksThePlanFromAnyPosition) {
     PackedSentences expected;
     for (const int64_t pair : plan[step].pairs) {
       expected.add(dataset().training().sentence(pair, Side::kTarget),
-                   dataset().vocabulary().end_id());
+                   dataset().vocabularies().target().end_id());
     }
-    Sentence tokens;
+    TokenIds tokens;
     for (const PackedBatch& micro_batch : loader.next().micro_batches) {
       EXPECT_EQ(micro_batch.first_target_token, std::ssize(tokens));
       tokens.insert(tokens.end(), micro_batch.target.tokens.begin(),
@@ -149,19 +149,20 @@ TEST(Loader, TurnsEachPairRoundOnceInTwoEpochsAndThenNoMore) {
   const Corpus& corpus = dataset().training();
   const auto stored = [&](int64_t pair, Side side) {
     PackedSentences packed;
-    packed.add(corpus.sentence(pair, side), dataset().vocabulary().end_id());
+    packed.add(corpus.sentence(pair, side), dataset().vocabularies().target().end_id());
     return packed.tokens;
   };
   const auto sentence = [](const PackedSentences& side, int64_t i) {
-    return Sentence(&side.tokens[side.offsets[i]], side.tokens.data() + side.offsets[i + 1]);
+    return TokenIds(&side.tokens[side.offsets[i]], side.tokens.data() + side.offsets[i + 1]);
   };
   for (const bool grouped : {false, true}) {
-    std::map<std::pair<Sentence, Sentence>, int> expected, seen;
+    std::map<std::pair<TokenIds, TokenIds>, int> expected, seen;
     for (int64_t pair = 0; pair < kPairs; ++pair) {
       expected[{stored(pair, Side::kSource), stored(pair, Side::kTarget)}] += 2;
       expected[{stored(pair, Side::kTarget), stored(pair, Side::kSource)}] += 1;
     }
-    const PlanOptions plan{1, kBatchTokens, {}, grouped, /*both_directions_epochs=*/2};
+    const DataConfig plan{
+        .batch_tokens = kBatchTokens, .group_by_length = grouped, .both_directions_epochs = 2};
     Loader loader(dataset(), {plan, kBatchTokens, /*rank=*/0, /*ranks=*/1}, {});
     for (DataPosition position; position.epoch < 3;) {
       const RankBatch batch = loader.next();

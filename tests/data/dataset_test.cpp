@@ -4,9 +4,9 @@
 
 #include "core/base/json_file.h"
 #include "core/base/random.h"
-#include "data/loader.h"
 #include "data/prepare/prepare.h"
 #include "data/read_ahead.h"
+#include "data/stream/loader.h"
 #include "tests/support/scratch.h"
 
 namespace attend {
@@ -21,7 +21,7 @@ class NumberedWords : public testing::Test {
     Random random(1);
     for (const Side side : kSides) {
       sentences[side].resize(kPairs);
-      for (Sentence& sentence : sentences[side]) {
+      for (TokenIds& sentence : sentences[side]) {
         sentence.resize(1 + random.below(9));
         for (TokenId& id : sentence) id = 2 + random.below(98);
       }
@@ -43,7 +43,7 @@ class NumberedWords : public testing::Test {
   Dataset prepared(const std::string& name, PrepareOptions options, int size = 100) const {
     std::vector<std::string> pieces{"</s>", "<unk>"};
     for (int id = 2; id < size; ++id) pieces.push_back(std::to_string(id));
-    Vocabulary(pieces, {.end = 0, .unknown = 1}, {}).save(folder.path());
+    Vocabularies(Vocabulary({pieces, {.end = 0, .unknown = 1}})).save(folder.path());
     options.vocabulary.ready = folder.path();
     options.out = folder / name;
     prepare(options);
@@ -64,7 +64,7 @@ class NumberedWords : public testing::Test {
   }
 
   ScratchFolder folder;
-  BothSides<std::vector<Sentence>> sentences;
+  BothSides<std::vector<TokenIds>> sentences;
 };
 
 TEST_F(NumberedWords, LayoutChangesNeitherSentencesNorHash) {
@@ -112,7 +112,7 @@ TEST_F(NumberedWords, LargestIdsSurvive) {
   for (const int size : {65'536, 65'537}) {
     const std::string file = folder.write("text", std::to_string(size - 1));
     const Dataset data = prepared(std::to_string(size), {.training = {{{{file, file}}}}}, size);
-    EXPECT_EQ(data.training().sentence(0, Side::kTarget), Sentence{size - 1});
+    EXPECT_EQ(data.training().sentence(0, Side::kTarget), TokenIds{size - 1});
   }
 }
 
@@ -123,8 +123,8 @@ TEST_F(NumberedWords, ValidationKeepsEveryPair) {
   EXPECT_EQ(set.name, "valid");
   EXPECT_THAT(set.references, testing::ElementsAre("2  3", "", "\xFF"));
   EXPECT_EQ(set.pairs.pairs(), 3);
-  EXPECT_EQ(set.pairs.sentence(0, Side::kSource), Sentence{});
-  EXPECT_EQ(set.pairs.sentence(0, Side::kTarget), (Sentence{2, 3}));
+  EXPECT_EQ(set.pairs.sentence(0, Side::kSource), TokenIds{});
+  EXPECT_EQ(set.pairs.sentence(0, Side::kTarget), (TokenIds{2, 3}));
 }
 
 TEST_F(NumberedWords, DamageThatTheLoaderMeetsFirstIsAnError) {
@@ -135,7 +135,7 @@ TEST_F(NumberedWords, DamageThatTheLoaderMeetsFirstIsAnError) {
   for (const size_t at : {size_t{20'000}, whole.size() - 100}) {
     folder.write(shard, std::string(whole).replace(at, 8, 8, '\x7F'));
     const Dataset data(folder / "data");
-    Loader loader(data, {.plan = {1, 1'000'000}, .micro_batch_tokens = 1000, .ranks = 1}, {});
+    Loader loader(data, {.data = {1, 1'000'000}, .micro_batch_tokens = 1000, .ranks = 1}, {});
     EXPECT_THAT([&] { loader.next(); }, is_refused_with("is damaged"));
   }
 }

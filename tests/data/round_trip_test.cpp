@@ -63,9 +63,10 @@ std::string random_unicode(Random& random) {
 }
 
 void expect_round_trips(const Vocabulary& vocabulary, const std::vector<std::string>& lines) {
-  Encoder encoder(vocabulary);
+  const Vocabularies joint(vocabulary);
+  Encoder encoder(joint);
   for (const std::string& line : lines) {
-    Sentence ids;
+    TokenIds ids;
     encoder.append(line, Side::kTarget, ids);
     ASSERT_EQ(vocabulary.decode(ids), as_promised(line)) << testing::PrintToString(line);
   }
@@ -84,7 +85,7 @@ TEST(RoundTrip, RandomUnicodeComesBackSeenOrUnseen) {
 TEST(RoundTrip, NfkcFoldsWhatNfcKeeps) {
   const auto back = [](const std::string& text, Normalization normalization) {
     const Vocabulary vocabulary(learn_segmenter({text}, 1000, {.normalization = normalization}));
-    return vocabulary.decode(vocabulary.encode(text, Side::kTarget));
+    return vocabulary.decode(vocabulary.encode(text));
   };
   const std::string text = "10⁶ 1½ 好，吗？ می\u200Cروم 5\u00A0km";
   EXPECT_EQ(back(text, Normalization::kNfc), text);
@@ -93,8 +94,8 @@ TEST(RoundTrip, NfkcFoldsWhatNfcKeeps) {
 
 TEST(RoundTrip, WhatIsNotKeptChangesNoToken) {
   const Vocabulary vocabulary(learn_segmenter({"der Hund läuft"}, 1000));
-  EXPECT_EQ(vocabulary.encode("\uFEFFder\t Hu\u00ADnd\x07 la\u0308uft ", Side::kSource),
-            vocabulary.encode("der Hund läuft", Side::kSource));
+  EXPECT_EQ(vocabulary.encode("\uFEFFder\t Hu\u00ADnd\x07 la\u0308uft "),
+            vocabulary.encode("der Hund läuft"));
 }
 
 TEST(RoundTrip, EveryLineOfFloresComesBack) {

@@ -15,26 +15,27 @@ namespace {
 
 constexpr TokenId kFirstByte = 2;
 
-const Vocabulary& mostly_bytes() {
-  static const Vocabulary vocabulary(learn_segmenter({"the dog"}, 1000));
+const Vocabularies& mostly_bytes() {
+  static const Vocabularies vocabulary(Vocabulary(learn_segmenter({"the dog"}, 1000)));
   return vocabulary;
 }
 
-Sentence in_bytes(std::string_view text) {
-  Sentence tokens;
+TokenIds in_bytes(std::string_view text) {
+  TokenIds tokens;
   for (const unsigned char byte : text) tokens.push_back(kFirstByte + byte);
   return tokens;
 }
 
 // Of greedy search, of beam search and of sampling.
-Hypotheses all_outputs(const Vocabulary& vocabulary, SearchOptions options) {
-  const std::vector<Sentence> sources{{2}, {3, 2}, {4, 4, 3}};
+Hypotheses all_outputs(const Vocabularies& vocabulary, SearchOptions options) {
+  const std::vector<TokenIds> sources{{2}, {3, 2}, {4, 4, 3}};
   Hypotheses outputs;
   const auto add = [&](const std::vector<Hypotheses>& found) {
     for (const Hypotheses& each : found) outputs.insert(outputs.end(), each.begin(), each.end());
   };
   for (uint64_t seed = 0; seed < 4; ++seed) {
-    const auto model = random_model(kSmallModel, vocabulary.size(), kernels::cpu_kernels(), seed);
+    const auto model =
+        random_model(kSmallModel, vocabulary.target().size(), kernels::cpu_kernels(), seed);
     for (const int64_t beam : {1, 6}) {
       options.beam = options.n_best = beam;
       const Translator translator({model.get()}, vocabulary, options);
@@ -61,12 +62,12 @@ TEST(OutputRules, EveryOutputIsWholePrintableCharactersAtAnyLimit) {
       for (const TokenId token : output.tokens) {
         const bool is_byte = token >= kFirstByte && token < kFirstByte + 256;
         raw += is_byte ? std::string(1, static_cast<char>(token - kFirstByte))
-                       : mostly_bytes().piece(token);
+                       : mostly_bytes().target().piece(token);
       }
       std::erase(raw, '\x1A');  // which stands for U+2581
       ASSERT_TRUE(is_valid_utf8(raw)) << testing::PrintToString(raw);
       ASSERT_EQ(as_printable_line(raw), raw);
-      ASSERT_TRUE(has_visible_text(mostly_bytes().decode(output.tokens)));
+      ASSERT_TRUE(has_visible_text(mostly_bytes().target().decode(output.tokens)));
     }
   }
 }
@@ -81,9 +82,9 @@ TEST(OutputRules, AnOutputEndsOnlyAfterSomethingToRead) {
 }
 
 TEST(OutputRules, BansHoldInEveryKindOfSearch) {
-  const Vocabulary vocabulary = numbered_vocabulary(5);
+  const Vocabularies vocabulary = numbered_vocabulary(5);
   const auto has_unknown = [&](const Hypothesis& output) {
-    return std::ranges::count(output.tokens, vocabulary.unknown_id()) > 0;
+    return std::ranges::count(output.tokens, vocabulary.target().unknown_id()) > 0;
   };
   const Hypotheses free = all_outputs(vocabulary, {.extra_length = 20});
   EXPECT_TRUE(std::ranges::any_of(free, has_unknown));
@@ -98,7 +99,7 @@ TEST(OutputRules, BansHoldInEveryKindOfSearch) {
 TEST(OutputRules, ACharacterInBytesCountsAsOneTokenOfAnNgram) {
   const OutputRules rules(mostly_bytes(), {.repeated_ngram = 2});
   const auto allows_last_byte = [&](std::string_view text) {
-    const Sentence tokens = in_bytes(text);
+    const TokenIds tokens = in_bytes(text);
     return rules.after(std::span(tokens).first(tokens.size() - 1), 50).allows(tokens.back());
   };
   EXPECT_TRUE(allows_last_byte("कखक"));

@@ -23,13 +23,14 @@ constexpr TokenId kEnd = 1;
 
 Translator translator_of(const std::vector<const Transformer*>& models,
                          const SearchOptions& options, int64_t batch_tokens = 0) {
-  return {models, numbered_vocabulary(models.front()->vocabulary_size()), options, batch_tokens};
+  return {models, numbered_vocabulary(models.front()->tokens().sizes.target), options,
+          batch_tokens};
 }
 
-std::vector<Sentence> random_sources(int64_t count, int64_t longest, int64_t vocabulary_size) {
+std::vector<TokenIds> random_sources(int64_t count, int64_t longest, int64_t vocabulary_size) {
   Random random(4);
-  std::vector<Sentence> sources(count);
-  for (Sentence& source : sources) {
+  std::vector<TokenIds> sources(count);
+  for (TokenIds& source : sources) {
     source.resize(1 + random.below(longest));
     for (TokenId& token : source) token = 2 + random.below(vocabulary_size - 2);
   }
@@ -37,8 +38,8 @@ std::vector<Sentence> random_sources(int64_t count, int64_t longest, int64_t voc
 }
 
 // Every sentence of 1 to `longest` tokens.
-std::vector<Sentence> all_sentences(int64_t vocabulary_size, size_t longest) {
-  std::vector<Sentence> all(1);
+std::vector<TokenIds> all_sentences(int64_t vocabulary_size, size_t longest) {
+  std::vector<TokenIds> all(1);
   for (size_t i = 0; all[i].size() < longest; ++i) {
     for (TokenId token = 0; token < vocabulary_size; ++token) {
       if (token == kEnd) continue;
@@ -56,13 +57,13 @@ TEST(BeamSearch, AWideBeamEqualsExhaustiveSearch) {
   for (const double alpha : {0.0, 0.6, 3.0, 6.0}) {
     for (uint64_t seed = 0; seed < 3; ++seed) {
       const auto model = random_model(kSmallModel, kVocabulary, kernels::cpu_kernels(), seed);
-      const std::vector<Sentence> sources = random_sources(3, 2, kVocabulary);
+      const std::vector<TokenIds> sources = random_sources(3, 2, kVocabulary);
       const std::vector<Hypothesis> found =
           translator_of({model.get()}, {.beam = 200, .alpha = alpha, .extra_length = 2})
               .translate(sources);
       for (size_t i = 0; i < sources.size(); ++i) {
         Hypothesis best{.score = -INFINITY};
-        for (const Sentence& output : all_sentences(kVocabulary, sources[i].size() + 2)) {
+        for (const TokenIds& output : all_sentences(kVocabulary, sources[i].size() + 2)) {
           const double score = rescore(*model, sources[i], output, kEnd) /
                                std::pow((6.0 + output.size()) / 6, alpha);
           if (score > best.score) best = {.tokens = output, .score = score};
@@ -112,7 +113,7 @@ TEST(BeamSearch, KeepsTheLikeliestWhereOneRowSuppliesMostOfThem) {
 }
 
 TEST(BeamSearch, CachedScoresEqualUncachedOnesForEveryVariant) {
-  const std::vector<Sentence> sources = random_sources(12, 9, 20);
+  const std::vector<TokenIds> sources = random_sources(12, 9, 20);
   for (const ModelConfig& config : model_variants()) {
     for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
       const auto model = random_model(config, 20, kernels);
@@ -130,16 +131,16 @@ TEST(BeamSearch, CachedScoresEqualUncachedOnesForEveryVariant) {
 TEST(BeamSearch, ABeamOfOneIsGreedy) {
   const at::NoGradGuard no_gradients;
   const auto model = random_model(kSmallModel, 5);
-  const std::vector<Sentence> sources = random_sources(10, 6, 5);
+  const std::vector<TokenIds> sources = random_sources(10, 6, 5);
   const std::vector<Hypothesis> found =
       translator_of({model.get()}, {.beam = 1}).translate(sources);
   for (size_t i = 0; i < sources.size(); ++i) {
-    Sentence greedy;
+    TokenIds greedy;
     while (greedy.size() < sources[i].size() + 50) {
       PackedBatch batch;
       batch.source.add(sources[i], kEnd);
       batch.target.add(greedy, kEnd);
-      const at::Tensor logits = model->logits(model->forward(Inputs(batch)))[-1];
+      const at::Tensor logits = model->logits(model->forward(Inputs(batch)).hidden)[-1];
       if (greedy.empty()) logits[kEnd].fill_(-INFINITY);
       const auto next = logits.argmax().item<TokenId>();
       if (next == kEnd) break;
@@ -151,12 +152,12 @@ TEST(BeamSearch, ABeamOfOneIsGreedy) {
 
 TEST(BeamSearch, AWideBeamListsTheBestOfAllUnderEitherPenalty) {
   const auto model = random_model(kSmallModel, 4);
-  const std::vector<Sentence> source{{2}};
+  const std::vector<TokenIds> source{{2}};
   for (const LengthPenalty penalty : {LengthPenalty::kPaper, LengthPenalty::kPower}) {
     const SearchOptions options{
         .beam = 50, .n_best = 7, .penalty = penalty, .alpha = 1, .extra_length = 2};
     std::vector<double> scores;
-    for (const Sentence& output : all_sentences(4, 3)) {
+    for (const TokenIds& output : all_sentences(4, 3)) {
       const double length = output.size() + 1;
       scores.push_back(rescore(*model, source[0], output, kEnd) /
                        (penalty == LengthPenalty::kPower ? length : (5 + length) / 6));
@@ -171,11 +172,11 @@ TEST(BeamSearch, AWideBeamListsTheBestOfAllUnderEitherPenalty) {
 TEST(Translator, SamplesComeAsOftenAsTheModelSays) {
   constexpr int64_t kDraws = 4000;
   const auto model = random_model(kSmallModel, 4);
-  const std::vector<Sentence> source{{2}};
+  const std::vector<TokenIds> source{{2}};
   const Translator translator = translator_of({model.get()}, {.n_best = kDraws, .extra_length = 3});
   const Hypotheses samples = translator.sample(source, 0, {}).front();
   const double not_empty = 1 - std::exp(rescore(*model, source[0], {}, kEnd));
-  for (const Sentence& output : all_sentences(4, 2)) {
+  for (const TokenIds& output : all_sentences(4, 2)) {
     const double log_p = rescore(*model, source[0], output, kEnd);
     const double expected = kDraws * std::exp(log_p) / not_empty;
     EXPECT_NEAR(std::ranges::count(samples, output, &Hypothesis::tokens), expected,
@@ -186,7 +187,7 @@ TEST(Translator, SamplesComeAsOftenAsTheModelSays) {
 
 TEST(Translator, AnEnsembleOfAModelWithItselfIsThatModel) {
   const auto model = random_model(kSmallModel, 20);
-  const std::vector<Sentence> sources{{5, 6, 7}, {}};
+  const std::vector<TokenIds> sources{{5, 6, 7}, {}};
   const auto alone = translator_of({model.get()}, {}).translate(sources);
   const auto twice = translator_of({model.get(), model.get()}, {}).translate(sources);
   EXPECT_EQ(twice[0].tokens, alone[0].tokens);
@@ -197,7 +198,7 @@ TEST(Translator, AnEnsembleOfAModelWithItselfIsThatModel) {
 TEST(Translator, AnEnsembleAveragesProbabilities) {
   const auto first = random_model(kSmallModel, 20);
   const auto second = random_model(kSmallModel, 20, kernels::cpu_kernels(), /*seed=*/2);
-  const std::vector<Sentence> source{{5, 6, 7}};
+  const std::vector<TokenIds> source{{5, 6, 7}};
   const Hypothesis found = translator_of({first.get(), second.get()}, {}).translate(source)[0];
   const auto by_token = [&](const Transformer& model) {
     return translator_of({&model}, {}).score(source, {&found.tokens, 1})[0][0].by_token;

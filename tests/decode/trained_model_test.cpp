@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "data/text/sentence_reader.h"
-#include "decode/load_model.h"
+#include "decode/model.h"
 #include "decode/translator.h"
 #include "tests/support/rescoring.h"
 
@@ -16,10 +16,8 @@ TEST(TrainedModel, BeamScoresEqualUncachedRescoring) {
   const char* folder = std::getenv("ATTEND_MODEL");
   const char* text = std::getenv("ATTEND_SOURCE");
   ASSERT_TRUE(folder != nullptr && text != nullptr);
-  const Vocabulary vocabulary = Vocabulary::load(folder);
-  const auto model =
-      load_model(folder, Manifest::read(folder), vocabulary, at::kCPU, Precision::kFp32);
-  std::vector<Sentence> sources;
+  const auto [unused, manifest, vocabulary, model] = Model::load(folder);
+  std::vector<TokenIds> sources;
   SentenceReader reader(text);
   for (std::string line; reader.next(line);) {
     sources.push_back(vocabulary.encode(line, Side::kSource));
@@ -30,7 +28,7 @@ TEST(TrainedModel, BeamScoresEqualUncachedRescoring) {
       Translator({model.get()}, vocabulary, {}).translate(sources);
   for (size_t i = 0; i < sources.size(); ++i) {
     const double log_probability =
-        rescore(*model, sources[i], found[i].tokens, vocabulary.end_id());
+        rescore(*model, sources[i], found[i].tokens, vocabulary.target().end_id());
     EXPECT_NEAR(found[i].log_probability, log_probability, 1e-3);
     EXPECT_NEAR(found[i].score, log_probability / std::pow((6.0 + found[i].tokens.size()) / 6, 0.6),
                 1e-3);

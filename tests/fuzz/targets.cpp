@@ -11,9 +11,10 @@
 #include "data/manifest.h"
 #include "data/pairs/pair_reader.h"
 #include "data/text/sentence_splitter.h"
+#include "data/vocabulary/vocabularies.h"
 #include "data/vocabulary/word_list.h"
-#include "interop/npy.h"
-#include "interop/pickle.h"
+#include "interop/files/npy.h"
+#include "interop/files/pickle.h"
 #include "score/bleu.h"
 #include "score/chrf.h"
 #include "tests/support/scratch_folder.h"
@@ -74,7 +75,7 @@ void fuzz_markup(std::string_view bytes) {
 
 void fuzz_dictionary(std::string_view bytes) {
   const Vocabulary vocabulary = read_dictionary(SentenceReader(as_file(bytes)));
-  join_subwords(vocabulary.decode(vocabulary.encode(bytes, Side::kSource)));
+  join_subwords(vocabulary.decode(vocabulary.encode(bytes)));
 }
 
 void fuzz_config(std::string_view bytes) {
@@ -115,7 +116,7 @@ void fuzz_manifest(std::string_view bytes) {
   if (is("attend-data")) {
     DataManifest::read(as_file(bytes, DataManifest::kFile).parent_path());
   } else if (is("attend-vocabulary")) {
-    Vocabulary::load(as_file(bytes, "vocabulary.json").parent_path());
+    Vocabularies::load(as_file(bytes, "vocabulary.json").parent_path());
   } else if (is("attend-corpus")) {
     FetchedCorpus::read(as_file(bytes, FetchedCorpus::kFile).parent_path());
   } else {

@@ -10,9 +10,9 @@ namespace {
 using Decoding = GpuTest;
 
 TEST_F(Decoding, BeamScoresEqualRescoringOnCpu) {
-  const std::vector<Sentence> sources{{5, 6, 7}, {8}, {9, 10, 11, 12, 13, 14, 15}};
+  const std::vector<TokenIds> sources{{5, 6, 7}, {8}, {9, 10, 11, 12, 13, 14, 15}};
   for (const ModelConfig& config : model_variants()) {
-    Transformer model(config, 20, kernels::cuda_kernels());
+    Transformer model(config, token_space(config, 20), {kernels::cuda_kernels()});
     model.parameters().allocate(device, at::kFloat, /*with_gradients=*/false);
     model.parameters().initialize(1);
     const auto found = Translator({&model}, numbered_vocabulary(20),
@@ -27,8 +27,8 @@ TEST_F(Decoding, BeamScoresEqualRescoringOnCpu) {
 
 // A beam this wide asks again for the rows that have run out of choices.
 TEST_F(Decoding, AWideBeamListsWhatItDoesOnCpu) {
-  const std::vector<Sentence> source{{5, 6, 7}};
-  Transformer model(kSmallModel, 53, kernels::cuda_kernels());
+  const std::vector<TokenIds> source{{5, 6, 7}};
+  Transformer model(kSmallModel, token_space(kSmallModel, 53), {kernels::cuda_kernels()});
   model.parameters().allocate(device, at::kFloat, /*with_gradients=*/false);
   model.parameters().initialize(1);
   const auto list_of = [&](const Transformer& one) {
@@ -44,8 +44,8 @@ TEST_F(Decoding, AWideBeamListsWhatItDoesOnCpu) {
 }
 
 TEST_F(Decoding, SamplesAndScoresEqualThoseOnCpu) {
-  const std::vector<Sentence> sources{{5, 6, 7}, {8}, {9, 10, 11, 12, 13, 14, 15}};
-  Transformer model(kSmallModel, 20, kernels::cuda_kernels());
+  const std::vector<TokenIds> sources{{5, 6, 7}, {8}, {9, 10, 11, 12, 13, 14, 15}};
+  Transformer model(kSmallModel, token_space(kSmallModel, 20), {kernels::cuda_kernels()});
   model.parameters().allocate(device, at::kFloat, /*with_gradients=*/false);
   model.parameters().initialize(1);
   const auto on_cpu = random_model(kSmallModel, 20);

@@ -3,10 +3,10 @@
 
 #include <set>
 
-#include "model/kernel_choice.h"
+#include "model/ops/attention.h"
 #include "tests/gpu/gpu_fixture.h"
 #include "tests/support/trials.h"
-#include "train/fast_paths.h"
+#include "train/tuning/training_plan.h"
 
 namespace attend {
 namespace {
@@ -43,10 +43,11 @@ using AttentionKernel = GpuTest;
 TEST_F(AttentionKernel, MatchesItsReferenceAtEveryHeadSize) {
   for (int i = 0; i < std::min(2 * trials(), 32); ++i) {
     const at::ScalarType dtype = i % 2 == 0 ? at::kHalf : types().back();
-    const Trial trial =
+    const OpTestCase trial =
         attention_trial((15 + 7 * (i / 2)) % 16, device, dtype);  // the widest first
-    EXPECT_EQ(self_attention_path(kernels::cuda_kernels(), trial.model, dtype),
-              ops::AttentionPath::kFused);
+    EXPECT_EQ(
+        ops::attention_path({kernels::cuda_kernels()}, ops::self_attention_of(trial.model, dtype)),
+        ops::AttentionPath::kFused);
     EXPECT_LE(op_check_named("attention").difference(kernels::cuda_kernels(), trial),
               trial.tolerance())
         << dtype << " with seed " << trial.seed;
@@ -56,7 +57,7 @@ TEST_F(AttentionKernel, MatchesItsReferenceAtEveryHeadSize) {
 TEST_F(AttentionKernel, MatchesItsReferenceOnLongSentences) {
   const std::array<std::pair<int64_t, int64_t>, 4> cases{{{64, 0}, {128, 20}, {32, 70}, {128, 0}}};
   for (const auto& [head_size, window] : std::span(cases).first(std::min(trials(), 4))) {
-    const Trial trial = long_attention_trial(head_size, window, device, types().back());
+    const OpTestCase trial = long_attention_trial(head_size, window, device, types().back());
     EXPECT_LE(op_check_named("attention").difference(kernels::cuda_kernels(), trial),
               trial.tolerance())
         << "heads of " << head_size << ", window " << window;
@@ -69,9 +70,9 @@ TEST_F(SelfCheck, PassesAtThePapersSizes) {
   for (const ModelConfig& model :
        {ModelConfig{}, ModelConfig{.d_model = 1024, .d_ff = 4096, .heads = 16}}) {
     for (const at::ScalarType dtype : types()) {
-      FastPaths paths{kernels::cuda_kernels(), /*graphs=*/true};
+      ComputePlan plan{.kernels = kernels::cuda_kernels(), .cuda_graphs = true};
       for (const auto& [name, passed, detail] :
-           check_fast_paths(world(), trial_for(model, 37'000, device, dtype), paths)) {
+           check_plan(world(), test_case_for(model, 37'000, device, dtype), plan)) {
         EXPECT_TRUE(passed) << name << " in " << dtype << ": " << detail;
       }
     }

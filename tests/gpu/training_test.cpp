@@ -1,6 +1,6 @@
 // Training on a GPU against training on the CPU. The pack runs the suite Ranks on two ranks too.
 
-#include "model/ops/op_checks.h"
+#include "model/plan/op_checks.h"
 #include "tests/gpu/gpu_fixture.h"
 #include "tests/support/collectives.h"
 #include "tests/support/small_model.h"
@@ -31,7 +31,8 @@ class Training : public GpuTest {
                           const std::optional<TrainingMethod>& method = {},
                           double rate_a_step = 5e-7) {
     set_math_mode(config.runtime);
-    Replica replica(world(), config, method.value_or(method_for(config)), 300, on);
+    Replica replica(world(), config, method.value_or(method_for(config)),
+                    token_space(config.model, 300), on);
     replica.initialize();
     // Some batches will be too large for these graphs, and are then cut in two.
     const std::array sample{BatchShape{7, 70, 70, 20}};

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "model/ops/op_checks.h"
+#include "model/plan/op_checks.h"
 #include "tests/support/loss.h"
 #include "tests/support/small_model.h"
 

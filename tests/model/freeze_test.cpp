@@ -2,7 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "core/base/errors.h"
-#include "model/ops/op_checks.h"
+#include "model/plan/op_checks.h"
+#include "model/transformer.h"
 #include "tests/support/loss.h"
 #include "tests/support/scratch.h"
 #include "tests/support/small_model.h"
@@ -16,7 +17,8 @@ constexpr int64_t kPieces = 29;
 std::unique_ptr<Transformer> after_backward(
     const ModelConfig& config, const Parts& freeze,
     const kernels::Kernels& kernels = kernels::cpu_kernels()) {
-  auto model = std::make_unique<Transformer>(config, kPieces, kernels, freeze);
+  auto model = std::make_unique<Transformer>(config, token_space(config, kPieces),
+                                             ComputePlan{kernels}, freeze);
   model->parameters().allocate(at::kCPU, at::kFloat, /*with_gradients=*/true);
   model->parameters().initialize(1);
   Random random(3);
@@ -72,7 +74,7 @@ TEST(Freeze, BackwardLeavesOutFrozenMatricesAndEndsAtTheLowestTrainedLayer) {
 
 TEST(Freeze, NamesThatDoNotFitAreRefused) {
   const auto laying_out = [](const Parts& freeze) {
-    return [=] { return Parameters(kSmallModel, kPieces, freeze); };
+    return [=] { return layout_of(kSmallModel, token_space(kSmallModel, kPieces), freeze); };
   };
   EXPECT_THAT(laying_out({"encoder.layers.2"}), is_refused_with("'encoder.layers.2'", "no part"));
   EXPECT_THAT(laying_out({"enc"}), is_refused_with("'enc'"));

@@ -8,13 +8,14 @@
 
 #include <map>
 
+#include "model/loss/consistency.h"
+#include "model/loss/objective.h"
 #include "model/ops/adam.h"
 #include "model/ops/head_norm.h"
-#include "model/ops/op_checks.h"
 #include "model/ops/rotary.h"
+#include "model/plan/op_checks.h"
 #include "model/transformer.h"
 #include "tests/support/loss.h"
-#include "train/objective.h"
 
 namespace attend {
 namespace {
@@ -231,7 +232,7 @@ void expect_same_gradients(const Transformer& model, const Oracle& oracle) {
 }
 
 void expect_model_matches_libtorch(const ModelConfig& config, const kernels::Kernels& kernels) {
-  Transformer model(config, kVocabulary, kernels);
+  Transformer model(config, token_space(config, kVocabulary), {kernels});
   randomize(model);
   Random random(2);
   const PackedBatch batch = random_batch(random, 9, 40, kVocabulary);
@@ -242,7 +243,7 @@ void expect_model_matches_libtorch(const ModelConfig& config, const kernels::Ker
   const Tensor loss = smoothed_loss(logits, inputs);
   loss.backward();
 
-  EXPECT_LE(size_of(model.logits(model.forward(inputs)) - logits), 1e-4 * size_of(logits));
+  EXPECT_LE(size_of(model.logits(model.forward(inputs).hidden) - logits), 1e-4 * size_of(logits));
   expect_same_sums(loss_and_backward(model, inputs, kSmoothing),
                    {loss, plain_loss(logits, inputs)});
   expect_same_gradients(model, oracle);
@@ -277,27 +278,28 @@ TEST(AgainstLibTorch, SimCut) {
   const PackedBatch batch = random_batch(random, 20, 40, kVocabulary);  // two chunks of logits
   const Inputs inputs(batch, /*dropout_key=*/7);
   for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
-    Transformer model(config, kVocabulary, kernels);
+    Transformer model(config, token_space(config, kVocabulary), {kernels});
     randomize(model);
-    const auto cut = [&](Sentences side, const Stack& stack) {
+    const auto cut = [&](StackInput side, const Stack& stack) {
       side.pass = kSecond;
-      const ops::Dropout cutoff = side.inner_dropout(kSecond.token_cutoff, stack.dropout_site);
+      const ops::Dropout cutoff = side.inner_dropout(kSecond.token_cutoff, stack.dropout_site());
       const Tensor mask = cutoff(at::ones({side.tokens.size(0), 1})).eq(0).flatten();
       EXPECT_NEAR(mask.to(at::kFloat).mean().item<double>(), kSecond.token_cutoff, 0.07);
       return mask;
     };
     Oracle oracle(model);
     const Tensor logits = oracle.logits(batch);
-    const Tensor cut_logits =
-        oracle.logits(batch, cut(inputs.source(), model.parameters().encoder),
-                      cut(inputs.decoder_input(), model.parameters().decoder));
+    const Tensor cut_logits = oracle.logits(batch, cut(inputs.source(), model.encoder()),
+                                            cut(inputs.decoder_input(), model.decoder()));
     const Tensor divergence = at::kl_div(cut_logits.log_softmax(1), logits.log_softmax(1),
                                          at::Reduction::Sum, /*log_target=*/true);
     const Tensor loss = smoothed_loss(logits, inputs) + kWeight * divergence;
     loss.backward();
 
     Tensor sums = at::zeros({3}, at::kDouble);
-    SimCut(kSmoothing, kWeight, kSecond.token_cutoff).forward_backward(model, inputs, sums, {});
+    Objective objective(kSmoothing);
+    objective.add(kWeight, std::make_shared<Consistency>(kSecond.token_cutoff));
+    objective.forward_backward(model, inputs, sums, {});
     expect_same_sums(sums, {loss, plain_loss(logits, inputs), divergence});
     expect_same_gradients(model, oracle);
   }

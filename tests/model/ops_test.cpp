@@ -24,7 +24,7 @@ TEST(CpuKernels, MatchTheirReferences) {
 }
 
 TEST(CpuKernels, CoverEveryOp) {
-  const Trial trial = random_trial(0, at::kCPU, at::kFloat);
+  const OpTestCase trial = random_trial(0, at::kCPU, at::kFloat);
   for (const OpCheck& check : all_op_checks()) {
     const bool is_for_gpus = check.name == "library_attention" || check.name == "relu_in_gemm" ||
                              check.name == "move_rows" || check.name == "loss_scale";

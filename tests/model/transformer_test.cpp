@@ -6,7 +6,7 @@
 #include <map>
 
 #include "core/config/config_file.h"
-#include "model/ops/op_checks.h"
+#include "model/plan/op_checks.h"
 #include "tests/support/loss.h"
 #include "tests/support/small_model.h"
 
@@ -26,7 +26,7 @@ TEST(Transformer, ParameterCountsEqualTheFormula) {
     const int64_t d = config.d_model;
     const int64_t attention = 4 * (d * d + d) + 2 * d;
     const int64_t feed_forward = 2 * d * config.d_ff + config.d_ff + 3 * d;
-    EXPECT_EQ(Parameters(config, 37'000).layout().parameters(),
+    EXPECT_EQ(layout_of(config, token_space(config, 37'000)).parameters(),
               37'000 * d + config.encoder_layers * (attention + feed_forward) +
                   config.decoder_layers * (2 * attention + feed_forward));
   }
@@ -49,7 +49,7 @@ TEST(Transformer, ALossInAtenCallsOnTheLogitsGivesTheFusedLossGradients) {
 
   const auto plain = random_model(kSmallModel, kWords);
   const Inputs inputs = some_inputs();
-  const at::Tensor log_probabilities = plain->logits(plain->forward(inputs)).log_softmax(1);
+  const at::Tensor log_probabilities = plain->logits(plain->forward(inputs).hidden).log_softmax(1);
   const at::Tensor targets = inputs.targets().to(at::kLong).unsqueeze(1);
   const at::Tensor loss = log_probabilities.gather(1, targets).sum().neg();
   ops::backpropagate(loss, at::ones_like(loss));

@@ -22,7 +22,7 @@ kernels::Kernels own_kernels() {
   return set;
 }
 
-void expect_match(std::string_view name, const Trial& trial) {
+void expect_match(std::string_view name, const OpTestCase& trial) {
   ASSERT_TRUE(op_check_named(name).is_fused(own_kernels(), trial));
   EXPECT_LE(op_check_named(name).difference(own_kernels(), trial), trial.tolerance())
       << name << " with seed " << trial.seed;
@@ -49,11 +49,11 @@ TEST_P(CudaKernel, MatchesItsTwinAtBigsWidths) {
 
 TEST_P(CudaKernel, MatchesItsTwinOnMoreRowsThanTheGridHasWarps) {
   Random random(1);
-  const Trial trial{{.d_model = 8, .d_ff = 8, .heads = 1, .rotary = true, .qk_norm = true},
-                    11,
-                    random_batch(random, 280, 15, 11),
-                    at::kCPU,
-                    at::kBFloat16};
+  const OpTestCase trial{{.d_model = 8, .d_ff = 8, .heads = 1, .rotary = true, .qk_norm = true},
+                         11,
+                         random_batch(random, 280, 15, 11),
+                         at::kCPU,
+                         at::kBFloat16};
   ASSERT_GT(trial.batch.target.size(), 8 * own_kernels().partial_sums());
   ASSERT_GT(trial.batch.target.sentences(), own_kernels().partial_sums());  // attention's blocks
   expect_match(GetParam(), trial);
@@ -84,7 +84,7 @@ TEST(CudaAttention, MatchesItsTwinAtTheEdgesOfTilesAndOnLongSentences) {
 TEST(CudaAttention, MatchesItsTwinOnALongSentenceAmongAThousand) {
   PackedBatch batch;
   for (int pair = 0; pair < 1030; ++pair) {
-    const Sentence words(pair == 1000 ? 69 : 0);
+    const TokenIds words(pair == 1000 ? 69 : 0);
     batch.source.add(words, 0);
     batch.target.add(words, 0);
   }
@@ -93,7 +93,7 @@ TEST(CudaAttention, MatchesItsTwinOnALongSentenceAmongAThousand) {
 
 // A query with one key has no gradient, but with dropout the rounded output leaves it a trace.
 TEST(CudaAttention, MatchesItsTwinOnSentencesOfOneToken) {
-  const Trial trial = random_trial(41, at::kCPU, at::kBFloat16);
+  const OpTestCase trial = random_trial(41, at::kCPU, at::kBFloat16);
   ASSERT_EQ(trial.batch.source.longest(), 1);
   ASSERT_GT(trial.model.attention_dropout, 0);
   expect_match("attention", trial);
@@ -138,7 +138,7 @@ TEST(CudaKernels, AddTheGradientsOfTwoForwardPassesInOneBackward) {
   };
   const auto gradients_by = [&](const kernels::Kernels& set) {
     const auto model = random_model(kSmallModel, 11, set);
-    const at::Tensor both = model->forward(inputs).mul(model->forward(inputs));
+    const at::Tensor both = model->forward(inputs).hidden.mul(model->forward(inputs).hidden);
     ops::backpropagate(both, both.detach());
     return std::vector{model->parameters().buffers().gradients};
   };

@@ -2,7 +2,7 @@
 
 #include <ATen/ops/zeros.h>
 
-#include "model/ops/output_loss.h"
+#include "model/loss/objective.h"
 #include "model/transformer.h"
 
 namespace attend {
@@ -11,11 +11,7 @@ namespace attend {
 inline at::Tensor loss_and_backward(const Transformer& model, const Inputs& inputs,
                                     double smoothing, const GradientsReady& ready = {}) {
   at::Tensor sums = at::zeros({2}, at::dtype(at::kDouble).device(model.device()));
-  const at::Tensor hidden = model.forward(inputs, ready);
-  const at::Tensor gradient = ops::output_loss_and_gradients(
-      model.kernels(), hidden,
-      {model.output_projection(), model.classes(), inputs.targets(), smoothing}, sums);
-  if (hidden.requires_grad()) ops::backpropagate(hidden, gradient);
+  Objective(smoothing).forward_backward(model, inputs, sums, ready);
   return sums;
 }
 

@@ -8,7 +8,7 @@
 namespace attend {
 
 // log p(output </s> | source) by the training path: all positions at once, with no cache.
-inline double rescore(const Transformer& model, const Sentence& source, const Sentence& output,
+inline double rescore(const Transformer& model, const TokenIds& source, const TokenIds& output,
                       TokenId end_id) {
   const at::NoGradGuard no_gradients;
   PackedBatch batch;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/ops/output_loss.h"
+#include "model/loss/objective.h"
 #include "tests/support/per_tensor_optimizer.h"
 #include "train/method.h"
 
@@ -24,33 +24,21 @@ class NormalizedMomentum : public PerTensorOptimizer {
   }
 };
 
-// Cross-entropy, plus a penalty on the squares of the decoder's output.
-class PenalizedCrossEntropy : public Objective {
+// The squares of the decoder's output.
+class Penalty : public LossTerm {
  public:
   static constexpr double kWeight = 0.01;
 
-  std::vector<std::string> sum_names() const override { return {"loss", "nll", "penalty"}; }
-
-  void forward_backward(Transformer& model, const Inputs& inputs, at::Tensor& sums,
-                        const GradientsReady& ready) const override {
-    const at::Tensor hidden = model.forward(inputs, ready);
-    at::Tensor loss_and_nll = sums.slice(0, 0, 2);
-    const at::Tensor gradient = ops::output_loss_and_gradients(
-        model.kernels(), hidden,
-        {model.output_projection(), model.classes(), inputs.targets(),
-         /*smoothing=*/0},
-        loss_and_nll);
-
-    const at::Tensor counted = hidden.detach().mul(inputs.targets().ge(0).unsqueeze(1));
-    const at::Tensor penalty = counted.square().sum(at::kDouble).mul(kWeight);
-    sums[0].add_(penalty);
-    sums[2].add_(penalty);
-    ops::backpropagate(hidden, gradient.add(counted, 2 * kWeight));
+  std::string name() const override { return "penalty"; }
+  at::Tensor token_losses(const Predictions& chunk) const override {
+    return chunk.part_of(chunk.forward.hidden).to(at::kFloat).square().sum(1).mul(kWeight);
   }
 };
 
 inline TrainingMethod toy_method() {
-  return {std::make_shared<PenalizedCrossEntropy>(), std::make_shared<NormalizedMomentum>()};
+  const auto objective = std::make_shared<Objective>(/*label_smoothing=*/0);
+  objective->add(1, std::make_shared<Penalty>());
+  return {objective, std::make_shared<NormalizedMomentum>()};
 }
 
 }  // namespace attend

@@ -6,12 +6,12 @@
 #include <array>
 #include <utility>
 
-#include "model/ops/op_checks.h"
+#include "model/plan/op_checks.h"
 
 namespace attend {
 
 // Random sizes and variants. Odd widths, whole vectors and one-token sentences are all among them.
-inline Trial random_trial(uint64_t seed, at::Device device, at::ScalarType dtype) {
+inline OpTestCase random_trial(uint64_t seed, at::Device device, at::ScalarType dtype) {
   Random random(seed);
   const auto pick = [&](std::vector<int64_t> sizes) { return sizes[random.below(sizes.size())]; };
   ModelConfig model{.d_model = pick({3, 7, 16, 33, 64, 100, 128, 264}),
@@ -38,7 +38,7 @@ inline Trial random_trial(uint64_t seed, at::Device device, at::ScalarType dtype
 }
 
 // Seeds 0 to 15 give each head size that tensor cores take, with and without windows and dropout.
-inline Trial attention_trial(uint64_t seed, at::Device device, at::ScalarType dtype) {
+inline OpTestCase attention_trial(uint64_t seed, at::Device device, at::ScalarType dtype) {
   Random random(seed);
   const int64_t d_k = 8 * (seed + 1);
   const ModelConfig model{.heads = static_cast<int64_t>(1 + seed % 2),
@@ -51,13 +51,13 @@ inline Trial attention_trial(uint64_t seed, at::Device device, at::ScalarType dt
 
 // Sentences that end at the edges of the GPU's tiles and chunks, that have many chunks, and that
 // have more of them on one side than on the other.
-inline Trial long_attention_trial(int64_t head_size, int64_t window, at::Device device,
-                                  at::ScalarType dtype) {
+inline OpTestCase long_attention_trial(int64_t head_size, int64_t window, at::Device device,
+                                       at::ScalarType dtype) {
   PackedBatch batch;
   for (const auto& [source, target] :
        {std::pair(15, 17), {16, 16}, {1, 65}, {33, 1}, {64, 32}, {200, 190}, {129, 3}, {2, 64}}) {
-    batch.source.add(Sentence(source - 1), 0);
-    batch.target.add(Sentence(target - 1), 0);
+    batch.source.add(TokenIds(source - 1), 0);
+    batch.target.add(TokenIds(target - 1), 0);
   }
   const ModelConfig model{
       .d_model = head_size, .heads = 1, .attention_dropout = 0.1, .attention_window = window};
@@ -80,7 +80,7 @@ inline int expect_op_matches_reference(const OpCheck& check, const kernels::Kern
   for (const at::ScalarType dtype : types) {
     for (uint64_t seed = 0, enough = applied + trials;
          seed < kSeeds && std::cmp_less(applied, enough); ++seed) {
-      const Trial trial = random_trial(seed, device, dtype);
+      const OpTestCase trial = random_trial(seed, device, dtype);
       if (!check.is_fused(kernels, trial)) continue;
       ++applied;
       EXPECT_LE(check.difference(kernels, trial), trial.tolerance())

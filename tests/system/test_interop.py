@@ -112,8 +112,8 @@ def poison(folder):
     [
         (edit_json("config.json", model_type="bart"), ["bart"]),
         (
-            edit_json("config.json", scale_embedding=False, decoder_ffn_dim=7),
-            ["scale_embedding", "decoder_ffn_dim"],
+            edit_json("config.json", scale_embedding=False, decoder_attention_heads=7),
+            ["scale_embedding", "decoder_attention_heads"],
         ),
         (edit_json("config.json", encoder_layers=2), ["lacks", "encoder.layers.1"]),
         (edit_json("config.json", decoder_layers=1), ["decoder.layers.1"]),

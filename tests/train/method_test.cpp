@@ -58,7 +58,7 @@ TEST_F(ToyMethod, LearnsAndLogsItsOwnSums) {
   ASSERT_EQ(lines.size(), 20);
   EXPECT_LT(lines.back()["nll"].get<double>(), lines.front()["nll"].get<double>() - 0.5);
   // At first LayerNorm's gain is 1, so the 16 channels of a token have a mean square of 1.
-  EXPECT_NEAR(lines.front()["penalty"].get<double>(), 16 * PenalizedCrossEntropy::kWeight, 1e-4);
+  EXPECT_NEAR(lines.front()["penalty"].get<double>(), 16 * Penalty::kWeight, 1e-4);
   for (const Json& line : lines) {
     EXPECT_NEAR(line["loss"], line["nll"].get<double>() + line["penalty"].get<double>(), 1e-6);
   }

@@ -5,8 +5,9 @@
 
 #include "core/config/config_file.h"
 #include "core/config/sweep_file.h"
-#include "interop/marian.h"
-#include "model/ops/op_checks.h"
+#include "interop/transformers/transformers.h"
+#include "model/plan/op_checks.h"
+#include "model/transformer.h"
 #include "tests/support/world.h"
 #include "train/replica.h"
 
@@ -33,7 +34,8 @@ TEST(Recipes, HaveTheFormulasParametersAndTakeAStep) {
   for (const auto& [name, text] : shipped_configs()) {
     Config config = load_config(name);
     ModelConfig& model = config.model;
-    EXPECT_EQ(Parameters(model, 37'000).layout().parameters(), parameters_by_formula(model, 37'000))
+    EXPECT_EQ(layout_of(model, token_space(model, 37'000)).parameters(),
+              parameters_by_formula(model, 37'000))
         << name;
 
     // The heads keep their number and their sizes.
@@ -41,7 +43,7 @@ TEST(Recipes, HaveTheFormulasParametersAndTakeAStep) {
     model.d_v = model.value_size();
     model.d_model /= 32;
     model.d_ff /= 32;
-    Replica replica(world(), config, method_for(config), 50, at::kCPU);
+    Replica replica(world(), config, method_for(config), token_space(config.model, 50), at::kCPU);
     replica.initialize();
     const double norm = replica.step(1, batch, 1e-3).get().gradient_norm;
     EXPECT_TRUE(std::isfinite(norm) && norm > 0) << name;

@@ -33,7 +33,7 @@ TEST(Replica, AShardedOptimizerHoldsStateForItsShareAlone) {
   const Config config{.model = kSmallModel,
                       .optimizer = {.moving_average = 0.9},
                       .comm = {.shard_optimizer = true}};
-  Replica replica(world(), config, method_for(config), 50, at::kCPU);
+  Replica replica(world(), config, method_for(config), token_space(config.model, 50), at::kCPU);
   const Partition& partition = replica.partition();
   int64_t updated = 0;
   for (const Range range : partition.optimizer_ranges()) updated += range.size();
@@ -60,7 +60,7 @@ TEST(Replica, ShardingChangesNothingInMixedPrecision) {
                     .runtime = {.precision = Precision::kFp16, .kernels = kernels},
                     .comm = {.bucket_megabytes = 0.004, .shard_optimizer = sharded}};
       config.model.positions = Positions::kLearned;
-      Replica replica(world(), config, method_for(config), 50, at::kCPU);
+      Replica replica(world(), config, method_for(config), token_space(config.model, 50), at::kCPU);
       replica.initialize();
       for (const int64_t step : {1, 2, 3}) replica.step(step, batch, 0.02);
       const double loss = replica.step(4, batch, 0.02).get().sums[0].value;
@@ -82,7 +82,7 @@ TEST(Replica, AnOverflowOnOneRankLowersTheLossScaleOnAll) {
     const Config config{.model = kSmallModel,
                         .runtime = {.precision = Precision::kFp16},
                         .comm = {.shard_optimizer = sharded}};
-    Replica replica(world(), config, method_for(config), 50, at::kCPU);
+    Replica replica(world(), config, method_for(config), token_space(config.model, 50), at::kCPU);
     replica.initialize();
     const StepResult before = replica.step(1, batch, /*learning_rate=*/0).get();
     if (world().rank() == 1) replica.model().parameters().buffers().gradients[70].fill_(INFINITY);
@@ -104,7 +104,7 @@ TEST(Replica, Fp16GivesEveryObjectiveAndOptimizerTheGradientsOfFp32) {
   for (const TrainingMethod& method : {method_for({}), method_for(others), toy_method()}) {
     const auto two_steps = [&](Precision precision) {
       Replica replica(world(), {.model = kSmallModel, .runtime = {.precision = precision}}, method,
-                      50, at::kCPU);
+                      token_space({}, 50), at::kCPU);
       replica.initialize();
       const double norm = replica.step(1, batch, 0.01).get().gradient_norm;
       return std::pair(norm, replica.step(1, batch, 0.01).get().sums[0].value);
@@ -131,7 +131,8 @@ TEST(Replica, ANonFiniteStepOnOneRankIsSkippedByAllAndLeavesNoTrace) {
                           .runtime = {.precision = precision},
                           .comm = {.shard_optimizer = sharded}};
       const auto weights_after = [&](bool with_a_bad_step) {
-        Replica replica(world(), config, method_for(config), 50, at::kCPU);
+        Replica replica(world(), config, method_for(config), token_space(config.model, 50),
+                        at::kCPU);
         replica.initialize();
         const ops::FlatBuffers& buffers = replica.model().parameters().buffers();
         replica.step(1, batch, 1e-3);
@@ -161,7 +162,7 @@ TEST(Replica, ClipsDecaysAndAveragesByTheFormulas) {
                                       .weight_decay = 3,
                                       .moving_average = 0.6},
                         .comm = {.shard_optimizer = sharded}};
-    Replica replica(world(), config, method_for(config), 50, at::kCPU);
+    Replica replica(world(), config, method_for(config), token_space(config.model, 50), at::kCPU);
     replica.initialize();
     at::Tensor average;
     for (const int64_t step : {1, 2, 3}) {
@@ -199,7 +200,8 @@ TEST(Replica, RowsThatLeaveEarlyChangeNoWeight) {
     config.model.pad_token = PadToken::kStart;
     config.comm = {.bucket_megabytes = 0.002, .shard_optimizer = sharded};
     const auto gradients = [&](const RankBatch& given) {
-      Replica replica(world(), config, method_for(config), kVocabulary, at::kCPU);
+      Replica replica(world(), config, method_for(config), token_space(config.model, kVocabulary),
+                      at::kCPU);
       replica.initialize();
       replica.step(1, given, 1e-3);
       return whole_state(replica)[1];  // the first moment, with a beta of 0
@@ -237,8 +239,8 @@ TEST(Replica, MuonAndTheEmbeddingsRateGoByTheirFormulas) {
     const Config plain{.model = kSmallModel,
                        .optimizer = {.adam_beta1 = 0, .clip_norm = 0.125},
                        .comm = config.comm};
-    Replica replica(world(), config, method_for(config), 50, at::kCPU);
-    Replica twin(world(), plain, method_for(plain), 50, at::kCPU);
+    Replica replica(world(), config, method_for(config), token_space(config.model, 50), at::kCPU);
+    Replica twin(world(), plain, method_for(plain), token_space(plain.model, 50), at::kCPU);
     replica.initialize();
     const FlatLayout& layout = replica.partition().layout();
     const at::Tensor m = at::zeros({layout.size()}, at::kDouble);

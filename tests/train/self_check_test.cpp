@@ -4,7 +4,7 @@
 
 #include "tests/support/small_model.h"
 #include "tests/support/world.h"
-#include "train/fast_paths.h"
+#include "train/tuning/training_plan.h"
 
 namespace attend {
 namespace {
@@ -12,50 +12,49 @@ namespace {
 using testing::HasSubstr;
 
 // Its backward loses the last row.
-FastPaths planted_on_last_rank() {
-  FastPaths paths{kernels::cpu_kernels()};
-  if (world().rank() + 1 < world().size()) return paths;
-  paths.kernels.embed->backward = [](const kernels::Embed& op) {
+ComputePlan planted_on_last_rank() {
+  ComputePlan plan{kernels::cpu_kernels()};
+  if (world().rank() + 1 < world().size()) return plan;
+  plan.kernels.embed->backward = [](const kernels::Embed& op) {
     kernels::Embed short_of_a_row = op;
     --short_of_a_row.shape.rows;
     kernels::cpu_kernels().embed->backward(short_of_a_row);
   };
-  return paths;
+  return plan;
 }
 
-Trial small_trial(at::ScalarType dtype = at::kFloat) {
-  return trial_for(kSmallModel, 500, at::kCPU, dtype);
+OpTestCase small_trial(at::ScalarType dtype = at::kFloat) {
+  return test_case_for(kSmallModel, 500, at::kCPU, dtype);
 }
 
 TEST(SelfCheck, SwitchesAWrongKernelOffOnAllRanksAndNamesIt) {
   for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16, at::kHalf}) {
-    FastPaths paths = planted_on_last_rank();
+    ComputePlan plan = planted_on_last_rank();
     testing::internal::CaptureStderr();
-    report_failures(check_fast_paths(world(), small_trial(dtype), paths), KernelChoice::kAuto);
+    report_failures(check_plan(world(), small_trial(dtype), plan), KernelChoice::kAuto);
     EXPECT_THAT(testing::internal::GetCapturedStderr(),
                 HasSubstr("embed failed its self-check (on rank 2"));
-    EXPECT_FALSE(paths.kernels.embed);
-    EXPECT_TRUE(paths.kernels.add_norm && paths.kernels.attention && paths.kernels.adam);
+    EXPECT_FALSE(plan.kernels.embed);
+    EXPECT_TRUE(plan.kernels.add_norm && plan.kernels.attention && plan.kernels.adam);
   }
 }
 
 TEST(SelfCheck, IsAnErrorIfFusedKernelsWereAskedFor) {
-  FastPaths paths = planted_on_last_rank();
+  ComputePlan plan = planted_on_last_rank();
   EXPECT_THAT(
-      [&] {
-        report_failures(check_fast_paths(world(), small_trial(), paths), KernelChoice::kFused);
-      },
+      [&] { report_failures(check_plan(world(), small_trial(), plan), KernelChoice::kFused); },
       testing::ThrowsMessage<Error>(HasSubstr("embed")));
 }
 
 TEST(SelfCheck, WhatThrowsHasFailed) {
-  FastPaths paths{kernels::cpu_kernels(), /*graphs=*/true};  // there are none on a CPU
-  const std::vector<CheckResult> results = check_fast_paths(world(), small_trial(), paths);
+  ComputePlan plan{.kernels = kernels::cpu_kernels(),
+                   .cuda_graphs = true};  // there are none on a CPU
+  const std::vector<CheckResult> results = check_plan(world(), small_trial(), plan);
   EXPECT_EQ(std::ranges::count(results, "cuda_graphs", &CheckResult::name), 1);
   for (const CheckResult& result : results) {
     EXPECT_EQ(result.passed, result.name != "cuda_graphs") << result.name;
   }
-  EXPECT_FALSE(paths.graphs);
+  EXPECT_FALSE(plan.cuda_graphs);
 }
 
 }  // namespace

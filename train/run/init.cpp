@@ -32,9 +32,11 @@ std::string stored_name(const std::string& name, const ModelConfig& stored,
   return name;
 }
 
-bool has_row_for_each_piece(std::string_view name) {
-  return name.starts_with("embedding.") || name.starts_with("encoder.embedding.") ||
-         name.starts_with("output.");
+// The side for each of whose pieces that tensor has a row, if it is such a tensor.
+std::optional<Side> side_of_rows(std::string_view name) {
+  if (name.starts_with("encoder.embedding.")) return Side::kSource;
+  if (name.starts_with("embedding.") || name.starts_with("output.")) return Side::kTarget;
+  return {};
 }
 
 // A new piece begins as the mean one, and as the least likely to be written.
@@ -67,8 +69,7 @@ ModelConfig initial_shape(const ModelConfig& stored, const ModelConfig& wanted,
   Config asked{.model = model};
   const SettingValues values = values_of({.model = wanted});
   for (const Setting& setting : settings_of(asked)) {
-    const bool follows_vocabulary = setting.key == "model.target_pieces";
-    if (named.contains(setting.key) && !follows_vocabulary) setting.set(values.at(setting.key));
+    if (named.contains(setting.key)) setting.set(values.at(setting.key));
   }
   std::vector<std::string> differences =
       attend::differences(Effect::kShape, {.model = model}, asked);
@@ -90,16 +91,17 @@ std::vector<int64_t> evenly_spaced_layers(int64_t stored, int64_t count) {
 }
 
 std::vector<float> initial_weights(const StoredModel& init, const ModelConfig& shape,
-                                   const Vocabulary& vocabulary, const FlatLayout& layout) {
-  const std::vector<std::optional<TokenId>> stored_ids =
-      original_ids(vocabulary, Vocabulary::load(init.folder));
+                                   const Vocabularies& vocabularies, const FlatLayout& layout) {
+  const Vocabularies original = Vocabularies::load(init.folder);
   const FlatLayout stored_layout = init.manifest.layout();
   std::vector<float> stored = read_weights(init.folder, init.manifest, stored_layout);
   std::vector<float> weights(layout.size());
   for (const FlatLayout::Entry& entry : layout.entries()) {
     at::Tensor values = view_in(
         stored, stored_layout.at(stored_name(entry.name, init.manifest.config.model, shape)));
-    if (has_row_for_each_piece(entry.name)) values = with_rows_for_new_pieces(values, stored_ids);
+    if (const auto side = side_of_rows(entry.name)) {
+      values = with_rows_for_new_pieces(values, original_ids(vocabularies[*side], original[*side]));
+    }
     view_in(weights, entry).copy_(values);
   }
   return weights;

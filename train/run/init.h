@@ -7,7 +7,7 @@
 
 #include "checkpoint/manifest.h"
 #include "core/config/config.h"
-#include "data/vocabulary/vocabulary.h"
+#include "data/vocabulary/vocabularies.h"
 
 // What a new run takes from the model that --init names.
 namespace attend {
@@ -28,6 +28,6 @@ std::vector<int64_t> evenly_spaced_layers(int64_t stored, int64_t count);
 
 // The stored weights, for `layout`. `vocabulary` may have tags and letters that the model lacked.
 std::vector<float> initial_weights(const StoredModel& init, const ModelConfig& shape,
-                                   const Vocabulary& vocabulary, const FlatLayout& layout);
+                                   const Vocabularies& vocabularies, const FlatLayout& layout);
 
 }  // namespace attend

@@ -6,8 +6,10 @@
 
 #include "core/base/errors.h"
 #include "core/base/random.h"
+#include "data/stream/example_stream.h"
+#include "data/stream/stages.h"
 #include "data/vocabulary/extension.h"
-#include "train/corpus_mix.h"
+#include "model/transformer.h"
 #include "train/optim/weight_decay.h"
 
 namespace attend {
@@ -28,32 +30,28 @@ void check_validation_fits(const Config& config, const Dataset& data) {
   }
 }
 
-// These settings say where the vocabulary has what, and come with an imported model.
-void check_vocabulary_fits(const ModelConfig& model, const Dataset& data) {
-  const Vocabulary& vocabulary = data.vocabulary();
-  if (model.pad_token != PadToken::kNone && !vocabulary.ends_in_pad()) {
-    throw InputError(
-        "model.pad_token is set, but the vocabulary of {} does not end in {}: leave it to --init",
-        data.folder(), kPadPiece);
-  }
-  if (model.start_token && model.start_token != vocabulary.end_id()) {
-    throw InputError("model.start_token can only be </s>, which in {} is {}: leave it to --init",
-                     data.folder(), vocabulary.end_id());
-  }
-  if (model.target_pieces && model.target_pieces != vocabulary.target_size()) {
-    throw InputError("model.target_pieces does not fit the vocabulary of {}: leave it to --init",
-                     data.folder());
-  }
-}
-
 }  // namespace
+
+Config with_tables_for(const Dataset& data, Config config, std::span<const std::string> overrides) {
+  if (!data.vocabularies().are_separate() || config.model.has_source_table()) return config;
+  const auto names_it = [](const std::string& one) {
+    return one.starts_with("model.tied_embeddings=");
+  };
+  if (config.model.has_output_table() || std::ranges::any_of(overrides, names_it)) {
+    throw InputError(
+        "{} has a vocabulary for each side, so model.tied_embeddings must be target or none",
+        data.folder());
+  }
+  config.model.tied_embeddings = TiedEmbeddings::kTarget;
+  return config;
+}
 
 void check_data_fits(const Config& config, const Dataset& data) {
   check_corpus_weights(config.data, data.training());
   check_validation_fits(config, data);
-  check_vocabulary_fits(config.model, data);
+  data.vocabularies().token_space(config.model);  // which checks
   if (config.data.both_directions_epochs > 0 &&
-      (!data.training().tags().known.empty() || data.vocabulary().target_size())) {
+      (!data.training().tags().known.empty() || data.vocabularies().are_separate())) {
     throw InputError(
         "train.both_directions_epochs reverses pairs, but those of {} have tags, or a vocabulary "
         "for each side: set it to 0",
@@ -69,6 +67,7 @@ void check_data_fits(const Config& config, const Dataset& data) {
         "model.positions=sinusoidal",
         name, longest, model.max_positions);
   };
+  ExampleStream(data, config.data, model.length_limit());  // checks the transforms
   check(data.training(), "the training data");
   for (const ValidationSet& set : data.validation()) {
     check(set.pairs, "the validation set " + set.name);
@@ -84,6 +83,7 @@ Job::Job(const TrainRequest& request, RunSettings settings)
       run(request.out),
       init(std::move(settings.init)) {
   run.check_usable();
+  config = with_tables_for(data, config, request.overrides);
   const std::optional<StoredModel>& newest = settings.newest;
   if (newest) {
     newest_step = newest->manifest.step;
@@ -91,22 +91,23 @@ Job::Job(const TrainRequest& request, RunSettings settings)
     kept_attention = newest->manifest.training->attention;
   } else if (init) {
     init->manifest.verify_vocabulary(init->folder);
-    if (!extends(data.vocabulary(), Vocabulary::load(init->folder))) {
+    if (!extends(data.vocabularies(), Vocabularies::load(init->folder))) {
       throw InputError("{} has another vocabulary than {}: prepare the data with --vocab {}",
                        request.data, request.init, request.init);
     }
-    if (config.model.target_pieces) config.model.target_pieces = data.vocabulary().target_size();
+    config.model.target_pieces.reset();  // the data may have added pieces
   }
+  SourceTags tags;
   if (const auto& earlier = newest ? newest : init) {
-    target_lengths =
-        newest ? newest->manifest.target_lengths : earlier->manifest.target_lengths.or_assumed();
-    earlier_sources = earlier->manifest.sources;
-    tags.known = earlier->manifest.tags.value_or(data.vocabulary().language_tags()).known;
+    text = earlier->manifest.text;
+    if (!newest) text.target_lengths = text.target_lengths.or_assumed();
+    tags.known = text.tags.value_or(data.vocabularies().language_tags()).known;
   }
   tags.add(data.training().tags());
-  layout();  // checks train.freeze
-  target_lengths.add(data.training().target_lengths());
+  text.tags = tags;
+  text.target_lengths.add(data.training().target_lengths());
   check_data_fits(config, data);
+  layout();  // checks train.freeze and model.decoder_kind
   Config for_this_corpus = config;
   for_this_corpus.optimizer.weight_decay = effective_weight_decay(config, length());
   method = method_for(for_this_corpus);
@@ -123,10 +124,6 @@ std::string Job::validation_hash() const {
   return hash.empty() ? "none" : hash;
 }
 
-FlatLayout Job::layout() const {
-  return Parameters(config.model, data.vocabulary().size(), config.optimizer.freeze).layout();
-}
-
 void Job::check_resumable(const StoredModel& checkpoint) const {
   const auto& [folder, manifest] = checkpoint;
   if (!manifest.training || manifest.training->random_version != kRandomVersion) {
@@ -134,7 +131,7 @@ void Job::check_resumable(const StoredModel& checkpoint) const {
   }
   std::vector<std::string> differences =
       attend::differences(Effect::kShape, config, manifest.config);
-  if (data.vocabulary().fingerprint() != manifest.vocabulary_fingerprint) {
+  if (data.vocabularies().fingerprint() != manifest.vocabulary_fingerprint) {
     differences.emplace_back("the vocabulary is another");
   }
   if (data.content_hash() != manifest.training->data_hash) {

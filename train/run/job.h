@@ -16,6 +16,10 @@
 
 namespace attend {
 
+// `config` with model.tied_embeddings=target, if the data has a vocabulary for each side. Throws an
+// InputError if `overrides`, the command line's settings, ask for tables that cannot be shared.
+Config with_tables_for(const Dataset& data, Config config, std::span<const std::string> overrides);
+
 // Throws an InputError if the data lacks what the config needs, or has a sentence for which the
 // model has no positions.
 void check_data_fits(const Config& config, const Dataset& data);
@@ -30,17 +34,18 @@ struct Job {
 
   std::string validation_hash() const;  // of the text that patience and "best" go by
   RunLength length() const { return {config, data.training()}; }
-  FlatLayout layout() const;
+  TokenSpace tokens() const { return data.vocabularies().token_space(config.model); }
+  FlatLayout layout() const { return layout_of(config.model, tokens(), config.optimizer.freeze); }
 
   Config config;
   RunOrigin origin;
   TrainingMethod method;
   Dataset data;
   RunFolder run;
-  TargetLengths target_lengths;   // of the data, and of what the weights were trained on before
-  SourceTags tags;                // likewise, but only the data says whether one is needed
-  SourceProfile earlier_sources;  // of what the weights were trained on before
-  int64_t newest_step = 0;        // of the run's checkpoints, whole or not
+  // Of the data, and of what the weights were trained on before. But only the data says whether a
+  // tag is needed, and `sources` has yet to take in the data's.
+  TextProfile text;
+  int64_t newest_step = 0;  // of the run's checkpoints, whole or not
   AttentionChoice kept_attention = AttentionChoice::kAuto;  // the newest checkpoint's
   std::optional<StoredModel> init;                          // for a new run only
 

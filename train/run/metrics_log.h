@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "core/base/progress.h"
-#include "data/batch_plan.h"
+#include "data/stream/batch_plan.h"
 #include "report/event_file.h"
 #include "train/run/job.h"
 #include "train/step_result.h"

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "core/base/log.h"
-#include "train/corpus_mix.h"
+#include "data/stream/stages.h"
 #include "train/optim/weight_decay.h"
 
 namespace attend {
@@ -63,7 +63,8 @@ void log_plan(const Job& job) {
   const FlatLayout layout = job.layout();
   const RunLength length = job.length();
   log::info("Training {:.1f}M parameters on {} pairs, with a vocabulary of {}",
-            layout.trainable_parameters() / 1e6, corpus.pairs(), job.data.vocabulary().size());
+            layout.trainable_parameters() / 1e6, corpus.pairs(),
+            job.data.vocabularies().describe_sizes());
   if (!optimizer.freeze.empty()) {
     log::info("Frozen: {}, which are {:.1f}M more", fmt::join(optimizer.freeze, ", "),
               (layout.parameters() - layout.trainable_parameters()) / 1e6);
@@ -77,6 +78,12 @@ void log_plan(const Job& job) {
               optimizer.weight_decay_epochs);
   }
   for (const std::string& doubt : doubts_about_plan(job.config, length)) log::warn("{}", doubt);
+}
+
+void log_new_stage(const Job& job, int64_t step) {
+  if (step == 1 || step != job.config.data.reweight_step + 1) return;
+  log::info("From step {} on an epoch holds {}", step,
+            describe_mix(step, job.config.data, job.data.training()));
 }
 
 void log_start_from_init(const Job& job) {

@@ -18,6 +18,9 @@ std::vector<std::string> doubts_about_plan(const Config& config, const RunLength
 
 // All that a run says of itself before it starts, those two included.
 void log_plan(const Job& job);
+// Says so if the step with that number is the first with another mix of the corpora.
+void log_new_stage(const Job& job, int64_t step);
+
 // What a new run takes from --init.
 void log_start_from_init(const Job& job);
 

@@ -32,7 +32,7 @@ std::vector<std::string> facts_of(Config config, const Dataset* data) {
   }
   if (data == nullptr) return facts;
   facts.push_back("data with the content_hash " + data->content_hash());
-  facts.push_back("the vocabulary " + data->vocabulary().fingerprint());
+  facts.push_back("the vocabulary " + data->vocabularies().fingerprint());
   std::string& sets = facts.emplace_back("the validation sets");
   for (const ValidationSet& set : data->validation()) {
     sets += fmt::format(" {} ({} pairs)", set.name, set.pairs.pairs());

@@ -71,8 +71,7 @@ Kernels kernel_set() {
           .muon_update = muon_update,
           .reads_16_bits = false,
           .widest_norm = INT64_MAX,
-          .partial_sums = thread_count,
-          .logit_rows = 512};
+          .partial_sums = thread_count};
 }
 
 void bf16_gemm(MultiplyTile multiply_tile, const Gemm& op) {

@@ -29,8 +29,7 @@ const Kernels& cuda_kernels() {
                            .relu_in_gemm = true,
                            .reads_16_bits = true,
                            .widest_norm = kWidestNorm,
-                           .partial_sums = []() -> int64_t { return kRowParts; },
-                           .logit_rows = 4096};
+                           .partial_sums = []() -> int64_t { return kRowParts; }};
   return set;
 }
 

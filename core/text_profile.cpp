@@ -1,0 +1,19 @@
+#include "core/text_profile.h"
+
+#include "core/base/json_file.h"
+
+namespace attend {
+
+TextProfile TextProfile::read_from(const Json& json) {
+  return {json.value("target_lengths", TargetLengths{}),
+          json.contains("tags") ? std::optional(json["tags"].get<SourceTags>()) : std::nullopt,
+          json.value("sources", SourceProfile{})};
+}
+
+void TextProfile::write_to(Json& json) const {
+  json["target_lengths"] = target_lengths;
+  if (tags) json["tags"] = *tags;
+  if (sources.longest > 0) json["sources"] = sources;
+}
+
+}  // namespace attend

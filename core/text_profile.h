@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "core/source_profile.h"
+#include "core/source_tags.h"
+#include "core/target_lengths.h"
+
+namespace attend {
+
+// What a model records of the text that it was trained on, so that translating can suit it.
+struct TextProfile {
+  TargetLengths target_lengths;
+  std::optional<SourceTags> tags;  // imported and older models lack them
+  SourceProfile sources;
+
+  // As three fields of a manifest.
+  static TextProfile read_from(const nlohmann::ordered_json& json);
+  void write_to(nlohmann::ordered_json& json) const;
+};
+
+}  // namespace attend

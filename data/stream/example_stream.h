@@ -1,0 +1,40 @@
+#pragma once
+
+#include "data/dataset.h"
+#include "data/stream/batch_plan.h"
+#include "data/stream/transform.h"
+
+namespace attend {
+
+// The training pairs as the model gets them: read from the shards, passed through the transforms
+// that the config asks for, and packed.
+class ExampleStream {
+ public:
+  // `length_limit` is the most tokens that the model takes in a sentence. Throws an InputError if a
+  // transform is unknown, or does not suit the data.
+  ExampleStream(const Dataset& data, const DataConfig& config, int64_t length_limit);
+
+  // The most tokens, with </s>, that a sentence can come to have. A transform that would make one
+  // longer is left out for that example.
+  static int64_t longest_sentence(const Corpus& corpus, const DataConfig& config,
+                                  int64_t length_limit);
+
+  // That range of the pairs of a planned step.
+  PackedBatch pack(const GlobalBatch& step, Range pairs) const;
+
+ private:
+  struct NamedTransform {
+    std::string name;  // which keys its random numbers
+    std::unique_ptr<const Transform> transform;
+  };
+
+  Example example_at(const GlobalBatch& step, int64_t index) const;
+  bool has_known_ids(const Example& example) const;
+
+  const Dataset& data_;
+  uint64_t seed_;
+  int64_t longest_;
+  std::vector<NamedTransform> transforms_;
+};
+
+}  // namespace attend

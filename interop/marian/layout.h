@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "interop/transformers/layout.h"
+
+// How Marian's .npz names what attend's model has. Its matrices are [in, out] where ours are
+// [out, in], its vectors are rows, and its channels are in channel_order().
+namespace attend::marian {
+
+inline constexpr const char* kNpzSettings = "special:model.yml";
+inline constexpr const char* kNpzOutput = "decoder_ff_logit_out_Wt";  // [vocabulary, d_model]
+inline constexpr const char* kNpzOutputBias = "decoder_ff_logit_out_b";
+
+// Every tensor but the tables. The axes are of our shapes.
+std::vector<Counterpart> npz_counterparts(const ModelConfig& model);
+
+}  // namespace attend::marian
