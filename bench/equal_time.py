@@ -35,8 +35,8 @@ CORPORA = {
 }
 
 
-def steps_within(seconds: float, recipe: str, data: Path) -> int:
-    timing = "--data", data, "--workers", WORKERS, "--steps", 30, "--json", FP32
+def steps_within(seconds: float, recipe: str, data: Path, *settings: str) -> int:
+    timing = "--data", data, "--workers", WORKERS, "--steps", 30, "--json", FP32, *settings
     measured = json.loads(run("attend", "bench", recipe, *timing).stdout)
     return round(seconds / float(measured["step_seconds"]))
 

@@ -18,7 +18,8 @@ struct TokenSpace {
   // The softmax of training and search is over the first `classes` target ids. That is all of them,
   // but for the <pad> that ends the vocabulary of a model from transformers.
   int64_t classes = 0;
-  std::vector<TokenId> masked;  // target ids that have a probability, but are never output
+  std::vector<TokenId>
+      masked;  // target ids that have a probability, but are output only if a prefix forces them
 };
 
 // The one place that reads model.pad_token and model.start_token. Where there are real

@@ -56,6 +56,7 @@ add_library(attend_data STATIC
   vocabulary/learn_segmenter.cpp
   vocabulary/nfc_rules.cpp
   vocabulary/segmenter.cpp
+  vocabulary/subword_sampler.cpp
   vocabulary/vocabularies.cpp
   vocabulary/vocabulary.cpp
   vocabulary/vocabulary_file.cpp

@@ -15,14 +15,14 @@ namespace {
 // The search for one sentence. Its live hypotheses are consecutive rows of each step.
 class Beam {
  public:
-  Beam(int32_t sentence, int64_t length_limit, const OutputRules& rules,
+  Beam(int32_t sentence, const OutputRequest& request, const OutputRules& rules,
        const SearchOptions& options)
-      : sentence_(sentence), length_limit_(length_limit), rules_(rules), options_(options) {}
+      : sentence_(sentence), request_(request), rules_(rules), options_(options) {}
 
   int64_t rows() const { return std::ssize(live_); }
 
   void append_rules_of_rows(std::vector<OutputRules::Next>& next) const {
-    for (const Hypothesis& each : live_) next.push_back(rules_.after(each.tokens, length_limit_));
+    for (const Hypothesis& each : live_) next.push_back(rules_.after(each.tokens, request_));
   }
 
   Hypotheses best() const {
@@ -57,7 +57,8 @@ class Beam {
     // A forced </s> is so unlikely that a shorter, worse output may win instead of the cut one.
     for (int64_t row = 0; row < rows(); ++row) {
       if (!choices[row].is_cut) continue;
-      const double score = live_[row].log_probability / options_.length_penalty(length_limit_ + 1);
+      const double score =
+          live_[row].log_probability / options_.length_penalty(request_.length_limit + 1);
       best_cut_score_ = std::max(best_cut_score_, score);
     }
     std::vector<Hypothesis> extended;
@@ -140,13 +141,13 @@ class Beam {
     const auto score_at = [&](int64_t length) {
       return live_.front().log_probability / options_.length_penalty(length);
     };
-    return score_at(length_limit_ + 1) <= finished_[options_.n_best - 1].hypothesis.score ||
+    return score_at(request_.length_limit + 1) <= finished_[options_.n_best - 1].hypothesis.score ||
            (std::ssize(finished_) == options_.beam &&
             score_at(std::ssize(live_.front().tokens)) <= finished_.back().hypothesis.score);
   }
 
   int32_t sentence_;
-  int64_t length_limit_;
+  const OutputRequest& request_;
   const OutputRules& rules_;
   SearchOptions options_;
   double best_cut_score_ = -INFINITY;  // without the </s> that the length limit forced
@@ -189,13 +190,13 @@ std::vector<TokenCandidates> choices_for(std::span<const Beam> beams, const at::
 }  // namespace
 
 std::vector<Hypotheses> beam_search(const NextToken& next_token,
-                                    std::span<const int64_t> length_limits,
+                                    std::span<const OutputRequest> requests,
                                     const OutputRules& rules, const SearchOptions& options,
                                     const kernels::Kernels& kernels) {
   std::vector<Beam> beams;
   std::vector<Continuation> live;
-  for (int32_t sentence = 0; const int64_t limit : length_limits) {
-    beams.emplace_back(sentence, limit, rules, options);
+  for (int32_t sentence = 0; const OutputRequest& request : requests) {
+    beams.emplace_back(sentence, request, rules, options);
     live.push_back({sentence++, 0, kNoToken});
   }
   while (!live.empty()) {

@@ -31,7 +31,7 @@ using NextToken = std::function<at::Tensor(std::span<const Continuation>)>;
 // reaches its sentence's length limit is ended there. No two of them read the same. A beam of 1 is
 // greedy search.
 std::vector<Hypotheses> beam_search(const NextToken& next_token,
-                                    std::span<const int64_t> length_limits,
+                                    std::span<const OutputRequest> requests,
                                     const OutputRules& rules, const SearchOptions& options,
                                     const kernels::Kernels& kernels = {});
 

@@ -77,8 +77,10 @@ OutputRules::OutputRules(const Vocabularies& vocabularies, OutputBans bans,
   kinds_[end_id_] = kEnd;
 }
 
-OutputRules::Next OutputRules::after(std::span<const TokenId> tokens, int64_t length_limit) const {
-  Next next(*this, length_limit - std::ssize(tokens));
+OutputRules::Next OutputRules::after(std::span<const TokenId> tokens,
+                                     const OutputRequest& request) const {
+  Next next(*this, request.length_limit - std::ssize(tokens));
+  if (tokens.size() < request.prefix.size()) next.forced_ = request.prefix[tokens.size()];
   std::vector<int32_t> units;
   for (const TokenId token : tokens) {
     int32_t unit = token;
@@ -97,7 +99,7 @@ OutputRules::Next OutputRules::after(std::span<const TokenId> tokens, int64_t le
 }
 
 void OutputRules::drop_unfinished_character(TokenIds& tokens) const {
-  tokens.resize(tokens.size() - after(tokens, 0).unfinished_.size());
+  tokens.resize(tokens.size() - after(tokens, {}).unfinished_.size());
 }
 
 std::string OutputRules::text_of(TokenIds tokens) const {
@@ -108,6 +110,7 @@ std::string OutputRules::text_of(TokenIds tokens) const {
 bool OutputRules::Next::allows(TokenId token) const {
   const int16_t kind = rules_->kinds_[token];
   if (must_end()) return kind == kEnd;
+  if (forced_ != kNoToken) return token == forced_;
   if (!unfinished_.empty()) return kind >= 0 && allows_byte(static_cast<char>(kind));
   if (kind == kEnd || kind == kBanned) return kind == kEnd && has_text_;
   const bool is_last_chance_for_text = !has_text_ && room_ <= U8_MAX_LENGTH;

@@ -11,6 +11,12 @@
 
 namespace attend {
 
+// What is asked of the output for one sentence.
+struct OutputRequest {
+  int64_t length_limit;  // the most tokens, with the prefix and without </s>
+  TokenIds prefix;       // the tokens that it must begin with
+};
+
 // Which tokens an output may go on with. It must have something to read before it ends, and its
 // byte pieces must spell whole, printable characters.
 //
@@ -33,11 +39,12 @@ class OutputRules {
 
     const OutputRules* rules_;
     int64_t room_;
+    TokenId forced_ = kNoToken;  // the prefix's next token
     bool has_text_ = false;
     std::string unfinished_;        // the first bytes of a character
     std::vector<int32_t> repeats_;  // the units that would complete an n-gram a second time
   };
-  Next after(std::span<const TokenId> tokens, int64_t length_limit) const;
+  Next after(std::span<const TokenId> tokens, const OutputRequest& request) const;
 
   // For an output that the length limit has ended inside a character.
   void drop_unfinished_character(TokenIds& tokens) const;

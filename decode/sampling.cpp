@@ -56,7 +56,7 @@ at::Tensor draw_tokens(const at::Tensor& log_probabilities, const SamplingOption
 struct Sampler {
   static constexpr int64_t kTries = 4;
 
-  std::span<const int64_t> length_limits;
+  std::span<const OutputRequest> requests;
   std::span<const int64_t> numbers;
   const OutputRules& rules;
   const SamplingOptions& sampling;
@@ -89,7 +89,7 @@ struct Sampler {
     for (int64_t row = 0; row < std::ssize(samples); ++row) {
       const LiveSample live_sample = samples[row];
       const OutputRules::Next& rule = next.emplace_back(
-          rules.after(live_sample.so_far->tokens, length_limits[live_sample.sentence]));
+          rules.after(live_sample.so_far->tokens, requests[live_sample.sentence]));
       const auto tries = std::span(offers).subspan(row * (kTries + 1), kTries);
       const auto allowed = std::ranges::find_if(
           tries, [&](ScoredToken choice) { return rule.allows(choice.token); });
@@ -111,10 +111,10 @@ struct Sampler {
 
 }  // namespace
 
-std::vector<Hypotheses> sample(const NextToken& next_token, std::span<const int64_t> length_limits,
+std::vector<Hypotheses> sample(const NextToken& next_token, std::span<const OutputRequest> requests,
                                std::span<const int64_t> numbers, const OutputRules& rules,
                                const SearchOptions& options, const SamplingOptions& sampling) {
-  const Sampler choose{length_limits, numbers, rules, sampling};
+  const Sampler choose{requests, numbers, rules, sampling};
   const int64_t sentences = std::ssize(numbers);
   std::vector<Hypotheses> results(sentences, Hypotheses(options.n_best));
   std::vector<LiveSample> samples;

@@ -79,7 +79,7 @@ class Scoring : public TextTask {
     const auto [tag, text] =
         translator_.tagger().split(pair.source, files_.source, reader_->line());
     TokenIds source = translator_.vocabularies().encode(tagged(tag, text), Side::kSource);
-    TokenIds target = translator_.vocabularies().encode(pair.target, Side::kTarget);
+    TokenIds target = translator_.encode_output(pair.target);
     const bool is_too_long = reader_->flaw() == Flaw::kOverlong ||
                              std::max(std::ssize(source), std::ssize(target)) > most_tokens();
     window.is_too_long_to_score.push_back(is_too_long);

@@ -27,7 +27,8 @@ Tagger::Tagger(SourceTags of_model, const SourceProfile& sources, std::string ta
 TaggedText Tagger::split(std::string_view line, std::string_view file, int64_t number) {
   if (line.starts_with(kByteOrderMark))
     line.remove_prefix(kByteOrderMark.size());  // of a joined file
-  const std::string_view own = leading_tag(line);
+  const std::string_view own =
+      of_model_.known.contains(first_word(line)) ? first_word(line) : leading_tag(line);
   const bool has_tags = !of_model_.known.empty();
   if (of_model_.known.contains(own) || (!has_tags && may_spell_tags_ && names_a_language(own))) {
     const std::string_view text = after_tag(line, own);

@@ -1,6 +1,7 @@
 #include "decode/text_translator.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace attend {
 namespace {
@@ -37,6 +38,37 @@ TextTranslator::TextTranslator(std::vector<Model> models, TranslationOptions opt
       cutter_(vocabularies(), models_.front().manifest.text.sources, translator_.longest_input(),
               options_.text.splitting) {
   options_.text.joins_subwords &= vocabularies().target().is_pre_split();
+  prefix_ = vocabularies().target().encode(options_.prefix);
+  if (std::ranges::count(prefix_, vocabularies().target().unknown_id()) > 0) {
+    throw InputError("--prefix is '{}', which the model's vocabulary cannot spell",
+                     options_.prefix);
+  }
+  if (std::ssize(prefix_) >= std::min(translator_.longest_input(), kLongestSegment)) {
+    throw InputError("--prefix has {} tokens, which leave no room for a translation",
+                     prefix_.size());
+  }
+}
+
+void TextTranslator::check_names_language(const TokenIds& output) {
+  const Vocabulary& target = vocabularies().target();
+  const std::vector<std::string>& languages = target.parts().language_tokens;
+  if (languages.empty() || !target.language_of(output).empty() ||
+      std::exchange(was_overruled_, true))
+    return;
+  options_.guard.refuse(
+      "the model must be told which language to write: give --prefix, with one of {}",
+      fmt::join(languages, " "));
+}
+
+TokenIds TextTranslator::encode_output(std::string_view text) {
+  const Vocabulary& target = vocabularies().target();
+  if (prefix_ != target.language_of(prefix_))
+    throw InputError("with --score, --prefix can only be a language token");
+  TokenIds output = target.encode(text);
+  if (target.language_of(output).empty())
+    output.insert(output.begin(), prefix_.begin(), prefix_.end());
+  check_names_language(output);
+  return output;
 }
 
 std::vector<std::string> TextTranslator::translate(std::span<const std::string> lines) {
@@ -50,17 +82,25 @@ std::vector<std::string> TextTranslator::translate(std::span<const std::string> 
 
 void TextTranslator::add_line(std::string_view line, std::string_view file, int64_t number,
                               Window& window) {
-  if (cutter_.add_line(tagger_.split(line, file, number), window)) return;
-  throw InputError(
-      "{}, line {}: one character takes more than the {} tokens that the model has positions for",
-      file, number, translator_.longest_input());
+  check_names_language(prefix_);
+  const size_t first = window.segments.size();
+  if (!cutter_.add_line(tagger_.split(line, file, number), window)) {
+    throw InputError(
+        "{}, line {}: one character takes more than the {} tokens that the model has positions for",
+        file, number, translator_.longest_input());
+  }
+  if (prefix_.empty() || window.segments.size() == first) return;
+  // Text begins the line, and so only its first segment. A language token begins each.
+  window.targets.push_back(prefix_);
+  window.targets.resize(window.segments.size(), vocabularies().target().language_of(prefix_));
 }
 
 std::vector<Hypotheses> TextTranslator::decode(const Window& window,
                                                const BatchControl& control) const {
   const std::optional<SamplingOptions>& sampling = options_.text.sampling;
-  return sampling ? translator_.sample(window.segments, window.begin.segments, *sampling, control)
-                  : translator_.n_best(window.segments, control);
+  return sampling ? translator_.sample(window.segments, window.begin.segments, *sampling, control,
+                                       window.targets)
+                  : translator_.n_best(window.segments, control, window.targets);
 }
 
 std::vector<std::vector<LineOutput>> TextTranslator::join(

@@ -26,6 +26,9 @@ class TextTranslator {
   std::vector<std::vector<LineOutput>> join(const Window& window,
                                             std::span<const Hypotheses> results) const;
 
+  // The tokens of a given translation, to be scored, after any language token of options.prefix.
+  TokenIds encode_output(std::string_view text);
+
   const std::vector<Model>& models() const { return models_; }
   const Vocabularies& vocabularies() const { return models_.front().vocabularies; }
   const TranslationOptions& options() const { return options_; }
@@ -33,11 +36,15 @@ class TextTranslator {
   Tagger& tagger() { return tagger_; }
 
  private:
+  void check_names_language(const TokenIds& output);
+
   std::vector<Model> models_;
   TranslationOptions options_;
   Translator translator_;
   Tagger tagger_;
   LineCutter cutter_;
+  TokenIds prefix_;
+  bool was_overruled_ = false;  // by --force
 };
 
 }  // namespace attend

@@ -44,25 +44,32 @@ int64_t Translator::longest_input() const {
   return limit - 1;
 }
 
-std::vector<int64_t> Translator::length_limits(std::span<const TokenIds> sources,
-                                               std::span<const int64_t> batch) const {
-  std::vector<int64_t> limits(batch.size());
-  std::ranges::transform(batch, limits.begin(), [&](int64_t i) {
-    return std::min(options_.length_limit(std::ssize(sources[i])), longest_input());
-  });
-  return limits;
+std::vector<OutputRequest> Translator::requests_for(std::span<const TokenIds> sources,
+                                                    std::span<const TokenIds> prefixes,
+                                                    std::span<const int64_t> batch) const {
+  std::vector<OutputRequest> requests;
+  for (const int64_t i : batch) {
+    const TokenIds prefix = prefixes.empty() ? TokenIds() : prefixes[i];
+    requests.push_back({std::min(options_.length_limit(std::ssize(sources[i])) + std::ssize(prefix),
+                                 longest_input()),
+                        prefix});
+  }
+  return requests;
 }
 
-std::vector<Hypothesis> Translator::translate(std::span<const TokenIds> sources) const {
+std::vector<Hypothesis> Translator::translate(std::span<const TokenIds> sources,
+                                              std::span<const TokenIds> prefixes) const {
   std::vector<Hypothesis> best;
-  for (Hypotheses& hypotheses : n_best(sources)) best.push_back(std::move(hypotheses.front()));
+  for (Hypotheses& hypotheses : n_best(sources, {}, prefixes))
+    best.push_back(std::move(hypotheses.front()));
   return best;
 }
 
 std::vector<Hypotheses> Translator::n_best(std::span<const TokenIds> sources,
-                                           const BatchControl& control) const {
+                                           const BatchControl& control,
+                                           std::span<const TokenIds> prefixes) const {
   const auto search = [&](const NextToken& next_token, const Batch& batch) {
-    return beam_search(next_token, length_limits(sources, batch), rules_, options_,
+    return beam_search(next_token, requests_for(sources, prefixes, batch), rules_, options_,
                        models_.front()->kernels());
   };
   return generate(sources, search, control);
@@ -70,12 +77,13 @@ std::vector<Hypotheses> Translator::n_best(std::span<const TokenIds> sources,
 
 std::vector<Hypotheses> Translator::sample(std::span<const TokenIds> sources, int64_t first_number,
                                            const SamplingOptions& sampling,
-                                           const BatchControl& control) const {
+                                           const BatchControl& control,
+                                           std::span<const TokenIds> prefixes) const {
   const auto draw = [&](const NextToken& next_token, const Batch& batch) {
     std::vector<int64_t> numbers = batch;
     for (int64_t& number : numbers) number += first_number;
-    return attend::sample(next_token, length_limits(sources, batch), numbers, rules_, options_,
-                          sampling);
+    return attend::sample(next_token, requests_for(sources, prefixes, batch), numbers, rules_,
+                          options_, sampling);
   };
   return generate(sources, draw, control);
 }

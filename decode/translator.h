@@ -32,13 +32,16 @@ class Translator {
   int64_t longest_input() const;
 
   // All in the order of `sources`, which have no </s>. Only an empty source gives an empty output.
-  std::vector<Hypothesis> translate(std::span<const TokenIds> sources) const;
+  // If there are `prefixes`, each output begins with its own.
+  std::vector<Hypothesis> translate(std::span<const TokenIds> sources,
+                                    std::span<const TokenIds> prefixes = {}) const;
   std::vector<Hypotheses> n_best(std::span<const TokenIds> sources,
-                                 const BatchControl& control = {}) const;
+                                 const BatchControl& control = {},
+                                 std::span<const TokenIds> prefixes = {}) const;
   // `first_number` is the place of the first source in the whole input.
   std::vector<Hypotheses> sample(std::span<const TokenIds> sources, int64_t first_number,
-                                 const SamplingOptions& sampling,
-                                 const BatchControl& control = {}) const;
+                                 const SamplingOptions& sampling, const BatchControl& control = {},
+                                 std::span<const TokenIds> prefixes = {}) const;
 
   // The scores of given outputs, by one forward pass. Empty sentences count like any other, and an
   // imported model's <pad> has its probability.
@@ -60,8 +63,9 @@ class Translator {
   void run_batches(std::span<const int64_t> sizes, const BatchControl& control,
                    const std::function<std::vector<Hypotheses>(const Batch&)>& decode,
                    std::vector<Hypotheses>& results) const;
-  std::vector<int64_t> length_limits(std::span<const TokenIds> sources,
-                                     std::span<const int64_t> batch) const;
+  std::vector<OutputRequest> requests_for(std::span<const TokenIds> sources,
+                                          std::span<const TokenIds> prefixes,
+                                          std::span<const int64_t> batch) const;
 
   std::vector<const Transformer*> models_;
   OutputRules rules_;

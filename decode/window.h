@@ -34,7 +34,8 @@ struct Window {
   InputPosition begin;
   InputPosition end;
   std::vector<TokenIds> segments;
-  std::vector<TokenIds> targets;  // [segments], if they are to be scored
+  std::vector<TokenIds>
+      targets;  // [segments]: what is to be scored, or else what each output must begin with
 
   // These stay on the rank that read them.
   std::vector<LineParts> lines;  // if they are to be translated

@@ -4,6 +4,7 @@ add_library(attend_interop STATIC
   import.cpp
   own_names.cpp
   whole_model.cpp
+  fairseq/dictionaries.cpp
   fairseq/import.cpp
   files/npy.cpp
   files/npz.cpp
@@ -13,6 +14,7 @@ add_library(attend_interop STATIC
   marian/export.cpp
   marian/import.cpp
   marian/layout.cpp
+  marian/opus_mt.cpp
   transformers/export.cpp
   transformers/import.cpp
   transformers/layout.cpp

@@ -86,11 +86,13 @@ std::vector<std::string> pieces_in_yaml(const fs::path& file) {
 
 // Finds the special ids. Of a piece that comes twice the last counts, as in both programs.
 SideVocabulary checked(const fs::path& file, std::vector<std::string> pieces) {
+  // Marian reads a piece as bytes. One that is not UTF-8 stands in no text, and keeps only its row.
+  if (100 * std::ranges::count_if(pieces, std::not_fn(is_valid_utf8)) > std::ssize(pieces) + 100) {
+    throw InputError("{} has many bytes that are not UTF-8: is it the right file?", file);
+  }
   std::unordered_set<std::string> later;
   for (std::string& piece : pieces | std::views::reverse) {
-    if (!is_valid_utf8(piece))
-      throw InputError("{} has bytes that are not UTF-8: is it the right file?", file);
-    if (!later.insert(piece).second) piece.clear();
+    if (!is_valid_utf8(piece) || !later.insert(piece).second) piece.clear();
   }
   const auto id_of = [&](const char* piece) {
     const auto found = std::ranges::find(pieces, piece);

@@ -58,14 +58,19 @@ struct Counts {
 void translate_and_count(const Transformer& model, const Vocabularies& vocabularies,
                          const Share& share, const SearchOptions& search, BleuTokens tokenizer,
                          Counts& counts) {
+  const Vocabulary& target = vocabularies.target();
+  std::vector<TokenIds> languages;  // which a model such as M2M-100 is told
+  for (const TokenIds& reference : share.targets)
+    languages.push_back(target.language_of(reference));
   const std::vector<Hypothesis> translations =
-      Translator({&model}, vocabularies, search).translate(share.sources);
+      Translator({&model}, vocabularies, search).translate(share.sources, languages);
   const auto in_words = [&](const std::string& text) {
-    return composed(in_whole_words(text, vocabularies.target()));
+    return composed(in_whole_words(text, target));
   };
   for (size_t i = 0; i < translations.size(); ++i) {
-    const std::string reference = in_words(share.references[i]);
-    const std::string output = in_words(vocabularies.target().decode(translations[i].tokens));
+    const std::string reference = in_words(std::string(after_tag(
+        share.references[i], languages[i].empty() ? "" : first_word(share.references[i]))));
+    const std::string output = in_words(target.decode(translations[i].tokens));
     counts.bleu += count_bleu(output, {&reference, 1}, {.tokens = tokenizer});
     counts.chrf += count_chrf(output, {&reference, 1});
   }

@@ -44,6 +44,11 @@ inline bool is_blank(std::string_view text) {
   return trimmed(text).empty();
 }
 
+inline std::string_view first_word(std::string_view text) {
+  const std::string_view rest = trimmed(text);
+  return rest.substr(0, rest.find_first_of(kAsciiSpace));
+}
+
 // Calls `visit` with each run of characters between ASCII white space.
 template <class Visit>
 void for_each_word(std::string_view text, Visit visit) {

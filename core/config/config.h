@@ -18,6 +18,7 @@ enum class Activation { kRelu, kGelu, kSwish };
 enum class PadToken { kNone, kUnused, kStart };
 enum class LrSchedule { kInverseSqrt, kLinear, kCosine, kConstant };
 enum class OptimizerChoice { kAdam, kMuon };
+enum class SampledSides { kBoth, kSource };
 enum class TokenizerChoice { kAuto, k13a, kZh, kChar, kIntl };
 enum class BestBy { kNll, kBleu, kChrf };
 enum class DeviceChoice { kAuto, kCuda, kCpu };
@@ -103,10 +104,12 @@ struct DataConfig {
   std::vector<double> reweight_to;
   double reweight_temperature = 1;
   int64_t both_directions_epochs = 0;
+  double subword_dropout = 0;
+  SampledSides subword_dropout_on = SampledSides::kBoth;
   NamedNumbers extra_transforms;
 
   // How many times as long as the stored ones the sentences of a step may be.
-  int64_t most_growth() const { return extra_transforms.empty() ? 1 : 2; }
+  int64_t most_growth() const { return subword_dropout == 0 && extra_transforms.empty() ? 1 : 2; }
   bool is_reweighted_in(int64_t step) const { return reweight_step > 0 && step > reweight_step; }
 };
 

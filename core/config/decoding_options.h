@@ -57,7 +57,8 @@ struct TextOptions {
 
 // All that a TextTranslator is told.
 struct TranslationOptions {
-  std::string tag;  // put before each line that has none
+  std::string tag;     // put before each line that has none
+  std::string prefix;  // with which each translation must begin
   SearchOptions search;
   std::optional<double> length_ratio;  // in the place of the models' own TargetLengths
   TextOptions text;

@@ -247,6 +247,11 @@ void add_data_settings(StoppingConfig& stopping, DataConfig& data, SettingList& 
                  "In so many first epochs, half of the pairs go from target to source"),
       });
   add(kLoss, {
+                 number("train.subword_dropout", data.subword_dropout, 0, 0.99,
+                        "Split each sentence anew in each epoch, leaving out this share of BPE's "
+                        "merges; 0 is never"),
+                 choice("train.subword_dropout_on", data.subword_dropout_on, {"both", "source"},
+                        "The sides that are split anew"),
                  named_numbers("train.extra_transforms", data.extra_transforms,
                                "Transforms that were added to this build, each with its rate"),
              });

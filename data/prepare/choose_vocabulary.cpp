@@ -32,7 +32,10 @@ Vocabularies load_ready(const fs::path& path) {
 
 Vocabularies without_segmenters(const Vocabularies& ready) {
   const auto of_words = [&](Side side) {
-    return Vocabulary({ready[side].pieces(), ready[side].parts().special});
+    const Vocabulary::Parts& parts = ready[side].parts();
+    return Vocabulary({.pieces = parts.pieces,
+                       .special = parts.special,
+                       .language_tokens = parts.language_tokens});
   };
   return {of_words(Side::kSource), of_words(Side::kTarget), ready.tables()};
 }
@@ -54,18 +57,32 @@ Vocabularies with_missing_letters(const Vocabularies& ready, std::span<ParallelT
   return extended;
 }
 
-Vocabularies count_words(std::optional<int64_t> size, std::span<ParallelText> corpora) {
-  WordCounter words;
+Vocabularies separate(const Vocabulary& source, const Vocabulary& target) {
+  return {source, target, Vocabularies::Tables::kSeparate};
+}
+
+std::optional<int64_t> size_of(Side side, const VocabularyOptions& options) {
+  return side == Side::kTarget && options.target_size ? options.target_size : options.size;
+}
+
+Vocabularies count_words(const VocabularyOptions& options, std::span<ParallelText> corpora) {
+  BothSides<WordCounter> words;
   for_each_usable_pair(corpora, "Reading", [&](std::string_view source, std::string_view target) {
-    words.add(source);
-    words.add(target);
+    words.source.add(source);
+    (options.are_separate ? words.target : words.source).add(target);
   });
-  const Vocabulary vocabulary = words.vocabulary(size.value_or(kMostWordsByDefault));
-  if (size && vocabulary.size() < *size) {
-    log::info("The text yields only {} tokens, so the vocabulary size is lowered from {}",
-              vocabulary.size(), *size);
-  }
-  return Vocabularies(vocabulary);
+  const auto most_frequent = [&](Side side) {
+    const std::optional<int64_t> size = size_of(side, options);
+    const Vocabulary vocabulary = words[side].vocabulary(size.value_or(kMostWordsByDefault));
+    if (size && vocabulary.size() < *size) {
+      log::info("The text yields only {} tokens, so the vocabulary size is lowered from {}",
+                vocabulary.size(), *size);
+    }
+    return vocabulary;
+  };
+  const Vocabulary source = most_frequent(Side::kSource);
+  return options.are_separate ? separate(source, most_frequent(Side::kTarget))
+                              : Vocabularies(source);
 }
 
 Vocabularies learn_pieces(const VocabularyOptions& options, std::span<ParallelText> corpora) {
@@ -78,18 +95,32 @@ Vocabularies learn_pieces(const VocabularyOptions& options, std::span<ParallelTe
     const std::string_view tag = leading_tag(line);
     if (std::binary_search(tags.begin(), tags.end(), tag)) line = std::string(after_tag(line, tag));
   }
-  const int64_t size = options.size.value_or(kPiecesByDefault);
-  return Vocabularies(Vocabulary(learn_segmenter(std::move(lines), size, options.learning)));
+  const auto learn = [&](Side side, std::vector<std::string> text) {
+    return Vocabulary(learn_segmenter(
+        std::move(text), size_of(side, options).value_or(kPiecesByDefault), options.learning));
+  };
+  if (!options.are_separate) return Vocabularies(learn(Side::kSource, std::move(lines)));
+  BothSides<std::vector<std::string>> sides;
+  for (size_t i = 0; i < lines.size(); ++i) sides[kSides[i % 2]].push_back(std::move(lines[i]));
+  const Vocabulary source = learn(Side::kSource, std::move(sides.source));
+  return separate(source, learn(Side::kTarget, std::move(sides.target)));
 }
 
 }  // namespace
 
 Vocabularies choose_vocabulary(const VocabularyOptions& options, std::span<ParallelText> corpora) {
   if (options.ready) {
-    const Vocabularies ready = load_ready(*options.ready);
+    Vocabularies ready = load_ready(*options.ready);
+    if (options.ready_target)
+      ready = separate(ready.source(), load_ready(*options.ready_target).target());
+    if (options.are_separate && !ready.are_separate()) {
+      throw InputError(
+          "{} is one vocabulary for both sides: add --target-vocab, or leave out --separate-vocabs",
+          *options.ready);
+    }
     return with_missing_letters(options.is_pre_split ? without_segmenters(ready) : ready, corpora);
   }
-  return options.is_pre_split ? count_words(options.size, corpora) : learn_pieces(options, corpora);
+  return options.is_pre_split ? count_words(options, corpora) : learn_pieces(options, corpora);
 }
 
 }  // namespace attend

@@ -14,7 +14,10 @@ struct VocabularyOptions {
   // A SentencePiece model, a dictionary, or a folder with a vocabulary. Without it, one is learned.
   std::optional<std::filesystem::path> ready;
   std::optional<int64_t> size;
-  bool is_pre_split = false;  // the text's words are the tokens
+  bool are_separate = false;                          // each side gets its own
+  std::optional<std::filesystem::path> ready_target;  // with that, if it is another than `ready`
+  std::optional<int64_t> target_size;                 // likewise
+  bool is_pre_split = false;                          // the text's words are the tokens
   LearningOptions learning;
 };
 

@@ -261,7 +261,10 @@ DataManifest prepare(PrepareOptions options) {
   staging.publish();
   log::info("Wrote {} in {}: {} training pairs, a vocabulary of {} pieces", options.out,
             format_duration(stopwatch.seconds()), total_of(manifest->training).pairs,
-            manifest->vocabulary_size);
+            vocabularies.are_separate()
+                ? fmt::format("{} source and {} target", manifest->vocabulary_size,
+                              vocabularies.target().size())
+                : fmt::to_string(manifest->vocabulary_size));
   return *manifest;
 }
 

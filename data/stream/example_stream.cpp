@@ -1,6 +1,7 @@
 #include "data/stream/example_stream.h"
 
 #include "data/stream/reverse_pairs.h"
+#include "data/stream/subword_sampling.h"
 
 namespace attend {
 
@@ -10,6 +11,10 @@ ExampleStream::ExampleStream(const Dataset& data, const DataConfig& config, int6
       longest_(longest_sentence(data.training(), config, length_limit)) {
   if (config.both_directions_epochs > 0)
     transforms_.push_back({"reverse", std::make_unique<ReversePairs>(config)});
+  if (config.subword_dropout > 0) {
+    transforms_.push_back(
+        {"subwords", std::make_unique<SubwordSampling>(data.vocabularies(), config)});
+  }
   for (const auto& [name, rate] : config.extra_transforms) {
     transforms_.push_back(
         {name, Transforms::make("train.extra_transforms", name, {data.vocabularies(), rate})});

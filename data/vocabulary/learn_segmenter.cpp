@@ -147,7 +147,7 @@ Segmenter learn_segmenter(std::vector<std::string> lines, int64_t size,
   if (lines.empty()) {
     throw InputError("no training pairs are left: none has UTF-8 text on both sides");
   }
-  log::info("Learning {} pieces from {} pairs", size, lines.size() / 2);
+  log::info("Learning {} pieces from {} sentences", size, lines.size());
   LearningOptions settled = options;
   std::optional<NfcRules> rules;
   if (options.normalization == Normalization::kNfc) {

@@ -17,7 +17,9 @@ class PairSample {
   explicit PairSample(int64_t pairs) : most_pairs_(pairs) {}
 
   void offer(std::string_view source, std::string_view target);
-  std::vector<std::string> take_lines() { return std::move(lines_); }  // of both sides
+  std::vector<std::string> take_lines() {
+    return std::move(lines_);
+  }  // a source, its target, and so on
 
  private:
   uint64_t most_pairs_;
@@ -25,8 +27,6 @@ class PairSample {
   Random random_{derive_key("vocabulary sample", {})};
   std::vector<std::string> lines_;
 };
-
-enum class SegmenterType { kBpe, kUnigram };
 
 enum class Normalization {
   kNfc,   // see NfcRules

@@ -72,13 +72,33 @@ bool Segmenter::keeps_word_marks() const {
   return join({pieces.begin(), pieces.end()}) == kWordMark;
 }
 
-bool Segmenter::splits_words_alone() const {
-  // Only BPE can sample and yet has no n-best lists. A unigram model breaks ties by the rounding of
-  // a sum that runs over the whole text.
+// SentencePiece has no call for this. Both types can sample, and only unigram has n-best lists.
+std::optional<SegmenterType> Segmenter::type() const {
   std::vector<int> sampled;
   std::vector<std::vector<int>> best;
-  const bool is_bpe = processor_->SampleEncode("a", -1, 0, &sampled).ok() &&
-                      !processor_->NBestEncode("a", 2, &best).ok();
+  if (!processor_->SampleEncode("a", -1, 0, &sampled).ok()) return {};
+  return processor_->NBestEncode("a", 2, &best).ok() ? SegmenterType::kUnigram
+                                                     : SegmenterType::kBpe;
+}
+
+std::unordered_map<std::string, float> Segmenter::scores() const {
+  const sentencepiece::SentencePieceProcessor& model = *processor_;
+  const bool is_bpe = type() == SegmenterType::kBpe;
+  std::unordered_map<std::string, float> scores;
+  for (int id = 0; id < model.GetPieceSize(); ++id) {
+    if (model.IsUnknown(id) || model.IsControl(id) || model.IsByte(id) || model.IsUnused(id))
+      continue;
+    // A user-defined symbol has the score 0. So has BPE's first merge, which the second follows.
+    const bool is_first_merge =
+        is_bpe && id + 1 < model.GetPieceSize() && model.GetScore(id + 1) == -1;
+    if (model.GetScore(id) != 0 || is_first_merge) scores[model.IdToPiece(id)] = model.GetScore(id);
+  }
+  return scores;
+}
+
+bool Segmenter::splits_words_alone() const {
+  // A unigram model breaks ties by the rounding of a sum that runs over the whole text.
+  const bool is_bpe = type() == SegmenterType::kBpe;
   const auto spans_words = [](const std::string& piece) {
     return piece.find(kWordMark, 1) != std::string::npos || piece.find(' ') != std::string::npos;
   };

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace sentencepiece {
@@ -16,6 +18,8 @@ class Status;
 namespace attend {
 
 inline constexpr std::string_view kWordMark = "▁";  // stands for a space in a piece
+
+enum class SegmenterType { kBpe, kUnigram };
 
 // A SentencePiece model, which splits text into pieces and joins them again. Its ids are its own: a
 // Vocabulary maps them to those of its table. Cheap to copy, and safe to use from several threads.
@@ -36,6 +40,12 @@ class Segmenter {
   bool has_piece(std::string_view piece) const;
   bool is_byte(std::string_view piece) const;     // such as <0x41>, of byte fallback
   bool is_control(std::string_view piece) const;  // such as <s>, which decodes to nothing
+
+  // Nothing for SentencePiece's models of whole words or of single characters.
+  std::optional<SegmenterType> type() const;
+  // Of the pieces that are ordinary text: in BPE the higher one is merged first, and in a unigram
+  // model it is a log-probability. Bytes, <unk>, control and user-defined symbols are left out.
+  std::unordered_map<std::string, float> scores() const;
 
   bool composes_accents() const;  // as NFC and NFKC do
   bool keeps_word_marks() const;  // a text's own U+2581 comes back, and not as a space

@@ -34,6 +34,10 @@ std::string fingerprint_of(const Vocabularies& both) {
       std::ranges::mismatch(target.pieces, source.pieces).in1 != target.pieces.end()) {
     add_table(both.target());
   }
+  for (const Side side : kSides) {
+    for (const std::string& token : both[side].parts().language_tokens) add(name_of(side) + token);
+    for (const auto& [from, to] : both[side].parts().replacements) add(name_of(side) + from + to);
+  }
   return hasher.hex();
 }
 
@@ -42,7 +46,8 @@ std::string fingerprint_of(const Vocabularies& both) {
 Vocabularies::Vocabularies(Vocabulary source, Vocabulary target, Tables tables)
     : sides_{std::move(source), std::move(target)},
       tables_(tables),
-      is_joint_(tables == Tables::kShared && model_of(sides_.source) == model_of(sides_.target)),
+      is_joint_(tables == Tables::kShared && model_of(sides_.source) == model_of(sides_.target) &&
+                sides_.source.parts().language_tokens == sides_.target.parts().language_tokens),
       fingerprint_(fingerprint_of(*this)) {
   find_tags();
 }
@@ -56,6 +61,7 @@ void Vocabularies::find_tags() {
   };
   for (TokenId id = 0; id < source().size(); ++id) {
     const std::string& piece = source().piece(id);
+    if (source().is_language_token(id)) tags_.insert(id);
     const bool is_language = piece.starts_with(">>") && piece.ends_with("<<");
     if (!is_language && !has_form_of_tag(piece)) continue;
     const bool is_added = std::ranges::count(source().parts().added_tokens, piece) > 0;
@@ -82,13 +88,20 @@ TokenSpace Vocabularies::token_space(const ModelConfig& model) const {
           fmt::format("model.start_token can only be </s>, which is {}", target().end_id()));
   require(!model.target_pieces || (are_separate() && model.target_pieces == target().size()),
           "model.target_pieces does not fit the vocabulary");
-  return attend::token_space(model, sizes(), {source().end_id(), target().end_id()});
+  TokenSpace tokens = attend::token_space(model, sizes(), {source().end_id(), target().end_id()});
+  // fairseq's models start from </s>. Their <pad> has a probability, and its search masks that.
+  if (model.start_token && target().has_piece(kPadPiece))
+    tokens.masked = {target().id_of(kPadPiece)};
+  for (const std::string& token : target().parts().language_tokens)
+    tokens.masked.push_back(target().id_of(token));
+  return tokens;
 }
 
 SourceTags Vocabularies::language_tags() const {
   SourceTags tags;
   for (const TokenId id : tags_) {
-    if (source().piece(id).starts_with(">>")) tags.known.insert(source().piece(id));
+    if (source().piece(id).starts_with(">>") || source().is_language_token(id))
+      tags.known.insert(source().piece(id));
   }
   tags.may_be_absent = tags.known.size() < 2;
   return tags;

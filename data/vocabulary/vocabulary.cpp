@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "core/base/utf8.h"
@@ -35,6 +36,7 @@ std::string with_spaces_for_word_marks(std::string piece) {
 struct Vocabulary::Table : Parts {
   std::unordered_map<std::string_view, TokenId> ids;  // those that a text may produce
   std::vector<TokenId> ids_by_segmenter_id;
+  std::unordered_set<TokenId> language_ids;
   bool encodes_words_alone = true;
   bool decodes_to_nfc = false;
   std::vector<std::string> pieces_to_join;  // by id
@@ -45,11 +47,13 @@ struct Vocabulary::Table : Parts {
       const bool is_pad = pieces[id] == kPadPiece && id + 1 == std::ssize(pieces);
       if (id != special.end && !is_pad) ids.emplace(pieces[id], id);
     }
+    for (const std::string& token : language_tokens) language_ids.insert(id_of(token));
     if (!segmenter) {
       add_nfc_aliases();
       return;
     }
-    encodes_words_alone = added_tokens.empty() && segmenter->splits_words_alone();
+    encodes_words_alone =
+        added_tokens.empty() && language_tokens.empty() && segmenter->splits_words_alone();
     decodes_to_nfc = segmenter->composes_accents();
     for (const std::string& piece : segmenter->pieces())
       ids_by_segmenter_id.push_back(id_of(piece));
@@ -66,6 +70,18 @@ struct Vocabulary::Table : Parts {
       std::string alias = composed(pieces[id]);
       if (alias != pieces[id]) ids.emplace(aliases.emplace_back(std::move(alias)), id);
     }
+  }
+
+  std::string with_replacements(std::string_view text) const {
+    std::string replaced;
+    while (!text.empty()) {
+      const std::string_view from = text;
+      take_character(text);
+      const std::string_view character = from.substr(0, from.size() - text.size());
+      const auto found = replacements.find(character);
+      replaced += found == replacements.end() ? character : found->second;
+    }
+    return replaced;
   }
 
   TokenId id_of(std::string_view piece) const {
@@ -126,6 +142,10 @@ bool Vocabulary::has_piece(std::string_view piece) const {
   return table_->ids.contains(piece);
 }
 
+bool Vocabulary::is_language_token(TokenId id) const {
+  return table_->language_ids.contains(id);
+}
+
 bool Vocabulary::encodes_words_alone() const {
   return table_->encodes_words_alone;
 }
@@ -133,7 +153,13 @@ bool Vocabulary::encodes_words_alone() const {
 TokenIds Vocabulary::encode(std::string_view text) const {
   TokenIds ids;
   if (const auto& splitter = segmenter()) {
-    table_->append_text(text, *splitter, ids);
+    if (const std::string_view word = first_word(text);
+        !parts().language_tokens.empty() && is_language_token(id_of(word))) {
+      ids.push_back(id_of(word));
+      text.remove_prefix(word.end() - text.begin());
+    }
+    table_->append_text(parts().replacements.empty() ? text : table_->with_replacements(text),
+                        *splitter, ids);
   } else {
     for_each_word(text, [&](std::string_view word) {
       const TokenId id = id_of(word);
@@ -146,7 +172,8 @@ TokenIds Vocabulary::encode(std::string_view text) const {
 std::string Vocabulary::decode(std::span<const TokenId> ids) const {
   std::vector<std::string_view> pieces;
   for (const TokenId id : ids) {
-    if (id != end_id()) pieces.emplace_back(table_->pieces_to_join.at(id));
+    if (id != end_id() && !is_language_token(id))
+      pieces.emplace_back(table_->pieces_to_join.at(id));
   }
   const auto& segmenter = table_->segmenter;
   std::string text = segmenter ? segmenter->join(pieces) : fmt::to_string(fmt::join(pieces, " "));

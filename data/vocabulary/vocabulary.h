@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -36,6 +37,11 @@ class Vocabulary {
     // Pieces that are cut out of a text before it is split, as transformers does with the tokens of
     // add_tokens().
     std::vector<std::string> added_tokens;
+    // Pieces such as M2M-100's "__de__", one of which begins each text of this side. It is one
+    // token, and decode() leaves it out.
+    std::vector<std::string> language_tokens;
+    // Characters that become other text before a text is split, as OPUS-MT's ’ becomes '.
+    std::map<std::string, std::string, std::less<>> replacements;
   };
   explicit Vocabulary(Parts parts);
   // With the segmenter's own pieces and ids. If it has no </s>, one is added at the end.
@@ -55,6 +61,12 @@ class Vocabulary {
   // the id of <unk>.
   TokenId id_of(std::string_view piece) const;
   bool has_piece(std::string_view piece) const;
+
+  bool is_language_token(TokenId id) const;
+  // The first of `ids` if that is a language token, and else none of them.
+  TokenIds language_of(std::span<const TokenId> ids) const {
+    return !ids.empty() && is_language_token(ids.front()) ? TokenIds{ids.front()} : TokenIds();
+  }
 
   // Whether the ids of a text are those of its words, each encoded by itself.
   bool encodes_words_alone() const;

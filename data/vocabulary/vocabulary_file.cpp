@@ -32,9 +32,12 @@ void migrate_target_size(Json& json, const fs::path& file) {
 }
 
 Vocabulary read_side(const Json& json, const Json& segmenter, const fs::path& folder) {
-  Vocabulary::Parts parts{.pieces = json.at("pieces"),
-                          .segmenter = load_segmenter(segmenter, folder),
-                          .added_tokens = json.value("added_tokens", std::vector<std::string>())};
+  Vocabulary::Parts parts{
+      .pieces = json.at("pieces"),
+      .segmenter = load_segmenter(segmenter, folder),
+      .added_tokens = json.value("added_tokens", std::vector<std::string>()),
+      .language_tokens = json.value("language_tokens", std::vector<std::string>())};
+  if (json.contains("replacements")) json.at("replacements").get_to(parts.replacements);
   for (const auto& [name, id] :
        {std::pair("end", &parts.special.end), {"unknown", &parts.special.unknown}}) {
     *id = json.at("special_ids").at(name);
@@ -82,11 +85,19 @@ std::vector<std::string> Vocabularies::save(const fs::path& folder) const {
     replace_file(folder / file, segmenter->model());
     files.push_back(file);
   }
-  if (const auto& added = source().parts().added_tokens; !added.empty())
-    content["added_tokens"] = added;
   if (are_separate()) content["target"] = table_of(target());
+  const auto add_field = [&](const char* name, auto Vocabulary::Parts::* field) {
+    if (!(source().parts().*field).empty()) content[name] = source().parts().*field;
+    if (target().parts().*field != source().parts().*field)
+      content["target"][name] = target().parts().*field;
+  };
+  add_field("added_tokens", &Vocabulary::Parts::added_tokens);
+  add_field("language_tokens", &Vocabulary::Parts::language_tokens);
+  add_field("replacements", &Vocabulary::Parts::replacements);
+  const bool needs_version_2 = content.contains("target") || content.contains("language_tokens") ||
+                               content.contains("replacements");
   // The lowest version that holds it, for the programs of others that read these files.
-  const FileFormat format{kVocabularyFormat.name, content.contains("target") ? 2 : 1};
+  const FileFormat format{kVocabularyFormat.name, needs_version_2 ? 2 : 1};
   replace_file(folder / kTableFile, to_text(format.stamp(content)));
   files.emplace_back(kTableFile);
   return files;

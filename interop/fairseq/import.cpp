@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/config/config_file.h"
+#include "interop/fairseq/dictionaries.h"
 #include "interop/fairseq/fairseq.h"
 #include "interop/files/torch_file.h"
 #include "interop/transformers/layout.h"
@@ -11,32 +12,6 @@ namespace attend {
 namespace {
 
 constexpr int64_t kFirstPosition = 2;  // fairseq counts on from the id of <pad>
-
-// fairseq up to 0.10 stores its command line, and later ones a section for the model and one for
-// the task. One that is absent reads as None: no text, and 0.
-class FairseqOptions {
- public:
-  FairseqOptions(const Pickled& checkpoint, const char* section)
-      : options_(checkpoint.find("args")) {
-    const Pickled* sections = checkpoint.find("cfg");
-    if (sections != nullptr && sections->find(section) != nullptr)
-      options_ = sections->find(section);
-  }
-
-  const Pickled& operator[](std::string_view key) const {
-    static const Pickled none;
-    const Pickled* value = options_ != nullptr ? options_->find(key) : nullptr;
-    // A model that was configured through Hydra has a section for each stack.
-    const size_t gap = key.find('_');
-    const Pickled* stack =
-        options_ != nullptr && gap != key.npos ? options_->find(key.substr(0, gap)) : nullptr;
-    if (value == nullptr && stack != nullptr) value = stack->find(key.substr(gap + 1));
-    return value != nullptr ? *value : none;
-  }
-
- private:
-  const Pickled* options_;
-};
 
 std::vector<std::string> options_beyond_attend(const FairseqOptions& options) {
   std::vector<std::string> reasons;
@@ -86,7 +61,10 @@ Config config_of_options(const FairseqOptions& options, const fs::path& file) {
 NamedTensors with_present_names(const NamedTensors& stored) {
   NamedTensors tensors;
   for (const auto& [stored_name, tensor] : stored) {
-    if (stored_name.ends_with(".version") || stored_name.ends_with("._float_tensor")) continue;
+    // The last is a table of sinusoids, which some releases stored.
+    if (stored_name.ends_with(".version") || stored_name.ends_with("._float_tensor") ||
+        stored_name.ends_with(".embed_positions.weights"))
+      continue;
     std::string name = stored_name;
     const std::map<std::string_view, std::string_view> renamed{
         {".layer_norms.0.", ".self_attn_layer_norm."},
@@ -130,31 +108,9 @@ NamedTensors take_fairseqs_layers(ForeignTensors& foreign, const ModelConfig& mo
   return marian::take_counterparts(foreign, all, model.d_model);
 }
 
-std::vector<std::string> dictionaries_beside(const fs::path& file, const FairseqOptions& task) {
-  std::vector<std::string> found;
-  for (const char* side : {"source_lang", "target_lang"}) {
-    const fs::path own =
-        file.parent_path() / fs::path(fmt::format("dict.{}.txt", task[side].text)).filename();
-    found.push_back(fs::exists(own) ? own : file.parent_path() / "dict.txt");
-    if (fs::exists(found.back())) continue;
-    throw InputError("{} has no {} beside it: give the dictionaries with --vocab SOURCE TARGET",
-                     file, own.filename());
-  }
-  return found;
-}
-
-SideVocabulary dictionary_for_table(const fs::path& file, int64_t rows) {
-  SideVocabulary side = SideVocabulary::of_fairseq(file);
-  if (std::ssize(side.pieces) == rows) return side;
-  throw InputError(
-      "{} makes {} pieces with fairseq's own four, but the model's table has {} rows: is it the "
-      "right file?",
-      file, side.pieces.size(), rows);
-}
-
 }  // namespace
 
-WholeModel import_fairseq(const fs::path& file, VocabularyFiles files) {
+WholeModel import_fairseq(const fs::path& file, const VocabularyFiles& files) {
   const TorchFile checkpoint(file);
   const Pickled* state = checkpoint.root().find("model");
   if (state == nullptr) {
@@ -180,11 +136,8 @@ WholeModel import_fairseq(const fs::path& file, VocabularyFiles files) {
   NamedTensors layers = take_fairseqs_layers(foreign, config.model);
   foreign.check_all_taken();
 
-  if (files.vocabularies.empty())
-    files.vocabularies = dictionaries_beside(file, {checkpoint.root(), "task"});
-  const BothSides<SideVocabulary> sides{
-      dictionary_for_table(files.vocabularies.front(), tables.source.size(0)),
-      dictionary_for_table(files.vocabularies.back(), tables.target.size(0))};
+  const BothSides<SideVocabulary> sides = fairseq_dictionaries(
+      file, {checkpoint.root(), "task"}, {tables.source.size(0), tables.target.size(0)}, files);
   config.model.start_token = sides.target.special.end;
   return assemble_model(config, std::move(layers), tables, sides, files);
 }

@@ -11,6 +11,7 @@
 #include "interop/files/npz.h"
 #include "interop/marian/layout.h"
 #include "interop/marian/marian.h"
+#include "interop/marian/opus_mt.h"
 
 namespace attend {
 namespace {
@@ -221,11 +222,14 @@ WholeModel import_marian_npz(const fs::path& path, VocabularyFiles files) {
   foreign.check_all_taken();
 
   find_marians_files(file, files);
-  return assemble_model(
-      config, std::move(layers), tables,
-      {side_for_table(files.vocabularies.front(), tables.source.size(0), files.guard),
-       side_for_table(files.vocabularies.back(), tables.target.size(0), files.guard)},
-      files);
+  BothSides<SideVocabulary> sides{
+      side_for_table(files.vocabularies.front(), tables.source.size(0), files.guard),
+      side_for_table(files.vocabularies.back(), tables.target.size(0), files.guard)};
+  if (!files.segmenters.empty() || sides.source.segmenter) {
+    sides.source.replacements = sides.target.replacements =
+        opus_mt_replacements(file.parent_path());
+  }
+  return assemble_model(config, std::move(layers), tables, sides, files);
 }
 
 }  // namespace attend

@@ -1,4 +1,4 @@
-#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/zeros.h>
 #include <fmt/ranges.h>
 
@@ -17,19 +17,41 @@
 namespace attend {
 namespace {
 
-// The format's decoder starts from the embedding of a last piece <pad>. Only imported models have
-// one.
-bool lacks_pad(const WholeModel& model) {
-  return model.config.model.pad_token == PadToken::kNone;
-}
+// The format's decoder starts from the embedding of a last piece <pad>, and it has one id for that
+// on both sides. So each side gets its own tokens, filler up to the other side's size, and <pad>.
+struct ExportedSide {
+  int64_t own_tokens;  // without an imported <pad>
+  std::vector<std::string> pieces;
 
-std::vector<std::string> exported_pieces(const WholeModel& model) {
-  std::vector<std::string> pieces = model.vocabularies.target().pieces();
-  if (lacks_pad(model)) {
+  ExportedSide(const WholeModel& model, Side side) {
+    const TokenSpace tokens = model.vocabularies.token_space(model.config.model);
+    const BothSides<int64_t> own{
+        model.vocabularies.are_separate() ? tokens.sizes.source : tokens.classes, tokens.classes};
+    own_tokens = own[side];
+    pieces = model.vocabularies[side].pieces();
+    pieces.resize(own_tokens);
     std::ranges::replace(pieces, kPadPiece, marian::kRenamedPad);
+    while (std::ssize(pieces) < own[other(side)])
+      pieces.push_back(fmt::format("{}{}>", marian::kFillerPiece, pieces.size()));
     pieces.emplace_back(kPadPiece);
   }
-  return pieces;
+
+  // A table or a bias, with `filler` in the new rows.
+  at::Tensor with_all_rows(const at::Tensor& stored, float filler) const {
+    Shape shape = stored.sizes().vec();
+    shape.front() = std::ssize(pieces) - stored.size(0);
+    return at::cat({stored.slice(0, 0, own_tokens), stored.new_full(shape, filler),
+                    stored.slice(0, own_tokens)});
+  }
+};
+
+// Tags such as "<BT>". Their tokenizer knows a language's tag by its form alone.
+std::vector<std::string> markers_of(const Vocabularies& vocabularies) {
+  std::vector<std::string> markers;
+  for (TokenId id = 0; const std::string& piece : vocabularies.source().pieces()) {
+    if (vocabularies.is_tag(id++) && !piece.starts_with(">>")) markers.push_back(piece);
+  }
+  return markers;
 }
 
 std::string_view class_of(NormPlace norm) {
@@ -39,13 +61,25 @@ std::string_view class_of(NormPlace norm) {
 // For the class that has its norms at `norm`.
 void check_exportable(const WholeModel& whole, NormPlace norm) {
   const ModelConfig& model = whole.config.model;
-  const std::vector<std::string> pieces = exported_pieces(whole);
+  const Vocabularies& vocabularies = whole.vocabularies;
+  const Vocabulary::Parts& source = vocabularies.source().parts();
   std::vector<std::string> reasons = settings_beyond_transformers(model);
   if (model.norm != norm) reasons.emplace_back("model.norm is pre (leave out --format)");
-  if (whole.vocabularies.target().is_pre_split())
+  if (vocabularies.source().is_pre_split() || vocabularies.target().is_pre_split())
     reasons.emplace_back("it has no SentencePiece model");
-  if (std::set(pieces.begin(), pieces.end()).size() != pieces.size()) {
+  if (std::ranges::any_of(kSides, [&](Side side) {
+        const std::vector<std::string> pieces = ExportedSide(whole, side).pieces;
+        return std::set(pieces.begin(), pieces.end()).size() != pieces.size();
+      })) {
     reasons.emplace_back("its vocabulary has a piece twice");
+  }
+  // Their tokenizer takes the ids of these from the source's vocabulary, for both sides.
+  if (vocabularies.are_separate() &&
+      (source.special != vocabularies.target().parts().special || !source.added_tokens.empty() ||
+       !markers_of(vocabularies).empty())) {
+    reasons.emplace_back(
+        "only one of its two vocabularies has a tag such as <BT> or an added token, or their </s> "
+        "or <unk> differ");
   }
   if (reasons.empty()) return;
   throw InputError("a {} cannot express this model: {}. --format safetensors takes any model",
@@ -68,14 +102,17 @@ NamedTensors exported_weights(const WholeModel& whole) {
           marian::sinusoids(model.max_positions, model.d_model, model.positions);
     }
   }
-  at::Tensor bias = model.output_bias ? whole.weights.at(kOutputBias)
-                                      : at::zeros({whole.vocabularies.target().size()});
-  if (lacks_pad(whole)) {
-    at::Tensor& embedding = weights[marian::kEmbedding];
-    embedding = at::constant_pad_nd(embedding, {0, 0, 0, 1}, 0);
-    bias = at::constant_pad_nd(bias, {0, 1}, marian::kAddedPadBias);
+  const ExportedSide target(whole, Side::kTarget);
+  at::Tensor& embedding =
+      weights[model.has_source_table() ? marian::kDecoderEmbedding : marian::kEmbedding];
+  const at::Tensor bias =
+      model.output_bias ? whole.weights.at(kOutputBias) : at::zeros({embedding.size(0)});
+  embedding = target.with_all_rows(embedding, 0);
+  weights[marian::kOutputBias] = target.with_all_rows(bias, marian::kAddedPadBias).unsqueeze(0);
+  if (model.has_source_table()) {
+    at::Tensor& of_source = weights[marian::kEncoderEmbedding];
+    of_source = ExportedSide(whole, Side::kSource).with_all_rows(of_source, 0);
   }
-  weights[marian::kOutputBias] = bias.unsqueeze(0);
   return weights;
 }
 
@@ -115,47 +152,49 @@ Json architecture_of(const Config& config, int64_t vocabulary_size) {
           {"activation_dropout", model.activation_dropout},
           {"max_position_embeddings", model.max_positions},
           {"scale_embedding", true},
-          {"share_encoder_decoder_embeddings", true},
+          {"share_encoder_decoder_embeddings", !model.has_source_table()},
           {"tie_word_embeddings", true}};
 }
 
-void write_tokenizer(const WholeModel& model, const std::vector<std::string>& pieces,
-                     const fs::path& folder) {
+void write_tokenizer(const WholeModel& model, const fs::path& folder) {
   const Vocabularies& vocabularies = model.vocabularies;
-  nlohmann::json ids;  // the ordered kind would take quadratic time
-  for (size_t id = 0; id < pieces.size(); ++id) ids[pieces[id]] = id;
-  write_file(folder / "vocab.json", ids.dump(1, ' ', /*ensure_ascii=*/true));
+  const Vocabulary& source = vocabularies.source();
   for (const Side side : kSides) {
-    if (const auto& segmenter = vocabularies[side].segmenter()) {
+    if (const auto& segmenter = vocabularies[side].segmenter())
       write_file(folder / fmt::format("{}.spm", name_of(side)), segmenter->model());
-    }
-  }
-  std::vector<std::string> markers;  // their tokenizer knows a language's tag by its form alone
-  for (TokenId id = 0; id < vocabularies.target().size(); ++id) {
-    if (vocabularies.is_tag(id) && !pieces[id].starts_with(">>")) markers.push_back(pieces[id]);
+    if (side == Side::kTarget && !vocabularies.are_separate()) continue;
+    nlohmann::json ids;  // the ordered kind would take quadratic time
+    for (int64_t id = 0; const std::string& piece : ExportedSide(model, side).pieces)
+      ids[piece] = id++;
+    write_file(folder / (side == Side::kSource ? "vocab.json" : "target_vocab.json"),
+               ids.dump(1, ' ', /*ensure_ascii=*/true));
   }
   Json added = Json::object();
-  for (const std::string& token : vocabularies.source().parts().added_tokens) {
-    added[ids[token].dump()] = {{"content", token}, {"special", false}};
+  for (const std::string& token : source.parts().added_tokens) {
+    added[fmt::to_string(source.id_of(token))] = {{"content", token}, {"special", false}};
   }
   write_file(folder / "tokenizer_config.json",
              to_text({{"tokenizer_class", "MarianTokenizer"},
-                      {"eos_token", pieces[vocabularies.target().end_id()]},
-                      {"unk_token", pieces[vocabularies.target().unknown_id()]},
+                      {"eos_token", source.piece(source.end_id())},
+                      {"unk_token", source.piece(source.unknown_id())},
                       {"pad_token", kPadPiece},
-                      {"additional_special_tokens", markers},
+                      {"additional_special_tokens", markers_of(vocabularies)},
                       {"added_tokens_decoder", added},
                       {"model_max_length", model.config.model.max_positions},
                       {"clean_up_tokenization_spaces", false},
-                      {"separate_vocabs", false}}));
+                      {"separate_vocabs", vocabularies.are_separate()}}));
 }
 
 }  // namespace
 
 std::vector<std::string> settings_beyond_transformers(const ModelConfig& model) {
   std::vector<std::string> reasons = marian::attention_beyond_them(model);
-  if (model.tied_embeddings != TiedEmbeddings::kAll)
-    reasons.emplace_back("model.tied_embeddings is not all");
+  if (model.has_output_table())
+    reasons.emplace_back("model.tied_embeddings is neither all nor target");
+  if (model.has_source_table() && model.norm == NormPlace::kPre) {
+    reasons.emplace_back(
+        "with a table for each side (model.tied_embeddings=target), only model.norm=post exports");
+  }
   if (model.start_token) reasons.emplace_back("model.start_token is set");
   return reasons;
 }
@@ -168,7 +207,7 @@ void export_as_marian_mt_model(const WholeModel& model, const fs::path& folder, 
 void export_for_transformers(const WholeModel& model, const fs::path& folder, Guard guard) {
   check_exportable(model, model.config.model.norm);
   check_marians_limits(model.config.model, guard);
-  const std::vector<std::string> pieces = exported_pieces(model);
+  const std::vector<std::string> pieces = ExportedSide(model, Side::kTarget).pieces;
   const int64_t pad = std::ssize(pieces) - 1;
   const TokenId end = model.vocabularies.target().end_id();
   const Json special_ids{{"pad_token_id", pad},
@@ -185,7 +224,7 @@ void export_for_transformers(const WholeModel& model, const fs::path& folder, Gu
 
   write_file(folder / "config.json", to_text(architecture));
   write_file(folder / "generation_config.json", to_text(generation));
-  write_tokenizer(model, pieces, folder);
+  write_tokenizer(model, folder);
   write_safetensors(folder / kSafetensorsFile, exported_weights(model));
 }
 

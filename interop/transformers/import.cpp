@@ -1,4 +1,4 @@
-#include <ATen/ops/cat.h>
+#include <ATen/ops/tensor.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -53,6 +53,10 @@ bool is_pre_norm(const Json& architecture) {
   return architecture["model_type"] == "pegasus";
 }
 
+bool has_two_vocabularies(const Json& tokenizer) {
+  return tokenizer.value("separate_vocabs", Json()) == true;
+}
+
 void check_importable(const Json& json, const Json& tokenizer, const fs::path& file) {
   if (json["model_type"] != "marian" && !is_pre_norm(json)) {
     throw InputError(R"({}: model_type is {}, but attend imports only "marian" and "pegasus")",
@@ -63,8 +67,7 @@ void check_importable(const Json& json, const Json& tokenizer, const fs::path& f
     if (json.value(key, wanted) == wanted) return;
     reasons.push_back(fmt::format("{} is {}, not {}", key, json[key].dump(), wanted.dump()));
   };
-  for (const char* key : {"scale_embedding", "share_encoder_decoder_embeddings",
-                          "tie_word_embeddings", "static_position_embeddings"}) {
+  for (const char* key : {"scale_embedding", "tie_word_embeddings", "static_position_embeddings"}) {
     expect(key, true);
   }
   for (const char* key : {"normalize_before", "add_final_layer_norm"}) {
@@ -78,25 +81,28 @@ void check_importable(const Json& json, const Json& tokenizer, const fs::path& f
     reasons.push_back(
         fmt::format("activation_function is {}, not relu, gelu or swish", name.dump()));
   }
-  if (tokenizer.value("separate_vocabs", Json()) == true) {
-    reasons.emplace_back("its tokenizer has separate_vocabs");
+  if (json.value("share_encoder_decoder_embeddings", true) && has_two_vocabularies(tokenizer)) {
+    reasons.emplace_back("its tokenizer has separate_vocabs, and the model one table for both");
   }
+  if (is_pre_norm(json)) expect("share_encoder_decoder_embeddings", true);
   refuse_model(file, reasons);
 }
 
 Config imported_config(const Json& json, const fs::path& file) {
-  const Json model{{"encoder_layers", json["encoder_layers"]},
-                   {"decoder_layers", json["decoder_layers"]},
-                   {"d_model", json["d_model"]},
-                   {"d_ff", json["encoder_ffn_dim"]},
-                   {"decoder_d_ff", json["decoder_ffn_dim"]},
-                   {"heads", json["encoder_attention_heads"]},
-                   {"norm", is_pre_norm(json) ? "pre" : "post"},
-                   {"activation", json["activation_function"]},
-                   {"max_positions", json["max_position_embeddings"]},
-                   {"dropout", json.value("dropout", 0.1)},
-                   {"attention_dropout", json.value("attention_dropout", 0.0)},
-                   {"activation_dropout", json.value("activation_dropout", 0.0)}};
+  const Json model{
+      {"encoder_layers", json["encoder_layers"]},
+      {"decoder_layers", json["decoder_layers"]},
+      {"d_model", json["d_model"]},
+      {"d_ff", json["encoder_ffn_dim"]},
+      {"decoder_d_ff", json["decoder_ffn_dim"]},
+      {"heads", json["encoder_attention_heads"]},
+      {"norm", is_pre_norm(json) ? "pre" : "post"},
+      {"activation", json["activation_function"]},
+      {"tied_embeddings", json.value("share_encoder_decoder_embeddings", true) ? "all" : "target"},
+      {"max_positions", json["max_position_embeddings"]},
+      {"dropout", json.value("dropout", 0.1)},
+      {"attention_dropout", json.value("attention_dropout", 0.0)},
+      {"activation_dropout", json.value("activation_dropout", 0.0)}};
   return config_from_json({{"model", model}}, file);
 }
 
@@ -146,61 +152,69 @@ std::vector<std::string> pieces_by_id(const nlohmann::json& ids, int64_t size,
   return pieces;
 }
 
-// Added tokens come after <pad>, and attend has that last.
-void move_pad_to_end(int64_t pad, std::vector<std::string>& pieces, NamedTensors& weights) {
-  std::rotate(pieces.begin() + pad, pieces.begin() + pad + 1, pieces.end());
-  for (const char* name : {"embedding.weight", kOutputBias}) {
-    const at::Tensor rows = weights[name];
-    weights[name] =
-        at::cat({rows.slice(0, 0, pad), rows.slice(0, pad + 1), rows.slice(0, pad, pad + 1)});
+// Returns whether the model needs its <pad>. One that export added has no effect, and is left out
+// again, as is a bias of zeros.
+bool settle_pad(int64_t pad, ModelConfig& model, NamedTensors& weights) {
+  const at::Tensor bias = weights[kOutputBias][pad];
+  if (bias.item<float>() == -INFINITY) bias.fill_(marian::kAddedPadBias);
+  model.pad_token = weights["embedding.weight"][pad].any().item<bool>() ? PadToken::kStart
+                    : bias.item<float>() == marian::kAddedPadBias       ? PadToken::kNone
+                                                                        : PadToken::kUnused;
+  return model.pad_token != PadToken::kNone;
+}
+
+// Takes export's filler and <pad> out of `pieces`, and out of those `tables` that exist. A <pad>
+// that is kept becomes the last piece, also after added tokens.
+void keep_rows_in_use(bool keeps_pad, std::vector<std::string>& pieces,
+                      const std::vector<std::string>& tables, NamedTensors& weights) {
+  std::vector<int64_t> rows;
+  for (int64_t id = 0; id < std::ssize(pieces); ++id) {
+    if (pieces[id] != kPadPiece && !pieces[id].starts_with(marian::kFillerPiece))
+      rows.push_back(id);
+  }
+  if (keeps_pad) rows.push_back(std::ranges::find(pieces, kPadPiece) - pieces.begin());
+  const std::vector<std::string> all = std::exchange(pieces, {});
+  for (const int64_t id : rows)
+    pieces.push_back(all[id] == marian::kRenamedPad && !keeps_pad ? std::string(kPadPiece)
+                                                                  : all[id]);
+  for (const std::string& name : tables) {
+    if (weights.contains(name)) weights[name] = weights[name].index_select(0, at::tensor(rows));
   }
 }
 
-Vocabularies imported_vocabulary(const fs::path& folder, std::vector<std::string> pieces,
-                                 const std::string& end, std::vector<std::string> added_tokens,
-                                 const Json& tokenizer, Guard guard) {
-  const auto id_of = [&](const std::string& piece) {
-    const auto found = std::ranges::find(pieces, piece);
-    if (found == pieces.end() || piece == kPadPiece)
-      throw InputError("{} has no piece {}", folder / "vocab.json", piece);
-    return static_cast<TokenId>(found - pieces.begin());
-  };
-  const Json token = tokenizer.value("unk_token", Json("<unk>"));
-  const SpecialIds special{.end = id_of(end),
-                           .unknown = id_of(token.is_object() ? token.at("content") : token)};
-  BothSides<std::optional<Segmenter>> segmenters;
+Vocabularies imported_vocabularies(const fs::path& folder,
+                                   const BothSides<std::vector<std::string>>& pieces,
+                                   const std::string& end,
+                                   const std::vector<std::string>& added_tokens,
+                                   const Json& tokenizer, Guard guard) {
+  const bool are_separate = has_two_vocabularies(tokenizer);
+  const Json unknown = tokenizer.value("unk_token", Json("<unk>"));
+  BothSides<Vocabulary::Parts> sides{{.pieces = pieces.source, .added_tokens = added_tokens},
+                                     {.pieces = pieces.target}};
   for (const Side side : kSides) {
+    const fs::path table =
+        folder / (are_separate && side == Side::kTarget ? "target_vocab.json" : "vocab.json");
+    const auto id_of = [&](const std::string& piece) {
+      const auto found = std::ranges::find(pieces[side], piece);
+      if (found == pieces[side].end() || piece == kPadPiece)
+        throw InputError("{} has no piece {}", table, piece);
+      return static_cast<TokenId>(found - pieces[side].begin());
+    };
+    sides[side].special = {.end = id_of(end),
+                           .unknown = id_of(unknown.is_object() ? unknown.at("content") : unknown)};
     const fs::path file = folder / fmt::format("{}.spm", name_of(side));
-    const Segmenter& segmenter = segmenters[side].emplace(read_file(file), file);
-    check_segmenter_fits(segmenter, file, pieces, folder / "vocab.json", guard);
+    const Segmenter& segmenter = sides[side].segmenter.emplace(read_file(file), file);
+    check_segmenter_fits(segmenter, file, pieces[side], table, guard);
     // transformers cuts a language's tag off before SentencePiece can put a word's mark before it.
-    std::ranges::copy_if(pieces, std::back_inserter(added_tokens), [&](const std::string& piece) {
-      return side == Side::kSource && piece.starts_with(">>") && has_form_of_tag(piece) &&
-             segmenter.has_piece(piece) && std::ranges::count(added_tokens, piece) == 0;
-    });
+    std::ranges::copy_if(
+        pieces[side], std::back_inserter(sides[side].added_tokens), [&](const std::string& piece) {
+          return side == Side::kSource && piece.starts_with(">>") && has_form_of_tag(piece) &&
+                 segmenter.has_piece(piece) && std::ranges::count(added_tokens, piece) == 0;
+        });
   }
-  const auto of = [&](Side side) {
-    return Vocabulary({pieces, special, segmenters[side], added_tokens});
-  };
-  return {of(Side::kSource), of(Side::kTarget), Vocabularies::Tables::kShared};
-}
-
-// Leaves out a <pad> and a bias that do nothing, so that an exported model comes back as it was.
-void settle_pad_and_bias(ModelConfig& model, NamedTensors& weights,
-                         std::vector<std::string>& pieces) {
-  at::Tensor& embedding = weights["embedding.weight"];
-  at::Tensor& bias = weights[kOutputBias];
-  model.pad_token = embedding[-1].any().item<bool>() ? PadToken::kStart : PadToken::kUnused;
-  if (bias[-1].item<float>() == -INFINITY) bias[-1].fill_(marian::kAddedPadBias);
-  if (model.pad_token == PadToken::kUnused && bias[-1].item<float>() == marian::kAddedPadBias) {
-    model.pad_token = PadToken::kNone;
-    embedding = embedding.slice(0, 0, -1);
-    bias = bias.slice(0, 0, -1);
-    pieces.pop_back();
-    std::ranges::replace(pieces, marian::kRenamedPad, kPadPiece);
-  }
-  model.output_bias = bias.any().item<bool>();
-  if (!model.output_bias) weights.erase(kOutputBias);
+  if (!are_separate) sides.target.added_tokens = sides.source.added_tokens;
+  return {Vocabulary(sides.source), Vocabulary(sides.target),
+          are_separate ? Vocabularies::Tables::kSeparate : Vocabularies::Tables::kShared};
 }
 
 }  // namespace
@@ -215,26 +229,39 @@ WholeModel import_from_transformers(const fs::path& folder, Guard guard) {
     nlohmann::json ids = read_ids(folder / "vocab.json");
     const nlohmann::json added = read_added_tokens(folder, tokenizer, ids);
     ids.update(added);
-    std::vector<std::string> pieces =
-        pieces_by_id(ids, architecture["vocab_size"], folder / "vocab.json");
+    const bool are_separate = has_two_vocabularies(tokenizer);
+    const fs::path of_target = folder / "target_vocab.json";
+    BothSides<std::vector<std::string>> pieces{
+        pieces_by_id(ids, architecture["vocab_size"], folder / "vocab.json")};
+    if (are_separate) ids = read_ids(of_target);
+    pieces.target =
+        are_separate
+            ? pieces_by_id(ids,
+                           architecture.value("decoder_vocab_size", architecture["vocab_size"]),
+                           of_target)
+            : pieces.source;
     const int64_t pad = architecture["pad_token_id"];
     const int64_t end = architecture["eos_token_id"];
-    if (ids.value(kPadPiece, nlohmann::json()) != pad || end < 0 || end >= std::ssize(pieces) ||
-        end == pad) {
+    if (ids.value(kPadPiece, nlohmann::json()) != pad || end < 0 ||
+        end >= std::ssize(pieces.target) || end == pad) {
       throw InputError(
           "{}: pad_token_id must be the id that vocab.json gives {}, and eos_token_id that of "
           "another piece",
           file, kPadPiece);
     }
-    const std::string end_piece = pieces[end];
-    NamedTensors weights = read_transformers_weights(folder, config.model, std::ssize(pieces));
-    move_pad_to_end(pad, pieces, weights);
-    settle_pad_and_bias(config.model, weights, pieces);
+    const std::string end_piece = pieces.target[end];
+    NamedTensors weights = read_transformers_weights(
+        folder, config.model, {std::ssize(pieces.source), std::ssize(pieces.target)});
+    const bool keeps_pad = settle_pad(pad, config.model, weights);
+    keep_rows_in_use(keeps_pad, pieces.target, {"embedding.weight", kOutputBias}, weights);
+    keep_rows_in_use(keeps_pad && !are_separate, pieces.source, {"encoder.embedding.weight"},
+                     weights);
+    config.model.output_bias = weights[kOutputBias].any().item<bool>();
+    if (!config.model.output_bias) weights.erase(kOutputBias);
     std::vector<std::string> added_tokens;
     for (const auto& entry : added.items()) added_tokens.push_back(entry.key());
     return {config,
-            imported_vocabulary(folder, std::move(pieces), end_piece, std::move(added_tokens),
-                                tokenizer, guard),
+            imported_vocabularies(folder, pieces, end_piece, added_tokens, tokenizer, guard),
             std::move(weights)};
   } catch (const Json::exception& error) {
     throw InputError("config.json or tokenizer_config.json in {} is damaged: {}", folder,

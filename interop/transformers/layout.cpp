@@ -10,7 +10,9 @@
 namespace attend::marian {
 
 std::vector<Counterpart> counterparts(const ModelConfig& model) {
-  std::vector<Counterpart> all{{"embedding.weight", kEmbedding, 1}};
+  std::vector<Counterpart> all{
+      {"embedding.weight", model.has_source_table() ? kDecoderEmbedding : kEmbedding, 1}};
+  if (model.has_source_table()) all.push_back({"encoder.embedding.weight", kEncoderEmbedding, 1});
   for (const auto& [stack, layers] : {std::pair(std::string("encoder"), model.encoder_layers),
                                       {"decoder", model.decoder_layers}}) {
     if (model.positions == Positions::kLearned) {

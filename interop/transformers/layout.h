@@ -14,6 +14,8 @@
 namespace attend::marian {
 
 inline constexpr const char* kEmbedding = "model.shared.weight";
+inline constexpr const char* kEncoderEmbedding = "model.encoder.embed_tokens.weight";
+inline constexpr const char* kDecoderEmbedding = "model.decoder.embed_tokens.weight";
 inline constexpr const char* kOutputBias = "final_logits_bias";  // [1, vocabulary]
 
 // The output bias of a <pad> that export adds. It has no probability, even in fp16.
@@ -22,13 +24,17 @@ inline constexpr float kAddedPadBias = -10'000;
 // A piece <pad> that the model had before export added one.
 inline constexpr std::string_view kRenamedPad = "<unused-pad>";
 
+// How the pieces begin with which export fills the smaller of two vocabularies up to the larger.
+inline constexpr std::string_view kFillerPiece = "<unused-filler-";
+
 struct Counterpart {
   std::string ours;
   std::string theirs;
   std::optional<int64_t> channel_axis;  // the one that runs along the residual stream
 };
 
-// Every tensor of a model with tied embeddings, but the output bias. The first is the embedding.
+// Every tensor of a model whose output projection is tied, but the output bias. The first is the
+// target's embedding.
 std::vector<Counterpart> counterparts(const ModelConfig& model);
 
 // Under our names, and in our order of channels.

@@ -36,11 +36,11 @@ ForeignTensors tensors_in_folder(const fs::path& folder) {
   return {pickled.tensors_of(pickled.root()), file, "config.json"};
 }
 
-// Files hold the one table under any or all of its names.
-at::Tensor take_embedding(ForeignTensors& foreign, const Shape& shape) {
+// Files hold a tied table under any or all of its `names`.
+at::Tensor take_embedding(ForeignTensors& foreign, const std::vector<const char*>& names,
+                          const Shape& shape) {
   at::Tensor table;
-  for (const char* name : {marian::kEmbedding, "model.encoder.embed_tokens.weight",
-                           "model.decoder.embed_tokens.weight", "lm_head.weight"}) {
+  for (const char* name : names) {
     const at::Tensor copy = foreign.take_if_there(name, shape);
     if (!table.defined()) table = copy;
     if (!copy.defined() || copy.allclose(table, 0, 0, /*equal_nan=*/true)) continue;
@@ -52,7 +52,7 @@ at::Tensor take_embedding(ForeignTensors& foreign, const Shape& shape) {
     log::warn("{}: {} differs from the embedding that config.json ties it to, and is ignored",
               foreign.file(), name);
   }
-  return table.defined() ? table : foreign.take(marian::kEmbedding, shape);
+  return table.defined() ? table : foreign.take(names.front(), shape);
 }
 
 // Some files hold the sinusoids, which are dropped here. Any other table was learned, and stays.
@@ -74,15 +74,21 @@ Positions drop_sinusoids(ForeignTensors& foreign, int64_t d_model) {
 }  // namespace
 
 NamedTensors read_transformers_weights(const fs::path& folder, ModelConfig& model,
-                                       int64_t vocabulary_size) {
+                                       BothSides<int64_t> sizes) {
   ForeignTensors foreign = tensors_in_folder(folder);
   model.positions = drop_sinusoids(foreign, model.d_model);
-  foreign.put(marian::kEmbedding, take_embedding(foreign, {vocabulary_size, model.d_model}));
+  std::vector<const char*> tied{marian::kEmbedding, marian::kEncoderEmbedding,
+                                marian::kDecoderEmbedding, "lm_head.weight"};
+  if (model.has_source_table()) tied.erase(tied.begin(), tied.begin() + 2);
+  foreign.put(tied.front(), take_embedding(foreign, tied, {sizes.target, model.d_model}));
+  if (model.has_source_table())
+    foreign.put(marian::kEncoderEmbedding,
+                foreign.take(marian::kEncoderEmbedding, {sizes.source, model.d_model}));
   NamedTensors weights =
       marian::take_counterparts(foreign, marian::counterparts(model), model.d_model);
-  const at::Tensor bias = foreign.take_if_there(marian::kOutputBias, {1, vocabulary_size});
+  const at::Tensor bias = foreign.take_if_there(marian::kOutputBias, {1, sizes.target});
   weights[kOutputBias] =
-      bias.defined() ? bias[0] : weights["embedding.weight"].new_zeros({vocabulary_size});
+      bias.defined() ? bias[0] : weights["embedding.weight"].new_zeros({sizes.target});
   foreign.check_all_taken();
   return weights;
 }

@@ -11,6 +11,6 @@ namespace attend {
 // There is always an output bias, and the last token is <pad>. Sets `model.positions`, which only
 // the tensors tell.
 NamedTensors read_transformers_weights(const std::filesystem::path& folder, ModelConfig& model,
-                                       int64_t vocabulary_size);
+                                       BothSides<int64_t> sizes);
 
 }  // namespace attend

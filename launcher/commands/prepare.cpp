@@ -20,6 +20,7 @@ struct PrepareArguments {
   std::optional<PairFormat> format;
   std::string out;
   std::string vocabulary;
+  std::string target_vocabulary;
   TextForm form = TextForm::kAny;
   PrepareOptions options;
 };
@@ -99,6 +100,10 @@ int run(const PrepareArguments& arguments) {
     throw InputError("--max-ratio is {}, but must be at least 1, or 0", ratio);
   }
   if (!arguments.vocabulary.empty()) options.vocabulary.ready = arguments.vocabulary;
+  if (!arguments.target_vocabulary.empty())
+    options.vocabulary.ready_target = arguments.target_vocabulary;
+  options.vocabulary.are_separate |=
+      options.vocabulary.ready_target || options.vocabulary.target_size;
   options.out = arguments.out;
   prepare(options);
   return kDone;
@@ -132,6 +137,19 @@ void add_vocabulary_options(CLI::App& command, PrepareArguments& arguments) {
       ->check(between(1, kLargestVocabulary))
       ->option_text("N")
       ->excludes(ready);
+  command.add_flag("--separate-vocabs", options.are_separate,
+                   "A vocabulary and an embedding table for each side, as suits two scripts");
+  command
+      .add_option("--target-vocab-size", options.target_size,
+                  "With that, pieces for the target, if not --vocab-size")
+      ->check(between(1, kLargestVocabulary))
+      ->option_text("N")
+      ->excludes(ready);
+  command
+      .add_option("--target-vocab", arguments.target_vocabulary,
+                  "With that, the target's vocabulary, and --vocab is the source's")
+      ->option_text("FILE_OR_MODEL")
+      ->needs(ready);
   add_choice(command, "--vocab-type", options.learning.type,
              {{"bpe", SegmenterType::kBpe}, {"unigram", SegmenterType::kUnigram}},
              "bpe, the default, or unigram")

@@ -127,6 +127,10 @@ Action define_translate(CLI::App& command) {
   command
       .add_option("--tag", arguments->tag, "Put before each line that has none, such as '>>fr<<'")
       ->option_text("TAG");
+  command
+      .add_option("--prefix", arguments->prefix,
+                  "Begin each translation with this text, or with a language token such as __de__")
+      ->option_text("TEXT");
   command.add_option("--beam", arguments->search.beam, "Hypotheses kept; 1 is greedy search")
       ->check(between(1, 1000))
       ->capture_default_str();

@@ -20,6 +20,11 @@ int run(const ExportArguments& arguments) {
     const auto write = format == "transformers" ? export_for_transformers
                        : format == "marian"     ? export_as_marian_mt_model
                                                 : export_marian_npz;
+    if (!whole.vocabularies.source().parts().replacements.empty()) {
+      log::warn(
+          "the export does not map ’ “ ” and the like to ASCII: as with the original, run its "
+          "preprocess.sh first");
+    }
     write(whole, staging.path(), guard);
   }
   staging.publish();

@@ -34,6 +34,7 @@ Json settings_of_output(const TranslationRequest& request, std::span<const Model
           {"--score", !request.given.empty()},
           {"--by-token", request.by_token},
           {"--tag", request.tag},
+          {"--prefix", request.prefix.empty() ? Json() : Json(request.prefix)},
           {"--beam", search.beam},
           {"--n-best", text.n_best_rows ? Json(search.n_best) : Json()},
           {"--length-penalty", search.penalty == LengthPenalty::kPaper ? "paper" : "power"},

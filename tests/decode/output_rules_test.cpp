@@ -75,7 +75,7 @@ TEST(OutputRules, EveryOutputIsWholePrintableCharactersAtAnyLimit) {
 TEST(OutputRules, AnOutputEndsOnlyAfterSomethingToRead) {
   const OutputRules rules(mostly_bytes(), {});
   const auto may_end_after = [&](std::string_view text) {
-    return rules.after(in_bytes(text), 50).allows(rules.end_id());
+    return rules.after(in_bytes(text), {50}).allows(rules.end_id());
   };
   for (const char* text : {"", "\u200B", "\u3000", "a\xE7\x8A"}) EXPECT_FALSE(may_end_after(text));
   for (const char* text : {".", "\u200Ba", "犬"}) EXPECT_TRUE(may_end_after(text));
@@ -100,7 +100,7 @@ TEST(OutputRules, ACharacterInBytesCountsAsOneTokenOfAnNgram) {
   const OutputRules rules(mostly_bytes(), {.repeated_ngram = 2});
   const auto allows_last_byte = [&](std::string_view text) {
     const TokenIds tokens = in_bytes(text);
-    return rules.after(std::span(tokens).first(tokens.size() - 1), 50).allows(tokens.back());
+    return rules.after(std::span(tokens).first(tokens.size() - 1), {50}).allows(tokens.back());
   };
   EXPECT_TRUE(allows_last_byte("कखक"));
   EXPECT_TRUE(allows_last_byte("कखकग"));

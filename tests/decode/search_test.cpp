@@ -93,7 +93,7 @@ TEST(BeamSearch, KeepsTheLikeliestWhereOneRowSuppliesMostOfThem) {
     steps.emplace_back(live.begin(), live.end());
     return table.index_select(0, at::tensor(rows));
   };
-  const std::array<int64_t, 1> limit{9};
+  const std::array limit{OutputRequest{9}};
   beam_search(next_token, limit, OutputRules(numbered_vocabulary(kVocabulary), {}), {.beam = kBeam},
               kernels::cpu_kernels());
 
@@ -110,6 +110,23 @@ TEST(BeamSearch, KeepsTheLikeliestWhereOneRowSuppliesMostOfThem) {
                 places[row].item<int64_t>());
     }
   }
+}
+
+TEST(BeamSearch, APrefixGivesTheBestOutputThatBeginsWithIt) {
+  const auto model = random_model(kSmallModel, 4);
+  const std::vector<TokenIds> source{{2}};
+  const std::vector<TokenIds> prefix{{3, 2}};
+  const Translator translator =
+      translator_of({model.get()}, {.beam = 200, .alpha = 0, .extra_length = 1});
+  Hypothesis best{.score = -INFINITY};
+  for (const TokenIds& output : all_sentences(4, 4)) {
+    if (output.size() < 2 || output[0] != 3 || output[1] != 2) continue;
+    const double score = rescore(*model, source[0], output, kEnd);
+    if (score > best.score) best = {.tokens = output, .score = score};
+  }
+  const Hypothesis found = translator.translate(source, prefix).front();
+  EXPECT_EQ(found.tokens, best.tokens);
+  EXPECT_NEAR(found.score, best.score, 1e-4);
 }
 
 TEST(BeamSearch, CachedScoresEqualUncachedOnesForEveryVariant) {

@@ -133,6 +133,13 @@ TEST_F(Training, WithSimCutMuonRotaryPositionsAndQkNormAsOnCpu) {
   }
 }
 
+TEST_F(Training, TheManualsLayerKindAndLossTermAsOnCpu) {
+  Config config = small_config();
+  config.model.decoder_kind = "average";
+  config.loss.extra_losses = {{"z_loss", 0.1}};
+  EXPECT_LE(relative_difference(train(config, device), train(config, at::kCPU)), 2e-3);
+}
+
 TEST_F(Training, EveryVariantAsOnCpu) {
   for (const ModelConfig& model : model_variants()) {
     Config config = small_config();

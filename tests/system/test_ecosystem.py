@@ -83,6 +83,15 @@ def test_every_kind_of_model_that_a_recipe_makes_goes_out(
     assert_agree(tmp_path / "run", tmp_path / "exported")
 
 
+def test_a_model_with_two_vocabularies_and_two_widths_goes_out(corpus, assert_agree, tmp_path):
+    sizes = "--vocab-size", 400, "--target-vocab-size", 500
+    data = prepare_part(corpus, tmp_path / "text", 300, vocabulary=sizes)
+    quick = "train.epochs=15", "train.warmup_steps=20", "train.peak_lr=0.01", "train.log_every=99"
+    train(data, tmp_path / "run", *quick, "model.decoder_d_ff=24")
+    attend("export", tmp_path / "run", "--out", tmp_path / "exported")
+    assert_agree(tmp_path / "run", tmp_path / "exported", peers=("transformers",))
+
+
 @pytest.mark.thorough
 def test_a_model_with_a_marker_and_marians_sinusoids_goes_out(corpus, assert_agree, tmp_path):
     texts = "--train", corpus / "valid.en", corpus / "valid.de", "--tag", "<BT>"

@@ -22,9 +22,16 @@ TIED = {
     "marian-pre-norm": "inputs",
     "fairseq-tied": "all",
     "fairseq-untied": "none",
+    "fairseq-wmt19": "target",
+    "fairseq-omegaconf": "none",
+    "marian-wide-decoder": "target",
 }
+MULTILINGUAL = {"fairseq-m2m": "all", "fairseq-multilingual": "all"}
 QUICK = "marian-tied", "fairseq-untied"
-NAMES = [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in TIED]
+NAMES = [
+    pytest.param(name, marks=() if name in QUICK else pytest.mark.slow)
+    for name in TIED | MULTILINGUAL
+]
 
 
 def model_file(folder):
@@ -61,8 +68,8 @@ def test_an_imported_model_computes_what_its_maker_does(name, tmp_path):
     folder = FIXTURES / name
     verdict = json.loads((folder / "verdict.json").read_text())
     model = imported(folder, tmp_path / "model")
-    assert inspect(model)["model"]["tied_embeddings"] == TIED[name]
-    translate = "translate", model, "--input", folder / "source.txt"
+    assert inspect(model)["model"]["tied_embeddings"] == (TIED | MULTILINGUAL)[name]
+    translate = "translate", model, "--input", folder / "source.txt", *verdict.get("options", ())
     rows = attend(*translate, "--score", folder / "target.txt", "--by-token").stdout.splitlines()
     for row, expected in zip(rows, verdict["log_probabilities"], strict=True):
         assert list(map(float, row.split("\t")[3].split())) == pytest.approx(expected, abs=2e-4)
@@ -120,7 +127,7 @@ def test_it_is_fine_tuned_on_any_ranks(name, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["marian-tied", "marian-untied", "marian-tied-target"])
+@pytest.mark.parametrize("name", [name for name in TIED if "marian" in name and "pre" not in name])
 def test_an_export_has_the_arrays_that_marian_wrote(name, tmp_path):
     model = imported(FIXTURES / name, tmp_path / "model")
     assert (
@@ -129,7 +136,7 @@ def test_an_export_has_the_arrays_that_marian_wrote(name, tmp_path):
     )
     theirs, ours = np.load(FIXTURES / name / "model.npz"), np.load(tmp_path / "out" / "model.npz")
     assert set(ours) == set(theirs)
-    for key in set(ours) - {SETTINGS, "encoder_Wemb"}:  # whose rows are in the joined order
+    for key in set(ours) - {SETTINGS}:
         assert np.array_equal(ours[key], theirs[key]), key
     with zipfile.ZipFile(tmp_path / "out" / "model.npz") as archive:  # as Marian's reader needs it
         assert {(one.flag_bits, one.compress_type) for one in archive.infolist()} == {(0, 0)}
@@ -284,7 +291,7 @@ def test_every_escape_of_a_vocabulary_is_read(tmp_path, dump):
     pieces[5:9] = "a\x85\xa0à", "\u2028\u2029\x1b", '\\N"\t\x07', "😀Å"
     (folder / "vocab.de.yml").write_text(dump({piece: n for n, piece in enumerate(pieces)}))
     stored = json.loads((imported(folder, tmp_path / "model") / "vocabulary.json").read_text())
-    assert stored["pieces"][: len(pieces)] == pieces
+    assert stored["target"]["pieces"] == pieces
 
 
 @pytest.mark.slow

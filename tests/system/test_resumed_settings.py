@@ -26,6 +26,8 @@ CHANGES = {
     "train.reweight_step": 50,
     "train.reweight_to": [2],
     "train.reweight_temperature": 2,
+    "train.subword_dropout": 0.1,
+    "train.subword_dropout_on": "source",
     "train.warmup_steps": 7,
     "train.schedule": "cosine",
     "train.decay_share": 0.5,
@@ -69,6 +71,7 @@ CHANGES = {
     "checkpoint.background": False,
 }
 OTHERS = {"train.epochs": 1, "train.lr_scale": 2, "checkpoint.every_epochs": 3}
+OF_EXTENDED_BUILDS = "train.extra_transforms", "train.extra_losses"  # this one refuses any value
 ONLY_AT_THE_START = {
     "train.seed": 5,
     "train.optimizer": "muon",
@@ -101,7 +104,7 @@ def resume(data, run, *arguments, config="tiny", **options):
 
 def test_these_tests_cover_every_key():
     keys = re.findall(r"^\| `(\w+\.\w+)`", (ROOT / "docs" / "configuration.md").read_text(), re.M)
-    uncovered = set(keys) - {*CHANGES, *OTHERS, *ONLY_AT_THE_START}
+    uncovered = set(keys) - {*CHANGES, *OTHERS, *ONLY_AT_THE_START, *OF_EXTENDED_BUILDS}
     assert {key.split(".")[0] for key in uncovered} == {"model"}  # the shape
 
 

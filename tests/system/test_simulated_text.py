@@ -5,7 +5,7 @@ import json
 import shutil
 
 import pytest
-from conftest import attend
+from conftest import attend, prepare_part
 from runs import checkpoint, column, metrics, resumes, saved_steps
 from simulated import VERY_SMALL, replayed_steps, reported_steps, simulate
 
@@ -267,3 +267,21 @@ def test_frozen_and_untied_parts_train_as_on_a_cpu(text, tmp_path, settings):
         assert column(tmp_path / "gpu", name) == pytest.approx(
             column(tmp_path / "cpu", name), rel=tolerance
         )
+
+
+def test_subword_sampling_with_two_vocabularies_is_as_on_the_cpu(corpus, tmp_path):
+    sizes = "--vocab-size", 400, "--target-vocab-size", 520
+    prepare_part(corpus, tmp_path, 60, valid_pairs=4, vocabulary=sizes)
+    settings = "train.subword_dropout=0.3", "train.batch_tokens=150", "train.precision=fp32"
+    settings += "model.attention_dropout=0", "train.peak_lr=0.00001"
+    cpu, gpu = tmp_path / "cpu", tmp_path / "gpu"
+    attend(*training(tmp_path, cpu, 10, *settings))
+    for gpus, steps in (4, 5), (1, 10):
+        log = simulate("--gpus", gpus, "attend", *training(tmp_path, gpu, steps, *settings)).stderr
+        assert f"{gpus} rank(s)" in log and "CUDA graphs" in log
+    assert resumes(gpu) == [5] and column(gpu, "target_tokens") == column(cpu, "target_tokens")
+    assert column(gpu, "grad_norm") == pytest.approx(column(cpu, "grad_norm"), rel=1e-4)
+
+    translate = "translate", cpu, "--input", tmp_path / "valid.en", "--prefix", "Heute", "--beam", 2
+    short = "--max-length-ratio", 0, "--max-length-extra", 4, "--precision", "fp32"
+    assert simulate("attend", *translate, *short).stdout == attend(*translate, *short).stdout

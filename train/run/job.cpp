@@ -57,6 +57,15 @@ void check_data_fits(const Config& config, const Dataset& data) {
         "for each side: set it to 0",
         data.folder());
   }
+  const Vocabulary& target = data.vocabularies().target();
+  if (const auto& languages = target.parts().language_tokens;
+      !languages.empty() &&
+      target.language_of(data.training().sentence(0, Side::kTarget)).empty()) {
+    throw InputError(
+        "the vocabulary of {} is of a model that is told its output's language: begin each target "
+        "line with its token, such as {}, and prepare the text again",
+        data.folder(), languages.front());
+  }
   const ModelConfig& model = config.model;
   const auto check = [&](const Corpus& corpus, const std::string& name) {
     const int64_t longest =

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "data/stream/transform.h"
+#include "data/vocabulary/subword_sampler.h"
+
+namespace attend {
+
+// Splits each sentence anew, as train.subword_dropout asks.
+class SubwordSampling : public Transform {
+ public:
+  SubwordSampling(const Vocabularies& vocabularies, const DataConfig& config) {
+    const auto sampler_for = [&](Side side) {
+      const std::optional<Segmenter>& segmenter = vocabularies[side].segmenter();
+      if (segmenter && segmenter->type())
+        return std::make_shared<const SubwordSampler>(vocabularies[side], config.subword_dropout);
+      throw InputError(
+          "train.subword_dropout needs a SentencePiece model of BPE or unigram, and the {} text "
+          "was prepared without one: prepare it from raw text, or set that to 0",
+          name_of(side));
+    };
+    samplers_.source = sampler_for(Side::kSource);
+    if (config.subword_dropout_on == SampledSides::kSource) return;
+    samplers_.target = vocabularies.is_joint() ? samplers_.source : sampler_for(Side::kTarget);
+  }
+
+  void apply(Example& example, Random& random) const override {
+    for (const Side side : kSides) {
+      if (samplers_[side])
+        example.tokens[side] = samplers_[side]->resplit(example.tokens[side], random);
+    }
+  }
+
+ private:
+  BothSides<std::shared_ptr<const SubwordSampler>>
+      samplers_;  // null for a side that stays as it is
+};
+
+}  // namespace attend

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/base/random.h"
+#include "data/vocabulary/pair_table.h"
+#include "data/vocabulary/vocabulary.h"
+
+namespace attend {
+
+// Splits a sentence of tokens anew, at random, into other pieces that spell the same text. It draws
+// from the same distributions as SentencePiece's own sampling, which has one seed for a whole
+// process and so could not give the same run on any number of ranks.
+//
+//   BPE       BPE-dropout (Provilkov et al. 2020): each merge is left out with the chance
+//   `dropout`. unigram   Subword regularization (Kudo 2018): a split's chance goes with its
+//   likelihood to the
+//             power α = 0.02 / dropout, at which sentences grow about as much as under BPE.
+//
+// Tags, bytes, <unk>, and added or user-defined tokens stay as they are.
+class SubwordSampler {
+ public:
+  // The vocabulary must have a segmenter of one of those two types, and `dropout` be above 0.
+  SubwordSampler(const Vocabulary& vocabulary, double dropout);
+
+  TokenIds resplit(std::span<const TokenId> tokens, Random& random) const;
+
+ private:
+  // A symbol is a token. After the tokens come those of the segmenter's pieces that the table
+  // lacks, and for unigram the beginnings of pieces that are no piece themselves.
+  struct Symbol {
+    std::vector<TokenId> characters;  // each a symbol too; none if it must stay as it is
+    // For BPE the score, by which merges are ranked. For unigram the likelihood to the power α, or
+    // 0.
+    double weight = 0;
+  };
+  struct Workspace;
+
+  bool may_join(TokenId left, TokenId right) const;
+  void merge_with_dropout(std::span<const TokenId> word, Workspace& work, Random& random) const;
+  void draw_from_lattice(Workspace& work, Random& random) const;
+  int64_t merges_until_next_drop(Random& random) const;
+
+  int64_t tokens_;  // in the vocabulary
+  bool is_bpe_;
+  double log_keep_;  // log(1 - dropout)
+  std::vector<Symbol> symbols_;
+  PairTable joined_;  // the symbol that two spell together; for unigram the second is a character
+  PairTable neighbours_;  // holds two characters if they stand side by side in some piece
+};
+
+}  // namespace attend
