@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "data/pairs/pair_reader.h"
-#include "data/vocabulary/vocabularies.h"
 #include "decode/rounds.h"
 #include "decode/text_translator.h"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/errors.h"
 #include "core/base/utf8.h"
 #include "data/text/characters.h"
 

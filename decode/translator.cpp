@@ -8,7 +8,6 @@
 #include <mutex>
 #include <numeric>
 
-#include "core/base/arithmetic.h"
 #include "decode/target_probabilities.h"
 
 namespace attend {
@@ -91,42 +90,38 @@ std::vector<Hypotheses> Translator::sample(std::span<const TokenIds> sources, in
 std::vector<Hypotheses> Translator::generate(std::span<const TokenIds> sources,
                                              const Search& search,
                                              const BatchControl& control) const {
-  std::vector<Hypotheses> results(sources.size());
   std::vector<int64_t> sizes(sources.size());
   for (size_t i = 0; i < sources.size(); ++i) {
-    if (sources[i].empty()) {
-      results[i].emplace_back();
-    } else {
-      sizes[i] = (std::ssize(sources[i]) + 1) * std::max(options_.beam, options_.n_best);
-    }
+    if (sources[i].empty()) continue;
+    sizes[i] = (std::ssize(sources[i]) + 1) * std::max(options_.beam, options_.n_best);
   }
-  run_batches(
-      sizes, control, [&](const Batch& batch) { return search_batch(sources, batch, search); },
-      results);
-  return results;
+  return run_batches(sizes, control,
+                     [&](const Batch& batch) { return search_batch(sources, batch, search); });
 }
 
 std::vector<Hypotheses> Translator::score(std::span<const TokenIds> sources,
                                           std::span<const TokenIds> outputs,
                                           const BatchControl& control) const {
-  std::vector<Hypotheses> results(sources.size());
   std::vector<int64_t> sizes(sources.size());
   for (size_t i = 0; i < sources.size(); ++i) {
     sizes[i] = std::max(std::ssize(sources[i]), std::ssize(outputs[i])) + 1;
   }
-  run_batches(
-      sizes, control, [&](const Batch& batch) { return score_batch(sources, outputs, batch); },
-      results);
-  return results;
+  return run_batches(sizes, control,
+                     [&](const Batch& batch) { return score_batch(sources, outputs, batch); });
 }
 
-void Translator::run_batches(std::span<const int64_t> sizes, const BatchControl& control,
-                             const std::function<std::vector<Hypotheses>(const Batch&)>& decode,
-                             std::vector<Hypotheses>& results) const {
+std::vector<Hypotheses> Translator::run_batches(
+    std::span<const int64_t> sizes, const BatchControl& control,
+    const std::function<std::vector<Hypotheses>(const Batch&)>& decode) const {
+  std::vector<Hypotheses> results(sizes.size());
   // Nothing is padded, but sentences of like length end together, which keeps the batches full.
   std::vector<int64_t> order;
   for (int64_t i = 0; i < std::ssize(sizes); ++i) {
-    if (sizes[i] > 0) order.push_back(i);
+    if (sizes[i] > 0) {
+      order.push_back(i);
+    } else {
+      results[i].emplace_back();
+    }
   }
   std::ranges::stable_sort(order, std::greater(), [&](int64_t i) { return sizes[i]; });
 
@@ -152,6 +147,7 @@ void Translator::run_batches(std::span<const int64_t> sizes, const BatchControl&
     for (size_t i = 0; i < found.size(); ++i) results[batches[batch][i]] = std::move(found[i]);
     if (control.done) control.done(++finished / batches.size());
   });
+  return results;
 }
 
 std::vector<Hypotheses> Translator::score_batch(std::span<const TokenIds> sources,

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <functional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "data/vocabulary/vocabularies.h"
@@ -59,10 +58,11 @@ class Translator {
                                        const Search& search) const;
   std::vector<Hypotheses> score_batch(std::span<const TokenIds> sources,
                                       std::span<const TokenIds> outputs, const Batch& batch) const;
-  // Groups the sentences by their `sizes`, in tokens, and fills in `results`. 0 leaves one out.
-  void run_batches(std::span<const int64_t> sizes, const BatchControl& control,
-                   const std::function<std::vector<Hypotheses>(const Batch&)>& decode,
-                   std::vector<Hypotheses>& results) const;
+  // Groups the sentences by their `sizes`, in tokens, and returns the hypotheses of each sentence.
+  // A sentence of size 0 is not decoded, and gets one empty hypothesis.
+  std::vector<Hypotheses> run_batches(
+      std::span<const int64_t> sizes, const BatchControl& control,
+      const std::function<std::vector<Hypotheses>(const Batch&)>& decode) const;
   std::vector<OutputRequest> requests_for(std::span<const TokenIds> sources,
                                           std::span<const TokenIds> prefixes,
                                           std::span<const int64_t> batch) const;

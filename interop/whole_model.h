@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include "core/config/config.h"
 #include "core/text_profile.h"
@@ -21,6 +22,16 @@ struct WholeModel {
   // As an imported model, into an empty folder. Throws an InputError that names `origin` unless
   // the weights are finite, and are those that the config calls for.
   void write(const std::filesystem::path& folder, const std::filesystem::path& origin) const;
+
+  // The size of each side's vocabulary, less an imported <pad>, which search gives no probability.
+  BothSides<int64_t> sizes_without_pad() const {
+    const TokenSpace tokens = vocabularies.token_space(config.model);
+    return {vocabularies.are_separate() ? tokens.sizes.source : tokens.classes, tokens.classes};
+  }
 };
+
+inline bool has_a_piece_twice(const std::vector<std::string>& pieces) {
+  return std::set(pieces.begin(), pieces.end()).size() != pieces.size();
+}
 
 }  // namespace attend

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "core/config/config.h"
 #include "train/stopping.h"
 

@@ -3,10 +3,10 @@
 #include <ATen/core/Tensor.h>
 
 #include <cmath>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <optional>
 #include "core/device/host_copy.h"
 #include "model/ops/loss_scale.h"
 

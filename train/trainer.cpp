@@ -33,8 +33,7 @@ static Config with_kept_attention(const Job& job) {
 
 ExitStatus run_job(World& world, const Job& job, at::Device device,
                    const std::atomic<bool>& stop_requested) {
-  check_ranks_agree(world, job.config, &job.data);
-  check_one_rank_a_gpu(world, job.config, device);
+  check_ranks(world, job.config, &job.data, device);
   const std::unique_ptr<Lease> lease = claim_run_folder(world, job.run);
   world.on_first_rank([&] {
     job.run.open(job.newest_step);
@@ -130,16 +129,13 @@ void Trainer::collect_result() {
 }
 
 void Trainer::fail_if_diverged() const {
-  const auto reason = divergence(config_.stopping, point_);
+  std::optional<std::string> reason = divergence(config_.stopping, point_);
   if (!reason) return;
   const bool may_be_fp16 =
       point_.stopping.skipped_in_a_row > 0 && replica_.model().plan().dtype == at::kHalf;
-  throw JointError(
-      kFailed,
-      *reason +
-          (may_be_fp16
-               ? ".\n  Or the values are too large for fp16: go on with another train.precision"
-               : ""));
+  if (may_be_fp16)
+    *reason += ".\n  Or the values are too large for fp16: go on with another train.precision";
+  throw JointError(kFailed, *reason);
 }
 
 // Runs `work` with no step in flight, and outside the time that tokens a second are measured in.

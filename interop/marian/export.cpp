@@ -3,7 +3,6 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <set>
 
 #include "core/base/files.h"
 #include "core/base/json_file.h"
@@ -31,17 +30,14 @@ void check_marian_can_express(const WholeModel& whole) {
   if (model.d_model % 2 != 0) reasons.emplace_back("model.d_model is odd");
   if (vocabularies.token_space(model).start != kNoToken)
     reasons.emplace_back("its decoder does not start from zero");
-  const auto on_a_side = [&](auto holds) {
-    return holds(vocabularies.source()) || holds(vocabularies.target());
-  };
-  if (on_a_side([](const Vocabulary& side) {
-        return std::ssize(std::set(side.pieces().begin(), side.pieces().end())) != side.size();
-      })) {
+  if (has_a_piece_twice(vocabularies.source().pieces()) ||
+      has_a_piece_twice(vocabularies.target().pieces())) {
     reasons.emplace_back("its vocabulary has a piece twice");
   }
-  if (on_a_side([](const Vocabulary& side) {
-        return side.piece(side.end_id()) != "</s>" || side.piece(side.unknown_id()) != "<unk>";
-      })) {
+  const auto has_usual_specials = [](const Vocabulary& side) {
+    return side.piece(side.end_id()) == "</s>" && side.piece(side.unknown_id()) == "<unk>";
+  };
+  if (!has_usual_specials(vocabularies.source()) || !has_usual_specials(vocabularies.target())) {
     reasons.emplace_back("its special pieces are not </s> and <unk>");
   }
   if (reasons.empty()) return;
@@ -62,12 +58,6 @@ void check_marian_translates_alike(const WholeModel& whole, Guard guard) {
   }
 }
 
-// An imported <pad> is left out: search never gave it any probability.
-BothSides<int64_t> sizes_of_sides(const WholeModel& whole) {
-  const TokenSpace tokens = whole.vocabularies.token_space(whole.config.model);
-  return {whole.vocabularies.are_separate() ? tokens.sizes.source : tokens.classes, tokens.classes};
-}
-
 NamedTensors npz_tensors(const WholeModel& whole) {
   const ModelConfig& model = whole.config.model;
   const at::Tensor order = marian::channel_order(model.d_model);
@@ -77,7 +67,7 @@ NamedTensors npz_tensors(const WholeModel& whole) {
     if (axis) tensor = tensor.index_select(*axis, order);
     tensors[theirs] = tensor.dim() == 1 ? tensor.unsqueeze(0) : tensor.t();
   }
-  const auto [source_size, target_size] = sizes_of_sides(whole);
+  const auto [source_size, target_size] = whole.sizes_without_pad();
   const auto table = [&](const char* name, int64_t rows) {
     return whole.weights.at(name).slice(0, 0, rows).index_select(1, order);
   };
@@ -102,7 +92,7 @@ std::string as_yaml(const Json& options) {
 
 Json npz_options(const WholeModel& whole) {
   const ModelConfig& model = whole.config.model;
-  const auto [source_size, target_size] = sizes_of_sides(whole);
+  const auto [source_size, target_size] = whole.sizes_without_pad();
   return {{"type", "transformer"},
           {"dim-vocabs", {source_size, target_size}},
           {"dim-emb", model.d_model},
@@ -137,7 +127,7 @@ std::string yaml_of_pieces(std::span<const std::string> pieces) {
 std::vector<std::string> write_marians_vocabularies(const WholeModel& whole,
                                                     const fs::path& folder) {
   const Vocabularies& vocabularies = whole.vocabularies;
-  const BothSides<int64_t> sizes = sizes_of_sides(whole);
+  const BothSides<int64_t> sizes = whole.sizes_without_pad();
   const bool marian_splits = std::ranges::all_of(kSides, [&](Side side) {
     const std::optional<Segmenter>& segmenter = vocabularies[side].segmenter();
     return segmenter && segmenter->pieces() == vocabularies[side].pieces();
@@ -168,8 +158,8 @@ std::vector<std::string> write_marians_vocabularies(const WholeModel& whole,
 void export_marian_npz(const WholeModel& model, const fs::path& folder, Guard guard) {
   check_marian_can_express(model);
   check_marian_translates_alike(model, guard);
-  Npz{npz_tensors(model), {{marian::kNpzSettings, as_yaml(npz_options(model))}}}.write(folder /
-                                                                                       kNpzFile);
+  const Npz npz{npz_tensors(model), {{marian::kNpzSettings, as_yaml(npz_options(model))}}};
+  npz.write(folder / kNpzFile);
   write_file(folder / kMarianDecoderFile,
              as_yaml({{"relative-paths", true},
                       {"models", Json::array({kNpzFile})},

@@ -2,8 +2,7 @@
 #include <ATen/ops/zeros.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
-#include <set>
+#include <algorithm>
 
 #include "core/base/files.h"
 #include "core/base/json_file.h"
@@ -24,9 +23,7 @@ struct ExportedSide {
   std::vector<std::string> pieces;
 
   ExportedSide(const WholeModel& model, Side side) {
-    const TokenSpace tokens = model.vocabularies.token_space(model.config.model);
-    const BothSides<int64_t> own{
-        model.vocabularies.are_separate() ? tokens.sizes.source : tokens.classes, tokens.classes};
+    const BothSides<int64_t> own = model.sizes_without_pad();
     own_tokens = own[side];
     pieces = model.vocabularies[side].pieces();
     pieces.resize(own_tokens);
@@ -67,10 +64,8 @@ void check_exportable(const WholeModel& whole, NormPlace norm) {
   if (model.norm != norm) reasons.emplace_back("model.norm is pre (leave out --format)");
   if (vocabularies.source().is_pre_split() || vocabularies.target().is_pre_split())
     reasons.emplace_back("it has no SentencePiece model");
-  if (std::ranges::any_of(kSides, [&](Side side) {
-        const std::vector<std::string> pieces = ExportedSide(whole, side).pieces;
-        return std::set(pieces.begin(), pieces.end()).size() != pieces.size();
-      })) {
+  if (has_a_piece_twice(ExportedSide(whole, Side::kSource).pieces) ||
+      has_a_piece_twice(ExportedSide(whole, Side::kTarget).pieces)) {
     reasons.emplace_back("its vocabulary has a piece twice");
   }
   // Their tokenizer takes the ids of these from the source's vocabulary, for both sides.

@@ -1,5 +1,4 @@
 #include <ATen/ops/tensor.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -230,16 +229,14 @@ WholeModel import_from_transformers(const fs::path& folder, Guard guard) {
     const nlohmann::json added = read_added_tokens(folder, tokenizer, ids);
     ids.update(added);
     const bool are_separate = has_two_vocabularies(tokenizer);
-    const fs::path of_target = folder / "target_vocab.json";
-    BothSides<std::vector<std::string>> pieces{
-        pieces_by_id(ids, architecture["vocab_size"], folder / "vocab.json")};
-    if (are_separate) ids = read_ids(of_target);
-    pieces.target =
-        are_separate
-            ? pieces_by_id(ids,
-                           architecture.value("decoder_vocab_size", architecture["vocab_size"]),
-                           of_target)
-            : pieces.source;
+    const Json& size = architecture["vocab_size"];
+    BothSides<std::vector<std::string>> pieces;
+    pieces.source = pieces.target = pieces_by_id(ids, size, folder / "vocab.json");
+    if (are_separate) {
+      const fs::path of_target = folder / "target_vocab.json";
+      ids = read_ids(of_target);
+      pieces.target = pieces_by_id(ids, architecture.value("decoder_vocab_size", size), of_target);
+    }
     const int64_t pad = architecture["pad_token_id"];
     const int64_t end = architecture["eos_token_id"];
     if (ids.value(kPadPiece, nlohmann::json()) != pad || end < 0 ||

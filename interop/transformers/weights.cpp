@@ -1,9 +1,5 @@
 #include "interop/transformers/weights.h"
 
-#include <fmt/ranges.h>
-
-#include <algorithm>
-
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/log.h"

@@ -90,13 +90,10 @@ Action define_average(CLI::App& command) {
   const auto arguments = std::make_shared<AverageArguments>();
   command.add_option("models", arguments->models, "Checkpoints, or with --last or --best a run")
       ->required();
-  CLI::Option* const last =
-      command.add_option("--last", arguments->last, "Take the run's last N scheduled checkpoints")
-          ->check(between(1, 1e9))
-          ->option_text("N");
-  command.add_option("--best", arguments->best, "Take its N best checkpoints, by train.best_by")
-      ->check(between(1, 1e9))
-      ->option_text("N")
+  CLI::Option* const last = add_count(command, "--last", arguments->last, {1, 1e9},
+                                      "Take the run's last N scheduled checkpoints");
+  add_count(command, "--best", arguments->best, {1, 1e9},
+            "Take its N best checkpoints, by train.best_by")
       ->excludes(last);
   command.add_flag(
       "--moving-average", arguments->moving_average,

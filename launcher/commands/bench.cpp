@@ -16,21 +16,13 @@ Action define_bench(CLI::App& command) {
       command
           .add_option("--data", arguments->data, "By default, random sentences of WMT14's lengths")
           ->option_text("DATA");
-  command.add_option("--vocab-size", arguments->vocabulary_size, "Of the random sentences")
-      ->check(between(2, kLargestVocabulary))
-      ->capture_default_str()
+  add_number(command, "--vocab-size", arguments->vocabulary_size, {2, kLargestVocabulary},
+             "Of the random sentences")
       ->excludes(data);
-  command
-      .add_option("--workers", arguments->workers,
-                  "Ranks to start on this host; by default one a GPU, or one")
-      ->check(between(1, 4096))
-      ->option_text("N");
-  command.add_option("--warm-up", arguments->warm_up, "Steps left out: 1 on a CPU, 10 on a GPU")
-      ->check(between(0, 1e6))
-      ->option_text("N");
-  command.add_option("--steps", arguments->steps, "Steps timed: 5 on a CPU, 50 on a GPU")
-      ->check(between(1, 1e6))
-      ->option_text("N");
+  add_workers_option(command, arguments->workers);
+  add_count(command, "--warm-up", arguments->warm_up, {0, 1e6},
+            "Steps left out: 1 on a CPU, 10 on a GPU");
+  add_count(command, "--steps", arguments->steps, {1, 1e6}, "Steps timed: 5 on a CPU, 50 on a GPU");
   command.add_flag("--json", arguments->json, "Print JSON");
 
   return [arguments] { return run_in_engine(*arguments); };

@@ -41,6 +41,35 @@ inline std::function<std::string(const std::string&)> between(double low, double
   };
 }
 
+struct Bounds {
+  double low;
+  double high;
+};
+
+// An option whose value is a whole number. --help shows it as "--name N".
+template <class Field>
+CLI::Option* add_count(CLI::App& command, const std::string& name, Field& field, Bounds bounds,
+                       const std::string& help) {
+  return command.add_option(name, field, help)
+      ->check(between(bounds.low, bounds.high))
+      ->option_text("N");
+}
+
+// An option whose value is a number. --help shows its default, the present value of `field`.
+template <class Field>
+CLI::Option* add_number(CLI::App& command, const std::string& name, Field& field, Bounds bounds,
+                        const std::string& help) {
+  return command.add_option(name, field, help)
+      ->check(between(bounds.low, bounds.high))
+      ->capture_default_str();
+}
+
+inline void add_workers_option(
+    CLI::App& command, std::optional<int64_t>& workers,
+    const std::string& help = "Ranks to start on this host; by default one a GPU, or one") {
+  add_count(command, "--workers", workers, {1, 4096}, help);
+}
+
 // An option whose value is one of some words, each of which stands for a value of `field`.
 template <class Field, class Value = Field>
 CLI::Option* add_choice(CLI::App& command, const std::string& name, Field& field,

@@ -45,9 +45,7 @@ Action define_fetch(CLI::App& command) {
       .add_option("--mirror", options.mirror, "Take the downloads from here, under their own names")
       ->option_text("DIR_OR_URL");
   command.add_flag("--list", arguments->list, "Only print the addresses, for making a mirror");
-  command.add_option("--retries", options.retries, "After failures in a row")
-      ->check(between(0, 1000))
-      ->capture_default_str();
+  add_number(command, "--retries", options.retries, {0, 1000}, "After failures in a row");
   command.add_flag("--skip-checksums", options.skip_checksums,
                    "Take files that differ from their known checksums");
 

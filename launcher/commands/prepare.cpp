@@ -25,16 +25,17 @@ struct PrepareArguments {
   PrepareOptions options;
 };
 
+ParallelFiles with_format(const BothSides<std::string>& paths, const PrepareArguments& arguments) {
+  return {paths, Columns::parse(arguments.columns), arguments.format, arguments.form};
+}
+
 LabelledFiles files_of(const TextArgument& text, const PrepareArguments& arguments) {
   const std::vector<std::string>& paths = text.paths;
   if (paths.empty() || paths.size() > 2 || paths.back().empty()) {
     throw InputError("{} takes two files, or one with both sides, but has '{}'", text.option,
                      fmt::join(paths, "', '"));
   }
-  return {{{paths.front(), paths.size() == 2 ? paths.back() : ""},
-           Columns::parse(arguments.columns),
-           arguments.format,
-           arguments.form},
+  return {with_format({paths.front(), paths.size() == 2 ? paths.back() : ""}, arguments),
           text.labels};
 }
 
@@ -47,11 +48,8 @@ void add_fetched(const fs::path& folder, const Labels& labels, const PrepareArgu
                      corpus.train.size());
   }
   const auto in_folder = [&](const ParallelFiles& files) -> LabelledFiles {
-    return {{{folder / files.source, files.target.empty() ? "" : folder / files.target},
-             Columns::parse(arguments.columns),
-             arguments.format,
-             arguments.form},
-            labels};
+    const fs::path target = files.target.empty() ? "" : folder / files.target;
+    return {with_format({folder / files.source, target}, arguments), labels};
   };
   for (const ParallelFiles& files : corpus.train) options.training.push_back(in_folder(files));
   const bool has_labels =
@@ -133,17 +131,13 @@ void add_vocabulary_options(CLI::App& command, PrepareArguments& arguments) {
   CLI::Option* const pre_split =
       command.add_flag("--pre-split", options.is_pre_split,
                        "The text is already tokenized or split by BPE: its words are the tokens");
-  command.add_option("--vocab-size", options.size, "Pieces to learn; 37000 by default")
-      ->check(between(1, kLargestVocabulary))
-      ->option_text("N")
+  add_count(command, "--vocab-size", options.size, {1, kLargestVocabulary},
+            "Pieces to learn; 37000 by default")
       ->excludes(ready);
   command.add_flag("--separate-vocabs", options.are_separate,
                    "A vocabulary and an embedding table for each side, as suits two scripts");
-  command
-      .add_option("--target-vocab-size", options.target_size,
-                  "With that, pieces for the target, if not --vocab-size")
-      ->check(between(1, kLargestVocabulary))
-      ->option_text("N")
+  add_count(command, "--target-vocab-size", options.target_size, {1, kLargestVocabulary},
+            "With that, pieces for the target, if not --vocab-size")
       ->excludes(ready);
   command
       .add_option("--target-vocab", arguments.target_vocabulary,
@@ -181,11 +175,8 @@ Action define_prepare(CLI::App& command) {
   command.add_flag("--overwrite", options.overwrite, "Replace prepared data that is there");
 
   add_vocabulary_options(command, *arguments);
-  command
-      .add_option("--max-length", options.cleaning.max_length,
-                  "Drop training pairs with more source or target tokens; 250 by default")
-      ->check(between(1, 1'000'000))
-      ->option_text("N");
+  add_count(command, "--max-length", options.cleaning.max_length, {1, 1'000'000},
+            "Drop training pairs with more source or target tokens; 250 by default");
   command
       .add_option(
           "--max-ratio", options.cleaning.max_ratio,
@@ -200,11 +191,8 @@ Action define_prepare(CLI::App& command) {
       {"--keep-overlap", "Keep those pairs, which are dropped by default"});
   add_force_flag(command, options.guard,
                  "Accept text that seems misaligned, swapped or mostly lost");
-  command
-      .add_option("--threads", options.threads,
-                  "Threads that encode; one a core by default, up to 16")
-      ->check(between(1, 4096))
-      ->option_text("N");
+  add_count(command, "--threads", options.threads, {1, 4096},
+            "Threads that encode; one a core by default, up to 16");
 
   return [arguments] { return run(*arguments); };
 }

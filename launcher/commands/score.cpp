@@ -260,9 +260,7 @@ Action define_score(CLI::App& command) {
       .add_option("--compare", options->other,
                   "Test the difference in BLEU to these translations, by paired bootstrap")
       ->option_text("HYP");
-  command.add_option("--resamples", options->resamples, "For both")
-      ->check(between(100, 1e6))
-      ->capture_default_str();
+  add_number(command, "--resamples", options->resamples, {100, 1e6}, "For both");
   command.add_flag("--json", options->json, "Print JSON, with every digit");
 
   return [options] { return run(*options); };

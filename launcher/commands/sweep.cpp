@@ -18,9 +18,7 @@ Action define_sweep(CLI::App& command) {
   command.add_option("--out", arguments->out, "Gets a run for each variation")
       ->required()
       ->option_text("DIR");
-  command.add_option("--workers", arguments->workers, "Ranks of each run")
-      ->check(between(1, 4096))
-      ->option_text("N");
+  add_workers_option(command, arguments->workers, "Ranks of each run");
   command.add_flag("--table", arguments->table_only,
                    "Train nothing, and print the table as it stands");
   command.add_flag("--json", arguments->json, "Print the table as JSON");

@@ -19,18 +19,11 @@ Action define_train(CLI::App& command) {
       ->required()
       ->option_text("DATA");
   command.add_option("--out", request.out, "The run's folder")->required()->option_text("RUN");
-  command
-      .add_option("--workers", arguments->workers,
-                  "Ranks to start on this host; by default one a GPU, or one")
-      ->check(between(1, 4096))
-      ->option_text("N");
+  add_workers_option(command, arguments->workers);
   command.add_option("--init", request.init, "A model that gives a new run its shape and weights")
       ->option_text("MODEL");
-  command
-      .add_option("--max-restarts", arguments->max_restarts,
-                  "After a failure, go on from the last checkpoint so many times")
-      ->check(between(0, 1e6))
-      ->capture_default_str();
+  add_number(command, "--max-restarts", arguments->max_restarts, {0, 1e6},
+             "After a failure, go on from the last checkpoint so many times");
   const auto set_variation = [&request](const std::string& list) {
     request.variation = Json::parse(list).get<std::vector<std::string>>();
   };

@@ -52,21 +52,14 @@ int run(const TranslateArguments& arguments) {
 }
 
 void add_hardware_options(CLI::App& command, TranslateArguments& arguments) {
-  command
-      .add_option("--batch-tokens", arguments.batch_tokens,
-                  "Source tokens times the beam, at once; 0 suits the device")
-      ->check(between(0, 1e6))
-      ->capture_default_str();
+  add_number(command, "--batch-tokens", arguments.batch_tokens, {0, 1e6},
+             "Source tokens times the beam, at once; 0 suits the device");
   command.add_option("--device", arguments.device, "auto, cuda or cpu");
   command.add_option("--precision", arguments.precision, "auto, fp32, bf16, fp16, tf32 or fastest");
-  command.add_option("--threads", arguments.threads, "Of each rank; by default one a core")
-      ->check(between(1, 4096))
-      ->option_text("N");
-  command
-      .add_option("--workers", arguments.workers,
-                  "Ranks to start on this host, which share the input; one for each GPU")
-      ->check(between(1, 4096))
-      ->option_text("N");
+  add_count(command, "--threads", arguments.threads, {1, 4096},
+            "Of each rank; by default one a core");
+  add_workers_option(command, arguments.workers,
+                     "Ranks to start on this host, which share the input; one for each GPU");
 }
 
 // What an output may be, and what is translated at once. `score` takes none of it.
@@ -78,15 +71,11 @@ void add_output_options(CLI::App& command, TranslateArguments& arguments, CLI::O
       ->check(between(0, 100))
       ->option_text("R")
       ->excludes(score);
-  command.add_option("--max-length-extra", arguments.search.extra_length, "Those extra tokens")
-      ->check(between(0, kMostTokensOfSentence))
-      ->capture_default_str()
+  add_number(command, "--max-length-extra", arguments.search.extra_length,
+             {0, kMostTokensOfSentence}, "Those extra tokens")
       ->excludes(score);
-  command
-      .add_option("--no-repeat-ngram", arguments.search.bans.repeated_ngram,
-                  "Never write the same N tokens in a row twice; 0 allows it")
-      ->check(between(0, 1000))
-      ->option_text("N")
+  add_count(command, "--no-repeat-ngram", arguments.search.bans.repeated_ngram, {0, 1000},
+            "Never write the same N tokens in a row twice; 0 allows it")
       ->excludes(score);
   command.add_flag("--no-unk", arguments.search.bans.unknown, "Never write <unk>")->excludes(score);
   for (CLI::Option* flag :
@@ -131,35 +120,24 @@ Action define_translate(CLI::App& command) {
       .add_option("--prefix", arguments->prefix,
                   "Begin each translation with this text, or with a language token such as __de__")
       ->option_text("TEXT");
-  command.add_option("--beam", arguments->search.beam, "Hypotheses kept; 1 is greedy search")
-      ->check(between(1, 1000))
-      ->capture_default_str();
-  command.add_option("--alpha", arguments->search.alpha, "Exponent of the length penalty")
-      ->check(between(0, 10))
-      ->capture_default_str();
+  add_number(command, "--beam", arguments->search.beam, {1, 1000},
+             "Hypotheses kept; 1 is greedy search");
+  add_number(command, "--alpha", arguments->search.alpha, {0, 10},
+             "Exponent of the length penalty");
   add_choice(command, "--length-penalty", arguments->search.penalty,
              {{"paper", LengthPenalty::kPaper}, {"power", LengthPenalty::kPower}},
              "paper: ((5 + length) / 6)^alpha; power: length^alpha");
   CLI::Option* const n_best =
-      command
-          .add_option("--n-best", arguments->n_best,
-                      "List so many for each line: line number, score, log-probability and text")
-          ->check(between(1, 1000))
-          ->option_text("N");
+      add_count(command, "--n-best", arguments->n_best, {1, 1000},
+                "List so many for each line: line number, score, log-probability and text");
   CLI::Option* const sample = command.add_flag("--sample", arguments->sample,
                                                "Draw each token at random, in place of search");
-  command.add_option("--seed", arguments->seed, "Of the draws")
-      ->check(between(0, 4294967295.0))
-      ->capture_default_str()
+  add_number(command, "--seed", arguments->seed, {0, 4294967295.0}, "Of the draws")->needs(sample);
+  add_number(command, "--temperature", arguments->sampling.temperature, {0.01, 100},
+             "Divides the logits")
       ->needs(sample);
-  command.add_option("--temperature", arguments->sampling.temperature, "Divides the logits")
-      ->check(between(0.01, 100))
-      ->capture_default_str()
-      ->needs(sample);
-  command
-      .add_option("--top-k", arguments->sampling.top_k, "Draw among so many likeliest; 0 is all")
-      ->check(between(0, 1e6))
-      ->capture_default_str()
+  add_number(command, "--top-k", arguments->sampling.top_k, {0, 1e6},
+             "Draw among so many likeliest; 0 is all")
       ->needs(sample);
   CLI::Option* const score =
       command

@@ -91,8 +91,7 @@ ExitStatus bench_on_rank(World& world, const BenchArguments& arguments) {
   });
   world.set_timeout(config.comm.timeout_seconds);
   bind_to_cores(world, config.runtime.threads);
-  check_ranks_agree(world, config, &*data);
-  check_one_rank_a_gpu(world, config, device);
+  check_ranks(world, config, &*data, device);
   const BenchmarkResult result = run_benchmark(world, config, *data, device, warm_up, steps);
   if (world.is_first()) {
     fmt::print("{}", arguments.json ? to_text(bench_json(result)) : bench_text(result));

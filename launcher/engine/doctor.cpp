@@ -50,8 +50,7 @@ ExitStatus examine(World& world, TrainRequest request) {
   });
   world.set_timeout(config.comm.timeout_seconds);
   bind_to_cores(world, config.runtime.threads);
-  check_ranks_agree(world, config, job ? &job->data : nullptr);
-  check_one_rank_a_gpu(world, config, device);
+  check_ranks(world, config, job ? &job->data : nullptr, device);
 
   const TokenSpace tokens = job ? job->tokens() : token_space(config.model, kPiecesByDefault);
   check_model_fits(world, config, *method_for(config).optimizer, tokens, device);

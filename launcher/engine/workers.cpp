@@ -22,14 +22,10 @@ namespace attend {
 namespace {
 
 std::vector<std::string> mpirun_command(int64_t count) {
-  std::vector<std::string> command{find_mpirun()};
   // Workers share out the cores themselves. Raw output lets a progress line through.
-  for (const char* flag : {"--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--stdin",
-                           "none", "--output", ":raw", "-np"}) {
-    command.emplace_back(flag);
-  }
-  command.push_back(std::to_string(count));
-  command.push_back(own_program());
+  std::vector<std::string> command{find_mpirun(), "--allow-run-as-root", "--oversubscribe"};
+  command.insert(command.end(), {"--bind-to", "none", "--stdin", "none", "--output", ":raw"});
+  command.insert(command.end(), {"-np", std::to_string(count), own_program().string()});
   const std::vector<std::string> own = own_command_line();
   for (const std::string& argument : std::span(own).subspan(1)) {
     if (argument == ":") {

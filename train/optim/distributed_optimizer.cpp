@@ -1,8 +1,8 @@
 #include "train/optim/distributed_optimizer.h"
 
+#include <ATen/ops/empty.h>
 #include <ATen/ops/zeros.h>
 
-#include <ATen/ops/empty.h>
 #include "checkpoint/manifest.h"
 #include "core/base/timing.h"
 #include "core/device/flat_tensor.h"

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
-#include <span>
 #include "checkpoint/distributed/slot.h"
 #include "comm/communicator.h"
 #include "model/transformer.h"

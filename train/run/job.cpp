@@ -1,15 +1,14 @@
 #include "train/run/job.h"
 
-#include <algorithm>
-
 #include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "core/base/errors.h"
 #include "core/base/random.h"
 #include "data/stream/example_stream.h"
 #include "data/stream/stages.h"
 #include "data/vocabulary/extension.h"
-#include "model/transformer.h"
 #include "train/optim/weight_decay.h"
 
 namespace attend {

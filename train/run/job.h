@@ -1,15 +1,15 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
-#include <vector>
 
 #include "checkpoint/manifest.h"
 #include "checkpoint/run_folder.h"
 #include "core/config/config.h"
 #include "core/config/train_request.h"
 #include "data/dataset.h"
+#include "model/transformer.h"
 #include "train/method.h"
 #include "train/run/run_settings.h"
 #include "train/run_length.h"

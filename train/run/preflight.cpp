@@ -102,8 +102,6 @@ void warn_of_idle_gpus(World& world, at::Device device) {
       idle, all);
 }
 
-}  // namespace
-
 void check_ranks_agree(World& world, const Config& config, const Dataset* data) {
   const std::vector<std::string> ours = facts_of(config, data);
   std::istringstream firsts(world.broadcast(fmt::to_string(fmt::join(ours, "\n"))));
@@ -119,6 +117,8 @@ void check_ranks_agree(World& world, const Config& config, const Dataset* data) 
   });
 }
 
+}  // namespace
+
 void check_cards_differ(std::vector<std::string> cards) {
   std::ranges::sort(cards);
   const auto distinct = std::unique(cards.begin(), cards.end()) - cards.begin();
@@ -129,7 +129,9 @@ void check_cards_differ(std::vector<std::string> cards) {
       host_name(), cards.size(), distinct);
 }
 
-void check_one_rank_a_gpu(World& world, const Config& config, at::Device device) {
+void check_ranks(World& world, const Config& config, const Dataset* data, at::Device device) {
+  check_ranks_agree(world, config, data);
+
   // NCCL_HOSTID makes NCCL take ranks for separate hosts, which is how it is tested on one card.
   const char* host_id = std::getenv("NCCL_HOSTID");
   const std::string card =

@@ -12,10 +12,9 @@
 // refusal is a JointError that gives the cure.
 namespace attend {
 
-// `data` is null if there is none to compare.
-void check_ranks_agree(World& world, const Config& config, const Dataset* data);
-
-void check_one_rank_a_gpu(World& world, const Config& config, at::Device device);
+// Checks that all ranks see the same config and data, and that under NCCL each rank has a GPU of
+// its own. `data` is null if there is none to compare.
+void check_ranks(World& world, const Config& config, const Dataset* data, at::Device device);
 // Its test, on one host: throws an InputError if two ranks name the same GPU, which NCCL refuses.
 void check_cards_differ(std::vector<std::string> cards);
 

@@ -6,7 +6,6 @@
 #include "core/base/files.h"
 #include "core/base/json_file.h"
 #include "core/base/log.h"
-#include "train/stopping.h"
 
 namespace attend {
 namespace {

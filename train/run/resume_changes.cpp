@@ -1,7 +1,6 @@
 #include "train/run/resume_changes.h"
 
 #include <cmath>
-#include <tuple>
 
 #include "core/base/log.h"
 #include "train/optim/learning_rate.h"
