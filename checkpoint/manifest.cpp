@@ -21,9 +21,7 @@ constexpr std::array<std::string_view, 5> kKindNames{"scheduled", "recovery", "a
 constexpr std::string_view kBlankChecksum = "0000000000000000";
 
 std::string hash_of(std::string_view text) {
-  Hasher hasher;
-  hasher.add(text);
-  return hasher.hex();
+  return fmt::format("{:016x}", hash64(text));
 }
 
 std::string with_replaced(std::string text, std::string_view old, std::string_view fresh) {

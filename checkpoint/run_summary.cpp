@@ -35,16 +35,15 @@ Json validation_summary(const std::vector<Json>& metrics) {
   for (const auto& [set, lines] : validation_lines_by_set(metrics)) {
     Json latest;
     Json best = Json::object();
-    for (const Json* entry : lines) {
-      const Json& line = *entry;
-      latest = scores_of(line);
+    for (const Json* line : lines) {
+      latest = scores_of(*line);
       for (const std::string_view name : kScores) {
         const Json& value = latest[name];
-        if (!value.is_number() || line["step"] == 0) continue;
+        if (!value.is_number() || line->at("step") == 0) continue;
         if (best.contains(name) &&
             (name == "nll" ? value >= best[name]["value"] : value <= best[name]["value"]))
           continue;
-        best[name] = {{"step", line["step"]}, {"value", value}};
+        best[name] = {{"step", line->at("step")}, {"value", value}};
       }
     }
     summary.push_back({{"set", set}, {"latest", latest}, {"best", best}});

@@ -33,6 +33,8 @@ struct StoredRows {
   const FlatLayout::Entry& tensor;
   Range rows;
   bool is_frozen;  // in the checkpoint, whatever `tensor` is in its layout
+
+  Range rows_within(Range flat) const { return overlap(tensor.rows_within(flat), rows); }
 };
 
 std::vector<StoredRows> rows_in_shard(const Manifest& manifest, const FlatLayout& layout,
@@ -56,7 +58,7 @@ std::vector<StoredRows> rows_in_shard(const Manifest& manifest, const FlatLayout
 // Those of the stored rows that lie in `range`, into a buffer that holds that range.
 void read_rows(const HighFive::DataSet& dataset, const StoredRows& stored, Range range,
                float* buffer) {
-  const Range wanted = overlap(stored.tensor.rows_within(range), stored.rows);
+  const Range wanted = stored.rows_within(range);
   std::vector<size_t> start(stored.tensor.shape.size());
   start.front() = wanted.begin - stored.rows.begin;
   dataset.select(start, dimensions(stored.tensor.shape, wanted.size()))
@@ -130,7 +132,7 @@ void read_range(const fs::path& folder, const Manifest& manifest, const FlatLayo
                      layout.entries().size());
   }
   const auto is_wanted = [&](const StoredRows& stored) {
-    return !overlap(stored.tensor.rows_within(range), stored.rows).empty();
+    return !stored.rows_within(range).empty();
   };
   for (int64_t shard = 0; const FileRecord& record : manifest.shards) {
     const std::vector<StoredRows> datasets = rows_in_shard(manifest, layout, shard++);
@@ -143,8 +145,7 @@ void read_range(const fs::path& folder, const Manifest& manifest, const FlatLayo
           if (slot != kWeights && layout.is_frozen(stored.tensor)) continue;
           // A tensor that was frozen is its own moving average, and its optimizer starts afresh.
           if (stored.is_frozen && slot != kWeights && slot != kMovingAverage) {
-            const Range part =
-                stored.tensor.range_of(overlap(stored.tensor.rows_within(range), stored.rows));
+            const Range part = stored.tensor.range_of(stored.rows_within(range));
             std::fill_n(buffer + (part.begin - range.begin), part.size(), 0);
             continue;
           }

@@ -10,18 +10,13 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <cstring>
 #include <string>
-#include <string_view>
 
 #include "comm/world.h"
 
 namespace attend {
 namespace {
-
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 // Docker, libvirt and their like give a bridge the same address on every host. Open MPI's TCP takes
 // those for one network, and hangs as it tries to reach the other hosts over it.
@@ -104,7 +99,8 @@ void choose_mpi_defaults() {
     keep_off_host_only_bridges();
   }
   // Slurm's PMIx offers munge first. Ours may be built without it, and then warns on every rank.
-  if (variable("PMIX_SECURITY_MODE").find("native") != std::string_view::npos) {
+  const char* modes = std::getenv("PMIX_SECURITY_MODE");
+  if (modes != nullptr && std::strstr(modes, "native") != nullptr) {
     setenv("PMIX_MCA_psec", "native", /*replace=*/0);
   }
 }

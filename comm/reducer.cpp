@@ -1,8 +1,8 @@
 #include "comm/reducer.h"
 
 #include <algorithm>
-
 #include <ranges>
+
 #include "core/base/timing.h"
 #include "core/device/flat_tensor.h"
 

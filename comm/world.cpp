@@ -20,11 +20,11 @@ void agree(const MpiGroup& group, const std::function<int(MPI_Request*)>& start)
   group.complete("a joint decision", start);
 }
 
-int64_t all_reduce(const MpiGroup& group, int64_t value, MPI_Op op) {
+void all_reduce(const MpiGroup& group, void* values, size_t count, MPI_Datatype type, MPI_Op op) {
   agree(group, [&](MPI_Request* request) {
-    return MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, op, group.comm(), request);
+    return MPI_Iallreduce(MPI_IN_PLACE, values, static_cast<int>(count), type, op, group.comm(),
+                          request);
   });
-  return value;
 }
 
 // For where no watchdog can run: ends the process after `seconds`. 0 lifts the deadline.
@@ -112,25 +112,21 @@ int World::local_size() const {
 }
 
 void World::sum(std::span<double> values) {
-  agree(*all_, [&](MPI_Request* request) {
-    return MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
-                          MPI_SUM, all_->comm(), request);
-  });
+  all_reduce(*all_, values.data(), values.size(), MPI_DOUBLE, MPI_SUM);
 }
 
 void World::unite(std::span<uint64_t> words) {
-  agree(*all_, [&](MPI_Request* request) {
-    return MPI_Iallreduce(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()), MPI_UINT64_T,
-                          MPI_BOR, all_->comm(), request);
-  });
+  all_reduce(*all_, words.data(), words.size(), MPI_UINT64_T, MPI_BOR);
 }
 
 int64_t World::min(int64_t value) {
-  return all_reduce(*all_, value, MPI_MIN);
+  all_reduce(*all_, &value, 1, MPI_INT64_T, MPI_MIN);
+  return value;
 }
 
 int64_t World::max(int64_t value) {
-  return all_reduce(*all_, value, MPI_MAX);
+  all_reduce(*all_, &value, 1, MPI_INT64_T, MPI_MAX);
+  return value;
 }
 
 void World::barrier() {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <set>
 
-#include <numeric>
 #include "core/base/arithmetic.h"
 
 namespace attend {

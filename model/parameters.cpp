@@ -5,10 +5,10 @@
 #include <fnmatch.h>
 
 #include <cmath>
-#include <span>
-
 #include <functional>
 #include <ranges>
+#include <span>
+
 #include "core/base/arithmetic.h"
 #include "core/base/errors.h"
 #include "core/base/random.h"
@@ -21,6 +21,11 @@ using enum ParameterRole;
 static bool is_in_part(const std::string& tensor, const std::string& part) {
   return fnmatch(part.c_str(), tensor.c_str(), 0) == 0 ||
          fnmatch((part + ".*").c_str(), tensor.c_str(), 0) == 0;
+}
+
+static bool holds_any_of(const FlatLayout& region, const std::string& part) {
+  return std::ranges::any_of(region.entries() | std::views::reverse,
+                             [&](const auto& entry) { return is_in_part(entry.name, part); });
 }
 
 void Parameters::lay_out(const std::function<void()>& declare, std::vector<std::string> freeze,
@@ -49,10 +54,7 @@ void Parameters::lay_out(const std::function<void()>& declare, std::vector<std::
 
 void Parameters::check_freeze() const {
   for (const std::string& part : freeze_) {
-    const auto is_named = [&](const FlatLayout::Entry& entry) {
-      return is_in_part(entry.name, part);
-    };
-    if (std::ranges::any_of(regions_[kFrozen].entries(), is_named)) continue;
+    if (holds_any_of(regions_[kFrozen], part)) continue;
     throw InputError(
         "train.freeze has '{}', which is no part of this model. Parts are such as embedding, "
         "encoder, encoder.layers.0 and decoder.layers.*.self_attention",
@@ -67,12 +69,8 @@ FlatLayout& Parameters::region_for(const std::string& name, ParameterRole role) 
 }
 
 bool Parameters::trains_any_of(const std::string& part) const {
-  const auto is_named = [&](const FlatLayout::Entry& entry) {
-    return is_in_part(entry.name, part);
-  };
-  return std::ranges::any_of(std::array{kTables, kVectors, kMatrices}, [&](Region region) {
-    return std::ranges::any_of(regions_[region].entries() | std::views::reverse, is_named);
-  });
+  return std::ranges::any_of(std::array{kTables, kVectors, kMatrices},
+                             [&](Region region) { return holds_any_of(regions_[region], part); });
 }
 
 Parameter Parameters::add_table(const std::string& name, int64_t rows, int64_t stored_rows,

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include <array>
 #include <functional>
+#include <string>
 #include <utility>
+#include <vector>
+
 #include "core/config/config.h"
 #include "core/flat_layout.h"
 #include "model/ops/parameter.h"

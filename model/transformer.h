@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "core/token_space.h"
 #include "model/layers/attention.h"
 #include "model/layers/stack.h"

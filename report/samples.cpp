@@ -2,7 +2,6 @@
 
 #include <ATen/core/grad_mode.h>
 
-#include "checkpoint/manifest.h"
 #include "checkpoint/model_files.h"
 #include "checkpoint/run_checkpoints.h"
 #include "core/base/files.h"

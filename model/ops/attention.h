@@ -3,6 +3,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <functional>
+
 #include "model/kernels/kernels.h"
 #include "model/ops/dropout.h"
 #include "model/ops/parameter.h"

@@ -1,12 +1,12 @@
 #include "model/ops/autograd.h"
 
+#include <ATen/ops/empty.h>
 #include <c10/core/AutogradState.h>
 #include <c10/util/ScopeExit.h>
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/csrc/autograd/function.h>
 #include <torch/csrc/autograd/functions/utils.h>
 
-#include <ATen/ops/empty.h>
 #include "core/base/activity.h"
 #include "core/base/timing.h"
 #include "model/ops/deferred_sums.h"

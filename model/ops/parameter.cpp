@@ -10,15 +10,11 @@ Tensor Parameter::view(const Tensor& flat) const {
   return flat.as_strided(shape_, c10::contiguous_strides(shape_), offset_);
 }
 
-Parameter Parameter::first_rows(int64_t rows) const {
-  Parameter part = *this;
-  if (defined()) part.shape_.front() = rows;
-  return part;
-}
-
 std::optional<Parameter> Parameter::joined_with(const Parameter& next) const {
   if (next.offset_ != offset_ + elements_of(shape_) || next.is_trained() != is_trained()) return {};
-  return first_rows(shape_.front() + next.shape_.front());
+  Parameter both = *this;
+  both.shape_.front() += next.shape_.front();
+  return both;
 }
 
 Tensor Parameter::tracked() const {

@@ -3,8 +3,8 @@
 #include <ATen/core/Tensor.h>
 
 #include <memory>
-
 #include <optional>
+
 #include "core/flat_layout.h"
 
 namespace attend::ops {
@@ -30,7 +30,6 @@ class Parameter {
   int64_t offset() const { return offset_; }
   // Nothing reads a frozen parameter's gradient. An op leaves it out where that saves work.
   bool is_trained() const { return defined() && offset_ < buffers_->frozen_from; }
-  Parameter first_rows(int64_t rows) const;
   // This and `next` as one parameter with the rows of both, if `next` lies right behind this one.
   std::optional<Parameter> joined_with(const Parameter& next) const;
   at::ScalarType compute_type() const { return buffers_->compute_weights.scalar_type(); }

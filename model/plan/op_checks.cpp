@@ -4,12 +4,12 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/full.h>
+#include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
 
 #include <array>
 #include <cmath>
 
-#include <ATen/ops/stack.h>
 #include "core/base/arithmetic.h"
 #include "model/inputs.h"
 #include "model/loss/consistency.h"
@@ -78,16 +78,12 @@ class TestCaseInputs {
     return {activation(rows, width), parameter({width})};
   }
 
-  Tensors with_gradients(Tensors results) const {
+  Tensors backward(const Tensor& output) {
+    Tensors results{output.detach().clone()};
+    ops::backpropagate(output, floats(output.sizes().vec()).to(test_.dtype));
     for (const Tensor& leaf : leaves_) results.push_back(leaf.grad());
     for (const Parameter& parameter : parameters_) results.push_back(parameter.gradient());
     return results;
-  }
-
-  Tensors backward(const Tensor& output) {
-    const Tensor values = output.detach().clone();
-    ops::backpropagate(output, floats(output.sizes().vec()).to(test_.dtype));
-    return with_gradients({values});
   }
 
  private:
@@ -166,9 +162,12 @@ Tensors run_head_norm(const Kernels& kernels, const OpTestCase& test) {
       ops::head_norm(kernels, random.target_activation(heads * (2 * d_k + d_v)), 2 * heads, d_k));
 }
 
-// Masked and unmasked self-attention, and attention over the source.
-Tensors run_attention(const ComputePlan& plan, const OpTestCase& test) {
+// Masked and unmasked self-attention, and attention over the source. Both ways to compute
+// attention are checked, whichever a run would then prefer.
+template <AttentionChoice kPreferred>
+Tensors run_attention(const Kernels& kernels, const OpTestCase& test) {
   TestCaseInputs random(test);
+  const ComputePlan plan{.kernels = kernels, .attention = kPreferred};
   const kernels::Heads heads = kernels::heads_of(test.model);
   const int64_t q_width = heads.count * heads.key_size;
   const int64_t kv_width = q_width + heads.count * heads.value_size;
@@ -193,18 +192,6 @@ Tensors run_attention(const ComputePlan& plan, const OpTestCase& test) {
   Tensor& query_gradient = results[1];
   if (source.longest == 1) query_gradient = query_gradient.to(at::kFloat).add(1);
   return results;
-}
-
-// Both ways to compute attention are checked, whichever a run would then prefer.
-ComputePlan preferring(ops::AttentionPath path, const Kernels& kernels) {
-  const bool is_library = path == ops::AttentionPath::kLibrary;
-  return {.kernels = kernels,
-          .attention = is_library ? AttentionChoice::kLibrary : AttentionChoice::kAttend};
-}
-
-template <ops::AttentionPath kPath>
-Tensors run_attention_by(const Kernels& kernels, const OpTestCase& test) {
-  return run_attention(preferring(kPath, kernels), test);
 }
 
 // Attention over the source has no window, so it takes every path that self-attention does.
@@ -422,9 +409,9 @@ std::span<const OpCheck> all_op_checks() {
                 return set.head_norm && test.model.qk_norm;
               },
               [](Kernels& set) { set.head_norm.reset(); }},
-      OpCheck{"attention", run_attention_by<kFused>, takes_path<kFused>,
+      OpCheck{"attention", run_attention<AttentionChoice::kAttend>, takes_path<kFused>,
               [](Kernels& set) { set.attention.reset(); }},
-      OpCheck{"library_attention", run_attention_by<kLibrary>, takes_path<kLibrary>,
+      OpCheck{"library_attention", run_attention<AttentionChoice::kLibrary>, takes_path<kLibrary>,
               [](Kernels& set) { set.library_attention = false; }},
       check_of<&Kernels::cached_attention>("cached_attention", run_cached_attention),
       check_of<&Kernels::cross_entropy, &Kernels::totals>("output_loss", run_output_loss<1>,

@@ -40,12 +40,12 @@ OpTestCase test_case_for(const ModelConfig& model, int64_t vocabulary_size, at::
   // On a GPU, enough rows for a second round of the backward kernels' grids, if a step has as many.
   const int64_t rows = device.is_cuda() ? std::min<int64_t>(step_tokens, 2500) : 0;
   const int64_t sentences = std::max<int64_t>(12, 2 * rows / longest);
-  OpTestCase test{
-      model,  vocabulary_size, random_batch(random, sentences, longest, vocabulary_size),
-      device, dtype,           /*seed=*/0,
-      trains};
-  if (!trains) test.model = with_shape_of({.dropout = 0}, model);
-  return test;
+  return {.model = trains ? model : with_shape_of({.dropout = 0}, model),
+          .vocabulary_size = vocabulary_size,
+          .batch = random_batch(random, sentences, longest, vocabulary_size),
+          .device = device,
+          .dtype = dtype,
+          .trains = trains};
 }
 
 CheckResult run_check(std::string_view name, const OpTestCase& test,
