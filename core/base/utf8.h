@@ -24,6 +24,21 @@ std::optional<char32_t> take_valid_character(std::string_view& text);
 inline char32_t take_character(std::string_view& text) {
   return take_valid_character(text).value_or(U'\uFFFD');
 }
+// Removes the first character of `text`, which is not empty, and returns its bytes.
+inline std::string_view take_character_bytes(std::string_view& text) {
+  const std::string_view whole = text;
+  take_character(text);
+  return whole.substr(0, whole.size() - text.size());
+}
+
+template <class Test>
+bool any_character(std::string_view text, Test test) {
+  while (!text.empty()) {
+    if (test(take_character(text))) return true;
+  }
+  return false;
+}
+
 // A space stands for that of an empty text.
 char32_t first_character(std::string_view text);
 char32_t last_character(std::string_view text);

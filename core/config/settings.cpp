@@ -38,13 +38,9 @@ Setting number(const char* key, std::optional<T>& field, Bound<T> low, Bound<T> 
                const char* help) {
   const auto set = [=, &field](std::string_view text) {
     T value{};
-    if (lower_case(text) == "auto") {
-      field.reset();
-    } else if (number(key, value, low, high, help).set(text)) {
-      field = value;
-    } else {
-      return false;
-    }
+    const bool is_auto = lower_case(text) == "auto";
+    if (!is_auto && !number(key, value, low, high, help).set(text)) return false;
+    field = is_auto ? std::nullopt : std::optional(value);
     return true;
   };
   T unused{};

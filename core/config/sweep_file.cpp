@@ -78,16 +78,16 @@ std::vector<Variation> load_sweep(const std::string& file_or_name,
     }
     add_settings(root["common"], file_or_name, variation);
     add_settings(entry.second, file_or_name, variation);
+    const std::string origin = fmt::format("{}, variation '{}'", file_or_name, name);
     try {
       Config config = load_config_files(variation.config).config;
-      for (const auto* layer : {&std::as_const(variation.settings), &overrides}) {
-        apply_settings(*layer, fmt::format("{}, variation '{}'", file_or_name, name), config);
-      }
+      apply_settings(variation.settings, origin, config);
+      apply_settings(overrides, origin, config);
       check(config);
     } catch (const InputError& error) {
       const std::string_view message = error.what();
       if (message.starts_with(file_or_name)) throw;
-      throw InputError("{}, variation '{}': {}", file_or_name, name, message);
+      throw InputError("{}: {}", origin, message);
     }
     variations.push_back(std::move(variation));
   }

@@ -106,9 +106,8 @@ std::vector<fs::path> unpack_all(const fs::path& file, const fs::path& folder) {
   Archive archive(*input, Archive::Kind::kTarOrZip);
   while (const std::optional<std::string> member = archive.next_member()) {
     const fs::path path = fs::path(*member).relative_path().lexically_normal();
-    const auto is_hidden = [](const fs::path& part) {
-      return part.string().starts_with('.');
-    };  // as ".." is
+    // ".." counts as hidden too.
+    const auto is_hidden = [](const fs::path& part) { return part.string().starts_with('.'); };
     if (!path.has_filename() || std::ranges::any_of(path, is_hidden)) continue;
     fs::create_directories((folder / path).parent_path());
     copy_blocks(archive, unpacked.emplace_back(folder / path), show);

@@ -20,7 +20,10 @@ class Tmx : public PairSource {
     }
     if (!first_languages_) first_languages_ = unit.languages;
     if (!columns_.names) go_by_header(unit.languages);
-    if (has_only_two_ && unit.languages.size() > 2) refuse_third_language(unit);
+    if (has_only_two_ && unit.languages.size() > 2) {
+      throw InputError("{}, line {}: a <tu> has {} languages: name two, as in --columns en,de",
+                       units_.file().name(), unit.line, unit.languages.size());
+    }
 
     const auto places = find_columns(unit.languages, *columns_.names, units_.file().name());
     has_found_languages_ = has_found_languages_ || places;
@@ -41,11 +44,6 @@ class Tmx : public PairSource {
  private:
   [[noreturn]] void refuse(const std::vector<std::string>& languages) const {
     refuse_columns(columns_, languages, "language", units_.file().name());
-  }
-
-  [[noreturn]] void refuse_third_language(const TranslationUnit& unit) const {
-    throw InputError("{}, line {}: a <tu> has {} languages: name two, as in --columns en,de",
-                     units_.file().name(), unit.line, unit.languages.size());
   }
 
   // A memory of two languages needs no --columns, if its header says which is the source.

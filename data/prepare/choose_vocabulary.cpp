@@ -49,11 +49,8 @@ Vocabularies with_missing_letters(const Vocabularies& ready, std::span<ParallelT
   });
   Vocabularies extended = alphabets.added_to(ready);
   const auto added = [&](Side side) { return extended[side].size() - ready[side].size(); };
-  if (const int64_t count =
-          added(Side::kSource) + (ready.are_separate() ? added(Side::kTarget) : 0);
-      count > 0) {
-    log::info("The vocabulary gets {} piece(s) for characters that it lacks", count);
-  }
+  const int64_t count = added(Side::kSource) + (ready.are_separate() ? added(Side::kTarget) : 0);
+  if (count > 0) log::info("The vocabulary gets {} piece(s) for characters that it lacks", count);
   return extended;
 }
 

@@ -3,8 +3,6 @@
 #include <deque>
 #include <future>
 
-#include "core/base/hash.h"
-
 namespace attend {
 namespace {
 

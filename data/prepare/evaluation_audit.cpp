@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/base/hash.h"
 #include "core/base/log.h"
 #include "data/prepare/audit.h"
 

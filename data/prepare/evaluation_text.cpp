@@ -1,7 +1,5 @@
 #include "data/prepare/evaluation_text.h"
 
-#include <numeric>
-
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/log.h"

@@ -10,7 +10,6 @@
 #include "core/base/errors.h"
 #include "core/base/log.h"
 #include "core/base/utf8.h"
-#include "data/text/characters.h"
 
 namespace attend {
 namespace {

@@ -16,6 +16,10 @@ namespace {
 
 constexpr std::string_view kStandardInput = "-";
 
+[[noreturn]] void refuse_unreadable(const std::string& name) {
+  throw InputError("cannot read {}: {}", name, std::strerror(errno));
+}
+
 class InputFile : public ByteStream {
  public:
   explicit InputFile(const std::string& path)
@@ -24,7 +28,7 @@ class InputFile : public ByteStream {
         descriptor_(path == kStandardInput
                         ? ::dup(STDIN_FILENO)
                         : ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
-    if (descriptor_ < 0) fail();
+    if (descriptor_ < 0) refuse_unreadable(name());
   }
   ~InputFile() override { ::close(descriptor_); }
   InputFile(const InputFile&) = delete;
@@ -41,7 +45,7 @@ class InputFile : public ByteStream {
       pollfd readable{.fd = descriptor_, .events = POLLIN};
       const ssize_t count =
           ::poll(&readable, 1, -1) < 0 ? -1 : ::read(descriptor_, block_.data(), block_.size());
-      if (count < 0 && errno != EINTR && errno != EAGAIN) fail();
+      if (count < 0 && errno != EINTR && errno != EAGAIN) refuse_unreadable(name());
       at_end_ = count == 0;
       if (count <= 0) continue;
       bytes_read_ += count;
@@ -54,10 +58,6 @@ class InputFile : public ByteStream {
     constexpr int kPatienceMilliseconds = 20;
     pollfd readable{.fd = descriptor_, .events = POLLIN};
     return !at_end_ && ::poll(&readable, 1, kPatienceMilliseconds) == 0;
-  }
-
-  [[noreturn]] void fail() const {
-    throw InputError("cannot read {}: {}", name(), std::strerror(errno));
   }
 
   uintmax_t size_;
@@ -120,9 +120,7 @@ ByteStreamPtr open_file(const std::string& path) {
 
 void check_readable(const std::string& path) {
   if (path == kStandardInput) return;
-  if (::access(path.c_str(), R_OK) != 0) {
-    throw InputError("cannot read {}: {}", path, std::strerror(errno));
-  }
+  if (::access(path.c_str(), R_OK) != 0) refuse_unreadable(path);
   if (fs::is_directory(path)) {
     throw InputError("{} is a folder, where a text file was expected", path);
   }

@@ -33,18 +33,11 @@ bool is_visible(char32_t character) {
 }
 
 bool has_visible_text(std::string_view text) {
-  while (!text.empty()) {
-    if (is_visible(take_character(text))) return true;
-  }
-  return false;
+  return any_character(text, is_visible);
 }
 
 bool has_letters(std::string_view text) {
-  while (!text.empty()) {
-    const char32_t character = take_character(text);
-    if (u_isalpha(character) != 0 && is_visible(character)) return true;
-  }
-  return false;
+  return any_character(text, [](char32_t one) { return u_isalpha(one) != 0 && is_visible(one); });
 }
 
 bool is_script_code(std::string_view code) {

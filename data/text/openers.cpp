@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "core/base/utf8.h"
-#include "data/text/characters.h"
 
 namespace attend {
 namespace {

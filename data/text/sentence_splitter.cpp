@@ -31,13 +31,6 @@ std::string_view text_before(std::string_view line, int64_t end, int64_t begin =
   return line.substr(begin, end - begin);
 }
 
-bool has_capitals(std::string_view text) {
-  while (!text.empty()) {
-    if (u_isupper(take_character(text)) != 0) return true;
-  }
-  return false;
-}
-
 std::string_view without_leading_spaces(std::string_view text) {
   for (std::string_view rest = text; !rest.empty() && u_isUWhiteSpace(take_character(rest)) != 0;) {
     text = rest;
@@ -211,7 +204,7 @@ struct SentenceSplitter::Rules {
   // of "No. 5 is". Where the word before is too long for an abbreviation, they are shown a capital
   // instead, as in "died. 20 others". A line without any capitals needs less evidence.
   std::string with_capitals_at_openings(std::string_view line) const {
-    const bool is_uncased = !has_capitals(line);
+    const bool is_uncased = !any_character(line, [](char32_t one) { return u_isupper(one) != 0; });
     std::string shown = with_plain_punctuation(line);
     std::string_view previous;
     for_each_word(line, [&](std::string_view word) {

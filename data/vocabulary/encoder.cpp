@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/hash.h"
-#include "core/base/utf8.h"
 
 namespace attend {
 namespace {

@@ -50,10 +50,9 @@ Vocabularies with_tags(const Vocabularies& vocabularies, std::span<const std::st
     if (!vocabularies.source().has_piece(tag) && std::ranges::count(lacking, tag) == 0)
       lacking.push_back(tag);
   }
-  return lacking.empty()
-             ? vocabularies
-             : with_pieces(vocabularies, {.source = lacking},
-                           {vocabularies.source().segmenter(), vocabularies.target().segmenter()});
+  if (lacking.empty()) return vocabularies;
+  return with_pieces(vocabularies, {.source = lacking},
+                     {vocabularies.source().segmenter(), vocabularies.target().segmenter()});
 }
 
 void Alphabets::add(std::string_view text, Side side) {
@@ -89,11 +88,9 @@ Vocabularies Alphabets::added_to(const Vocabularies& vocabularies) const {
     std::optional<Segmenter>& segmenter = segmenters[side];
     if (segmenter) segmenter = segmenter->with_characters(for_segmenter[side]);
   }
-  const auto listed = [](const Pieces& pieces) {
-    return std::vector(pieces.begin(), pieces.end());
-  };
-  return with_pieces(vocabularies, {listed(for_table.source), listed(for_table.target)},
-                     segmenters);
+  BothSides<std::vector<std::string>> added;
+  for (const Side side : kSides) added[side].assign(for_table[side].begin(), for_table[side].end());
+  return with_pieces(vocabularies, added, segmenters);
 }
 
 bool may_lack_letters(const Vocabularies& vocabularies) {

@@ -56,8 +56,7 @@ SubwordSampler::SubwordSampler(const Vocabulary& vocabulary, double dropout)
       const size_t begin = piece.size() - rest.size();
       const std::string_view before = piece.substr(0, begin);
       const std::string_view after = rest;
-      take_character(rest);
-      const TokenId character = symbol_of(after.substr(0, after.size() - rest.size()));
+      const TokenId character = symbol_of(take_character_bytes(rest));
       if (begin > 0) neighbours_.insert(symbol.characters.back(), character, 1);
       symbol.characters.push_back(character);
       if (begin > 0 && !is_bpe_) {

@@ -75,9 +75,7 @@ struct Vocabulary::Table : Parts {
   std::string with_replacements(std::string_view text) const {
     std::string replaced;
     while (!text.empty()) {
-      const std::string_view from = text;
-      take_character(text);
-      const std::string_view character = from.substr(0, from.size() - text.size());
+      const std::string_view character = take_character_bytes(text);
       const auto found = replacements.find(character);
       replaced += found == replacements.end() ? character : found->second;
     }

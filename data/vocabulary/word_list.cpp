@@ -20,15 +20,12 @@ Vocabulary of_words(const std::vector<std::string>& words, int64_t size) {
   return Vocabulary({std::move(pieces), {.end = 0, .unknown = 1}});
 }
 
-bool is_digits(std::string_view field) {
-  return !field.empty() && field.find_first_not_of("0123456789") == std::string_view::npos;
-}
-
 // A dictionary that was made from SentencePiece's .vocab has its scores as counts, after a space.
 // The .vocab itself has them after a tab.
 bool is_count(std::string_view field, std::string_view line) {
   const bool may_be_negative = line.find('\t') == std::string_view::npos;
-  return is_digits(field.substr(may_be_negative && field.starts_with('-') ? 1 : 0));
+  if (may_be_negative && field.starts_with('-')) field.remove_prefix(1);
+  return !field.empty() && field.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
 [[noreturn]] void refuse_marian_vocabulary(const std::string& file) {
