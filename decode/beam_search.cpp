@@ -35,8 +35,8 @@ class Beam {
     return best;
   }
 
-  // Appends those of its rows, which begin at `first_row`, that have `count` choices, and whose
-  // next likeliest could still be among the beam's.
+  // Appends to `short_rows` each row that has used up its `count` choices, and whose next likeliest
+  // token could still enter the beam. This beam's rows begin at `first_row`.
   void append_rows_short_of_choices(std::span<const TokenCandidates> choices, int64_t count,
                                     int64_t first_row, std::vector<int64_t>& short_rows) const {
     const std::vector<Candidate> best = best_candidates(choices);
@@ -100,7 +100,8 @@ class Beam {
     return std::ssize(entries) - std::ranges::count(entries, rules_.end_id(), &Entry::token);
   }
 
-  // Likeliest first, until they hold a beam of those that go on.
+  // The likeliest extensions first, up to the one that fills the beam. Those that end in </s> take
+  // no place in the beam.
   std::vector<Candidate> best_candidates(std::span<const TokenCandidates> choices) const {
     std::vector<Candidate> candidates;
     for (int64_t parent = 0; parent < rows(); ++parent) {
@@ -134,8 +135,8 @@ class Beam {
     finished_.resize(std::min(std::ssize(finished_), options_.beam));
   }
 
-  // When no live hypothesis can be among the best at any length, or a whole beam of finished ones
-  // is ahead of it.
+  // Whether the search can stop: no live hypothesis can enter the n-best list at any length, or a
+  // whole beam of finished hypotheses is ahead of the best live one.
   bool is_decided() const {
     if (live_.empty() || std::ssize(finished_) < options_.n_best) return live_.empty();
     const auto score_at = [&](int64_t length) {

@@ -18,18 +18,21 @@ struct Hypothesis {
   TokenIds tokens;  // without </s>
   double log_probability = 0;
   double score = 0;             // log_probability / length_penalty()
-  std::vector<float> by_token;  // log-probabilities, with that of </s>; only scoring fills it in
-  bool is_cut = false;          // the length limit ended it, or one that might have been better
+  std::vector<float> by_token;  // each token's log-probability, and that of </s>; only in scoring
+  // Whether the max decoding length ended this hypothesis, or another that might have been better.
+  bool is_cut = false;
 };
 
-using Hypotheses = std::vector<Hypothesis>;  // of one sentence
+using Hypotheses = std::vector<Hypothesis>;  // one sentence's n-best list, or its samples
 
-// Called once a step: the logits [hypotheses, vocabulary] of each one's next token.
+// Runs the decoder for one step, and returns the logits [hypotheses, vocabulary] of each
+// hypothesis's next token.
 using NextToken = std::function<at::Tensor(std::span<const Continuation>)>;
 
-// Searches for all sentences of a batch at once, and returns the best hypotheses of each. One that
-// reaches its sentence's length limit is ended there. No two of them read the same. A beam of 1 is
-// greedy search.
+// Searches for all sentences of a batch at once, and returns each sentence's n-best list, best
+// first. `requests` has an entry for each sentence. A hypothesis that reaches its request's length
+// limit is ended there. No two hypotheses of a list have the same text. A beam of 1 is greedy
+// search.
 std::vector<Hypotheses> beam_search(const NextToken& next_token,
                                     std::span<const OutputRequest> requests,
                                     const OutputRules& rules, const SearchOptions& options,

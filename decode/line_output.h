@@ -10,21 +10,21 @@
 
 namespace attend {
 
-// One translation of a whole line. Its scores are the sums of its segments'.
+// One translation of a whole line. Its scores are sums over the line's segments.
 struct LineOutput {
   std::string text;
   double score = 0;
   double log_probability = 0;
-  bool is_cut = false;  // one of them ran into the length limit
+  bool is_cut = false;  // a segment ran into the max decoding length
 };
 
-// Puts a line together from its `parts` and the hypotheses of its `segments`. After search the
-// outputs are the best combinations, with different texts. The n-th sample is made of each
-// segment's n-th.
+// Returns a line's translations, put together from its `parts` and the hypotheses of its
+// `segments`. After beam search they are the best combinations of the segments' hypotheses, with
+// different texts. After sampling, the n-th translation is made of each segment's n-th sample.
 std::vector<LineOutput> join_segments(const LineParts& parts, std::span<const Hypotheses> segments,
                                       const Vocabulary& vocabulary, const TextOptions& options);
 
-// One row of a list, for the line with that number.
+// One row of an n-best list: line number, score, log-probability and text, with tabs between them.
 std::string list_row(int64_t line, const LineOutput& output);
 
 }  // namespace attend

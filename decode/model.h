@@ -19,7 +19,8 @@ struct Model {
   static Model load(const std::filesystem::path& path, at::Device device = at::kCPU,
                     const RuntimeConfig& runtime = {});
 
-  // What the manifest records, or else what is to be assumed.
+  // These two return what the manifest records. Imported and older models have no record, and get
+  // defaults.
   TargetLengths target_lengths() const { return manifest.text.target_lengths.or_assumed(); }
   SourceTags tags() const { return manifest.text.tags.value_or(vocabularies.language_tags()); }
 };

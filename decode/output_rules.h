@@ -13,20 +13,21 @@ namespace attend {
 
 // What is asked of the output for one sentence.
 struct OutputRequest {
-  int64_t length_limit;  // the most tokens, with the prefix and without </s>
-  TokenIds prefix;       // the tokens that it must begin with
+  int64_t length_limit;  // the max decoding length: tokens, with the prefix and without </s>
+  TokenIds prefix;       // the tokens that the output must begin with
 };
 
-// Which tokens an output may go on with. It must have something to read before it ends, and its
-// byte pieces must spell whole, printable characters.
+// Says which tokens may come next in an output. An output must have visible text before it ends,
+// and its byte pieces must spell whole, printable characters.
 //
 // The rules choose among tokens and change no probability, so scores stay the model's own.
 class OutputRules {
  public:
+  // `masked` are target ids that only a prefix can put into an output.
   OutputRules(const Vocabularies& vocabularies, OutputBans bans,
               std::span<const TokenId> masked = {});
 
-  // What may follow some tokens.
+  // The rules for the token after one hypothesis. after() makes them.
   class Next {
    public:
     bool allows(TokenId token) const;
@@ -38,7 +39,7 @@ class OutputRules {
     bool allows_byte(char byte) const;
 
     const OutputRules* rules_;
-    int64_t room_;
+    int64_t room_;               // tokens left until the length limit
     TokenId forced_ = kNoToken;  // the prefix's next token
     bool has_text_ = false;
     std::string unfinished_;        // the first bytes of a character
@@ -46,10 +47,10 @@ class OutputRules {
   };
   Next after(std::span<const TokenId> tokens, const OutputRequest& request) const;
 
-  // For an output that the length limit has ended inside a character.
+  // Removes the last byte pieces, if the length limit has ended an output inside a character.
   void drop_unfinished_character(TokenIds& tokens) const;
 
-  // Equal for outputs that read the same, though they are spelled in other pieces.
+  // Returns a text that is equal for outputs which read the same, even if their pieces differ.
   std::string text_of(TokenIds tokens) const;
 
   TokenId end_id() const { return end_id_; }

@@ -45,23 +45,24 @@ class Rounds {
   Rounds(TextTask& task, TranslationRanks& ranks, TextOutput* output,
          const std::atomic<bool>& stop_requested)
       : task_(task),
-        team_(ranks),
+        ranks_(ranks),
         output_(output),
         stop_requested_(stop_requested),
         progress_(task.activity()) {}
 
   bool run() {
     activity::begin(Phase::kReadingText, 0);
-    team_.on_first_rank([&] { done_ = output_->resume(std::bind_front(&TextTask::skip, &task_)); });
+    ranks_.on_first_rank(
+        [&] { done_ = output_->resume(std::bind_front(&TextTask::skip, &task_)); });
     for (std::vector<Window> windows = next_windows(); !windows.empty(); windows = next_windows()) {
       activity::begin(Phase::kDecoding, windows.front().begin.lines);
       Results results = decode_own_share(windows);
       gather(results);
       activity::begin(Phase::kWritingText, windows.front().begin.lines);
-      team_.on_first_rank([&] { write(windows, results); });
+      ranks_.on_first_rank([&] { write(windows, results); });
     }
-    team_.on_first_rank([&] { output_->finish(is_whole_); });
-    return !team_.broadcast(is_whole_ ? "whole" : "").empty();
+    ranks_.on_first_rank([&] { output_->finish(is_whole_); });
+    return !ranks_.broadcast(is_whole_ ? "whole" : "").empty();
   }
 
  private:
@@ -69,24 +70,24 @@ class Rounds {
   std::vector<Window> next_windows() {
     std::vector<Window> windows;
     activity::begin(Phase::kReadingText, done_.lines);
-    team_.on_first_rank([&] {
+    ranks_.on_first_rank([&] {
       if (is_whole_ || is_stopping_) return;
       do {
         windows.push_back(task_.read(windows.empty() ? done_ : windows.back().end));
-      } while (!windows.back().is_last && std::ssize(windows) < ceil_div(team_.size(), 2));
+      } while (!windows.back().is_last && std::ssize(windows) < ceil_div(ranks_.size(), 2));
     });
-    if (team_.size() == 1) return windows;
-    const std::string bytes = team_.broadcast(packed(windows));
-    return team_.rank() == 0 ? windows : Json::from_msgpack(bytes).get<std::vector<Window>>();
+    if (ranks_.size() == 1) return windows;
+    const std::string bytes = ranks_.broadcast(packed(windows));
+    return ranks_.rank() == 0 ? windows : Json::from_msgpack(bytes).get<std::vector<Window>>();
   }
 
   // Each batch goes to the rank with the least work so far, which all of them can tell.
   Results decode_own_share(const std::vector<Window>& windows) {
-    std::vector<double> loads(team_.size());
+    std::vector<double> loads(ranks_.size());
     const auto takes = [&](double cost) {
       const auto idlest = std::ranges::min_element(loads);
       *idlest += cost;
-      return idlest - loads.begin() == team_.rank();
+      return idlest - loads.begin() == ranks_.rank();
     };
     Results results;
     for (const Window& window : windows) {
@@ -98,7 +99,7 @@ class Rounds {
   }
 
   void show_progress(const Window& window, double share) {
-    if (team_.rank() > 0) return;
+    if (ranks_.rank() > 0) return;
     const auto lines = static_cast<int64_t>(std::lerp(window.begin.lines, window.end.lines, share));
     std::optional<double> fraction = window.is_last ? 1.0 : window.fraction_read;
     if (fraction) {
@@ -111,15 +112,15 @@ class Rounds {
   // On rank 0, adds what the others have decoded.
   void gather(Results& results) {
     is_stopping_ = stop_requested_;
-    if (team_.size() == 1) return;
+    if (ranks_.size() == 1) return;
     Json found = Json::array();
-    for (size_t window = 0; team_.rank() > 0 && window < results.size(); ++window) {
+    for (size_t window = 0; ranks_.rank() > 0 && window < results.size(); ++window) {
       for (size_t segment = 0; segment < results[window].size(); ++segment) {
         if (!results[window][segment].empty())
           found.push_back({window, segment, results[window][segment]});
       }
     }
-    for (const std::string& bytes : team_.gather(packed({is_stopping_, std::move(found)}))) {
+    for (const std::string& bytes : ranks_.gather(packed({is_stopping_, std::move(found)}))) {
       const Json message = Json::from_msgpack(bytes);
       is_stopping_ = is_stopping_ || message[0].get<bool>();
       for (const Json& entry : message[1]) {
@@ -140,10 +141,10 @@ class Rounds {
   }
 
   TextTask& task_;
-  TranslationRanks& team_;
+  TranslationRanks& ranks_;
   TextOutput* output_;
   const std::atomic<bool>& stop_requested_;
-  // The rest is rank 0's.
+  // Only rank 0 uses the members from here on.
   Progress progress_;
   std::optional<double> fraction_decoded_;
   InputPosition done_;

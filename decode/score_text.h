@@ -8,8 +8,8 @@
 
 namespace attend {
 
-// Writes a row for each pair, as in a list, with the scores of its target as a translation. With
-// `by_token`, the log-probability of each of its tokens takes the place of the text.
+// Scores each pair's target as a translation of its source, and writes a list_row() for the pair.
+// With `by_token`, the log-probability of each target token takes the place of the text.
 std::unique_ptr<TextTask> scoring_task(TextTranslator& translator, const ParallelFiles& files,
                                        bool by_token);
 

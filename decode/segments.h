@@ -12,8 +12,9 @@
 
 namespace attend {
 
-// Cuts a line into segments like those that the model was trained on, since it would leave out part
-// of a longer one. Text without letters is not for the model at all.
+// Cuts a line into segments about as long as the model's training sources, since the model would
+// leave out part of a longer one. Text without letters is by default copied to the output, and not
+// translated.
 class LineCutter {
  public:
   // `longest_input` is the most tokens that the model has positions for.
@@ -32,9 +33,9 @@ class LineCutter {
   const Vocabularies& vocabularies_;
   SentenceSplitter splitter_;
   bool translates_letterless_;
-  int64_t most_sentences_;  // of a segment; 0 is no limit
-  int64_t most_tokens_;     // of a segment, whatever it takes
-  int64_t usual_tokens_;    // of a segment, unless that would take cutting a word in two
+  int64_t most_sentences_;  // in a segment; 0 is no limit
+  int64_t most_tokens_;     // the hard limit of a segment, for which even a word is cut in two
+  int64_t usual_tokens_;    // the soft limit: a longer segment is cut, but not inside an ASCII word
 };
 
 }  // namespace attend

@@ -15,26 +15,28 @@ struct TaggedText {
   std::string_view text;
 };
 
-// Finds each line's tag: its own, or else that of --tag. Refuses one that the model does not know,
-// and a line without one where the model needs it.
+// Finds each source line's tag, such as ">>fr<<": the one that the line begins with, or else that
+// of --tag. Refuses a tag that the model does not know, and a line without a tag if the model needs
+// one.
 class Tagger {
  public:
   // `tag` is that of --tag, and may be empty.
-  Tagger(SourceTags of_model, const SourceProfile& sources, std::string tag,
+  Tagger(SourceTags model_tags, const SourceProfile& sources, std::string tag,
          const Vocabulary& vocabulary, Guard guard);
 
-  // `file` and `number` say where the line is, for a refusal.
+  // Returns the line's tag, and its text without the tag. `file` and `number` locate the line in an
+  // error message.
   TaggedText split(std::string_view line, std::string_view file, int64_t number);
 
  private:
   bool is_meant_as_tag(std::string_view own, std::string_view line) const;
   void refuse_once(const std::string& message);
 
-  SourceTags of_model_;
+  SourceTags model_tags_;
   bool may_spell_tags_;
   std::string tag_;
   Guard guard_;
-  bool was_overruled_ = false;  // by --force
+  bool has_warned_ = false;  // with --force, only the first bad line gets a warning
 };
 
 }  // namespace attend

@@ -7,8 +7,9 @@
 
 namespace attend {
 
-// Of each target token of the batch, end to end, by one forward pass of each model. With several it
-// is the logarithm of their mean probability.
+// Returns the log-probability of each target token of the batch, in packed order, by one
+// teacher-forced pass of each model. For an ensemble it is the logarithm of the models' mean
+// probability.
 std::vector<float> target_log_probabilities(std::span<const Transformer* const> models,
                                             const PackedBatch& batch);
 

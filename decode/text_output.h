@@ -13,12 +13,13 @@
 
 namespace attend {
 
+// Where the output of `attend translate` goes. It is compressed if the file's name calls for that.
 class TextOutput {
  public:
   virtual ~TextOutput() = default;
 
-  // How much of the input an earlier command has done. Throws an InputError unless skip(), which
-  // reads so many lines and returns their hash, finds the same text.
+  // Returns how much of the input an earlier command has already done. `skip` reads past that many
+  // lines and returns their hash. Throws an InputError if the hash shows another text.
   virtual InputPosition resume(const std::function<uint64_t(int64_t lines)>& /*skip*/) {
     return {};
   }
@@ -26,8 +27,6 @@ class TextOutput {
   virtual void write(std::string_view text, const InputPosition& done) = 0;
   virtual void finish(bool /*is_whole*/) {}
 };
-
-// Both kinds compress the text if the name of their file calls for it.
 
 // Standard output ("-"), a pipe or a device.
 class StreamOutput : public TextOutput {
@@ -50,20 +49,21 @@ class ResumableOutput : public TextOutput {
   // Whether `path` is, or would be, a plain file that another can take the place of.
   static bool suits(const std::string& path);
   static std::filesystem::path folder_for(const std::filesystem::path& file);
-  // Makes that folder, in which the caller keeps `own_file`. Throws an InputError if something else
-  // has its name.
+  // Creates and returns FILE.partial. `own_file` names a file that the caller keeps there. Throws
+  // an InputError if FILE.partial exists and is not attend's.
   static std::filesystem::path create_folder_for(const std::filesystem::path& file,
                                                  std::string_view own_file);
 
-  // For the one process that holds the folder. `settings` are all that decides the output, beside
-  // the input: throws an InputError if the text so far was made with others.
+  // Only the process that holds the folder's lease may construct one. `settings` are all that
+  // decides the output, beside the input. Throws an InputError if the text so far was made with
+  // other settings.
   ResumableOutput(const std::filesystem::path& file, Json settings);
 
   InputPosition resume(const std::function<uint64_t(int64_t lines)>& skip) override;
   void write(std::string_view text, const InputPosition& done) override;
   void finish(bool is_whole) override;
 
-  // The folder can go once the output is whole, or if nothing was written.
+  // Whether the folder is needed for a resume: some lines are written, but not all.
   bool has_work_to_keep() const { return done_.lines > 0 && !is_whole_; }
 
  private:
@@ -73,13 +73,13 @@ class ResumableOutput : public TextOutput {
   [[noreturn]] void refuse(std::string_view reason) const;
 
   std::filesystem::path file_;
-  std::filesystem::path given_name_;  // which may be a link to it
+  std::filesystem::path given_name_;  // as given, which may be a link to file_
   std::filesystem::path folder_;
   std::filesystem::path text_;
   Json settings_;
   InputPosition done_;
-  uintmax_t bytes_ = 0;
-  Hasher hasher_;  // of those bytes
+  uintmax_t bytes_ = 0;  // of text_ that are safely on the disk
+  Hasher hasher_;        // of those bytes
   bool is_whole_ = false;
 };
 

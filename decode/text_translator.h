@@ -18,15 +18,19 @@ class TextTranslator {
   // The best translation of each line.
   std::vector<std::string> translate(std::span<const std::string> lines);
 
-  // Its three steps, which several ranks can share. The first finds the line's tag, and cuts the
-  // line into segments of tokens; `file` and `number` say where it is, for a refusal. The second
-  // searches, or samples. The third gives the outputs of each line of the window.
+  // The three steps of translate(), apart so that several ranks can share the decoding.
+  //
+  // Finds the line's tag, cuts the line into segments of tokens, and appends those to `window`.
+  // `file` and `number` locate the line in an error message.
   void add_line(std::string_view line, std::string_view file, int64_t number, Window& window);
+  // Returns the hypotheses of each segment, by beam search or by sampling.
   std::vector<Hypotheses> decode(const Window& window, const BatchControl& control = {}) const;
+  // Returns the translations of each line of the window, from the `results` of decode().
   std::vector<std::vector<LineOutput>> join(const Window& window,
                                             std::span<const Hypotheses> results) const;
 
-  // The tokens of a given translation, to be scored, after any language token of options.prefix.
+  // Returns the tokens of a translation that is to be scored. If `text` begins with no language
+  // token, that of options.prefix is put before it.
   TokenIds encode_output(std::string_view text);
 
   const std::vector<Model>& models() const { return models_; }
@@ -36,6 +40,7 @@ class TextTranslator {
   Tagger& tagger() { return tagger_; }
 
  private:
+  // Refuses an output without a language token, if the model needs one.
   void check_names_language(const TokenIds& output);
 
   std::vector<Model> models_;
@@ -44,7 +49,7 @@ class TextTranslator {
   Tagger tagger_;
   LineCutter cutter_;
   TokenIds prefix_;
-  bool was_overruled_ = false;  // by --force
+  bool has_warned_ = false;  // with --force, check_names_language() warns only once
 };
 
 }  // namespace attend

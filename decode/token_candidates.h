@@ -15,20 +15,20 @@ struct ScoredToken {
   float log_probability;
 };
 
-// What one hypothesis may go on with.
+// The tokens that one hypothesis may be extended with.
 struct TokenCandidates {
-  std::vector<ScoredToken> likeliest;  // first; at least one
-  bool is_cut = false;                 // it must end, and the model would go on
+  std::vector<ScoredToken> likeliest;  // the likeliest first; at least one
+  bool is_cut = false;                 // the length limit forces </s>, and the model would go on
 };
 
-// For each row of `logits` [hypotheses, classes], on the host: the `count` likeliest tokens that
-// its entry in `next` allows, and </s> if that is among them.
+// Returns for each row of `logits` [hypotheses, classes] the `count` likeliest tokens that the
+// row's entry in `next` allows. If </s> ranks among them it is included, and does not count.
 std::vector<TokenCandidates> likeliest_choices(const kernels::Kernels& kernels,
                                                const at::Tensor& logits,
                                                std::span<const OutputRules::Next> next,
                                                int64_t count, TokenId end_id);
 
-// Throws an Error if it is NaN.
+// Throws an Error if `value` is NaN.
 void check_log_probability(float value);
 
 }  // namespace attend

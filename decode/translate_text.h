@@ -9,8 +9,8 @@ namespace attend {
 struct SourceText {
   std::string path;
   TextForm form = TextForm::kAny;
-  bool is_interactive =
-      false;  // answer the lines that have come, where more would have to be waited for
+  // Whether to translate the lines that have arrived, rather than wait for a full window.
+  bool is_interactive = false;
 };
 
 // Writes one line for each line of `input`, or its n-best list.

@@ -11,12 +11,15 @@
 
 namespace attend {
 
-// Lets ranks share the batches of a call, and a caller follow or end it. Each part may be empty. A
-// sentence whose batch is not decoded gets no hypothesis.
+// Lets ranks share the batches of one call of a Translator, and lets the caller show progress or
+// stop early. Each member may be empty. A sentence whose batch is not decoded gets no hypothesis.
 struct BatchControl {
-  std::function<bool(double cost)> takes;  // asked of every batch in turn, before any is decoded
-  std::function<void(double share)> done;  // told after each, of those taken
-  const std::atomic<bool>* stop = nullptr;
+  // Returns whether this rank decodes a batch of that cost, in tokens. It is called for every batch
+  // in turn, before any is decoded.
+  std::function<bool(double cost)> takes;
+  // Called after each batch, with the finished share of this rank's batches, from 0 to 1.
+  std::function<void(double share)> done;
+  const std::atomic<bool>* stop = nullptr;  // once it is true, no further batch starts
 };
 
 // Translates with one model, or with the mean of the probabilities of several that share a
@@ -30,8 +33,9 @@ class Translator {
   // The most tokens that a source sentence may have, without </s>.
   int64_t longest_input() const;
 
-  // All in the order of `sources`, which have no </s>. Only an empty source gives an empty output.
-  // If there are `prefixes`, each output begins with its own.
+  // These three return, in the order of `sources`, each source's best hypothesis, its n-best list,
+  // and its samples. Sources have no </s>. Only an empty source gives an empty output. `prefixes`
+  // is empty, or holds for each source the tokens that its output must begin with.
   std::vector<Hypothesis> translate(std::span<const TokenIds> sources,
                                     std::span<const TokenIds> prefixes = {}) const;
   std::vector<Hypotheses> n_best(std::span<const TokenIds> sources,
@@ -42,14 +46,15 @@ class Translator {
                                  const SamplingOptions& sampling, const BatchControl& control = {},
                                  std::span<const TokenIds> prefixes = {}) const;
 
-  // The scores of given outputs, by one forward pass. Empty sentences count like any other, and an
-  // imported model's <pad> has its probability.
+  // Returns for each source one hypothesis with the scores of its entry in `outputs`, by one
+  // teacher-forced pass. Empty sentences are scored like any other, and the softmax includes an
+  // imported model's <pad>.
   std::vector<Hypotheses> score(std::span<const TokenIds> sources,
                                 std::span<const TokenIds> outputs,
                                 const BatchControl& control = {}) const;
 
  private:
-  using Batch = std::vector<int64_t>;  // places of sentences
+  using Batch = std::vector<int64_t>;  // indices into `sources`
   using Search = std::function<std::vector<Hypotheses>(const NextToken&, const Batch&)>;
 
   std::vector<Hypotheses> generate(std::span<const TokenIds> sources, const Search& search,

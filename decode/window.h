@@ -12,36 +12,38 @@
 
 namespace attend {
 
-// Batches are made within a window, whatever the number of ranks, so neither that nor a resume
-// changes a bit of the output. It is also what two ranks redo after a kill.
+// The input is read in windows of this many lines, or segments if those are more. Batches are made
+// within a window, whatever the number of ranks, so neither the ranks nor a resume change a bit of
+// the output. After a kill, every two ranks redo at most one window.
 inline constexpr int64_t kLinesOfWindow = 4000;
 
 // How much of the input has been read.
 struct InputPosition {
   int64_t lines = 0;
-  int64_t segments = 0;  // which number the samples
-  uint64_t hash = 0;     // of all that text
+  int64_t segments = 0;  // a segment's number seeds its samples
+  uint64_t hash = 0;     // of all lines that have been read
 
   void add_to_hash(std::string_view text) { hash = mix64(hash) ^ hash64(text); }
 };
 
-// What the output of a line is made of, in order. A part is text that comes through as it is, or
-// else stands for the translation of the next segment. A blank line has no parts.
+// What the output of a line is made of, in order. A string is copied to the output as it is. An
+// empty optional stands for the translation of the next segment. A blank line has no parts.
 using LineParts = std::vector<std::optional<std::string>>;
 
-// Some lines of the input, as the segments that are decoded one by one.
+// Consecutive lines of the input, cut into the segments that the model translates.
 struct Window {
   InputPosition begin;
   InputPosition end;
   std::vector<TokenIds> segments;
-  std::vector<TokenIds>
-      targets;  // [segments]: what is to be scored, or else what each output must begin with
+  // For each segment, the translation to be scored, or else the prefix that its output must begin
+  // with. Empty when translating without --prefix.
+  std::vector<TokenIds> targets;
 
-  // These stay on the rank that read them.
-  std::vector<LineParts> lines;  // if they are to be translated
-  std::vector<std::string> target_texts;
-  std::vector<bool> is_too_long_to_score;  // [segments], which are then empty
-  std::optional<double> fraction_read;     // of the input, at its end
+  // The members from here on are not sent to the other ranks.
+  std::vector<LineParts> lines;            // when translating
+  std::vector<std::string> target_texts;   // when scoring: the translations as given
+  std::vector<bool> is_too_long_to_score;  // [segments]; such a segment is left empty
+  std::optional<double> fraction_read;     // of the input, at the window's end
   bool is_last = false;
 };
 

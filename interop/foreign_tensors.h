@@ -12,14 +12,16 @@ namespace attend {
 // The tensors of another program's file, each to be taken once.
 class ForeignTensors {
  public:
-  // `settings` is what says which tensors there should be, for messages.
+  // `settings` names, for error messages, what says which tensors there should be: "config.json".
   ForeignTensors(NamedTensors tensors, std::filesystem::path file, std::string settings)
       : tensors_(std::move(tensors)), file_(std::move(file)), settings_(std::move(settings)) {}
 
   const std::filesystem::path& file() const { return file_; }
   void put(const std::string& name, const at::Tensor& tensor) { tensors_[name] = tensor; }
 
-  // As fp32. Undefined if there is none. A size of -1 in `shape` is any.
+  // Both remove the tensor and return it as fp32. They throw an InputError unless it has `shape`,
+  // where -1 is any size. If it is absent, take_if_there() returns an undefined tensor, and take()
+  // throws.
   at::Tensor take_if_there(const std::string& name, const Shape& shape);
   at::Tensor take(const std::string& name, const Shape& shape);
   void check_all_taken() const;
@@ -30,7 +32,7 @@ class ForeignTensors {
   std::string settings_;
 };
 
-// Throws an InputError with all the reasons, if there are any.
+// Throws an InputError that attend cannot express the model in `file`, unless `reasons` is empty.
 void refuse_model(const std::filesystem::path& file, const std::vector<std::string>& reasons);
 
 }  // namespace attend

@@ -11,30 +11,35 @@
 // Marian and fairseq have a vocabulary for each side, and up to three embedding tables.
 namespace attend {
 
-// What --vocab and --segmenter name: none, one for both sides, or the source's and the target's.
+// The files that --vocab and --segmenter name. Each list has no file, one for both sides, or the
+// source's and the target's.
 struct VocabularyFiles {
   std::vector<std::string> vocabularies;
   std::vector<std::string> segmenters;
-  Guard guard;  // against those that do not fit
+  Guard guard;  // refuses files that do not fit the model, unless --force
 };
 
 struct SideVocabulary : Vocabulary::Parts {
   std::filesystem::path file;
 
-  // A SentencePiece model (.spm), YAML or JSON with an id for each piece, or else a piece a line.
+  // Reads a SentencePiece model (.spm), YAML or JSON with an id for each piece, or else a piece a
+  // line.
   static SideVocabulary of_marian(const std::filesystem::path& file);
+  // Reads "token count" lines, and puts fairseq's four special pieces before them.
   static SideVocabulary of_fairseq(const std::filesystem::path& file);
 
-  // Cuts it, or fills it up with pieces that no text has.
+  // Drops the pieces past `size`, or appends pieces such as "(unused 7)" that no text has.
   void resize(int64_t size);
 };
 
-// Refuses a SentencePiece model, from `file`, if `pieces`, from `table_file`, lack most of its own.
+// Refuses `segmenter` if most of its pieces are missing from `pieces`. For the message, `file` is
+// where the segmenter came from, and `table_file` where `pieces` came from.
 void check_segmenter_fits(const Segmenter& segmenter, const std::filesystem::path& file,
                           std::span<const std::string> pieces,
                           const std::filesystem::path& table_file, Guard guard);
 
-// Each is fp32 [its side's pieces, d_model], in their order of channels. Tied ones are equal.
+// The embedding tables and the output projection. Each is fp32 [its side's pieces, d_model], in the
+// other program's order of channels. Tied tables have equal values.
 struct ForeignTables {
   at::Tensor source;
   at::Tensor target;
@@ -42,7 +47,8 @@ struct ForeignTables {
   at::Tensor output_bias;  // [pieces]; may be undefined
 };
 
-// Adds the tables to `layers`, and what they say to `config`.
+// Returns the model made of `layers` and `tables`. It sets model.tied_embeddings and
+// model.output_bias in `config` by the tables' values.
 WholeModel assemble_model(Config config, NamedTensors layers, const ForeignTables& tables,
                           BothSides<SideVocabulary> sides, const VocabularyFiles& files);
 

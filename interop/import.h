@@ -6,8 +6,8 @@
 
 namespace attend {
 
-// Reads whichever kind of model `path` is, or is the folder or the archive of. An archive is
-// unpacked into a hidden folder beside `out` meanwhile.
+// Reads a model of Marian, fairseq, transformers or attend export. `path` is the model's file, its
+// folder, or an archive. An archive is unpacked into a temporary hidden folder beside `out`.
 WholeModel import_model(const std::filesystem::path& path, const VocabularyFiles& files,
                         const std::filesystem::path& out);
 

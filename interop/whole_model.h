@@ -17,10 +17,10 @@ struct WholeModel {
   NamedTensors weights;
   TextProfile text;
 
-  // From a checkpoint or an averaged model.
+  // Reads a checkpoint or an averaged model.
   static WholeModel read(const std::filesystem::path& folder);
-  // As an imported model, into an empty folder. Throws an InputError that names `origin` unless
-  // the weights are finite, and are those that the config calls for.
+  // Writes an imported model into the empty `folder`. Throws an InputError that names `origin`
+  // unless the weights are finite, and are those that the config calls for.
   void write(const std::filesystem::path& folder, const std::filesystem::path& origin) const;
 
   // The size of each side's vocabulary, less an imported <pad>, which search gives no probability.

@@ -57,10 +57,10 @@ struct TranslationRequest : TranslationOptions {
   std::vector<std::string> models;
   std::string input = "-";
   std::string output = "-";
-  std::string given;  // translations to score
+  std::string to_score;  // --score: the file of translations to score; empty to translate
   TextForm form = TextForm::kAny;
   bool by_token = false;
-  RuntimeConfig hardware;  // its device, precision and threads
+  RuntimeConfig hardware;  // only the device, precision and threads are set
   std::optional<int64_t> workers;
 };
 
@@ -71,10 +71,10 @@ struct ReportArguments {
 };
 
 struct ImportArguments {
-  std::string folder;
+  std::string folder;  // or the model's file, or an archive
   std::string out;
   std::vector<std::string> vocabularies;  // one file for both sides, or one for each
-  std::vector<std::string> segmenters;    // SentencePiece models, likewise
+  std::vector<std::string> segmenters;    // SentencePiece models: one for both, or one for each
   Guard guard;
 };
 

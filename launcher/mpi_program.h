@@ -10,9 +10,9 @@ namespace attend {
 // starts its daemon, prted, on each node.
 inline constexpr std::string_view kMpiProgramFlag = "--mpi-program";
 
-// Runs `command[0]` of attend's own Open MPI, and returns its exit status. At SIGTERM that program
-// would kill the ranks before they have saved, so they get SIGUSR1 instead, and it gets nothing.
-//
+// Runs `command`, whose first word is mpirun or prted, from attend's own Open MPI, and returns its
+// exit status. At SIGTERM that program would kill the ranks before they have saved. So SIGTERM is
+// kept from it, and the ranks get SIGUSR1 instead.
 int run_mpi_program(std::vector<std::string> command);
 
 }  // namespace attend

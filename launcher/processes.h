@@ -19,15 +19,16 @@ std::vector<std::string> own_command_line();
 void become(const std::string& program, std::vector<std::string> command);
 
 struct ChildOptions {
-  int at_our_death;               // the signal that it then gets, so that none is left behind
-  std::vector<int> blocked;       // all others are unblocked
-  std::function<void()> prepare;  // in the child, before `command` replaces it
+  int at_our_death;               // the signal that the child gets when this process dies
+  std::vector<int> blocked;       // signals blocked in the child; all others are unblocked
+  std::function<void()> prepare;  // runs in the child, between fork and exec
 };
 
 // Starts `command`, whose first word is looked for on PATH.
 pid_t start_child(std::vector<std::string> command, const ChildOptions& options);
 
-// Parents come before their children.
+// Returns the children of `ancestor`, their children, and so on. Parents come before their
+// children.
 std::vector<pid_t> descendants_of(pid_t ancestor);
 
 }  // namespace attend

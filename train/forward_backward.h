@@ -17,39 +17,42 @@ namespace attend {
 // one on any rank would hold up all the others.
 class ForwardBackward {
  public:
-  // `sums` are the objective's, which run() adds to. `bucket_offsets` are the GradientExchange's,
-  // and `weight_offsets` the WeightGather's.
+  // `sums` is fp64, with one element for each of the objective's sum_names(), and run() adds to it.
+  // `bucket_offsets` are GradientExchange::offsets(), and `weight_offsets` are
+  // WeightGather::bucket_offsets(). Graphs are split into segments at both.
   ForwardBackward(Transformer& model, const Objective& objective, at::Tensor sums,
                   std::vector<int64_t> bucket_offsets, std::vector<int64_t> weight_offsets = {});
 
-  // From now on run() fills each batch up to one of `shapes`, and replays that shape's graph. The
-  // first is the largest, and must have room for any single pair.
+  // From now on run() pads each batch up to one of `shapes`, and replays that shape's graph. The
+  // first shape is the largest, and must have room for any single pair.
   void capture_graphs(std::vector<BatchShape> shapes);
-  // Captures them again if they were released.
+  // Captures the graphs again if release_graphs() has freed them.
   void restore_graphs();
 
-  // Adds to the gradients and to the sums. It runs eagerly while there are no graphs.
+  // Adds the micro-batch's gradients to the model's, and its losses to `sums`. Backward calls
+  // `ready`, which may be empty, as it completes gradients. Without graphs the pass runs eagerly.
   void run(const PackedBatch& batch, uint64_t dropout_key, const GradientsReady& ready);
 
-  // All at once: newer LibTorch frees cuBLAS's workspace, which they share, with any one of them.
+  // Frees all graphs at once: they share cuBLAS's workspace, which newer LibTorch frees with any
+  // one of them.
   void release_graphs();
   int64_t replays() const { return replays_; }
 
  private:
-  // A replay calls no hook, so the pass is captured in segments, each of which needs a new bucket
-  // of weights or completes one of gradients. Collectives are awaited and started between them:
-  // ranks replay different graphs, so none may hold any.
+  // A replay calls no hook, so the pass is captured in segments. A segment ends where the pass
+  // needs a new bucket of weights or completes a bucket of gradients. Collectives are awaited and
+  // started between segments: ranks replay different graphs, so no graph may hold a collective.
   struct Segment {
     gpu::Graph graph;
-    int64_t needs_until = 0;
-    std::optional<int64_t> ready_from;
+    int64_t needs_until = 0;            // the segment reads the weights below this flat offset
+    std::optional<int64_t> ready_from;  // afterwards gradients are complete from this offset on
   };
   struct Capture {
     Inputs inputs;  // on the GPU, where the graphs read them
     std::vector<Segment> segments;
   };
 
-  // On the host.
+  // Returns `batch` padded up to `shape`, in pinned host memory.
   Inputs filled_inputs(const PackedBatch& batch, const BatchShape& shape,
                        uint64_t dropout_key) const;
   Capture capture(const Inputs& inputs);

@@ -5,7 +5,8 @@
 
 namespace attend {
 
-// The multiply-adds of a forward pass. In `base` a target token costs nearly twice a source one.
+// Returns a function from a pair's token counts to the multiply-adds of its forward pass. In `base`
+// a target token costs nearly twice a source token.
 inline PairCost pair_cost(const ModelConfig& model, int64_t vocabulary_size) {
   return [=](TokenCounts pair) {
     const auto source = static_cast<double>(pair.source);

@@ -89,8 +89,8 @@ PendingResult Replica::step(int64_t number, const RankBatch& batch, double learn
     }
   });
   // The other ranks are waiting for this rank's buckets, so it must still send them. Element 0 is
-  // in the last to leave, and a NaN there makes all ranks skip the step. One in the loss
-  // keeps the loss scale from falling over it.
+  // in the last to leave, and a NaN there makes all ranks skip the step. A NaN in the loss
+  // tells this from an fp16 overflow, so that the loss scale is not lowered.
   if (ran_out_of_memory_) {
     release_graphs();  // a bucket's bf16 copy may need their memory
     model_->parameters().buffers().gradients[0].fill_(NAN);

@@ -23,10 +23,11 @@ class Replica {
   Replica(World& world, const Config& config, TrainingMethod method, const TokenSpace& tokens,
           at::Device device);
 
-  // Forward, backward, the gradients' sum over the ranks, and the optimizer. `number` counts from
-  // 1. With Adam and NCCL, or on one rank, a step of graphs does not wait for the GPU.
+  // One update: forward and backward with gradient accumulation over the micro-batches, the
+  // gradients' sum over the ranks, and the optimizer. `number` counts from 1. With CUDA graphs, and
+  // with Adam and NCCL or on one rank, this returns without waiting for the GPU.
   PendingResult step(int64_t number, const RankBatch& batch, double learning_rate);
-  // Whether this rank did so in the last step. All ranks have then skipped it.
+  // Whether this rank ran out of memory in the last step. All ranks have then skipped that step.
   bool ran_out_of_memory() const { return ran_out_of_memory_; }
 
   // Whether forward and backward over `batch` find enough memory. This rank may call it alone.
@@ -35,25 +36,28 @@ class Replica {
   // Later steps replay graphs of these shapes, the first of which is the largest. Until then they
   // run eagerly. Returns whether there was memory enough. This rank may call it alone.
   bool capture_graphs(std::vector<BatchShape> shapes);
-  // The next step captures them anew.
+  // Frees the graphs' memory. The next step captures the graphs anew.
   void release_graphs() { forward_backward_.release_graphs(); }
   // Runs `work`, and if it finds no memory beside the graphs' pool, once more without the graphs.
   // This rank may call it alone, and `work` must not communicate.
   void retry_without_graphs(const std::function<void()>& work);
 
-  // Runs `work` with the moving average in the place of the weights, between two steps.
+  // Runs `work` with the weights' EMA in the place of the weights, between two steps.
   void with_moving_average(const std::function<void()>& work);
 
+  // Three ways to give the weights their first values: at random, from `give_values`, or from a
+  // checkpoint. Only rank 0 calls `give_values`, and the other ranks get its result.
   void initialize();
-  void start_from(const std::function<void(Parameters&)>& give_values);  // which rank 0 calls
+  void start_from(const std::function<void(Parameters&)>& give_values);
   void resume(const std::filesystem::path& folder, const Manifest& manifest);
-  // What this rank holds of a checkpoint: the weights, then the optimizer's state. They are
-  // copies only where that state is sharded.
+  // Returns what this rank holds of a checkpoint: the weights, then the optimizer's state. The
+  // Slots view the live buffers, except that sharded state is copied.
   std::vector<Slot> state();
-  std::optional<LossScale> loss_scale() const;
+  std::optional<LossScale> loss_scale() const;  // empty unless training in fp16
   int64_t applied_steps() const { return optimizer_.applied_steps(); }
 
-  // New weights may still be on their way. The model's passes wait for them, and so does state().
+  // With a sharded optimizer, new weights may still be arriving. The model's passes wait for them,
+  // and so does state().
   const Transformer& model() const { return *model_; }
   const Partition& partition() const { return partition_; }
   Communicator& communicator() { return *communicator_; }
@@ -73,7 +77,8 @@ class Replica {
   GradientExchange exchange_;
   WeightGather gather_;
   DistributedOptimizer optimizer_;
-  // On the device, at a place that graphs can add to. The next three are views of the first.
+  // fp64, on the device, at a fixed address that graphs can add to. sums_, gradient_norm_ and
+  // loss_scale_ are consecutive views of results_.
   at::Tensor results_;
   at::Tensor sums_;
   at::Tensor gradient_norm_;

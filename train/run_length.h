@@ -6,8 +6,9 @@
 
 namespace attend {
 
-// How long a run will be, unless it stops early. Of its steps and its epochs, the one that is not
-// set is an estimate, which follows from the config and the data alone.
+// How long a run will be, unless it stops early. A run ends at train.steps or at train.epochs,
+// whichever comes first. Its length in the other unit is an estimate, from the config and the data
+// alone.
 class RunLength {
  public:
   RunLength(const Config& config, const Corpus& corpus);
@@ -19,16 +20,16 @@ class RunLength {
   bool ends_by_epochs() const;
 
   double epochs_done(const RunPoint& point) const;
-  // From 0 to 1, exactly: by the steps or by the pairs seen, whichever limit is nearer.
+  // From 0 to 1, and not an estimate: the larger of steps / train.steps and epochs / train.epochs.
   double fraction_done(const RunPoint& point) const;
 
  private:
-  int64_t most_steps_;
-  int64_t most_epochs_;
+  int64_t most_steps_;   // 0 is no limit
+  int64_t most_epochs_;  // 0 is no limit
   int64_t pairs_an_epoch_;
   double steps_an_epoch_;
   int64_t reweight_step_ = INT64_MAX;
-  int64_t pairs_a_later_epoch_ = 0;
+  int64_t pairs_a_later_epoch_ = 0;  // after reweight_step_
 };
 
 }  // namespace attend

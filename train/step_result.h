@@ -12,19 +12,20 @@
 
 namespace attend {
 
-// What a step came to. It is the same on every rank.
+// The losses and the gradient norm of one step. They are the same on every rank.
 struct StepResult {
   struct Sum {
     std::string name;
     double value;
   };
-  std::vector<Sum> sums;  // the objective's, over the step's target tokens on all ranks
+  std::vector<Sum> sums;  // the objective's losses, summed over all ranks' target tokens
   double gradient_norm;   // before clipping
   double learning_rate;
-  std::optional<double> loss_scale;  // in fp16: the one for the next step
+  std::optional<double> loss_scale;  // only in fp16: the scale for the next step
 
   bool was_skipped() const { return !std::isfinite(gradient_norm); }
-  // It was skipped only because the loss scale was too high, and that has now been lowered.
+  // Whether the step was skipped only because the fp16 loss scale was too high. The scale has then
+  // been lowered.
   bool has_overflowed() const {
     return was_skipped() && std::isfinite(sums.front().value) && loss_scale > ops::kLeastLossScale;
   }

@@ -18,13 +18,13 @@ bool is_finished(const StoppingConfig& config, const RunPoint& point) {
 }
 
 void count_step(const StoppingConfig& config, double loss, bool was_skipped, StoppingState& state) {
-  constexpr double kNewShare = 0.1;
+  constexpr double kEmaWeight = 0.1;
   constexpr double kLeastRise = 1;  // in nats: near a loss of 0, noise alone gives any ratio
   state.skipped_in_a_row = was_skipped ? state.skipped_in_a_row + 1 : 0;
   if (was_skipped || !std::isfinite(loss)) return;
   double& recent = state.recent_loss;
   double& lowest = state.lowest_recent_loss;
-  recent = std::isfinite(recent) ? std::lerp(recent, loss, kNewShare) : loss;
+  recent = std::isfinite(recent) ? std::lerp(recent, loss, kEmaWeight) : loss;
   lowest = std::min(lowest, recent);
   const auto is_high = [&](double value) {
     return config.divergence_ratio > 0 &&

@@ -20,14 +20,17 @@ struct RunPoint {
 bool has_stopped_early(const StoppingConfig& config, const RunPoint& point);
 bool is_finished(const StoppingConfig& config, const RunPoint& point);
 
-// `loss` is the step's, for each target token.
+// Updates the state by which divergence is detected: skipped steps, and an EMA of the loss. `loss`
+// is the step's mean over its target tokens.
 void count_step(const StoppingConfig& config, double loss, bool was_skipped, StoppingState& state);
 
-// While this holds the older checkpoints are the ones worth having, and none is removed.
+// Whether the last steps were skipped or had a far higher loss than before. The older checkpoints
+// are then the ones worth having, and none is removed.
 bool is_in_trouble(const StoppingState& state);
 
-// Why the run must fail, if it must. One step in many may overflow, and a loss may spike and come
-// back, so both get some time; but no run is done with its loss blown up.
+// Returns the error message if the run has diverged. A few steps may overflow, and a loss may spike
+// and come back, so both get some steps to recover. But a run that ends with its loss blown up has
+// diverged.
 std::optional<std::string> divergence(const StoppingConfig& config, const RunPoint& point);
 
 }  // namespace attend

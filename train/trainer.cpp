@@ -78,7 +78,7 @@ ExitStatus Trainer::run() {
     // The learning rate goes by the run's progress, and so counts skipped steps, as Adam does not.
     PendingResult result =
         replica_.step(point_.step + 1, batch, learning_rate(config_, length_, point_));
-    // The step before. A GPU now has this one queued, and so stays busy while the host waits.
+    // Of the step before. A GPU now has this one queued, and so stays busy while the host waits.
     collect_result();
 
     const Vote agreed = vote();
@@ -161,7 +161,7 @@ void Trainer::prepare() {
   micro_batch_.emplace(world_, config_, job_.data, replica_, job_.run.path());
   world_.on_first_rank([&] {
     metrics_.emplace(job_, point_.step, model.device());
-    if (resumed) metrics_->go_on_from(resumed->manifest.training->unreported);
+    if (resumed) metrics_->restore_unreported(resumed->manifest.training->unreported);
   });
   empty_cache_and_reset_peak(model.device());
   if (!is_finished(config_.stopping, point_)) micro_batch_->capture_graphs(replica_);
@@ -192,7 +192,7 @@ std::optional<StoredModel> Trainer::restore() {
     const TrainingState& stored = *resumed->manifest.training;
     point_ = {resumed->manifest.step, stored.position, stored.stopping};
     log::info("Resuming after step {}, from {}", point_.step, resumed->folder);
-    take_over_changes(job_, resumed->manifest, point_.stopping);
+    adapt_to_changed_settings(job_, resumed->manifest, point_.stopping);
   } else if (job_.init) {
     replica_.start_from([&](Parameters& parameters) {
       std::vector<float> weights =
@@ -225,9 +225,9 @@ void Trainer::amend(StoredModel& resumed) {
   const bool stops_early_now = has_stopped_early(config_.stopping, point_) &&
                                manifest.config.stopping.patience != config_.stopping.patience;
   if (!is_last && !was_validated_now && !stops_early_now) return;
-  manifest.config.validation.best_by = config_.validation.best_by;  // which says what the costs are
-  manifest.config.stopping.patience =
-      config_.stopping.patience;  // and whether the run has stopped early
+  // best_by says what the stored costs measure, and patience whether the run has stopped early.
+  manifest.config.validation.best_by = config_.validation.best_by;
+  manifest.config.stopping.patience = config_.stopping.patience;
   if (is_new_best_ && manifest.kind == CheckpointKind::kRecovery)
     manifest.kind = CheckpointKind::kBest;
   if (is_last) manifest.kind = CheckpointKind::kScheduled;

@@ -30,11 +30,13 @@ class Trainer {
   ExitStatus run();
 
  private:
-  // What one rank alone may know, and all vote on after every step.
+  // Conditions that one rank alone may notice. After every step, each is true on all ranks if it
+  // holds on any.
   struct Vote {
     bool save_is_overdue;
     bool out_of_memory;
   };
+  // A step that a GPU may still be computing.
   struct StepInFlight {
     RunPoint point;
     TokenCounts tokens;
@@ -67,12 +69,12 @@ class Trainer {
   std::optional<ReadAhead> read_ahead_;  // on one rank of each node
   std::optional<Loader> loader_;
   std::optional<MetricsLog> metrics_;          // on rank 0
-  std::shared_future<SourceProfile> sources_;  // likewise, for its manifests
+  std::shared_future<SourceProfile> sources_;  // on rank 0: the sources' profile, for manifests
 
   RunPoint point_;
   std::optional<StepInFlight> in_flight_;   // the last step, until its result is collected
-  std::optional<Validated> validated_;      // of this step
-  bool is_new_best_ = false;                // that validation
+  std::optional<Validated> validated_;      // the result, if this step was validated
+  bool is_new_best_ = false;                // whether that result is the best so far
   std::optional<std::string> stop_reason_;  // once all ranks have agreed to stop
 };
 

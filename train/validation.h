@@ -16,8 +16,8 @@ struct ValidationResult {
   std::string set;
   double nll;                           // nats a target token
   std::optional<double> bleu;           // unless the beam is 0, or the loss is not finite
-  std::optional<double> chrf;           // likewise
-  std::optional<BleuTokens> tokenizer;  // of that BLEU, if it is of one set
+  std::optional<double> chrf;           // present whenever `bleu` is
+  std::optional<BleuTokens> tokenizer;  // that BLEU used; empty for a mean of sets
 
   double cost(BestBy metric) const;  // lower is better; NaN without a score
 };
@@ -28,14 +28,16 @@ struct ValidationOptions {
   int64_t micro_batch_tokens;
 };
 
-// The ranks share the set, and all get the result for the whole. They go through it in rounds,
-// before each of which they call `is_stopping` together. If it is true there is no result.
+// The ranks share the set's pairs, and all return the result for the whole set. They go through the
+// set in rounds, and before each round call `is_stopping` together. If that returns true there is
+// no result.
 std::optional<ValidationResult> validate(World& world, Replica& replica,
                                          const Vocabularies& vocabularies, const ValidationSet& set,
                                          const ValidationOptions& options,
                                          const std::function<bool()>& is_stopping);
 
-// The result that train.best_on names. If that is the mean of several, it is appended to them.
+// Returns the result that train.best_on names. If that is the mean of several sets, the mean is
+// appended to `results`.
 const ValidationResult& choose_result(const std::string& best_on,
                                       std::vector<ValidationResult>& results);
 

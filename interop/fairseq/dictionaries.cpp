@@ -49,8 +49,8 @@ fs::path dictionary_beside(const fs::path& file, const FairseqOptions& task, Sid
                    fs::path(names.front()).filename());
 }
 
-// fairseq appends those that the dictionary lacks. Returns all that it then has, for M2M-100's has
-// more than a checkpoint need list.
+// Appends to `pieces` each language's token that they lack, as fairseq does. Returns all language
+// tokens among `pieces`, since M2M-100's dictionary has more than a checkpoint need list.
 std::vector<std::string> add_language_tokens(std::span<const std::string> languages,
                                              std::vector<std::string>& pieces) {
   for (const std::string& language : languages) {

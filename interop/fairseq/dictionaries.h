@@ -5,8 +5,9 @@
 
 namespace attend {
 
-// The dictionaries of the checkpoint `file`, as its `task` has extended them, for tables of so many
-// rows. Unless `files` names them, they are looked for beside it.
+// Returns the dictionaries of the checkpoint `file`, with the language tokens that its `task` has
+// added. Throws an InputError unless each has as many pieces as its embedding table has `rows`.
+// Unless `files` names the dictionaries, they are looked for beside `file`.
 BothSides<SideVocabulary> fairseq_dictionaries(const std::filesystem::path& file,
                                                const FairseqOptions& task, BothSides<int64_t> rows,
                                                const VocabularyFiles& files);

@@ -6,8 +6,8 @@
 
 namespace attend {
 
-// A checkpoint of fairseq's Transformer. Dictionaries that are not given are looked for beside it.
-// What attend cannot express is an InputError that gives every reason.
+// Reads a checkpoint of fairseq's Transformer. Dictionaries that `files` does not name are looked
+// for beside `file`. If attend cannot express the model, an InputError gives every reason.
 WholeModel import_fairseq(const std::filesystem::path& file, const VocabularyFiles& files);
 
 }  // namespace attend

@@ -6,8 +6,8 @@
 
 namespace attend {
 
-// The options in a checkpoint. fairseq up to 0.10 stores its command line, and later ones a section
-// for the model and one for the task. One that is absent reads as None: no text, and 0.
+// The options in a checkpoint. fairseq up to 0.10 stores its command line, and later releases a
+// `section` each for "model" and "task". An absent option reads as None: no text, and the number 0.
 class FairseqOptions {
  public:
   FairseqOptions(const Pickled& checkpoint, const char* section)

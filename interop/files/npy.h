@@ -13,9 +13,10 @@ struct NpyArray {
   Shape shape;
   std::string_view values;  // in row-major order
 
-  // Views `file`. Throws an InputError that names `origin` unless the values fill the shape.
+  // `file` is the content of a .npy file, and the result's `values` point into it. Throws an
+  // InputError that names `origin` unless the values fill the shape.
   static NpyArray parse(std::string_view file, std::string_view origin);
-  std::string to_file() const;
+  std::string to_file() const;  // the content of a .npy file
 };
 
 }  // namespace attend

@@ -29,12 +29,13 @@ class Unpickler {
   Unpickler(std::string_view bytes, std::string origin)
       : rest_(bytes), origin_(std::move(origin)) {}
 
-  const Pickled& next();  // valid for as long as this is
-  // What lies between or after pickles.
+  const Pickled& next();  // reads a pickle; the result lives as long as the Unpickler
+  // These two read the raw bytes between or after pickles. A number is little-endian.
   std::string_view take(uint64_t bytes);
   uint64_t take_number(size_t bytes);
 
-  // What the pickles so far refer to outside themselves: for torch.save, the storages.
+  // The objects that the pickles read so far refer to but do not hold: for torch.save, the
+  // storages.
   const std::vector<const Pickled*>& persistent_ids() const { return persistent_ids_; }
 
   const Pickled& item(const Pickled& sequence, size_t index) const;

@@ -18,7 +18,8 @@ class TorchFile {
   TorchFile& operator=(const TorchFile&) = delete;
 
   const Pickled& root() const { return *root_; }
-  // Those of a state dict somewhere in it, which must be floating-point.
+  // Returns the tensors of `dict`, a state dict somewhere under root(). They must be
+  // floating-point.
   NamedTensors tensors_of(const Pickled& dict) const;
 
  private:

@@ -21,7 +21,7 @@ constexpr const char* kNpzFile = "model.npz";
 void check_marian_can_express(const WholeModel& whole) {
   const ModelConfig& model = whole.config.model;
   const Vocabularies& vocabularies = whole.vocabularies;
-  std::vector<std::string> reasons = marian::attention_beyond_them(model);
+  std::vector<std::string> reasons = marian::unsupported_attention(model);
   // Marian trains with these two, but its search then leaves the cached keys unnormalized, or gives
   // every step the first position.
   if (model.norm == NormPlace::kPre) reasons.emplace_back("model.norm is pre");

@@ -12,7 +12,8 @@ inline constexpr const char* kNpzSettings = "special:model.yml";
 inline constexpr const char* kNpzOutput = "decoder_ff_logit_out_Wt";  // [vocabulary, d_model]
 inline constexpr const char* kNpzOutputBias = "decoder_ff_logit_out_b";
 
-// Every tensor but the tables. The axes are of our shapes.
+// Every tensor but the embedding tables and the output layer. Each channel_axis is an axis of
+// attend's shape, before any transposing.
 std::vector<Counterpart> npz_counterparts(const ModelConfig& model);
 
 }  // namespace attend::marian

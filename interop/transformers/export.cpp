@@ -183,7 +183,7 @@ void write_tokenizer(const WholeModel& model, const fs::path& folder) {
 }  // namespace
 
 std::vector<std::string> settings_beyond_transformers(const ModelConfig& model) {
-  std::vector<std::string> reasons = marian::attention_beyond_them(model);
+  std::vector<std::string> reasons = marian::unsupported_attention(model);
   if (model.has_output_table())
     reasons.emplace_back("model.tied_embeddings is neither all nor target");
   if (model.has_source_table() && model.norm == NormPlace::kPre) {

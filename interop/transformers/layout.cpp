@@ -77,7 +77,7 @@ at::Tensor with_full_heads(const std::string& name, const at::Tensor& tensor,
   return is("attention.output.weight") ? widened(1) : tensor;
 }
 
-std::vector<std::string> attention_beyond_them(const ModelConfig& model) {
+std::vector<std::string> unsupported_attention(const ModelConfig& model) {
   std::vector<std::string> reasons;
   if (model.d_model % model.heads != 0) {
     reasons.emplace_back("model.heads does not divide d_model");

@@ -18,43 +18,50 @@ inline constexpr const char* kEncoderEmbedding = "model.encoder.embed_tokens.wei
 inline constexpr const char* kDecoderEmbedding = "model.decoder.embed_tokens.weight";
 inline constexpr const char* kOutputBias = "final_logits_bias";  // [1, vocabulary]
 
-// The output bias of a <pad> that export adds. It has no probability, even in fp16.
+// The output bias of a <pad> that export adds. The <pad> then has no probability, even in fp16.
 inline constexpr float kAddedPadBias = -10'000;
 
-// A piece <pad> that the model had before export added one.
+// What export renames a model's own piece <pad> to, since it adds a <pad> of its own.
 inline constexpr std::string_view kRenamedPad = "<unused-pad>";
 
-// How the pieces begin with which export fills the smaller of two vocabularies up to the larger.
+// Export fills the smaller of two vocabularies up to the size of the larger, with pieces such as
+// "<unused-filler-8000>".
 inline constexpr std::string_view kFillerPiece = "<unused-filler-";
 
+// One tensor's name in attend and in the other program.
 struct Counterpart {
   std::string ours;
   std::string theirs;
-  std::optional<int64_t> channel_axis;  // the one that runs along the residual stream
+  std::optional<int64_t> channel_axis;  // the axis of size d_model in the residual stream
 };
 
-// Every tensor of a model whose output projection is tied, but the output bias. The first is the
+// Every tensor but the output bias, for a model whose output projection is tied. The first is the
 // target's embedding.
 std::vector<Counterpart> counterparts(const ModelConfig& model);
 
-// Under our names, and in our order of channels.
+// Takes the tensors of `all` out of `foreign`, and returns them under attend's names and in
+// attend's order of channels.
 NamedTensors take_counterparts(ForeignTensors& foreign, const std::vector<Counterpart>& all,
                                int64_t d_model);
 
-// Their heads are always d_model / heads wide. Zeros fill a narrower one, and its queries make up
-// for the larger divisor of the scores. `name` is ours.
+// Returns attend's tensor `name` with each head d_model / heads wide, as Marian and transformers
+// need. A narrower head is padded with zeros, and its queries are scaled up to make up for the
+// larger sqrt(d_k). Tensors outside attention are returned as they are.
 at::Tensor with_full_heads(const std::string& name, const at::Tensor& tensor,
                            const ModelConfig& model);
 
-// Why neither Marian nor transformers can have such attention. Empty if they can.
-std::vector<std::string> attention_beyond_them(const ModelConfig& model);
+// Returns the reasons why neither Marian nor transformers can express the model's attention. Empty
+// if they can.
+std::vector<std::string> unsupported_attention(const ModelConfig& model);
 
-// attend's channel at each of Marian's. Marian's positions have all sines before all cosines, and
-// ours alternate. With the residual stream reordered likewise, the two models are equal.
+// Returns int64 [d_model]: attend's channel at each of Marian's, which is 0, 2, 4, ..., 1, 3, 5,
+// ... Marian's positional encoding has all sines before all cosines, and attend's alternates them.
+// With the whole residual stream in this order, the two models are equal.
 at::Tensor channel_order(int64_t d_model);
 
-// The name of a stack's table of positions, and what it holds unless they are learned.
+// The name of the table of positions in `stack`, which is "encoder" or "decoder".
 std::string positions_of(std::string_view stack);
+// Returns the sinusoidal encoding [positions, d_model], in Marian's order of channels.
 at::Tensor sinusoids(int64_t positions, int64_t d_model, Positions kind = Positions::kSinusoidal);
 
 }  // namespace attend::marian

@@ -12,12 +12,13 @@
 // one side cannot express is an InputError that gives every reason.
 namespace attend {
 
-// Why neither class can express such a model. Empty if one can.
+// Returns the reasons why neither MarianMTModel nor Pegasus can express the model. Empty if one
+// can.
 std::vector<std::string> settings_beyond_transformers(const ModelConfig& model);
 
 void export_for_transformers(const WholeModel& model, const std::filesystem::path& folder,
                              Guard guard);
-// The same, but a pre-norm model is refused.
+// Like export_for_transformers(), but refuses a pre-norm model, which would become a Pegasus.
 void export_as_marian_mt_model(const WholeModel& model, const std::filesystem::path& folder,
                                Guard guard);
 WholeModel import_from_transformers(const std::filesystem::path& folder, Guard guard);

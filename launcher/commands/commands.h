@@ -32,7 +32,8 @@ Action define_export(CLI::App& command);
 Action define_import(CLI::App& command);
 Action define_completion(CLI::App& command);
 
-// CLI::Range would let "nan" through.
+// Returns a check for CLI11 that a value is a number from `low` to `high`. CLI::Range would let
+// "nan" through.
 inline std::function<std::string(const std::string&)> between(double low, double high) {
   return [=](const std::string& text) {
     double value = 0;

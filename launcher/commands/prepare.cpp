@@ -52,8 +52,8 @@ void add_fetched(const fs::path& folder, const Labels& labels, const PrepareArgu
     return {with_format({folder / files.source, target}, arguments), labels};
   };
   for (const ParallelFiles& files : corpus.train) options.training.push_back(in_folder(files));
-  const bool has_labels =
-      !labels.name.empty() || !labels.tag.empty();  // else the first's sets serve
+  // A corpus without a name or tag adds its validation and test sets only if there are none yet.
+  const bool has_labels = !labels.name.empty() || !labels.tag.empty();
   if (corpus.valid && arguments.texts.validation.empty() &&
       (has_labels || options.validation.empty())) {
     options.validation.push_back(in_folder(*corpus.valid));

@@ -86,8 +86,8 @@ Texts read_texts(const ScoreArguments& arguments) {
 // while all texts spell alike, or differ in a few lines. Returns whether they did not, and are now
 // all in NFC.
 bool compose_if_forms_differ(Texts& texts) {
-  int64_t fewest = INT64_MAX;  // of a text's lines with decomposed accents
-  int64_t most = 0;            // likewise, in a text that has them by habit
+  int64_t fewest = INT64_MAX;  // the fewest lines with decomposed accents in any text
+  int64_t most = 0;            // the most such lines, in a text that has them by habit
   for (const TextFile* file : texts.all()) {
     const int64_t count = std::ranges::count_if(
         file->lines, [](const std::string& line) { return composed(line) != line; });

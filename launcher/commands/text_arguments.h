@@ -12,7 +12,7 @@ namespace attend {
 struct TextArgument {
   std::string option;
   std::vector<std::string> paths;
-  int64_t split_pairs = 0;
+  int64_t split_pairs = 0;  // for --split-valid and --split-test: the pairs to hold out
   Labels labels;
 };
 

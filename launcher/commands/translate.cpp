@@ -141,7 +141,7 @@ Action define_translate(CLI::App& command) {
       ->needs(sample);
   CLI::Option* const score =
       command
-          .add_option("--score", arguments->given,
+          .add_option("--score", arguments->to_score,
                       "Do not translate, but list the scores of these translations")
           ->option_text("FILE")
           ->excludes(sample)

@@ -18,12 +18,12 @@ struct BenchmarkResult {
   int64_t parameters;
   int64_t micro_batch_tokens;
   AttentionChoice attention;
-  double target_tokens;        // a step
+  double target_tokens;        // of a step, on all ranks
   std::vector<double> speeds;  // target tokens a second, of each step, slowest first
-  double seconds;
-  timing::Seconds phases;
-  timing::Seconds ops;
-  int64_t peak_memory_bytes;  // of the rank that took most
+  double seconds;              // of a step
+  timing::Seconds phases;      // a step's seconds by phase, such as "optimizer"
+  timing::Seconds ops;         // a step's seconds by op
+  int64_t peak_memory_bytes;   // of the rank that took most
 };
 
 // Runs `warm_up` real steps and then times `steps` more. Writes nothing. All ranks call together.

@@ -54,7 +54,7 @@ void leave_step_without_peers() {
   for (const std::string& name : names) unsetenv(name.c_str());
 }
 
-// False if there is none.
+// Returns false if this process was not started by attend's launcher.
 bool signal_launcher(int signal, int value = 0) {
   const auto launcher = static_cast<pid_t>(number_in_environment(kLauncherVariable, 0));
   return launcher > 0 && sigqueue(launcher, signal, {.sival_int = value}) == 0;

@@ -11,8 +11,8 @@
 // had it ignored, SIGHUP. A run also outlives the reader of its messages: Ctrl-C ends `tee` first.
 namespace attend {
 
-// From this call on, a stop signal sets the flag instead of ending the process. A second Ctrl-C
-// ends it.
+// From this call on, a stop signal sets the returned flag instead of ending the process. A second
+// Ctrl-C still ends the process.
 const std::atomic<bool>& catch_stop_signals();
 
 // For a process that starts a run as its child: blocks the stop signals, Ctrl-Z, SIGCHLD and

@@ -31,7 +31,7 @@ Json settings_of_output(const TranslationRequest& request, std::span<const Model
   const TextOptions& text = request.text;
   const SamplingOptions sampling = text.sampling.value_or(SamplingOptions{});
   return {{"models", checksums},
-          {"--score", !request.given.empty()},
+          {"--score", !request.to_score.empty()},
           {"--by-token", request.by_token},
           {"--tag", request.tag},
           {"--prefix", request.prefix.empty() ? Json() : Json(request.prefix)},
@@ -102,10 +102,11 @@ ExitStatus run_translation(const TranslationRequest& request, TranslationRanks& 
               : &stream.emplace(request.output);
     }
     const bool is_interactive = stream && ranks.size() == 1;
-    task = request.given.empty()
-               ? translation_task(*translator, {request.input, request.form, is_interactive})
-               : scoring_task(*translator, {{request.input, request.given}, {}, {}, request.form},
-                              request.by_token);
+    task =
+        request.to_score.empty()
+            ? translation_task(*translator, {request.input, request.form, is_interactive})
+            : scoring_task(*translator, {{request.input, request.to_score}, {}, {}, request.form},
+                           request.by_token);
   });
   return run_in_rounds(*task, ranks, output, stop_requested) ? kDone : kInterrupted;
 }

@@ -8,8 +8,8 @@
 
 namespace attend {
 
-// Loads the models and does the work, as one of the team. Returns kDone, or kInterrupted if
-// `stop_requested` was set on any rank.
+// Loads the models, and translates or scores the input as one of `ranks`. Returns kDone, or
+// kInterrupted if `stop_requested` was set on any rank.
 ExitStatus run_translation(const TranslationRequest& request, TranslationRanks& ranks,
                            at::Device device, const std::atomic<bool>& stop_requested);
 

@@ -35,7 +35,7 @@ class MpiRanks : public TranslationRanks {
 };
 
 void check_texts(const TranslationRequest& request) {
-  for (const std::string& input : {request.input, request.given}) {
+  for (const std::string& input : {request.input, request.to_score}) {
     if (!input.empty()) check_readable(input);
     if (std::error_code absent;
         request.output != "-" && fs::is_regular_file(request.output, absent) &&
@@ -43,7 +43,7 @@ void check_texts(const TranslationRequest& request) {
       throw InputError("{} is both an input and --output: the input would be lost", request.output);
     }
   }
-  if (request.input == "-" && request.given == "-") {
+  if (request.input == "-" && request.to_score == "-") {
     throw InputError("standard input can be only one of the texts: name a file for the other");
   }
 }
@@ -57,7 +57,7 @@ ExitStatus translate_alone(const TranslationRequest& request) {
   check_texts(request);
   // A caught signal would have to wait for a pipe's next line. What is written is safe either way.
   const bool reads_files = can_be_read_twice(request.input) &&
-                           (request.given.empty() || can_be_read_twice(request.given));
+                           (request.to_score.empty() || can_be_read_twice(request.to_score));
   const std::atomic<bool>& stop_requested =
       reads_files && ResumableOutput::suits(request.output) ? catch_stop_signals() : kNeverStops;
   prepare_to_compute(request.hardware.threads);
@@ -83,7 +83,7 @@ std::optional<ExitStatus> translate_as_rank(World& world, TranslationRequest req
   world.together([&] {
     check_workers_option(world, request.workers);
     if (world.is_first()) {
-      for (std::string* path : {&request.input, &request.given}) take_over_input(*path);
+      for (std::string* path : {&request.input, &request.to_score}) take_over_input(*path);
       take_over_output(request.output);
       check_texts(request);
     }

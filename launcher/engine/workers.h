@@ -9,10 +9,11 @@
 namespace attend {
 
 struct WorkerOptions {
-  // Each stop signal then reaches them as SIGUSR1: mpirun would leave them no time to save.
+  // Whether the workers can save and stop. Each stop signal then reaches them as SIGUSR1, since
+  // mpirun would leave them no time to save.
   bool can_stop = false;
-  const RunFolder* run = nullptr;  // if they train
-  int64_t max_restarts = 0;        // of that run, after a failure
+  const RunFolder* run = nullptr;  // null unless the workers train
+  int64_t max_restarts = 0;        // how often to restart that run after a failure
 };
 
 // Runs this same command line on `count` ranks of this host, through mpirun, and returns their exit

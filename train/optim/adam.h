@@ -19,7 +19,8 @@ class Adam : public Optimizer {
             const OptimizerStep& step) const override;
 
  protected:
-  // Ranges are of the whole flat buffer. This one may reach beyond what the rank owns.
+  // Applies Adam to the part of `range` that this rank owns. Here and in buffers_of(), `range` is
+  // in offsets of the whole flat buffer.
   void update(const kernels::Kernels& kernels, OwnedParameters& parameters,
               const OptimizerStep& step, Range range) const;
   ops::AdamBuffers buffers_of(OwnedParameters& parameters, Range range) const;

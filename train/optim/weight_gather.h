@@ -14,28 +14,31 @@ class WeightGather {
  public:
   WeightGather(Communicator& communicator, const Partition& partition, Parameters& parameters);
 
-  // Until all have been awaited, nothing else may be started on the communicator.
+  // Starts an all-gather for each bucket. Until all buckets have been awaited, no other collective
+  // may be started on the communicator.
   void start();
-  // Makes later work see the weights before `offset`. A rank may call it alone, and at any time.
+  // Makes later work see the new weights below the flat `offset`. A rank may call this alone, and
+  // at any time.
   void await(int64_t offset = INT64_MAX);
 
   // Brings the fp32 values of all weights too, for a checkpoint. All ranks call it together.
   void complete();
 
-  // Where the buckets begin, rising. None unless the optimizer is sharded.
+  // The flat offset at which each bucket begins, in ascending order. Empty unless the optimizer is
+  // sharded.
   std::vector<int64_t> bucket_offsets() const;
 
  private:
   struct Bucket {
     Range range;
-    bool holds_vectors;  // which travel in fp32
+    bool holds_vectors;  // biases or gains, which make the whole bucket travel in fp32
   };
 
   Communicator& communicator_;
   const Partition& partition_;
   ops::FlatBuffers& buffers_;
   std::vector<Bucket> buckets_;
-  size_t arrived_ = 0;
+  size_t arrived_ = 0;  // the number of buckets that have been awaited
 };
 
 }  // namespace attend

@@ -17,7 +17,7 @@
 namespace attend {
 namespace {
 
-// Of the tensor that the one named `name` begins as.
+// The name of the stored tensor that the new model's tensor `name` is copied from.
 std::string stored_name(const std::string& name, const ModelConfig& stored,
                         const ModelConfig& shape) {
   for (const auto& [stack, layers] : {std::pair("encoder", &ModelConfig::encoder_layers),
@@ -32,14 +32,14 @@ std::string stored_name(const std::string& name, const ModelConfig& stored,
   return name;
 }
 
-// The side for each of whose pieces that tensor has a row, if it is such a tensor.
+// For a tensor with a row for each piece of a vocabulary, that vocabulary's side.
 std::optional<Side> side_of_rows(std::string_view name) {
   if (name.starts_with("encoder.embedding.")) return Side::kSource;
   if (name.starts_with("embedding.") || name.starts_with("output.")) return Side::kTarget;
   return {};
 }
 
-// A new piece begins as the mean one, and as the least likely to be written.
+// A new piece gets the mean row of a table, and the lowest value of an output bias.
 at::Tensor with_rows_for_new_pieces(const at::Tensor& table,
                                     std::span<const std::optional<TokenId>> stored_ids) {
   const at::Tensor row =

@@ -17,16 +17,18 @@ struct StoredModel {
   Manifest manifest;
 };
 
-// The `stored` shape, with the dropout that is `wanted`. The keys that the user has `named` may ask
-// for fewer layers, and for Marian's sinusoids in the place of the paper's. Throws an InputError if
-// they ask for any other shape.
+// Returns the shape of `stored`, the --init model, with the dropout of `wanted`. `named` holds the
+// keys that the user has set. They may ask for fewer layers, and for Marian's sinusoids in the
+// place of the paper's. Throws an InputError if they ask for any other shape.
 ModelConfig initial_shape(const ModelConfig& stored, const ModelConfig& wanted,
                           const std::set<std::string>& named);
 
-// Which of `stored` layers a stack of `count` begins as: evenly spaced, from the first to the last.
+// Returns the stored layer that each of `count` new layers is copied from: evenly spaced, from the
+// first to the last. For 3 layers out of 6 that is {0, 3, 5}.
 std::vector<int64_t> evenly_spaced_layers(int64_t stored, int64_t count);
 
-// The stored weights, for `layout`. `vocabulary` may have tags and letters that the model lacked.
+// Returns the weights of `init` as one flat buffer in `layout`. `vocabularies` may have tags and
+// letters that the stored model lacked. Their embeddings start as the mean embedding.
 std::vector<float> initial_weights(const StoredModel& init, const ModelConfig& shape,
                                    const Vocabularies& vocabularies, const FlatLayout& layout);
 

@@ -16,15 +16,17 @@
 
 namespace attend {
 
-// `config` with model.tied_embeddings=target, if the data has a vocabulary for each side. Throws an
-// InputError if `overrides`, the command line's settings, ask for tables that cannot be shared.
+// Returns `config`, with model.tied_embeddings=target if the data has a vocabulary for each side
+// and `config` would share one table between the sides. Throws an InputError instead if the sharing
+// was asked for: by `overrides`, the command line's settings, or as tied_embeddings=inputs.
 Config with_tables_for(const Dataset& data, Config config, std::span<const std::string> overrides);
 
 // Throws an InputError if the data lacks what the config needs, or has a sentence for which the
 // model has no positions.
 void check_data_fits(const Config& config, const Dataset& data);
 
-// A request, read and checked against the data and against what the run folder holds.
+// An `attend train` command, with its config and data loaded, and checked against what the run
+// folder holds.
 struct Job {
   // Changes no file. Throws an InputError that says what does not fit.
   explicit Job(const TrainRequest& request);
@@ -32,7 +34,8 @@ struct Job {
   // Throws an InputError that says what differs between this job and a checkpoint of its run.
   void check_resumable(const StoredModel& checkpoint) const;
 
-  std::string validation_hash() const;  // of the text that patience and "best" go by
+  // A hash of the validation sets that decide early stopping and the best checkpoint.
+  std::string validation_hash() const;
   RunLength length() const { return {config, data.training()}; }
   TokenSpace tokens() const { return data.vocabularies().token_space(config.model); }
   FlatLayout layout() const { return layout_of(config.model, tokens(), config.optimizer.freeze); }
@@ -42,10 +45,11 @@ struct Job {
   TrainingMethod method;
   Dataset data;
   RunFolder run;
-  // Of the data, and of what the weights were trained on before. But only the data says whether a
-  // tag is needed, and `sources` has yet to take in the data's.
+  // Describes both the data and the text that the weights were trained on before. Two exceptions:
+  // only the data says whether a tag is needed, and `text.sources` lacks the data's sources, which
+  // the Trainer adds.
   TextProfile text;
-  int64_t newest_step = 0;  // of the run's checkpoints, whole or not
+  int64_t newest_step = 0;  // of the run's newest checkpoint, damaged or not; 0 if none
   AttentionChoice kept_attention = AttentionChoice::kAuto;  // the newest checkpoint's
   std::optional<StoredModel> init;                          // for a new run only
 

@@ -21,15 +21,16 @@ class MetricsLog {
   // For a run that goes on after `step`.
   MetricsLog(const Job& job, int64_t step, at::Device device);
 
-  // Sums up the steps, and reports them every train.log_every. A step's time is that since the
-  // last call of this or of restart_clock().
+  // Adds a step to the totals, and reports them every train.log_every steps. A step's time counts
+  // from the last call of add_step() or restart_clock().
   void add_step(const RunPoint& point, TokenCounts tokens, const StepResult& result);
   void restart_clock() { clock_.restart(); }
   void add_validation(int64_t step, const ValidationResult& result, bool is_new_best);
 
-  // A checkpoint holds these, so that a resume changes no report.
+  // The losses summed since the last report. A checkpoint holds them, so that a resume changes no
+  // report.
   const UnreportedSums& unreported() const { return totals_.losses; }
-  void go_on_from(const UnreportedSums& unreported) { totals_.losses = unreported; }
+  void restore_unreported(const UnreportedSums& unreported) { totals_.losses = unreported; }
 
  private:
   // Since the last report.
@@ -46,10 +47,11 @@ class MetricsLog {
   RunLength length_;
   at::Device device_;
   EventFile events_;
-  int64_t resumed_after_;  // 0 once a report has said so
+  int64_t resumed_after_;  // the step that the run resumed after; 0 once that is reported
   Totals totals_;
   Stopwatch clock_;
-  // For the time left, which goes by this process's pace, its validations and saves included.
+  // For the estimate of the time left: the fraction of the run that was done after this process's
+  // first step, and the time since then, validations and saves included.
   std::optional<double> first_fraction_;
   Stopwatch since_first_step_;
   Progress progress_{"Training"};

@@ -10,18 +10,18 @@
 // What a run says of its length before it starts.
 namespace attend {
 
-// "Planned: 12 epochs, about 3084 steps; the warm-up is 800 steps, about 3.1 epochs"
+// "Planned: about 3084 steps, 12 epochs; warm-up is 800 steps, about 3.11 epochs"
 std::string describe_plan(const Config& config, const RunLength& length);
 
 // A warning for each way in which the length does not suit the data or the other settings.
 std::vector<std::string> doubts_about_plan(const Config& config, const RunLength& length);
 
-// All that a run says of itself before it starts, those two included.
+// Logs the sizes of the model and the data, describe_plan(), and doubts_about_plan().
 void log_plan(const Job& job);
-// Says so if the step with that number is the first with another mix of the corpora.
+// Logs the new mix of corpora, if `step` is the first after train.reweight_step.
 void log_new_stage(const Job& job, int64_t step);
 
-// What a new run takes from --init.
+// Logs the model that --init names, and which of its layers the new run takes.
 void log_start_from_init(const Job& job);
 
 }  // namespace attend

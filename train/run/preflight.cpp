@@ -222,8 +222,7 @@ std::string measure_link(World& world, Communicator& communicator, const Config&
   const double flops =
       2.0 * rows * depth * columns / time_of(world, device, [&] { input.mm(matrix); });
 
-  // A weight costs six operations for each token that meets it; a step runs at about half that
-  // rate.
+  // A weight costs six operations for each token. A step runs at about half the GEMM's rate.
   const double compute = 2 * 6.0 * parameters * config.data.batch_tokens / world.size() / flops;
   const double exchange = sample_seconds * parameters / sample.numel();
   if (exchange > compute / 2) {

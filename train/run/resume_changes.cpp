@@ -56,7 +56,8 @@ bool validates_otherwise(const Job& job, const Manifest& checkpoint) {
 
 }  // namespace
 
-void take_over_changes(const Job& job, const Manifest& checkpoint, StoppingState& stopping) {
+void adapt_to_changed_settings(const Job& job, const Manifest& checkpoint,
+                               StoppingState& stopping) {
   log_changed_settings(checkpoint.config, job.config);
   warn_if_regrouped(job.config, checkpoint);
   warn_if_decay_moves(job, checkpoint);

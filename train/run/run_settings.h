@@ -8,19 +8,19 @@
 
 namespace attend {
 
-// What a command comes to, given what its run folder holds.
+// The settings that result from an `attend train` command and from what its run folder holds.
 struct RunSettings {
   Config config;
   RunOrigin origin;
-  std::optional<StoredModel> newest;  // of the run's checkpoints that can be read
+  std::optional<StoredModel> newest;  // the run's newest checkpoint with a readable manifest
   std::optional<StoredModel> init;    // for a new run only
 };
 
-// A new run has the settings of CONFIG and of the command line, and the shape of --init.
+// A new run has the settings of the config file and of the command line, and the shape of --init.
 //
-// A resume, even before the first checkpoint, has the run's own, and changes only what the command
-// line names, and what CONFIG now says otherwise than it did. Throws an InputError if it names
-// another --init than the run began with.
+// A resume, even before the first checkpoint, starts from the run's own settings. It changes only
+// the keys on the command line, and the keys whose value in the config file has changed since the
+// run last started. Throws an InputError if --init is another model than the run began with.
 RunSettings settings_for(const TrainRequest& request);
 
 }  // namespace attend

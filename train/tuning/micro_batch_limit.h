@@ -10,12 +10,14 @@
 
 namespace attend {
 
-// The most source or target tokens that a rank holds at once. All ranks have the same, and call
+// The size of a micro-batch: the most source or target tokens that a rank holds at once. A larger
+// step takes gradient accumulation. All ranks have the same limit, and call the methods that set it
 // together.
 class MicroBatchLimit {
  public:
-  // Takes the config's if it gives one; else the one that this run found on the same hardware; else
-  // finds one, by trying overfull batches that hold the corpus's longest sentence.
+  // Takes train.micro_batch_tokens if that is set; else the limit that this run found earlier on
+  // the same hardware; else finds a limit, by trying overfull batches that hold the corpus's
+  // longest sentence.
   MicroBatchLimit(World& world, const Config& config, const Dataset& data, Replica& replica,
                   const std::optional<std::filesystem::path>& run_folder);
 
@@ -27,7 +29,7 @@ class MicroBatchLimit {
   // meet. Shrinks the limit until they fit.
   void capture_graphs(Replica& replica);
 
-  // After memory ran out. Throws a JointError if a single sentence is too much.
+  // Halves the limit, after memory ran out. Throws a JointError if a single sentence is too much.
   void shrink();
 
  private:
@@ -39,9 +41,9 @@ class MicroBatchLimit {
   const Config& config_;
   const Dataset& data_;
   std::optional<std::filesystem::path> run_folder_;
-  Json conditions_;  // under which a limit in tuning.json holds
-  int64_t longest_;  // tokens in a sentence
-  int64_t most_needed_;
+  Json conditions_;      // under which a limit in tuning.json holds
+  int64_t longest_;      // the tokens of the longest training sentence
+  int64_t most_needed_;  // an upper bound on the tokens of a rank's share of a step
   int64_t tokens_ = 0;
 };
 
