@@ -15,18 +15,20 @@
 
 namespace attend {
 
-// Scheduled checkpoints come by step or epoch and at the end; recovery ones by the clock or a
-// signal. Only the former are averaged and counted by `keep`, so a preemption changes no model.
-// kBest is one that is saved only because its validation is the best so far.
+// Why a checkpoint was saved. kScheduled: by step, by epoch, or at the end of the run. kRecovery:
+// by the clock or on a signal. kBest: only because its validation is the best so far. kAverage and
+// kImported mark models from attend average and attend import. Only scheduled checkpoints are
+// averaged and counted by `keep`, so a preemption changes no model.
 enum class CheckpointKind { kScheduled, kRecovery, kAverage, kImported, kBest };
 
 std::string name_of(CheckpointKind kind);
 
-// A slot is one fp32 value for each parameter. The optimizer names slots of its own beside these.
+// The names of slots. A slot holds one fp32 value for each parameter: the weights, their EMA, or a
+// kind of optimizer state, which the optimizer names.
 inline constexpr const char* kWeights = "weights";
 inline constexpr const char* kMovingAverage = "moving_average";
 
-// Some rows of a tensor. The shard holds them as the dataset /SLOT/NAME, for each slot.
+// The rows of a tensor that one shard file holds, as the HDF5 dataset /SLOT/NAME for each slot.
 struct RowSlice {
   int64_t shard;
   Range rows;
@@ -36,47 +38,48 @@ struct StoredTensor {
   std::string name;
   Shape shape;
   std::vector<RowSlice> slices;
-  bool is_frozen = false;  // it then has no slot but the weights
+  bool is_frozen = false;  // a frozen tensor is stored only in the slot kWeights
 };
 
 // A step's validation, on the set that train.best_on names.
 struct Validated {
-  double nll;
-  double cost;  // what train.best_by names, such that lower is better: the loss, or minus a score
+  double nll;   // the negative log-likelihood for each target token
+  double cost;  // the metric of train.best_by, lower being better: nll, -BLEU or -chrF
 };
 
 // What the trainer's decisions to validate and to stop depend on.
 struct StoppingState {
-  double lowest_valid_cost = INFINITY;  // see Validated
-  int64_t stale_validations = 0;        // since the one with that cost
-  int64_t skipped_in_a_row = 0;         // steps whose gradient was not finite
-  bool is_validated = false;            // the present step
-  int64_t comparable_from = 0;          // validations before this step were of something else
+  double lowest_valid_cost = INFINITY;  // the best Validated::cost so far
+  int64_t stale_validations = 0;        // validations since the best one
+  int64_t skipped_in_a_row = 0;         // consecutive steps whose gradient was not finite
+  bool is_validated = false;            // the present step has been validated
+  int64_t comparable_from = 0;          // validations before this step used another set or metric
 
-  double recent_loss = INFINITY;  // in training, smoothed over the last steps
+  double recent_loss = INFINITY;  // the training loss, smoothed over the last steps
   double lowest_recent_loss = INFINITY;
-  int64_t blown_up_steps = 0;   // in a row, with recent_loss far above its lowest
-  int64_t high_loss_steps = 0;  // in a row, with a loss of their own that high, which comes sooner
+  int64_t blown_up_steps = 0;   // consecutive steps with recent_loss far above its lowest
+  int64_t high_loss_steps = 0;  // consecutive steps whose unsmoothed loss was that high
 
-  // Returns whether a validation with this cost is a new best, which a NaN never is.
+  // Records a validation. Returns whether its cost is a new best, which a NaN never is.
   bool count_validation(double cost) {
     const bool has_fallen = cost < lowest_valid_cost;
     if (has_fallen) lowest_valid_cost = cost;
     stale_validations = has_fallen ? 0 : stale_validations + 1;
     return has_fallen;
   }
+  // Whether early stopping is due. A `patience` of 0 never stops.
   bool has_run_out_of(int64_t patience) const {
     return patience > 0 && stale_validations >= patience;
   }
 };
 
-// The objective's sums over the steps since the last report, those that were skipped aside.
+// The sums of Objective::sum_names() over the steps since the last log line, without skipped steps.
 struct UnreportedSums {
   std::vector<double> sums;
   int64_t target_tokens = 0;
 };
 
-// Of a run in fp16: see model/ops/loss_scale.h.
+// The state of dynamic loss scaling in an fp16 run: see model/ops/loss_scale.h.
 struct LossScale {
   double scale;
   int64_t steps_at_scale;
@@ -85,9 +88,9 @@ struct LossScale {
 // What a run needs, beside the tensors, to go on.
 struct TrainingState {
   DataPosition position;
-  int64_t applied_steps = 0;  // the step, less the skipped steps
+  int64_t applied_steps = 0;  // the steps so far, less those that were skipped
   std::string data_hash;
-  int random_version = 0;
+  int random_version = 0;  // the kRandomVersion of the build that trained
   AttentionChoice attention = AttentionChoice::kAuto;  // what the run chose on a GPU, if it has
   StoppingState stopping;
   std::string validation_hash;  // of the text that train.best_on names; older checkpoints lack it
@@ -104,27 +107,29 @@ struct Manifest {
   std::string vocabulary_fingerprint;
   TextProfile text;
   std::optional<TrainingState> training;
-  std::optional<Validated> validated;  // if the run validated at this step
-  std::vector<int64_t> averaged_steps;
+  std::optional<Validated> validated;   // if the run validated at this step
+  std::vector<int64_t> averaged_steps;  // of the checkpoints that an average was made of
 
-  // How it is stored; saving fills these in.
+  // The files, and what they hold. Saving fills these fields in.
   std::vector<std::string> slots;
   std::vector<StoredTensor> tensors;
   std::vector<FileRecord> shards;
-  FileRecord index;
+  FileRecord index;  // model.h5: see write_index()
   std::vector<FileRecord> vocabulary_files;
 
   static bool exists_in(const std::filesystem::path& folder);
   static Manifest read(const std::filesystem::path& folder);
   void write(const std::filesystem::path& folder) const;
 
-  // Changes with any of the weights, and reads none of them.
+  // Returns a hash of the shards' checksums. It changes with any weight, but no shard is read for
+  // it.
   std::string identity() const;
 
-  // The tensors end to end, for those who have no model to lay them out. Files store no roles, so
-  // embeddings count as matrices here.
+  // Returns a layout with the tensors end to end, for callers that have no Transformer to lay them
+  // out. Files store no roles, so embeddings count as matrices here.
   FlatLayout layout() const;
-  FlatLayout stored_layout() const;  // with the rows that shape_in_use() leaves out
+  // Like layout(), but with the unused rows that shape_in_use() leaves out.
+  FlatLayout stored_layout() const;
   // Throws an InputError unless every file has its recorded size and checksum.
   void verify(const std::filesystem::path& folder) const;
   void verify_all_but_shards(const std::filesystem::path& folder) const;

@@ -8,7 +8,7 @@
 namespace attend {
 namespace {
 
-// The first release kept what early stopping goes by only in the run's metrics.
+// The first release stored no state of early stopping, so it is rebuilt from the run's metrics.
 Json stopping_from_metrics(const RunFolder& run, int64_t step) {
   StoppingState state;
   Json first_set;
@@ -39,8 +39,8 @@ void migrate_manifest(Json& manifest, const std::filesystem::path& folder) {
 }
 
 Shape shape_in_use(std::string_view name, Shape stored, const ModelConfig& model) {
-  const bool is_targets = name.starts_with("embedding.") || name.starts_with("output.");
-  if (is_targets && !stored.empty())
+  const bool has_target_rows = name.starts_with("embedding.") || name.starts_with("output.");
+  if (has_target_rows && !stored.empty())
     stored[0] = std::min(stored[0], model.target_pieces.value_or(stored[0]));
   return stored;
 }

@@ -8,12 +8,12 @@
 
 namespace attend {
 
-// Gives the manifest.json that an earlier release wrote into `folder` today's fields. It changes no
-// file.
+// Upgrades `manifest`, the parsed manifest.json of the checkpoint `folder`, from an earlier
+// release's fields to the present ones. It may read the run's metrics, and changes no file.
 void migrate_manifest(Json& manifest, const std::filesystem::path& folder);
 
-// Earlier releases imported two vocabularies as one, and filled the target's tables up to its size
-// with rows that nothing reads. This is a stored tensor's shape without those rows.
+// Returns the shape of the stored tensor `name` without its unused rows. Earlier releases imported
+// a source and a target vocabulary as one, and padded the target's tables to that joint size.
 Shape shape_in_use(std::string_view name, Shape stored, const ModelConfig& model);
 
 }  // namespace attend

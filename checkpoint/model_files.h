@@ -12,15 +12,15 @@
 // Checkpoints and averaged models, as one process sees them.
 namespace attend {
 
-// The folder that a user means by MODEL: a checkpoint, an averaged model, or the checkpoint that a
-// run stands for.
+// Returns the folder of the model that a user means by `path`. That is `path` itself for a
+// checkpoint or an averaged model, and RunCheckpoints::model() for a run.
 std::filesystem::path find_model(const std::filesystem::path& path);
 
-// The weights or another slot, verified, as `layout` arranges them.
+// Returns the weights, or another slot, as one flat buffer in `layout`. Verifies the shards.
 std::vector<float> read_weights(const std::filesystem::path& folder, const Manifest& manifest,
                                 const FlatLayout& layout, const std::string& slot = kWeights);
 
-// Of the names, shapes and values of the weights, whatever the shards.
+// Returns a hash of the weights' names, shapes and values. It does not depend on the sharding.
 std::string weights_hash(const std::filesystem::path& folder, const Manifest& manifest);
 
 // Writes the vocabulary's files into a folder, and returns their names.
@@ -35,9 +35,9 @@ void complete_model(const std::filesystem::path& folder, Manifest manifest,
 void write_model(const std::filesystem::path& folder, Manifest manifest, const FlatLayout& layout,
                  std::span<const float> weights, const VocabularyWriter& write_vocabulary);
 
-// Writes the mean of the models' `slot`, summed in float64, as a new model `out`. Throws an
-// InputError that names the difference if they are not of one shape and vocabulary, and `guard`
-// refuses those that share no origin.
+// Checkpoint averaging: writes the mean of the models' `slot`, summed in float64, as a new model
+// `out`. Throws an InputError that names the difference if the models differ in shape or
+// vocabulary. `guard` refuses models that seem to come from different initial weights.
 void average_models(std::span<const std::filesystem::path> folders,
                     const std::filesystem::path& out, const std::string& slot = kWeights,
                     Guard guard = {});

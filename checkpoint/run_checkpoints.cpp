@@ -32,7 +32,7 @@ struct Candidate {
   double cost;  // of its validation; infinite if it has none that counts
 };
 
-// One whose manifest is damaged is left out, and so is neither counted nor removed.
+// A checkpoint whose manifest is damaged is left out, and so is neither counted nor removed.
 std::vector<Candidate> newest_first(const std::vector<fs::path>& checkpoints) {
   std::vector<Candidate> candidates;
   int64_t comparable_from = 0;
@@ -51,7 +51,7 @@ std::vector<Candidate> newest_first(const std::vector<fs::path>& checkpoints) {
   return candidates;
 }
 
-// "running" for checkpoints that were copied without it.
+// The state in status.json, or "running" if the checkpoints were copied without that file.
 std::string state_of_run(const fs::path& run) {
   try {
     return RunFolder(run).read_status().value("state", "running");

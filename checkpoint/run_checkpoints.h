@@ -6,7 +6,7 @@
 
 namespace attend {
 
-// The folder RUN/checkpoints. Lists are in the order of the steps.
+// The folder RUN/checkpoints. Each function that returns a list of checkpoints sorts it by step.
 class RunCheckpoints {
  public:
   explicit RunCheckpoints(const std::filesystem::path& run) : folder_(run / "checkpoints") {}
@@ -14,25 +14,28 @@ class RunCheckpoints {
   const std::filesystem::path& folder() const { return folder_; }
   std::filesystem::path path_for(int64_t step) const;
   std::vector<std::filesystem::path> all() const;
-  // All but those that were saved since the run's loss blew up, or its gradients ceased to be
-  // finite.
+  // Returns all checkpoints but those saved since the run's loss blew up, or since its gradients
+  // ceased to be finite.
   std::vector<std::filesystem::path> before_divergence() const;
-  // The last `count` scheduled ones of those, or as many as there are. Older ones are not opened.
+  // Returns the last `count` scheduled checkpoints from before any divergence, or as many as there
+  // are. Older checkpoints are not opened.
   std::vector<std::filesystem::path> last(int64_t count) const;
-  // The `count` that are best by train.best_by, or as many as were validated, recovery ones aside.
-  // A result by a set or a metric that the run has since replaced does not count, here or in
-  // prune().
+  // Returns the `count` best checkpoints by train.best_by, or as many as were validated. Recovery
+  // checkpoints are left out. A validation on a set or by a metric that the run has since replaced
+  // does not count, here or in prune().
   std::vector<std::filesystem::path> best(int64_t count) const;
-  // The one that the run stands for as a model: its best if it has stopped early, and else its
-  // newest from before any divergence. Throws an InputError if there is none from before.
+  // Returns the checkpoint to use when the run is given as a model. That is the best one if the run
+  // has stopped early, and otherwise the newest from before any divergence. Throws an InputError if
+  // every checkpoint is from after the divergence.
   std::filesystem::path model() const;
 
   // Renames a damaged checkpoint to step-N.damaged, which no list holds. Returns the new path.
   static std::filesystem::path set_aside(const std::filesystem::path& checkpoint);
 
-  // Removes scheduled checkpoints but the last `keep` (0 keeps all), recovery ones that two newer
-  // checkpoints have replaced, those that were once the best, and what a crash left half written;
-  // never the best checkpoint, nor best(keep_best). Call it only between saves.
+  // Removes scheduled checkpoints but the last `keep` (0 keeps all), recovery checkpoints that have
+  // two newer checkpoints, kBest checkpoints that have a newer one, and folders that a crash left
+  // half written. It never removes the best checkpoint, or any of best(keep_best). Call it only
+  // between saves.
   void prune(int64_t keep, int64_t keep_best) const;
 
  private:

@@ -25,19 +25,22 @@ class RunFolder {
   void check_usable() const;
 
   void create() const;
-  // For the holder of the lease. From here on, messages also go to train.log.
+  // Marks the run as running, and copies all later log messages to train.log. Only the holder of
+  // the run's Lease may call it.
   void open(int64_t step) const;
-  // Drops the metrics of what will be done again: later steps, and this one's validation unless
-  // the checkpoint knows of it.
+  // For a resume at `step`: drops the metrics of later steps, which will be done again. It also
+  // drops the validation of `step` itself, unless the checkpoint records it (`is_validated`).
   void rewind(int64_t step, bool is_validated) const;
 
   void write_status(RunState state, int64_t step, std::string_view reason = "") const;
-  // The same for kFailed. It never throws, since the disk may be what failed.
+  // write_status() with kFailed. It never throws, since the disk may be what failed.
   void note_failure(int64_t step, std::string_view reason) const;
   nlohmann::ordered_json read_status() const;
 
+  // Appends one line to metrics.jsonl.
   void append_metrics(nlohmann::ordered_json line) const;
 
+  // Returns the lines of metrics.jsonl, without any that a crash has cut short.
   std::vector<nlohmann::ordered_json> read_metrics() const;
 
   std::filesystem::path config_file() const;

@@ -8,19 +8,19 @@
 
 namespace attend {
 
-// The model that --init gave a run its weights from.
+// The model from which --init took a run's first weights.
 struct InitialModel {
-  std::string given;     // as the command line had it
-  std::string folder;    // which for a run is one of its checkpoints
+  std::string given;     // the path as the command line had it
+  std::string folder;    // the model's folder: if `given` is a run, one of its checkpoints
   std::string identity;  // see Manifest::identity
 };
 
 // RUN/origin.json: where a run's settings and weights came from, so that a resume can tell what its
 // command has changed. Runs of early releases have none.
 struct RunOrigin {
-  std::string recipe;    // see ConfigFiles
-  SettingValues own;     // likewise
-  std::string own_file;  // the path of the file that last set those
+  std::string recipe;    // the shipped config that the run's config is or extends
+  SettingValues own;     // the settings that the user's own config files set
+  std::string own_file;  // the path of the file that last set `own`
   std::optional<InitialModel> init;
   bool is_init_known = true;  // false for a run that began without this file
 

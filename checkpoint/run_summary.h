@@ -5,15 +5,15 @@
 
 #include "core/base/json_file.h"
 
-// What a run's metrics.jsonl says of it.
+// Summaries of a run. `metrics` is always the lines of its metrics.jsonl.
 namespace attend {
 
 struct ValidationLines {
   std::string set;
-  std::vector<const Json*> lines;  // of `metrics`
+  std::vector<const Json*> lines;  // point into `metrics`
 };
 
-// The sets are in the order in which they first appear.
+// Groups the validation lines by validation set, in the order in which the sets first appear.
 std::vector<ValidationLines> validation_lines_by_set(const std::vector<Json>& metrics);
 
 // For each set: {"set", "latest": {"step", "nll", "bleu", "chrf"}, "best": {"nll": {"step",
@@ -23,7 +23,7 @@ Json validation_summary(const std::vector<Json>& metrics);
 // The last validation that the trainer found to be the best: {"step", "set", "nll", ...}, or null.
 Json best_validation(const std::vector<Json>& metrics);
 
-// At the pace of the last report, or null.
+// The latest estimate of the remaining training time in the metrics, or null if there is none.
 Json seconds_left(const std::vector<Json>& metrics);
 
 }  // namespace attend

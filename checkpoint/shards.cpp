@@ -55,7 +55,7 @@ std::vector<StoredRows> rows_in_shard(const Manifest& manifest, const FlatLayout
   return found;
 }
 
-// Those of the stored rows that lie in `range`, into a buffer that holds that range.
+// Reads the stored rows that lie in `range` into `buffer`, which holds that range of the layout.
 void read_rows(const HighFive::DataSet& dataset, const StoredRows& stored, Range range,
                float* buffer) {
   const Range wanted = stored.rows_within(range);

@@ -12,19 +12,22 @@
 // which holds one range of the flat layout. No such range cuts through a row.
 namespace attend {
 
-// Which rows of which tensor each shard holds, given each shard's range.
+// Returns which rows of each tensor lie in which shard. shards[i] is shard i's range of the layout.
 std::vector<StoredTensor> tensors_by_shard(const FlatLayout& layout, std::span<const Range> shards);
 
-// `values` holds the shard's `range` of each of the manifest's slots.
+// Writes the file of the shard number `shard`. values[i] points to the shard's `range` of the slot
+// manifest.slots[i].
 FileRecord write_shard(const std::filesystem::path& folder, const Manifest& manifest,
                        const FlatLayout& layout, int64_t shard, Range range,
                        const std::vector<const float*>& values);
 
-// Reads `range` of the named slots from whichever shards hold it, and verifies those shards.
+// Reads `range` of each slot in `slots`, which maps a slot's name to a buffer of range.size()
+// floats. It reads whichever shards hold that range, and verifies them.
 void read_range(const std::filesystem::path& folder, const Manifest& manifest,
                 const FlatLayout& layout, Range range, const std::map<std::string, float*>& slots);
 
-// model.h5: each tensor of the weights as a virtual dataset, so that other programs see it whole.
+// Writes model.h5, in which each tensor of the weights is an HDF5 virtual dataset over the shards,
+// so that other programs see the tensor whole.
 FileRecord write_index(const std::filesystem::path& folder, const Manifest& manifest);
 
 }  // namespace attend

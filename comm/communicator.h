@@ -10,38 +10,41 @@
 
 namespace attend {
 
-// Collectives on tensors, which run beside the computation. All ranks start the same ones in the
-// same order. One that outlasts the world's timeout ends the job.
+// Asynchronous collectives on tensors, which overlap with computation. All ranks must start the
+// same collectives in the same order. One that outlasts the world's timeout ends the job.
 //
-// Each works in place on a dense buffer of fp32, bf16, fp16 or fp64, and starts after the work that
-// is already queued on its device. `shares` tile the buffer, by rank. Equal ones are faster.
+// Each works in place on a contiguous buffer of fp32, bf16, fp16 or fp64, and starts after the work
+// that is already queued on the buffer's device. shares[r] is the range of the buffer that rank r
+// owns, and together the shares cover the buffer. Equal shares are faster.
 class Communicator {
  public:
   virtual ~Communicator() = default;
 
   // The buffer becomes its sum over the ranks.
   void start_all_reduce(at::Tensor& buffer) { start({Collective::kAllReduce}, buffer); }
-  // This rank's share becomes the sum. The rest is left undefined.
+  // This rank's share becomes its sum over the ranks. The rest of the buffer is left undefined.
   void start_reduce_scatter(at::Tensor& buffer, std::vector<Range> shares) {
     start({Collective::kReduceScatter, std::move(shares)}, buffer);
   }
-  // Every share becomes what its rank holds.
+  // Each rank receives every share from the rank that owns it.
   void start_all_gather(at::Tensor& buffer, std::vector<Range> shares) {
     start({Collective::kAllGather, std::move(shares)}, buffer);
   }
   // The buffer becomes what rank 0 holds.
   void start_broadcast(at::Tensor& buffer) { start({Collective::kBroadcast}, buffer); }
-  // Makes all later work on the device see the results of all that was started.
+  // Makes all later work on the device see the results of every collective that was started.
   virtual void finish() = 0;
-  // The same for the first of them alone.
+  // Like finish(), but only for the oldest collective that is not yet finished.
   virtual void finish_oldest() = 0;
 
-  // These also finish.
+  // The functions below start a collective and then call finish().
+
   void all_reduce(at::Tensor& buffer);
-  // The rest take a whole flat buffer. In this one, every share becomes what its rank holds.
+  // Gathers a whole flat buffer, of which each rank holds its Partition::own_share().
   void all_gather(at::Tensor& flat, const Partition& partition);
-  // In this one, every part of a bucket becomes what the rank holds whose optimizer updates it.
+  // Gathers a whole flat buffer, of which each rank holds its Partition::own_part_of() each bucket.
   void all_gather_buckets(at::Tensor& flat, const Partition& partition);
+  // Copies rank 0's flat buffer, of any size, to all ranks.
   void broadcast(at::Tensor& flat);
 
  protected:
@@ -55,7 +58,7 @@ class Communicator {
   virtual void enqueue(const Collective& collective, at::Tensor& buffer) = 0;
 };
 
-// `auto` is NCCL for several ranks on GPUs, and else MPI.
+// Backend::kAuto means NCCL for several ranks on GPUs, and otherwise MPI.
 bool uses_nccl(const World& world, Backend backend, at::Device device);
 std::unique_ptr<Communicator> make_communicator(World& world, Backend backend, at::Device device);
 
@@ -65,7 +68,7 @@ std::unique_ptr<Communicator> make_mpi_communicator(World& world);
 // For tensors on this thread's current GPU, which no other rank may use.
 std::unique_ptr<Communicator> make_nccl_communicator(World& world);
 
-// Of the libraries that are loaded.
+// The versions of the libraries that are loaded.
 std::string mpi_version();
 std::string nccl_version();
 

@@ -80,7 +80,8 @@ class MpiCommunicator : public Communicator {
     std::future<void> done;
   };
 
-  // Also when told to stop it does all that was started, which the other ranks are waiting for.
+  // Runs the queued collectives. Even when told to stop it empties the queue first, since the other
+  // ranks are waiting for them.
   void serve(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     while (wake_.wait(lock, stop, [&] { return !queue_.empty(); })) {
@@ -188,9 +189,9 @@ class MpiCommunicator : public Communicator {
   }
 
   MpiGroup group_;
-  std::vector<std::byte> terms_;  // the other ranks', for this rank's share
+  std::vector<std::byte> terms_;  // the other ranks' addends for this rank's share
   std::deque<Started> started_;
-  std::atomic<bool> urgent_ = false;  // nothing is computing
+  std::atomic<bool> urgent_ = false;  // the computing thread is waiting, so polling may spin
 
   std::mutex mutex_;
   std::condition_variable_any wake_;

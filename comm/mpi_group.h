@@ -13,7 +13,7 @@ namespace attend {
 // An MPI communicator that two threads may use. Only comm/ includes this.
 class MpiGroup {
  public:
-  using Start = std::function<int(MPI_Request*)>;
+  using Start = std::function<int(MPI_Request*)>;  // calls, say, MPI_Isend, and returns its code
 
   explicit MpiGroup(MPI_Comm comm);
 
@@ -21,12 +21,12 @@ class MpiGroup {
   int rank() const { return rank_; }
   int size() const { return size_; }
 
-  // The same ranks, for messages that cannot be mistaken for this group's.
+  // Returns a new group of the same ranks, whose messages cannot be mistaken for this group's.
   MpiGroup duplicate() const;
 
-  // Starts a non-blocking call and drives it to its end. While `urgent` is false it sleeps between
-  // tries, since a computing thread may want this core. If MPI fails, throws an Error that names
-  // `what`. The deadline is the Watchdog's.
+  // Starts a non-blocking MPI call and polls until it is complete. While `urgent` is false it
+  // sleeps between polls, since a computing thread may want this core. If MPI fails, throws an
+  // Error that names `what`. It has no timeout: the Watchdog ends a job that waits too long.
   void complete(std::string_view what, const Start& start,
                 const std::atomic<bool>& urgent = kAlways) const {
     complete_all(what, {&start, 1}, urgent);

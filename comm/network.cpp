@@ -58,7 +58,7 @@ class TrafficMeter {
   std::map<std::string, int64_t> ports_;
 };
 
-// Of all ranks, on rank 0.
+// Runs `exchange`. Returns, on rank 0, the links on which any rank received its data.
 Links links_used_by(World& world, const std::function<void()>& exchange) {
   const TrafficMeter meter(/*reads_ports=*/world.local_rank() == 0);
   world.barrier();  // so that nothing arrives before a rank has read its counts
@@ -118,7 +118,7 @@ void warn_of_unused(const RdmaPort& port, bool by_nccl) {
       port.kind, port.name, port.gigabits, by_nccl ? "NCCL" : "MPI", cure);
 }
 
-// Through which Slingshot and EFA are reached. Both files are this rank's.
+// Names the libraries, as loaded by this rank, through which Slingshot and EFA are reached.
 std::string describe_fabric_libraries(bool by_nccl) {
   const auto file = [](std::string_view name) {
     return loaded_library(name).value_or("none").string();

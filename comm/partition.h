@@ -17,36 +17,42 @@ class Partition {
  public:
   // Where a sharded optimizer's rule allows the parameters to be cut.
   enum class Cuts {
-    kAnywhere,        // every bucket is then cut into equal parts, which NCCL moves fastest
-    kBetweenRows,     // a rank's part of a bucket is then what lies in its share, as with the next
-    kBetweenMatrices  // and between the rows of tables
+    // Every bucket is cut into equal parts, which NCCL moves fastest.
+    kAnywhere,
+    // No row is cut. A rank's part of a bucket is what lies in that rank's share.
+    kBetweenRows,
+    // Like kBetweenRows, but matrices stay whole, as Muon needs. Tables are still cut between rows.
+    kBetweenMatrices
   };
   struct Options {
     int rank = 0;
     int ranks = 1;
     bool shard_optimizer = false;
     Cuts cuts = Cuts::kBetweenRows;
-    int64_t bucket_floats = INT32_MAX;
+    int64_t bucket_floats = INT32_MAX;  // a bucket's size in elements; a table may exceed it
   };
   Partition(const FlatLayout& layout, const Options& options);
 
   const FlatLayout& layout() const { return layout_; }
-  // By rank. They tile the buffer, and some may be empty.
+  // The share of each rank. Together they cover the flat buffer, and some may be empty.
   const std::vector<Range>& shares() const { return shares_; }
   Range own_share() const { return shares_[rank_]; }
-  // What of `range` lies in each rank's share, counted from the beginning of `range`.
+  // Returns, for each rank, the part of `range` in that rank's share, counted from range.begin.
   std::vector<Range> shares_within(Range range) const;
 
-  // Rising. They tile what is trained. A table that comes first is a bucket by itself. With a
-  // sharded optimizer every table is, and vectors share no bucket with matrices.
+  // The buckets, by rising offset. Together they cover the trained tensors. A table at the start of
+  // the buffer is a bucket by itself. With a sharded optimizer every table is its own bucket, and
+  // vectors share no bucket with matrices.
   const std::vector<Range>& buckets() const { return buckets_; }
 
   bool is_sharded() const { return is_sharded_; }
-  // What each rank's sharded optimizer updates of a bucket, counted from the bucket's beginning.
+  // Returns, for each rank, the part of `bucket` that its sharded optimizer updates, counted from
+  // bucket.begin.
   std::vector<Range> parts_of(Range bucket) const;
-  // This rank's part, or all of the bucket if the optimizer is not sharded, in the flat buffer.
+  // Returns this rank's part of `bucket`, as offsets into the flat buffer. Without a sharded
+  // optimizer that is the whole bucket.
   Range own_part_of(Range bucket) const;
-  // What this rank's optimizer updates: rising, and none empty.
+  // Returns the ranges of the flat buffer that this rank's optimizer updates: rising, none empty.
   std::vector<Range> optimizer_ranges() const;
 
  private:

@@ -29,20 +29,20 @@ void Reducer::start_bucket(const at::Tensor& values, Range bucket) {
   if (!partition_.is_sharded()) return start_for_all(values);
   at::Tensor on_wire = values.to(wire_type_);
   communicator_.start_reduce_scatter(on_wire, partition_.parts_of(bucket));
-  travelling_.push_back({values, on_wire});
+  in_flight_.push_back({values, on_wire});
 }
 
 void Reducer::start_for_all(const at::Tensor& values) {
   at::Tensor on_wire = values.to(wire_type_);
   communicator_.start_all_reduce(on_wire);
-  travelling_.push_back({values, on_wire});
+  in_flight_.push_back({values, on_wire});
 }
 
 void Reducer::finish() {
   const timing::Scope phase(timing::phases(), timing::kWaitingForRanks);
   start_from(0);
   communicator_.finish();
-  for (const auto& [values, on_wire] : std::exchange(travelling_, {})) {
+  for (const auto& [values, on_wire] : std::exchange(in_flight_, {})) {
     if (wire_type_ != at::kFloat) values.copy_(on_wire);
   }
   started_ = 0;

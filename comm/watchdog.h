@@ -11,13 +11,14 @@
 
 namespace attend {
 
-// Keeps the deadline of every wait. A thread on each rank exchanges heartbeats with the first
-// rank's, so the job can tell a rank that is busy for long from one that is dead, frozen, cut off
-// or stuck, and say which it is.
+// Ends the job when a wait outlasts the timeout. A thread on each rank exchanges heartbeats with a
+// thread on rank 0. So the job can tell a rank that is busy for long from one that is dead, frozen,
+// cut off or stuck, and can name that rank.
 class Watchdog {
  public:
-  // `hosts` has all ranks' names on rank 0, and the first's on the others. `report` is
-  // called, on the watchdog's thread, just before the process ends with kFailed.
+  // `hosts` holds host names by rank: all of them on rank 0, and only rank 0's on the other ranks.
+  // `report` gets the diagnosis, on the watchdog's thread, just before the process ends with
+  // kFailed.
   Watchdog(MpiGroup group, std::vector<std::string> hosts,
            const std::atomic<double>& timeout_seconds,
            std::function<void(const std::string&)> report);
@@ -28,14 +29,14 @@ class Watchdog {
  private:
   struct Beat {
     activity::State state{};
-    double idle_seconds = 0;  // since its last tick
+    double idle_seconds = 0;  // since the rank's last activity::tick()
     bool job_has_failed = false;
   };
   struct Peer {
     int rank;
-    Beat heard;
-    double silent_seconds = 0;
-    Beat sent;
+    Beat heard;                 // the last heartbeat from this peer
+    double silent_seconds = 0;  // since `heard` arrived
+    Beat sent;                  // the buffer of `sending`
     MPI_Request sending = MPI_REQUEST_NULL;
   };
 

@@ -30,9 +30,9 @@ class JointError : public Error {
   ExitStatus status_;
 };
 
-// The ranks of a job, and the small messages by which they agree. All of them must make the same
-// calls in the same order. A Watchdog ends the job if a wait is in vain. There is one a process:
-// it starts MPI and ends it.
+// The ranks of a job, and the small blocking collectives by which they agree. All ranks must make
+// the same calls in the same order. A Watchdog ends the job if a wait outlasts the timeout. A
+// process has one World, whose constructor starts MPI and whose destructor ends it.
 class World {
  public:
   World();
@@ -46,7 +46,7 @@ class World {
   int local_size() const;
   bool is_first() const { return rank() == 0; }
 
-  const std::string& host_of(int rank) const { return hosts_.at(rank); }  // on rank 0
+  const std::string& host_of(int rank) const { return hosts_.at(rank); }  // call only on rank 0
 
   double timeout_seconds() const { return timeout_seconds_; }
   void set_timeout(double seconds) { timeout_seconds_ = seconds; }
@@ -55,6 +55,7 @@ class World {
   void sum(std::span<double> values);
   // Replaces each word with its bitwise OR over the ranks.
   void unite(std::span<uint64_t> words);
+  // Return the least and the greatest `value` that any rank passed.
   int64_t min(int64_t value);
   int64_t max(int64_t value);
   void barrier();
@@ -66,7 +67,7 @@ class World {
     for (size_t i = 0; i < kCount; ++i) flags[i] = votes[i] > 0;
     return flags;
   }
-  // What rank `from` passed.
+  // Returns, on every rank, the value that rank `from` passed.
   std::string broadcast(std::string text, int from = 0);
   template <class T>
     requires(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>)
@@ -74,21 +75,23 @@ class World {
     broadcast_bytes(&value, sizeof(value), from);
     return value;
   }
-  // What each rank passed, on rank 0; nothing on the others.
+  // On rank 0, returns every rank's `text`, by rank. On the other ranks, returns an empty list.
   std::vector<std::string> gather(const std::string& text);
-  // What each rank on this host passed.
+  // Returns the `text` of every rank on this host, by local rank.
   std::vector<std::string> exchange_on_host(const std::string& text);
 
   // Runs `work`, which must not communicate. If it throws on any rank, all throw a JointError.
   void together(const std::function<void()>& work);
+  // Like together(), but only rank 0 runs `work`. All ranks must call it.
   void on_first_rank(const std::function<void()>& work);
 
-  // For a failure that the others know nothing of; any thread may call these. The first prints it,
-  // with the rank, host, step and phase, and the second ends every rank at once.
+  // These three are for a failure that the other ranks know nothing of, and any thread may call
+  // them. report_alone() prints the error with the rank, host, step and phase. abort() exits at
+  // once, which makes the launcher end every rank. fail_alone() does both.
   void report_alone(const std::exception& error);
   [[noreturn]] static void abort(ExitStatus status);
   [[noreturn]] void fail_alone(const std::exception& error);
-  // `note` is told the message of such a failure, or of the watchdog's.
+  // Sets a callback that gets the message of report_alone(), or of the Watchdog, before the exit.
   void before_abort(std::function<void(const std::string&)> note);
 
   const MpiGroup& group() const { return *all_; }

@@ -14,7 +14,8 @@ int64_t power_of_two_below(int64_t count) {
   return static_cast<int64_t>(std::bit_floor<uint64_t>(count));
 }
 
-// As many as can have a token on each side. Short dummies cost attention the least.
+// How many dummy pairs to add: as many as can have a token on each side, since short dummies cost
+// attention the least.
 int64_t dummies_for(const BatchShape& batch, const BatchShape& fixed) {
   return std::min({fixed.sentences - batch.sentences, fixed.source_tokens - batch.source_tokens,
                    fixed.target_tokens - batch.target_tokens});
@@ -27,11 +28,13 @@ bool can_be_filled_to(const BatchShape& batch, const BatchShape& fixed) {
   return batch.longest <= fixed.longest && dummies > 0 && filler <= dummies * fixed.longest;
 }
 
-// In tokens. A pair costs attention about as much as a token does the rest, even if it is empty.
+// The work of a shape, in tokens. Each pair counts as one more token, since even an empty pair
+// costs attention about that much.
 int64_t cost_of(const BatchShape& fixed) {
   return fixed.source_tokens + fixed.target_tokens + fixed.sentences;
 }
 
+// A shape with room for every batch of the sample, and a margin.
 BatchShape shape_for_all(std::span<const BatchShape> sample, const BatchLimits& limits) {
   const auto most = [&](int64_t BatchShape::* size) {
     return std::ranges::max(sample, {}, size).*size;

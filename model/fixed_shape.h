@@ -12,25 +12,28 @@
 // gradients into NaN; dummy pairs have no targets, so they add exactly nothing.
 namespace attend {
 
-// The tightest fixed shape for a batch. Its tokens are rounded up by at most 1.6%, or by 64.
-// `length_limit` is the longest sentence that the model takes.
+// Returns the smallest fixed shape that `batch` can be filled up to. The counts of tokens are
+// rounded up by at most 1.6%, or by 64. `length_limit` is the longest sentence that the model
+// takes.
 BatchShape fixed_shape_for(const BatchShape& batch, int64_t length_limit);
 
 struct BatchLimits {
-  int64_t tokens;  // of either side of a batch of several pairs
-  int64_t longest_sentence;
-  int64_t length_limit;  // the model's, which dummies must keep to as well
+  int64_t tokens;  // the most tokens on either side of a micro-batch that has several pairs
+  int64_t longest_sentence;  // in tokens, of the training data
+  int64_t length_limit;      // the longest sentence that the model takes, which binds dummies too
 };
 
-// The few fixed shapes that leave the least filler in batches like those of `sample`. The first is
-// the largest. It has room for batches somewhat larger than all of them, and for any single pair.
+// Returns the few fixed shapes that leave the least filler in batches like those of `sample`. The
+// first shape is the largest. It has room for a batch somewhat larger than any in the sample, and
+// for any single pair.
 std::vector<BatchShape> choose_fixed_shapes(std::span<const BatchShape> sample,
                                             const BatchLimits& limits);
 
-// Of the fixed shapes that `batch` can be filled up to, the one with the least filler.
+// Returns the shape in `fixed` that `batch` fills with the least filler, or nothing if none fits.
 std::optional<BatchShape> tightest_for(const BatchShape& batch, std::span<const BatchShape> fixed);
 
-// `shape` is from one of the functions above. Pairs for which no filler is left stay empty.
+// Returns `batch` with dummy pairs appended, so that it has exactly `shape`, which must come from
+// one of the functions above. If the filler tokens run out, the remaining pairs are empty.
 PackedBatch fill_to(const BatchShape& shape, PackedBatch batch);
 
 }  // namespace attend

@@ -43,7 +43,7 @@ void Parameters::lay_out(const std::function<void()>& declare, std::vector<std::
   check_freeze();
   int64_t start = 0;
   for (FlatLayout& region : regions_) {
-    buffers_->frozen_from = start;  // in the end, that of the last region
+    buffers_->frozen_from = start;  // the loop leaves it at the start of kFrozen
     const int64_t size = std::exchange(region, {}).size();
     region.skip(std::exchange(start, start + size));
   }
@@ -79,7 +79,7 @@ Parameter Parameters::add_table(const std::string& name, int64_t rows, int64_t s
   const int64_t offset = region.add(name, {rows, width}, kEmbedding);
   region.skip((stored_rows - rows) * width);
   region.align(ranks_);
-  initializers_.push_back({name, Start::kNormal, offset, {rows, width}});
+  initializers_.push_back({name, Init::kNormal, offset, {rows, width}});
   return {buffers_, offset, {stored_rows, width}};
 }
 
@@ -113,7 +113,7 @@ WeightAndBias Parameters::add_projections(const std::string& prefix,
     region.align();
     shape.front() = total_width;
     if (role == kMatrix) {
-      initializers_.push_back({prefix + parts.front().name, Start::kXavierUniform, offset, shape});
+      initializers_.push_back({prefix + parts.front().name, Init::kXavierUniform, offset, shape});
     }
     return {buffers_, offset, shape};
   };
@@ -123,7 +123,7 @@ WeightAndBias Parameters::add_projections(const std::string& prefix,
 WeightAndBias Parameters::add_layer_norm(const std::string& name, int64_t width) {
   const WeightAndBias norm{add_vector(name + ".weight", width, width),
                            add_vector(name + ".bias", width, width)};
-  initializers_.push_back({name, Start::kOnes, norm.weight.offset(), {width}});
+  initializers_.push_back({name, Init::kOnes, norm.weight.offset(), {width}});
   return norm;
 }
 
@@ -138,12 +138,12 @@ void Parameters::allocate(at::Device device, at::ScalarType compute_type, bool w
 
 void Parameters::initialize(uint64_t seed) {
   const at::Tensor weights = at::zeros({layout_.size()}, at::kFloat);
-  for (const auto& [name, start, offset, shape] : initializers_) {
+  for (const auto& [name, init, offset, shape] : initializers_) {
     const std::span values(weights.data_ptr<float>() + offset, elements_of(shape));
     Random random(derive_key(name, {seed}));
-    if (start == Start::kOnes) {
+    if (init == Init::kOnes) {
       std::ranges::fill(values, 1);
-    } else if (start == Start::kNormal) {
+    } else if (init == Init::kNormal) {
       const double deviation = 1 / std::sqrt(shape[1]);
       for (float& value : values) value = deviation * random.normal();
     } else {

@@ -28,8 +28,8 @@ Transformer::Transformer(ModelConfig config, TokenSpace tokens, ComputePlan plan
   parameters_.lay_out([this] { build(); }, std::move(freeze), ranks);
 }
 
-// The paper's Figure 1: its embeddings and its top, which share one table, then its left half and
-// its right half.
+// The paper's Figure 1. First the embeddings and the output head, which by default share one table,
+// then the encoder (the figure's left half) and the decoder (its right half).
 void Transformer::build() {
   const auto padded = [&](Side side) { return round_up(tokens_.sizes[side], 64); };  // for GEMMs
   const auto table = [&](const char* name, Side side) {
@@ -72,19 +72,20 @@ ForwardResult Transformer::forward(const Inputs& inputs, const GradientsReady& r
   StackInput source = inputs.source();
   StackInput target = inputs.decoder_input();
   source.pass = target.pass = pass;
-  LayerContext of_encoder = context_for(source, source.spans.longest);
-  LayerContext of_decoder = context_for(target, target.spans.longest);
+  LayerContext encoder_context = context_for(source, source.spans.longest);
+  LayerContext decoder_context = context_for(target, target.spans.longest);
   ForwardResult result;
   if (pass.keeps_attention_weights) {
-    of_encoder.attention_weights = of_decoder.attention_weights = &result.attention_weights;
+    encoder_context.attention_weights = decoder_context.attention_weights =
+        &result.attention_weights;
   }
 
-  result.encoder_output = encoder_->run(of_encoder, ready);
-  const std::vector keys_values = source_keys_values(of_encoder, result.encoder_output);
-  of_decoder.source = source.spans;
-  of_decoder.source_keys_values = keys_values;
+  result.encoder_output = encoder_->run(encoder_context, ready);
+  const std::vector keys_values = source_keys_values(encoder_context, result.encoder_output);
+  decoder_context.source = source.spans;
+  decoder_context.source_keys_values = keys_values;
   result.hidden =
-      announce_gradients(parameters_.layout().size(), decoder_->run(of_decoder, ready), ready);
+      announce_gradients(parameters_.layout().size(), decoder_->run(decoder_context, ready), ready);
   return result;
 }
 

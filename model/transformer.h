@@ -8,11 +8,11 @@
 namespace attend {
 
 struct ForwardResult {
-  at::Tensor
-      hidden;  // [target tokens, d_model]: the decoder's output, given the tokens before each
+  // [target tokens, d_model]: the decoder's output. Row i predicts target token i.
+  at::Tensor hidden;
   at::Tensor encoder_output;  // [source tokens, d_model]
-  // Only if the Pass keeps them: [sentences, heads, queries, keys] of each attention, in the order
-  // in which they ran.
+  // Empty unless Pass::keeps_attention_weights is set. Then it holds the softmax of each attention
+  // sub-layer, [sentences, heads, queries, keys], in the order in which the sub-layers ran.
   std::vector<at::Tensor> attention_weights;
 };
 
@@ -20,22 +20,24 @@ struct ForwardResult {
 // end to end (a "varlen" batch), and only attention needs to know where one ends.
 class Transformer {
  public:
-  // parameters() have yet to be allocated and given values. For `freeze` and `ranks`, see
-  // Parameters::lay_out().
+  // Only lays out the parameters: the caller then calls parameters().allocate(), and gives them
+  // values. For `freeze` and `ranks`, see Parameters::lay_out().
   Transformer(ModelConfig config, TokenSpace tokens, ComputePlan plan = {},
               std::vector<std::string> freeze = {}, int64_t ranks = 1);
   Transformer(const Transformer&) = delete;
   Transformer& operator=(const Transformer&) = delete;
 
-  // With grad mode on, autograd records it, and its backward will call `ready`. The first call is
-  // as backward begins, when the output head has already added its share to the embedding's
-  // gradient.
+  // Runs the encoder and the decoder on whole sentences (teacher forcing), up to the output head.
+  // With grad mode on, autograd records the pass, and backward will call `ready`. The first call of
+  // `ready` comes as backward begins, when the output head has already added its share to the
+  // embedding's gradient.
   ForwardResult forward(const Inputs& inputs, const GradientsReady& ready = {},
                         Pass pass = {}) const;
 
-  // For a search: the first runs the encoder, and the second gives the decoder's output for one new
-  // token of each hypothesis.
+  // Begins a search: runs the encoder, and returns a state with the source's keys and values.
   DecoderState start_decoding(const StackInput& source) const;
+  // Runs the decoder on the last token of each hypothesis, and adds that step to `state`. Returns
+  // the decoder's output, [hypotheses, d_model], for logits().
   at::Tensor decode_step(std::span<const Continuation> hypotheses, DecoderState& state) const;
 
   const OutputHead& head() const { return head_; }
@@ -51,7 +53,8 @@ class Transformer {
   const Stack& encoder() const { return *encoder_; }
   const Stack& decoder() const { return *decoder_; }
   at::Device device() const { return parameters_.buffers().weights.device(); }
-  // In fp16 training, the factor on all gradients: an fp64 scalar on the device. Else undefined.
+  // In fp16 training, the factor on all gradients: an fp64 scalar on the device. In any other
+  // precision the tensor is undefined.
   const at::Tensor& loss_scale() const { return parameters_.buffers().loss_scale; }
 
  private:
@@ -69,11 +72,11 @@ class Transformer {
   std::unique_ptr<SourceProjections> source_projections_;
   std::unique_ptr<Stack> decoder_;
   OutputHead head_{};
-  mutable Sinusoids sinusoids_;
-  mutable Sinusoids rotations_;
+  mutable Sinusoids sinusoids_;  // the position encodings that are added to the embeddings
+  mutable Sinusoids rotations_;  // the angles of rotary positions (RoPE)
 };
 
-// The names and shapes of such a model's tensors.
+// Returns the names, shapes and offsets of a model's tensors, without allocating them.
 inline FlatLayout layout_of(const ModelConfig& config, const TokenSpace& tokens,
                             std::vector<std::string> freeze = {}) {
   return Transformer(config, tokens, {}, std::move(freeze)).parameters().layout();

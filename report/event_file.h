@@ -8,7 +8,8 @@
 
 namespace attend {
 
-// A new file of scalars for TensorBoard. Failing to write it is a warning: the metrics hold it all.
+// A new file of scalars for TensorBoard. A failed write is only a warning, since metrics.jsonl
+// holds the same numbers.
 class EventFile {
  public:
   // TensorBoard forgets what the folder's earlier files say of `first_step` and later steps.

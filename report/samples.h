@@ -7,7 +7,8 @@
 
 namespace attend {
 
-// Adds what the run's newest checkpoint makes of the samples, and its attention on the first.
+// Translates the samples with the run's model (see find_model()), and puts the translations and the
+// first sample's attention weights into `report`. If that fails, it only warns.
 void add_samples(const std::filesystem::path& run, const std::vector<Sample>& samples,
                  RunReport& report);
 

@@ -15,23 +15,26 @@
 
 namespace attend {
 
-// Writes checkpoints in the background, from a snapshot. First each rank's thread writes that
-// rank's share as one shard into a staging folder; then rank 0's completes the folder and renames
-// it, so that it appears whole or not at all. The threads never communicate: the ranks move from
-// stage to stage together, in advance().
+// Writes checkpoints in the background, from a snapshot. First a thread on each rank writes that
+// rank's share as one shard into a staging folder. Then a thread on rank 0 completes the folder and
+// renames it, so that the checkpoint appears whole or not at all. The threads never communicate:
+// the ranks move from stage to stage together, in advance().
 class Saver {
  public:
   Saver(World& world, const Partition& partition, VocabularyWriter write_vocabulary);
 
-  // Returns once the slots are copied. The first slot is the weights. `when_safe` runs on the first
-  // rank's thread, after the checkpoint has appeared. No other save may be in progress.
+  // Begins a save, and returns once the slots are copied. slots[0] must be the weights. `when_safe`
+  // runs on rank 0's writer thread, after the checkpoint has appeared. No other save may be in
+  // progress.
   void start(const fs::path& folder, Manifest manifest, const std::vector<Slot>& slots,
              std::function<void()> when_safe);
 
   bool in_progress() const { return stage_ != Stage::kIdle; }  // the same on all ranks
-  bool is_working_here() const;                                // advance() would have to wait
+  bool is_working_here() const;  // this rank's thread is busy, so advance() would wait
 
-  // Both throw a JointError if a write failed, or if the ranks' weights differ.
+  // advance() waits for the present stage and begins the next, and finish() waits for the whole
+  // save. All ranks call them together. Both throw a JointError if a write failed, or if the ranks'
+  // weights differ.
   void advance();
   void finish();
 
@@ -53,8 +56,8 @@ class Saver {
   std::function<void()> when_safe_;
   std::optional<StagingFolder> staging_;
   FileRecord shard_;
-  std::string replica_hash_;
-  std::future<void> work_;  // last, so that it is waited for first
+  std::string replica_hash_;  // of this rank's copy of the weights, to compare across ranks
+  std::future<void> work_;    // last, so that its destructor waits before other members go
 };
 
 }  // namespace attend

@@ -12,8 +12,11 @@ namespace attend {
 struct Slot {
   std::string name;
   at::Tensor values;  // flat and fp32, on any device
-  Range range;        // of the flat layout: all, all that is trained, or this rank's share of that
+  // The range of the flat layout that `values` holds: the whole layout, all trained tensors, or
+  // this rank's share of the trained tensors.
+  Range range;
 
+  // Returns a view of the values that lie in `share`, a range of the flat layout.
   at::Tensor part(Range share) const {
     return slice(values, overlap(share, range).relative_to(range.begin));
   }

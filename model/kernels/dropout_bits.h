@@ -14,12 +14,13 @@
 namespace attend::kernels {
 
 struct Dropout {
-  // On the device, so that a CUDA graph can be replayed with other values: the key of (seed, step)
-  // and the place of row 0 in the global batch. Null where nothing is dropped.
+  // Two values: the key of (seed, step), and the place of row 0 in the global batch. They lie on
+  // the device, so that a CUDA graph can be replayed with other values. Null where nothing is
+  // dropped.
   const int64_t* rng_state;
   uint32_t site;
   uint32_t threshold;  // a channel is dropped if its bits are below this
-  float scale;         // of the kept ones
+  float scale;         // multiplies the kept channels: 1 / (1 - rate)
 };
 
 inline constexpr uint64_t kSiteStride = 0x9e3779b97f4a7c15;

@@ -47,7 +47,7 @@ struct Gemm {
   float* c;
   int64_t c_stride;
   const float* bias;  // may be null
-  bool adds;
+  bool adds;          // c += a b, instead of c = a b
 };
 
 // total[width] += each row of parts[count, width].
@@ -74,7 +74,8 @@ struct ColumnSums {
   SumScratch scratch;
 };
 
-// The same for a few fp32 columns, in fp64 and at once.
+// totals[width] += each row of values[rows, width]. It is for a few columns, such as the losses,
+// sums in fp64, and leaves no partial sums.
 struct Totals {
   int64_t rows;
   int64_t width;
@@ -90,7 +91,7 @@ struct Embed {
   int32_t start_token;  // stands in for negative tokens; if negative itself, a zero vector does
   float scale;
   Dropout dropout;
-  Dropout cutoff;  // of whole tokens, by their channel 0; nothing is scaled
+  Dropout cutoff;  // zeroes whole tokens, by the bits of their channel 0; nothing is scaled
   // Forward
   const void* table;  // of the type of the output
   const float* position_table;
@@ -100,7 +101,7 @@ struct Embed {
   float* table_gradient;
   float* position_table_gradient;  // null for sinusoids
 
-  // Negative for the zero vector.
+  // Returns the row of `table` to read, or a negative number for the zero vector.
   ATTEND_HOST_DEVICE int32_t token_of(int64_t row) const {
     if (cutoff.rng_state != nullptr && channel_bits(row_key(cutoff, row), 0) < cutoff.threshold) {
       return -1;
@@ -125,13 +126,13 @@ struct AddNorm {
   // Backward
   const void* output_gradient;
   const void* skip_gradient;  // null, or what `sum` gets from its other readers, to be added
-  void* sum_gradient;         // which is the residual's too; unused without LayerNorm
+  void* sum_gradient;         // also the residual's gradient; unused without LayerNorm
   void* branch_gradient;      // null without a branch
   float* gain_gradient;
   float* shift_gradient;
   float* bias_gradient;
   SumScratch scratch;     // for three sums
-  bool runs_beside_nccl;  // which then occupies some of a GPU's multiprocessors
+  bool runs_beside_nccl;  // NCCL then occupies some of the GPU's multiprocessors
 };
 
 // output = dropout(activation(input + bias)). ReLU works in place: its backward needs only the sign
@@ -157,21 +158,22 @@ struct CrossEntropy {
   int64_t classes;
   float smoothing;
   const int32_t* targets;    // a negative one gives no loss and no gradient
-  void* logits;              // become their gradient
+  void* logits;              // overwritten with their gradient
   float* losses;             // [rows, 2]: smoothed loss, negative log-likelihood
   const double* loss_scale;  // null, or on the device: a factor on the gradient, not on the losses
 };
 
-// The same, plus `weight` times KL(p ‖ q), where q is the softmax of a second pass's logits.
+// CrossEntropy plus `weight` times KL(p ‖ q), where p is the softmax of `logits`, and q is the
+// softmax of `other_logits`, which come from a second pass.
 struct Consistency {
   Matrix shape;
   int64_t classes;
   float smoothing;
   float weight;
   const int32_t* targets;
-  void* logits;  // become their gradient, as do the next
-  void* other_logits;
-  float* losses;  // [rows, 3]: the whole loss, negative log-likelihood, divergence
+  void* logits;        // overwritten with their gradient
+  void* other_logits;  // overwritten with their gradient
+  float* losses;       // [rows, 3]: the whole loss, negative log-likelihood, divergence
   const double* loss_scale;
 };
 
@@ -225,21 +227,21 @@ struct Adam {
   float epsilon;
   float gradient_scale;
   float clip_norm;       // 0: none
-  float weight_factor;   // weight decay: what is left of a weight before its update
-  float min_ema_rate;    // of the weights in their moving average
-  const double* norm;    // of all gradients, scaled; on the device, as is the next
-  const int64_t* steps;  // this one included
+  float weight_factor;   // weight decay: multiplies each weight before its update
+  float min_ema_rate;    // 1 - the EMA's decay; the rate is 1 / steps while that is larger
+  const double* norm;    // on the device: the norm of all scaled gradients
+  const int64_t* steps;  // on the device: the steps applied, this one included
   float* gradients;
   float* weights;
   float* first_moments;
   float* second_moments;
-  float* moving_average;  // may be null
+  float* moving_average;  // the EMA of the weights; may be null
   void* compute_weights;  // null, or a 16-bit copy of the weights to keep up to date
   Dtype compute_type;     // of that copy
 };
 
-// What Muon does to one matrix before and after the orthogonalization. Of Adam's arguments, beta1
-// is the momentum, and the second moments are unused.
+// The arguments of Muon's two kernels, which run on one matrix before and after the
+// orthogonalization. In `shared`, beta1 is the momentum's decay, and the second moments are unused.
 struct Muon {
   Adam shared;
   Dtype dtype;
@@ -261,7 +263,7 @@ struct HeadRows {
   int64_t stride;
 };
 
-// The same in any Dtype. Kernels that read only fp32 take them as HeadRows.
+// HeadRows of any Dtype. Kernels that read only fp32 convert them to HeadRows.
 struct AnyHeadRows {
   void* data;
   int64_t stride;
@@ -272,7 +274,7 @@ struct AnyHeadRows {
 // Rotary positions, in place: channels 2i and 2i + 1 of each head turn by the token's i-th angle.
 struct Rotary {
   Matrix shape;
-  int64_t heads;  // that are turned; they come first in a row
+  int64_t heads;  // how many heads are turned; they come first in a row
   int64_t head_size;
   const int32_t* positions;
   const float* sinusoids;  // [positions, head_size]: the sine and the cosine of each angle
@@ -283,11 +285,11 @@ struct Rotary {
 // Scales heads, in place, to a root mean square of 1.
 struct HeadNorm {
   Matrix shape;
-  int64_t heads;  // that are scaled; they come first in a row
+  int64_t heads;  // how many heads are scaled; they come first in a row
   int64_t head_size;
   void* values;    // backward reads forward's result
   float* scales;   // [rows, heads]: what forward multiplied by
-  void* gradient;  // backward turns the result's into the input's
+  void* gradient;  // backward replaces the result's gradient with the input's
 };
 
 struct Heads {
@@ -321,7 +323,7 @@ struct Attention {
   // May be null. The key bias has no gradient: softmax cancels what is added to all keys alike.
   float* query_bias_gradient;
   float* value_bias_gradient;
-  SumScratch scratch;  // for those two
+  SumScratch scratch;  // for the two bias gradients
 };
 
 // Tensor cores take bf16 or fp16, and a lane loads 16 bytes of a head at a time.
@@ -330,7 +332,7 @@ inline bool suits_tensor_cores(const Heads& heads, Dtype dtype) {
   return dtype != Dtype::kFloat32 && suits(heads.key_size) && suits(heads.value_size);
 }
 
-// The same for decoding: query i attends to the rows history[i, 0 .. length) of a cache.
+// Attention over a KV cache, for decoding: query i attends to the rows history[i, 0 .. length).
 struct CachedAttention {
   Heads heads;
   Dtype dtype;
@@ -373,20 +375,20 @@ struct Kernels {
   Kernel<Adam> adam;
   Kernel<Muon> muon_momentum;
   Kernel<Muon> muon_update;
-  void (*finish_sums)(std::span<const PartialSums>);  // whose totals all differ
+  void (*finish_sums)(std::span<const PartialSums>);  // no two of the sums may share a total
 
-  bool attention_on_tensor_cores;  // and so only where suits_tensor_cores()
-  bool library_attention;          // LibTorch's memory-efficient operator, for what it can express
+  bool attention_on_tensor_cores;  // if so, `attention` applies only if suits_tensor_cores()
+  bool library_attention;          // LibTorch's memory-efficient attention may be used
   bool relu_in_gemm;               // bias and ReLU in the epilogue of LibTorch's GEMM
-  bool reads_16_bits;              // bf16 and fp16; else the ops hand them fp32 copies
-  int64_t widest_norm;             // that add_norm takes
-  int64_t (*partial_sums)();       // how many parts a sum over rows is made of, at most
+  bool reads_16_bits;              // the kernels take bf16 and fp16; else they get fp32 copies
+  int64_t widest_norm;             // the largest width that add_norm takes
+  int64_t (*partial_sums)();       // the most parts that a sum over rows is split into
 };
 
 const Kernels& cpu_kernels();
 const Kernels& cuda_kernels();
 
-// In the place of Kernels::gemm, it rounds the factors to bf16. Only if cpu_has_bf16().
+// A replacement for Kernels::gemm that rounds the factors to bf16. It requires cpu_has_bf16().
 void cpu_bf16_gemm(const Gemm& op);
 
 // Empty if the current GPU can run cuda_kernels(), else the CUDA runtime's reason.

@@ -17,7 +17,7 @@ ops::Projected project_for_attention(const LayerContext& context, ops::Shared& x
           projection.bias};
 }
 
-// With model.qk_norm, scales the first `heads` heads in each row of x.
+// With model.qk_norm, normalizes the first `heads` heads in each row of x. Otherwise returns x.
 ops::Projected qk_norm(const LayerContext& context, ops::Projected&& x, int64_t heads) {
   if (!context.model.qk_norm) return x;
   const kernels::Kernels& kernels = context.plan.kernels;
@@ -109,20 +109,20 @@ std::vector<ops::Projected> SourceProjections::project(const LayerContext& conte
                                                        const at::Tensor& encoder_output) const {
   const bool is_normed = context.model.qk_norm;
   ops::Shared x(encoder_output);
-  std::vector<ops::Projected> of_layers;
+  std::vector<ops::Projected> by_layer;
   for (const auto& [projection, layers] : groups_) {
     at::Tensor all = project_for_attention(context, x, projection).values;
-    if (is_normed) {  // on a row for each token and layer
+    if (is_normed) {  // viewed with one row for each pair of token and layer
       at::Tensor rows = ops::with_bias_gradient(context.plan.kernels, all, projection.bias)
                             .view({-1, all.size(1) / layers});
       all = qk_norm(context, {rows}, context.model.heads).values.view(all.sizes());
     }
     for (const ops::ColumnBlock& block : ops::split_columns(all, layers)) {
-      of_layers.push_back({block.values, is_normed ? Parameter() : biases_[of_layers.size()],
-                           block.gradient_memory});
+      by_layer.push_back({block.values, is_normed ? Parameter() : biases_[by_layer.size()],
+                          block.gradient_memory});
     }
   }
-  return of_layers;
+  return by_layer;
 }
 
 }  // namespace attend

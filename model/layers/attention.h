@@ -15,6 +15,7 @@ class SelfAttention : public Sublayer {
   at::Tensor step(const LayerContext& context, ops::Shared& x, DecoderState& state) const override;
 
  private:
+  // Returns Q, K and V side by side, after any rotary positions and QK-norm.
   ops::Projected queries_keys_values(const LayerContext& context, ops::Shared& x) const;
 
   kernels::Heads heads_;
@@ -37,25 +38,25 @@ class CrossAttention : public Sublayer {
   WeightAndBias query_;
 };
 
-// The keys and values of every layer's CrossAttention. All are projections of the encoder's output,
-// so one GEMM makes them, and a search needs that only once.
+// Makes the keys and values of every decoder layer's CrossAttention. All of them are projections of
+// the encoder's output, so one GEMM computes them, and a search runs that GEMM only once.
 class SourceProjections {
  public:
   SourceProjections(const ModelConfig& model, Parameters& parameters);
 
-  // By decoder layer: [source tokens, keys and values].
+  // Returns K and V side by side for each decoder layer: [source tokens, heads * (d_k + d_v)].
   std::vector<ops::Projected> project(const LayerContext& context,
                                       const at::Tensor& encoder_output) const;
 
  private:
-  // Consecutive layers whose matrices lie side by side: all, unless only some are frozen or their
-  // widths leave gaps.
+  // Consecutive layers whose matrices are adjacent in the flat buffer, and so share a GEMM. Usually
+  // one group holds all layers. Freezing only some layers, or alignment gaps, split it.
   struct Group {
     WeightAndBias keys_values;
     int64_t layers;
   };
   std::vector<Group> groups_;
-  std::vector<Parameter> biases_;  // by layer
+  std::vector<Parameter> biases_;  // the key and value bias of each decoder layer
 };
 
 }  // namespace attend

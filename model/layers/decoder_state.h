@@ -11,33 +11,34 @@
 
 namespace attend {
 
-// One hypothesis that goes on for another token.
+// A hypothesis that the search extends by another token.
 struct Continuation {
-  int32_t sentence;  // in the source batch
-  int32_t parent;    // its row in the previous step; any value in the first
-  TokenId token;     // the one it ends in; kNoToken in the first step
+  int32_t sentence;  // the index of its source sentence in the batch
+  int32_t parent;    // the row of its prefix in the previous step; ignored in the first step
+  TokenId token;     // its last token, which the decoder now reads; kNoToken in the first step
 };
 
-// What the decoder remembers between the steps of a search, in the type that the model computes in.
-// Each sub-layer has a slot of its own, which LayerContext::site numbers.
+// What the decoder remembers between the steps of a search, such as the KV cache. Each sub-layer
+// has its own slot, numbered by LayerContext::site. Tensors are in the model's compute type.
 class DecoderState {
  public:
   DecoderState(ops::Spans source, std::vector<ops::Projected> source_keys_values);
 
-  // Begins a step, in which each of `hypotheses` takes over the state of its parent. They are
-  // ordered by sentence. Returns their last tokens, and spans that group them by sentence.
+  // Begins a step, in which each hypothesis takes over the state of its parent. `hypotheses` must
+  // be ordered by sentence. Returns the decoder's input: the last token of each hypothesis, with
+  // spans that group the hypotheses by source sentence.
   StackInput advance(std::span<const Continuation> hypotheses);
 
-  // For a sub-layer that looks back at every step: the KV cache. Stores this step's `rows`, one for
-  // each hypothesis, and returns the rows of all steps. They are written once and never moved.
+  // The KV cache, for a sub-layer that looks back at every step. Appends `rows`, [hypotheses,
+  // width], and returns the rows of all steps so far. A row keeps its index for the whole search.
   at::Tensor append(uint32_t site, const at::Tensor& rows);
-  // int32 [hypotheses, steps]: which of those rows are each hypothesis's past, this step included.
-  // Only these lists are copied when the beam is reordered.
+  // int32 [hypotheses, steps]: for each hypothesis, the rows of the cache that hold its tokens,
+  // this step's included. Reordering the beam copies only these indices, never the cache.
   const at::Tensor& history() const { return history_; }
   int64_t steps() const { return history_.size(1); }
 
-  // For a recurrent sub-layer: [hypotheses, width], as it left them in the last step, for it to
-  // replace. Undefined in the first step.
+  // The state of a recurrent sub-layer, [hypotheses, width], which the sub-layer reads and then
+  // assigns. advance() reorders the rows to follow the beam. Undefined in the first step.
   at::Tensor& recurrent(uint32_t site) { return recurrent_[site]; }
 
   const ops::Spans& source() const { return source_; }
@@ -48,7 +49,7 @@ class DecoderState {
   std::vector<ops::Projected> source_keys_values_;  // by decoder layer
   std::map<uint32_t, at::Tensor> caches_;           // by site: [capacity, width]
   std::map<uint32_t, at::Tensor> recurrent_;        // by site
-  int64_t rows_ = 0;                                // of each cache that are in use
+  int64_t rows_ = 0;                                // how many rows of each cache are in use
   at::Tensor history_;
   std::vector<int32_t> history_on_host_;
 };

@@ -10,8 +10,8 @@
 
 namespace attend {
 
-// For as long as the result lives, autograd records only if `is_needed`: not below all that is
-// trained.
+// Returns a guard that switches autograd off unless `is_needed`. Frozen layers below the lowest
+// trained tensor need no backward.
 static at::AutoGradMode backward_if(bool is_needed) {
   return {is_needed && at::GradMode::is_enabled()};
 }
@@ -51,7 +51,8 @@ Stack::Stack(const ModelConfig& model, Parameters& parameters, const Design& des
   }
   if (model.norm == NormPlace::kPre)
     final_norm_ = parameters.add_layer_norm(name + ".final_norm", model.d_model);
-  // The loss takes a decoder's output without a gradient for that of a validation.
+  // The decoder's output must always require a gradient: Objective takes an output without one to
+  // mean validation, and would not train the output head.
   layers_.back().needs_backward |= design.side == Side::kTarget ||
                                    final_norm_.weight.is_trained() || final_norm_.bias.is_trained();
 }
@@ -100,7 +101,7 @@ at::Tensor Stack::Block::run(LayerContext& context, const at::Tensor& x,
     return ops::Branch{ops::project(context.plan.kernels, inner, output.weight), output.bias,
                        context.input.dropout(context.model.dropout, dropout_site)};
   };
-  ops::Shared skip(x);  // the residual reads it last, after the branch
+  ops::Shared skip(x);  // read by the branch, and then by the residual connection
   if (context.model.norm == NormPlace::kPost) {
     ops::Branch result = branch(skip);
     return ops::add_norm(context.plan, skip.tensor(), std::move(result), norm);

@@ -8,31 +8,36 @@ namespace attend {
 // on are complete, and can travel to the other ranks while backward does the earlier layers.
 using GradientsReady = std::function<void(int64_t offset)>;
 
-// Returns x. When backward gets here, it calls ready(offset).
+// Returns x, with a hook: when backward reaches x, it calls ready(offset).
 at::Tensor announce_gradients(int64_t offset, const at::Tensor& x, const GradientsReady& ready);
 
 // The encoder or the decoder: embeddings and positions, and then N layers of the same sub-layers.
 class Stack {
  public:
   struct SublayerKind {
-    std::string name;  // in the names of its tensors
+    std::string name;  // part of its tensors' names, such as "self_attention"
     std::function<std::unique_ptr<Sublayer>(const SublayerSetup&)> make;
   };
   struct Design {
     Side side;
     Parameter embedding;
-    TokenId start = kNoToken;  // what an input of kNoToken stands for: see TokenSpace
+    TokenId start = kNoToken;  // the token embedded for an input of kNoToken: TokenSpace::start
     int64_t layers;
-    std::vector<SublayerKind> sublayers;
-    bool reads_trained_stack = false;  // so backward must pass through all layers, even frozen ones
+    std::vector<SublayerKind> sublayers;  // of each layer, in order
+    // True for a decoder whose encoder is trained. Backward must then pass through all the
+    // decoder's layers, even frozen ones.
+    bool reads_trained_stack = false;
   };
   Stack(const ModelConfig& model, Parameters& parameters, const Design& design);
 
-  // [tokens, d_model], for the tokens of context.input. With a `state` it is one step of a search.
+  // Returns the stack's output, [tokens, d_model], for the tokens of context.input. With a `state`
+  // it runs one step of a search, by Sublayer::step().
   at::Tensor run(LayerContext context, const GradientsReady& ready,
                  DecoderState* state = nullptr) const;
 
+  // Where the stack's trained matrices begin in the flat buffers.
   int64_t first_offset() const { return layers_.front().matrices.begin; }
+  // Whether autograd records the stack's output. False only for an encoder that is wholly frozen.
   bool needs_backward() const { return layers_.back().needs_backward; }
   uint32_t dropout_site() const { return dropout_site_; }  // of the embeddings
 
@@ -40,7 +45,7 @@ class Stack {
   // A sub-layer, and the figure's "Add & Norm" after it.
   struct Block {
     std::unique_ptr<Sublayer> sublayer;
-    WeightAndBias output;
+    WeightAndBias output;  // projects the sub-layer's result back to d_model
     WeightAndBias norm;
     uint32_t dropout_site;
 
@@ -48,8 +53,8 @@ class Stack {
   };
   struct Layer {
     std::vector<Block> blocks;
-    Range matrices;       // where its trained ones lie in the flat buffers
-    bool needs_backward;  // it is trained, or something that its input was computed from
+    Range matrices;       // where the layer's trained matrices lie in the flat buffers
+    bool needs_backward;  // the layer is trained, or its input depends on a trained tensor
   };
 
   at::Tensor embed(const LayerContext& context) const;

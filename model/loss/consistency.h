@@ -4,8 +4,9 @@
 
 namespace attend {
 
-// SimCut (Gao et al. 2022): KL(p ‖ q), with gradients through both. p is the prediction, and q that
-// of a second pass, which lacks the share `token_cutoff` of the tokens on both sides.
+// SimCut (Gao et al. 2022): KL(p ‖ q), with gradients through both. p is the model's prediction. q
+// is the prediction of a second pass, in which the fraction `token_cutoff` of the source and target
+// tokens have their embeddings set to zero.
 class Consistency : public LossTerm {
  public:
   explicit Consistency(double token_cutoff) : token_cutoff_(token_cutoff) {}

@@ -15,7 +15,8 @@ namespace {
 
 constexpr int64_t kCrossEntropySums = 2;  // the smoothed loss, and the negative log-likelihood
 
-// Those two, as [2, rows]. It is the reference of the kernel.
+// Returns [2, rows]: the label-smoothed loss and the negative log-likelihood. This is the reference
+// for the cross-entropy kernel.
 at::Tensor cross_entropy(const Predictions& chunk, double smoothing) {
   const at::Tensor log_p = chunk.logits.log_softmax(1);
   const at::Tensor right =
@@ -25,12 +26,12 @@ at::Tensor cross_entropy(const Predictions& chunk, double smoothing) {
       .neg();
 }
 
-// The same values, cut off from what they were computed from, so that they collect a gradient.
+// Returns x detached from autograd's graph, so that backward stops there and fills its grad().
 at::Tensor as_leaf(const at::Tensor& x, bool needs_gradient) {
   return x.defined() ? x.detach().requires_grad_(needs_gradient) : x;
 }
 
-// Backward of the head: adds to its gradients, and writes that of `hidden`.
+// Backward of the output head: adds to the head's gradients, and writes `hidden_gradient`.
 void head_backward(const kernels::Kernels& kernels, const OutputHead& head,
                    const at::Tensor& logit_gradient, const at::Tensor& hidden,
                    at::Tensor hidden_gradient) {
@@ -73,9 +74,10 @@ void Objective::forward_backward(const Transformer& model, const Inputs& inputs,
   // The first pass comes last, since its backward sends the gradients off.
   for (int64_t pass = std::ssize(passes) - 1; pass >= 0 && passes[pass].hidden.requires_grad();
        --pass) {
-    if (const at::Tensor& of_encoder = gradients[pass].encoder_output; of_encoder.defined()) {
+    if (const at::Tensor& encoder_gradient = gradients[pass].encoder_output;
+        encoder_gradient.defined()) {
       ops::backpropagate(std::vector{passes[pass].hidden, passes[pass].encoder_output},
-                         {gradients[pass].hidden, of_encoder});
+                         {gradients[pass].hidden, encoder_gradient});
     } else {
       ops::backpropagate(passes[pass].hidden, gradients[pass].hidden);
     }
@@ -136,7 +138,8 @@ int64_t Objective::fused_sums(const kernels::Kernels& kernels) const {
   return kernels.cross_entropy != nullptr ? kCrossEntropySums : 0;
 }
 
-// Leaves in each pass's logits the gradient of what is fused, which may be nothing.
+// Overwrites each pass's logits with the gradient of the losses that the kernel computes. The
+// logits of a pass that the kernel does not read become zero.
 void Objective::run_kernel(const Batch& batch, Range rows, Logits& logits,
                            at::Tensor& token_losses) const {
   const int64_t fused = token_losses.size(1);
@@ -157,8 +160,9 @@ void Objective::run_kernel(const Batch& batch, Range rows, Logits& logits,
                                   has_second ? logits[1].data_ptr() : nullptr);
 }
 
-// Adds to `sums` what no kernel computes. Returns its gradient for each pass's logits, if it has
-// one, and leaves those for `forward` in that.
+// Computes by autograd the losses that no kernel computes, and adds them to `sums`. Returns their
+// gradient for each pass's logits, undefined where there is none. Their gradients for the tensors
+// of `forward` accumulate in those tensors' grad().
 Objective::Logits Objective::differentiate_unfused(const Batch& batch, Range rows,
                                                    const Logits& logits,
                                                    const ForwardResult& forward,
@@ -166,12 +170,12 @@ Objective::Logits Objective::differentiate_unfused(const Batch& batch, Range row
   const int64_t fused = fused_sums(batch.plan.kernels);
   if (fused == sums.numel()) return Logits(logits.size());
   Logits leaves;
-  for (const at::Tensor& of_pass : logits)
-    leaves.push_back(as_leaf(of_pass, forward.hidden.requires_grad()));
-  const auto of_classes = [&](size_t pass) {
+  for (const at::Tensor& pass_logits : logits)
+    leaves.push_back(as_leaf(pass_logits, forward.hidden.requires_grad()));
+  const auto class_logits = [&](size_t pass) {
     return leaves[pass].narrow(1, 0, batch.head.classes).to(at::kFloat);
   };
-  Predictions chunk{rows, of_classes(0), {}, slice(batch.targets, rows), forward, batch.inputs};
+  Predictions chunk{rows, class_logits(0), {}, slice(batch.targets, rows), forward, batch.inputs};
   const auto sum_of = [&](const at::Tensor& losses) {
     return losses.masked_fill(chunk.targets.lt(0), 0).sum(-1, /*keepdim=*/false, at::kDouble);
   };
@@ -185,7 +189,7 @@ Objective::Logits Objective::differentiate_unfused(const Batch& batch, Range row
   for (int64_t column = kCrossEntropySums, pass = 0; const auto& [weight, term] : terms_) {
     pass += term->second_pass() ? 1 : 0;
     if (column++ < fused) continue;
-    chunk.second_logits = term->second_pass() ? of_classes(pass) : at::Tensor();
+    chunk.second_logits = term->second_pass() ? class_logits(pass) : at::Tensor();
     const at::Tensor own = sum_of(term->token_losses(chunk));
     sums[column - 1].add_(own.detach());
     loss = loss.add(own, weight);

@@ -13,26 +13,30 @@ class Objective {
     terms_.push_back({weight, std::move(term)});
   }
 
-  // What it sums over the target tokens: "loss", which is all that is minimized, the unsmoothed
-  // "nll", and then each term.
+  // The names of the sums over the target tokens: "loss" (the weighted total that is minimized),
+  // "nll" (cross-entropy without label smoothing), and then the name of each term.
   std::vector<std::string> sum_names() const;
-  std::vector<std::string> side_arrays() const;  // that its Inputs must hold
+  // The names of the side arrays that the terms read, which the Inputs must hold.
+  std::vector<std::string> side_arrays() const;
 
-  // Adds to `sums`, which is fp64, on the device, and in the order of sum_names(). With grad mode
-  // on, it also adds the gradient of the summed loss, times any loss scale, to the model's
-  // gradients.
+  // Runs the model on a micro-batch, and adds its losses to `sums`: fp64, on the device, in the
+  // order of sum_names(). With grad mode on, it also adds the gradient of the summed loss, times
+  // any loss scale, to the model's gradients. Repeated calls are thus gradient accumulation.
   void forward_backward(const Transformer& model, const Inputs& inputs, at::Tensor& sums,
                         const GradientsReady& ready = {}) const;
 
-  // The part of that between forward and backward. It adds to the head's gradients, and returns
-  // those of each pass's results. `passes` are the first pass, and the terms' second ones in order.
+  // What add_losses() needs beside the results of forward.
   struct Batch {
     const ComputePlan& plan;
     const OutputHead& head;
     const Inputs& inputs;
-    at::Tensor targets;
-    at::Tensor loss_scale;  // may be undefined
+    at::Tensor targets;     // int32 [target tokens]; a row with kNoToken has no loss
+    at::Tensor loss_scale;  // fp64 scalar; undefined except in fp16 training
   };
+  // The part of forward_backward() between the model's forward and its backward: the output head
+  // and the loss. Adds to `sums` and to the head's gradients. `passes` holds the first pass, and
+  // then the terms' second passes in order. Returns, for each pass, the gradients of its `hidden`
+  // and, if a term has read it, its `encoder_output`.
   std::vector<ForwardResult> add_losses(const Batch& batch, std::span<const ForwardResult> passes,
                                         at::Tensor& sums) const;
 
@@ -41,9 +45,9 @@ class Objective {
     double weight;
     std::shared_ptr<const LossTerm> term;
   };
-  using Logits = std::vector<at::Tensor>;  // of one chunk, by pass
+  using Logits = std::vector<at::Tensor>;  // one chunk's logits, or their gradient, for each pass
 
-  // How many of the sums a kernel computes: none, cross-entropy's two, or the first term's too.
+  // How many of the sums a kernel computes: 0, 2 ("loss" and "nll"), or 3 (also the first term).
   int64_t fused_sums(const kernels::Kernels& kernels) const;
   Logits differentiate_unfused(const Batch& batch, Range rows, const Logits& logits,
                                const ForwardResult& forward, at::Tensor& sums) const;

@@ -19,9 +19,10 @@ struct Branch {
 Tensor add_norm(const ComputePlan& plan, const Tensor& x, Branch&& branch,
                 const WeightAndBias& norm);
 
-// The other half alone, for pre-norm layers.
+// LayerNorm(x) alone, for pre-norm layers.
 Tensor layer_norm(const ComputePlan& plan, Shared& x, const WeightAndBias& norm);
 
+// Whether add_norm() and layer_norm() use a kernel at this width, and not their reference.
 inline bool fuses_add_norm(const kernels::Kernels& kernels, int64_t width) {
   return kernels.add_norm && width <= kernels.widest_norm;
 }

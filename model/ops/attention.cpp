@@ -143,7 +143,7 @@ kernels::Attention arguments(const Qkv& x, const Tensor& output, const Tensor& l
           .log_sums = static_cast<float*>(data_or_null(log_sums))};
 }
 
-// Where the values' part of a bias [..., values] has its gradient.
+// The value bias is the last `value_width` elements of `bias`. Returns where its gradient lies.
 float* value_bias_gradient(const Parameter& bias, int64_t value_width) {
   return bias.defined() ? bias.gradient_data() + bias.value().size(0) - value_width : nullptr;
 }

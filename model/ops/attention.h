@@ -11,7 +11,8 @@
 
 namespace attend::ops {
 
-// Where sentences lie in a packed tensor.
+// Where the sentences lie in a packed (varlen) tensor. Sentence i is the rows from offsets[i] up to
+// offsets[i + 1]: `offsets` is what FlashAttention calls cu_seqlens.
 struct Spans {
   at::Tensor offsets;  // int32 [sentences + 1], on the device
   int64_t longest;     // no sentence is longer
@@ -22,7 +23,7 @@ struct Spans {
 // Which keys of its own sentence a query sees.
 struct AttentionMask {
   bool causal = false;
-  int64_t window = 0;  // at most this far away; 0 is any distance
+  int64_t window = 0;  // a query sees keys at most this many tokens away; 0: no limit
 
   int64_t reach_back() const { return window > 0 ? window : INT32_MAX; }
   int64_t reach_ahead() const { return causal ? 0 : reach_back(); }
@@ -33,32 +34,35 @@ struct AttentionLayout {
   Spans queries;
   Spans keys;  // a sentence with queries has at least one key
   AttentionMask mask;
-  Dropout dropout;  // of the weights, with the rng_state of the queries
+  Dropout dropout;  // on the attention weights, with the rng_state of the queries' side
 };
 
-// The result of a projection whose bias was added in its epilogue, and is owed its gradient.
+// The result of a projection whose GEMM has already added the bias. The op that reads `values` must
+// compute the bias's gradient in its backward.
 struct Projected {
   at::Tensor values;
-  Parameter bias;                               // may be undefined
-  std::function<at::Tensor()> gradient_memory;  // that of a ColumnBlock; may be empty
+  Parameter bias;                               // undefined if there is no such gradient to compute
+  std::function<at::Tensor()> gradient_memory;  // see ColumnBlock; may be empty
 };
 
 // attend's kernel, LibTorch's memory-efficient operator, or plain ATen calls on padded sentences.
 enum class AttentionPath { kFused, kLibrary, kReference };
 
-// What decides the paths that an attention can take.
+// The properties of an attention that decide which AttentionPath it can take.
 struct AttentionKind {
   kernels::Heads heads;
   at::ScalarType type;
   int64_t window;
   bool has_dropout;
 };
-// Attention over the source has no window, and so never takes a slower path than this kind.
+// The kind of the model's self-attention. Cross-attention differs only in having no window, and so
+// never takes a slower path.
 inline AttentionKind self_attention_of(const ModelConfig& model, at::ScalarType type) {
   return {kernels::heads_of(model), type, model.attention_window, model.attention_dropout > 0};
 }
 
-// Null if `path`, kFused or kLibrary, applies. Else the reason, such as "needs bf16 or fp16".
+// Returns why `path`, kFused or kLibrary, cannot compute this kind of attention, such as "needs
+// bf16 or fp16". Returns null if it can.
 const char* why_not(AttentionPath path, const kernels::Kernels& kernels, const AttentionKind& kind);
 
 // The path that attention() takes.
@@ -71,12 +75,14 @@ AttentionPath attention_path(const ComputePlan& plan, const AttentionKind& kind)
 at::Tensor attention(const ComputePlan& plan, const Projected& queries,
                      const Projected& keys_values, const AttentionLayout& layout);
 
-// The softmax in it, to be looked at: [sentences, heads, queries, keys], padded to the longest.
+// Returns softmax(Q Kᵀ / sqrt(d_k)) alone, for inspection: fp32 [sentences, heads, queries, keys],
+// padded to the longest sentence. The arguments are as for attention().
 at::Tensor attention_weights(const at::Tensor& queries, const at::Tensor& keys_values,
                              const AttentionLayout& layout);
 
-// For decoding, without a gradient: row i of `queries` attends to the rows history[i, :] of
-// `keys_values`. `history` is int32 [queries, length], and dense along its rows.
+// Attention over a KV cache, for decoding; it has no backward. Row i of `queries` attends to the
+// rows history[i, :] of `keys_values`. `history` is int32 [queries, length], and each of its rows
+// is contiguous.
 at::Tensor cached_attention(const kernels::Kernels& kernels, const at::Tensor& queries,
                             const at::Tensor& keys_values, const at::Tensor& history,
                             const kernels::Heads& heads);

@@ -38,9 +38,11 @@ class Shared {
   // For the last reader, which may be any op.
   const Tensor& tensor() const { return x_; }
 
-  // Returns the sum of both gradients. `later` is undefined if nothing read x later.
+  // Returns this reader's gradient for x plus `later`, the sum of the later readers' gradients.
+  // `later` is undefined if nothing read x later.
   using AddingBackward = std::function<Tensor(const Tensor& output_gradient, Tensor&& later)>;
-  // differentiable(), for an `output` that was computed from x alone.
+  // Like differentiable(), for an `output` that was computed from x alone. Every reader but the
+  // last must record its output by this.
   Tensor read_into(const Tensor& output, AddingBackward backward);
 
  private:
@@ -55,6 +57,7 @@ struct ColumnBlock {
   // gradient there, and returns that, saves a copy.
   std::function<Tensor()> gradient_memory;
 };
+// Cuts x, [rows, blocks * width], into `blocks` views of [rows, width].
 std::vector<ColumnBlock> split_columns(const Tensor& x, int64_t blocks);
 
 // Returns `x`. Backward calls `action` when it is done with all that was computed after this call:

@@ -15,7 +15,7 @@ Tensor reference(const Tensor& projected, const Parameter& bias, Activation acti
   return activation == Activation::kGelu ? at::gelu(x) : at::silu(x);
 }
 
-// `output`, as computed from `projected`. After a ReLU both are the same memory.
+// Records `output` for autograd, as computed from `projected`. After a ReLU both are one memory.
 Tensor with_backward(const Kernels& kernels, const Tensor& output, const Tensor& projected,
                      const Parameter& bias, Activation activation, const Dropout& dropout) {
   return differentiable(output, {projected}, [=, &kernels](const Tensor& gradient) {

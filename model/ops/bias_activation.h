@@ -11,8 +11,8 @@ namespace attend::ops {
 at::Tensor bias_activation(const kernels::Kernels& kernels, at::Tensor&& projected,
                            const Parameter& bias, Activation activation, const Dropout& dropout);
 
-// The same with the projection before it. A ReLU without dropout needs no forward kernel where the
-// GEMM's epilogue can apply it.
+// dropout(activation(x Wᵀ + bias)): project() and then bias_activation(). A ReLU without dropout
+// needs no forward kernel where the GEMM's epilogue can apply it.
 Tensor project_and_activate(const kernels::Kernels& kernels, Shared& x,
                             const WeightAndBias& projection, Activation activation,
                             const Dropout& dropout);

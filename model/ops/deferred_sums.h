@@ -4,9 +4,9 @@
 
 #include "model/kernels/kernels.h"
 
-// On a GPU the gradient of a bias or a gain is left in parts, and one launch adds up those of many
-// ops. Backward does that before anyone may look: see on_backward() and backpropagate(). The list
-// is the calling thread's.
+// The gradient of a bias or a LayerNorm gain is a sum over all rows. A CUDA kernel leaves it as
+// partial sums, so that one later launch can finish the sums of many ops. on_backward() and
+// backpropagate() finish them before any gradient is read. Each thread has its own list of sums.
 namespace attend::ops {
 
 struct SumScratch {
@@ -14,10 +14,10 @@ struct SumScratch {
   kernels::SumScratch for_kernel;
 };
 
-// For a kernel that sums `columns` columns in all.
+// Allocates room for the partial sums of `columns` columns, on the device of `beside`.
 SumScratch sum_scratch(const kernels::Kernels& kernels, int64_t columns, const at::Tensor& beside);
 
-void finish_deferred_sums();
-void forget_deferred_sums();
+void finish_deferred_sums();  // adds the pending partial sums to their gradients
+void forget_deferred_sums();  // drops them instead, after an error
 
 }  // namespace attend::ops

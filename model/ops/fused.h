@@ -13,20 +13,21 @@ namespace attend::ops {
 
 using kernels::Kernels;
 
-// For attend bench. What differentiable() records meanwhile is timed under the same name.
+// Charges the time of a scope to `op`, for attend bench. A backward function that is recorded
+// inside the scope is charged to the same name.
 inline timing::Scope timed(std::string_view op) {
   return {timing::ops(), op};
 }
 
-// `x`, in a type that these kernels read and with dense rows, which may lie apart. Undefined stays
-// undefined.
+// Returns `x`, or a copy of it, in a type that the kernels read. Each row is contiguous, but there
+// may be gaps between rows. An undefined tensor is returned as it is.
 inline Tensor readable_rows(const Kernels& kernels, const Tensor& x) {
   if (!x.defined()) return x;
   const Tensor rows = kernels.reads_16_bits ? x : x.to(at::kFloat);
   return rows.stride(-1) == 1 && rows.stride(0) % rows.size(-1) == 0 ? rows : rows.contiguous();
 }
 
-// The same, and dense as a whole.
+// Like readable_rows(), but the whole result is contiguous.
 inline Tensor readable(const Kernels& kernels, const Tensor& x) {
   return x.defined() ? readable_rows(kernels, x).contiguous() : x;
 }
@@ -48,6 +49,7 @@ inline Tensor empty_as(const Tensor& x) {
   return at::empty(x.sizes(), x.options());
 }
 
+// An uninitialized fp32 tensor on the device of `beside`.
 inline Tensor empty_floats(at::IntArrayRef shape, const Tensor& beside) {
   return at::empty(shape, beside.options().dtype(at::kFloat));
 }

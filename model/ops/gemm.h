@@ -6,8 +6,8 @@
 
 #include "model/kernels/kernels.h"
 
-// GEMMs, outside autograd: the kernels' own where they have one that suits, or
-// LibTorch's.
+// Matrix products that autograd does not record. They use Kernels::gemm where it exists and suits
+// the factors, and otherwise LibTorch.
 namespace attend::ops {
 
 inline constexpr std::string_view kGemmTime = "GEMMs";  // their row in attend bench
@@ -16,6 +16,7 @@ inline constexpr std::string_view kGemmTime = "GEMMs";  // their row in attend b
 at::Tensor gemm(const kernels::Kernels& kernels, const at::Tensor& a, const at::Tensor& b,
                 const at::Tensor& bias = {});
 
+// result = a b, written into existing memory.
 void gemm_into(const kernels::Kernels& kernels, at::Tensor& result, const at::Tensor& a,
                const at::Tensor& b);
 

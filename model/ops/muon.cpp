@@ -11,7 +11,7 @@
 namespace attend::ops {
 namespace {
 
-// Of two matrices, or of two stacks of them.
+// a b, for two matrices or for two stacks of matrices.
 Tensor product(const Kernels& kernels, const Tensor& a, const Tensor& b) {
   return a.dim() == 3 ? a.bmm(b) : gemm(kernels, a, b);
 }

@@ -15,11 +15,13 @@ struct FlatBuffers {
   at::Tensor compute_weights;  // `weights` itself, or a copy in bf16 or fp16
   at::Tensor gradients;        // fp32; undefined in a model that only translates
   at::Tensor loss_scale;  // fp64 scalar that `gradients` are multiplied by; only in fp16 training
-  int64_t frozen_from = INT64_MAX;
+  int64_t frozen_from = INT64_MAX;  // the offset at which the frozen tensors begin
 };
 
-// Ops read a vector in fp32, and a matrix or a table in the compute type. A sharded optimizer
-// brings only those up to date on all ranks.
+// One tensor of the model: an offset and a shape in the flat buffers.
+//
+// Ops must read a vector by value(), in fp32, and a matrix or a table by compute_value(). A sharded
+// optimizer (ZeRO) keeps only those copies up to date on all ranks.
 class Parameter {
  public:
   Parameter() = default;
@@ -28,9 +30,11 @@ class Parameter {
 
   bool defined() const { return buffers_ != nullptr; }
   int64_t offset() const { return offset_; }
-  // Nothing reads a frozen parameter's gradient. An op leaves it out where that saves work.
+  // False if frozen or undefined. Nothing reads a frozen parameter's gradient, so an op may skip
+  // it.
   bool is_trained() const { return defined() && offset_ < buffers_->frozen_from; }
-  // This and `next` as one parameter with the rows of both, if `next` lies right behind this one.
+  // Returns one parameter with the rows of this one and then those of `next`. Returns nothing
+  // unless `next` lies right behind this one, and both are trained or both frozen.
   std::optional<Parameter> joined_with(const Parameter& next) const;
   at::ScalarType compute_type() const { return buffers_->compute_weights.scalar_type(); }
 
@@ -38,10 +42,11 @@ class Parameter {
   at::Tensor compute_value() const { return view(buffers_->compute_weights); }
   at::Tensor gradient() const { return view(buffers_->gradients); }
 
-  // For the reference ops: in fp32, and such that autograd adds its gradient to gradient().
+  // For the reference ops: the value in fp32, recorded so that backward adds to gradient().
   at::Tensor tracked() const;
 
-  // For the kernels; null if this parameter is not defined. Only a vector's value is read so.
+  // Raw fp32 pointers for the kernels, or null if this parameter is undefined. Use value_data()
+  // only for a vector.
   const float* value_data() const { return defined() ? data(buffers_->weights) : nullptr; }
   float* gradient_data() const { return defined() ? data(buffers_->gradients) : nullptr; }
 

@@ -19,11 +19,11 @@ Tensor project(const Kernels& kernels, Shared& x, const Parameter& weight,
   const Tensor bias = epilogue.bias.defined() ? epilogue.bias.compute_value() : Tensor();
   const Tensor output = epilogue.relu ? gemm_with_relu(input, matrix.t(), bias)
                                       : gemm(kernels, input, matrix.t(), bias);
-  const bool passes_on = x.needs_gradient();
+  const bool input_needs_gradient = x.needs_gradient();
   return x.read_into(output, [=, &kernels](const Tensor& gradient, Tensor&& later) -> Tensor {
     Tensor weight_gradient = weight.gradient();
     if (weight.is_trained()) accumulate_gemm(kernels, weight_gradient, gradient.t(), input);
-    if (!passes_on) return {};
+    if (!input_needs_gradient) return {};
     if (!later.defined()) return gemm(kernels, gradient, matrix);
     accumulate_gemm(kernels, later, gradient, matrix);
     return std::move(later);

@@ -17,12 +17,14 @@ struct Epilogue {
   bool relu = false;
 };
 
-// The same for an input with other readers. Backward knows nothing of the epilogue: the op that
-// reads the result must account for it, which it can do while it has the gradient at hand.
+// The projection of an input that has other readers too. Its backward ignores the epilogue. The op
+// that reads the result must compute the gradients of the bias and the ReLU, which is cheap while
+// that op has the gradient at hand.
 Tensor project(const kernels::Kernels& kernels, Shared& x, const Parameter& weight,
                const Epilogue& epilogue = {});
 
-// Returns `x`, to whose rows `bias` was added. Backward gives that its gradient, if it is defined.
+// Returns `x`, to whose rows `bias` has already been added, with a backward that computes the
+// bias's gradient. Does nothing if `bias` is undefined or frozen.
 Tensor with_bias_gradient(const kernels::Kernels& kernels, const Tensor& x, const Parameter& bias);
 
 // Adds the rows of `gradient` to the gradient of `bias`, perhaps as a deferred sum.

@@ -10,7 +10,7 @@ namespace attend::ops {
 struct TopTokens {
   at::Tensor values;       // fp32 [rows, count], likeliest first
   at::Tensor tokens;       // int64 [rows, count]
-  at::Tensor extra_value;  // fp32 [rows]
+  at::Tensor extra_value;  // fp32 [rows]: the log-probability of `extra_token`
 };
 
 // The `count` largest of log_softmax(logits), and its value at `extra_token`. `logits` is

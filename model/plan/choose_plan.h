@@ -6,12 +6,12 @@
 
 namespace attend {
 
-// All that the settings allow on `device`, not yet checked. Throws an InputError if the device
-// lacks the precision.
+// Returns a plan with every kernel that the settings allow on `device`, before any self-check.
+// Throws an InputError if the device lacks the precision.
 ComputePlan unchecked_plan(const RuntimeConfig& runtime, at::Device device);
 
-// That plan, for a model that only translates. On a GPU the kernels must pass their self-check, and
-// each slow path gets a warning.
+// Returns the plan for a model that only translates. On a GPU, a kernel that fails its self-check
+// is left out, and each slow path gets a warning.
 ComputePlan translation_plan(const RuntimeConfig& runtime, const ModelConfig& model,
                              int64_t vocabulary_size, at::Device device);
 

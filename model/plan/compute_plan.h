@@ -13,7 +13,8 @@ namespace attend {
 // changes: model/plan/choose_plan.h makes it for translating, and train/tuning/training_plan.h for
 // training.
 struct ComputePlan {
-  // An op whose kernel is absent runs its reference: by the settings, or after a failed self-check.
+  // An op runs its reference where its kernel is absent, as with train.kernels=reference or after a
+  // failed self-check.
   kernels::Kernels kernels{};
   at::ScalarType dtype = at::kFloat;  // of the activations
   // Which attention runs where both attend's kernel and LibTorch's operator apply. kAuto means that
@@ -21,7 +22,7 @@ struct ComputePlan {
   AttentionChoice attention = AttentionChoice::kAuto;
   bool cuda_graphs = false;       // training replays forward and backward as CUDA graphs
   bool runs_beside_nccl = false;  // gradients travel to other GPUs while backward runs
-  int64_t logit_rows = 512;       // the loss holds the logits of so many tokens at once
+  int64_t logit_rows = 512;       // the loss holds the logits of this many tokens at once
   // For each op that is kept off its fastest path, a sentence that gives its path and the reason.
   std::vector<std::string> slow_paths;
 };

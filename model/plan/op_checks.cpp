@@ -36,7 +36,7 @@ using at::Tensor;
 using kernels::Kernels;
 using Tensors = std::vector<Tensor>;
 
-// The inputs of a trial: the same each time it is made.
+// Makes the random inputs of an OpTestCase. Two objects for the same case make the same values.
 class TestCaseInputs {
  public:
   explicit TestCaseInputs(const OpTestCase& test)
@@ -55,14 +55,14 @@ class TestCaseInputs {
     return values.to(test_.device);
   }
 
-  // Its gradient does not start at zero, since ops must add to it.
+  // A random parameter. Its gradient does not start at zero, since ops must add to it.
   Parameter parameter(const Shape& shape, double scale = 1) {
     const Tensor weights = floats({elements_of(shape)}).mul(scale);
     const ops::FlatBuffers buffers{weights, weights.to(test_.dtype), floats({weights.numel()})};
     return parameters_.emplace_back(std::make_shared<ops::FlatBuffers>(buffers), 0, shape);
   }
 
-  // A copy, which an op may overwrite, of an activation whose gradient is kept.
+  // A random activation whose gradient backward() returns. It is a copy, so an op may overwrite it.
   Tensor activation(int64_t rows, int64_t width) {
     return leaves_.emplace_back(floats({rows, width}).to(test_.dtype).requires_grad_()).clone();
   }
@@ -73,11 +73,13 @@ class TestCaseInputs {
   }
   Tensor loss_scale() const { return test_.dtype == at::kHalf ? scalar(64) : Tensor(); }
 
-  // As if a bias had been added to it.
+  // A random activation, with a bias that counts as already added to it.
   ops::Projected projected(int64_t rows, int64_t width) {
     return {activation(rows, width), parameter({width})};
   }
 
+  // Backpropagates a random gradient. Returns `output`, and the gradients of all inputs made so
+  // far.
   Tensors backward(const Tensor& output) {
     Tensors results{output.detach().clone()};
     ops::backpropagate(output, floats(output.sizes().vec()).to(test_.dtype));
@@ -176,7 +178,7 @@ Tensors run_attention(const Kernels& kernels, const OpTestCase& test) {
   const ops::Dropout dropout = random.dropout(test.model.attention_dropout);
   const int64_t rows = test.batch.target.size();
   const ops::Projected queries = random.projected(rows, q_width);
-  const ops::ColumnBlock of_layer =  // the second of two, as in a decoder
+  const ops::ColumnBlock of_layer =  // the second of two layers' blocks, as in a decoder
       ops::split_columns(random.activation(test.batch.source.size(), 2 * kv_width), 2).back();
   Tensor sum = ops::attention(
       plan, queries, {of_layer.values, random.parameter({kv_width}), of_layer.gradient_memory},
@@ -253,8 +255,8 @@ Tensors run_top_tokens(const Kernels& kernels, const OpTestCase& test) {
   const ops::TopTokens top =
       ops::top_tokens(kernels, logits, std::min<int64_t>(1 + test.seed % 12, test.vocabulary_size),
                       /*extra_token=*/1);
-  return {top.values, logits.gather(1, top.tokens),
-          top.extra_value};  // equals may come in any order
+  // Tokens with equal logits may come in any order, so their logits are compared, not their ids.
+  return {top.values, logits.gather(1, top.tokens), top.extra_value};
 }
 
 // With two readers of one input, so that one adds to the other's gradient.
@@ -388,7 +390,7 @@ std::span<const OpCheck> all_op_checks() {
   using enum ops::AttentionPath;
   constexpr bool kTraining = true;
   static constexpr std::array checks{
-      // The ops after it rely on its column sums.
+      // First, since the later ops rely on the column sums that it checks.
       check_of<&Kernels::gemm, &Kernels::column_sums>("project", run_project),
       check_of<&Kernels::embed>("embed", run_embed),
       check_of<&Kernels::move_rows>("move_rows", run_move_rows, kTraining),

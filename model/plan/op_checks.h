@@ -16,10 +16,11 @@ namespace at {
 class Tensor;
 }
 
-// Holds each fused op against its reference. The tests do, and so does a GPU run as it starts.
+// Compares each fused op with its reference. The tests use this, and so does a GPU run's
+// self-check.
 namespace attend {
 
-// Sizes to try an op at. The values follow from the seed.
+// The sizes, device and type at which to test an op. The input values are drawn from `seed`.
 struct OpTestCase {
   ModelConfig model;
   int64_t vocabulary_size;
@@ -27,17 +28,17 @@ struct OpTestCase {
   at::Device device = at::kCPU;
   at::ScalarType dtype = at::kFloat;
   uint64_t seed = 0;
-  bool trains = true;  // else the model only translates
+  bool trains = true;  // false for a model that only translates
 
-  // The most that OpCheck::difference may be, given the rounding of `dtype`. A GPU's attention
-  // makes its fp32 GEMMs of three TF32 ones.
+  // The largest OpCheck::difference() that passes, given the rounding of `dtype`. fp32 gets more
+  // room on a GPU, where attention builds each fp32 GEMM from three TF32 GEMMs.
   double tolerance() const {
     if (dtype == at::kFloat) return device.is_cuda() ? 5e-4 : 1e-4;
     return dtype == at::kHalf ? 1e-2 : 3e-2;
   }
 };
 
-// Random tokens, in sentences of 1 to `longest` of them; the first pair has only its </s>.
+// Returns pairs of random sentences with 1 to `longest` tokens. The first pair has only </s>.
 PackedBatch random_batch(Random& random, int64_t sentences, int64_t longest,
                          int64_t vocabulary_size);
 
@@ -49,12 +50,13 @@ struct OpCheck {
   std::string_view name;
   // Runs the op forward and backward, and returns all its results and gradients.
   std::vector<at::Tensor> (*run)(const kernels::Kernels&, const OpTestCase&);
-  // Whether anything but the reference would run.
+  // Whether the op would use a kernel in this case. If not, there is nothing to check.
   bool (*is_fused)(const kernels::Kernels&, const OpTestCase&);
   // Removes the op from a set of kernels, so that the reference runs in its place.
   void (*switch_off)(kernels::Kernels&);
   bool is_for_training_only = false;
 
+  // Runs the op with `kernels` and as its reference, and returns their largest_difference().
   double difference(const kernels::Kernels& kernels, const OpTestCase& test) const;
 };
 

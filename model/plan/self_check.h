@@ -17,15 +17,16 @@ struct CheckResult {
   std::string detail;
 };
 
-// Turns this rank's result into the whole job's. It is empty where there are no other ranks.
+// Combines this rank's result with the other ranks' into the whole job's result. Pass an empty
+// function where there are no other ranks.
 using Consensus = std::function<CheckResult(CheckResult)>;
 
-// The model's own widths and variants, on a small batch. `step_tokens` is the most that a training
-// step has, or 0 for a model that only translates.
+// Returns a test case with the model's own widths and variants, on a small batch. `step_tokens` is
+// the most tokens that a training step has, or 0 for a model that only translates.
 OpTestCase test_case_for(const ModelConfig& model, int64_t vocabulary_size, at::Device device,
                          at::ScalarType dtype, int64_t step_tokens = 25'000);
 
-// Fails if `difference` throws, or returns more than the trial's tolerance.
+// The check fails if `difference` throws, or returns more than test.tolerance().
 CheckResult run_check(std::string_view name, const OpTestCase& test,
                       const std::function<double()>& difference, const Consensus& consensus);
 
@@ -33,7 +34,8 @@ CheckResult run_check(std::string_view name, const OpTestCase& test,
 std::vector<CheckResult> check_kernels(const OpTestCase& test, kernels::Kernels& kernels,
                                        const Consensus& consensus = {});
 
-// A warning for each failure. An Error if there is no fallback, or train.kernels=fused allows none.
+// Logs a warning for each failed check. Throws an Error instead if the op has no reference to fall
+// back on, or if train.kernels=fused forbids the fallback.
 void report_failures(std::span<const CheckResult> results, KernelChoice choice);
 
 }  // namespace attend

@@ -7,8 +7,8 @@
 
 namespace attend {
 
-// A sentence for each thing that these settings keep off its fast path on a GPU: which, and why.
-// `kernels` are what the self-check has left, which reports its own findings.
+// Returns a sentence for each op that these settings keep off its fastest path on a GPU, with the
+// reason. `kernels` are those that passed the self-check, which reports its failures itself.
 std::vector<std::string> find_slow_paths(const RuntimeConfig& runtime,
                                          const kernels::Kernels& kernels, const OpTestCase& test);
 
