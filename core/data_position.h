@@ -6,8 +6,8 @@ namespace attend {
 
 // Where the next step begins. With the seed, this is all the state that reading the data has.
 struct DataPosition {
-  int64_t epoch = 0;  // how many are complete
-  int64_t pair = 0;   // how many of this epoch's order have been seen
+  int64_t epoch = 0;  // the number of complete epochs
+  int64_t pair = 0;   // the number of pairs of the present epoch that have been seen
 
   bool operator==(const DataPosition&) const = default;
 };

@@ -13,8 +13,8 @@ using Shape = std::vector<int64_t>;
 
 int64_t elements_of(const Shape& shape);
 
-// Optimizers treat them differently. Embeddings are tables of tokens or positions; vectors are
-// biases and LayerNorm's gains.
+// The kinds of parameters, which optimizers treat differently. Embeddings are tables of tokens or
+// positions; vectors are biases and LayerNorm's gains.
 enum class ParameterRole { kEmbedding, kMatrix, kVector };
 
 // Where named tensors lie in one flat buffer. Weights, gradients and optimizer state share a
@@ -26,7 +26,7 @@ class FlatLayout {
   struct Entry {
     std::string name;
     Shape shape;
-    int64_t offset;
+    int64_t offset;  // of the tensor's first element in the flat buffer
     ParameterRole role;
 
     int64_t elements() const { return elements_of(shape); }
@@ -35,7 +35,8 @@ class FlatLayout {
     Range range_of(Range rows) const {
       return {offset + rows.begin * row_size(), offset + rows.end * row_size()};
     }
-    // The rows inside a range of the flat buffer that cuts through none.
+    // The tensor's rows that lie in `flat`, a range of the flat buffer that must cut through no
+    // row.
     Range rows_within(Range flat) const;
   };
 
@@ -43,14 +44,14 @@ class FlatLayout {
   int64_t add(std::string name, Shape shape, ParameterRole role);
   // Leaves a gap that belongs to no tensor.
   void skip(int64_t elements) { size_ += elements; }
-  // Skips to where vector loads and GEMMs like a tensor to start: to a multiple of kAlignment. With
-  // `parts`, all before that can be cut into so many equal parts that start at such places too.
+  // Skips to the next multiple of kAlignment * `parts` elements. Vector loads and GEMMs like a
+  // tensor to start there, and all that lies before can be cut into `parts` equal, aligned parts.
   void align(int64_t parts = 1) { size_ = round_up(size_, kAlignment * parts); }
 
-  // Goes on with a layout that began by skipping all of this one.
+  // Adds the entries of `next`, which must have begun with a skip() of this layout's size.
   void append(const FlatLayout& next);
-  // Ends this layout with that of the frozen tensors. So gradients, optimizer state and traffic
-  // concern one range, the first.
+  // Like append(), and marks the added tensors as frozen. They must come last, so that gradients,
+  // optimizer state and traffic concern only the range trainable().
   void append_frozen(const FlatLayout& frozen);
   Range trainable() const { return {0, frozen_from_.value_or(size_)}; }
   bool is_frozen(const Entry& entry) const { return entry.offset >= trainable().end; }
@@ -58,8 +59,8 @@ class FlatLayout {
   const std::vector<Entry>& entries() const { return entries_; }
   const Entry& at(const std::string& name) const;
   Range all() const { return {0, size_}; }
-  int64_t size() const { return size_; }  // with the gaps
-  int64_t parameters() const;             // without
+  int64_t size() const { return size_; }  // in elements, with the gaps
+  int64_t parameters() const;             // the elements of all tensors, without the gaps
   int64_t trainable_parameters() const;
 
  private:

@@ -18,7 +18,7 @@ using TokenIds = std::vector<TokenId>;
 // a row that counts for nothing in the loss.
 inline constexpr TokenId kNoToken = -1;
 
-// Sentences laid end to end, without padding.
+// Sentences laid end to end, without padding: the "varlen" layout.
 struct PackedSentences {
   std::vector<TokenId> tokens;
   std::vector<int32_t> offsets{0};  // sentence i is tokens[offsets[i] .. offsets[i + 1])
@@ -32,6 +32,7 @@ struct PackedSentences {
   int32_t longest() const;
 };
 
+// The sizes of a PackedBatch. Token counts include each sentence's </s>.
 struct BatchShape {
   int64_t sentences;
   int64_t source_tokens;
@@ -41,23 +42,23 @@ struct BatchShape {
   auto operator<=>(const BatchShape&) const = default;
 };
 
-// By name, a number for each target token, such as a weight or the aligned source position. A
-// transform writes them, and a loss term reads them.
+// Named arrays with one number for each target token, such as a weight or the aligned source
+// position. A Transform writes an array, and a loss term reads it.
 using SideArrays = std::map<std::string, std::vector<float>>;
 
 // Sentence pairs, each side ending in </s>.
 struct PackedBatch {
   PackedSentences source;
   PackedSentences target;
-  // Where the first tokens stand in the step's global batch. Dropout is keyed by that place, so
-  // it does not matter which rank or micro-batch a sentence lands in.
+  // The index of each side's first token in the step's global batch. Dropout is keyed by a token's
+  // index there, so it does not matter which rank or micro-batch a sentence lands in.
   int64_t first_source_token = 0;
   int64_t first_target_token = 0;
 
   SideArrays side_arrays;
 
   BatchShape shape() const;
-  // The pairs in that range, at their places in the global batch.
+  // Returns a batch of only those pairs. Its tokens keep their indices in the global batch.
   PackedBatch part(Range pairs) const;
 };
 

@@ -18,9 +18,11 @@ struct Abbreviations {
 // What the sources of a model's training pairs were like, which tells `translate` how to cut a line
 // for that model. The defaults stand for a model without such a record.
 struct SourceProfile {
-  int64_t most_sentences = 1;        // to translate at once: 1, unless the model takes paragraphs
-  int64_t longest = 0;               // tokens of the longest source; 0 if that is not known
-  bool is_often_letterless = false;  // as where the task is to spell out numbers
+  // The most sentences to translate as one segment: 1, unless the model was trained on paragraphs.
+  int64_t most_sentences = 1;
+  int64_t longest = 0;  // tokens of the longest source; 0 if that is not known
+  // Over a quarter of the sources have no letter, as where the task is to spell out numbers.
+  bool is_often_letterless = false;
   // Some sources begin with a language tag that the vocabulary splits like a word.
   bool may_spell_tags = true;
   Abbreviations abbreviations;

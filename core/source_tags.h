@@ -9,8 +9,8 @@
 // for a back-translated pair.
 namespace attend {
 
-// The ">>x<<" or "<x>" that `text` begins with, after any spaces, where x has no space or bracket.
-// Else empty.
+// Returns the ">>x<<" or "<x>" that `text` begins with, after any spaces, where x has no space or
+// bracket. Empty if there is no such tag.
 std::string_view leading_tag(std::string_view text);
 inline bool has_form_of_tag(std::string_view text) {
   return !text.empty() && leading_tag(text) == text;
@@ -19,7 +19,7 @@ inline bool has_form_of_tag(std::string_view text) {
 bool can_be_new_tag(std::string_view text);
 // Whether a tag is like ">>fr<<", ">>cmn_Hans<<" or "<2de>", and so is surely no word or markup.
 bool names_a_language(std::string_view tag);
-// What follows `tag`, which is a part of `text`.
+// The rest of `text` after `tag`, which must be a view into `text`, as from leading_tag().
 inline std::string_view after_tag(std::string_view text, std::string_view tag) {
   return tag.empty() ? text : text.substr(tag.data() + tag.size() - text.data());
 }
@@ -27,15 +27,15 @@ inline std::string_view after_tag(std::string_view text, std::string_view tag) {
 // "TAG text", or without a tag the text.
 std::string tagged(std::string_view tag, std::string_view text);
 
-// Those of some training pairs, and so of the model that was trained on them.
+// The tags that occur in some training pairs, and so that the model trained on them knows.
 struct SourceTags {
   std::set<std::string, std::less<>> known;
-  bool may_be_absent = false;  // some of the pairs have none
+  bool may_be_absent = false;  // some of the pairs have no tag
 
-  void add_pair(std::string_view tag);  // which is empty for none
+  void add_pair(std::string_view tag);  // `tag` is empty for a pair without a tag
   void add(const SourceTags& other);
   bool is_one_needed() const { return !known.empty() && !may_be_absent; }
-  // The tag of a source that has none, where there is no choice. Else empty.
+  // The tag to give an untagged source: the one tag that all pairs have, or else empty.
   std::string implied() const { return known.size() == 1 && !may_be_absent ? *known.begin() : ""; }
   std::string listed() const;  // for messages
 };

@@ -11,10 +11,10 @@ namespace attend {
 // What a model records of the text that it was trained on, so that translating can suit it.
 struct TextProfile {
   TargetLengths target_lengths;
-  std::optional<SourceTags> tags;  // imported and older models lack them
+  std::optional<SourceTags> tags;  // imported and older models have no record of tags
   SourceProfile sources;
 
-  // As three fields of a manifest.
+  // Both use the fields "target_lengths", "tags" and "sources" of a model's manifest.
   static TextProfile read_from(const nlohmann::ordered_json& json);
   void write_to(nlohmann::ordered_json& json) const;
 };

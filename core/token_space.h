@@ -15,11 +15,11 @@ struct TokenSpace {
   BothSides<TokenId> end;    // the id of </s>
   // The decoder's first input. kNoToken is a zero vector; an imported model may start from a token.
   TokenId start = kNoToken;
-  // The softmax of training and search is over the first `classes` target ids. That is all of them,
-  // but for the <pad> that ends the vocabulary of a model from transformers.
+  // The softmax of training and search is over the first `classes` target ids. These are all target
+  // ids, except the <pad> that ends the vocabulary of a model from transformers.
   int64_t classes = 0;
-  std::vector<TokenId>
-      masked;  // target ids that have a probability, but are output only if a prefix forces them
+  // Target ids that have a probability, but are output only if a prefix forces them.
+  std::vector<TokenId> masked;
 };
 
 // The one place that reads model.pad_token and model.start_token. Where there are real

@@ -13,7 +13,7 @@ namespace attend {
 // Sentence pairs in token shards, mapped into memory. Lengths and ids are without </s>.
 class Corpus {
  public:
-  // The shards of all `parts`, end to end.
+  // Joins the shards of all `parts`, end to end. A part is one corpus that prepare was given.
   Corpus(std::filesystem::path folder, const std::vector<CorpusRecord>& parts);
 
   int64_t pairs() const { return counts_.pairs; }
@@ -49,7 +49,7 @@ class Corpus {
   std::vector<std::string> names_;
   std::vector<FileRecord> files_;     // [shards]
   std::vector<Shard> shards_;         // [shards]
-  std::vector<int64_t> first_pairs_;  // [shards]
+  std::vector<int64_t> first_pairs_;  // [shards]: the index of each shard's first pair
 };
 
 }  // namespace attend

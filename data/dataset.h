@@ -29,10 +29,10 @@ class Dataset {
   const Vocabularies& vocabularies() const { return vocabularies_; }
   const Corpus& training() const { return training_; }  // all training corpora, end to end
   const std::vector<ValidationSet>& validation() const { return validation_; }
-  // Of the training token ids, in order.
+  // The hash of all training token ids, in order.
   const std::string& content_hash() const { return manifest_.content_hash; }
 
-  // The raw text of the first few validation pairs.
+  // The raw text of the first `count` pairs of the first validation set.
   std::vector<BothSides<std::string>> samples(size_t count) const;
 
   // What `attend inspect` shows: pairs, dropped, content_hash and more.

@@ -17,9 +17,9 @@ namespace attend {
 
 struct CorpusCounts {
   int64_t pairs = 0;
-  std::map<std::string, int64_t> dropped;  // by reason
-  BothSides<int64_t> tokens;
-  BothSides<int32_t> longest;
+  std::map<std::string, int64_t> dropped;  // pairs, by the names in kDropReasons
+  BothSides<int64_t> tokens;               // in all, without </s>
+  BothSides<int32_t> longest;              // tokens of the longest sentence, without </s>
   TargetLengths target_lengths;
   SourceTags tags;
 
@@ -35,6 +35,7 @@ struct CorpusRecord {
   std::vector<FileRecord> shards;
 };
 
+// A validation or test set: its shards, and the files of its raw text.
 struct EvaluationRecord {
   CorpusRecord corpus;
   BothSides<FileRecord> text;
@@ -45,9 +46,9 @@ CorpusCounts total_of(const std::vector<CorpusRecord>& corpora);
 struct DataManifest {
   static constexpr const char* kFile = "manifest.json";
 
-  std::string content_hash;
-  int64_t max_length = 0;
-  int64_t vocabulary_size = 0;
+  std::string content_hash;     // of all training token ids, in order
+  int64_t max_length = 0;       // prepare's --max-length, in tokens
+  int64_t vocabulary_size = 0;  // of the source's vocabulary
   std::string vocabulary_fingerprint;
   std::vector<FileRecord> vocabulary_files;
   std::vector<CorpusRecord> training;

@@ -12,7 +12,8 @@
 namespace attend {
 namespace {
 
-// In stretches from all over the corpus, which take few reads of its files. Without their tags.
+// The text of some sources, without their tags. They are runs of consecutive pairs from all over
+// the corpus, which take few reads of its files.
 std::vector<std::string> sample_of_sources(const Corpus& corpus, const Vocabularies& vocabularies) {
   constexpr int64_t kStretches = 100;
   constexpr int64_t kPairsOfStretch = 200;

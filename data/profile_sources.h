@@ -6,8 +6,9 @@
 
 namespace attend {
 
-// From up to 20,000 of the sources. `earlier` is the profile of what the model was trained on
-// before: its length and abbreviations still hold, but only `corpus` says what the model takes now.
+// Profiles a sample of up to 20,000 sources. `earlier` is the profile of the text that the model
+// was trained on before. Its longest source and its abbreviations are kept, and the other fields
+// come from `corpus` alone.
 SourceProfile profile_sources(const Corpus& corpus, const Vocabularies& vocabularies,
                               const SourceProfile& earlier);
 

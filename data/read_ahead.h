@@ -8,7 +8,7 @@
 
 namespace attend {
 
-// Reads a corpus through on a thread of its own, so that a large one does not hold up step 1.
+// Runs Corpus::read_through() on its own thread, so that a large corpus does not delay step 1.
 class ReadAhead {
  public:
   explicit ReadAhead(const Corpus& corpus) {
@@ -18,7 +18,8 @@ class ReadAhead {
     thread_ = std::jthread(std::move(task));
   }
 
-  // Throws an InputError if a shard is found damaged by the end of `patience`.
+  // Waits up to `patience` for the reading to end. Throws an InputError if it found a damaged
+  // shard.
   void check(std::chrono::seconds patience = {}) {
     if (done_.valid() && done_.wait_for(patience) == std::future_status::ready) done_.get();
   }

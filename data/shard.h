@@ -23,7 +23,8 @@ class Shard {
 
   int64_t pairs() const { return pairs_; }
 
-  // Training may begin before the checksums are checked, so these two refuse offsets that are wild.
+  // Training may begin before the checksums are checked, so both throw an InputError for offsets
+  // that are out of range. Neither counts </s>.
   int32_t length(int64_t pair, Side side) const;
   TokenIds sentence(int64_t pair, Side side) const;
 

@@ -64,7 +64,7 @@ Ngrams word_ngrams(std::u32string_view tokens, size_t order) {
   return ngrams;
 }
 
-// Of two that are equally close, the shorter.
+// The length of the reference that is closest to `wanted`; of two equally close, the shorter.
 int64_t closest_length(const std::vector<std::u32string>& references, int64_t wanted) {
   if (references.empty()) return 0;
   return count_tokens(*std::ranges::min_element(references, {}, [&](std::u32string_view tokens) {

@@ -34,10 +34,10 @@ struct BleuOptions {
 
 // The counts of a corpus are the sum of its sentences', so ranks can add theirs up as integers.
 struct BleuCounts {
-  std::array<int64_t, kBleuOrder> matches{};  // of the 1-grams, 2-grams, ...
-  std::array<int64_t, kBleuOrder> totals{};
-  int64_t hypothesis_length = 0;
-  int64_t reference_length = 0;
+  std::array<int64_t, kBleuOrder> matches{};  // the clipped matches of 1-grams, 2-grams, ...
+  std::array<int64_t, kBleuOrder> totals{};   // the hypothesis's n-grams of each order
+  int64_t hypothesis_length = 0;              // in tokens
+  int64_t reference_length = 0;  // of the reference that is closest to the hypothesis in length
 
   BleuCounts& operator+=(const BleuCounts& other);
 };

@@ -13,10 +13,11 @@ struct Interval {
   double high;
 };
 
-// Holds 95% of the scores of resampled test sets.
+// The 95% confidence interval of BLEU, from `resamples` bootstrap resamples of the test set.
 Interval bleu_interval(std::span<const BleuCounts> system, int64_t resamples);
 
-// The chance of a difference as large as that between two systems, were they equally good.
+// Paired bootstrap resampling: the probability of a difference in BLEU as large as that between the
+// two systems, if they were equally good.
 double paired_p_value(std::span<const BleuCounts> system, std::span<const BleuCounts> other,
                       int64_t resamples);
 

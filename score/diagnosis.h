@@ -5,7 +5,7 @@
 
 #include "score/bleu.h"
 
-// Text on which BLEU's default tokenizer gives a number that means little.
+// Recognizes text on which BLEU's default tokenizer gives a number that means little.
 namespace attend {
 
 // As WMT chooses: zh for Chinese; char for Japanese, Thai and other text that is written without

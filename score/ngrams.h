@@ -11,14 +11,14 @@ namespace attend {
 // standard set operations take the smaller or the larger count, which is what clipping needs.
 using Ngrams = std::vector<std::u32string_view>;
 
-// Each n-gram as often as the bag that has it least.
+// Has each n-gram min(count in a, count in b) times.
 inline Ngrams intersection_of(const Ngrams& a, const Ngrams& b) {
   Ngrams result;
   std::ranges::set_intersection(a, b, std::back_inserter(result));
   return result;
 }
 
-// Each n-gram as often as the bag that has it most.
+// Has each n-gram max(count in a, count in b) times.
 inline Ngrams union_of(const Ngrams& a, const Ngrams& b) {
   Ngrams result;
   std::ranges::set_union(a, b, std::back_inserter(result));

@@ -13,7 +13,7 @@ enum class Phase : int32_t {
   kValidating,
   kSaving,
   kFinishing,
-  // translate's, whose "step" is a number of lines
+  // The last three are the phases of attend translate, whose "step" is a number of lines.
   kReadingText,
   kDecoding,
   kWritingText
@@ -25,7 +25,8 @@ struct State {
   bool waiting;    // for other ranks, or for the GPU
   uint64_t ticks;  // grows while work gets done
 
-  // These phases tick all the time. The others may sit long in one call to the file system.
+  // Whether the phase calls tick() all the time. The other phases may sit long in one call to the
+  // file system.
   bool is_computing() const {
     return phase == Phase::kTraining || phase == Phase::kValidating || phase == Phase::kDecoding;
   }
@@ -35,9 +36,9 @@ struct State {
 State now();
 
 void begin(Phase phase, int64_t step);
-void tick();
+void tick();  // tells the watchdog that work is getting done
 
-// Marks a wait for as long as it lives.
+// Sets State::waiting for as long as this object lives.
 class Waiting {
  public:
   Waiting();

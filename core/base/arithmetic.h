@@ -25,7 +25,8 @@ struct Range {
   constexpr bool operator==(const Range&) const = default;
 };
 
-// What of `range` lies in `bounds`. If nothing does, an empty range at the nearer end of `bounds`.
+// The part of `range` that lies in `bounds`. If there is no such part, an empty range at the nearer
+// end of `bounds`.
 constexpr Range overlap(Range range, Range bounds) {
   return {std::clamp(range.begin, bounds.begin, bounds.end),
           std::clamp(range.end, bounds.begin, bounds.end)};

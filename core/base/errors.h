@@ -23,7 +23,7 @@ class Error : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
-// The user can mend it: a wrong flag, key or file.
+// An error that the user can mend: a wrong flag, key or file.
 class InputError : public Error {
  public:
   using Error::Error;
@@ -41,13 +41,14 @@ class UnreadableError : public InputError {
   using InputError::InputError;
 };
 
+// `reason` is an errno. Throws an InputError for a missing file, and otherwise an UnreadableError.
 [[noreturn]] inline void fail_to_read(const std::filesystem::path& file, int reason) {
   const std::string message = fmt::format("cannot read {}: {}", file, std::strerror(reason));
   if (reason == ENOENT) throw InputError("{}", message);
   throw UnreadableError("{}", message);
 }
 
-// LibTorch's messages go on with a stack trace, which is left out.
+// The error's message for the user, without the stack trace that LibTorch appends.
 inline std::string message_of(const std::exception& error) {
   const std::string_view message = error.what();
   if (message == std::bad_alloc().what() || message.find("can't allocate memory") != message.npos) {

@@ -33,7 +33,7 @@ class Hasher {
   std::unique_ptr<XXH3_state_s, Free> state_;
 };
 
-// The same hash in one call, as a number.
+// Hasher's hash in one call, as a number.
 uint64_t hash64(std::string_view bytes);
 template <class T>
 uint64_t hash64(std::span<T> values) {

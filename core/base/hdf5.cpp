@@ -49,8 +49,8 @@ HighFive::FileAccessProps access_properties() {
 
 }  // namespace
 
-// HDF5 crashes in cleaning up after a failed write, so it builds the file in memory, and we write
-// it.
+// HDF5 crashes in cleaning up after a failed write. So HDF5 builds the file in memory, and
+// write_file() writes that image.
 void write_hdf5(const fs::path& file, const FileFormat& format,
                 const std::function<void(HighFive::File&)>& write, size_t expected_bytes) {
   const auto lock = enter_hdf5();

@@ -20,7 +20,7 @@ void write_hdf5(const std::filesystem::path& file, const FileFormat& format,
 void read_hdf5(const std::filesystem::path& file, const FileFormat& format,
                const std::function<void(const HighFive::File&)>& read);
 
-// Without time stamps, so that equal content gives equal bytes.
+// Creation properties that store no time stamps, so that equal content gives equal bytes.
 HighFive::GroupCreateProps reproducible_group();
 HighFive::DataSetCreateProps reproducible_dataset();
 

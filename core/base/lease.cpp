@@ -30,13 +30,13 @@ std::string text_or_nothing(const fs::path& file) {
   return text.str();
 }
 
-// Opening it also finds out that another host has removed it, which a cached name would hide.
+// Opening the file also shows that another host has removed it, which a cached name would hide.
 bool has_lease(const fs::path& run) {
   return exists_uncached(run / Lease::kFile) &&
          (std::ifstream(run / Lease::kFile) || errno != ENOENT);
 }
 
-// An empty object if there is none, or if it was caught half written.
+// Returns an empty object if there is no lease file, or if the file was caught half written.
 Json read_lease(const fs::path& run) {
   if (!exists_uncached(run / Lease::kFile)) return Json::object();
   const Json lease =
@@ -44,7 +44,7 @@ Json read_lease(const fs::path& run) {
   return lease.is_object() ? lease : Json::object();
 }
 
-// Equal for processes that can see each other in /proc.
+// An id that is equal for processes that can see each other in /proc.
 std::string process_table() {
   std::error_code ignored;
   const std::string boot = text_or_nothing("/proc/sys/kernel/random/boot_id");

@@ -12,8 +12,8 @@ class Lease {
  public:
   static constexpr const char* kFile = "lease.json";
 
-  // Takes over from a dead job. Throws an InputError if a live one holds the folder. Should the
-  // lease later be taken from this process, which must then have been frozen, the process ends.
+  // Takes the lease, also from a dead job. Throws an InputError if a live job holds the folder. If
+  // another job later takes the lease over, because this process was frozen, this process exits.
   explicit Lease(const std::filesystem::path& run);
   ~Lease();
   Lease(const Lease&) = delete;

@@ -20,8 +20,8 @@ void copy_to(const std::filesystem::path& file);
 // Ranks other than the first call this, so that what all of them know is said once.
 void mute_below(Level level);
 
-// Shows `line` below the messages until the next call, where standard error is a terminal.
-// Returns false where it is not. An empty line removes it.
+// If standard error is a terminal, shows `line` below the messages until the next call. An empty
+// `line` removes the status line. Returns whether standard error is a terminal.
 bool show_status_line(std::string_view line);
 
 template <class... Args>
@@ -34,7 +34,7 @@ void warn(fmt::format_string<Args...> format, Args&&... args) {
   write(Level::kWarning, fmt::format(format, std::forward<Args>(args)...));
 }
 
-// A warning that the second rank may give too.
+// A warning that is also shown on the second rank, where ordinary warnings are muted.
 template <class... Args>
 void urgent(fmt::format_string<Args...> format, Args&&... args) {
   write(Level::kUrgent, fmt::format(format, std::forward<Args>(args)...));

@@ -12,7 +12,7 @@ inline bool is_started_by_mpi() {
          std::getenv("PMI_RANK") != nullptr;
 }
 
-// Only Open MPI's mpirun says whether all of its ranks are on this host.
+// Whether the job's ranks may be on several hosts. Only Open MPI's mpirun can rule that out.
 inline bool may_span_hosts() {
   const char* ranks = std::getenv("OMPI_COMM_WORLD_SIZE");
   const char* here = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");

@@ -17,7 +17,8 @@ constexpr uint64_t mix64(uint64_t x) {
   return x ^ (x >> 31);
 }
 
-// An independent key for each purpose ("shuffle", a tensor's name) and each list of numbers.
+// Returns a seed for Random that is independent for each purpose ("shuffle", a tensor's name) and
+// each list of numbers.
 uint64_t derive_key(std::string_view purpose, std::initializer_list<uint64_t> numbers);
 
 // The SplitMix64 sequence.
@@ -28,7 +29,7 @@ class Random {
   uint64_t bits() { return mix64(state_ += 0x9e3779b97f4a7c15); }
   uint64_t below(uint64_t bound) { return bits() % bound; }
   double uniform() { return static_cast<double>(bits() >> 11) * 0x1p-53; }  // in [0, 1)
-  double normal();
+  double normal();                                                          // N(0, 1)
 
  private:
   uint64_t state_;

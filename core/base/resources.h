@@ -20,11 +20,11 @@ struct CgroupLimits {
 };
 CgroupLimits cgroup_limits(const std::filesystem::path& root = "/");
 
-// The most threads that should compute in each of `processes` on this host: OMP_NUM_THREADS, and an
-// equal share of the cgroup's quota and of the CPUs that Slurm has allotted. At least 1.
+// The most threads that each of `processes` on this host should compute with: the lower of
+// OMP_NUM_THREADS and an equal share of the CPUs that the cgroup and Slurm allow. At least 1.
 int64_t thread_limit(int64_t processes = 1);
 
-// For all of the job's processes on this host together.
+// The memory that the cgroup and Slurm allow all of the job's processes on this host together.
 int64_t memory_limit_bytes();
 
 }  // namespace attend

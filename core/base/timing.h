@@ -9,6 +9,7 @@
 // Where a thread's time goes, by the host's clock. Names must be literals.
 namespace attend::timing {
 
+// The time spent under each name.
 using Seconds = std::map<std::string_view, double>;
 
 // Charges each moment to one name: that of the innermost Scope.
@@ -16,9 +17,10 @@ class Profile {
  public:
   explicit Profile(bool is_open) : is_open_(is_open) {}
 
-  // `settle` runs before each reading of the clock, to wait for a GPU.
+  // Starts measuring: a closed profile records nothing. `settle` runs before each reading of the
+  // clock, to wait for a GPU.
   void open(std::function<void()> settle = {});
-  // What was charged since the last call.
+  // Returns the times that were charged since the last take(), and resets them.
   Seconds take();
 
   std::string_view current() const { return current_; }
@@ -32,12 +34,13 @@ class Profile {
   Seconds seconds_;
 };
 
-Profile& phases();  // of a step; always open
-Profile& ops();     // closed but in attend bench
+Profile& phases();  // this thread's profile of a step's phases, which is always open
+Profile& ops();     // this thread's profile of ops, which only attend bench opens
 
 inline constexpr std::string_view kWaitingForData = "waiting for data";
 inline constexpr std::string_view kWaitingForRanks = "waiting for ranks";
 
+// Charges the time for which it lives to `name`, less that of any Scope inside it.
 class Scope {
  public:
   Scope(Profile& profile, std::string_view name) : profile_(profile), outer_(profile.current()) {

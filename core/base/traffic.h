@@ -11,9 +11,9 @@ namespace attend {
 
 // An active port of an InfiniBand, RoCE, Slingshot, EFA or other RDMA adapter.
 struct RdmaPort {
-  std::string name;  // as UCX and NCCL write it: mlx5_0:1
-  std::string kind;  // InfiniBand, RoCE, Slingshot, EFA or RDMA
-  double gigabits = 0;
+  std::string name;            // as UCX and NCCL write it: mlx5_0:1
+  std::string kind;            // InfiniBand, RoCE, Slingshot, EFA or RDMA
+  double gigabits = 0;         // the link's speed, in Gbit/s
   int64_t bytes_received = 0;  // by all processes of the host
 
   bool needs_libfabric() const { return kind == "Slingshot" || kind == "EFA"; }
@@ -21,7 +21,7 @@ struct RdmaPort {
 
 std::vector<RdmaPort> active_rdma_ports();
 
-// Quick, since it reads no counter.
+// Quicker than active_rdma_ports(), since it reads no counter.
 bool has_slingshot_or_efa();
 
 struct TcpConnection {
@@ -29,10 +29,11 @@ struct TcpConnection {
   int64_t bytes_received = 0;
 };
 
-// Those of this process, by inode. Nothing if the kernel keeps no counts, as in some sandboxes.
+// This process's TCP connections, by their sockets' inodes. Returns nothing if the kernel counts no
+// bytes, as in some sandboxes.
 std::optional<std::map<uint64_t, TcpConnection>> tcp_connections();
 
-// An interface's speed, or 0 if it tells of none.
+// An interface's speed in Gbit/s, or 0 if Linux does not know it.
 double gigabits_of(const std::string& interface);
 
 }  // namespace attend

@@ -18,8 +18,8 @@ bool is_valid_utf8(std::string_view text);
 // The longest start of `text` that has at most `bytes` bytes and splits no character.
 std::string_view utf8_prefix(std::string_view text, size_t bytes);
 
-// Both remove the first character of `text`, which is not empty. For a byte that is not UTF-8 the
-// first returns nothing, and the second U+FFFD.
+// Both remove the first character of `text`, which is not empty, and return it. For a byte that is
+// not UTF-8, take_valid_character() returns nothing and take_character() returns U+FFFD.
 std::optional<char32_t> take_valid_character(std::string_view& text);
 inline char32_t take_character(std::string_view& text) {
   return take_valid_character(text).value_or(U'\uFFFD');
@@ -39,7 +39,7 @@ bool any_character(std::string_view text, Test test) {
   return false;
 }
 
-// A space stands for that of an empty text.
+// Both return a space for an empty text.
 char32_t first_character(std::string_view text);
 char32_t last_character(std::string_view text);
 
@@ -51,9 +51,9 @@ std::string lower_case(std::string_view text);
 // NFC: a letter and its accent become one character. What is not UTF-8 stays as it is.
 std::string composed(std::string_view text);
 
-bool has_composed_accents(std::string_view text);
+bool has_composed_accents(std::string_view text);  // whether NFD would change the text
 
-std::string_view trimmed(std::string_view text);  // of kAsciiSpace
+std::string_view trimmed(std::string_view text);  // without kAsciiSpace at either end
 
 inline bool is_blank(std::string_view text) {
   return trimmed(text).empty();

@@ -28,7 +28,7 @@ enum class AttentionChoice { kAuto, kAttend, kLibrary };
 enum class Backend { kAuto, kNccl, kMpi };
 enum class WireFormat { kFp32, kBf16 };
 
-// The paper's model.decoder_kind.
+// The default of model.decoder_kind: self-attention, as in the paper.
 inline constexpr const char* kAttentionKind = "attention";
 
 // Names, each with a number, as in train.extra_losses=z_loss:0.001.
@@ -60,12 +60,15 @@ struct ModelConfig {
   std::optional<int64_t> target_pieces;
   std::string decoder_kind = kAttentionKind;
 
+  // Whether the encoder has an embedding table of its own, apart from the decoder's.
   bool has_source_table() const {
     return tied_embeddings == TiedEmbeddings::kTarget || tied_embeddings == TiedEmbeddings::kNone;
   }
+  // Whether the output projection has a table of its own, apart from the decoder's embeddings.
   bool has_output_table() const {
     return tied_embeddings == TiedEmbeddings::kInputs || tied_embeddings == TiedEmbeddings::kNone;
   }
+  // Whether the position encodings are Marian's or fairseq's variant of the paper's sinusoids.
   bool has_peers_sinusoids() const {
     return positions == Positions::kMarian || positions == Positions::kFairseq;
   }
@@ -95,7 +98,7 @@ struct StoppingConfig {
 
 // Which pairs each step holds.
 struct DataConfig {
-  int64_t seed = 1;  // of their order, and also of the initial weights and of dropout
+  int64_t seed = 1;  // of the pairs' order, the initial weights and dropout
   int64_t batch_tokens = 25'000;
   bool group_by_length = false;
   std::vector<double> corpus_weights;
@@ -108,8 +111,10 @@ struct DataConfig {
   SampledSides subword_dropout_on = SampledSides::kBoth;
   NamedNumbers extra_transforms;
 
-  // How many times as long as the stored ones the sentences of a step may be.
+  // The factor by which transforms may lengthen sentences: no transformed sentence is longer than
+  // this times the longest stored sentence.
   int64_t most_growth() const { return subword_dropout == 0 && extra_transforms.empty() ? 1 : 2; }
+  // Whether that step, counted from 1, mixes corpora by reweight_to and reweight_temperature.
   bool is_reweighted_in(int64_t step) const { return reweight_step > 0 && step > reweight_step; }
 };
 
@@ -130,7 +135,7 @@ struct OptimizerConfig {
   double clip_norm = 0;
   double weight_decay = 0;
   double weight_decay_epochs = 0;
-  double moving_average = 0;
+  double moving_average = 0;  // the decay of an EMA of the weights; 0 keeps no EMA
 };
 
 // What training minimizes.
@@ -207,8 +212,8 @@ std::string_view name_of(BestBy metric);  // as settings and metrics have it
 // Throws an InputError if settings that are each in range do not fit together.
 void check(const Config& config);
 
-// What changing a setting in the middle of a run would do. core/config/settings.cpp declares it for
-// each setting, and a resume goes by that.
+// What changing a setting in the middle of a run would do. core/config/settings.cpp declares each
+// setting's effect, which decides whether a resume allows the change.
 enum class Effect {
   kShape,       // the stored weights would not fit: refused
   kDataOrder,   // the pairs that were already seen would be others: refused
@@ -220,13 +225,15 @@ enum class Effect {
 struct SettingChange {
   std::string key, before, after;
 };
+// Every setting whose value is written differently in the two configs.
 std::vector<SettingChange> changes_between(Config before, Config after);
 
 // A line such as "model.d_ff is 256, not 512" for each setting with that effect in which `found`
 // differs from `expected`. Two ways to write one value, such as a d_k of auto and of 64, are equal.
 std::vector<std::string> differences(Effect effect, Config found, Config expected);
 
-// `model` with the layers and widths of `other`, and so with only its own dropout rates.
+// Returns `model` with every Effect::kShape setting, such as layers and widths, taken from `other`.
+// The dropout rates stay those of `model`.
 ModelConfig with_shape_of(const ModelConfig& model, const ModelConfig& other);
 
 }  // namespace attend

@@ -18,18 +18,20 @@ namespace attend {
 const std::map<std::string, std::string>& shipped_configs();
 
 // Reads a YAML file or a shipped config, with all that it extends, and then applies `overrides`,
-// each "key=value". Throws an InputError that names the file, line and key.
+// each "key=value". Throws an InputError that names the file, line and key, or `their_origin` if
+// the fault is in an override.
 Config load_config(const std::string& file_or_name, const std::vector<std::string>& overrides = {},
                    const std::string& their_origin = "command line");
 
 using SettingValues = std::map<std::string, std::string>;  // by key, as Setting::text() gives them
 
-// What the CONFIG of a command line comes to, before any key=value. It need not be valid by itself.
+// The result of reading a command line's CONFIG, before any key=value override. The config need not
+// be valid yet.
 struct ConfigFiles {
   Config config;
-  std::string recipe;    // the shipped config that it is or extends; empty if there is none
-  SettingValues own;     // what the user's own files set
-  std::string own_file;  // the path of CONFIG, if that is such a file
+  std::string recipe;    // the shipped config that CONFIG is or extends; may be empty
+  SettingValues own;     // the settings that the user's own files set
+  std::string own_file;  // CONFIG's absolute path; empty if CONFIG is a shipped config
 };
 
 // `further` are "key=value" texts that count as one more file of the user's, as a sweep's do.
@@ -42,7 +44,7 @@ std::set<std::string> apply_settings(const std::vector<std::string>& settings,
 
 SettingValues values_of(Config config);
 
-// A YAML map that is laid out like a config file, as "key=value" texts.
+// Turns a YAML map that is laid out like a config file into "key=value" texts.
 std::vector<std::string> overrides_in(const YAML::Node& sections, const std::string& file);
 
 // Every setting, in a form that load_config() reads back.

@@ -10,9 +10,10 @@
 // How decode/ translates. The command line fills these in before LibTorch is loaded.
 namespace attend {
 
+// What search and sampling may not output.
 struct OutputBans {
-  int64_t repeated_ngram = 0;  // no run of so many tokens comes twice; 0 allows any
-  bool unknown = false;        // <unk>
+  int64_t repeated_ngram = 0;  // no n-gram of this size may occur twice; 0 allows any
+  bool unknown = false;        // <unk> is banned
 };
 
 enum class LengthPenalty {
@@ -22,15 +23,18 @@ enum class LengthPenalty {
 
 struct SearchOptions {
   int64_t beam = 4;
-  int64_t n_best = 1;  // hypotheses to return, at most the beam
+  int64_t n_best = 1;  // the size of the n-best list, at most the beam
   LengthPenalty penalty = LengthPenalty::kPaper;
   double alpha = 0.6;
-  TargetLengths lengths;
+  TargetLengths lengths;  // see length_limit()
   int64_t extra_length = kExtraTokens;
   OutputBans bans;
 
-  int64_t length_limit(int64_t source_length) const;  // both without </s>
-  double length_penalty(int64_t length) const;        // which counts </s>
+  // The most tokens of a translation: lengths.for_source(source_length) + extra_length. With the
+  // defaults, a source of 20 tokens allows 70. Neither length counts </s>.
+  int64_t length_limit(int64_t source_length) const;
+  // What a hypothesis's log-probability is divided by. `length` counts </s>.
+  double length_penalty(int64_t length) const;
 };
 
 struct SamplingOptions {
@@ -39,13 +43,19 @@ struct SamplingOptions {
   int64_t top_k = 0;  // draw only among so many likeliest tokens; 0 is all
 };
 
-inline constexpr int64_t kLongestSegment = 1024;  // tokens; search takes time quadratic in this
+// The most source tokens that are translated as one segment. Search takes time quadratic in this.
+inline constexpr int64_t kLongestSegment = 1024;
 inline constexpr int64_t kMostTokensOfSentence = 8 * kLongestSegment;
 
+// How a line of input is cut into the segments that the model translates.
 struct SplittingOptions {
-  std::optional<bool> splits_sentences;  // by default, unless the model takes paragraphs
-  bool translates_letterless = false;    // by default, only if the model was trained on such text
-  std::string language;                  // of the source; may be empty
+  // Whether each sentence of a line is translated by itself. By default yes, unless the model was
+  // trained on paragraphs.
+  std::optional<bool> splits_sentences;
+  // Whether text without letters, such as "12:30", is translated and not copied. Even if this is
+  // false it is translated by a model that was often trained on such text.
+  bool translates_letterless = false;
+  std::string language;  // of the source, such as "de", for its abbreviations; may be empty
 };
 
 struct TextOptions {
@@ -57,12 +67,12 @@ struct TextOptions {
 
 // All that a TextTranslator is told.
 struct TranslationOptions {
-  std::string tag;     // put before each line that has none
-  std::string prefix;  // with which each translation must begin
+  std::string tag;     // such as ">>fr<<", put before each line that has no tag
+  std::string prefix;  // text with which each translation must begin
   SearchOptions search;
-  std::optional<double> length_ratio;  // in the place of the models' own TargetLengths
+  std::optional<double> length_ratio;  // if set, replaces the models' own TargetLengths
   TextOptions text;
-  int64_t batch_tokens = 0;  // source tokens times the beam, at once; 0 suits the device
+  int64_t batch_tokens = 0;  // a batch's source tokens times the beam; 0 suits the device
   Guard guard;               // against a missing or unknown tag, and text that is not split
 };
 

@@ -14,19 +14,22 @@ struct Setting {
   std::string key;       // "model.d_model"
   std::string expected;  // "a whole number from 1 to 65536"
   std::string help;
-  std::function<bool(std::string_view)> set;  // false, changing nothing, if not as `expected`
-  std::function<std::string()> text;          // what set() takes to give the present value
+  // Parses a value into the field. Returns false, and changes nothing, if it is not as `expected`.
+  std::function<bool(std::string_view)> set;
+  // Returns the field's present value, in a form that set() takes.
+  std::function<std::string()> text;
   Effect effect = Effect::kNone;
 };
 
-// All settings, in the manual's order. They refer to `config`.
+// All settings, in the manual's order. Each reads and writes a field of `config`, which must
+// outlive it.
 std::vector<Setting> settings_of(Config& config);
 
 // Takes 25000, 25_000, +25000 and 2.5e4 alike. Every range of a setting is exact in a double.
 std::optional<double> parse_number(std::string_view written);
 
-// Pairs of keys that say one thing in two ways. Setting one lifts the other where that is
-// inherited: `train.epochs=12` is not cut short by a recipe's `train.steps`.
+// Two keys that say one thing in two ways. Setting one key unsets an inherited value of the other,
+// so `train.epochs=12` is not cut short by a recipe's `train.steps`.
 struct Alternatives {
   std::string_view first;
   std::string_view second;

@@ -8,8 +8,8 @@ namespace attend {
 
 // One run of a sweep, as `attend train` would be told it.
 struct Variation {
-  std::string name;  // also that of its folder
-  std::string config;
+  std::string name;                   // also the name of the run's folder
+  std::string config;                 // the name of a shipped config, or a path
   std::vector<std::string> settings;  // "key=value", from the sweep's file
 };
 

@@ -8,11 +8,11 @@ namespace attend {
 
 // What `attend train` was told.
 struct TrainRequest {
-  std::string config;
-  std::vector<std::string> overrides;
-  std::string data;
-  std::string out;
-  std::string init;
+  std::string config;                  // the name of a shipped config, or a path
+  std::vector<std::string> overrides;  // each "key=value"
+  std::string data;                    // the folder of prepared data
+  std::string out;                     // the run's folder
+  std::string init;  // a model that gives a new run its shape and weights; may be empty
   // From attend sweep: the "key=value" texts of its file, which count as part of `config`.
   std::optional<std::vector<std::string>> variation;
 };

@@ -24,7 +24,8 @@ class CoreSet {
   int64_t size() const { return std::ssize(cores()); }
   std::string list() const;  // their hardware threads: "0-7,16-23"
 
-  // Confines the calling thread, and the threads that it starts later, to some of these cores.
+  // Confines the calling thread, and the threads that it starts later, to the cores whose indices
+  // in this set are `chosen`.
   void bind_to(Range chosen) const;
 
  private:

@@ -17,7 +17,7 @@ inline at::Tensor view_in(std::vector<float>& flat, const FlatLayout::Entry& ent
   return at::from_blob(&flat[entry.offset], entry.shape, at::kFloat);
 }
 
-// On a GPU by a memset, where zero_() would launch a kernel.
+// Sets all elements to zero. On a GPU it uses a memset, where zero_() would launch a kernel.
 inline void clear(at::Tensor& flat) {
   if (flat.is_cuda()) return gpu::clear(flat.data_ptr(), flat.nbytes());
   flat.zero_();

@@ -22,36 +22,38 @@ struct Card {
 inline constexpr int kOutOfMemory = 2;
 
 bool is_built_in();
-int count();  // that this process can see
-// If that is none: the CUDA runtime's reason, and what cures it.
+int count();  // of the GPUs that this process can see
+// If count() is 0: the CUDA runtime's reason, and what cures it.
 std::string why_there_is_none();
 Card card(int index);
-// What to do if this build holds no code for a card.
+// Advice to the user, for a card for which this build holds no code.
 std::string cure_for(const Card& card);
 
-// Makes it this thread's GPU, with a stream of our own: the default one cannot be captured in a
-// graph, and would keep step with every other.
+// Makes that GPU this thread's, with a stream of our own: the default stream cannot be captured in
+// a graph, and would synchronize with every other stream.
 void use(int index);
 
 // Queues a memset to zero.
 void clear(void* memory, int64_t bytes);
 
-// Waits for what this thread has queued on it.
+// Waits for the work that this thread has queued on its stream.
 void finish_queued_work();
 
-// How long the GPU takes over what `work` queues, by its own clock. Waits for it.
+// How long the GPU takes over the kernels that `work` queues, by the GPU's own clock. Waits for
+// those kernels.
 double seconds_of(const std::function<void()>& work);
 
-// A profiler that was told to wait for this, as by ncu --profile-from-start off, records while it
-// is on.
+// Starts or stops the recording of a profiler that waits for this call, such as ncu
+// --profile-from-start off.
 void set_profiling(bool on);
 
-// The most that LibTorch has held on it. Forgetting also releases the cached memory.
+// The most memory that LibTorch has reserved on that GPU. forget_peak_memory() resets this peak,
+// and also releases the cached memory.
 int64_t peak_memory_bytes(int index);
 void forget_peak_memory(int index);
 
-// Gives back what LibTorch holds but does not use, which it cannot do while a graph is captured.
-// Returns how many bytes that was.
+// Gives the driver back the memory that LibTorch has cached, and returns how many bytes that was.
+// LibTorch cannot do so while a graph is captured.
 int64_t release_cached_memory();
 
 // CUDA loads a kernel on its first launch. Drivers before 545 may refuse that during a capture.
@@ -59,10 +61,11 @@ bool loads_kernels_while_capturing();
 
 // A pool for what graphs allocate. Graphs that share one must be replayed one after another.
 struct GraphMemory {
-  // Taken in one block by the first graph. Tensors of any sizes can then be cut from it, whereas
-  // the blocks taken for one shape's tensors would each be a little too small for a larger shape's.
+  // The size of one block that the first graph takes. Tensors of any sizes can be cut from that
+  // block, whereas blocks taken for one shape's tensors would each be a little too small for a
+  // larger shape's.
   int64_t bytes = 0;
-  std::pair<uint64_t, uint64_t> id;
+  std::pair<uint64_t, uint64_t> id;  // LibTorch's id of the pool, which the first graph sets
 };
 
 // A CUDA graph of the work that this thread queues between the constructor and end_capture().

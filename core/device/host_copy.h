@@ -8,13 +8,13 @@
 
 namespace attend {
 
-// Brings a tensor to the host once the work queued for it is done, without waiting for that now.
-// A tensor that is on the host already is not copied.
+// An asynchronous copy of a tensor to the host, which follows the work that is already queued on
+// the GPU. A tensor that is on the host already is not copied.
 class HostCopy {
  public:
   explicit HostCopy(const at::Tensor& tensor);
 
-  // Waits. Any thread may call it.
+  // Waits for the copy to arrive. Any thread may call it.
   const at::Tensor& get() const;
 
  private:
@@ -22,10 +22,10 @@ class HostCopy {
   std::optional<c10::Event> arrived_;
 };
 
-// All of them on the host, for the price of one wait.
+// Returns host copies of all tensors, and waits for the GPU only once.
 std::vector<at::Tensor> to_host(const std::vector<at::Tensor>& tensors);
 
-// The other way, through pinned memory, so that the host does not wait at all.
+// Copies to `device` through pinned memory, so that the host does not wait at all.
 at::Tensor to_device(const at::Tensor& on_host, at::Device device);
 
 }  // namespace attend

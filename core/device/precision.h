@@ -13,11 +13,12 @@ namespace attend {
 // the device lacks what was asked for.
 at::ScalarType choose_precision(const RuntimeConfig& config, at::Device device);
 
-// AVX-512 BF16, which every processor with AMX has too.
+// Whether the CPU has AVX-512 BF16, as every processor with AMX does, and LibTorch has oneDNN.
 bool cpu_has_bf16();
 
-// Mixed precision on a CPU that has bf16: the activations stay fp32, which is what its kernels
-// read, and each GEMM rounds its factors. Other CPUs can only mimic a GPU's bf16, slowly.
+// Whether this is mixed precision on a CPU that has bf16. The activations then stay fp32, which the
+// CPU kernels read, and each GEMM rounds its factors to bf16. Other CPUs can only mimic a GPU's
+// bf16, slowly.
 bool uses_cpu_bf16_gemm(const RuntimeConfig& config, at::Device device);
 
 std::string_view name_of(at::ScalarType precision);

@@ -9,7 +9,7 @@
 
 namespace attend {
 
-// Which files of a corpus are what, by their names, and how to prepare them.
+// Which files of a corpus are for training, validation and test, and the options to prepare them.
 struct CorpusLayout {
   std::vector<ParallelFiles> train;
   std::optional<ParallelFiles> valid;
@@ -22,8 +22,8 @@ struct CorpusLayout {
 
 struct Download {
   std::string url;
-  std::map<std::string, std::string> checksums;  // "md5" or "sha256", where one is known
-  std::vector<std::string> members;              // of an archive; none if it is itself the file
+  std::map<std::string, std::string> checksums;  // hex digits by algorithm: "md5" or "sha256"
+  std::vector<std::string> members;              // the paths to extract; empty if it is no archive
 
   std::string file_name() const;
   std::vector<std::string> yields() const;  // the names of the files that it gives

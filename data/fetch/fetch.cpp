@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* kWorkFolder = ".fetching";
 
-// By its address, so that an edited description gets no file of the earlier one.
+// The folder is named by a hash of the URL, so that an edited description gets no stale file.
 fs::path work_file(const Download& download, const fs::path& work) {
   return work / fmt::format("{:016x}", hash64(download.url)) / download.file_name();
 }
@@ -79,7 +79,8 @@ bool is_fetched_already(const CorpusDescription& corpus, const fs::path& out) {
   return true;
 }
 
-// The same content is what a call left that was cut short while it moved its files there.
+// Refuses to replace a file at `place`, unless it equals `ours`. An equal file was left by a call
+// that was cut short while it moved its files there.
 void check_nothing_is_lost(const fs::path& ours, const fs::path& place) {
   if (!fs::exists(fs::symlink_status(place))) return;
   if (fs::exists(ours) && fs::is_regular_file(place) && hash_file(ours) == hash_file(place)) return;

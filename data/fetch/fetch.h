@@ -14,8 +14,8 @@ struct FetchOptions {
   bool skip_checksums = false;
 };
 
-// Puts the text of a corpus, and then its record, into `options.out`. A call that is cut short
-// leaves its downloads there, hidden, for the next.
+// Puts the text of a corpus, and then its corpus.json, into `options.out`. A call that is cut short
+// leaves its downloads there, in a hidden folder, for the next call.
 void fetch(const CorpusDescription& corpus, const FetchOptions& options);
 
 }  // namespace attend

@@ -9,7 +9,7 @@
 
 namespace attend {
 
-// What a download turned out to be.
+// The size and checksums of a download, as found.
 struct Receipt {
   std::string url;
   int64_t bytes = 0;

@@ -26,7 +26,7 @@ class Attempt {
   Attempt(const std::string& url, const fs::path& part, const fs::path& version_file)
       : part_(part),
         version_file_(version_file),
-        had_(fs::exists(part) ? static_cast<int64_t>(fs::file_size(part)) : 0),
+        resumed_bytes_(fs::exists(part) ? static_cast<int64_t>(fs::file_size(part)) : 0),
         progress_("Downloading " + part.stem().string()) {
     set(CURLOPT_URL, url.c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https,ftp");
@@ -42,8 +42,8 @@ class Attempt {
     for (const char* variable : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
       if (const char* certificates = std::getenv(variable)) set(CURLOPT_CAINFO, certificates);
     }
-    if (had_ == 0) return;
-    set(CURLOPT_RESUME_FROM_LARGE, static_cast<curl_off_t>(had_));
+    if (resumed_bytes_ == 0) return;
+    set(CURLOPT_RESUME_FROM_LARGE, static_cast<curl_off_t>(resumed_bytes_));
     if (const std::string version = fs::exists(version_file) ? read_file(version_file) : "";
         !version.empty()) {
       headers_.reset(curl_slist_append(nullptr, ("If-Range: " + version).c_str()));
@@ -51,7 +51,7 @@ class Attempt {
     }
   }
 
-  enum class Outcome { kDone, kStartOver, kMayPass, kHopeless };
+  enum class Outcome { kDone, kStartOver, kTransient, kPermanent };
 
   Outcome perform() {
     const CURLcode code = curl_easy_perform(curl_.get());
@@ -64,25 +64,25 @@ class Attempt {
     // Where it gets the whole of a file that is as long as the part, libcurl sees no fault.
     const bool refuses_range = code == CURLE_RANGE_ERROR || code == CURLE_BAD_DOWNLOAD_RESUME ||
                                status == 416 || status == 200;
-    if (had_ > 0 && refuses_range) return Outcome::kStartOver;
+    if (resumed_bytes_ > 0 && refuses_range) return Outcome::kStartOver;
     switch (code) {
       case CURLE_OK:
         return Outcome::kDone;
       case CURLE_HTTP_RETURNED_ERROR:
-        return status >= 500 || status == 408 || status == 429 ? Outcome::kMayPass
-                                                               : Outcome::kHopeless;
+        return status >= 500 || status == 408 || status == 429 ? Outcome::kTransient
+                                                               : Outcome::kPermanent;
       case CURLE_UNSUPPORTED_PROTOCOL:
       case CURLE_URL_MALFORMAT:
       case CURLE_TOO_MANY_REDIRECTS:
       case CURLE_PEER_FAILED_VERIFICATION:
       case CURLE_REMOTE_FILE_NOT_FOUND:
-        return Outcome::kHopeless;
+        return Outcome::kPermanent;
       default:
-        return Outcome::kMayPass;
+        return Outcome::kTransient;
     }
   }
 
-  int64_t bytes() const { return had_ + received_; }
+  int64_t bytes() const { return resumed_bytes_ + received_; }
   const char* reason() const { return reason_.data(); }
 
   // What the server's Retry-After asks for, whether in seconds or as a date; else 0.
@@ -121,7 +121,7 @@ class Attempt {
 
   void append(std::string_view data) {
     if (!output_.is_open()) {
-      if (had_ == 0) write_file(version_file_, version());
+      if (resumed_bytes_ == 0) write_file(version_file_, version());
       output_.open(part_, std::ios::binary | std::ios::app);
     }
     if (!(output_ << data).flush()) {
@@ -130,13 +130,14 @@ class Attempt {
     received_ += std::ssize(data);
     curl_off_t coming = -1;
     curl_easy_getinfo(curl_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &coming);
-    progress_.update(fmt::format("{} MB", bytes() / 1'000'000),
-                     coming > 0 ? std::optional(1.0 * bytes() / (had_ + coming)) : std::nullopt);
+    progress_.update(
+        fmt::format("{} MB", bytes() / 1'000'000),
+        coming > 0 ? std::optional(1.0 * bytes() / (resumed_bytes_ + coming)) : std::nullopt);
   }
 
   const fs::path& part_;
   const fs::path& version_file_;
-  int64_t had_;
+  int64_t resumed_bytes_;
   int64_t received_ = 0;
   Progress progress_;
   std::ofstream output_;
@@ -163,7 +164,7 @@ void transfer(const std::string& url, const fs::path& file, int64_t retries) {
     }
     failures = attempt.bytes() > furthest ? 1 : failures + 1;
     furthest = std::max(furthest, attempt.bytes());
-    if (outcome == Attempt::Outcome::kHopeless || failures > retries) {
+    if (outcome == Attempt::Outcome::kPermanent || failures > retries) {
       throw Error(
           "cannot download {}: {}. The same command goes on from here; on a host without a "
           "network, use --mirror",

@@ -23,7 +23,7 @@ Receipt receipt_for(const std::filesystem::path& file);
 void unpack(const std::filesystem::path& file, const std::vector<std::string>& members,
             const std::filesystem::path& folder);
 
-// Whether it is a tar archive, compressed or not, or a zip archive that is named as one.
+// Whether `file` is a tar archive, compressed or not, or a zip archive that is named *.zip.
 bool is_archive(const std::filesystem::path& file);
 
 // Extracts all files of an archive into `folder`, but for hidden ones and those whose paths would

@@ -27,7 +27,8 @@ std::string comparable(std::string_view name) {
   return folded;
 }
 
-// As "zh-hans-cn" is of "zh-hans" and of "zh". Not "source-id" of "source", nor "en-notes" of "en".
+// Whether `narrow` is `broad`, or `broad` with a script or region: "zh-hans-cn" is a variety of
+// "zh-hans" and of "zh". But "source-id" is none of "source", nor "en-notes" of "en".
 bool is_variety_of(std::string_view narrow, std::string_view broad) {
   const size_t language_letters = std::min(broad.find('-'), broad.size());
   if (language_letters > 3 || !narrow.starts_with(broad)) return false;

@@ -60,8 +60,7 @@ class JsonLines : public PairSource {
   std::optional<double> fraction_read() const override { return lines_.fraction_read(); }
 
  private:
-  // A row that is no JSON object is dropped. If half the rows are like it, the file is something
-  // else.
+  // A row that is no JSON object is dropped. If half the rows are such, the file is refused.
   void judge_rows() const {
     if (!bad_rows_.are_half_of(rows_)) return;
     throw InputError("{}, {}. If the file is one JSON array, convert it with jq -c '.[]'",
@@ -74,7 +73,7 @@ class JsonLines : public PairSource {
     return std::nullopt;
   }
 
-  // Not the ordered kind, which takes time quadratic in an object's keys.
+  // Not ordered_json, which takes time quadratic in an object's keys.
   std::optional<nlohmann::json> parsed_line() {
     if (!trimmed(line_).starts_with('{')) return count_bad_row("it does not begin with {");
     nlohmann::json record = nlohmann::json::parse(line_, nullptr, /*allow_exceptions=*/false);
@@ -83,8 +82,8 @@ class JsonLines : public PairSource {
       return std::optional(std::move(record));
     } catch (const nlohmann::json::exception& error) {
       ends_inside_object_ = !trimmed(line_).ends_with('}');
-      const std::string_view message =
-          error.what();  // "[json.exception...] ...: why; last read..."
+      // The message reads "[json.exception...] ...: why; last read...".
+      const std::string_view message = error.what();
       const std::string_view why = message.substr(0, message.find("; last read"));
       return count_bad_row(
           fmt::format("found a {}", utf8_prefix(why.substr(why.find(": ") + 2), 200)));
@@ -120,7 +119,7 @@ class JsonLines : public PairSource {
   std::string line_;
   std::optional<std::vector<std::string>> first_keys_;
   bool has_found_keys_ = false;
-  bool ends_inside_object_ = false;  // the last line that was read
+  bool ends_inside_object_ = false;  // the last line that was read is cut short
   int64_t rows_ = 0;
   BadRows bad_rows_;
 };

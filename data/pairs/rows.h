@@ -14,7 +14,8 @@ using Cells = std::vector<std::string>;
 
 struct Dialect {
   char delimiter = '\t';
-  // As in RFC 4180, with a quote within an unquoted cell as text. Else each delimiter ends a cell.
+  // If true, cells may be quoted as in RFC 4180, and a quote inside an unquoted cell is text. If
+  // false, every delimiter ends a cell.
   bool has_quoting = false;
 };
 
@@ -36,12 +37,15 @@ class RowReader {
 
   const std::deque<Row>& first_lines() const { return ahead_; }  // before any next()
 
-  // Splits the row that would begin at one of those, and returns its last line if it is whole.
+  // Splits the row that would begin at first_lines()[index] into `cells`. Returns the number of the
+  // row's last line, or nothing if its quotes are wrong.
   std::optional<int64_t> peek(size_t index, Dialect dialect, Cells& cells) const;
-  void skip_through(int64_t line);  // one of those
+  // Drops the first_lines() up to and including the one with that line number.
+  void skip_through(int64_t line);
 
-  // False after the last. A cell in quotes may go on over several lines. In a dialect without
-  // quoting it must then make a row of at most `most_cells`, and keeps its quotes.
+  // Reads a row and splits it into `cells`. Returns false after the last row. A cell in quotes may
+  // go on over several lines. In a dialect without quoting, lines are joined only if the row then
+  // has at most `most_cells`, and the cell keeps its quotes.
   bool next(Dialect dialect, int64_t most_cells, Row& row, Cells& cells);
 
   const SentenceReader& file() const { return lines_; }

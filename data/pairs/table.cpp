@@ -43,7 +43,7 @@ using Dialects = std::vector<Dialect>;
 
 class Table : public PairSource {
  public:
-  // It is in one of `dialects`.
+  // The file is in one of `dialects`.
   Table(const std::string& path, const Columns& columns, const Dialects& dialects, TextForm form)
       : rows_(path, form), columns_(columns), dialect_(dialects.front()) {
     if (columns.numbers) {
@@ -75,7 +75,8 @@ class Table : public PairSource {
   const std::string& name() const { return rows_.file().name(); }
   int64_t needed_cells() const { return std::max(places_.source, places_.target) + 1; }
 
-  // Until the first row has set it, as many as most of the first lines have.
+  // The most cells that a row may have. With numbered columns, and until the first row has set
+  // usual_cells_, it is the median over the first lines.
   int64_t most_cells() const {
     if (usual_cells_ > 0 || !columns_.numbers) return std::max<int64_t>(usual_cells_, 2);
     std::vector<int64_t> counts{needed_cells()};
@@ -85,7 +86,7 @@ class Table : public PairSource {
     return std::max(counts[counts.size() / 2], needed_cells());
   }
 
-  // Otherwise it is plain text in columns, in which every line is a pair.
+  // A file that is no spreadsheet is plain text in columns, in which every line is a pair.
   bool is_spreadsheet() const { return dialect_.has_quoting || columns_.names; }
 
   // A title, the header again where files were joined, or an empty row.
@@ -176,8 +177,7 @@ class Table : public PairSource {
     }
   }
 
-  // A row with a stray delimiter is dropped. If half the rows are like it, the file has another
-  // layout.
+  // A row with a stray delimiter is dropped. If half the rows are such, the file is refused.
   void judge_columns() const {
     if (quoted_rows_ >= 3 && 10 * quoted_rows_ > 9 * rows_read_) {
       throw InputError(

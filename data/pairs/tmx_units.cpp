@@ -23,7 +23,8 @@ const char* as_chars(const xmlChar* text) {
   return reinterpret_cast<const char*>(text);
 }
 
-// Not so in Chinese or Thai, which are written without spaces.
+// Whether it is a letter or digit of a script that has spaces between words, unlike Chinese or
+// Thai.
 bool is_part_of_spaced_word(char32_t character) {
   return u_isalnum(character) != 0 && uscript_breaksBetweenLetters(static_cast<UScriptCode>(
                                           u_getIntPropertyValue(character, UCHAR_SCRIPT))) == 0;

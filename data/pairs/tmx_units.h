@@ -16,9 +16,9 @@ namespace attend {
 // A <tu>: one text in several languages.
 struct TranslationUnit {
   int64_t line = 0;
-  std::vector<std::string> languages;  // no two alike: of several <tuv>, the first counts
+  std::vector<std::string> languages;  // no two alike: a language's first <tuv> counts
   std::vector<std::string> texts;      // [languages], with the content of their inline codes
-  Flaw flaw = Flaw::kNone;             // with one, its texts are not whole
+  Flaw flaw = Flaw::kNone;             // unless kNone, the texts may be incomplete
 };
 
 // Reads a translation memory through libxml2, which also decodes it as its declaration says. No DTD
@@ -59,7 +59,7 @@ class TmxReader {
   Gap gap_of_open_code_ = Gap::kNone;  // until it turns out to have content
   Gap owed_gap_ = Gap::kNone;          // before the next text
   bool has_met_bad_bytes_ = false;
-  EncodingCheck encoding_;      // of the units
+  EncodingCheck encoding_;      // counts each unit as one line
   bool wants_segment_ = false;  // within a language's first <tuv>
   bool is_in_segment_ = false;
 };

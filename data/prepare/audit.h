@@ -13,11 +13,11 @@
 // What `prepare` tells the user about their text.
 namespace attend {
 
-// `copies` of the `pairs` have a target that equals their source.
+// Refuses text in which over 90% of the pairs are `copies`: pairs whose target equals their source.
 void check_sides_differ(int64_t copies, int64_t pairs, const std::string& files, Guard guard);
 
-// The lengths of a sentence and its translation go together, with a correlation of 0.8 or more. Of
-// sentences that are a line apart, they do not.
+// Finds a corpus whose sides are misaligned. The lengths of a sentence and its translation have a
+// correlation of 0.8 or more, and those of sentences that are a line apart have little.
 class AlignmentCheck {
  public:
   void add(const EncodedPair& pair);
@@ -29,17 +29,18 @@ class AlignmentCheck {
  private:
   void close_window();
 
+  // Sums over consecutive pairs. x and y are the square roots of the two sides' lengths in bytes.
   struct Window {
     int64_t first_line = 0;
     double pairs = 0;
-    double x = 0, y = 0, xx = 0, yy = 0, xy = 0;  // sums
-    double x_with_last_y = 0, y_with_last_x = 0;
+    double x = 0, y = 0, xx = 0, yy = 0, xy = 0;  // the sums of x, y, x², y² and xy
+    double x_with_last_y = 0, y_with_last_x = 0;  // the sums of xy, with one side a pair behind
   };
   Window window_;
   double last_x_ = 0, last_y_ = 0;
-  int64_t judged_ = 0;
-  int64_t unrelated_ = 0;
-  std::optional<int64_t> first_unrelated_;
+  int64_t judged_ = 0;                      // windows whose lengths varied enough to be judged
+  int64_t unrelated_ = 0;                   // judged windows with a low correlation
+  std::optional<int64_t> first_unrelated_;  // the line at which the first such window begins
   struct Stretch {
     int64_t first_line = 0;
     double pairs = 0;
@@ -49,7 +50,7 @@ class AlignmentCheck {
   Stretch unrelated_at_end_;  // the windows since the last whose sides were related
 };
 
-// Of one training corpus.
+// Counts the dropped pairs of one training corpus, and checks its alignment.
 class CorpusAudit {
  public:
   void add(const EncodedPair& pair, std::optional<DropReason> dropped);
@@ -68,7 +69,7 @@ class CorpusAudit {
   AlignmentCheck alignment_;
 };
 
-// Of the pairs that all corpora keep.
+// Statistics of the pairs that are kept, over all training corpora.
 class TrainingAudit {
  public:
   explicit TrainingAudit(BothSides<TokenId> unknown) : unknown_(unknown) {}

@@ -11,12 +11,13 @@
 namespace attend {
 
 struct VocabularyOptions {
-  // A SentencePiece model, a dictionary, or a folder with a vocabulary. Without it, one is learned.
+  // An existing vocabulary: a SentencePiece model, a dictionary, or a folder with a vocabulary. If
+  // this is unset, a vocabulary is learned from the text.
   std::optional<std::filesystem::path> ready;
-  std::optional<int64_t> size;
-  bool are_separate = false;                          // each side gets its own
-  std::optional<std::filesystem::path> ready_target;  // with that, if it is another than `ready`
-  std::optional<int64_t> target_size;                 // likewise
+  std::optional<int64_t> size;                        // the pieces to learn
+  bool are_separate = false;                          // each side gets a vocabulary of its own
+  std::optional<std::filesystem::path> ready_target;  // replaces `ready` for the target side
+  std::optional<int64_t> target_size;                 // replaces `size` for a separate target side
   bool is_pre_split = false;                          // the text's words are the tokens
   LearningOptions learning;
 };

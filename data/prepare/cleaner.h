@@ -32,7 +32,7 @@ inline constexpr std::array kDropReasons{"invalid_utf8", "malformed", "columns",
                                          "too_long",     "ratio",     "unknown", "duplicate",
                                          "held_out",     "overlap"};
 
-DropReason drop_reason_for(Flaw flaw);  // which is not kNone
+DropReason drop_reason_for(Flaw flaw);  // `flaw` must not be kNone
 
 inline constexpr int64_t kMaxLengthByDefault = 250;
 inline constexpr double kMaxRatioByDefault = 9;
@@ -42,8 +42,8 @@ struct CleaningRules {
   std::optional<int64_t> max_length;  // tokens on a side
   std::optional<double> max_ratio;    // of the longer side to the shorter; 0 is no limit
   bool drop_duplicates = false;
-  std::optional<bool>
-      drop_overlap;  // pairs with a sentence of a validation or test set; yes by default
+  // Whether to drop pairs that share a sentence with a validation or test set. By default yes.
+  std::optional<bool> drop_overlap;
 };
 
 // A training pair after encoding.
@@ -51,8 +51,8 @@ struct EncodedPair {
   int64_t line;
   Flaw flaw;
   bool is_held_out;
-  BothSides<std::span<const TokenId>>
-      ids;                   // with the tag that the source's text began with, if any
+  // The source's ids include the tag that its text began with, if any.
+  BothSides<std::span<const TokenId>> ids;
   BothSides<uint64_t> hash;  // see sentence_hash()
   BothSides<int64_t> bytes;  // of the text
 };
@@ -60,15 +60,15 @@ struct EncodedPair {
 // `ids` without the tag that they may begin with.
 std::span<const TokenId> untagged(std::span<const TokenId> ids, const Vocabularies& vocabularies);
 
-// Of a sentence without its tag. The same text has the same hash on either side, if both split it
-// alike.
+// The hash of a sentence's pieces, without its tag. The same text has the same hash as source and
+// as target, if both sides split it alike.
 uint64_t sentence_hash(std::span<const TokenId> ids, Side side, const Vocabularies& vocabularies);
 
 // A set of 64-bit hashes in 10 to 20 bytes each. It grows a 256th at a time, so that it never holds
 // an old and a new copy of the whole.
 class HashSet {
  public:
-  bool insert(uint64_t hash);  // false if it was there
+  bool insert(uint64_t hash);  // false if the hash was already in the set
 
  private:
   struct Table {
@@ -80,7 +80,7 @@ class HashSet {
   std::array<Table, 256> tables_;
 };
 
-// Decides on the pairs of all training corpora, in their order.
+// Decides which training pairs to drop. It sees the pairs of all corpora, in their order.
 class Cleaner {
  public:
   Cleaner(const CleaningRules& rules, const Vocabularies& vocabularies)
@@ -90,7 +90,7 @@ class Cleaner {
 
   void add_evaluation_sentence(std::span<const TokenId> ids, Side side);
 
-  // `tag` is what --tag puts before the source.
+  // Returns nothing for a pair that is kept. `tag` is what --tag puts before the source.
   std::optional<DropReason> reason_to_drop(const EncodedPair& pair, std::span<const TokenId> tag);
 
  private:

@@ -10,12 +10,13 @@
 
 namespace attend {
 
-// Encodes text on several threads, while the calling one reads it and takes the results.
+// Encodes text on several threads, while the calling thread reads the text and takes the results.
 class EncodingPool {
  public:
   EncodingPool(const Vocabularies& vocabularies, int64_t threads);
 
-  // Calls `take` for each pair in the order of the text, so the threads leave no trace.
+  // Calls `take` for each pair in the order of the text, however many threads there are. Shows its
+  // progress under `label`.
   void encode(ParallelText& text, const std::string& label,
               const std::function<void(const EncodedPair&)>& take);
 

@@ -9,7 +9,7 @@
 
 namespace attend {
 
-// Holds the validation and test sets against the pairs that training keeps.
+// Compares the validation and test sets with the pairs that training keeps.
 class EvaluationAudit {
  public:
   EvaluationAudit(std::span<const EvaluationText> sets, const Vocabularies& vocabularies);
@@ -27,7 +27,7 @@ class EvaluationAudit {
   std::span<const EvaluationText> sets_;
   const Vocabularies& vocabularies_;
   BothSides<std::unordered_map<uint64_t, bool>> is_in_training_;  // the sets' sentences, by hash
-  BothSides<std::vector<int64_t>> token_counts_;                  // [vocabulary], in training
+  BothSides<std::vector<int64_t>> token_counts_;                  // by id: its uses in training
 };
 
 }  // namespace attend

@@ -21,19 +21,19 @@ class EvaluationText {
   EvaluationText(Kind kind, const std::string& name, const std::vector<TaggedPair>& held_out);
 
   void encode(const Vocabularies& vocabularies);
-  // Gives `tag` to each source without one, and returns how many those are. It may be empty.
+  // Gives `tag`, which may be empty, to each source that has no tag. Returns the number of such
+  // sources.
   int64_t tag_the_untagged(const std::string& tag, const Vocabularies& vocabularies);
 
   Kind kind() const { return kind_; }
   const char* noun() const { return kind_ == Kind::kTest ? "test" : "validation"; }
   const std::string& origin() const { return origin_; }
-  const std::vector<TokenPair>& ids() const {
-    return ids_;
-  }  // after encode(); without those of --tag
+  // The pairs' tokens, once encode() has run. A tag from --tag is not among them.
+  const std::vector<TokenPair>& ids() const { return ids_; }
   int64_t line_of(size_t pair) const { return lines_[pair]; }
 
-  // Writes its raw text and its shards into `folder`, both with the tags. `number` counts the sets
-  // of its kind from 1, and names one that was given no name.
+  // Writes the set's raw text and shards into `folder`, both with the tags. `number` counts the
+  // sets of this kind from 1, and names a set that was given no name: "valid", "valid2".
   EvaluationRecord write(const std::filesystem::path& folder, size_t number,
                          const Vocabularies& vocabularies, int64_t shard_tokens) const;
 

@@ -12,10 +12,11 @@ struct HeldOutPairs {
   std::vector<TaggedPair> test;
 };
 
-// Takes so many pairs out of the corpora, whose later readings leave them out, with any copies.
+// Takes a validation and a test set of those sizes out of the corpora. Later readings of the
+// corpora mark these pairs, and any copies of them, as held out.
 //
-// They are those whose sources have the lowest hashes. So no source is taken twice, and the choice
-// depends neither on the order of the pairs nor on the form of the files.
+// The chosen pairs are those whose sources have the lowest hashes. So no source is taken twice, and
+// the choice depends neither on the order of the pairs nor on the form of the files.
 HeldOutPairs hold_out(std::span<ParallelText> corpora, int64_t validation_pairs,
                       int64_t test_pairs);
 

@@ -15,7 +15,7 @@
 namespace attend {
 namespace {
 
-// Without pairs at the end of the files.
+// Returns a chunk without pairs at the end of the files.
 TextChunk read_chunk(PairReader& reader, std::optional<HeaderCheck>& header) {
   constexpr size_t kMostBytes = 1 << 20;
   constexpr size_t kMostPairs = 4096;

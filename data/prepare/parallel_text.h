@@ -15,7 +15,7 @@ namespace attend {
 // Consecutive pairs, enough to be worth a thread.
 struct TextChunk {
   struct Pair {
-    uint32_t begin, middle, end;  // in `text`
+    uint32_t begin, middle, end;  // source is text[begin, middle), target text[middle, end)
     Flaw flaw;
     bool is_held_out = false;
     int64_t line = 0;
@@ -42,13 +42,14 @@ class ParallelText {
   const Labels& labels() const { return labels_; }
   bool is_piped() const { return copy_.has_value(); }
   bool was_read() const { return was_read_; }
-  // Those that its sources begin with. None before the first reading.
+  // The tags that this corpus's sources begin with. Empty before the first reading.
   std::vector<std::string> tags_in_text() const { return tag_finder_.tags(); }
 
   // Later readings mark the pairs that pass this test.
   void hold_out(PairTest test) { is_held_out_ = std::move(test); }
 
-  // Shows its progress under `label`.
+  // Passes the whole corpus to `take`, a chunk at a time, and shows its progress under `label`. The
+  // last reading keeps no copy of a pipe.
   enum class Reading { kNotLast, kLast };
   void read(Reading reading, const std::string& label, const std::function<void(TextChunk)>& take);
 
@@ -65,7 +66,7 @@ class ParallelText {
 void for_each_usable_pair(std::span<ParallelText> corpora, std::string_view activity,
                           const std::function<void(std::string_view, std::string_view)>& take);
 
-// Those of all corpora that have been read, sorted.
+// The tags in the text of all corpora that have been read, sorted.
 std::vector<std::string> tags_in_text(std::span<const ParallelText> corpora);
 
 }  // namespace attend

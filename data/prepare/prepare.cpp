@@ -23,7 +23,7 @@
 namespace attend {
 namespace {
 
-// One thread reads for all of them, and more would only hold memory.
+// One thread reads for all encoding threads, so more than kMostThreads would only hold memory.
 int64_t default_threads() {
   constexpr int64_t kMostThreads = 16;
   cpu_set_t cores;

@@ -12,11 +12,11 @@
 
 namespace attend {
 
-// A set that is taken out of the training text.
+// A validation or test set that is taken out of the training text.
 struct Split {
-  int64_t pairs = 0;
+  int64_t pairs = 0;  // 0 takes no such set
   std::string name;
-  size_t place = 0;  // so many sets of its kind come before it
+  size_t place = 0;  // the set's index among the validation sets, or among the test sets
 };
 
 struct PrepareOptions {
@@ -26,7 +26,7 @@ struct PrepareOptions {
   Split split_validation;
   Split split_test;
   std::filesystem::path out;
-  bool overwrite = false;  // prepared data at `out`, and nothing else
+  bool overwrite = false;  // allows replacing prepared data at `out`, but no other files
   Guard guard;
   VocabularyOptions vocabulary;
   CleaningRules cleaning;

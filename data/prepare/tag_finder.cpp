@@ -27,8 +27,8 @@ void TagFinder::add(std::string_view source, std::string_view target) {
     ++candidates_[std::string(tag)];
 }
 
-// Where most pairs have a tag, a rare one is a small language's. Elsewhere it is a word in
-// brackets.
+// Where most pairs have a tag, a rare tag is that of a small language. Elsewhere a rare "tag" is
+// only a word in brackets.
 std::vector<std::string> TagFinder::tags() const {
   const bool is_tagged = 2 * pairs_with_candidate_ > pairs_;
   std::vector<std::string> tags;

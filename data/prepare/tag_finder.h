@@ -9,7 +9,8 @@
 namespace attend {
 
 // Finds the tags that the sources of a corpus already begin with, as ">>deu<< The cat sleeps."
-// does. Markup such as <b> is none: it is closed again, or the target has it too.
+// does. Markup such as <b> is not taken for a tag, since it is closed again or the target has it
+// too.
 class TagFinder {
  public:
   void add(std::string_view source, std::string_view target);
@@ -18,7 +19,7 @@ class TagFinder {
  private:
   int64_t pairs_ = 0;
   int64_t pairs_with_candidate_ = 0;
-  std::map<std::string, int64_t, std::less<>> candidates_;  // with the pairs that begin so
+  std::map<std::string, int64_t, std::less<>> candidates_;  // the number of pairs for each tag
 };
 
 }  // namespace attend

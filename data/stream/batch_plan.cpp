@@ -11,7 +11,7 @@ namespace {
 
 constexpr int64_t kStretchPairs = 1 << 17;  // changing it needs a new kRandomVersion
 
-// What the pairs before each pair cost, and last what all do.
+// Prefix sums: element i is the cost of pairs [0, i), and the last element that of all pairs.
 std::vector<double> running_costs(const GlobalBatch& batch, const PairCost& cost) {
   std::vector<double> before{0};
   for (int64_t pair = 0; pair < std::ssize(batch.pairs); ++pair) {
@@ -39,8 +39,8 @@ TokenCounts BatchPlanner::tokens_of(int64_t pair, int64_t epoch) const {
 }
 
 void BatchPlanner::group_stretch(const EpochOrder& order, DataPosition first) {
-  std::vector<std::pair<int64_t, int64_t>>
-      by_length;  // the longer side, and the place in the epoch
+  // For each pair, the tokens of its longer side, and its place in the epoch.
+  std::vector<std::pair<int64_t, int64_t>> by_length;
   for (int64_t place = first.pair; place < std::min(first.pair + kStretchPairs, order.size());
        ++place) {
     const auto [source, target] = tokens_of(order[place], first.epoch);
@@ -97,15 +97,16 @@ GlobalBatch BatchPlanner::plan(DataPosition after, int64_t step) {
 std::vector<Range> deal(const GlobalBatch& batch, int64_t rank, int64_t ranks,
                         int64_t micro_batch_tokens, const PairCost& cost) {
   const std::vector<double> costs = running_costs(batch, cost);
-  Range left = even_part(costs, {0, std::ssize(batch.pairs)}, rank, ranks);
+  Range remaining = even_part(costs, {0, std::ssize(batch.pairs)}, rank, ranks);
   std::vector<Range> micro_batches;
-  while (!left.empty()) {
-    const auto [source, target] = batch.tokens(left);
-    Range next = even_part(costs, left, 0, ceil_div(std::max(source, target), micro_batch_tokens));
+  while (!remaining.empty()) {
+    const auto [source, target] = batch.tokens(remaining);
+    Range next =
+        even_part(costs, remaining, 0, ceil_div(std::max(source, target), micro_batch_tokens));
     while (!batch.tokens(next).fit_in(micro_batch_tokens)) --next.end;
     next.end = std::max(next.end, next.begin + 1);
     micro_batches.push_back(next);
-    left.begin = next.end;
+    remaining.begin = next.end;
   }
   return micro_batches;
 }

@@ -10,8 +10,8 @@
 #include "data/dataset.h"
 #include "data/stream/epoch_order.h"
 
-// A step is planned for the whole job first, from the stored lengths and the DataConfig
-// alone, and only then dealt to ranks and micro-batches. Every rank makes the same plan.
+// A step is planned for the whole job first, from the stored lengths and the DataConfig alone, and
+// only then dealt to ranks and micro-batches. Every rank makes the same plan.
 namespace attend {
 
 // Token counts include each sentence's </s>.
@@ -28,11 +28,12 @@ struct TokenCounts {
   bool fit_in(int64_t limit) const { return source <= limit && target <= limit; }
 };
 
+// The pairs of one step, over all ranks.
 struct GlobalBatch {
-  std::vector<int64_t> pairs;           // of the corpus
+  std::vector<int64_t> pairs;           // indices into the corpus
   std::vector<TokenCounts> before{{}};  // before[i]: the tokens of pairs[0 .. i)
-  DataPosition start;
-  DataPosition next;
+  DataPosition start;                   // where this step begins
+  DataPosition next;                    // where the next step begins
 
   void add(int64_t pair, TokenCounts tokens) {
     pairs.push_back(pair);
@@ -60,10 +61,10 @@ class BatchPlanner {
 
   const Corpus& corpus_;
   DataConfig config_;
-  // The stretch that was grouped last.
+  // With group_by_length, the stretch of the epoch's order that was grouped last.
   DataPosition stretch_start_{-1};
-  std::vector<int64_t> stretch_;
-  std::vector<int64_t> batch_ends_;  // in the epoch
+  std::vector<int64_t> stretch_;     // its pairs, batch after batch
+  std::vector<int64_t> batch_ends_;  // where each of its batches ends, as a place in the epoch
 };
 
 // The work of training on a pair of so many tokens, in any unit. It must be above 0.
@@ -73,9 +74,9 @@ inline double count_of_tokens(TokenCounts pair) {
   return static_cast<double>(pair.source + pair.target);
 }
 
-// The micro-batches of one rank, as ranges of batch.pairs: none if there are fewer pairs than
-// ranks. Ranks get nearly equal costs, as do a rank's micro-batches. Only a lone pair
-// may exceed `micro_batch_tokens`.
+// Returns the micro-batches of one rank, as ranges of batch.pairs. A rank may get none, as when
+// there are fewer pairs than ranks. Ranks get nearly equal costs, as do a rank's micro-batches.
+// Only a micro-batch of a single pair may exceed `micro_batch_tokens`.
 std::vector<Range> deal(const GlobalBatch& batch, int64_t rank, int64_t ranks,
                         int64_t micro_batch_tokens, const PairCost& cost = count_of_tokens);
 

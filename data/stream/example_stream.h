@@ -14,17 +14,17 @@ class ExampleStream {
   // transform is unknown, or does not suit the data.
   ExampleStream(const Dataset& data, const DataConfig& config, int64_t length_limit);
 
-  // The most tokens, with </s>, that a sentence can come to have. A transform that would make one
-  // longer is left out for that example.
+  // The most tokens, with </s>, that a transformed sentence can have. A transform that would make a
+  // sentence longer than that is skipped for that example.
   static int64_t longest_sentence(const Corpus& corpus, const DataConfig& config,
                                   int64_t length_limit);
 
-  // That range of the pairs of a planned step.
+  // Reads, transforms and packs that range of step.pairs.
   PackedBatch pack(const GlobalBatch& step, Range pairs) const;
 
  private:
   struct NamedTransform {
-    std::string name;  // which keys its random numbers
+    std::string name;  // keys the transform's random numbers
     std::unique_ptr<const Transform> transform;
   };
 

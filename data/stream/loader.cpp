@@ -7,19 +7,20 @@
 
 namespace attend {
 
-// The rank's pairs are chosen by their stored lengths, and its micro-batches by their real ones.
-// Their places are counted from the rank's first token.
+// The rank's pairs are chosen by their stored lengths, and cut into micro-batches by their lengths
+// after the transforms. first_source_token and first_target_token count from the rank's first
+// token.
 static std::vector<PackedBatch> micro_batches_of(const ExampleStream& stream,
                                                  const GlobalBatch& step,
                                                  const Loader::Options& options) {
   std::vector<PackedBatch> micro_batches;
   for (const Range share : deal(step, options.rank, options.ranks, INT32_MAX, options.cost)) {
     const PackedBatch all = stream.pack(step, share);
-    GlobalBatch real;
+    GlobalBatch transformed;
     for (int64_t i = 0; i < share.size(); ++i)
-      real.add(i, {all.source.length(i), all.target.length(i)});
+      transformed.add(i, {all.source.length(i), all.target.length(i)});
     for (const Range pairs :
-         deal(real, /*rank=*/0, /*ranks=*/1, options.micro_batch_tokens, options.cost)) {
+         deal(transformed, /*rank=*/0, /*ranks=*/1, options.micro_batch_tokens, options.cost)) {
       micro_batches.push_back(all.part(pairs));
     }
   }
@@ -110,8 +111,8 @@ std::vector<BatchShape> Loader::sample_shapes(const Dataset& data, Options optio
   for (DataPosition position{.epoch = epoch}; shapes.size() < sample_size;) {
     const GlobalBatch planned = planner.plan(position, step);
     position = planned.next;
-    options.ranks =
-        std::min(all_ranks, std::ssize(planned.pairs));  // the others would have no pair
+    // Ranks beyond the number of pairs would have no pair.
+    options.ranks = std::min(all_ranks, std::ssize(planned.pairs));
     for (int64_t i = 0; i < sampled_ranks; ++i) {
       options.rank = i * options.ranks / sampled_ranks;
       for (const PackedBatch& batch : micro_batches_of(stream, planned, options))

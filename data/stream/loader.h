@@ -12,12 +12,13 @@ namespace attend {
 
 // One rank's part of one step.
 struct RankBatch {
-  // Their gradients add up to the rank's ("gradient accumulation"). There may be none.
+  // The rank sums the gradients of these (gradient accumulation). A rank may have no micro-batch.
   std::vector<PackedBatch> micro_batches;
   TokenCounts global_tokens;  // of the step on all ranks, after the transforms
-  DataPosition next;
-  // By target id: whether any rank looks it up in this step. Empty where that is not worth knowing:
-  // on one rank, or if most are looked up. GradientExchange relies on it.
+  DataPosition next;          // where the next step begins
+  // For each target id, whether any rank looks up its embedding in this step. GradientExchange
+  // sends the other rows of the table early. Empty where that is not worthwhile: on one rank, or if
+  // over two thirds of the ids are looked up.
   std::vector<bool> holds_token;
 };
 
@@ -31,14 +32,15 @@ class Loader {
     int64_t rank;
     int64_t ranks;
     PairCost cost = count_of_tokens;
-    int64_t length_limit = INT32_MAX;  // the model's
-    // Replaces each word with its bitwise OR over all ranks. One rank needs none.
+    int64_t length_limit = INT32_MAX;  // the most tokens that the model takes in a sentence
+    // An all-reduce: replaces each 64-bit word with its bitwise OR over all ranks. It may be unset
+    // in a job of one rank.
     std::function<void(std::span<uint64_t>)> unite;
   };
-  // For the steps from the number `first_step` on, after a step that ended at `after`.
+  // Loads the steps from number `first_step` on. The step before that one ended at `after`.
   Loader(const Dataset& data, const Options& options, DataPosition after, int64_t first_step = 1);
 
-  // All ranks call it together: they tell each other how many tokens they have, and which.
+  // All ranks must call it together: they exchange their token counts and the ids that they hold.
   RankBatch next();
 
   // The shapes of a few hundred micro-batches of several ranks, from the start of `epoch` on, as
@@ -47,11 +49,12 @@ class Loader {
                                                int64_t step);
 
  private:
-  // A RankBatch before the ranks have met.
+  // A RankBatch before the ranks have exchanged their summaries.
   struct Share {
     RankBatch batch;
-    // Two words for each rank, of which this one fills in its own with its source and target
-    // tokens. Then a bit for each target id.
+    // Words 2r and 2r + 1 are the numbers of source and target tokens of rank r, and each rank
+    // fills in only its own two. The words after those have a bit for each target id, for
+    // holds_token.
     std::vector<uint64_t> summary;
   };
 

@@ -5,7 +5,7 @@
 
 namespace attend {
 
-// Turns a pair round, as train.both_directions_epochs asks.
+// Swaps the source and target of the pairs that is_reversed() picks.
 class ReversePairs : public Transform {
  public:
   explicit ReversePairs(DataConfig config) : config_(std::move(config)) {}

@@ -13,10 +13,12 @@
 //   - after train.reweight_step a new epoch begins, with another mix of the corpora.
 namespace attend {
 
-// Whether a pair goes from target to source. In the next epoch it is the other half that does.
+// Whether a pair is trained from target to source in that epoch. The reversed half of the pairs and
+// the other half change places each epoch.
 bool is_reversed(int64_t pair, int64_t epoch, const DataConfig& config);
 
-// Where the step with that number, counted from 1, begins, if the step before it ended at `end`.
+// Where `step`, counted from 1, begins, if the step before it ended at `end`. That is `end` itself,
+// except that a new mix of corpora starts a new epoch.
 DataPosition start_of_step(int64_t step, DataPosition end, const DataConfig& config);
 
 // How often an epoch holds each corpus in that step, for EpochOrder. Empty if all weights are 1.
@@ -25,8 +27,9 @@ std::vector<double> corpus_weights_in(int64_t step, const DataConfig& config, co
 // Throws an InputError unless each mix has a weight for each corpus, and leaves a pair in an epoch.
 void check_corpus_weights(const DataConfig& config, const Corpus& corpus);
 
-// `config` without what has not yet had an effect on a run that stands at `position` after `step`
-// steps. Two configs that give those steps the same pairs have equal results.
+// Returns `config` reduced to what has had an effect on a run that stands at `position` after
+// `step` steps. Temperatures become weights, and stages that have not yet begun are removed. A
+// resume compares the results for its old and its new config.
 DataConfig as_used_until(int64_t step, DataPosition position, const DataConfig& config,
                          const Corpus& corpus);
 

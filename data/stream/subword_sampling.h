@@ -5,7 +5,7 @@
 
 namespace attend {
 
-// Splits each sentence anew, as train.subword_dropout asks.
+// Splits each sentence anew by BPE-dropout or unigram sampling, as train.subword_dropout asks.
 class SubwordSampling : public Transform {
  public:
   SubwordSampling(const Vocabularies& vocabularies, const DataConfig& config) {
@@ -31,8 +31,8 @@ class SubwordSampling : public Transform {
   }
 
  private:
-  BothSides<std::shared_ptr<const SubwordSampler>>
-      samplers_;  // null for a side that stays as it is
+  // Null for a side that keeps its stored split.
+  BothSides<std::shared_ptr<const SubwordSampler>> samplers_;
 };
 
 }  // namespace attend

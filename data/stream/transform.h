@@ -9,10 +9,10 @@ namespace attend {
 // A training pair on its way from the shards to a step.
 struct Example {
   BothSides<TokenIds> tokens;  // without </s>; the source may begin with a tag
-  // Such as weights or alignments. Each has a value for each target token, and one more for </s>.
+  // Such as weights or alignments. Each array has a value for each target token, and one for </s>.
   SideArrays side_arrays;
-  int64_t pair;   // its number in the corpus
-  int64_t epoch;  // how many are complete
+  int64_t pair;   // the pair's index in the corpus
+  int64_t epoch;  // counted from 0
 };
 
 // Changes examples on the fly. See docs/extending.md.
@@ -28,7 +28,7 @@ class Transform {
 // What a transform that train.extra_transforms names is made from.
 struct TransformSetup {
   const Vocabularies& vocabularies;
-  double rate;  // the number after its name
+  double rate;  // the NUMBER of NAME:NUMBER in that setting
 };
 using Transforms = Registry<Transform, const TransformSetup&>;
 

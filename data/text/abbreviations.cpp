@@ -41,7 +41,7 @@ Abbreviations listed_by_icu(const icu::Locale& locale) {
   return listed;
 }
 
-// It has a period inside, or no Latin vowel. The latter also holds of all of the Russian list.
+// Whether the word has a period inside, or no Latin vowel, as is true of all of the Russian list.
 bool is_no_ordinary_word(std::string_view word) {
   return word.find('.') + 1 < word.size() ||
          (word.find_first_of("aeiouyAEIOUY") == word.npos && word.find('\xC3') == word.npos);

@@ -9,10 +9,11 @@
 // Which periods end no sentence: by ICU's lists, and by what a text itself shows.
 namespace attend {
 
-// Those of a language, such as "en" or "pt-BR". Throws an InputError if that is no such code.
+// The abbreviations of a language, such as "en" or "pt-BR". Throws an InputError if `language` is
+// not a language's code.
 //
-// For "", those of English, and of the other languages those that cannot be an ordinary word: "Nr."
-// and "z.B.", but not the Portuguese "cat.".
+// For "" it returns the English abbreviations, and those of other languages that cannot be an
+// ordinary word: "Nr." and "z.B.", but not the Portuguese "cat.".
 Abbreviations abbreviations_of(const std::string& language);
 
 // Every word that any of ICU's lists has.

@@ -16,8 +16,8 @@ using ArchivePtr = std::unique_ptr<archive, int (*)(archive*)>;
 
 [[noreturn]] void refuse_damaged(const ByteStream& stream, std::string_view reason);
 
-// What libarchive makes of a file's first bytes. Given the stream itself, it would read ahead, and
-// so block on a short line from a terminal or a pipe.
+// Both tell a format from a file's first bytes. Given the stream itself, libarchive would read
+// ahead, and so block on a short line from a terminal or a pipe.
 bool is_compressed(std::string_view header);                                 // bzip2, xz or zstd
 std::optional<std::string_view> archive_format_of(std::string_view header);  // "tar" or "zip"
 

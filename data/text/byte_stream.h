@@ -23,15 +23,15 @@ class ByteStream {
   std::string read_all(size_t most_bytes);
   // What read() would return, made at least `bytes` long unless the stream ends first.
   std::string_view peek(size_t bytes = 1);
-  // The same, long enough to tell a file's format, but it never waits for a second line.
+  // Like peek(), with enough bytes to tell a file's format. It never waits for a second line.
   std::string_view peek_header();
   bool starts_with(std::string_view magic);
   // Whether whoever writes to a pipe or a terminal has paused.
   bool would_wait() const { return ahead_.empty() && is_idle(); }
 
  private:
-  virtual std::string_view produce() = 0;
-  virtual bool is_idle() const = 0;
+  virtual std::string_view produce() = 0;  // the next block; empty at the end
+  virtual bool is_idle() const = 0;        // whether produce() would have to wait for input
 
   std::string name_;
   std::string_view ahead_;

@@ -17,16 +17,17 @@ bool is_control(char32_t character);
 bool is_visible(char32_t character);
 bool has_visible_text(std::string_view text);
 
-// In any script. Digits, punctuation and emoji are none.
+// Whether the text has a letter of any script. Digits, punctuation and emoji are not letters.
 bool has_letters(std::string_view text);
 
-// Of ISO 15924, such as "Latn" or "hans".
+// Whether `code` names a script in ISO 15924, as "Latn" and "hans" do.
 bool is_script_code(std::string_view code);
 
 // Plain white space becomes spaces, and other control characters are left out.
 std::string as_printable_line(std::string_view text);
 
-// Adds a space between them, unless `text` ends as Chinese and Japanese do, in a wide character.
+// Appends `sentence` to `text` after a space. The space is left out if `text` is empty, or ends in
+// a wide character as Chinese and Japanese do.
 void append_sentence(std::string_view sentence, std::string& text);
 
 }  // namespace attend

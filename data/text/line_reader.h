@@ -10,7 +10,8 @@ namespace attend {
 
 inline constexpr size_t kMostLineBytes = 1 << 20;
 
-// Decompressed. Refuses what is plainly not text, and reads its first bytes to tell.
+// Returns the decompressed stream. Reads its first bytes, to refuse a file that is plainly not
+// text.
 ByteStreamPtr unpacked(ByteStreamPtr file);
 
 // The UTF-8 text of a file that may be compressed, and may be UTF-16. Reads its first bytes.

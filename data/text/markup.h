@@ -20,12 +20,14 @@ struct Version {
 
 bool is_markup(std::string_view start_of_file);
 
-// In the order of the file. Documents of test suites, which have no references, are left out.
+// Returns the versions in the order of the file. Documents of test suites, which have no
+// references, are left out.
 std::vector<Version> parse_markup(std::string_view text, const std::string& file);
 std::vector<Version> read_test_set(ByteStream& stream);
 
-// The whole versions that can serve in `role`, at least one. A file that holds only one text serves
-// in any role: WMT made one direction's test set from the other's. `author` chooses, unless empty.
+// Returns the versions that have `role` and all segments, and throws an InputError if there is
+// none. A file's only version serves in any role, since WMT made one direction's test set from the
+// other's. If `author` is not empty, only that author's version is returned.
 std::vector<Version> choose_versions(std::vector<Version> versions, Role role,
                                      const std::string& author, const std::string& file);
 

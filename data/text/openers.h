@@ -11,8 +11,8 @@
 // Captions and headings often lack a closing mark. The capital of the next word may show their end.
 namespace attend {
 
-// The ordinary words that `sentences` write with a capital only at their start, and often. None if
-// nearly all of the sentences have a closing mark.
+// Returns the words, such as "The", that often begin one of the `sentences` and are otherwise
+// written in lower case. Empty if nearly all of the sentences have a closing mark.
 WordSet openers_in(std::span<const std::string> sentences);
 
 // The offsets in `line` of the `openers` that stand between two lower-case words, as in "a red ball

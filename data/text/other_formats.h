@@ -4,10 +4,11 @@
 
 #include "data/text/byte_stream.h"
 
-// Files that people give for text, and that are something else. Each is refused by its name.
+// Recognizes files that are given as text but are not. The InputError names the file's real format.
 namespace attend {
 
-// In lower case, without its dot, and before that of any compression: "tmx" of "a.TMX.gz".
+// The extension in lower case, without its dot, and ignoring that of any compression: "tmx" for
+// "a.TMX.gz".
 std::string extension_of(const std::string& path);
 
 // Archives, Parquet and spreadsheets. `file` is decompressed.

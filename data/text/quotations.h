@@ -11,7 +11,7 @@ namespace attend {
 // the outermost count, and only those that close within a few hundred bytes.
 std::vector<Range> quotations_in(std::string_view line);
 
-// Such as ) and », and also " and “, which close a quotation in some languages.
+// True for marks such as ) and », and also for " and “, which close a quotation in some languages.
 bool may_close_quotation(char32_t character);
 
 }  // namespace attend

@@ -16,9 +16,9 @@ namespace attend {
 enum class Flaw : uint8_t {
   kNone,
   kInvalidUtf8,
-  kOverlong,   // more than kMostLineBytes, of which only those are given
-  kColumns,    // in a file that holds both sides
-  kMalformed,  // likewise: a row that its format does not allow
+  kOverlong,   // the line has more than kMostLineBytes, and is cut to that size
+  kColumns,    // in a file of pairs: the row's columns, keys or languages do not fit
+  kMalformed,  // in a file of pairs: a row that the format does not allow
 };
 
 // What a file's lines may be taken for.
@@ -29,8 +29,8 @@ enum class TextForm {
 
 std::string describe(Flaw flaw);
 
-// One warning for all `lines` of `file` that have this flaw, if there are any. `outcome` is what
-// became of them.
+// Logs one warning for all `lines` of `file` that have this flaw, if there are any. `outcome` says
+// what became of those lines, such as "dropped".
 void warn_of_flaw(Flaw flaw, const LineExamples& lines, const std::string& file,
                   std::string_view outcome);
 inline constexpr std::string_view kReadAsReplacement = "read with U+FFFD in their place";
@@ -44,13 +44,14 @@ class SentenceReader {
                           Role role = Role::kSource, std::string author = {});
   explicit SentenceReader(ByteStreamPtr file);
 
-  // False after the last.
+  // Returns false after the last sentence.
   bool next(std::string& sentence);
-  Flaw flaw() const { return flaw_; }  // of that sentence
+  Flaw flaw() const { return flaw_; }  // of the last sentence that next() gave
 
   bool would_wait() const { return lines_ && lines_->would_wait(); }  // for the next line
 
-  // After the last: starts on the next reference in the same test set, if there is one.
+  // After the last sentence: starts on the next reference in the same test set, and returns whether
+  // there is one.
   bool next_version();
 
   int64_t lines_read() const { return lines_read_; }

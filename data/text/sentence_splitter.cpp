@@ -171,7 +171,7 @@ struct SentenceSplitter::Rules {
 
   // What Unicode's rules end a sentence at, and should not: an abbreviation, an initial, an
   // ordinal, a list's number.
-  bool goes_on(std::string_view sentence, std::string_view next) const {
+  bool is_false_end(std::string_view sentence, std::string_view next) const {
     sentence = trimmed(sentence);
     if (!has_visible_text(sentence)) return true;
     if (!sentence.ends_with('.') || sentence.size() == 1) return false;
@@ -240,7 +240,8 @@ struct SentenceSplitter::Rules {
     Ends ends;
     for (int64_t end = breaks->next(); end > 0 && end < std::ssize(line); end = breaks->next()) {
       const std::string_view sentence = text_before(line, end, ends.empty() ? 0 : ends.back());
-      if (!is_in_address(shown, end) && !goes_on(sentence, line.substr(end, kBytesOfContext))) {
+      if (!is_in_address(shown, end) &&
+          !is_false_end(sentence, line.substr(end, kBytesOfContext))) {
         ends.push_back(end);
       }
     }

@@ -8,8 +8,8 @@
 
 namespace attend {
 
-// Gives the ids of Vocabulary::encode many times faster, by remembering those of recent words. One
-// for each thread.
+// Gives the ids of Vocabularies::encode() many times faster, by caching the ids of recent words.
+// Each thread needs an Encoder of its own.
 class Encoder {
  public:
   explicit Encoder(const Vocabularies& vocabularies);
@@ -17,16 +17,16 @@ class Encoder {
   void append(std::string_view text, Side side, TokenIds& ids);
 
  private:
-  // One cache line.
+  // A cached word, which fills one cache line.
   struct alignas(64) Word {
-    uint8_t bytes = 0;
-    uint8_t pieces = 0;
-    uint8_t segmenter = 0;
+    uint8_t bytes = 0;      // used in `text`
+    uint8_t pieces = 0;     // used in `ids`
+    uint8_t segmenter = 0;  // 1 for a target word, unless the vocabulary is joint; else 0
     std::array<char, 29> text{};
     std::array<TokenId, 8> ids{};
   };
-  // The words whose hashes meet here. A new one must come again to get the first place, so that
-  // rare words cannot push out a frequent one.
+  // Two words whose hashes select the same bucket. A new word enters in the second place and moves
+  // to the first if it comes again, so that rare words cannot push out a frequent one.
   using Bucket = std::array<Word, 2>;
 
   void append_word(std::string_view word, Side side, TokenIds& ids);

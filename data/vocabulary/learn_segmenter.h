@@ -17,9 +17,8 @@ class PairSample {
   explicit PairSample(int64_t pairs) : most_pairs_(pairs) {}
 
   void offer(std::string_view source, std::string_view target);
-  std::vector<std::string> take_lines() {
-    return std::move(lines_);
-  }  // a source, its target, and so on
+  // The sampled sentences: each source, followed by its target.
+  std::vector<std::string> take_lines() { return std::move(lines_); }
 
  private:
   uint64_t most_pairs_;

@@ -28,7 +28,7 @@ class PairTable {
     int32_t value = kAbsent;
   };
 
-  // Of that pair, or else of the free slot where it would go.
+  // The index of that pair's slot, or else of the free slot where the pair would go.
   size_t place_of(int32_t left, int32_t right) const {
     const uint64_t key = static_cast<uint64_t>(left) << 32 | static_cast<uint32_t>(right);
     size_t at = key * 0x9e3779b97f4a7c15 >> (64 - std::countr_zero(slots_.size()));

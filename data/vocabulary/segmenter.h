@@ -33,8 +33,8 @@ class Segmenter {
   int unknown_id() const;
   int end_id() const;  // -1 if the model has no </s>
 
-  // With a piece for each of the characters, after its own. The model's bytes begin with this
-  // one's.
+  // Returns this segmenter with a new piece for each of the `characters`, after the old pieces. The
+  // result's model() begins with the bytes of this one's.
   Segmenter with_characters(const std::set<std::string>& characters) const;
 
   bool has_piece(std::string_view piece) const;
@@ -43,17 +43,19 @@ class Segmenter {
 
   // Nothing for SentencePiece's models of whole words or of single characters.
   std::optional<SegmenterType> type() const;
-  // Of the pieces that are ordinary text: in BPE the higher one is merged first, and in a unigram
-  // model it is a log-probability. Bytes, <unk>, control and user-defined symbols are left out.
+  // The score of each piece that is ordinary text. In BPE a piece with a higher score is merged
+  // first, and in a unigram model the score is a log-probability. Bytes, <unk>, control and
+  // user-defined symbols are left out.
   std::unordered_map<std::string, float> scores() const;
 
   bool composes_accents() const;  // as NFC and NFKC do
   bool keeps_word_marks() const;  // a text's own U+2581 comes back, and not as a space
-  // Whether a text has the pieces of its words, each split by itself.
+  // Whether splitting a text gives the same pieces as splitting each of its words by itself.
   bool splits_words_alone() const;
 
   std::vector<int> split(std::string_view text) const;
-  // The same pieces, with the characters of an unknown one in its place.
+  // Like split(), but returns each piece's text. For an unknown piece that is its characters, not
+  // <unk>.
   std::vector<std::string> split_into_text(std::string_view text) const;
   std::string join(const std::vector<std::string_view>& pieces) const;
 
@@ -62,7 +64,7 @@ class Segmenter {
   std::shared_ptr<sentencepiece::SentencePieceProcessor> processor_;
 };
 
-// Throws an Error unless it is ok.
+// Throws an Error unless `status` is ok.
 void check_status(const sentencepiece::util::Status& status);
 
 // SentencePiece logs to standard error by default. Its failures reach us as statuses anyway.

@@ -30,9 +30,11 @@ struct SubwordSampler::Workspace {
 };
 
 SubwordSampler::SubwordSampler(const Vocabulary& vocabulary, double dropout)
-    : tokens_(vocabulary.size()), log_keep_(std::log1p(-dropout)), symbols_(tokens_) {
-  const Segmenter& segmenter =
-      vocabulary.segmenter().value();  // NOLINT(bugprone-unchecked-optional-access)
+    : vocabulary_size_(vocabulary.size()),
+      log_keep_(std::log1p(-dropout)),
+      symbols_(vocabulary_size_) {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+  const Segmenter& segmenter = vocabulary.segmenter().value();
   is_bpe_ = segmenter.type() == SegmenterType::kBpe;
   std::unordered_map<std::string, float> scores = segmenter.scores();
   for (const auto* whole :
@@ -92,7 +94,7 @@ TokenIds SubwordSampler::resplit(std::span<const TokenId> tokens, Random& random
     }
     if (work.characters.size() > 1)
       is_bpe_ ? merge_with_dropout(word, work, random) : draw_from_lattice(work, random);
-    const bool is_new = !work.split.empty() && std::ranges::max(work.split) < tokens_;
+    const bool is_new = !work.split.empty() && std::ranges::max(work.split) < vocabulary_size_;
     for (const TokenId token : is_new ? std::span<const TokenId>(work.split) : word)
       result.push_back(token);
   }
@@ -113,8 +115,8 @@ int64_t SubwordSampler::merges_until_next_drop(Random& random) const {
 
 void SubwordSampler::merge_with_dropout(std::span<const TokenId> word, Workspace& work,
                                         Random& random) const {
-  // Without a drop BPE comes to the stored tokens again, and each of its merges takes one symbol
-  // away.
+  // Without a drop, BPE would come to the stored tokens again. Each merge removes one symbol, which
+  // gives the number of merges that this would take.
   const int64_t stored_merges = std::ssize(work.characters) - std::ssize(word);
   if (work.merges_until_drop >= stored_merges) {
     work.merges_until_drop -= stored_merges;

@@ -10,10 +10,11 @@ namespace attend {
 // from the same distributions as SentencePiece's own sampling, which has one seed for a whole
 // process and so could not give the same run on any number of ranks.
 //
-//   BPE       BPE-dropout (Provilkov et al. 2020): each merge is left out with the chance
-//   `dropout`. unigram   Subword regularization (Kudo 2018): a split's chance goes with its
-//   likelihood to the
-//             power α = 0.02 / dropout, at which sentences grow about as much as under BPE.
+// A BPE model gets BPE-dropout (Provilkov et al. 2020): each merge is left out with the probability
+// `dropout`.
+//
+// A unigram model gets subword regularization (Kudo 2018): a split's probability is proportional to
+// its likelihood to the power α = 0.02 / dropout, at which sentences grow about as much as in BPE.
 //
 // Tags, bytes, <unk>, and added or user-defined tokens stay as they are.
 class SubwordSampler {
@@ -24,12 +25,13 @@ class SubwordSampler {
   TokenIds resplit(std::span<const TokenId> tokens, Random& random) const;
 
  private:
-  // A symbol is a token. After the tokens come those of the segmenter's pieces that the table
-  // lacks, and for unigram the beginnings of pieces that are no piece themselves.
+  // A string that can occur while a word is split. Symbols below vocabulary_size_ are the
+  // vocabulary's tokens, with their ids. Later symbols are the segmenter's pieces that the table
+  // lacks, and for unigram the prefixes of pieces that are no piece themselves.
   struct Symbol {
-    std::vector<TokenId> characters;  // each a symbol too; none if it must stay as it is
-    // For BPE the score, by which merges are ranked. For unigram the likelihood to the power α, or
-    // 0.
+    std::vector<TokenId> characters;  // as symbols; empty for a token that is never split anew
+    // For BPE, the score by which merges are ranked. For unigram, the likelihood to the power α, or
+    // 0 for a symbol that is no piece.
     double weight = 0;
   };
   struct Workspace;
@@ -39,12 +41,14 @@ class SubwordSampler {
   void draw_from_lattice(Workspace& work, Random& random) const;
   int64_t merges_until_next_drop(Random& random) const;
 
-  int64_t tokens_;  // in the vocabulary
+  int64_t vocabulary_size_;
   bool is_bpe_;
   double log_keep_;  // log(1 - dropout)
   std::vector<Symbol> symbols_;
-  PairTable joined_;  // the symbol that two spell together; for unigram the second is a character
-  PairTable neighbours_;  // holds two characters if they stand side by side in some piece
+  // Maps two symbols to the symbol that they spell together. For unigram the second is a character.
+  PairTable joined_;
+  // The set of pairs of characters that stand side by side in some piece.
+  PairTable neighbours_;
 };
 
 }  // namespace attend

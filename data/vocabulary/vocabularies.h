@@ -12,8 +12,8 @@ namespace attend {
 // The source's and the target's Vocabulary. Cheap to copy, and safe to use from several threads.
 class Vocabularies {
  public:
-  // kShared: both have the same pieces and ids, so that one embedding table can serve both. Their
-  // segmenters may still differ, as those of OPUS-MT do.
+  // With kShared, both sides have the same pieces and ids, so that one embedding table can serve
+  // both. Their segmenters may still differ, as those of OPUS-MT do.
   enum class Tables { kShared, kSeparate };
   Vocabularies(Vocabulary source, Vocabulary target, Tables tables);
   explicit Vocabularies(const Vocabulary& joint) : Vocabularies(joint, joint, Tables::kShared) {}
@@ -30,19 +30,22 @@ class Vocabularies {
   std::string describe_sizes() const;  // "8000", or "8000 source and 6000 target"
   Tables tables() const { return tables_; }
   bool are_separate() const { return tables_ == Tables::kSeparate; }
-  bool is_joint() const { return is_joint_; }  // shared, and a text has the same ids on both sides
+  // Whether the sides share their table, their segmenter and their language tokens.
+  bool is_joint() const { return is_joint_; }
 
   // A hash of all that decides the ids of a text.
   const std::string& fingerprint() const { return fingerprint_; }
 
-  // Throws an InputError if a setting of `model` that names a token does not fit.
+  // The sizes and special ids for a model. Throws an InputError if model.pad_token,
+  // model.start_token or model.target_pieces does not fit the target's vocabulary.
   TokenSpace token_space(const ModelConfig& model) const;
 
-  // Of a source id. A tag is a piece such as ">>deu<<" or "<BT>" that no segmenter has.
+  // Whether a source id is a tag: a piece such as ">>deu<<" or "<BT>" that no segmenter has, or a
+  // language token.
   bool is_tag(TokenId id) const { return tags_.contains(id); }
   bool has_tags() const { return !tags_.empty(); }
-  // What is to be assumed of a model that has no record of its tags. With a choice of languages it
-  // needs one.
+  // The tags to assume for a model that has no record of its tags: the source's pieces that name a
+  // language. If there are two or more, each source needs a tag.
   SourceTags language_tags() const;
 
   // As Vocabulary::encode(), but a tag at the start of a source is one token.

@@ -32,13 +32,13 @@ class Vocabulary {
   struct Parts {
     std::vector<std::string> pieces;  // a piece's id is its place here
     SpecialIds special;
-    // Without one the text is "pre-split": its words, between white space, are the pieces.
+    // Without a segmenter the text is "pre-split": its words, between white space, are the pieces.
     std::optional<Segmenter> segmenter;
     // Pieces that are cut out of a text before it is split, as transformers does with the tokens of
     // add_tokens().
     std::vector<std::string> added_tokens;
-    // Pieces such as M2M-100's "__de__", one of which begins each text of this side. It is one
-    // token, and decode() leaves it out.
+    // Pieces such as M2M-100's "__de__", one of which begins each text of this side. encode() gives
+    // such a piece one token, and decode() leaves that token out.
     std::vector<std::string> language_tokens;
     // Characters that become other text before a text is split, as OPUS-MT's ’ becomes '.
     std::map<std::string, std::string, std::less<>> replacements;
@@ -57,13 +57,13 @@ class Vocabulary {
   bool ends_in_pad() const { return pieces().back() == kPadPiece; }
   bool is_pre_split() const { return !segmenter(); }
 
-  // Both leave out </s> and a last <pad>, which no text produces. A piece that the table lacks has
-  // the id of <unk>.
+  // Neither function finds </s> or a final <pad>, which no text produces. id_of() returns the id of
+  // <unk> for a piece that it does not find.
   TokenId id_of(std::string_view piece) const;
   bool has_piece(std::string_view piece) const;
 
   bool is_language_token(TokenId id) const;
-  // The first of `ids` if that is a language token, and else none of them.
+  // Returns the first of `ids`, as a list of one, if that is a language token. Otherwise empty.
   TokenIds language_of(std::span<const TokenId> ids) const {
     return !ids.empty() && is_language_token(ids.front()) ? TokenIds{ids.front()} : TokenIds();
   }
@@ -72,7 +72,7 @@ class Vocabulary {
   bool encodes_words_alone() const;
 
   TokenIds encode(std::string_view text) const;  // without </s>
-  // Valid UTF-8, without a tab, a line break or another control character.
+  // Returns valid UTF-8, without a tab, a line break or another control character.
   std::string decode(std::span<const TokenId> ids) const;
 
  private:

@@ -11,7 +11,7 @@
 // Vocabularies for text that is already tokenized or split by BPE. Id 0 is </s> and 1 is <unk>.
 namespace attend {
 
-// From a fairseq dictionary, "token count" a line, or a list with a token a line.
+// Reads a fairseq dictionary, whose lines are "token count", or a list with one token on each line.
 Vocabulary read_dictionary(SentenceReader reader);
 
 class WordCounter {
@@ -24,13 +24,14 @@ class WordCounter {
   std::unordered_map<std::string, int64_t> counts_;
 };
 
-// Whether its pieces can spell a new word, which a vocabulary of whole words cannot.
+// Whether the vocabulary's pieces can spell a new word, as whole words cannot.
 bool is_of_subwords(const Vocabulary& vocabulary);
 
 // Undoes subword-nmt's "un@@ seen" or SentencePiece's "▁un seen".
 std::string join_subwords(std::string_view text);
 
-// Text as `vocabulary` reads and writes it, with its subwords joined if that text is pre-split.
+// Returns join_subwords(text) if `vocabulary` is for pre-split text, and otherwise `text`
+// unchanged.
 std::string in_whole_words(std::string text, const Vocabulary& vocabulary);
 
 }  // namespace attend
