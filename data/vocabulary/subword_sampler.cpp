@@ -14,17 +14,12 @@ struct SubwordSampler::Workspace {
     TokenId symbol;
     float score;  // minus infinity if there is none, or it has been dropped
   };
-  struct Edge {
-    TokenId symbol;
-    int32_t end;    // the character after it
-    double weight;  // of all splits of the word's rest that begin with it
-  };
 
-  TokenIds characters;  // of the present word
-  TokenIds split;       // its new symbols; none if it stays as it is
+  TokenIds split;  // the present word's new symbols; none if it stays as it is
   int64_t merges_until_drop = 0;
   std::vector<Merge> merges;  // of split[i] and split[i + 1]
-  std::vector<Edge> edges;
+  Lattice lattice;
+  TokenIds characters;
   std::vector<int32_t> first_edges;  // by character
   std::vector<double> totals;        // by character: the weight of all splits of the rest
 };
@@ -72,6 +67,10 @@ SubwordSampler::SubwordSampler(const Vocabulary& vocabulary, double dropout)
     const TokenId id = symbol_of(piece);
     symbols_[id] = std::move(symbol);
   }
+  // Most words are one token. Building their lattices once makes sampling twice as fast.
+  Workspace work;
+  for (TokenId token = 0; !is_bpe_ && token < vocabulary_size_; ++token)
+    symbols_[token].lattice = build_lattice({&token, 1}, work);
 }
 
 // A "word" here is a run of tokens that no piece could reach across, so each is split by itself.
@@ -86,19 +85,24 @@ TokenIds SubwordSampler::resplit(std::span<const TokenId> tokens, Random& random
     const std::span word = tokens.first(length);
     tokens = tokens.subspan(length);
 
-    work.characters.clear();
     work.split.clear();
-    for (const TokenId token : word) {
-      for (const TokenId character : symbols_[token].characters)
-        work.characters.push_back(character);
+    if (is_bpe_) {
+      merge_with_dropout(word, work, random);
+    } else {
+      draw(length == 1 ? symbols_[word[0]].lattice : build_lattice(word, work), work.split, random);
     }
-    if (work.characters.size() > 1)
-      is_bpe_ ? merge_with_dropout(word, work, random) : draw_from_lattice(work, random);
     const bool is_new = !work.split.empty() && std::ranges::max(work.split) < vocabulary_size_;
     for (const TokenId token : is_new ? std::span<const TokenId>(work.split) : word)
       result.push_back(token);
   }
   return result;
+}
+
+void SubwordSampler::spell(std::span<const TokenId> word, TokenIds& characters) const {
+  characters.clear();
+  for (const TokenId token : word) {
+    for (const TokenId character : symbols_[token].characters) characters.push_back(character);
+  }
 }
 
 bool SubwordSampler::may_join(TokenId left, TokenId right) const {
@@ -117,12 +121,15 @@ void SubwordSampler::merge_with_dropout(std::span<const TokenId> word, Workspace
                                         Random& random) const {
   // Without a drop, BPE would come to the stored tokens again. Each merge removes one symbol, which
   // gives the number of merges that this would take.
-  const int64_t stored_merges = std::ssize(work.characters) - std::ssize(word);
+  int64_t stored_merges = 0;
+  for (const TokenId token : word)
+    stored_merges += std::max<int64_t>(std::ssize(symbols_[token].characters) - 1, 0);
   if (work.merges_until_drop >= stored_merges) {
     work.merges_until_drop -= stored_merges;
     return;
   }
-  TokenIds& split = work.split = work.characters;
+  TokenIds& split = work.split;
+  spell(word, split);
   std::vector<Workspace::Merge>& merges = work.merges;
   const auto merge_at = [&](size_t i) -> Workspace::Merge {
     const TokenId symbol = joined_.find(split[i], split[i + 1]);
@@ -148,34 +155,39 @@ void SubwordSampler::merge_with_dropout(std::span<const TokenId> word, Workspace
   }
 }
 
-// Sums the weights of all splits from the word's end, and then draws one piece after another.
-void SubwordSampler::draw_from_lattice(Workspace& work, Random& random) const {
-  const TokenIds& characters = work.characters;
-  const auto length = static_cast<int32_t>(characters.size());
-  work.edges.clear();
-  work.first_edges.resize(length);
+// Sums the weights of all splits from the word's end.
+const SubwordSampler::Lattice& SubwordSampler::build_lattice(std::span<const TokenId> word,
+                                                             Workspace& work) const {
+  spell(word, work.characters);
+  const auto length = static_cast<int32_t>(work.characters.size());
+  std::vector<Lattice::Edge>& edges = work.lattice.edges;
+  edges.clear();
+  work.first_edges.assign(length + 1, Lattice::kEnd);
   work.totals.assign(length + 1, 0);
   work.totals[length] = 1;
   for (int32_t begin = length - 1; begin >= 0; --begin) {
-    work.first_edges[begin] = static_cast<int32_t>(work.edges.size());
-    TokenId symbol = characters[begin];
+    work.first_edges[begin] = static_cast<int32_t>(edges.size());
+    double& total = work.totals[begin];
+    TokenId symbol = work.characters[begin];
     for (int32_t end = begin + 1; symbol != PairTable::kAbsent; ++end) {
       const double weight = symbols_[symbol].weight * work.totals[end];
-      work.edges.push_back({symbol, end, weight});
-      work.totals[begin] += weight;
-      symbol = end < length ? joined_.find(symbol, characters[end]) : PairTable::kAbsent;
+      if (weight > 0) edges.push_back({symbol, work.first_edges[end], total += weight});
+      symbol = end < length ? joined_.find(symbol, work.characters[end]) : PairTable::kAbsent;
     }
+    for (Lattice::Edge& edge : std::span(edges).subspan(work.first_edges[begin]))
+      edge.cumulative_probability /= total;
   }
   // The weights underflow only at an α so large that the stored split is all but certain, or in a
   // word of hundreds of pieces.
-  if (!std::isnormal(work.totals[0])) return;
-  for (int32_t begin = 0; begin < length;) {
-    const double drawn = random.uniform() * work.totals[begin];
-    const Workspace::Edge* edge = &work.edges[work.first_edges[begin]];
-    for (double sum = edge->weight; sum <= drawn && sum < work.totals[begin]; sum += edge->weight)
-      ++edge;
-    work.split.push_back(edge->symbol);
-    begin = edge->end;
+  work.lattice.first_edge = std::isnormal(work.totals[0]) ? work.first_edges[0] : Lattice::kEnd;
+  return work.lattice;
+}
+
+void SubwordSampler::draw(const Lattice& lattice, TokenIds& split, Random& random) {
+  for (int32_t at = lattice.first_edge; at != Lattice::kEnd; at = lattice.edges[at].next_edge) {
+    const double drawn = random.uniform();
+    while (lattice.edges[at].cumulative_probability <= drawn) ++at;
+    split.push_back(lattice.edges[at].symbol);
   }
 }
 

@@ -25,6 +25,19 @@ class SubwordSampler {
   TokenIds resplit(std::span<const TokenId> tokens, Random& random) const;
 
  private:
+  // All splits of one word under a unigram model. An edge is a piece. The edges that begin at one
+  // character stand together, and the last of them has the cumulative probability 1.
+  struct Lattice {
+    static constexpr int32_t kEnd = -1;
+    struct Edge {
+      TokenId symbol;
+      int32_t next_edge;  // the first of those that begin where this one ends, or kEnd
+      double cumulative_probability;
+    };
+
+    std::vector<Edge> edges;
+    int32_t first_edge = kEnd;  // of the word's first character; kEnd keeps the stored split
+  };
   // A string that can occur while a word is split. Symbols below vocabulary_size_ are the
   // vocabulary's tokens, with their ids. Later symbols are the segmenter's pieces that the table
   // lacks, and for unigram the prefixes of pieces that are no piece themselves.
@@ -33,12 +46,15 @@ class SubwordSampler {
     // For BPE, the score by which merges are ranked. For unigram, the likelihood to the power α, or
     // 0 for a symbol that is no piece.
     double weight = 0;
+    Lattice lattice;  // for unigram: that of the word which is this token alone
   };
   struct Workspace;
 
+  void spell(std::span<const TokenId> word, TokenIds& characters) const;
   bool may_join(TokenId left, TokenId right) const;
   void merge_with_dropout(std::span<const TokenId> word, Workspace& work, Random& random) const;
-  void draw_from_lattice(Workspace& work, Random& random) const;
+  const Lattice& build_lattice(std::span<const TokenId> word, Workspace& work) const;
+  static void draw(const Lattice& lattice, TokenIds& split, Random& random);
   int64_t merges_until_next_drop(Random& random) const;
 
   int64_t vocabulary_size_;
