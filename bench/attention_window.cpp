@@ -19,7 +19,7 @@ double median_seconds(int64_t tokens, int64_t window) {
   const kernels::Heads heads{8, 64, 64};
   PackedBatch batch;
   batch.source.add(TokenIds(tokens - 1), 0);
-  const ops::Spans spans = Inputs(batch).source().spans;
+  const ops::SentenceSpans spans = Inputs(batch).source().spans;
   const at::Tensor values = at::randn({tokens, 3 * 512});
   const at::Tensor gradient = at::randn({tokens, 512});
   std::vector<double> seconds(window > 0 ? 31 : 3);

@@ -33,10 +33,12 @@ int64_t private_bytes() {
 void measure(const Dataset& data, int64_t ranks, const DataConfig& config) {
   constexpr double kSeconds = 5;
   ReadAhead(data.training()).check(std::chrono::hours(1));
-  Loader loader(
-      data,
-      {.data = config, .micro_batch_tokens = 4096, .ranks = ranks, .unite = [](auto /*words*/) {}},
-      {});
+  Loader loader(data,
+                {.data = config,
+                 .micro_batch_tokens = 4096,
+                 .ranks = ranks,
+                 .bitwise_or = [](auto /*words*/) {}},
+                {});
   const Stopwatch clock;
   RankBatch batch;
   int64_t own_tokens = 0;

@@ -56,8 +56,10 @@ std::vector<StoredTensor> tensors_from_json(const Json& json) {
   return tensors;
 }
 
-Json stopping_to_json(const StoppingState& state) {
-  return {{"lowest_valid_cost", state.lowest_valid_cost},  // infinity becomes null
+// The file names the best cost by its metric. The other field is infinite, which JSON makes null.
+Json stopping_to_json(const StoppingState& state, BestBy metric) {
+  return {{"lowest_valid_nll", metric == BestBy::kNll ? state.lowest_valid_cost : INFINITY},
+          {"highest_valid_score", metric == BestBy::kNll ? INFINITY : -state.lowest_valid_cost},
           {"stale_validations", state.stale_validations},
           {"skipped_in_a_row", state.skipped_in_a_row},
           {"validated", state.is_validated},
@@ -73,7 +75,9 @@ double loss_from_json(const Json& json) {
 }
 
 StoppingState stopping_from_json(const Json& json) {
-  return {.lowest_valid_cost = loss_from_json(json.at("lowest_valid_cost")),
+  const Json score = json.value("highest_valid_score", Json());
+  return {.lowest_valid_cost = score.is_number() ? -score.get<double>()
+                                                 : loss_from_json(json.at("lowest_valid_nll")),
           .stale_validations = json.at("stale_validations"),
           .skipped_in_a_row = json.value("skipped_in_a_row", int64_t{0}),
           .is_validated = json.at("validated"),
@@ -178,7 +182,7 @@ void Manifest::write(const fs::path& folder) const {
                         {"unreported",
                          {{"sums", training->unreported.sums},
                           {"target_tokens", training->unreported.target_tokens}}}};
-    json["training"]["stopping"] = stopping_to_json(training->stopping);
+    json["training"]["stopping"] = stopping_to_json(training->stopping, config.validation.best_by);
     if (const auto& state = training->loss_scale) {
       json["training"]["loss_scale"] = {{"scale", state->scale},
                                         {"steps_at_scale", state->steps_at_scale}};

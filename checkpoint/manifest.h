@@ -68,7 +68,7 @@ struct StoppingState {
     return has_fallen;
   }
   // Whether early stopping is due. A `patience` of 0 never stops.
-  bool has_run_out_of(int64_t patience) const {
+  bool is_out_of_patience(int64_t patience) const {
     return patience > 0 && stale_validations >= patience;
   }
 };

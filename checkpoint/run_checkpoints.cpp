@@ -106,7 +106,7 @@ fs::path RunCheckpoints::model() const {
   }
   const Manifest newest = Manifest::read(sound.back());
   if (newest.training &&
-      newest.training->stopping.has_run_out_of(newest.config.stopping.patience)) {
+      newest.training->stopping.is_out_of_patience(newest.config.stopping.patience)) {
     for (const fs::path& found : best(1)) {
       log::info("{} has stopped early, and stands for its best checkpoint, {}", run,
                 found.filename());

@@ -115,7 +115,7 @@ void World::sum(std::span<double> values) {
   all_reduce(*all_, values.data(), values.size(), MPI_DOUBLE, MPI_SUM);
 }
 
-void World::unite(std::span<uint64_t> words) {
+void World::bitwise_or(std::span<uint64_t> words) {
   all_reduce(*all_, words.data(), words.size(), MPI_UINT64_T, MPI_BOR);
 }
 

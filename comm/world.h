@@ -54,7 +54,7 @@ class World {
   // Replaces each value with its sum over the ranks.
   void sum(std::span<double> values);
   // Replaces each word with its bitwise OR over the ranks.
-  void unite(std::span<uint64_t> words);
+  void bitwise_or(std::span<uint64_t> words);
   // Return the least and the greatest `value` that any rank passed.
   int64_t min(int64_t value);
   int64_t max(int64_t value);

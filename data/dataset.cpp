@@ -63,7 +63,7 @@ std::vector<BothSides<std::string>> Dataset::samples(size_t count) const {
 Json Dataset::describe() const {
   Json summary = manifest_.summary();
   if (vocabularies_.are_separate())
-    summary["target_vocabulary_size"] = vocabularies_.target().size();
+    summary["vocabulary"]["target_size"] = vocabularies_.target().size();
   return summary;
 }
 

@@ -60,7 +60,8 @@ bool Tagger::is_meant_as_tag(std::string_view own, std::string_view line) const 
 }
 
 void Tagger::refuse_once(const std::string& message) {
-  if (!std::exchange(has_warned_, true)) guard_.refuse("{}", message);
+  if (!has_warned_) guard_.refuse("{}", message);
+  has_warned_ = true;
 }
 
 }  // namespace attend

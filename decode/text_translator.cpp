@@ -52,11 +52,11 @@ TextTranslator::TextTranslator(std::vector<Model> models, TranslationOptions opt
 void TextTranslator::check_names_language(const TokenIds& output) {
   const Vocabulary& target = vocabularies().target();
   const std::vector<std::string>& languages = target.parts().language_tokens;
-  if (languages.empty() || !target.language_of(output).empty() || std::exchange(has_warned_, true))
-    return;
+  if (languages.empty() || !target.language_of(output).empty() || has_warned_) return;
   options_.guard.refuse(
       "the model must be told which language to write: give --prefix, with one of {}",
       fmt::join(languages, " "));
+  has_warned_ = true;
 }
 
 TokenIds TextTranslator::encode_output(std::string_view text) {

@@ -20,10 +20,10 @@ struct Pass {
 
 // What the encoder or the decoder reads: one side of a batch, with its sentences end to end.
 struct StackInput {
-  at::Tensor tokens;     // int32 [tokens]
-  at::Tensor positions;  // int32 [tokens], from 0 in each sentence
-  ops::Spans spans;      // where each sentence begins and ends
-  at::Tensor rng_state;  // see ops::Dropout; undefined for no dropout
+  at::Tensor tokens;         // int32 [tokens]
+  at::Tensor positions;      // int32 [tokens], from 0 in each sentence
+  ops::SentenceSpans spans;  // where each sentence begins and ends
+  at::Tensor rng_state;      // see ops::Dropout; undefined for no dropout
   Pass pass;
 
   // The dropout on the output of the sub-layer or embedding that has the number `site`, which is

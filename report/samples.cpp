@@ -59,7 +59,12 @@ void add_translations(const fs::path& checkpoint, const std::vector<Sample>& sam
                       RunReport& report) {
   std::vector<Model> one;
   one.push_back(Model::load(checkpoint));
-  TextTranslator translator(std::move(one), {.guard = {.is_forced = true}});
+  TranslationOptions options{.guard = {.is_forced = true}};
+  // A model that must be told which language to write gets that of the first reference.
+  const Vocabulary& target = one.front().vocabularies.target();
+  for (const TokenId language : target.language_of(target.encode(samples.front().reference)))
+    options.prefix = target.piece(language);
+  TextTranslator translator(std::move(one), options);
   std::vector<std::string> lines(samples.size());
   std::ranges::transform(samples, lines.begin(), &Sample::source);
   report.translations = translator.translate(lines);

@@ -17,7 +17,7 @@ double estimate_steps_an_epoch(const Config& config, const Corpus& corpus) {
     for (const Side side : kSides) tokens[side] += weight * (counts.tokens[side] + counts.pairs);
   }
   // The longer side fills a step, up to about half a sentence, and an epoch's last step is short.
-  const auto pairs = static_cast<double>(pairs_an_epoch(corpus, weights));
+  const auto pairs = static_cast<double>(pairs_per_epoch(corpus, weights));
   const double sentence = std::max(tokens.source, tokens.target) / pairs;
   return std::ceil(pairs / std::max(1.0, config.data.batch_tokens / sentence - 0.5));
 }
@@ -25,18 +25,18 @@ double estimate_steps_an_epoch(const Config& config, const Corpus& corpus) {
 }  // namespace
 
 RunLength::RunLength(const Config& config, const Corpus& corpus)
-    : RunLength(config, pairs_an_epoch(corpus, corpus_weights_in(1, config.data, corpus)),
+    : RunLength(config, pairs_per_epoch(corpus, corpus_weights_in(1, config.data, corpus)),
                 estimate_steps_an_epoch(config, corpus)) {
   if (config.data.reweight_step == 0) return;
   reweight_step_ = config.data.reweight_step;
   pairs_a_later_epoch_ =
-      pairs_an_epoch(corpus, corpus_weights_in(reweight_step_ + 1, config.data, corpus));
+      pairs_per_epoch(corpus, corpus_weights_in(reweight_step_ + 1, config.data, corpus));
 }
 
-RunLength::RunLength(const Config& config, int64_t pairs_an_epoch, double steps_an_epoch)
+RunLength::RunLength(const Config& config, int64_t pairs_per_epoch, double steps_an_epoch)
     : most_steps_(config.stopping.steps),
       most_epochs_(config.stopping.epochs),
-      pairs_an_epoch_(pairs_an_epoch),
+      pairs_an_epoch_(pairs_per_epoch),
       steps_an_epoch_(steps_an_epoch) {}
 
 bool RunLength::ends_by_epochs() const {

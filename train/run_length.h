@@ -12,7 +12,7 @@ namespace attend {
 class RunLength {
  public:
   RunLength(const Config& config, const Corpus& corpus);
-  RunLength(const Config& config, int64_t pairs_an_epoch, double steps_an_epoch);
+  RunLength(const Config& config, int64_t pairs_per_epoch, double steps_an_epoch);
 
   int64_t steps() const;
   double epochs() const;

@@ -8,7 +8,7 @@
 namespace attend {
 
 bool has_stopped_early(const StoppingConfig& config, const RunPoint& point) {
-  return point.stopping.has_run_out_of(config.patience);
+  return point.stopping.is_out_of_patience(config.patience);
 }
 
 bool is_finished(const StoppingConfig& config, const RunPoint& point) {

@@ -54,7 +54,7 @@ void check(const Config& config) {
   if (model.qk_norm && model.key_size() == 1) {
     throw InputError("model.qk_norm would leave only the sign of keys of size 1: set model.d_k");
   }
-  if (model.has_peers_sinusoids() && (model.d_model % 2 != 0 || model.d_model < 4)) {
+  if (model.has_imported_sinusoids() && (model.d_model % 2 != 0 || model.d_model < 4)) {
     throw InputError("these model.positions need an even model.d_model of at least 4");
   }
   if (config.validation.best_by != BestBy::kNll && config.validation.valid_beam == 0) {

@@ -69,7 +69,7 @@ struct ModelConfig {
     return tied_embeddings == TiedEmbeddings::kInputs || tied_embeddings == TiedEmbeddings::kNone;
   }
   // Whether the position encodings are Marian's or fairseq's variant of the paper's sinusoids.
-  bool has_peers_sinusoids() const {
+  bool has_imported_sinusoids() const {
     return positions == Positions::kMarian || positions == Positions::kFairseq;
   }
   // The inner width of the feed-forward blocks of the stack that reads `side`.
@@ -113,7 +113,9 @@ struct DataConfig {
 
   // The factor by which transforms may lengthen sentences: no transformed sentence is longer than
   // this times the longest stored sentence.
-  int64_t most_growth() const { return subword_dropout == 0 && extra_transforms.empty() ? 1 : 2; }
+  int64_t max_length_growth() const {
+    return subword_dropout == 0 && extra_transforms.empty() ? 1 : 2;
+  }
   // Whether that step, counted from 1, mixes corpora by reweight_to and reweight_temperature.
   bool is_reweighted_in(int64_t step) const { return reweight_step > 0 && step > reweight_step; }
 };

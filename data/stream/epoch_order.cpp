@@ -11,7 +11,7 @@ int64_t draws_from(const Corpus& corpus, std::span<const double> weights, size_t
 
 }  // namespace
 
-int64_t pairs_an_epoch(const Corpus& corpus, std::span<const double> weights) {
+int64_t pairs_per_epoch(const Corpus& corpus, std::span<const double> weights) {
   int64_t pairs = 0;
   for (size_t part = 0; part < corpus.parts().size(); ++part) {
     pairs += draws_from(corpus, weights, part);
@@ -21,7 +21,7 @@ int64_t pairs_an_epoch(const Corpus& corpus, std::span<const double> weights) {
 
 EpochOrder::EpochOrder(const Corpus& corpus, std::span<const double> weights, uint64_t seed,
                        int64_t epoch)
-    : size_(pairs_an_epoch(corpus, weights)),
+    : size_(pairs_per_epoch(corpus, weights)),
       shuffle_(size_, derive_key("order", {seed, static_cast<uint64_t>(epoch)})) {
   int64_t first_pair = 0;
   for (const CorpusCounts& part : corpus.parts()) {

@@ -31,6 +31,6 @@ class EpochOrder {
 };
 
 // The size() of an EpochOrder with these weights.
-int64_t pairs_an_epoch(const Corpus& corpus, std::span<const double> weights);
+int64_t pairs_per_epoch(const Corpus& corpus, std::span<const double> weights);
 
 }  // namespace attend

@@ -24,7 +24,7 @@ ExampleStream::ExampleStream(const Dataset& data, const DataConfig& config, int6
 int64_t ExampleStream::longest_sentence(const Corpus& corpus, const DataConfig& config,
                                         int64_t length_limit) {
   const int64_t stored = 1 + std::max(corpus.longest(Side::kSource), corpus.longest(Side::kTarget));
-  return std::min(config.most_growth() * stored, length_limit);
+  return std::min(config.max_length_growth() * stored, length_limit);
 }
 
 PackedBatch ExampleStream::pack(const GlobalBatch& step, Range pairs) const {

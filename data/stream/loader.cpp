@@ -77,7 +77,7 @@ RankBatch Loader::next() {
     changed_.notify_all();
     return oldest.get();
   }();
-  if (options_.ranks > 1) options_.unite(summary);
+  if (options_.ranks > 1) options_.bitwise_or(summary);
 
   TokenCounts before;  // of the lower ranks
   for (int64_t rank = 0; rank < options_.ranks; ++rank) {
@@ -102,7 +102,8 @@ RankBatch Loader::next() {
 
 std::vector<BatchShape> Loader::sample_shapes(const Dataset& data, Options options, int64_t epoch,
                                               int64_t step) {
-  const size_t sample_size = options.data.most_growth() > 1 ? 128 : 512;  // transforms take time
+  const size_t sample_size =
+      options.data.max_length_growth() > 1 ? 128 : 512;  // transforms take time
   const int64_t all_ranks = options.ranks;
   const int64_t sampled_ranks = std::min<int64_t>(all_ranks, 8);
   const ExampleStream stream(data, options.data, options.length_limit);

@@ -35,7 +35,7 @@ class Loader {
     int64_t length_limit = INT32_MAX;  // the most tokens that the model takes in a sentence
     // An all-reduce: replaces each 64-bit word with its bitwise OR over all ranks. It may be unset
     // in a job of one rank.
-    std::function<void(std::span<uint64_t>)> unite;
+    std::function<void(std::span<uint64_t>)> bitwise_or;
   };
   // Loads the steps from number `first_step` on. The step before that one ended at `after`.
   Loader(const Dataset& data, const Options& options, DataPosition after, int64_t first_step = 1);

@@ -46,7 +46,7 @@ void check_corpus_weights(const DataConfig& config, const Corpus& corpus) {
           "{} has {} number(s), but the data has {} training corpora: give one for each of {}", key,
           weights.size(), corpus.parts().size(), fmt::join(corpus.names(), ", "));
     }
-    if (pairs_an_epoch(corpus, corpus_weights_in(step, config, corpus)) == 0) {
+    if (pairs_per_epoch(corpus, corpus_weights_in(step, config, corpus)) == 0) {
       throw InputError("{} leave no pair in an epoch: raise one", key);
     }
   };
@@ -72,7 +72,7 @@ DataConfig as_used_until(int64_t step, DataPosition position, const DataConfig& 
 std::string describe_mix(int64_t step, const DataConfig& config, const Corpus& corpus) {
   std::vector<double> weights = corpus_weights_in(step, config, corpus);
   weights.resize(corpus.parts().size(), 1);
-  const auto pairs = static_cast<double>(pairs_an_epoch(corpus, weights));
+  const auto pairs = static_cast<double>(pairs_per_epoch(corpus, weights));
   std::vector<std::string> parts(weights.size());
   for (size_t i = 0; i < parts.size(); ++i) {
     parts[i] = fmt::format("{} {:.3g} times ({:.0f}%)", corpus.names()[i], weights[i],

@@ -1,6 +1,7 @@
 #include "data/vocabulary/vocabularies.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "core/base/errors.h"
 #include "core/base/hash.h"
@@ -11,6 +12,13 @@ namespace {
 std::string_view model_of(const Vocabulary& vocabulary) {
   const std::optional<Segmenter>& segmenter = vocabulary.segmenter();
   return segmenter ? segmenter->model() : std::string_view();
+}
+
+bool split_alike(const Vocabulary& one, const Vocabulary& other) {
+  const auto rules_of = [](const Vocabulary::Parts& parts) {
+    return std::tie(parts.added_tokens, parts.language_tokens, parts.replacements);
+  };
+  return model_of(one) == model_of(other) && rules_of(one.parts()) == rules_of(other.parts());
 }
 
 // Stored data and models are matched by this, so it may never change for what they can hold.
@@ -46,8 +54,7 @@ std::string fingerprint_of(const Vocabularies& both) {
 Vocabularies::Vocabularies(Vocabulary source, Vocabulary target, Tables tables)
     : sides_{std::move(source), std::move(target)},
       tables_(tables),
-      is_joint_(tables == Tables::kShared && model_of(sides_.source) == model_of(sides_.target) &&
-                sides_.source.parts().language_tokens == sides_.target.parts().language_tokens),
+      is_joint_(tables == Tables::kShared && split_alike(sides_.source, sides_.target)),
       fingerprint_(fingerprint_of(*this)) {
   find_tags();
 }

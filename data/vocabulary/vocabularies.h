@@ -30,7 +30,7 @@ class Vocabularies {
   std::string describe_sizes() const;  // "8000", or "8000 source and 6000 target"
   Tables tables() const { return tables_; }
   bool are_separate() const { return tables_ == Tables::kSeparate; }
-  // Whether the sides share their table, their segmenter and their language tokens.
+  // Whether the sides share their table, and split any text into the same pieces.
   bool is_joint() const { return is_joint_; }
 
   // A hash of all that decides the ids of a text.

@@ -90,7 +90,7 @@ NamedTensors exported_weights(const WholeModel& whole) {
     weights[theirs] = axis ? tensor.index_select(*axis, order) : tensor;
   }
   // Pegasus expects to find the table, and MarianMTModel would compute the paper's.
-  if (model.has_peers_sinusoids() ||
+  if (model.has_imported_sinusoids() ||
       (model.norm == NormPlace::kPre && model.positions == Positions::kSinusoidal)) {
     for (const char* stack : {"encoder", "decoder"}) {
       weights[marian::positions_of(stack)] =

@@ -26,7 +26,7 @@ ops::Projected qk_norm(const LayerContext& context, ops::Projected&& x, int64_t 
 }
 
 at::Tensor attend_to(const LayerContext& context, const ops::Projected& queries,
-                     const ops::Projected& keys_values, const ops::Spans& keys,
+                     const ops::Projected& keys_values, const ops::SentenceSpans& keys,
                      ops::AttentionMask mask) {
   const ops::AttentionLayout layout{kernels::heads_of(context.model), context.input.spans, keys,
                                     mask, context.inner_dropout(context.model.attention_dropout)};

@@ -8,7 +8,8 @@
 
 namespace attend {
 
-DecoderState::DecoderState(ops::Spans source, std::vector<ops::Projected> source_keys_values)
+DecoderState::DecoderState(ops::SentenceSpans source,
+                           std::vector<ops::Projected> source_keys_values)
     : source_(std::move(source)),
       source_keys_values_(std::move(source_keys_values)),
       history_(at::empty({1, 0}, source_.offsets.options())) {}

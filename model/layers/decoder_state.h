@@ -22,7 +22,7 @@ struct Continuation {
 // has its own slot, numbered by LayerContext::site. Tensors are in the model's compute type.
 class DecoderState {
  public:
-  DecoderState(ops::Spans source, std::vector<ops::Projected> source_keys_values);
+  DecoderState(ops::SentenceSpans source, std::vector<ops::Projected> source_keys_values);
 
   // Begins a step, in which each hypothesis takes over the state of its parent. `hypotheses` must
   // be ordered by sentence. Returns the decoder's input: the last token of each hypothesis, with
@@ -41,11 +41,11 @@ class DecoderState {
   // assigns. advance() reorders the rows to follow the beam. Undefined in the first step.
   at::Tensor& recurrent(uint32_t site) { return recurrent_[site]; }
 
-  const ops::Spans& source() const { return source_; }
+  const ops::SentenceSpans& source() const { return source_; }
   const std::vector<ops::Projected>& source_keys_values() const { return source_keys_values_; }
 
  private:
-  ops::Spans source_;
+  ops::SentenceSpans source_;
   std::vector<ops::Projected> source_keys_values_;  // by decoder layer
   std::map<uint32_t, at::Tensor> caches_;           // by site: [capacity, width]
   std::map<uint32_t, at::Tensor> recurrent_;        // by site

@@ -29,7 +29,7 @@ struct LayerContext {
   std::vector<at::Tensor>* attention_weights = nullptr;
   // Only in the decoder: where the source sentences lie, and cross-attention's keys and values for
   // each decoder layer.
-  ops::Spans source;
+  ops::SentenceSpans source;
   std::span<const ops::Projected> source_keys_values;
   // The number of the running sub-layer, unique in the model. It selects the sub-layer's dropout
   // mask, and its slot in the DecoderState.

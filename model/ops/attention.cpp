@@ -43,7 +43,7 @@ Tensor scores_of(const Tensor& q, const Tensor& k) {
 }
 
 // Pads every sentence to the longest with whatever rows follow it.
-Tensor padded(const Tensor& rows, const Spans& spans, int64_t heads) {
+Tensor padded(const Tensor& rows, const SentenceSpans& spans, int64_t heads) {
   const Tensor index = spans.offsets.slice(0, 0, -1).unsqueeze(1).add(
       at::arange(spans.longest, spans.offsets.options()));
   return gather_heads(rows, index.clamp_max(rows.size(0) - 1), heads);

@@ -13,7 +13,7 @@ namespace attend::ops {
 
 // Where the sentences lie in a packed (varlen) tensor. Sentence i is the rows from offsets[i] up to
 // offsets[i + 1]: `offsets` is what FlashAttention calls cu_seqlens.
-struct Spans {
+struct SentenceSpans {
   at::Tensor offsets;  // int32 [sentences + 1], on the device
   int64_t longest;     // no sentence is longer
 
@@ -31,8 +31,8 @@ struct AttentionMask {
 
 struct AttentionLayout {
   kernels::Heads heads;
-  Spans queries;
-  Spans keys;  // a sentence with queries has at least one key
+  SentenceSpans queries;
+  SentenceSpans keys;  // a sentence with queries has at least one key
   AttentionMask mask;
   Dropout dropout;  // on the attention weights, with the rng_state of the queries' side
 };

@@ -173,8 +173,8 @@ Tensors run_attention(const Kernels& kernels, const OpTestCase& test) {
   const kernels::Heads heads = kernels::heads_of(test.model);
   const int64_t q_width = heads.count * heads.key_size;
   const int64_t kv_width = q_width + heads.count * heads.value_size;
-  const ops::Spans source = random.inputs().source().spans;
-  const ops::Spans target = random.inputs().decoder_input().spans;
+  const ops::SentenceSpans source = random.inputs().source().spans;
+  const ops::SentenceSpans target = random.inputs().decoder_input().spans;
   const ops::Dropout dropout = random.dropout(test.model.attention_dropout);
   const int64_t rows = test.batch.target.size();
   const ops::Projected queries = random.projected(rows, q_width);

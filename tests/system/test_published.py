@@ -58,9 +58,14 @@ def test_m2m_is_fine_tuned_on_text_with_its_language_tokens(m2m, tmp_path):
     first = metrics(tmp_path / "run", "valid")[0]
     assert first["chrf"] == pytest.approx(json.loads(score.stdout)["chrf"], abs=0.1)
 
-    prepare(tmp_path / "bare", "--train", files[0], M2M / "raw.target.txt", "--vocab", m2m)
+    assert "--prefix" not in attend("report", tmp_path / "run", "--out", tmp_path / "r.html").stderr
+
+    bare = files[0], M2M / "raw.target.txt"
     folders = "--init", m2m, "--data", tmp_path / "bare", "--out", tmp_path / "refused"
-    assert "begin each target line" in attend("train", "tiny", *folders, status=2).stderr
+    for part in "--train", "--valid":
+        sets = "--train", *files, part, *bare, "--keep-overlap"
+        prepare(tmp_path / "bare", *sets, "--vocab", m2m, "--overwrite")
+        assert "begin each target line" in attend("train", "tiny", *folders, status=2).stderr
 
 
 @pytest.mark.parametrize("search", [("--beam", 3), ("--sample",), ("--workers", 2)], ids=str)

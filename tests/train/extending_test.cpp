@@ -81,7 +81,7 @@ TEST(Stream, RowsThatOnlyATransformBroughtKeepTheirGradients) {
       .micro_batch_tokens = 100,
       .rank = world().rank(),
       .ranks = world().size(),
-      .unite = std::bind_front(&World::unite, &world())};
+      .bitwise_or = std::bind_front(&World::bitwise_or, &world())};
   const RankBatch batch = Loader(data, options, {}).next();
   RankBatch without_early_rows = batch;
   without_early_rows.holds_token.clear();

@@ -29,6 +29,18 @@ void check_validation_fits(const Config& config, const Dataset& data) {
   }
 }
 
+void check_targets_name_language(const Corpus& corpus, const std::string& name,
+                                 const Vocabulary& target) {
+  const std::vector<std::string>& languages = target.parts().language_tokens;
+  for (int64_t pair = 0; !languages.empty() && pair < corpus.pairs(); ++pair) {
+    if (!target.language_of(corpus.sentence(pair, Side::kTarget)).empty()) continue;
+    throw InputError(
+        "pair {} of {} does not name its output's language, which this vocabulary's model must be "
+        "told: begin each target line with its token, such as {}, and prepare the text again",
+        pair + 1, name, languages.front());
+  }
+}
+
 }  // namespace
 
 Config with_tables_for(const Dataset& data, Config config, std::span<const std::string> overrides) {
@@ -56,17 +68,9 @@ void check_data_fits(const Config& config, const Dataset& data) {
         "for each side: set it to 0",
         data.folder());
   }
-  const Vocabulary& target = data.vocabularies().target();
-  if (const auto& languages = target.parts().language_tokens;
-      !languages.empty() &&
-      target.language_of(data.training().sentence(0, Side::kTarget)).empty()) {
-    throw InputError(
-        "the vocabulary of {} is of a model that is told its output's language: begin each target "
-        "line with its token, such as {}, and prepare the text again",
-        data.folder(), languages.front());
-  }
   const ModelConfig& model = config.model;
   const auto check = [&](const Corpus& corpus, const std::string& name) {
+    check_targets_name_language(corpus, name, data.vocabularies().target());
     const int64_t longest =
         std::max(corpus.longest(Side::kSource), corpus.longest(Side::kTarget)) + 1;
     if (longest <= model.length_limit()) return;

@@ -33,7 +33,7 @@ double attention_seconds(const ComputePlan& plan, const ModelConfig& model, int6
   Inputs inputs(batch);
   // The library's grid and workspace grow with this bound.
   if (plan.cuda_graphs) inputs.assume_longest(fixed_shape_for(batch.shape(), INT32_MAX).longest);
-  const ops::Spans spans = inputs.to(options.device()).source().spans;
+  const ops::SentenceSpans spans = inputs.to(options.device()).source().spans;
   const kernels::Heads heads = kernels::heads_of(model);
   const int64_t width = heads.count * (2 * heads.key_size + heads.value_size);
   const at::Tensor qkv = at::zeros({batch.source.size(), width}, options);

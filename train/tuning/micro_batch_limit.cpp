@@ -70,7 +70,7 @@ MicroBatchLimit::MicroBatchLimit(World& world, const Config& config, const Datas
                   {"batch_tokens", config.data.batch_tokens}},
       longest_(ExampleStream::longest_sentence(data.training(), config.data,
                                                config.model.length_limit())),
-      most_needed_(config.data.most_growth() * config.data.batch_tokens / world.size() +
+      most_needed_(config.data.max_length_growth() * config.data.batch_tokens / world.size() +
                    2 * longest_) {
   if (config.runtime.micro_batch_tokens) {
     tokens_ = *config.runtime.micro_batch_tokens;
@@ -104,7 +104,7 @@ Loader::Options MicroBatchLimit::loader_options() const {
           .ranks = world_.size(),
           .cost = pair_cost(config_.model, data_.vocabularies().target().size()),
           .length_limit = config_.model.length_limit(),
-          .unite = std::bind_front(&World::unite, &world_)};
+          .bitwise_or = std::bind_front(&World::bitwise_or, &world_)};
 }
 
 // A new mix of corpora, or the end of training in both directions, changes the batches' shapes.
@@ -117,10 +117,10 @@ std::vector<BatchShape> MicroBatchLimit::fixed_shapes() const {
                                             /*step=*/INT64_MAX),
                       std::back_inserter(sample));
   }
-  return choose_fixed_shapes(sample,
-                             {.tokens = std::min(tokens_, data.most_growth() * data.batch_tokens),
-                              .longest_sentence = longest_,
-                              .length_limit = config_.model.length_limit()});
+  return choose_fixed_shapes(
+      sample, {.tokens = std::min(tokens_, data.max_length_growth() * data.batch_tokens),
+               .longest_sentence = longest_,
+               .length_limit = config_.model.length_limit()});
 }
 
 void MicroBatchLimit::capture_graphs(Replica& replica) {
