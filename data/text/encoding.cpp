@@ -82,10 +82,12 @@ ByteStreamPtr as_utf8(ByteStreamPtr stream) {
 
 bool EncodingCheck::add(std::string_view line, int64_t number) {
   ++lines_;
-  const bool has_nul = line.find('\0') != line.npos;
-  if (!has_nul && is_ascii(line)) return true;
+  // UTF-16 may well be valid UTF-8, but has a zero byte beside each LF and more within its lines.
+  const bool is_wide =
+      (line.starts_with('\0') || line.ends_with('\0')) && std::ranges::count(line, '\0') > 1;
+  if (!is_wide && is_ascii(line)) return true;
   ++non_ascii_;
-  if (!has_nul && is_valid_utf8(line)) return true;
+  if (!is_wide && is_valid_utf8(line)) return true;
   if (invalid_++ == 0) first_invalid_ = number;
   return false;
 }

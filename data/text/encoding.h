@@ -14,7 +14,7 @@ ByteStreamPtr as_utf8(ByteStreamPtr stream);
 // Counts the lines that are not UTF-8: a few are damage, and many mean another encoding.
 class EncodingCheck {
  public:
-  // Returns whether the line is UTF-8 and holds no NUL. `number` is its place in the file.
+  // Returns whether the line is UTF-8. `number` is its place in the file.
   bool add(std::string_view line, int64_t number);
   // Throws an InputError if, so far, over 1% of all lines and over half of the non-ASCII lines are
   // invalid. One or two are tolerated unless they are most of the file.

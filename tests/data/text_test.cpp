@@ -77,13 +77,13 @@ TEST(LineReader, TextThatLooksLikeAnotherEncodingIsUtf8) {
   EXPECT_THAT(lines_of("+/v8 marks UTF-7\n"), ElementsAre("+/v8 marks UTF-7"));
 }
 
-TEST(SentenceReader, ALineWithANulIsInvalid) {
+TEST(SentenceReader, AStrayNulIsTextButALineOfUtf16IsNot) {
   const ScratchFolder folder;
-  write_file(folder / "text", "one\nt\0wo\nthree\n"s);
+  write_file(folder / "text", "one\0\nt\0w\0o\n\0x\0y\0\n"s);
   SentenceReader reader(folder / "text");
   std::vector<Flaw> flaws;
   for (std::string line; reader.next(line);) flaws.push_back(reader.flaw());
-  EXPECT_THAT(flaws, ElementsAre(Flaw::kNone, Flaw::kInvalidUtf8, Flaw::kNone));
+  EXPECT_THAT(flaws, ElementsAre(Flaw::kNone, Flaw::kNone, Flaw::kInvalidUtf8));
 }
 
 TEST(LineReader, GivesAShortLineBeforeTheNextIsWritten) {

@@ -80,9 +80,9 @@ def test_odd_characters_never_shift_the_alignment(tmp_path):
     odd = "".join(f"a{character}b\n" for character in "\r\x85\u2028\x0c\x00\x0b\x1e")
     files = write(tmp_path, odd.encode() + SOURCE, b"x\n" * 7 + TARGET)
     manifest = prepare(tmp_path / "data", "--train", *files)
-    assert (manifest["pairs"], manifest["dropped"]["invalid_utf8"]) == (9, 1)  # that with the NUL
+    assert manifest["pairs"] == 10
     stored = stored_text(tmp_path / "data", manifest["training"][0], "source")
-    assert stored[6:] == SOURCE.decode().splitlines()
+    assert stored[7:] == SOURCE.decode().splitlines()
 
 
 @pytest.mark.slow
