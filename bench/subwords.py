@@ -35,7 +35,7 @@ def with_typos(text: str) -> str:
         if draw.random() >= 0.1:
             return word
         at = draw.randrange(len(word) - 1)
-        first, second = word[at : at + 2]
+        first, second = word[at], word[at + 1]
         other = draw.choice("abcdefghijklmnopqrstuvwxyz")
         typed = draw.choice([second, 2 * first + second, second + first, other + second])
         return word[:at] + typed + word[at + 2 :]

@@ -60,6 +60,7 @@ void translate_and_count(const Transformer& model, const Vocabularies& vocabular
                          Counts& counts) {
   const Vocabulary& target = vocabularies.target();
   std::vector<TokenIds> languages;  // which a model such as M2M-100 is told
+  languages.reserve(share.targets.size());
   for (const TokenIds& reference : share.targets)
     languages.push_back(target.language_of(reference));
   const std::vector<Hypothesis> translations =

@@ -12,7 +12,7 @@
 #include "core/base/arithmetic.h"
 
 struct hwloc_bitmap_s;
-struct hwloc_obj;
+struct hwloc_obj;  // NOLINT(readability-identifier-naming): hwloc's name
 
 namespace attend {
 

@@ -30,7 +30,7 @@ def test_a_forbidden_include_or_link_stops_the_build(tmp_path):
     for layer, file, include, used in [
         ("decode", "translator.h", '"train/trainer.h"', "train"),
         ("decode", "translator.cpp", "<mpi.h>", "MPI"),
-        ("decode", "load_model.cpp", '"checkpoint/distributed/load.h"', "checkpoint/distributed"),
+        ("decode", "model.cpp", '"checkpoint/distributed/load.h"', "checkpoint/distributed"),
         ("score", "bleu.cpp", "<ATen/core/Tensor.h>", "LibTorch"),
         ("score", "chrf.h", '"core/device/host_copy.h"', "core/device"),
     ]:

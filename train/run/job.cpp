@@ -79,7 +79,7 @@ void check_data_fits(const Config& config, const Dataset& data) {
         "model.positions=sinusoidal",
         name, longest, model.max_positions);
   };
-  ExampleStream(data, config.data, model.length_limit());  // checks the transforms
+  const ExampleStream stream(data, config.data, model.length_limit());  // checks the transforms
   check(data.training(), "the training data");
   for (const ValidationSet& set : data.validation()) {
     check(set.pairs, "the validation set " + set.name);
