@@ -14,8 +14,6 @@
 #include <stdexcept>
 #include <vector>
 
-#include "model/transformer.h"
-
 namespace {
 
 constexpr int64_t kTokens = 25'088;  // a side, with filler

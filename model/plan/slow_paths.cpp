@@ -14,9 +14,12 @@ namespace {
 std::optional<std::string> slow_attention(const RuntimeConfig& runtime,
                                           const kernels::Kernels& kernels, const OpTestCase& test) {
   const ops::AttentionKind kind = ops::self_attention_of(test.model, test.dtype);
-  const char* not_fused = why_not(ops::AttentionPath::kFused, kernels, kind);
+  const char* fused_reason = why_not(ops::AttentionPath::kFused, kernels, kind);
   const char* not_library = why_not(ops::AttentionPath::kLibrary, kernels, kind);
-  if (not_fused == nullptr) return {};
+  if (fused_reason == nullptr) return {};
+  std::string not_fused = fused_reason;
+  if (not_fused.starts_with("needs head sizes"))
+    not_fused += fmt::format(", not {} and {}", kind.heads.key_size, kind.heads.value_size);
   if (not_library == nullptr) {
     return fmt::format("attention runs on LibTorch's operator,\n  since attend's kernel {}",
                        not_fused);

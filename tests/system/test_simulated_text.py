@@ -277,11 +277,13 @@ def test_subword_sampling_with_two_vocabularies_is_as_on_the_cpu(corpus, tmp_pat
     cpu, gpu = tmp_path / "cpu", tmp_path / "gpu"
     attend(*training(tmp_path, cpu, 10, *settings))
     for gpus, steps in (4, 5), (1, 10):
-        log = simulate("--gpus", gpus, "attend", *training(tmp_path, gpu, steps, *settings)).stderr
+        command = "attend", *training(tmp_path, gpu, steps, *settings)
+        log = simulate("--values", "--cards", gpus, *command).stderr
         assert f"{gpus} rank(s)" in log and "CUDA graphs" in log
     assert resumes(gpu) == [5] and column(gpu, "target_tokens") == column(cpu, "target_tokens")
     assert column(gpu, "grad_norm") == pytest.approx(column(cpu, "grad_norm"), rel=1e-4)
 
     translate = "translate", cpu, "--input", tmp_path / "valid.en", "--prefix", "Heute", "--beam", 2
     short = "--max-length-ratio", 0, "--max-length-extra", 4, "--precision", "fp32"
-    assert simulate("attend", *translate, *short).stdout == attend(*translate, *short).stdout
+    translated = simulate("--values", "attend", *translate, *short).stdout
+    assert translated == attend(*translate, *short).stdout
