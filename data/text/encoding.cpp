@@ -82,9 +82,10 @@ ByteStreamPtr as_utf8(ByteStreamPtr stream) {
 
 bool EncodingCheck::add(std::string_view line, int64_t number) {
   ++lines_;
-  // UTF-16 may well be valid UTF-8, but has a zero byte beside each LF and more within its lines.
+  // UTF-16 may well be valid UTF-8, but has a zero byte beside each LF. One that only ends a line
+  // is taken for a stray terminator.
   const bool is_wide =
-      (line.starts_with('\0') || line.ends_with('\0')) && std::ranges::count(line, '\0') > 1;
+      line.starts_with('\0') || (line.ends_with('\0') && std::ranges::count(line, '\0') > 1);
   if (!is_wide && is_ascii(line)) return true;
   ++non_ascii_;
   if (!is_wide && is_valid_utf8(line)) return true;
