@@ -63,7 +63,7 @@ double attention_seconds(const ComputePlan& plan, const ModelConfig& model, int6
   }
   // The best of a few, since a card that was idle takes a moment to reach its speed.
   double best = INFINITY;
-  for (int test = 0; test < 3; ++test) {
+  for (int trial = 0; trial < 3; ++trial) {
     best = std::min(best, gpu::seconds_of([&] { graph ? graph->replay() : rounds(); }));
   }
   return best / kRounds;

@@ -22,9 +22,9 @@ __host__ __device__ int warps_a_team(int64_t width) {
 // One thread's place in its team. Columns beyond the width, and all columns of a row beyond the
 // last, load as zeros and are not stored, so every thread can go on to the next barrier.
 template <int N>
-class TranslationRanks {
+class Team {
  public:
-  __device__ explicit TranslationRanks(const Matrix& shape)
+  __device__ explicit Team(const Matrix& shape)
       : rows_(shape.rows), width_(shape.width), warps_(warps_a_team(shape.width)) {}
 
   __device__ int teams() const { return kWarps / warps_; }
@@ -124,7 +124,7 @@ class TranslationRanks {
 // A team a row.
 template <class T, int N>
 __global__ void __launch_bounds__(kThreads) add_norm_forward_kernel(const AddNorm op) {
-  const TranslationRanks<N> team(op.shape);
+  const Team<N> team(op.shape);
   const int64_t row = int64_t{blockIdx.x} * team.teams() + team.team();
   Held sum;
   if (op.branch == nullptr) {
@@ -163,7 +163,7 @@ __global__ void __launch_bounds__(kThreads) add_norm_forward_kernel(const AddNor
 template <class T, int N>
 __global__ void __launch_bounds__(kThreads, N == 1 ? 1 : 2)
     add_norm_backward_kernel(const AddNorm op) {
-  const TranslationRanks<N> team(op.shape);
+  const Team<N> team(op.shape);
   Held gain_sum{};
   Held shift_sum{};
   Held bias_sum{};
