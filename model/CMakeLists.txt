@@ -4,6 +4,7 @@ add_library(attend_model STATIC
   output_head.cpp
   parameters.cpp
   sinusoids.cpp
+  softmax_sample.cpp
   transformer.cpp
   kernels/cpu/bf16_tile.cpp
   kernels/cpu/kernels.cpp

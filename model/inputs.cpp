@@ -21,11 +21,12 @@ int64_t Inputs::Side::end() const {
 }
 
 Inputs::Inputs(const PackedBatch& batch, std::optional<uint64_t> dropout_key, bool pinned,
-               std::vector<std::string> side_arrays)
+               std::vector<std::string> side_arrays, const std::optional<SoftmaxSample>& sample)
     : source_{0, batch.source.size(), batch.source.sentences(), batch.source.longest()},
       decoder_input_{source_.end(), batch.target.size(), batch.target.sentences(),
                      batch.target.longest()},
-      targets_at_(decoder_input_.end()),
+      columns_(sample ? sample->width() : 0),
+      targets_at_(decoder_input_.end() + 2 * columns_),
       side_arrays_(std::move(side_arrays)),
       has_dropout_(dropout_key.has_value()),
       storage_(at::empty({targets_at_ + (1 + std::ssize(side_arrays_)) * batch.target.size()},
@@ -38,11 +39,24 @@ Inputs::Inputs(const PackedBatch& batch, std::optional<uint64_t> dropout_key, bo
 
   fill(source_, batch.source, batch.first_source_token, dropout_key.value_or(0));
   fill(decoder_input_, shifted, batch.first_target_token, dropout_key.value_or(0));
-  std::ranges::copy(batch.target.tokens, storage_.data_ptr<int32_t>() + targets_at_);
+  std::ranges::transform(batch.target.tokens, storage_.data_ptr<int32_t>() + targets_at_,
+                         [&](TokenId id) { return sample ? sample->column_of(id) : id; });
+  if (sample) {
+    const auto [pieces, multiplicities] = sampled_columns();
+    std::ranges::copy(sample->pieces(), pieces.data_ptr<int32_t>());
+    for (int64_t i = 0; float& times : std::span(multiplicities.data_ptr<float>(), columns_))
+      times = sample->multiplicity(i++);
+  }
   for (const std::string& name : side_arrays_) {
     float* const values = side_array(name).zero_().data_ptr<float>();
     if (batch.side_arrays.contains(name)) std::ranges::copy(batch.side_arrays.at(name), values);
   }
+}
+
+SampledColumns Inputs::sampled_columns() const {
+  if (columns_ == 0) return {};
+  return {storage_.narrow(0, decoder_input_.end(), columns_),
+          storage_.narrow(0, decoder_input_.end() + columns_, columns_).view(at::kFloat)};
 }
 
 at::Tensor Inputs::side_array(std::string_view name) const {

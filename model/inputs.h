@@ -7,6 +7,7 @@
 
 #include "core/packed_batch.h"
 #include "model/ops/attention.h"
+#include "model/softmax_sample.h"
 
 namespace attend {
 
@@ -37,15 +38,25 @@ struct StackInput {
   }
 };
 
+// A SoftmaxSample on a device. Both tensors are undefined for a softmax over all pieces.
+struct SampledColumns {
+  at::Tensor pieces;          // int32 [columns]
+  at::Tensor multiplicities;  // fp32 [columns]
+
+  bool defined() const { return pieces.defined(); }
+};
+
 // A micro-batch, stored in a single int32 tensor so that one copy takes it to a GPU. The accessors
 // return views into that tensor.
 class Inputs {
  public:
   // Builds the tensor on the host. With `pinned` memory, the copy to a GPU is asynchronous. Dropout
   // is on if there is a `dropout_key`. The target side may be empty. `side_arrays` names the
-  // batch's side arrays to include; one that the batch lacks is filled with 0.
+  // batch's side arrays to include; one that the batch lacks is filled with 0. With a `sample` the
+  // loss is over its pieces.
   explicit Inputs(const PackedBatch& batch, std::optional<uint64_t> dropout_key = {},
-                  bool pinned = false, std::vector<std::string> side_arrays = {});
+                  bool pinned = false, std::vector<std::string> side_arrays = {},
+                  const std::optional<SoftmaxSample>& sample = {});
 
   Inputs to(at::Device device) const;
 
@@ -59,9 +70,11 @@ class Inputs {
   StackInput source() const { return view(source_); }
   // The target shifted right: each sentence is kNoToken, and then all its tokens but the last.
   StackInput decoder_input() const { return view(decoder_input_); }
-  // int32 [target tokens]: the token that the decoder should predict in each row.
+  // int32 [target tokens]: the token that the decoder should predict in each row. With a sampled
+  // softmax it is that token's column.
   at::Tensor targets() const { return storage_.narrow(0, targets_at_, decoder_input_.tokens); }
   at::Tensor side_array(std::string_view name) const;  // fp32 [target tokens]
+  SampledColumns sampled_columns() const;
 
  private:
   // One side's part of `storage_`. It begins at the index `at`, and holds the rng_state, the
@@ -77,6 +90,7 @@ class Inputs {
 
   Side source_;
   Side decoder_input_;
+  int64_t columns_;     // of the sample, whose pieces and multiplicities follow the two sides
   int64_t targets_at_;  // an index into `storage_`; the side arrays follow the targets
   std::vector<std::string> side_arrays_;
   bool has_dropout_;

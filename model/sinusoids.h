@@ -13,7 +13,8 @@ namespace attend {
 class Sinusoids {
  public:
   // `kind` chooses the variant. Marian and fairseq spread the wavelengths a little wider than the
-  // paper, so that the last is 2π · 10000. fairseq also counts positions from 2.
+  // paper, so that the last is 2π · 10000. fairseq also counts positions from 2. kNone gives
+  // a table of zeros.
   explicit Sinusoids(int64_t d_model, Positions kind = Positions::kSinusoidal)
       : d_model_(d_model), kind_(kind) {}
 

@@ -31,7 +31,7 @@ Transformer::Transformer(ModelConfig config, TokenSpace tokens, ComputePlan plan
 // The paper's Figure 1. First the embeddings and the output head, which by default share one table,
 // then the encoder (the figure's left half) and the decoder (its right half).
 void Transformer::build() {
-  const auto padded = [&](Side side) { return round_up(tokens_.sizes[side], 64); };  // for GEMMs
+  const auto padded = [&](Side side) { return round_up(tokens_.sizes[side], kTableTile); };
   const auto table = [&](const char* name, Side side) {
     return parameters_.add_table(name, tokens_.sizes[side], padded(side), config_.d_model);
   };

@@ -17,7 +17,8 @@ ForwardBackward::ForwardBackward(Transformer& model, const Objective& objective,
 
 Inputs ForwardBackward::filled_inputs(const PackedBatch& batch, const BatchShape& shape,
                                       uint64_t dropout_key) const {
-  Inputs inputs(fill_to(shape, batch), dropout_key, /*pinned=*/true, objective_.side_arrays());
+  Inputs inputs(fill_to(shape, batch), dropout_key, /*pinned=*/true, objective_.side_arrays(),
+                sample_);
   inputs.assume_longest(shape.longest);
   return inputs;
 }
@@ -27,7 +28,7 @@ void ForwardBackward::run(const PackedBatch& batch, uint64_t dropout_key,
   const at::Device device = model_.device();
   if (captures_.empty()) {
     const Inputs inputs =
-        Inputs(batch, dropout_key, device.is_cuda(), objective_.side_arrays()).to(device);
+        Inputs(batch, dropout_key, device.is_cuda(), objective_.side_arrays(), sample_).to(device);
     return objective_.forward_backward(model_, inputs, sums_,
                                        bucket_offsets_.empty() ? nullptr : ready);
   }
@@ -47,6 +48,18 @@ void ForwardBackward::capture_graphs(std::vector<BatchShape> shapes) {
   release_graphs();
   shapes_ = std::move(shapes);
   restore_graphs();
+}
+
+void ForwardBackward::set_softmax_sample(std::optional<SoftmaxSample> sample) {
+  constexpr double kHeadroom = 1.1;  // steps differ by a few percent in their number of targets
+  const auto width_of = [](const std::optional<SoftmaxSample>& one) {
+    return one ? one->width() : 0;
+  };
+  const int64_t captured = width_of(sample_);
+  if (sample && !shapes_.empty())
+    sample->widen_to(sample->width() <= captured ? captured : kHeadroom * sample->width());
+  if (width_of(sample) != captured) release_graphs();
+  sample_ = std::move(sample);
 }
 
 void ForwardBackward::restore_graphs() {

@@ -26,6 +26,9 @@ class ForwardBackward {
   // From now on run() pads each batch up to one of `shapes`, and replays that shape's graph. The
   // first shape is the largest, and must have room for any single pair.
   void capture_graphs(std::vector<BatchShape> shapes);
+  // The softmax of later calls of run() is over `sample`, or without one over all pieces. This
+  // frees graphs that have another kind of softmax, or too few columns for this sample.
+  void set_softmax_sample(std::optional<SoftmaxSample> sample);
   // Captures the graphs again if release_graphs() has freed them.
   void restore_graphs();
 
@@ -66,6 +69,7 @@ class ForwardBackward {
   gpu::GraphMemory memory_;  // shared, since the captures never run at once
   std::vector<BatchShape> shapes_;
   std::map<BatchShape, Capture> captures_;
+  std::optional<SoftmaxSample> sample_;  // with graphs, as wide as they were captured for
   int64_t replays_ = 0;
 };
 

@@ -71,9 +71,19 @@ Replica::Replica(World& world, const Config& config, TrainingMethod method,
   if (device.is_cuda()) warm_up_collectives();
 }
 
-PendingResult Replica::step(int64_t number, const RankBatch& batch, double learning_rate) {
-  const uint64_t dropout_key = derive_key(
-      "dropout", {static_cast<uint64_t>(config_.data.seed), static_cast<uint64_t>(number)});
+PendingResult Replica::step(int64_t number, const RankBatch& batch, double learning_rate,
+                            bool samples_softmax) {
+  const auto key_for = [&](std::string_view purpose) {
+    return derive_key(purpose,
+                      {static_cast<uint64_t>(config_.data.seed), static_cast<uint64_t>(number)});
+  };
+  const uint64_t dropout_key = key_for("dropout");
+  std::optional<SoftmaxSample> sample;
+  if (samples_softmax) {
+    sample.emplace(batch.is_target, model_->tokens().classes, config_.loss.sampled_softmax,
+                   key_for("softmax"));
+  }
+  forward_backward_.set_softmax_sample(std::move(sample));
   const GradientsReady send = [&](int64_t offset) { exchange_.start_from(offset); };
 
   // Gradients accumulate over the micro-batches, and leave for the other ranks, bucket by bucket,

@@ -25,8 +25,10 @@ class Replica {
 
   // One update: forward and backward with gradient accumulation over the micro-batches, the
   // gradients' sum over the ranks, and the optimizer. `number` counts from 1. With CUDA graphs, and
-  // with Adam and NCCL or on one rank, this returns without waiting for the GPU.
-  PendingResult step(int64_t number, const RankBatch& batch, double learning_rate);
+  // with Adam and NCCL or on one rank, this returns without waiting for the GPU. If
+  // `samples_softmax`, the loss is over the step's targets and train.sampled_softmax other pieces.
+  PendingResult step(int64_t number, const RankBatch& batch, double learning_rate,
+                     bool samples_softmax = false);
   // Whether this rank ran out of memory in the last step. All ranks have then skipped that step.
   bool ran_out_of_memory() const { return ran_out_of_memory_; }
 

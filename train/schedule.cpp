@@ -9,6 +9,11 @@ bool is_multiple(int64_t count, int64_t period) {
 
 }  // namespace
 
+bool samples_softmax(const Config& config, const RunLength& length, const RunPoint& point) {
+  return config.loss.sampled_softmax > 0 &&
+         length.fraction_done(point) < 1 - config.loss.full_softmax_share;
+}
+
 bool is_time_to_report(const Config& config, const RunPoint& point) {
   return is_multiple(point.step, config.runtime.log_every) || is_finished(config.stopping, point);
 }

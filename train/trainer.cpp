@@ -77,7 +77,8 @@ ExitStatus Trainer::run() {
     const RankBatch batch = loader_->next();
     // The learning rate goes by the run's progress, and so counts skipped steps, as Adam does not.
     PendingResult result =
-        replica_.step(point_.step + 1, batch, learning_rate(config_, length_, point_));
+        replica_.step(point_.step + 1, batch, learning_rate(config_, length_, point_),
+                      samples_softmax(config_, length_, point_));
     // Of the step before. A GPU now has this one queued, and so stays busy while the host waits.
     collect_result();
 

@@ -51,6 +51,10 @@ void check(const Config& config) {
         "model.rotary turns pairs of channels, but a head's keys have {}: set model.d_k",
         model.key_size());
   }
+  if (model.positions == Positions::kNone && !model.rotary) {
+    throw InputError(
+        "with model.positions=none the model needs model.rotary=true to see word order");
+  }
   if (model.qk_norm && model.key_size() == 1) {
     throw InputError("model.qk_norm would leave only the sign of keys of size 1: set model.d_k");
   }

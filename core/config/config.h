@@ -11,7 +11,7 @@
 
 namespace attend {
 
-enum class Positions { kSinusoidal, kLearned, kMarian, kFairseq };
+enum class Positions { kSinusoidal, kLearned, kMarian, kFairseq, kNone };
 enum class TiedEmbeddings { kAll, kTarget, kInputs, kNone };
 enum class NormPlace { kPost, kPre };
 enum class Activation { kRelu, kGelu, kSwish };
@@ -146,6 +146,8 @@ struct LossConfig {
   double consistency = 0;
   double token_cutoff = 0.05;
   NamedNumbers extra_losses;
+  int64_t sampled_softmax = 0;      // pieces that are drawn beside a step's targets; 0 is all
+  double full_softmax_share = 0.1;  // the end of the run, in which the softmax is not sampled
 
   // How often forward and backward run over each micro-batch.
   int64_t passes() const { return consistency > 0 ? 2 : 1; }

@@ -171,8 +171,10 @@ void add_model_settings(ModelConfig& model, SettingList& add) {
           number("model.d_k", model.d_k, 1, 4096, "Size of a head's keys; auto is d_model / heads"),
           number("model.d_v", model.d_v, 1, 4096,
                  "Size of a head's values; auto is d_model / heads"),
-          choice("model.positions", model.positions, {"sinusoidal", "learned", "marian", "fairseq"},
-                 "Position encodings; the last two are those programs' sinusoids"),
+          choice("model.positions", model.positions,
+                 {"sinusoidal", "learned", "marian", "fairseq", "none"},
+                 "Added to the embeddings; marian and fairseq are those programs' sinusoids, and "
+                 "none needs model.rotary"),
           number("model.max_positions", model.max_positions, 2, 1'000'000,
                  "Rows of the learned position table; sinusoids need none"),
           flag("model.rotary", model.rotary,
@@ -296,6 +298,11 @@ void add_method_settings(OptimizerConfig& optimizer, LossConfig& loss, SettingLi
       {
           number("train.label_smoothing", loss.label_smoothing, 0, 0.99,
                  "Probability spread over the wrong tokens"),
+          number("train.sampled_softmax", loss.sampled_softmax, 0, 1'000'000,
+                 "Score each token against the step's targets and this many random pieces; 0 is "
+                 "against all"),
+          number("train.full_softmax_share", loss.full_softmax_share, 0, 1,
+                 "This last share of a run with a sampled softmax scores against all pieces"),
           named_numbers("train.extra_losses", loss.extra_losses,
                         "Loss terms that were added to this build, each with its weight"),
           number("train.consistency", loss.consistency, 0, 100,

@@ -1,7 +1,6 @@
 #include "data/stream/loader.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "core/base/timing.h"
 
@@ -40,17 +39,17 @@ Loader::Share Loader::load_next() {
   const GlobalBatch step = planner_.plan(position_, step_++);
   position_ = step.next;
   const int64_t count_words = 2 * options_.ranks;
+  const int64_t set_words = ceil_div(vocabularies_.target().size(), 64);
   Share share{{.micro_batches = micro_batches_of(stream_, step, options_), .next = step.next},
-              std::vector<uint64_t>(count_words + ceil_div(vocabularies_.target().size(), 64))};
-  const auto mark = [&](const PackedSentences& side) {
-    for (const TokenId id : side.tokens) share.summary[count_words + id / 64] |= 1ULL << id % 64;
+              std::vector<uint64_t>(count_words + 2 * set_words)};
+  const auto mark = [&](const PackedSentences& side, int64_t first_word) {
+    for (const TokenId id : side.tokens) share.summary[first_word + id / 64] |= 1ULL << id % 64;
   };
   for (const PackedBatch& batch : share.batch.micro_batches) {
     share.summary[2 * options_.rank] += batch.source.size();
     share.summary[2 * options_.rank + 1] += batch.target.size();
-    if (options_.ranks == 1) continue;
-    mark(batch.target);
-    if (!vocabularies_.are_separate()) mark(batch.source);
+    mark(batch.target, count_words);
+    if (!vocabularies_.are_separate()) mark(batch.source, count_words + set_words);
   }
   return share;
 }
@@ -90,13 +89,20 @@ RankBatch Loader::next() {
     micro_batch.first_target_token += before.target;
   }
 
-  const std::span bits = std::span(summary).subspan(2 * options_.ranks);
   const int64_t size = vocabularies_.target().size();
+  const std::span targets = std::span(summary).subspan(2 * options_.ranks, ceil_div(size, 64));
+  const std::span sources = std::span(summary).last(targets.size());
   int64_t held = 0;
-  for (const uint64_t word : bits) held += std::popcount(word);
-  if (options_.ranks == 1 || 3 * held > 2 * size) return std::move(batch);
+  batch.is_target.resize(size);
   batch.holds_token.resize(size);
-  for (int64_t id = 0; id < size; ++id) batch.holds_token[id] = (bits[id / 64] >> id % 64 & 1) != 0;
+  for (int64_t id = 0; id < size; ++id) {
+    const auto is_in = [&](std::span<uint64_t> set) { return (set[id / 64] >> id % 64 & 1) != 0; };
+    if (!is_in(targets) && !is_in(sources)) continue;
+    batch.is_target[id] = is_in(targets);
+    batch.holds_token[id] = true;
+    ++held;
+  }
+  if (options_.ranks == 1 || 3 * held > 2 * size) batch.holds_token.clear();
   return std::move(batch);
 }
 

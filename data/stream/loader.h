@@ -20,6 +20,7 @@ struct RankBatch {
   // sends the other rows of the table early. Empty where that is not worthwhile: on one rank, or if
   // over two thirds of the ids are looked up.
   std::vector<bool> holds_token;
+  std::vector<bool> is_target;  // for each target id, whether a target of any rank holds it
 };
 
 // Gives a rank its part of each step. Every rank plans the whole step from the stored lengths, but
@@ -53,8 +54,8 @@ class Loader {
   struct Share {
     RankBatch batch;
     // Words 2r and 2r + 1 are the numbers of source and target tokens of rank r, and each rank
-    // fills in only its own two. The words after those have a bit for each target id, for
-    // holds_token.
+    // fills in only its own two. Two sets follow, each with a bit for each target id: the ids in
+    // the targets, and those in the sources if these share the targets' vocabulary.
     std::vector<uint64_t> summary;
   };
 

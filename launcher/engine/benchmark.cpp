@@ -50,7 +50,8 @@ BenchmarkResult time_steps(World& world, const Config& config, const Dataset& da
     const Stopwatch clock;
     const RankBatch batch = loader.next();
     const PendingResult pending =
-        replica.step(step, batch, learning_rate(config, length, {.step = step - 1}));
+        replica.step(step, batch, learning_rate(config, length, {.step = step - 1}),
+                     config.loss.sampled_softmax > 0);
     if (world.any(std::array{replica.ran_out_of_memory()})[0]) {
       throw JointError(kFailed, "out of memory: lower train.micro_batch_tokens");
     }

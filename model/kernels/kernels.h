@@ -153,6 +153,9 @@ struct BiasActivation {
 };
 
 // Label-smoothed cross-entropy of each row. Columns from `classes` on are padding.
+//
+// In a sampled softmax every column counts as so many classes as `multiplicities` says, in the
+// denominator and in the smoothing. A target's column counts once, and all add up to `classes`.
 struct CrossEntropy {
   Matrix shape;
   int64_t classes;
@@ -161,20 +164,19 @@ struct CrossEntropy {
   void* logits;              // overwritten with their gradient
   float* losses;             // [rows, 2]: smoothed loss, negative log-likelihood
   const double* loss_scale;  // null, or on the device: a factor on the gradient, not on the losses
+  const float* multiplicities;  // null, or [width]
+
+  // How many columns of a row hold logits.
+  ATTEND_HOST_DEVICE int64_t columns() const {
+    return multiplicities != nullptr ? shape.width : classes;
+  }
 };
 
 // CrossEntropy plus `weight` times KL(p ‖ q), where p is the softmax of `logits`, and q is the
 // softmax of `other_logits`, which come from a second pass.
-struct Consistency {
-  Matrix shape;
-  int64_t classes;
-  float smoothing;
+struct Consistency : CrossEntropy {  // whose `losses` have a third column here: the divergence
   float weight;
-  const int32_t* targets;
-  void* logits;        // overwritten with their gradient
   void* other_logits;  // overwritten with their gradient
-  float* losses;       // [rows, 3]: the whole loss, negative log-likelihood, divergence
-  const double* loss_scale;
 };
 
 // The `count` likeliest tokens of each row of logits, and their log-probabilities.

@@ -24,9 +24,7 @@ class Consistency : public LossTerm {
   }
   void run_kernel(const kernels::Kernels& kernels, const kernels::CrossEntropy& cross_entropy,
                   float weight, void* second_logits) const override {
-    const auto& [shape, classes, smoothing, targets, logits, losses, loss_scale] = cross_entropy;
-    kernels.consistency(
-        {shape, classes, smoothing, weight, targets, logits, second_logits, losses, loss_scale});
+    kernels.consistency({cross_entropy, weight, second_logits});
   }
 
  private:

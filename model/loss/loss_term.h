@@ -7,6 +7,10 @@ namespace attend {
 
 // What the model predicts for some consecutive target tokens of a micro-batch. The logits of all
 // its tokens would be the step's largest tensor, so they exist only a chunk at a time.
+//
+// With train.sampled_softmax the classes are the pieces of Inputs::sampled_columns(), and a target
+// is a column among them. Each logit then includes the logarithm of its multiplicity, so that a
+// plain softmax estimates that of the whole vocabulary.
 struct Predictions {
   Range rows;                    // the chunk's place among the micro-batch's target tokens
   at::Tensor logits;             // fp32 [rows, classes]

@@ -15,15 +15,21 @@ namespace {
 
 constexpr int64_t kCrossEntropySums = 2;  // the smoothed loss, and the negative log-likelihood
 
+// Finite, so that the padding's multiplicity of 0 gives no NaN.
+at::Tensor log_multiplicities(const SampledColumns& sample) {
+  return sample.multiplicities.clamp_min(1e-30).log();
+}
+
 // Returns [2, rows]: the label-smoothed loss and the negative log-likelihood. This is the reference
 // for the cross-entropy kernel.
-at::Tensor cross_entropy(const Predictions& chunk, double smoothing) {
-  const at::Tensor log_p = chunk.logits.log_softmax(1);
+at::Tensor cross_entropy(const Predictions& chunk, double smoothing, int64_t classes,
+                         const SampledColumns& sample) {
+  at::Tensor log_p = chunk.logits.log_softmax(1);
   const at::Tensor right =
       log_p.gather(1, chunk.targets.clamp_min(0).to(at::kLong).unsqueeze(1)).squeeze(1);
+  if (sample.defined()) log_p = log_p.sub(log_multiplicities(sample)).mul(sample.multiplicities);
   const at::Tensor wrong = log_p.sum(1).sub(right);
-  return at::stack({right.mul(1 - smoothing).add(wrong, smoothing / (log_p.size(1) - 1)), right})
-      .neg();
+  return at::stack({right.mul(1 - smoothing).add(wrong, smoothing / (classes - 1)), right}).neg();
 }
 
 // Returns x detached from autograd's graph, so that backward stops there and fills its grad().
@@ -37,9 +43,11 @@ void head_backward(const kernels::Kernels& kernels, const OutputHead& head,
                    at::Tensor hidden_gradient) {
   const auto& [weight, bias] = head.projection;
   const at::Tensor rounded = logit_gradient.to(weight.compute_type());
-  at::Tensor weight_gradient = weight.gradient();
   ops::gemm_into(kernels, hidden_gradient, rounded, weight.compute_value());
-  if (weight.is_trained()) ops::accumulate_gemm(kernels, weight_gradient, rounded.t(), hidden);
+  if (weight.is_trained()) {
+    at::Tensor weight_gradient = weight.gradient();
+    ops::accumulate_gemm(kernels, weight_gradient, rounded.t(), hidden);
+  }
   if (!bias.is_trained()) return;
   ops::add_bias_gradient(kernels, logit_gradient, bias);
   ops::finish_deferred_sums();  // its parts are as wide as the vocabulary, and too large to keep
@@ -69,8 +77,10 @@ void Objective::forward_backward(const Transformer& model, const Inputs& inputs,
     pass->number = passes.size();
     passes.push_back(model.forward(inputs, /*ready=*/{}, *pass));
   }
-  const std::vector<ForwardResult> gradients = add_losses(
-      {model.plan(), model.head(), inputs, inputs.targets(), model.loss_scale()}, passes, sums);
+  const std::vector<ForwardResult> gradients =
+      add_losses({model.plan(), model.head(), inputs, inputs.targets(), model.loss_scale(),
+                  inputs.sampled_columns()},
+                 passes, sums);
   // The first pass comes last, since its backward sends the gradients off.
   for (int64_t pass = std::ssize(passes) - 1; pass >= 0 && passes[pass].hidden.requires_grad();
        --pass) {
@@ -91,9 +101,11 @@ std::vector<ForwardResult> Objective::add_losses(const Batch& batch,
                                                  at::Tensor& sums) const {
   const timing::Scope scope = ops::timed("loss");
   const kernels::Kernels& kernels = batch.plan.kernels;
-  const auto& [weight, bias] = batch.head.projection;
   const ForwardResult& first = passes.front();
   const bool trains = first.hidden.requires_grad();
+  const OutputHead head =
+      batch.sample.defined() ? batch.head.restricted_to(batch.sample.pieces, trains) : batch.head;
+  const auto& [weight, bias] = head.projection;
   const ForwardResult leaves{as_leaf(first.hidden, trains),
                              as_leaf(first.encoder_output, first.encoder_output.requires_grad())};
   const int64_t tokens = first.hidden.size(0);
@@ -117,10 +129,11 @@ std::vector<ForwardResult> Objective::add_losses(const Batch& batch,
     run_kernel(batch, rows, logits, token_losses);
     for (size_t pass = 0; trains && pass < passes.size(); ++pass) {
       if (unfused[pass].defined()) logits[pass].add_(unfused[pass]);
-      head_backward(kernels, batch.head, logits[pass], slice(passes[pass].hidden.detach(), rows),
+      head_backward(kernels, head, logits[pass], slice(passes[pass].hidden.detach(), rows),
                     slice(gradients[pass].hidden, rows));
     }
   }
+  if (batch.sample.defined()) batch.head.add_gradients_of(head, batch.sample.pieces);
 
   if (fused > 0 && kernels.totals != nullptr) {
     kernels.totals({tokens, fused, token_losses.const_data_ptr<float>(), sums.data_ptr<double>()});
@@ -154,7 +167,8 @@ void Objective::run_kernel(const Batch& batch, Range rows, Logits& logits,
       .targets = batch.targets.const_data_ptr<int32_t>() + rows.begin,
       .logits = logits[0].data_ptr(),
       .losses = token_losses.data_ptr<float>() + fused * rows.begin,
-      .loss_scale = static_cast<const double*>(ops::data_or_null(batch.loss_scale))};
+      .loss_scale = static_cast<const double*>(ops::data_or_null(batch.loss_scale)),
+      .multiplicities = static_cast<const float*>(ops::data_or_null(batch.sample.multiplicities))};
   if (fused == kCrossEntropySums) return batch.plan.kernels.cross_entropy(op);
   terms_.front().term->run_kernel(batch.plan.kernels, op, terms_.front().weight,
                                   has_second ? logits[1].data_ptr() : nullptr);
@@ -173,6 +187,8 @@ Objective::Logits Objective::differentiate_unfused(const Batch& batch, Range row
   for (const at::Tensor& pass_logits : logits)
     leaves.push_back(as_leaf(pass_logits, forward.hidden.requires_grad()));
   const auto class_logits = [&](size_t pass) {
+    if (batch.sample.defined())
+      return leaves[pass].to(at::kFloat).add(log_multiplicities(batch.sample));
     return leaves[pass].narrow(1, 0, batch.head.classes).to(at::kFloat);
   };
   Predictions chunk{rows, class_logits(0), {}, slice(batch.targets, rows), forward, batch.inputs};
@@ -182,7 +198,8 @@ Objective::Logits Objective::differentiate_unfused(const Batch& batch, Range row
 
   at::Tensor loss = sums.new_zeros({});
   if (fused == 0) {
-    const at::Tensor both = sum_of(cross_entropy(chunk, label_smoothing_));
+    const at::Tensor both =
+        sum_of(cross_entropy(chunk, label_smoothing_, batch.head.classes, batch.sample));
     loss = both[0];
     sums[1].add_(both[1].detach());
   }

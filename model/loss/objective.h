@@ -32,6 +32,7 @@ class Objective {
     const Inputs& inputs;
     at::Tensor targets;     // int32 [target tokens]; a row with kNoToken has no loss
     at::Tensor loss_scale;  // fp64 scalar; undefined except in fp16 training
+    SampledColumns sample;  // if defined, `targets` are its columns
   };
   // The part of forward_backward() between the model's forward and its backward: the output head
   // and the loss. Adds to `sums` and to the head's gradients. `passes` holds the first pass, and

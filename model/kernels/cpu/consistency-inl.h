@@ -3,29 +3,30 @@
 // needs only the mean of d under p, and its gradient is p (d - that mean).
 namespace attend::kernels::cpu::HWY_NAMESPACE {
 
+template <class Counted>
 HWY_INLINE void consistency_row(const Consistency& op, int32_t target, float* logits, float* other,
-                                float* differences, float* losses) {
-  const int64_t classes = op.classes;
+                                float* differences, float* losses, Counted counted) {
+  const int64_t columns = op.columns();
   const float right_share = 1 - op.smoothing;
-  const float wrong_share = op.smoothing / (classes - 1);
+  const float wrong_share = op.smoothing / (op.classes - 1);
 
   Vector tops = splat(kMinusInfinity), other_tops = tops;
   Vector logit_sums = splat(0);
-  for_vectors(classes, [&](auto at) {
+  for_vectors(columns, [&](auto at) {
     tops = hn::Max(tops, at.or_else(at.load(logits), kMinusInfinity));
     other_tops = hn::Max(other_tops, at.or_else(at.load(other), kMinusInfinity));
-    logit_sums = logit_sums + at.load(logits);
+    logit_sums = logit_sums + counted(at, at.load(logits));
   });
   const float top = hn::ReduceMax(kFloats, tops);
   const float other_top = hn::ReduceMax(kFloats, other_tops);
   const float right_logit = logits[target];
 
   Vector totals = splat(0), other_totals = totals, weighted = totals;
-  for_vectors(classes, [&](auto at) {
+  for_vectors(columns, [&](auto at) {
     const Vector x = at.load(logits) - splat(top);
     const Vector y = at.load(other) - splat(other_top);
-    const Vector weight = at.or_else(exp_of_negative(x), 0);
-    const Vector other_weight = at.or_else(exp_of_negative(y), 0);
+    const Vector weight = counted(at, at.or_else(exp_of_negative(x), 0));
+    const Vector other_weight = counted(at, at.or_else(exp_of_negative(y), 0));
     at.store(x - y, differences);
     at.store(weight, logits);
     at.store(other_weight, other);
@@ -46,30 +47,32 @@ HWY_INLINE void consistency_row(const Consistency& op, int32_t target, float* lo
   const float scale = op.loss_scale != nullptr ? *op.loss_scale : 1;
   const Vector weight = splat(scale * op.weight);
   const Vector offset = splat(scale * (1 - op.weight * mean_difference));
-  for_vectors(classes, [&](auto at) {
+  for_vectors(columns, [&](auto at) {
     const Vector p = at.load(logits) * inverse;
     const Vector factor = hn::MulAdd(weight, at.load(differences), offset);
-    at.store(hn::MulSub(p, factor, splat(scale * wrong_share)), logits);
+    at.store(hn::MulSub(p, factor, counted(at, splat(scale * wrong_share))), logits);
     at.store(weight * hn::MulSub(at.load(other), other_inverse, p), other);
   });
   logits[target] += scale * (wrong_share - right_share);
 }
 
 inline void consistency(const Consistency& op) {
-  parallel_for(op.shape.rows, 2 * op.classes, [&](Range rows, int64_t /*part*/) {
-    const auto differences = hwy::AllocateAligned<float>(op.classes);
+  parallel_for(op.shape.rows, 2 * op.columns(), [&](Range rows, int64_t /*part*/) {
+    const auto differences = hwy::AllocateAligned<float>(op.columns());
     for (int64_t row = rows.begin; row < rows.end; ++row) {
       float* logits = row_of(op.logits, op.shape, row);
       float* other = row_of(op.other_logits, op.shape, row);
       float* losses = op.losses + 3 * row;
       const bool counts = op.targets[row] >= 0;
       if (counts) {
-        consistency_row(op, op.targets[row], logits, other, differences.get(), losses);
+        with_multiplicities(op, [&](auto counted) {
+          consistency_row(op, op.targets[row], logits, other, differences.get(), losses, counted);
+        });
       } else {
         std::fill_n(losses, 3, 0);
       }
       for (float* gradient : {logits, other}) {
-        std::fill(gradient + (counts ? op.classes : 0), gradient + op.shape.width, 0);
+        std::fill(gradient + (counts ? op.columns() : 0), gradient + op.shape.width, 0);
       }
     }
   });

@@ -33,6 +33,7 @@ HWY_BEFORE_NAMESPACE();
 #include "model/kernels/cpu/simd-inl.h"
 #include "model/kernels/cpu/small_gemm-inl.h"
 #include "model/kernels/cpu/gemm-inl.h"
+#include "model/kernels/cpu/cross_entropy-inl.h"
 // clang-format on
 
 #include "model/kernels/cpu/adam-inl.h"
@@ -42,7 +43,6 @@ HWY_BEFORE_NAMESPACE();
 #include "model/kernels/cpu/bias_activation-inl.h"
 #include "model/kernels/cpu/cached_attention-inl.h"
 #include "model/kernels/cpu/consistency-inl.h"
-#include "model/kernels/cpu/cross_entropy-inl.h"
 #include "model/kernels/cpu/embed-inl.h"
 #include "model/kernels/cpu/head_norm-inl.h"
 #include "model/kernels/cpu/muon-inl.h"

@@ -19,11 +19,12 @@ class SoftmaxMean {
   };
 
   template <int N>
-  __device__ void add(const Floats<N>& x, const Floats<N>& d, int count) {
+  __device__ void add(const Floats<N>& x, const Floats<N>& d, int count, const Floats<N>& times) {
     const float old_top = top_;
 #pragma unroll
     for (int i = 0; i < N; ++i) top_ = i < count ? fmaxf(top_, x[i]) : top_;
-    const Floats<N> weights = each<N>([&](int i) { return i < count ? fast_exp(x[i] - top_) : 0; });
+    const Floats<N> weights =
+        each<N>([&](int i) { return i < count ? times[i] * fast_exp(x[i] - top_) : 0; });
     const float shrink = fast_exp(old_top - top_);
     total_ = total_ * shrink + sum_of(weights);
     weighted_ = weighted_ * shrink +
@@ -45,13 +46,13 @@ class SoftmaxMean {
 };
 
 // A block a row.
-template <class T, int N>
+template <class T, int N, bool kSampled>
 __global__ void __launch_bounds__(kMostThreadsARow, 2) consistency_kernel(const Consistency op) {
   const int64_t row = blockIdx.x;
   T* logits = static_cast<T*>(op.logits) + row * op.shape.width;
   T* other = static_cast<T*>(op.other_logits) + row * op.shape.width;
   const int target = op.targets[row];
-  const int classes = target < 0 ? 0 : op.classes;  // a row without a target has no classes
+  const int classes = target < 0 ? 0 : op.columns();  // a row without a target has no classes
   // The barriers below come between this read and the write over it.
   const float right_logit = target < 0 ? 0 : static_cast<float>(logits[target]);
 
@@ -61,10 +62,11 @@ __global__ void __launch_bounds__(kMostThreadsARow, 2) consistency_kernel(const 
   for (int column = threadIdx.x * N; column < classes; column += blockDim.x * N) {
     const Floats<N> x = load<T, N>(logits, column);
     const Floats<N> y = load<T, N>(other, column);
+    const Floats<N> times = multiplicities_at<N, kSampled>(op, column);
     with_count<N>(classes - column, [&](int count) {
-      softmax.add(x, each<N>([&](int i) { return x[i] - y[i]; }), count);
-      other_log_sum.add(y, count);
-      logit_sum += sum_of(each<N>([&](int i) { return i < count ? x[i] : 0; }));
+      softmax.add(x, each<N>([&](int i) { return x[i] - y[i]; }), count, times);
+      other_log_sum.add(y, count, times);
+      logit_sum += sum_of(each<N>([&](int i) { return i < count ? times[i] * x[i] : 0; }));
     });
   }
   const SoftmaxMean::Result first = softmax.over_block();
@@ -84,14 +86,16 @@ __global__ void __launch_bounds__(kMostThreadsARow, 2) consistency_kernel(const 
   for (int column = threadIdx.x * N; column < op.shape.width; column += blockDim.x * N) {
     Floats<N> x = load<T, N>(logits, column);
     Floats<N> y = load<T, N>(other, column);
+    const Floats<N> times = multiplicities_at<N, kSampled>(op, column);
 #pragma unroll
     for (int i = 0; i < N; ++i) {
       const float p = fast_exp(x[i] - first.log_total);
       const float q = fast_exp(y[i] - other_log_total);
       const float share = column + i == target ? right_share : wrong_share;
       const bool is_class = column + i < classes;
-      x[i] = is_class ? scale * (p + op.weight * p * (x[i] - y[i] - first.mean) - share) : 0;
-      y[i] = is_class ? scale * op.weight * (q - p) : 0;
+      x[i] = is_class ? times[i] * scale * (p + op.weight * p * (x[i] - y[i] - first.mean) - share)
+                      : 0;
+      y[i] = is_class ? times[i] * scale * op.weight * (q - p) : 0;
     }
     store<T>(x, logits, column);
     store<T>(y, other, column);
@@ -102,7 +106,11 @@ __global__ void __launch_bounds__(kMostThreadsARow, 2) consistency_kernel(const 
 
 void consistency(const Consistency& op) {
   with_packing(op.shape, [&]<class T, int N>(Packing<T, N>) {
-    launch<consistency_kernel<T, N>>({dim3(op.shape.rows), threads_for_row<N>(op.shape.width)}, op);
+    const int threads = threads_for_row<N>(op.shape.width);
+    with_sampling(op, [&](auto sampled) {
+      launch<consistency_kernel<T, N, decltype(sampled)::value>>({dim3(op.shape.rows), threads},
+                                                                 op);
+    });
   });
 }
 

@@ -8,13 +8,13 @@ namespace attend::kernels::cuda {
 namespace {
 
 // A block a row. A thread reads back only the packs that it put aside itself.
-template <class T, int N, bool kOnChip>
+template <class T, int N, bool kOnChip, bool kSampled>
 __global__ void __launch_bounds__(kMostThreadsARow, 2) cross_entropy_kernel(const CrossEntropy op) {
   const int64_t row = blockIdx.x;
   T* logits = static_cast<T*>(op.logits) + row * op.shape.width;
   auto* on_chip = static_cast<Stored<T, N>*>(dynamic_shared_memory());
   const int target = op.targets[row];
-  const int classes = target < 0 ? 0 : op.classes;  // a row without a target has no classes
+  const int classes = target < 0 ? 0 : op.columns();  // a row without a target has no classes
   // The barriers below come between this read and the write over it.
   const float right_logit = target < 0 ? 0 : static_cast<float>(logits[target]);
 
@@ -24,9 +24,10 @@ __global__ void __launch_bounds__(kMostThreadsARow, 2) cross_entropy_kernel(cons
     const Stored<T, N> stored = load_stored<T, N>(logits, column);
     if constexpr (kOnChip) on_chip[column / N] = stored;
     const Floats<N> x = widened(stored);
+    const Floats<N> times = multiplicities_at<N, kSampled>(op, column);
     with_count<N>(classes - column, [&](int count) {
-      log_sum.add(x, count);
-      logit_sum += sum_of(each<N>([&](int i) { return i < count ? x[i] : 0; }));
+      log_sum.add(x, count, times);
+      logit_sum += sum_of(each<N>([&](int i) { return i < count ? times[i] * x[i] : 0; }));
     });
   }
   const float log_total = log_sum.over_block();
@@ -44,16 +45,18 @@ __global__ void __launch_bounds__(kMostThreadsARow, 2) cross_entropy_kernel(cons
   for (int column = threadIdx.x * N; column < op.shape.width; column += blockDim.x * N) {
     Floats<N> x{};
     if (column < classes) x = load<T, N>(kOnChip ? dynamic_shared_memory() : logits, column);
+    const Floats<N> times = multiplicities_at<N, kSampled>(op, column);
     if (column + N <= classes && (target < column || target >= column + N)) {  // nearly all packs
-      store<T>(
-          each<N>([&](int i) { return scale * fast_exp(x[i] - log_total) - scaled_wrong_share; }),
-          logits, column);
+      store<T>(each<N>([&](int i) {
+                 return times[i] * (scale * fast_exp(x[i] - log_total) - scaled_wrong_share);
+               }),
+               logits, column);
       continue;
     }
     const auto gradient = [&](int i) {
       if (column + i >= classes) return 0.0F;
       const float share = column + i == target ? right_share : wrong_share;
-      return scale * (fast_exp(x[i] - log_total) - share);
+      return times[i] * scale * (fast_exp(x[i] - log_total) - share);
     };
     store<T>(each<N>(gradient), logits, column);
   }
@@ -65,21 +68,27 @@ int shared_bytes_for_a_row() {
   return device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / 2 - kForTheReductions;
 }
 
+template <class T, int N, bool kSampled>
+void launch_cross_entropy(const CrossEntropy& op) {
+  const dim3 blocks(op.shape.rows);
+  const int threads = threads_for_row<N>(op.shape.width);
+  const size_t row_bytes = op.shape.width * sizeof(T);
+  const int room = shared_bytes_for_a_row();
+  if (row_bytes > static_cast<size_t>(room)) {
+    return launch<cross_entropy_kernel<T, N, false, kSampled>>({blocks, threads}, op);
+  }
+  // More than 48 KB has to be asked for.
+  check_cuda(cudaFuncSetAttribute(cross_entropy_kernel<T, N, true, kSampled>,
+                                  cudaFuncAttributeMaxDynamicSharedMemorySize, room));
+  launch<cross_entropy_kernel<T, N, true, kSampled>>({blocks, threads, row_bytes}, op);
+}
+
 }  // namespace
 
 void cross_entropy(const CrossEntropy& op) {
   with_packing(op.shape, [&]<class T, int N>(Packing<T, N>) {
-    const dim3 blocks(op.shape.rows);
-    const int threads = threads_for_row<N>(op.shape.width);
-    const size_t row_bytes = op.shape.width * sizeof(T);
-    const int room = shared_bytes_for_a_row();
-    if (row_bytes > static_cast<size_t>(room)) {
-      return launch<cross_entropy_kernel<T, N, false>>({blocks, threads}, op);
-    }
-    // More than 48 KB has to be asked for.
-    check_cuda(cudaFuncSetAttribute(cross_entropy_kernel<T, N, true>,
-                                    cudaFuncAttributeMaxDynamicSharedMemorySize, room));
-    launch<cross_entropy_kernel<T, N, true>>({blocks, threads, row_bytes}, op);
+    with_sampling(op,
+                  [&](auto sampled) { launch_cross_entropy<T, N, decltype(sampled)::value>(op); });
   });
 }
 

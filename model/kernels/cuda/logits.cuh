@@ -34,17 +34,37 @@ __device__ inline float fast_exp(float x) {
   return fast_exp2(x * kLog2E);
 }
 
+template <int N>
+__device__ Floats<N> ones() {
+  return each<N>([](int) { return 1.0F; });
+}
+
+// How many times each logit of a pack counts: see CrossEntropy::multiplicities. Without kSampled
+// they are constant ones, which the compiler takes out of the products.
+template <int N, bool kSampled>
+__device__ Floats<N> multiplicities_at(const CrossEntropy& op, int column) {
+  if constexpr (kSampled) return load<float, N>(op.multiplicities, column);
+  return ones<N>();
+}
+
+// Calls body(std::true_type) for a sampled softmax, and else body(std::false_type).
+template <class Body>
+void with_sampling(const CrossEntropy& op, Body body) {
+  op.multiplicities != nullptr ? body(std::true_type()) : body(std::false_type());
+}
+
 // log(sum(exp(x))) in one pass: the sum is kept relative to the largest x so far.
 class LogSumExp {
  public:
-  // Only the first `count` of the pack, if it has more.
+  // Only the first `count` of the pack, if it has more. exp(x[i]) is added times[i] times.
   template <int N>
-  __device__ void add(const Floats<N>& x, int count) {
+  __device__ void add(const Floats<N>& x, int count, const Floats<N>& times = ones<N>()) {
     const float old_top = top_;
 #pragma unroll
     for (int i = 0; i < N; ++i) top_ = i < count ? fmaxf(top_, x[i]) : top_;
-    total_ = total_ * fast_exp(old_top - top_) +
-             sum_of(each<N>([&](int i) { return i < count ? fast_exp(x[i] - top_) : 0; }));
+    total_ =
+        total_ * fast_exp(old_top - top_) +
+        sum_of(each<N>([&](int i) { return i < count ? times[i] * fast_exp(x[i] - top_) : 0; }));
   }
 
   // Of what all threads of the block have added. Each must call it.
