@@ -126,7 +126,8 @@ Manifest from_json(Json json, const fs::path& file) {
                          .data_hash = training.at("data_hash"),
                          .random_version = training.at("random_version"),
                          .stopping = stopping_from_json(training.at("stopping")),
-                         .validation_hash = training.value("validation_hash", "")};
+                         .validation_hash = training.value("validation_hash", ""),
+                         .seconds = training.value("seconds", 0.0)};
     if (training.contains("unreported")) {
       manifest.training->unreported = unreported_from_json(training.at("unreported"));
     }
@@ -179,6 +180,7 @@ void Manifest::write(const fs::path& folder) const {
                         {"data_hash", training->data_hash},
                         {"random_version", training->random_version},
                         {"validation_hash", training->validation_hash},
+                        {"seconds", training->seconds},
                         {"unreported",
                          {{"sums", training->unreported.sums},
                           {"target_tokens", training->unreported.target_tokens}}}};

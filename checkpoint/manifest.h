@@ -96,6 +96,7 @@ struct TrainingState {
   std::string validation_hash;  // of the text that train.best_on names; older checkpoints lack it
   UnreportedSums unreported;
   std::optional<LossScale> loss_scale;
+  double seconds = 0;  // that the run has taken up to this step, over all its starts
 };
 
 // manifest.json of a checkpoint or an averaged model.

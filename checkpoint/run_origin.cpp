@@ -14,8 +14,9 @@ constexpr FileFormat kOriginFormat{"attend-origin", 1};
 std::optional<RunOrigin> RunOrigin::read(const fs::path& run) {
   if (!exists_uncached(run / kFile)) return {};
   return read_json_file(run / kFile, kOriginFormat, [](const Json& json) {
-    RunOrigin origin{
-        json.at("recipe"), json.at("own"), json.at("own_file"), {}, json.contains("init")};
+    RunOrigin origin{json.at("recipe"),     json.at("own"),
+                     json.at("own_file"),   {},
+                     json.contains("init"), json.value("planned_minutes", 0.0)};
     if (const Json init = json.value("init", Json()); !init.is_null()) {
       origin.init = {init.at("given"), init.at("folder"), init.at("identity")};
     }
@@ -25,6 +26,7 @@ std::optional<RunOrigin> RunOrigin::read(const fs::path& run) {
 
 void RunOrigin::write(const fs::path& run) const {
   Json json{{"recipe", recipe}, {"own", own}, {"own_file", own_file}};
+  if (planned_minutes > 0) json["planned_minutes"] = planned_minutes;
   if (is_init_known) json["init"] = nullptr;
   if (init)
     json["init"] = {{"given", init->given}, {"folder", init->folder}, {"identity", init->identity}};

@@ -23,6 +23,9 @@ struct RunOrigin {
   std::string own_file;  // the path of the file that last set `own`
   std::optional<InitialModel> init;
   bool is_init_known = true;  // false for a run that began without this file
+  // The train.minutes that the run has turned into its train.steps, or 0. A resume that gives the
+  // same minutes keeps those steps.
+  double planned_minutes = 0;
 
   static constexpr const char* kFile = "origin.json";
   static std::optional<RunOrigin> read(const std::filesystem::path& run);

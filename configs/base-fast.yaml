@@ -13,5 +13,6 @@ train:
   decay_share: 0.6
   clip_norm: 1
   weight_decay: 0.05
+  tune_length_penalty: true
 comm:
   shard_optimizer: true

@@ -25,6 +25,7 @@ train:
   weight_decay_epochs: 2
   precision: fastest
   valid_every: 250
+  tune_length_penalty: true
 comm:
   bucket_megabytes: 2
   shard_optimizer: true

@@ -23,6 +23,7 @@ add_library(attend_core STATIC
   config/config.cpp
   config/config_file.cpp
   config/decoding_options.cpp
+  config/setting_kinds.cpp
   config/settings.cpp
   config/sweep_file.cpp
   config/yaml_file.cpp)

@@ -1,5 +1,6 @@
 add_library(attend_decode STATIC
   beam_search.cpp
+  finished_hypotheses.cpp
   line_output.cpp
   model.cpp
   output_rules.cpp

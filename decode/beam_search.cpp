@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
 
 #include "core/device/host_copy.h"
+#include "decode/finished_hypotheses.h"
 #include "decode/token_candidates.h"
 
 namespace attend {
@@ -15,9 +15,12 @@ namespace {
 // The search for one sentence. Its live hypotheses are consecutive rows of each step.
 class Beam {
  public:
+  // `rankings` has the options for each length penalty, and must outlive the beam.
   Beam(int32_t sentence, const OutputRequest& request, const OutputRules& rules,
-       const SearchOptions& options)
-      : sentence_(sentence), request_(request), rules_(rules), options_(options) {}
+       std::span<const SearchOptions> rankings)
+      : sentence_(sentence), request_(request), rules_(rules), size_(rankings.front().beam) {
+    for (const SearchOptions& options : rankings) finished_.emplace_back(request, rules, options);
+  }
 
   int64_t rows() const { return std::ssize(live_); }
 
@@ -27,11 +30,7 @@ class Beam {
 
   Hypotheses best() const {
     Hypotheses best;
-    for (int64_t i = 0; i < std::min(options_.n_best, std::ssize(finished_)); ++i) {
-      Hypothesis& hypothesis = best.emplace_back(finished_[i].hypothesis);
-      hypothesis.is_cut = hypothesis.score <= best_cut_score_;
-      rules_.drop_unfinished_character(hypothesis.tokens);
-    }
+    for (const FinishedHypotheses& finished : finished_) finished.append_n_best(best);
     return best;
   }
 
@@ -40,8 +39,7 @@ class Beam {
   void append_rows_short_of_choices(std::span<const TokenCandidates> choices, int64_t count,
                                     int64_t first_row, std::vector<int64_t>& short_rows) const {
     const std::vector<Candidate> best = best_candidates(choices);
-    const double lowest =
-        count_going_on(best) < options_.beam ? -INFINITY : best.back().log_probability;
+    const double lowest = count_going_on(best) < size_ ? -INFINITY : best.back().log_probability;
     for (int64_t row = 0; row < rows(); ++row) {
       const std::vector<ScoredToken>& likeliest = choices[row].likeliest;
       if (count_going_on(likeliest) == count &&
@@ -54,20 +52,17 @@ class Beam {
   // Extends the hypotheses at `first_row` by a token, and appends those that go on to `next`.
   void advance(std::span<const TokenCandidates> choices, int64_t first_row,
                std::vector<Continuation>& next) {
-    // A forced </s> is so unlikely that a shorter, worse output may win instead of the cut one.
     for (int64_t row = 0; row < rows(); ++row) {
       if (!choices[row].is_cut) continue;
-      const double score =
-          live_[row].log_probability / options_.length_penalty(request_.length_limit + 1);
-      best_cut_score_ = std::max(best_cut_score_, score);
+      for (FinishedHypotheses& finished : finished_) finished.note_cut(live_[row].log_probability);
     }
     std::vector<Hypothesis> extended;
+    std::vector<Hypothesis> ended;
     std::vector<Continuation> continuations;
-    const size_t finished_before = finished_.size();
     for (const auto& [log_probability, parent, token] : best_candidates(choices)) {
       Hypothesis hypothesis{live_[parent].tokens, log_probability};
       if (token == rules_.end_id()) {
-        finish(std::move(hypothesis));
+        ended.push_back(std::move(hypothesis));
       } else {
         hypothesis.tokens.push_back(token);
         extended.push_back(std::move(hypothesis));
@@ -75,8 +70,8 @@ class Beam {
       }
     }
     live_ = std::move(extended);
-    if (finished_.size() > finished_before) keep_best_finished();
-    if (is_decided()) {
+    for (FinishedHypotheses& finished : finished_) finished.add(ended, live_);
+    if (std::ranges::all_of(finished_, &FinishedHypotheses::is_decided)) {
       live_.clear();
     } else {
       next.insert(next.end(), continuations.begin(), continuations.end());
@@ -88,11 +83,6 @@ class Beam {
     double log_probability;
     int64_t parent;
     TokenId token;
-  };
-
-  struct Finished {
-    Hypothesis hypothesis;
-    std::string text;  // only where several hypotheses are asked for
   };
 
   template <class Entry>
@@ -111,49 +101,19 @@ class Beam {
     }
     std::ranges::stable_sort(candidates, std::greater(), &Candidate::log_probability);
     auto end = candidates.begin();
-    for (int64_t going_on = 0; end != candidates.end() && going_on < options_.beam; ++end) {
+    for (int64_t going_on = 0; end != candidates.end() && going_on < size_; ++end) {
       going_on += end->token != rules_.end_id() ? 1 : 0;
     }
     candidates.erase(end, candidates.end());
     return candidates;
   }
 
-  void finish(Hypothesis hypothesis) {
-    hypothesis.score =
-        hypothesis.log_probability / options_.length_penalty(std::ssize(hypothesis.tokens) + 1);
-    std::string text = options_.n_best > 1 ? rules_.text_of(hypothesis.tokens) : "";
-    finished_.push_back({std::move(hypothesis), std::move(text)});
-  }
-
-  void keep_best_finished() {
-    std::ranges::stable_sort(finished_, std::greater(),
-                             [](const Finished& one) { return one.hypothesis.score; });
-    if (options_.n_best > 1) {
-      std::unordered_set<std::string> texts;
-      std::erase_if(finished_, [&](const Finished& one) { return !texts.insert(one.text).second; });
-    }
-    finished_.resize(std::min(std::ssize(finished_), options_.beam));
-  }
-
-  // Whether the search can stop: no live hypothesis can enter the n-best list at any length, or a
-  // whole beam of finished hypotheses is ahead of the best live one.
-  bool is_decided() const {
-    if (live_.empty() || std::ssize(finished_) < options_.n_best) return live_.empty();
-    const auto score_at = [&](int64_t length) {
-      return live_.front().log_probability / options_.length_penalty(length);
-    };
-    return score_at(request_.length_limit + 1) <= finished_[options_.n_best - 1].hypothesis.score ||
-           (std::ssize(finished_) == options_.beam &&
-            score_at(std::ssize(live_.front().tokens)) <= finished_.back().hypothesis.score);
-  }
-
   int32_t sentence_;
   const OutputRequest& request_;
   const OutputRules& rules_;
-  SearchOptions options_;
-  double best_cut_score_ = -INFINITY;  // without the </s> that the length limit forced
-  std::vector<Hypothesis> live_{1};    // likeliest first
-  std::vector<Finished> finished_;     // best first
+  int64_t size_;
+  std::vector<Hypothesis> live_{1};           // likeliest first
+  std::vector<FinishedHypotheses> finished_;  // for each length penalty
 };
 
 // For each row of `logits`, all the choices that could get into its beam. Any row could supply a
@@ -194,10 +154,13 @@ std::vector<Hypotheses> beam_search(const NextToken& next_token,
                                     std::span<const OutputRequest> requests,
                                     const OutputRules& rules, const SearchOptions& options,
                                     const kernels::Kernels& kernels) {
+  std::vector<SearchOptions> rankings;
+  for (const double alpha : options.trial_alphas) rankings.emplace_back(options).alpha = alpha;
+  if (rankings.empty()) rankings.push_back(options);
   std::vector<Beam> beams;
   std::vector<Continuation> live;
   for (int32_t sentence = 0; const OutputRequest& request : requests) {
-    beams.emplace_back(sentence, request, rules, options);
+    beams.emplace_back(sentence, request, rules, rankings);
     live.push_back({sentence++, 0, kNoToken});
   }
   while (!live.empty()) {

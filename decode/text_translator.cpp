@@ -6,6 +6,20 @@
 namespace attend {
 namespace {
 
+// An ensemble takes the mean of those of its models that have a tuned alpha.
+TranslationOptions with_tuned_alpha(TranslationOptions options, std::span<const Model> models) {
+  double sum = 0;
+  int64_t count = 0;
+  for (const Model& model : models) {
+    sum += model.manifest.text.tuned_alpha.value_or(0);
+    count += model.manifest.text.tuned_alpha ? 1 : 0;
+  }
+  if (!options.takes_tuned_alpha || count == 0) return options;
+  options.search.penalty = LengthPenalty::kPower;
+  options.search.alpha = sum / count;
+  return options;
+}
+
 Translator translator_of(std::span<const Model> models, const TranslationOptions& options) {
   SearchOptions search = options.search;
   std::vector<const Transformer*> transformers;
@@ -31,7 +45,7 @@ SourceTags tags_of(std::span<const Model> models) {
 
 TextTranslator::TextTranslator(std::vector<Model> models, TranslationOptions options)
     : models_(std::move(models)),
-      options_(std::move(options)),
+      options_(with_tuned_alpha(std::move(options), models_)),
       translator_(translator_of(models_, options_)),
       tagger_(tags_of(models_), models_.front().manifest.text.sources, options_.tag,
               vocabularies().source(), options_.guard),

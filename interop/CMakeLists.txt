@@ -1,9 +1,12 @@
 add_library(attend_interop STATIC
+  export.cpp
   foreign_tensors.cpp
   foreign_vocabulary.cpp
   import.cpp
   own_names.cpp
   whole_model.cpp
+  ctranslate2/export.cpp
+  ctranslate2/model_file.cpp
   fairseq/dictionaries.cpp
   fairseq/import.cpp
   files/npy.cpp

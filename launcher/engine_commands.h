@@ -33,7 +33,7 @@ struct BenchArguments {
   std::string config;
   std::vector<std::string> overrides;
   std::string data;
-  int64_t vocabulary_size = kPiecesByDefault;
+  int64_t vocabulary_size = kPapersPieces;
   std::optional<int64_t> workers;
   std::optional<int64_t> warm_up;
   std::optional<int64_t> steps;
@@ -81,7 +81,8 @@ struct ImportArguments {
 struct ExportArguments {
   std::string model;
   std::string out;
-  std::string format = "transformers";
+  std::string format;  // empty for the one that suits the model
+  bool is_int8 = false;
   Guard guard;
 };
 

@@ -7,7 +7,8 @@ add_library(attend_train STATIC
   schedule.cpp
   stopping.cpp
   trainer.cpp
-  validation.cpp
+  auto/hardware.cpp
+  auto/rules.cpp
   optim/adam.cpp
   optim/distributed_optimizer.cpp
   optim/learning_rate.cpp
@@ -22,11 +23,17 @@ add_library(attend_train STATIC
   run/resume.cpp
   run/resume_changes.cpp
   run/run_settings.cpp
+  timed/pace_meter.cpp
+  timed/timed_plan.cpp
   tuning/attention_choice.cpp
   tuning/graph_check.cpp
   tuning/micro_batch_limit.cpp
   tuning/model_size.cpp
-  tuning/training_plan.cpp)
+  tuning/training_plan.cpp
+  validation/length_penalty.cpp
+  validation/rounds.cpp
+  validation/validation.cpp
+  validation/validator.cpp)
 target_link_libraries(attend_train
   PUBLIC attend_comm attend_model attend_data attend_distributed_checkpoint attend_decode
          attend_score attend_report)

@@ -29,6 +29,7 @@ class ForwardBackward {
   // The softmax of later calls of run() is over `sample`, or without one over all pieces. This
   // frees graphs that have another kind of softmax, or too few columns for this sample.
   void set_softmax_sample(std::optional<SoftmaxSample> sample);
+  const std::optional<SoftmaxSample>& softmax_sample() const { return sample_; }
   // Captures the graphs again if release_graphs() has freed them.
   void restore_graphs();
 

@@ -29,6 +29,11 @@ class Replica {
   // `samples_softmax`, the loss is over the step's targets and train.sampled_softmax other pieces.
   PendingResult step(int64_t number, const RankBatch& batch, double learning_rate,
                      bool samples_softmax = false);
+  // How many pieces the last step scored each token against.
+  int64_t softmax_columns() const {
+    const std::optional<SoftmaxSample>& sample = forward_backward_.softmax_sample();
+    return sample ? sample->width() : model_->tokens().classes;
+  }
   // Whether this rank ran out of memory in the last step. All ranks have then skipped that step.
   bool ran_out_of_memory() const { return ran_out_of_memory_; }
 

@@ -36,7 +36,7 @@ RunLength::RunLength(const Config& config, const Corpus& corpus)
 RunLength::RunLength(const Config& config, int64_t pairs_per_epoch, double steps_an_epoch)
     : most_steps_(config.stopping.steps),
       most_epochs_(config.stopping.epochs),
-      pairs_an_epoch_(pairs_per_epoch),
+      pairs_per_epoch_(pairs_per_epoch),
       steps_an_epoch_(steps_an_epoch) {}
 
 bool RunLength::ends_by_epochs() const {
@@ -52,7 +52,7 @@ double RunLength::epochs() const {
 }
 
 double RunLength::epochs_done(const RunPoint& point) const {
-  const double pairs = point.step > reweight_step_ ? pairs_a_later_epoch_ : pairs_an_epoch_;
+  const double pairs = point.step > reweight_step_ ? pairs_a_later_epoch_ : pairs_per_epoch_;
   return point.position.epoch + point.position.pair / pairs;
 }
 

@@ -8,7 +8,7 @@ namespace attend {
 
 // How long a run will be, unless it stops early. A run ends at train.steps or at train.epochs,
 // whichever comes first. Its length in the other unit is an estimate, from the config and the data
-// alone.
+// alone. A timed run has a length of 0 until its plan is fixed.
 class RunLength {
  public:
   RunLength(const Config& config, const Corpus& corpus);
@@ -26,7 +26,7 @@ class RunLength {
  private:
   int64_t most_steps_;   // 0 is no limit
   int64_t most_epochs_;  // 0 is no limit
-  int64_t pairs_an_epoch_;
+  int64_t pairs_per_epoch_;
   double steps_an_epoch_;
   int64_t reweight_step_ = INT64_MAX;
   int64_t pairs_a_later_epoch_ = 0;  // after reweight_step_

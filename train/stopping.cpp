@@ -35,6 +35,10 @@ void count_step(const StoppingConfig& config, double loss, bool was_skipped, Sto
       is_high(recent) ? std::max(state.blown_up_steps + 1, state.high_loss_steps) : 0;
 }
 
+void expect_jump_in_loss(StoppingState& state) {
+  if (state.blown_up_steps == 0) state.recent_loss = state.lowest_recent_loss = INFINITY;
+}
+
 bool is_in_trouble(const StoppingState& state) {
   return state.skipped_in_a_row > 0 || state.blown_up_steps > 0 || state.high_loss_steps > 0;
 }

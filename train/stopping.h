@@ -24,6 +24,10 @@ bool is_finished(const StoppingConfig& config, const RunPoint& point);
 // is the step's mean over its target tokens.
 void count_step(const StoppingConfig& config, double loss, bool was_skipped, StoppingState& state);
 
+// Forgets the earlier losses, since later ones measure something else. A loss that has already
+// blown up stays so.
+void expect_jump_in_loss(StoppingState& state);
+
 // Whether the last steps were skipped or had a far higher loss than before. The older checkpoints
 // are then the ones worth having, and none is removed.
 bool is_in_trouble(const StoppingState& state);

@@ -10,6 +10,7 @@
 #include "core/base/activity.h"
 #include "core/base/log.h"
 #include "core/base/random.h"
+#include "core/config/config_file.h"
 #include "core/device/memory.h"
 #include "data/profile_sources.h"
 #include "train/optim/learning_rate.h"
@@ -17,7 +18,6 @@
 #include "train/run/preflight.h"
 #include "train/run/resume.h"
 #include "train/run/resume_changes.h"
-#include "train/validation.h"
 
 namespace attend {
 
@@ -31,7 +31,7 @@ static Config with_kept_attention(const Job& job) {
   return config;
 }
 
-ExitStatus run_job(World& world, const Job& job, at::Device device,
+ExitStatus run_job(World& world, Job& job, at::Device device,
                    const std::atomic<bool>& stop_requested) {
   check_ranks(world, job.config, &job.data, device);
   const std::unique_ptr<Lease> lease = claim_run_folder(world, job.run);
@@ -57,13 +57,13 @@ ExitStatus run_job(World& world, const Job& job, at::Device device,
   }
 }
 
-Trainer::Trainer(World& world, const Job& job, at::Device device,
-                 const std::atomic<bool>& stop_requested)
+Trainer::Trainer(World& world, Job& job, at::Device device, const std::atomic<bool>& stop_requested)
     : world_(world),
       job_(job),
       config_(job.config),
       length_(job.length()),
       stop_requested_(stop_requested),
+      seconds_before_(seconds_since_start_of_command()),
       replica_(world, with_kept_attention(job), job.method, job.tokens(), device),
       saver_(world, replica_.partition(),
              [&job](const fs::path& folder) { return job.data.vocabularies().save(folder); }) {}
@@ -75,12 +75,13 @@ ExitStatus Trainer::run() {
     if (read_ahead_) read_ahead_->check();
     log_new_stage(job_, point_.step + 1);
     const RankBatch batch = loader_->next();
+    const bool is_sampled = samples_softmax(config_, length_, point_);
     // The learning rate goes by the run's progress, and so counts skipped steps, as Adam does not.
     PendingResult result =
-        replica_.step(point_.step + 1, batch, learning_rate(config_, length_, point_),
-                      samples_softmax(config_, length_, point_));
+        replica_.step(point_.step + 1, batch, learning_rate(config_, length_, point_), is_sampled);
     // Of the step before. A GPU now has this one queued, and so stays busy while the host waits.
     collect_result();
+    if (pace_meter_) pace_meter_->count_step(replica_.softmax_columns());
 
     const Vote agreed = vote();
     if (agreed.out_of_memory) {  // the step has changed nothing, and is done again in smaller parts
@@ -94,9 +95,10 @@ ExitStatus Trainer::run() {
     point_.stopping.is_validated = false;
     validated_.reset();
     is_new_best_ = false;
-    in_flight_ = {point_, batch.global_tokens, std::move(result)};
+    in_flight_ = {point_, batch.global_tokens, std::move(result), is_sampled};
     if (replica_.model().device().is_cpu()) collect_result();  // it is there already
 
+    if (agreed.knows_pace) pause_for([&] { fix_timed_plan(); });
     if (owes_validation()) pause_for([&] { validate(); });
     if (is_time_to_save(config_, point_)) {
       pause_for([&] { save(CheckpointKind::kScheduled); });
@@ -126,6 +128,8 @@ void Trainer::collect_result() {
         "step {}: the loss has blown up, from {:.3g} to {:.3g}. Meanwhile all checkpoints stay",
         point_.step, stopping.lowest_recent_loss, stopping.recent_loss);
   }
+  if (step.was_sampled && !samples_softmax(config_, length_, step.point))
+    expect_jump_in_loss(stopping);
   if (!is_finished(config_.stopping, point_)) fail_if_diverged();  // the last step is saved first
 }
 
@@ -144,6 +148,7 @@ void Trainer::pause_for(const std::function<void()>& work) {
   collect_result();
   work();
   if (metrics_) metrics_->restart_clock();
+  if (pace_meter_) pace_meter_->restart_clock();
 }
 
 void Trainer::prepare() {
@@ -161,7 +166,7 @@ void Trainer::prepare() {
   check_room(world_, job_, point_);
   micro_batch_.emplace(world_, config_, job_.data, replica_, job_.run.path());
   world_.on_first_rank([&] {
-    metrics_.emplace(job_, point_.step, model.device());
+    metrics_.emplace(job_, length_, point_.step, model.device());
     if (resumed) metrics_->restore_unreported(resumed->manifest.training->unreported);
   });
   empty_cache_and_reset_peak(model.device());
@@ -179,6 +184,26 @@ void Trainer::prepare() {
   start_loader();
   if (owes_validation()) validate();
   if (resumed) world_.on_first_rank([&] { amend(*resumed); });
+  if (config_.stopping.minutes > 0)
+    pace_meter_.emplace(config_, 60 * config_.stopping.minutes - run_seconds());
+}
+
+// Rank 0's clock counts. The origin is written first: a run that is killed before its config
+// follows is still a timed one, and plans anew.
+void Trainer::fix_timed_plan() {
+  const Pace pace = pace_of(job_, *std::exchange(pace_meter_, {}), validator().rehearse());
+  const double minutes = config_.stopping.minutes;
+  const Config planned = with_planned_steps(config_, job_.data.training(), point_.step,
+                                            60 * minutes - run_seconds(), pace);
+  job_.config =
+      config_from_json(Json::parse(world_.broadcast(config_to_json(planned).dump())), "the plan");
+  job_.origin.planned_minutes = minutes;
+  length_ = job_.length();
+  world_.on_first_rank([&] {
+    job_.origin.write(job_.run.path());
+    job_.run.write_config(config_);
+  });
+  log_length(job_);
 }
 
 std::optional<StoredModel> Trainer::restore() {
@@ -192,6 +217,7 @@ std::optional<StoredModel> Trainer::restore() {
   if (resumed) {
     const TrainingState& stored = *resumed->manifest.training;
     point_ = {resumed->manifest.step, stored.position, stored.stopping};
+    seconds_before_ += stored.seconds;
     log::info("Resuming after step {}, from {}", point_.step, resumed->folder);
     adapt_to_changed_settings(job_, resumed->manifest, point_.stopping);
   } else if (job_.init) {
@@ -247,16 +273,26 @@ Trainer::Vote Trainer::vote() {
   const auto is_over = [](const Stopwatch& clock, double minutes) {
     return minutes > 0 && clock.seconds() >= 60 * minutes;
   };
-  const auto [signalled, out_of_time, save_is_overdue, out_of_memory, still_writing] = world_.any(
-      std::array{stop_requested_.load(), is_over(since_start_, config_.runtime.time_limit_minutes),
-                 is_over(since_save_, config_.checkpoint.every_minutes),
-                 replica_.ran_out_of_memory(), saver_.is_working_here()});
+  const bool is_signalled = stop_requested_;
+  const bool is_out_of_time = is_over(since_start_, config_.runtime.time_limit_minutes);
+  const auto [signalled, out_of_time, save_is_overdue, out_of_memory, still_writing, knows_pace] =
+      world_.any(std::array{is_signalled, is_out_of_time,
+                            is_over(since_save_, config_.checkpoint.every_minutes),
+                            replica_.ran_out_of_memory(), saver_.is_working_here(),
+                            pace_meter_ && pace_meter_->is_done(is_signalled || is_out_of_time)});
   // A step that is to be done again comes first. Both causes of a stop will still hold then.
   if ((signalled || out_of_time) && !out_of_memory) {
     stop_reason_ = signalled ? "signal" : "time limit";
   }
   if (saver_.in_progress() && !still_writing) saver_.advance();
-  return {save_is_overdue, out_of_memory};
+  return {save_is_overdue, out_of_memory, knows_pace};
+}
+
+Validator Trainer::validator() {
+  return {world_, job_, replica_, micro_batch_->tokens(), [this] {
+            vote();
+            return stop_reason_.has_value();
+          }};
 }
 
 bool Trainer::owes_validation() const {
@@ -267,26 +303,9 @@ bool Trainer::owes_validation() const {
 // A validation that a stop cuts short stays owed, and is done when the run resumes.
 void Trainer::validate() {
   activity::begin(Phase::kValidating, point_.step);
-  const auto is_stopping = [&] {
-    vote();
-    return stop_reason_.has_value();
-  };
-  std::vector<ValidationResult> results;
-  const ValidationOptions options{
-      .search = {.beam = config_.validation.valid_beam, .lengths = job_.text.target_lengths},
-      .tokenizer = config_.validation.valid_tokenize,
-      .micro_batch_tokens = micro_batch_->tokens()};
-  const auto validate_all = [&] {
-    for (const ValidationSet& set : job_.data.validation()) {
-      const auto result =
-          attend::validate(world_, replica_, job_.data.vocabularies(), set, options, is_stopping);
-      if (!result) return;
-      results.push_back(*result);
-    }
-  };
-  const bool of_average = config_.validation.valid_moving_average && point_.step > 0;
-  of_average ? replica_.with_moving_average(validate_all) : validate_all();
-  if (results.size() < job_.data.validation().size()) return;
+  auto all = validator().validate_all(config_.validation.valid_moving_average && point_.step > 0);
+  if (!all) return;
+  std::vector<ValidationResult>& results = *all;
   point_.stopping.is_validated = true;
   if (results.empty()) return;
   const ValidationResult& chosen = choose_result(config_.validation.best_on, results);
@@ -320,7 +339,8 @@ void Trainer::save(CheckpointKind kind) {
                     .stopping = point_.stopping,
                     .validation_hash = job_.validation_hash(),
                     .unreported = metrics_ ? metrics_->unreported() : UnreportedSums{},
-                    .loss_scale = replica_.loss_scale()}},
+                    .loss_scale = replica_.loss_scale(),
+                    .seconds = run_seconds()}},
       .validated = validated_};
   const RunCheckpoints checkpoints(job_.run.path());
   const fs::path folder = checkpoints.path_for(point_.step);
@@ -335,11 +355,34 @@ void Trainer::save(CheckpointKind kind) {
   since_save_.restart();
 }
 
+// Returns false if a stop has cut the tuning short. A resume then does it. A run that has stopped
+// early is tuned on its last weights, and the checkpoint that it stands for gets the result.
+bool Trainer::store_tuned_penalty() {
+  if (!validator().can_tune() || is_in_trouble(point_.stopping)) return true;
+  StoredModel model;
+  world_.on_first_rank([&] {
+    model.folder = RunCheckpoints(job_.run.path()).model();
+    model.manifest = Manifest::read(model.folder);
+  });
+  if (world_.broadcast(model.manifest.text.tuned_alpha.has_value())) return true;
+  activity::begin(Phase::kValidating, point_.step);
+  const std::optional<double> tuned = validator().tune(point_.step);
+  if (!tuned) return false;
+  model.manifest.text.tuned_alpha = *tuned;
+  world_.on_first_rank([&] { model.manifest.write(model.folder); });
+  log::info(
+      "The model translates with the length penalty length^{}, which is best on the validation set",
+      *tuned);
+  return true;
+}
+
 ExitStatus Trainer::finish() {
   activity::begin(Phase::kSaving, point_.step);
   saver_.finish();
+  const bool is_done =
+      is_finished(config_.stopping, point_) && !owes_validation() && store_tuned_penalty();
   activity::begin(Phase::kFinishing, point_.step);
-  if (!is_finished(config_.stopping, point_) || owes_validation()) {
+  if (!is_done) {
     world_.on_first_rank(
         [&] { job_.run.write_status(RunState::kStopped, point_.step, *stop_reason_); });
     log::info("Stopped after step {} ({}). The same command goes on from there", point_.step,

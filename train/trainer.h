@@ -13,19 +13,21 @@
 #include "train/run/job.h"
 #include "train/run/metrics_log.h"
 #include "train/schedule.h"
+#include "train/timed/timed_plan.h"
 #include "train/tuning/micro_batch_limit.h"
 
 namespace attend {
 
 // Checks the job, takes hold of its folder, and trains. Returns kDone, or kInterrupted after a
-// checkpoint if `stop_requested` was set on any rank or the time is up.
-ExitStatus run_job(World& world, const Job& job, at::Device device,
+// checkpoint if `stop_requested` was set on any rank or the time is up. A timed run changes the
+// job's config as it fixes its steps.
+ExitStatus run_job(World& world, Job& job, at::Device device,
                    const std::atomic<bool>& stop_requested);
 
 // One rank of a run, from its first step or its newest checkpoint to its end.
 class Trainer {
  public:
-  Trainer(World& world, const Job& job, at::Device device, const std::atomic<bool>& stop_requested);
+  Trainer(World& world, Job& job, at::Device device, const std::atomic<bool>& stop_requested);
 
   ExitStatus run();
 
@@ -35,39 +37,47 @@ class Trainer {
   struct Vote {
     bool save_is_overdue;
     bool out_of_memory;
+    bool knows_pace;
   };
   // A step that a GPU may still be computing.
   struct StepInFlight {
     RunPoint point;
     TokenCounts tokens;
     PendingResult result;
+    bool was_sampled;  // its softmax
   };
 
   void prepare();
   std::optional<StoredModel> restore();
+  void fix_timed_plan();
   void amend(StoredModel& resumed);
   void start_loader();
+  double run_seconds() const { return seconds_before_ + since_start_.seconds(); }
   Vote vote();
   void collect_result();
   void fail_if_diverged() const;
   void pause_for(const std::function<void()>& work);
+  Validator validator();
   bool owes_validation() const;
   void validate();
   void save(CheckpointKind kind);
+  bool store_tuned_penalty();
   ExitStatus finish();
 
   World& world_;
-  const Job& job_;
+  Job& job_;
   const Config& config_;
-  const RunLength length_;
+  RunLength length_;
   const std::atomic<bool>& stop_requested_;
   Stopwatch since_start_;
+  double seconds_before_;  // the run's time before since_start_, its earlier starts included
   Stopwatch since_save_;
   Replica replica_;
   Saver saver_;
   std::optional<MicroBatchLimit> micro_batch_;
   std::optional<ReadAhead> read_ahead_;  // on one rank of each node
   std::optional<Loader> loader_;
+  std::optional<PaceMeter> pace_meter_;        // until a timed run has fixed its steps
   std::optional<MetricsLog> metrics_;          // on rank 0
   std::shared_future<SourceProfile> sources_;  // on rank 0: the sources' profile, for manifests
 

@@ -1,8 +1,24 @@
 #include "core/base/progress.h"
 
+#include <cstdlib>
 #include "core/base/log.h"
 
 namespace attend {
+
+static constexpr const char* kStartVariable = "ATTEND_COMMAND_START";
+
+static double host_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void mark_start_of_command() {
+  setenv(kStartVariable, std::to_string(host_seconds()).c_str(), /*replace=*/1);
+}
+
+double seconds_since_start_of_command() {
+  const char* start = std::getenv(kStartVariable);
+  return start != nullptr ? host_seconds() - std::strtod(start, nullptr) : 0;
+}
 
 std::string format_duration(double seconds) {
   const auto whole = static_cast<int64_t>(seconds);

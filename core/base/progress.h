@@ -17,6 +17,11 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
+// The time since the user's command began, also in the programs that it starts on this host, such
+// as the engine and its workers. They find the mark in their environment. Without one it is 0.
+void mark_start_of_command();
+double seconds_since_start_of_command();
+
 // "45s", "3m 20s", "2h 05m".
 std::string format_duration(double seconds);
 

@@ -18,6 +18,20 @@ void make_canonical(Config& config) {
   }
 }
 
+void check_length(const StoppingConfig& stopping) {
+  const bool is_counted = stopping.steps > 0 || stopping.epochs > 0;
+  if (is_counted && stopping.minutes > 0) {
+    throw InputError(
+        "train.minutes sets the run's length, and so do train.steps and train.epochs: leave one "
+        "out. To stop a run after some time and resume it later, use train.time_limit_minutes");
+  }
+  if (!is_counted && stopping.minutes == 0) {
+    throw InputError(
+        "train.steps and train.epochs are both 0, so training would not end: set one, or "
+        "train.minutes");
+  }
+}
+
 void check_reweighting(const Config& config) {
   if (config.data.reweight_step == 0 &&
       (!config.data.reweight_to.empty() || config.data.reweight_temperature != 1)) {
@@ -55,7 +69,7 @@ void check(const Config& config) {
     throw InputError(
         "with model.positions=none the model needs model.rotary=true to see word order");
   }
-  if (model.qk_norm && model.key_size() == 1) {
+  if (model.qk_norm != QkNorm::kOff && model.key_size() == 1) {
     throw InputError("model.qk_norm would leave only the sign of keys of size 1: set model.d_k");
   }
   if (model.has_imported_sinusoids() && (model.d_model % 2 != 0 || model.d_model < 4)) {
@@ -79,9 +93,7 @@ void check(const Config& config) {
         "train.valid_moving_average is set, but train.moving_average is 0: set that too, as in "
         "train.moving_average=0.999");
   }
-  if (config.stopping.steps == 0 && config.stopping.epochs == 0) {
-    throw InputError("train.steps and train.epochs are both 0, so training would not end: set one");
-  }
+  check_length(config.stopping);
 }
 
 std::vector<SettingChange> changes_between(Config before, Config after) {

@@ -14,6 +14,8 @@ namespace attend {
 enum class Positions { kSinusoidal, kLearned, kMarian, kFairseq, kNone };
 enum class TiedEmbeddings { kAll, kTarget, kInputs, kNone };
 enum class NormPlace { kPost, kPre };
+enum class QkNorm { kOff, kAll, kSelfAttention };
+enum class Deploy { kCtranslate2, kTransformers, kMarian, kNone };
 enum class Activation { kRelu, kGelu, kSwish };
 enum class PadToken { kNone, kUnused, kStart };
 enum class LrSchedule { kInverseSqrt, kLinear, kCosine, kConstant };
@@ -49,7 +51,7 @@ struct ModelConfig {
   Positions positions = Positions::kSinusoidal;
   int64_t max_positions = 1024;
   bool rotary = false;
-  bool qk_norm = false;
+  QkNorm qk_norm = QkNorm::kOff;
   NormPlace norm = NormPlace::kPost;
   Activation activation = Activation::kRelu;
   int64_t attention_window = 0;
@@ -92,6 +94,7 @@ inline constexpr const char* kMeanOfSets = "mean";
 struct StoppingConfig {
   int64_t steps = 100'000;
   int64_t epochs = 0;
+  double minutes = 0;  // a timed run replaces this with `steps` once it knows its pace
   int64_t patience = 0;
   double divergence_ratio = 1.5;
 };
@@ -126,6 +129,7 @@ struct OptimizerConfig {
   int64_t warmup_steps = 4000;
   LrSchedule schedule = LrSchedule::kInverseSqrt;
   double decay_share = 1;
+  double cooldown_share = 0;
   std::optional<double> lr_scale;
   std::optional<double> peak_lr;
   double embedding_lr_scale = 1;
@@ -138,6 +142,10 @@ struct OptimizerConfig {
   double weight_decay = 0;
   double weight_decay_epochs = 0;
   double moving_average = 0;  // the decay of an EMA of the weights; 0 keeps no EMA
+
+  bool decays_to_zero() const {
+    return schedule == LrSchedule::kLinear || schedule == LrSchedule::kCosine;
+  }
 };
 
 // What training minimizes.
@@ -160,11 +168,13 @@ struct ValidationConfig {
   bool valid_moving_average = false;
   BestBy best_by = BestBy::kNll;
   std::string best_on = kFirstSet;
+  bool tune_length_penalty = false;
 };
 
 // How the hardware is used. Translating needs only this part of a Config.
 struct RuntimeConfig {
   DeviceChoice device = DeviceChoice::kAuto;
+  std::optional<int64_t> cpu_workers = 1;
   std::optional<int64_t> threads;
   Precision precision = Precision::kAuto;
   KernelChoice kernels = KernelChoice::kAuto;
@@ -174,6 +184,7 @@ struct RuntimeConfig {
   std::optional<int64_t> micro_batch_tokens;
   double time_limit_minutes = 0;
   int64_t log_every = 100;
+  Deploy deploy = Deploy::kCtranslate2;
 };
 
 struct CommConfig {

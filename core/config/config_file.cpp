@@ -174,6 +174,14 @@ void apply_file(const std::string& name, const fs::path& folder, int depth, Conf
 
 }  // namespace
 
+std::set<std::string> ConfigFiles::keys_named_with(
+    const std::vector<std::string>& overrides) const {
+  std::set<std::string> keys;
+  for (const auto& [key, value] : own) keys.insert(key);
+  for (const std::string& text : overrides) keys.insert(text.substr(0, text.find('=')));
+  return keys;
+}
+
 ConfigFiles load_config_files(const std::string& file_or_name,
                               const std::vector<std::string>& further) {
   ConfigFiles files;

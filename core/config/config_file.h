@@ -14,6 +14,9 @@ class Node;
 
 namespace attend {
 
+// The shipped config whose settings the rules of train/auto/ complete.
+inline constexpr std::string_view kAutoRecipe = "auto";
+
 // The YAML text of each file in configs/, by name.
 const std::map<std::string, std::string>& shipped_configs();
 
@@ -32,6 +35,9 @@ struct ConfigFiles {
   std::string recipe;    // the shipped config that CONFIG is or extends; may be empty
   SettingValues own;     // the settings that the user's own files set
   std::string own_file;  // CONFIG's absolute path; empty if CONFIG is a shipped config
+
+  // The keys that the user has set: in `own`, or by these "key=value" texts.
+  std::set<std::string> keys_named_with(const std::vector<std::string>& overrides) const;
 };
 
 // `further` are "key=value" texts that count as one more file of the user's, as a sweep's do.

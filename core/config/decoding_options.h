@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/base/guard.h"
 #include "core/target_lengths.h"
@@ -26,6 +27,9 @@ struct SearchOptions {
   int64_t n_best = 1;  // the size of the n-best list, at most the beam
   LengthPenalty penalty = LengthPenalty::kPaper;
   double alpha = 0.6;
+  // For tuning. If not empty, the result is no n-best list: it has, for each of these in the place
+  // of `alpha`, the hypothesis that a search of its own would find.
+  std::vector<double> trial_alphas;
   TargetLengths lengths;  // see length_limit()
   int64_t extra_length = kExtraTokens;
   OutputBans bans;
@@ -70,6 +74,8 @@ struct TranslationOptions {
   std::string tag;     // such as ">>fr<<", put before each line that has no tag
   std::string prefix;  // text with which each translation must begin
   SearchOptions search;
+  bool takes_tuned_alpha =
+      true;  // the models' own length penalty, if any, replaces that of `search`
   std::optional<double> length_ratio;  // if set, replaces the models' own TargetLengths
   TextOptions text;
   int64_t batch_tokens = 0;  // a batch's source tokens times the beam; 0 suits the device

@@ -1,150 +1,11 @@
 #include "core/config/settings.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <cstring>
-#include <iterator>
-#include <sstream>
-#include <type_traits>
-
-#include "core/base/utf8.h"
+#include "core/config/setting_kinds.h"
 
 namespace attend {
 namespace {
 
-template <class T>
-using Bound = std::type_identity_t<T>;
-
-template <class T>
-Setting number(const char* key, T& field, Bound<T> low, Bound<T> high, const char* help) {
-  const auto set = [&field, low, high](std::string_view text) {
-    const std::optional<double> value = parse_number(text);
-    if (!value || !(*value >= low && *value <= high)) return false;
-    if (std::is_integral_v<T> && *value != std::floor(*value)) return false;
-    field = static_cast<T>(*value);
-    return true;
-  };
-  const char* kind = std::is_integral_v<T> ? "a whole number" : "a number";
-  return {key, fmt::format("{} from {} to {}", kind, low, high), help, set,
-          [&field] { return fmt::to_string(field); }};
-}
-
-template <class T>
-Setting number(const char* key, std::optional<T>& field, Bound<T> low, Bound<T> high,
-               const char* help) {
-  const auto set = [=, &field](std::string_view text) {
-    T value{};
-    const bool is_auto = lower_case(text) == "auto";
-    if (!is_auto && !number(key, value, low, high, help).set(text)) return false;
-    field = is_auto ? std::nullopt : std::optional(value);
-    return true;
-  };
-  T unused{};
-  return {key, "auto, or " + number(key, unused, low, high, help).expected, help, set,
-          [&field] { return field ? fmt::to_string(*field) : "auto"; }};
-}
-
-// `names` are in the order of the enum's values.
-template <class T>
-Setting choice(const char* key, T& field, const std::vector<std::string>& names, const char* help) {
-  const auto set = [&field, names](std::string_view text) {
-    const auto name = std::ranges::find(names, lower_case(text));
-    if (name != names.end()) field = static_cast<T>(name - names.begin());
-    return name != names.end();
-  };
-  return {key, fmt::format("one of {}", fmt::join(names, ", ")), help, set,
-          [&field, names] { return names[static_cast<size_t>(field)]; }};
-}
-
-Setting flag(const char* key, bool& field, const char* help) {
-  Setting setting = choice(key, field, {"false", "true"}, help);
-  setting.set = [set = setting.set](std::string_view text) {  // YAML 1.1 has more words for them
-    const std::string word = lower_case(text);
-    return set(word == "yes" || word == "on"   ? "true"
-               : word == "no" || word == "off" ? "false"
-                                               : word);
-  };
-  return setting;
-}
-
-// "a,b" on the command line, or a YAML or JSON list.
-std::vector<std::string> items_of(std::string_view list) {
-  std::string spaced(list);
-  std::ranges::replace_if(spaced, [](char c) { return std::strchr(",[]\"", c) != nullptr; }, ' ');
-  std::istringstream words(spaced);
-  return {std::istream_iterator<std::string>(words), {}};
-}
-
-// "auto" is the empty list.
-Setting numbers(const char* key, std::vector<double>& field, double high, const char* help) {
-  const auto set = [&field, high](std::string_view text) {
-    std::vector<double> values;
-    for (const std::string& word : items_of(lower_case(text) == "auto" ? "" : text)) {
-      const std::optional<double> value = parse_number(word);
-      if (!value || !(*value >= 0 && *value <= high)) return false;
-      values.push_back(*value);
-    }
-    field = values;
-    return true;
-  };
-  return {key, fmt::format("auto, or a list of numbers from 0 to {}", high), help, set, [&field] {
-            return field.empty() ? "auto" : fmt::format("[{}]", fmt::join(field, ", "));
-          }};
-}
-
-// Letters, digits and `others`, which YAML and JSON take as they are.
-bool is_plain(std::string_view text, std::string_view others) {
-  return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
-    return std::isalnum(c) != 0 || others.find(static_cast<char>(c)) != std::string_view::npos;
-  });
-}
-
-Setting name(const char* key, std::string& field, const char* expected, const char* help) {
-  const auto set = [&field](std::string_view text) {
-    const bool is_name =
-        is_plain(text, "-_.") && std::isalpha(text.front()) != 0 && lower_case(text) != "null";
-    if (is_name) field = text;
-    return is_name;
-  };
-  return {key, expected, help, set, [&field] { return field; }};
-}
-
-Setting names_of_parts(const char* key, std::vector<std::string>& field, const char* help) {
-  const auto set = [&field](std::string_view text) {
-    const std::vector<std::string> items = items_of(lower_case(text) == "none" ? "" : text);
-    const bool are_names =
-        std::ranges::all_of(items, [](const std::string& item) { return is_plain(item, "_.*"); });
-    if (are_names) field = items;
-    return are_names;
-  };
-  return {key, "none, or a list such as embedding,encoder.layers.0", help, set, [&field] {
-            return field.empty() ? "none" : fmt::format(R"(["{}"])", fmt::join(field, R"(", ")"));
-          }};
-}
-
-Setting named_numbers(const char* key, NamedNumbers& field, const char* help) {
-  const auto set = [&field](std::string_view text) {
-    NamedNumbers items;
-    for (const std::string& item : items_of(lower_case(text) == "none" ? "" : text)) {
-      const std::string name = item.substr(0, item.find(':'));
-      const std::optional<double> value = parse_number(item.substr(item.find(':') + 1));
-      if (name == item || !is_plain(name, "_") || !value || !std::isfinite(*value)) return false;
-      items.emplace_back(name, *value);
-    }
-    field = items;
-    return true;
-  };
-  const auto text = [&field] {
-    std::vector<std::string> items;
-    for (const auto& [name, value] : field) items.push_back(fmt::format(R"("{}:{}")", name, value));
-    return field.empty() ? "none" : fmt::format("[{}]", fmt::join(items, ", "));
-  };
-  return {key, "none, or a list of NAME:NUMBER", help, set, text};
-}
+using namespace setting_kinds;
 
 constexpr int64_t kBillion = 1'000'000'000;
 
@@ -180,7 +41,9 @@ void add_model_settings(ModelConfig& model, SettingList& add) {
           flag("model.rotary", model.rotary,
                "Self-attention also rotates queries and keys by their position (RoPE)"),
           flag("model.qk_norm", model.qk_norm,
-               "Attention scales each head's queries and keys to a root mean square of 1"),
+               "Attention scales each head's queries and keys to a root mean square of 1; with "
+               "self, only self-attention does",
+               {"false", "true", "self"}),
           choice("model.norm", model.norm, {"post", "pre"},
                  "LayerNorm after or before each sub-layer"),
           choice("model.activation", model.activation, {"relu", "gelu", "swish"},
@@ -219,6 +82,9 @@ void add_data_settings(StoppingConfig& stopping, DataConfig& data, SettingList& 
           number("train.steps", stopping.steps, 0, kBillion, "Steps to train for; 0 is no limit"),
           number("train.epochs", stopping.epochs, 0, kBillion,
                  "Passes over the data; 0 is no limit"),
+          number(
+              "train.minutes", stopping.minutes, 0, 1e6,
+              "Train for this long, in the place of train.steps and train.epochs; 0 goes by those"),
           number("train.patience", stopping.patience, 0, kBillion,
                  "End after so many validations in a row without a new best; 0 is never"),
           number("train.divergence_ratio", stopping.divergence_ratio, 0, 1e6,
@@ -268,6 +134,9 @@ void add_method_settings(OptimizerConfig& optimizer, LossConfig& loss, SettingLi
                  "The learning rate after warm-up; linear and cosine reach zero as the run ends"),
           number("train.decay_share", optimizer.decay_share, 0, 1,
                  "Linear and cosine fall over this last share of the run, and are flat before"),
+          number("train.cooldown_share", optimizer.cooldown_share, 0, 1,
+                 "The rate of any schedule is multiplied by a line that falls to zero over this "
+                 "last share of the run"),
           number("train.lr_scale", optimizer.lr_scale, 0, 1000,
                  "Factor on the paper's learning rate; auto is 1"),
           number("train.peak_lr", optimizer.peak_lr, 0, 10,
@@ -319,6 +188,9 @@ void add_validation_settings(ValidationConfig& validation, SettingList& add) {
                  "Steps between validations, with one at the end; 0 is none at all"),
           name("train.best_on", validation.best_on, "first, mean, or the name of a validation set",
                "On which validation set, or on the mean of all"),
+          flag("train.tune_length_penalty", validation.tune_length_penalty,
+               "As the run ends, find the best length penalty on those sets, and store it in the "
+               "model"),
       });
   add(kValidation,
       {
@@ -339,6 +211,8 @@ void add_running_settings(RuntimeConfig& runtime, CommConfig& comm, CheckpointCo
   add(kNone,
       {
           choice("train.device", runtime.device, {"auto", "cuda", "cpu"}, "auto takes GPUs if any"),
+          number("train.cpu_workers", runtime.cpu_workers, 1, 4096,
+                 "Ranks to start on a CPU if --workers is not given; auto is one a core, up to 8"),
           number("train.threads", runtime.threads, 1, 4096,
                  "Threads a rank; auto is one a core it has, within the job's limits"),
           choice(
@@ -360,6 +234,9 @@ void add_running_settings(RuntimeConfig& runtime, CommConfig& comm, CheckpointCo
           number("train.time_limit_minutes", runtime.time_limit_minutes, 0, 1e7,
                  "Save and exit 75 after this long; 0 is never"),
           number("train.log_every", runtime.log_every, 1, kBillion, "Steps between reports"),
+          choice(
+              "train.deploy", runtime.deploy, {"ctranslate2", "transformers", "marian", "none"},
+              "The program that is to run the model; the recipe auto keeps to what that can run"),
       });
   add(kNone, {
                  choice("comm.backend", comm.backend, {"auto", "nccl", "mpi"},
@@ -392,15 +269,6 @@ void add_running_settings(RuntimeConfig& runtime, CommConfig& comm, CheckpointCo
 }
 
 }  // namespace
-
-std::optional<double> parse_number(std::string_view written) {
-  std::string text(written.starts_with('+') ? written.substr(1) : written);
-  std::erase(text, '_');
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return {};
-  return value;
-}
 
 std::vector<Setting> settings_of(Config& config) {
   SettingList list;

@@ -38,6 +38,8 @@ struct Alternatives {
 
 inline constexpr Alternatives kAlternatives[] = {
     {"train.steps", "train.epochs", "0"},
+    {"train.steps", "train.minutes", "0"},
+    {"train.epochs", "train.minutes", "0"},
     {"train.lr_scale", "train.peak_lr", "auto"},
     {"checkpoint.every_steps", "checkpoint.every_epochs", "0"},
 };

@@ -14,6 +14,7 @@ struct Card {
   std::string uuid;
   int capability;  // 90 for compute capability 9.0
   int64_t memory_bytes;
+  int multiprocessors;
 
   bool has_bf16() const { return capability >= 80; }  // and TF32
 };

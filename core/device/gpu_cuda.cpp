@@ -123,8 +123,8 @@ Card card(int index) {
   cudaDeviceProp properties{};
   check_cuda(cudaGetDeviceProperties(&properties, index));
   return {properties.name, std::string(properties.uuid.bytes, sizeof(properties.uuid.bytes)),
-          10 * properties.major + properties.minor,
-          static_cast<int64_t>(properties.totalGlobalMem)};
+          10 * properties.major + properties.minor, static_cast<int64_t>(properties.totalGlobalMem),
+          properties.multiProcessorCount};
 }
 
 void use(int index) {

@@ -93,8 +93,13 @@ Vocabularies learn_pieces(const VocabularyOptions& options, std::span<ParallelTe
     if (std::binary_search(tags.begin(), tags.end(), tag)) line = std::string(after_tag(line, tag));
   }
   const auto learn = [&](Side side, std::vector<std::string> text) {
-    return Vocabulary(learn_segmenter(
-        std::move(text), size_of(side, options).value_or(kPiecesByDefault), options.learning));
+    const BothSides<int64_t> bytes = sample.bytes_offered();
+    const std::optional<int64_t> size = size_of(side, options);
+    const int64_t suitable =
+        pieces_for(options.are_separate ? bytes[side] : bytes.source + bytes.target);
+    LearningOptions learning = options.learning;
+    learning.may_grow = !size;
+    return Vocabulary(learn_segmenter(std::move(text), size.value_or(suitable), learning));
   };
   if (!options.are_separate) return Vocabularies(learn(Side::kSource, std::move(lines)));
   BothSides<std::vector<std::string>> sides;

@@ -14,7 +14,7 @@ struct VocabularyOptions {
   // An existing vocabulary: a SentencePiece model, a dictionary, or a folder with a vocabulary. If
   // this is unset, a vocabulary is learned from the text.
   std::optional<std::filesystem::path> ready;
-  std::optional<int64_t> size;                        // the pieces to learn
+  std::optional<int64_t> size;                        // the pieces to learn; unset suits the text
   bool are_separate = false;                          // each side gets a vocabulary of its own
   std::optional<std::filesystem::path> ready_target;  // replaces `ready` for the target side
   std::optional<int64_t> target_size;                 // replaces `size` for a separate target side

@@ -6,11 +6,14 @@
 #include <charconv>
 #include <numeric>
 
+#include <cmath>
+#include "core/base/arithmetic.h"
 #include "core/base/errors.h"
 #include "core/base/log.h"
 #include "core/base/random.h"
 #include "core/base/utf8.h"
 #include "data/vocabulary/nfc_rules.h"
+#include "data/vocabulary/vocabulary.h"
 
 namespace attend {
 namespace {
@@ -22,22 +25,37 @@ bool is_one_character(const std::string& piece) {
   return utf8_prefix(piece, piece.size() - 1).empty();
 }
 
+// How many different characters, the most frequent first, make up the share `coverage` of the text.
+class CharacterCounts {
+ public:
+  explicit CharacterCounts(const std::vector<std::string>& lines) : running_sums_(0x110000) {
+    for (std::string_view line : lines) {
+      while (!line.empty()) ++running_sums_[take_character(line)];
+    }
+    std::ranges::sort(running_sums_, std::greater());
+    std::partial_sum(running_sums_.begin(), running_sums_.end(), running_sums_.begin());
+  }
+
+  int64_t covering(double coverage) const {
+    return std::ranges::lower_bound(running_sums_, coverage * running_sums_.back()) -
+           running_sums_.begin() + 1;
+  }
+
+ private:
+  std::vector<int64_t> running_sums_;
+};
+
 // The stray scripts of web text get bytes, not pieces. Chinese and Japanese have thousands of
 // rare characters, and where those would crowd the vocabulary more of them get bytes.
-double default_coverage(const std::vector<std::string>& lines, int64_t size) {
+double default_coverage(const CharacterCounts& characters, int64_t size) {
   constexpr double kForLargeScripts = 0.9995;
-  std::vector<int64_t> counts(0x110000);
-  for (std::string_view line : lines) {
-    while (!line.empty()) ++counts[take_character(line)];
-  }
-  std::erase(counts, 0);
-  std::ranges::sort(counts, std::greater());
-  const auto sum_of_first = [&](int64_t characters) {
-    return std::reduce(counts.begin(), counts.begin() + std::min(characters, std::ssize(counts)));
-  };
   const int64_t affordable = std::max<int64_t>(size / 4, 1000);
-  const bool is_large = sum_of_first(affordable) < kUsualCoverage * sum_of_first(INT64_MAX);
-  return is_large ? kForLargeScripts : kUsualCoverage;
+  return characters.covering(kUsualCoverage) > affordable ? kForLargeScripts : kUsualCoverage;
+}
+
+// The size at which single characters leave two thirds of the pieces to words and their parts.
+int64_t size_with_room_beside(int64_t characters) {
+  return kSpecialAndBytePieces + 3 * characters;
 }
 
 // SentencePiece picks among equally frequent merges in the order of a hash table, which in some
@@ -126,7 +144,7 @@ void report_on_size(const std::vector<std::string>& pieces, int64_t size) {
     log::warn(
         "single characters starve the vocabulary: they take {} of its {} pieces, and leave {} for "
         "words and their parts.\n  Raise --vocab-size to {} or more, or lower --character-coverage",
-        characters, size, longer, kSpecialAndBytePieces + 3 * characters);
+        characters, size, longer, size_with_room_beside(characters));
   }
 }
 
@@ -135,6 +153,8 @@ void report_on_size(const std::vector<std::string>& pieces, int64_t size) {
 void PairSample::offer(std::string_view source, std::string_view target) {  // into a reservoir
   // Only the start of a longer line is learned from, which bounds the memory of the sample.
   constexpr size_t kMostBytesPerLine = 2048;
+  bytes_.source += std::ssize(source);
+  bytes_.target += std::ssize(target);
   const uint64_t slot = offered_ < most_pairs_ ? offered_ : random_.below(offered_ + 1);
   if (offered_++ < most_pairs_) lines_.resize(2 * offered_);
   if (slot >= most_pairs_) return;
@@ -142,20 +162,31 @@ void PairSample::offer(std::string_view source, std::string_view target) {  // i
   lines_[2 * slot + 1] = std::string(utf8_prefix(target, kMostBytesPerLine));
 }
 
+// Eight times the text gets about twice the pieces.
+int64_t pieces_for(int64_t bytes) {
+  constexpr double kBytesOfWmt14 = 1.4e9;
+  constexpr double kExponent = 0.3;
+  const double pieces = kPapersPieces * std::pow(bytes / kBytesOfWmt14, kExponent);
+  return std::min(round_up(std::llround(pieces) + 1, 500), kPapersPieces);
+}
+
 Segmenter learn_segmenter(std::vector<std::string> lines, int64_t size,
                           const LearningOptions& options) {
   if (lines.empty()) {
     throw InputError("no training pairs are left: none has UTF-8 text on both sides");
   }
-  log::info("Learning {} pieces from {} sentences", size, lines.size());
   LearningOptions settled = options;
   std::optional<NfcRules> rules;
   if (options.normalization == Normalization::kNfc) {
     rules.emplace();
     for (std::string& line : lines) line = rules->apply(line);
-    if (!options.character_coverage) settled.character_coverage = default_coverage(lines, size);
   }
-  if (!settled.character_coverage) settled.character_coverage = kUsualCoverage;
+  const CharacterCounts characters(lines);
+  const double coverage = options.character_coverage.value_or(
+      rules ? default_coverage(characters, size) : kUsualCoverage);
+  settled.character_coverage = coverage;
+  if (options.may_grow) size = std::max(size, size_with_room_beside(characters.covering(coverage)));
+  log::info("Learning {} pieces from {} sentences", size, lines.size());
 
   const Segmenter segmenter = options.type == SegmenterType::kBpe
                                   ? train_bpe(std::move(lines), size, settled)

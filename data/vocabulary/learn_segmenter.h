@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/random.h"
+#include "core/side.h"
 #include "data/vocabulary/segmenter.h"
 
 namespace attend {
@@ -19,10 +20,12 @@ class PairSample {
   void offer(std::string_view source, std::string_view target);
   // The sampled sentences: each source, followed by its target.
   std::vector<std::string> take_lines() { return std::move(lines_); }
+  BothSides<int64_t> bytes_offered() const { return bytes_; }
 
  private:
   uint64_t most_pairs_;
   uint64_t offered_ = 0;
+  BothSides<int64_t> bytes_{};
   Random random_{derive_key("vocabulary sample", {})};
   std::vector<std::string> lines_;
 };
@@ -37,7 +40,11 @@ struct LearningOptions {
   Normalization normalization = Normalization::kNfc;
   // The share of the text's characters that get a piece of their own. By default it suits the text.
   std::optional<double> character_coverage;
+  bool may_grow = false;  // the size is raised if single characters would take over a third of it
 };
+
+// The size of a vocabulary that suits so many bytes of text: --vocab-size auto.
+int64_t pieces_for(int64_t bytes);
 
 // Learns `size` pieces, or as many as the text yields. Id 0 is </s>, 1 is <unk>, and the next 256
 // are the bytes that spell any character without a piece of its own.

@@ -12,7 +12,7 @@
 
 namespace attend {
 
-inline constexpr int64_t kPiecesByDefault = 37'000;  // the paper's, for English-German
+inline constexpr int64_t kPapersPieces = 37'000;  // for WMT14 English-German
 inline constexpr int64_t kLargestVocabulary = 1'000'000;
 
 // A vocabulary from transformers ends in this piece, which no text produces.

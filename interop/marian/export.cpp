@@ -21,13 +21,7 @@ constexpr const char* kNpzFile = "model.npz";
 void check_marian_can_express(const WholeModel& whole) {
   const ModelConfig& model = whole.config.model;
   const Vocabularies& vocabularies = whole.vocabularies;
-  std::vector<std::string> reasons = marian::unsupported_attention(model);
-  // Marian trains with these two, but its search then leaves the cached keys unnormalized, or gives
-  // every step the first position.
-  if (model.norm == NormPlace::kPre) reasons.emplace_back("model.norm is pre");
-  if (model.positions == Positions::kLearned) reasons.emplace_back("model.positions is learned");
-  if (model.positions == Positions::kFairseq) reasons.emplace_back("model.positions is fairseq");
-  if (model.d_model % 2 != 0) reasons.emplace_back("model.d_model is odd");
+  std::vector<std::string> reasons = settings_beyond_marian(model);
   if (vocabularies.token_space(model).start != kNoToken)
     reasons.emplace_back("its decoder does not start from zero");
   if (has_a_piece_twice(vocabularies.source().pieces()) ||
@@ -155,6 +149,17 @@ std::vector<std::string> write_marians_vocabularies(const WholeModel& whole,
 
 }  // namespace
 
+std::vector<std::string> settings_beyond_marian(const ModelConfig& model) {
+  std::vector<std::string> reasons = marian::unsupported_attention(model);
+  // Marian trains with these two, but its search then leaves the cached keys unnormalized, or gives
+  // every step the first position.
+  if (model.norm == NormPlace::kPre) reasons.emplace_back("model.norm is pre");
+  if (model.positions == Positions::kLearned) reasons.emplace_back("model.positions is learned");
+  if (model.positions == Positions::kFairseq) reasons.emplace_back("model.positions is fairseq");
+  if (model.d_model % 2 != 0) reasons.emplace_back("model.d_model is odd");
+  return reasons;
+}
+
 void export_marian_npz(const WholeModel& model, const fs::path& folder, Guard guard) {
   check_marian_can_express(model);
   check_marian_translates_alike(model, guard);
@@ -165,7 +170,7 @@ void export_marian_npz(const WholeModel& model, const fs::path& folder, Guard gu
                       {"models", Json::array({kNpzFile})},
                       {"vocabs", write_marians_vocabularies(model, folder)},
                       {"beam-size", 4},
-                      {"normalize", 0.6},
+                      {"normalize", model.text.tuned_alpha.value_or(0.6)},
                       {"mini-batch", 32},
                       {"maxi-batch", 100},
                       {"maxi-batch-sort", "src"}}));

@@ -14,6 +14,9 @@ inline constexpr const char* kMarianDecoderFile = "decoder.yml";
 // beside it.
 WholeModel import_marian_npz(const std::filesystem::path& path, VocabularyFiles files);
 
+// Returns the reasons why Marian cannot express a model of that shape. Empty if it can.
+std::vector<std::string> settings_beyond_marian(const ModelConfig& model);
+
 void export_marian_npz(const WholeModel& model, const std::filesystem::path& folder, Guard guard);
 
 }  // namespace attend

@@ -214,6 +214,7 @@ void export_for_transformers(const WholeModel& model, const fs::path& folder, Gu
                   {"max_length", model.config.model.max_positions},
                   {"bad_words_ids", Json::array({Json::array({pad})})},
                   {"renormalize_logits", true}};
+  if (model.text.tuned_alpha) generation["length_penalty"] = *model.text.tuned_alpha;
   architecture.update(special_ids);
   generation.update(special_ids);
 

@@ -84,7 +84,7 @@ std::vector<std::string> unsupported_attention(const ModelConfig& model) {
   }
   if (model.decoder_kind != kAttentionKind) reasons.emplace_back("model.decoder_kind is set");
   if (model.rotary) reasons.emplace_back("model.rotary is set");
-  if (model.qk_norm) reasons.emplace_back("model.qk_norm is set");
+  if (model.qk_norm != QkNorm::kOff) reasons.emplace_back("model.qk_norm is set");
   if (model.attention_window > 0) reasons.emplace_back("model.attention_window is set");
   for (const auto& [key, size] :
        {std::pair("d_k", model.key_size()), {"d_v", model.value_size()}}) {

@@ -67,7 +67,8 @@ CLI::Option* add_number(CLI::App& command, const std::string& name, Field& field
 
 inline void add_workers_option(
     CLI::App& command, std::optional<int64_t>& workers,
-    const std::string& help = "Ranks to start on this host; by default one a GPU, or one") {
+    const std::string& help =
+        "Ranks to start on this host; by default one a GPU, or train.cpu_workers") {
   add_count(command, "--workers", workers, {1, 4096}, help);
 }
 

@@ -13,10 +13,13 @@ Action define_export(CLI::App& command) {
   command
       .add_option(
           "--format", arguments->format,
-          "transformers (the default): a MarianMTModel, or with pre-norm a Pegasus; marian: only "
-          "the first; marian-npz: for Marian itself; safetensors: any model, under attend's names")
-      ->check(CLI::IsMember({"transformers", "marian", "marian-npz", "safetensors"}))
+          "ctranslate2: its own folder; transformers: a MarianMTModel, or with pre-norm a Pegasus; "
+          "marian: a MarianMTModel or nothing; marian-npz: for Marian itself; safetensors: any "
+          "model, under attend's names. "
+          "By default transformers, or ctranslate2 if only that can run the model")
+      ->check(CLI::IsMember({"ctranslate2", "transformers", "marian", "marian-npz", "safetensors"}))
       ->option_text("FORMAT");
+  command.add_flag("--int8", arguments->is_int8, "For CTranslate2, with the matrices in 8 bits");
   add_force_flag(command, arguments->guard,
                  "Write a model that the other program will translate otherwise with");
 

@@ -21,6 +21,7 @@ struct PrepareArguments {
   std::string out;
   std::string vocabulary;
   std::string target_vocabulary;
+  std::string vocabulary_size;  // a number, "auto", or empty
   TextForm form = TextForm::kAny;
   PrepareOptions options;
 };
@@ -62,7 +63,8 @@ void add_fetched(const fs::path& folder, const Labels& labels, const PrepareArgu
       options.cleaning.drop_overlap.value_or(true)) {
     options.test.push_back(in_folder(*corpus.test));
   }
-  if (!options.vocabulary.size) options.vocabulary.size = corpus.vocabulary_size;
+  if (arguments.vocabulary_size.empty() && !options.vocabulary.size)
+    options.vocabulary.size = corpus.vocabulary_size;
   if (!options.cleaning.max_ratio) options.cleaning.max_ratio = corpus.max_ratio;
 }
 
@@ -81,6 +83,8 @@ void add_sets(const std::vector<TextArgument>& texts, const PrepareArguments& ar
 
 int run(const PrepareArguments& arguments) {
   PrepareOptions options = arguments.options;
+  if (int64_t size = 0; CLI::detail::lexical_cast(arguments.vocabulary_size, size) && size > 0)
+    options.vocabulary.size = size;
   add_sets(arguments.texts.validation, arguments, options.validation, options.split_validation);
   add_sets(arguments.texts.test, arguments, options.test, options.split_test);
   if (!arguments.fetched.empty()) add_fetched(arguments.fetched, {}, arguments, options);
@@ -120,6 +124,15 @@ void add_text_options(CLI::App& command, PrepareArguments& arguments) {
   add_plain_text_flag(command, arguments.form);
 }
 
+std::string check_is_size_or_auto(const std::string& text) {
+  int64_t size = 0;
+  const bool is_size =
+      CLI::detail::lexical_cast(text, size) && size >= 1 && size <= kLargestVocabulary;
+  if (is_size || text == "auto") return "";
+  return fmt::format("'{}' is neither auto nor a whole number from 1 to {}", text,
+                     kLargestVocabulary);
+}
+
 void add_vocabulary_options(CLI::App& command, PrepareArguments& arguments) {
   VocabularyOptions& options = arguments.options.vocabulary;
   CLI::Option* const ready =
@@ -131,8 +144,12 @@ void add_vocabulary_options(CLI::App& command, PrepareArguments& arguments) {
   CLI::Option* const pre_split =
       command.add_flag("--pre-split", options.is_pre_split,
                        "The text is already tokenized or split by BPE: its words are the tokens");
-  add_count(command, "--vocab-size", options.size, {1, kLargestVocabulary},
-            "Pieces to learn; 37000 by default")
+  command
+      .add_option("--vocab-size", arguments.vocabulary_size,
+                  "Pieces to learn; by default auto, which goes by the amount of text, or a "
+                  "fetched corpus's own")
+      ->check(check_is_size_or_auto)
+      ->option_text("N|auto")
       ->excludes(ready);
   command.add_flag("--separate-vocabs", options.are_separate,
                    "A vocabulary and an embedding table for each side, as suits two scripts");

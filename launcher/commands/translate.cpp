@@ -123,7 +123,8 @@ Action define_translate(CLI::App& command) {
   add_number(command, "--beam", arguments->search.beam, {1, 1000},
              "Hypotheses kept; 1 is greedy search");
   add_number(command, "--alpha", arguments->search.alpha, {0, 10},
-             "Exponent of the length penalty");
+             "Exponent of the length penalty. Without this and --length-penalty, a model's own "
+             "tuned penalty is used");
   add_choice(command, "--length-penalty", arguments->search.penalty,
              {{"paper", LengthPenalty::kPaper}, {"power", LengthPenalty::kPower}},
              "paper: ((5 + length) / 6)^alpha; power: length^alpha");
@@ -158,6 +159,8 @@ Action define_translate(CLI::App& command) {
                  "Accept a missing or unknown tag, and text that is not split as the model's was");
   add_hardware_options(command, *arguments);
   return [arguments, &command] {
+    arguments->takes_tuned_alpha =
+        command.count("--alpha") + command.count("--length-penalty") == 0;
     arguments->command = command.config_to_str();
     return run(*arguments);
   };

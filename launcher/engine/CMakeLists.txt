@@ -9,6 +9,7 @@ add_executable(attend_engine
   import.cpp
   launchers_streams.cpp
   rank.cpp
+  rank_job.cpp
   report.cpp
   signals.cpp
   subcommand.cpp

@@ -1,14 +1,15 @@
 #include <algorithm>
 
 #include "core/base/json_file.h"
+#include "core/base/log.h"
 #include "core/config/config_file.h"
-#include "core/device/gpu.h"
 #include "data/synthetic.h"
 #include "launcher/engine/benchmark.h"
 #include "launcher/engine/binding.h"
 #include "launcher/engine/commands.h"
 #include "launcher/engine/devices.h"
 #include "launcher/engine/rank.h"
+#include "launcher/engine/rank_job.h"
 #include "launcher/engine/workers.h"
 #include "model/ops/gemm.h"
 #include "train/run/job.h"
@@ -91,6 +92,16 @@ ExitStatus bench_on_rank(World& world, const BenchArguments& arguments) {
   });
   world.set_timeout(config.comm.timeout_seconds);
   bind_to_cores(world, config.runtime.threads);
+  if (const ConfigFiles files = load_config_files(arguments.config); files.recipe == kAutoRecipe) {
+    const Hardware hardware = Hardware::of(world, config.runtime, device);
+    world.together([&] {
+      if (arguments.data.empty())
+        throw InputError("auto goes by the size of the data: give --data");
+      const AutoChoice choice = apply_auto_rules(config, files.keys_named_with(arguments.overrides),
+                                                 CorpusSize(*data), hardware);
+      log::info("{}", choice.describe());
+    });
+  }
   check_ranks(world, config, &*data, device);
   const BenchmarkResult result = run_benchmark(world, config, *data, device, warm_up, steps);
   if (world.is_first()) {
@@ -104,8 +115,7 @@ ExitStatus bench_on_rank(World& world, const BenchArguments& arguments) {
 int run(const BenchArguments& arguments) {
   if (!is_started_as_worker()) {
     const Config config = load_config(arguments.config, arguments.overrides);
-    const bool on_gpus = uses_gpus(config.runtime.device, "train.device=cpu");
-    const int64_t workers = arguments.workers.value_or(on_gpus ? gpu::count() : 1);
+    const int64_t workers = arguments.workers.value_or(default_workers(config.runtime));
     if (workers > 1) return launch_workers(workers);
   }
   return run_as_rank([&](World& world) { return bench_on_rank(world, arguments); });

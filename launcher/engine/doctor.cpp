@@ -5,6 +5,7 @@
 #include "launcher/engine/commands.h"
 #include "launcher/engine/devices.h"
 #include "launcher/engine/rank.h"
+#include "launcher/engine/rank_job.h"
 #include "model/plan/slow_paths.h"
 #include "model/transformer.h"
 #include "train/run/preflight.h"
@@ -43,16 +44,22 @@ ExitStatus examine(World& world, TrainRequest request) {
     if (request.data.empty() != request.out.empty()) {
       throw InputError("give --data and --out together, as to attend train");
     }
-    config = request.data.empty() ? load_config(request.config, request.overrides)
-                                  : job.emplace(request).config;
+    if (!request.data.empty()) return;
+    config = load_config(request.config, request.overrides);
     device = claim_device(world, config);
-    plan = unchecked_training_plan(config, device);
   });
-  world.set_timeout(config.comm.timeout_seconds);
-  bind_to_cores(world, config.runtime.threads);
+  if (request.data.empty()) {
+    world.set_timeout(config.comm.timeout_seconds);
+    bind_to_cores(world, config.runtime.threads);
+  } else {
+    RankJob own = set_up_job(world, request);
+    config = job.emplace(std::move(own.job)).config;
+    device = own.device;
+  }
+  world.together([&] { plan = unchecked_training_plan(config, device); });
   check_ranks(world, config, job ? &job->data : nullptr, device);
 
-  const TokenSpace tokens = job ? job->tokens() : token_space(config.model, kPiecesByDefault);
+  const TokenSpace tokens = job ? job->tokens() : token_space(config.model, kPapersPieces);
   check_model_fits(world, config, *method_for(config).optimizer, tokens, device);
   std::string report = describe_ranks(world, device) + "\n";
   report += examine_link(world, config, tokens, device);

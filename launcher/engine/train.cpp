@@ -1,10 +1,10 @@
-#include <optional>
+#include <fmt/ranges.h>
 
-#include "core/device/gpu.h"
-#include "launcher/engine/binding.h"
+#include "core/base/log.h"
+#include "interop/export.h"
 #include "launcher/engine/commands.h"
-#include "launcher/engine/devices.h"
 #include "launcher/engine/rank.h"
+#include "launcher/engine/rank_job.h"
 #include "launcher/engine/signals.h"
 #include "launcher/engine/workers.h"
 #include "train/trainer.h"
@@ -12,10 +12,23 @@
 namespace attend {
 namespace {
 
+// Every config has the default of train.deploy, so that binds only the recipe auto, and there it
+// gives way to the user's own settings.
+void check_deploys(const Job& job) {
+  const Deploy program = job.config.runtime.deploy;
+  const std::vector<std::string> reasons = settings_beyond(program, job.config.model);
+  if (reasons.empty()) return;
+  if (program != Deploy::kCtranslate2) {
+    throw InputError(
+        "the program of train.deploy cannot run this model: {}. Change that, or give "
+        "train.deploy=none",
+        fmt::join(reasons, "; "));
+  }
+  if (job.auto_choice) log::warn("CTranslate2 cannot run this model: {}", fmt::join(reasons, "; "));
+}
+
 ExitStatus work(World& world, const TrainArguments& arguments,
                 const std::atomic<bool>& stop_requested) {
-  std::optional<Job> job;
-  at::Device device = at::kCPU;
   world.together([&] {
     check_workers_option(world, arguments.workers);
     if (arguments.max_restarts > 0 && std::getenv(kLauncherVariable) == nullptr) {
@@ -23,12 +36,10 @@ ExitStatus work(World& world, const TrainArguments& arguments,
           "--max-restarts is for attend's own launcher: leave out mpirun or srun, or let the job "
           "script requeue");
     }
-    job.emplace(arguments.request);
-    device = claim_device(world, job->config);
   });
-  world.set_timeout(job->config.comm.timeout_seconds);
-  bind_to_cores(world, job->config.runtime.threads);
-  return run_job(world, *job, device, stop_requested);
+  RankJob own = set_up_job(world, arguments.request);
+  world.together([&] { check_deploys(own.job); });
+  return run_job(world, own.job, own.device, stop_requested);
 }
 
 ExitStatus run_worker(const TrainArguments& arguments) {
@@ -41,8 +52,7 @@ ExitStatus run_worker(const TrainArguments& arguments) {
 int run(const TrainArguments& arguments) {
   if (is_started_as_worker()) return run_worker(arguments);
   const Job job(arguments.request);  // a mistake is reported before any worker starts
-  const bool on_gpus = uses_gpus(job.config.runtime.device, "train.device=cpu");
-  const int64_t workers = arguments.workers.value_or(on_gpus ? gpu::count() : 1);
+  const int64_t workers = arguments.workers.value_or(default_workers(job.config.runtime));
   if (workers == 1 && arguments.max_restarts == 0) return run_worker(arguments);
   return launch_workers(
       workers, {.can_stop = true, .run = &job.run, .max_restarts = arguments.max_restarts});

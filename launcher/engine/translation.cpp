@@ -22,12 +22,12 @@ std::vector<Model> load_ensemble(const TranslationRequest& request, TranslationR
 }
 
 // All that a resumed output must have in common with its beginning. The hardware may change.
-Json settings_of_output(const TranslationRequest& request, std::span<const Model> models) {
+Json settings_of_output(const TranslationRequest& request, const TextTranslator& translator) {
   Json checksums;
-  for (const Model& model : models) {
+  for (const Model& model : translator.models()) {
     for (const FileRecord& shard : model.manifest.shards) checksums.push_back(shard.checksum);
   }
-  const SearchOptions& search = request.search;
+  const SearchOptions& search = translator.options().search;
   const TextOptions& text = request.text;
   const SamplingOptions sampling = text.sampling.value_or(SamplingOptions{});
   return {{"models", checksums},
@@ -97,8 +97,7 @@ ExitStatus run_translation(const TranslationRequest& request, TranslationRanks& 
     if (ranks.rank() == 0) {
       output =
           ResumableOutput::suits(request.output)
-              ? &held.emplace(request.output, settings_of_output(request, translator->models()))
-                     .output()
+              ? &held.emplace(request.output, settings_of_output(request, *translator)).output()
               : &stream.emplace(request.output);
     }
     const bool is_interactive = stream && ranks.size() == 1;

@@ -13,6 +13,7 @@
 #include "core/base/json_file.h"
 #include "core/base/lease.h"
 #include "core/base/log.h"
+#include "core/base/progress.h"
 #include "launcher/engine/rank.h"
 #include "launcher/engine/signals.h"
 #include "launcher/installation.h"
@@ -124,6 +125,7 @@ int launch_workers(int64_t count, const WorkerOptions& options) {
     if (restarts < max_restarts && !stop_was_asked) {
       log::warn("the workers failed. Restart {} of {}, from the last checkpoint", restarts + 1,
                 max_restarts);
+      mark_start_of_command();  // the checkpoint holds the time before it
       continue;
     }
     const char* reason = stop_was_asked ? "the workers ended before they could save"

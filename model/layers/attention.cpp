@@ -17,9 +17,8 @@ ops::Projected project_for_attention(const LayerContext& context, ops::Shared& x
           projection.bias};
 }
 
-// With model.qk_norm, normalizes the first `heads` heads in each row of x. Otherwise returns x.
-ops::Projected qk_norm(const LayerContext& context, ops::Projected&& x, int64_t heads) {
-  if (!context.model.qk_norm) return x;
+// Normalizes the first `heads` heads in each row of x.
+ops::Projected qk_norm(const LayerContext& context, const ops::Projected& x, int64_t heads) {
   const kernels::Kernels& kernels = context.plan.kernels;
   return {ops::head_norm(kernels, ops::with_bias_gradient(kernels, x.values, x.bias), heads,
                          context.model.key_size())};
@@ -57,7 +56,7 @@ ops::Projected SelfAttention::queries_keys_values(const LayerContext& context,
                        2 * heads_.count, context.input.positions,
                        context.rotations.table(context.positions, all.values.device()))};
   }
-  return qk_norm(context, std::move(all), 2 * heads_.count);
+  return context.model.qk_norm == QkNorm::kOff ? all : qk_norm(context, all, 2 * heads_.count);
 }
 
 at::Tensor SelfAttention::forward(const LayerContext& context, ops::Shared& x) const {
@@ -82,9 +81,10 @@ CrossAttention::CrossAttention(const SublayerSetup& setup)
           setup.prefix, {{"query", heads_.count * heads_.key_size}}, setup.model.d_model)) {}
 
 at::Tensor CrossAttention::forward(const LayerContext& context, ops::Shared& x) const {
-  return attend_to(context,
-                   qk_norm(context, project_for_attention(context, x, query_), heads_.count),
-                   context.source_keys_values[layer_], context.source, /*mask=*/{});
+  ops::Projected queries = project_for_attention(context, x, query_);
+  if (context.model.qk_norm == QkNorm::kAll) queries = qk_norm(context, queries, heads_.count);
+  return attend_to(context, queries, context.source_keys_values[layer_], context.source,
+                   /*mask=*/{});
 }
 
 SourceProjections::SourceProjections(const ModelConfig& model, Parameters& parameters) {
@@ -107,7 +107,7 @@ SourceProjections::SourceProjections(const ModelConfig& model, Parameters& param
 
 std::vector<ops::Projected> SourceProjections::project(const LayerContext& context,
                                                        const at::Tensor& encoder_output) const {
-  const bool is_normed = context.model.qk_norm;
+  const bool is_normed = context.model.qk_norm == QkNorm::kAll;
   ops::Shared x(encoder_output);
   std::vector<ops::Projected> by_layer;
   for (const auto& [projection, layers] : groups_) {

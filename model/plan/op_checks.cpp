@@ -235,11 +235,24 @@ Tensors run_output_loss(const Kernels& kernels, const OpTestCase& test) {
   if (kPasses == 2) objective.add(1.5, std::make_shared<Consistency>(/*token_cutoff=*/0));
   Tensor sums = random.floats({1 + kPasses}).to(at::kDouble);
   Tensors results = sums.unbind();
-  const OutputHead head{output, test.vocabulary_size, test.vocabulary_size};
-  for (const ForwardResult& gradient : objective.add_losses(
-           {plan, head, random.inputs(), targets, random.loss_scale()}, passes, sums)) {
-    results.push_back(gradient.hidden);
-  }
+  OutputHead head{output, test.vocabulary_size, test.vocabulary_size};
+  Objective::Batch batch{plan, head, random.inputs(), targets, random.loss_scale()};
+  const auto add_losses = [&] {
+    for (const ForwardResult& gradient : objective.add_losses(batch, passes, sums))
+      results.push_back(gradient.hidden);
+  };
+  add_losses();
+
+  // A sampled softmax over every other row: targets, pieces that count 3 times, and one of padding.
+  const int64_t columns = rows / 2, kept = std::min<int64_t>(7, columns - 1);
+  batch.targets = targets.remainder(kept).masked_fill(targets.lt(0), kNoToken);
+  batch.sample = {at::arange(0, rows, 2, targets.options()),
+                  at::full({columns}, 3, at::dtype(at::kFloat).device(test.device))};
+  batch.sample.multiplicities.slice(0, 0, kept).fill_(1);
+  batch.sample.multiplicities.slice(0, -1).zero_();
+  head.classes = kept + 3 * (columns - kept - 1);
+  add_losses();
+
   results.push_back(output.weight.gradient());
   if (output.bias.defined()) results.push_back(output.bias.gradient());
   return results;
@@ -408,7 +421,7 @@ std::span<const OpCheck> all_op_checks() {
               [](Kernels& set) { set.rotary = nullptr; }},
       OpCheck{"head_norm", run_head_norm,
               [](const Kernels& set, const OpTestCase& test) {
-                return set.head_norm && test.model.qk_norm;
+                return set.head_norm && test.model.qk_norm != QkNorm::kOff;
               },
               [](Kernels& set) { set.head_norm.reset(); }},
       OpCheck{"attention", run_attention<AttentionChoice::kAttend>, takes_path<kFused>,

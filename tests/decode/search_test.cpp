@@ -51,6 +51,27 @@ std::vector<TokenIds> all_sentences(int64_t vocabulary_size, size_t longest) {
   return all;
 }
 
+TEST(BeamSearch, OneSearchGivesWhatEachLengthPenaltyWouldFindAlone) {
+  constexpr int64_t kVocabulary = 6;
+  const std::vector<double> alphas{1, 0, 0.6, 2, 4};
+  const auto model = random_model(kSmallModel, kVocabulary, kernels::cpu_kernels());
+  const std::vector<TokenIds> sources = random_sources(20, 6, kVocabulary);
+  SearchOptions options{.penalty = LengthPenalty::kPower, .trial_alphas = alphas, .extra_length = 8};
+  const std::vector<Hypotheses> together = translator_of({model.get()}, options).n_best(sources);
+  options.trial_alphas.clear();
+  std::set<std::vector<TokenIds>> distinct;
+  for (size_t trial = 0; trial < alphas.size(); ++trial) {
+    options.alpha = alphas[trial];
+    std::vector<TokenIds> alone;
+    for (const Hypothesis& best : translator_of({model.get()}, options).translate(sources)) {
+      EXPECT_EQ(together[alone.size()].at(trial).tokens, best.tokens);
+      alone.push_back(best.tokens);
+    }
+    distinct.insert(alone);
+  }
+  EXPECT_GE(distinct.size(), 3);
+}
+
 TEST(BeamSearch, AWideBeamEqualsExhaustiveSearch) {
   constexpr int64_t kVocabulary = 4;
   std::set<size_t> lengths;

@@ -16,11 +16,14 @@ class Training : public GpuTest {
 
   // Every rank draws all micro-batches, as it must know their tokens, and keeps its own two.
   static RankBatch dealt_batch(Random& random) {
-    RankBatch batch{.global_tokens = {200, 200}, .holds_token = std::vector<bool>(300)};
+    RankBatch batch{.global_tokens = {200, 200},
+                    .holds_token = std::vector<bool>(300),
+                    .is_target = std::vector<bool>(300)};
     for (int part = 0; part < 2 * world().size(); ++part) {
       const PackedBatch pairs = random_batch(random, 9, 20, 300);
       for (const TokenId token : pairs.source.tokens) batch.holds_token[token] = true;
-      for (const TokenId token : pairs.target.tokens) batch.holds_token[token] = true;
+      for (const TokenId token : pairs.target.tokens)
+        batch.holds_token[token] = batch.is_target[token] = true;
       if (part / 2 == world().rank()) batch.micro_batches.push_back(pairs);
     }
     return batch;
@@ -42,7 +45,8 @@ class Training : public GpuTest {
     const at::Tensor results = at::zeros({kSteps, 3}, at::kDouble);
     for (int64_t step = 1; step <= results.size(0); ++step) {
       const RankBatch batch = dealt_batch(random);
-      const StepResult result = replica.step(step, batch, rate_a_step * step).get();
+      const bool samples = config.loss.sampled_softmax > 0 && step < kSteps;
+      const StepResult result = replica.step(step, batch, rate_a_step * step, samples).get();
       results[step - 1][0].fill_(result.sums[0].value);
       results[step - 1][1].fill_(result.sums[1].value);
       results[step - 1][2].fill_(result.gradient_norm);
@@ -116,10 +120,25 @@ TEST_F(Ranks, AnotherObjectiveAndOptimizerRunSharded) {
   EXPECT_LE(relative_difference(train(config, device, toy_method()), expected), 2e-3);
 }
 
+// The last step has the full softmax, and so other graphs.
+TEST_F(Ranks, WithASampledSoftmaxAsOnCpu) {
+  Config config = small_config();
+  config.model.output_bias = true;
+  config.loss.sampled_softmax = 1;
+  for (const double consistency : {0, 3}) {
+    config.loss.consistency = consistency;
+    config.runtime.precision = Precision::kFp32;
+    const at::Tensor expected = train(config, at::kCPU);
+    EXPECT_LE(relative_difference(train(config, device), expected), 2e-3);
+    config.runtime.precision = mixed_precisions().front();
+    EXPECT_LE(relative_difference(train(config, device), expected), 3e-2);
+  }
+}
+
 TEST_F(Training, WithSimCutMuonRotaryPositionsAndQkNormAsOnCpu) {
   Config config = small_config();
   config.model.rotary = true;
-  config.model.qk_norm = true;
+  config.model.qk_norm = QkNorm::kAll;
   config.optimizer.kind = OptimizerChoice::kMuon;
   config.optimizer.embedding_lr_scale = 3;
   config.loss.consistency = 3;

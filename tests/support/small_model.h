@@ -19,7 +19,7 @@ inline std::vector<ModelConfig> model_variants() {
   variants[4].positions = Positions::kLearned;
   variants[5].activation = Activation::kSwish;
   variants[6].rotary = true;
-  variants[7].qk_norm = true;
+  variants[7].qk_norm = QkNorm::kAll;
   variants[8].tied_embeddings = TiedEmbeddings::kNone;
   variants[9].positions = Positions::kFairseq;
   variants[9].start_token = 1;

@@ -24,13 +24,13 @@ inline OpTestCase random_trial(uint64_t seed, at::Device device, at::ScalarType 
                     .activation_dropout = seed % 5 == 2 ? 0.2 : 0,
                     .positions = static_cast<Positions>(seed % 2),
                     .rotary = seed % 3 != 1,
-                    .qk_norm = seed % 3 != 2,
+                    .qk_norm = seed % 3 != 2 ? QkNorm::kAll : QkNorm::kOff,
                     .norm = static_cast<NormPlace>(seed / 2 % 2),
                     .activation = static_cast<Activation>(seed % 3),
                     .attention_window = pick({0, 0, 1, 5}),
                     .output_bias = seed % 3 == 1,
                     .pad_token = seed % 4 == 1 ? PadToken::kStart : PadToken::kNone};
-  if (model.d_k == 1) model.qk_norm = false;  // which a config refuses
+  if (model.d_k == 1) model.qk_norm = QkNorm::kOff;  // which a config refuses
   const int64_t vocabulary = pick({2, 13, 64, 301, 2500});
   const int64_t sentences = pick({1, 2, 5, 12});
   return {model,  vocabulary, random_batch(random, sentences, pick({1, 4, 20, 75}), vocabulary),

@@ -25,7 +25,7 @@ def test_shards_hold_the_text(tmp_path):
         "prepare", "--train", *files, "--valid", *files, "--keep-overlap", "--out", data
     )
     assert result.stdout == ""
-    assert "lowered from 37000" in result.stderr
+    assert "size is lowered from" in result.stderr
     manifest = json.loads((data / "manifest.json").read_text())
     assert (manifest["format"], manifest["format_version"]) == ("attend-data", 1)
     assert (manifest["pairs"], manifest["tokens"]["source"]) == (3, 11)

@@ -31,6 +31,7 @@ CHANGES = {
     "train.warmup_steps": 7,
     "train.schedule": "cosine",
     "train.decay_share": 0.5,
+    "train.cooldown_share": 0.1,
     "train.peak_lr": 0.001,
     "train.embedding_lr_scale": 2,
     "train.freeze": ["encoder"],
@@ -45,6 +46,11 @@ CHANGES = {
     "train.label_smoothing": 0.2,
     "train.consistency": 1,
     "train.token_cutoff": 0.1,
+    "train.sampled_softmax": 10,
+    "train.full_softmax_share": 0.2,
+    "train.tune_length_penalty": True,
+    "train.deploy": "none",
+    "train.cpu_workers": 2,
     "train.device": "cpu",
     "train.threads": 2,
     "train.precision": "fp32",
@@ -72,6 +78,7 @@ CHANGES = {
 }
 OTHERS = {"train.epochs": 1, "train.lr_scale": 2, "checkpoint.every_epochs": 3}
 OF_EXTENDED_BUILDS = "train.extra_transforms", "train.extra_losses"  # this one refuses any value
+BECOMES_STEPS = "train.minutes"  # see test_timed.py
 ONLY_AT_THE_START = {
     "train.seed": 5,
     "train.optimizer": "muon",
@@ -105,6 +112,7 @@ def resume(data, run, *arguments, config="tiny", **options):
 def test_these_tests_cover_every_key():
     keys = re.findall(r"^\| `(\w+\.\w+)`", (ROOT / "docs" / "configuration.md").read_text(), re.M)
     uncovered = set(keys) - {*CHANGES, *OTHERS, *ONLY_AT_THE_START, *OF_EXTENDED_BUILDS}
+    uncovered.remove(BECOMES_STEPS)
     assert {key.split(".")[0] for key in uncovered} == {"model"}  # the shape
 
 

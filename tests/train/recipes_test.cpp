@@ -5,7 +5,7 @@
 
 #include "core/config/config_file.h"
 #include "core/config/sweep_file.h"
-#include "interop/transformers/transformers.h"
+#include "interop/export.h"
 #include "model/plan/op_checks.h"
 #include "model/transformer.h"
 #include "tests/support/world.h"
@@ -52,7 +52,10 @@ TEST(Recipes, HaveTheFormulasParametersAndTakeAStep) {
 
 TEST(Recipes, CanAllBeExported) {
   for (const auto& [name, text] : shipped_configs()) {
-    EXPECT_THAT(settings_beyond_transformers(load_config(name).model), testing::IsEmpty()) << name;
+    const ModelConfig model = load_config(name).model;
+    EXPECT_THAT(settings_beyond(Deploy::kCtranslate2, model), testing::IsEmpty()) << name;
+    if (name == kAutoRecipe) continue;
+    EXPECT_THAT(settings_beyond(Deploy::kTransformers, model), testing::IsEmpty()) << name;
   }
 }
 

@@ -24,7 +24,7 @@ double peak_learning_rate(const Config& config) {
   return config.optimizer.peak_lr.value_or(config.optimizer.lr_scale.value_or(1) * papers_peak);
 }
 
-double learning_rate(const Config& config, const RunLength& length, const RunPoint& point) {
+static double scheduled_rate(const Config& config, const RunLength& length, const RunPoint& point) {
   const auto warmup = static_cast<double>(config.optimizer.warmup_steps);
   const double peak = peak_learning_rate(config);
   const int64_t step = point.step + 1;
@@ -40,6 +40,13 @@ double learning_rate(const Config& config, const RunLength& length, const RunPoi
       break;
   }
   return peak;
+}
+
+double learning_rate(const Config& config, const RunLength& length, const RunPoint& point) {
+  const double share = config.optimizer.cooldown_share;
+  const double cooling =
+      share > 0 ? std::clamp((1 - length.fraction_done(point)) / share, 0.0, 1.0) : 1;
+  return cooling * scheduled_rate(config, length, point);
 }
 
 }  // namespace attend

@@ -41,6 +41,17 @@ void check_targets_name_language(const Corpus& corpus, const std::string& name,
   }
 }
 
+// A run that has yet to fix its plan may go on in any case.
+void check_time_is_left(const Config& config, const Manifest& checkpoint) {
+  const double minutes = config.stopping.minutes, spent = checkpoint.training->seconds / 60;
+  if (minutes == 0 || minutes == checkpoint.config.stopping.minutes || minutes > 1.1 * spent)
+    return;
+  throw InputError(
+      "train.minutes is {}, but it counts the whole run, which has already taken {:.3g} minutes. "
+      "Give more, or leave it out to go on as planned",
+      minutes, spent);
+}
+
 }  // namespace
 
 Config with_tables_for(const Dataset& data, Config config, std::span<const std::string> overrides) {
@@ -86,9 +97,7 @@ void check_data_fits(const Config& config, const Dataset& data) {
   }
 }
 
-Job::Job(const TrainRequest& request) : Job(request, settings_for(request)) {}
-
-Job::Job(const TrainRequest& request, RunSettings settings)
+Job::Job(const TrainRequest& request, RunSettings settings, const Hardware& hardware)
     : config(settings.config),
       origin(settings.origin),
       data(request.data),
@@ -96,10 +105,13 @@ Job::Job(const TrainRequest& request, RunSettings settings)
       init(std::move(settings.init)) {
   run.check_usable();
   config = with_tables_for(data, config, request.overrides);
+  if (settings.left_by_rules)
+    auto_choice = apply_auto_rules(config, *settings.left_by_rules, CorpusSize(data), hardware);
   const std::optional<StoredModel>& newest = settings.newest;
   if (newest) {
     newest_step = newest->manifest.step;
     check_resumable(*newest);
+    check_time_is_left(config, newest->manifest);
     kept_attention = newest->manifest.training->attention;
   } else if (init) {
     init->manifest.verify_vocabulary(init->folder);
@@ -125,14 +137,19 @@ Job::Job(const TrainRequest& request, RunSettings settings)
   method = method_for(for_this_corpus);
 }
 
-std::string Job::validation_hash() const {
+std::vector<const ValidationSet*> Job::deciding_sets() const {
   const std::string& name = config.validation.best_on;
-  std::string hash;
+  std::vector<const ValidationSet*> sets;
   for (const ValidationSet& set : data.validation()) {
-    if (name == kMeanOfSets || name == set.name || (name == kFirstSet && hash.empty())) {
-      hash += set.content_hash;
-    }
+    if (name == kMeanOfSets || name == set.name || (name == kFirstSet && sets.empty()))
+      sets.push_back(&set);
   }
+  return sets;
+}
+
+std::string Job::validation_hash() const {
+  std::string hash;
+  for (const ValidationSet* set : deciding_sets()) hash += set->content_hash;
   return hash.empty() ? "none" : hash;
 }
 

@@ -10,6 +10,7 @@
 #include "core/config/train_request.h"
 #include "data/dataset.h"
 #include "model/transformer.h"
+#include "train/auto/rules.h"
 #include "train/method.h"
 #include "train/run/run_settings.h"
 #include "train/run_length.h"
@@ -28,13 +29,17 @@ void check_data_fits(const Config& config, const Dataset& data);
 // An `attend train` command, with its config and data loaded, and checked against what the run
 // folder holds.
 struct Job {
-  // Changes no file. Throws an InputError that says what does not fit.
-  explicit Job(const TrainRequest& request);
+  // Changes no file. Throws an InputError that says what does not fit. `settings` are those of
+  // settings_for(request), and `hardware` matters only to a new run of the recipe auto.
+  Job(const TrainRequest& request, RunSettings settings, const Hardware& hardware);
+  explicit Job(const TrainRequest& request) : Job(request, settings_for(request), {}) {}
 
   // Throws an InputError that says what differs between this job and a checkpoint of its run.
   void check_resumable(const StoredModel& checkpoint) const;
 
-  // A hash of the validation sets that decide early stopping and the best checkpoint.
+  // The validation sets that train.best_on names, and their hash. They decide early stopping, the
+  // best checkpoint and the length penalty.
+  std::vector<const ValidationSet*> deciding_sets() const;
   std::string validation_hash() const;
   RunLength length() const { return {config, data.training()}; }
   TokenSpace tokens() const { return data.vocabularies().token_space(config.model); }
@@ -52,9 +57,7 @@ struct Job {
   int64_t newest_step = 0;  // of the run's newest checkpoint, damaged or not; 0 if none
   AttentionChoice kept_attention = AttentionChoice::kAuto;  // the newest checkpoint's
   std::optional<StoredModel> init;                          // for a new run only
-
- private:
-  Job(const TrainRequest& request, RunSettings settings);
+  std::optional<AutoChoice> auto_choice;                    // for a new run of the recipe auto
 };
 
 }  // namespace attend

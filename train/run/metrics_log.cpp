@@ -10,10 +10,10 @@
 
 namespace attend {
 
-MetricsLog::MetricsLog(const Job& job, int64_t step, at::Device device)
+MetricsLog::MetricsLog(const Job& job, const RunLength& length, int64_t step, at::Device device)
     : config_(job.config),
       run_(job.run),
-      length_(job.length()),
+      length_(length),
       device_(device),
       events_(run_.path() / "tensorboard", step + 1),
       resumed_after_(step) {}

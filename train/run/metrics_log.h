@@ -10,7 +10,7 @@
 #include "train/run/job.h"
 #include "train/step_result.h"
 #include "train/stopping.h"
-#include "train/validation.h"
+#include "train/validation/validation.h"
 
 namespace attend {
 
@@ -18,8 +18,8 @@ namespace attend {
 // rank 0 has one.
 class MetricsLog {
  public:
-  // For a run that goes on after `step`.
-  MetricsLog(const Job& job, int64_t step, at::Device device);
+  // For a run that goes on after `step`. `length` may change while the log lives.
+  MetricsLog(const Job& job, const RunLength& length, int64_t step, at::Device device);
 
   // Adds a step to the totals, and reports them every train.log_every steps. A step's time counts
   // from the last call of add_step() or restart_clock().
@@ -44,7 +44,7 @@ class MetricsLog {
 
   const Config& config_;
   const RunFolder& run_;
-  RunLength length_;
+  const RunLength& length_;
   at::Device device_;
   EventFile events_;
   int64_t resumed_after_;  // the step that the run resumed after; 0 once that is reported

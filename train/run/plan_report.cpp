@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "core/base/log.h"
+#include "core/base/progress.h"
 #include "data/stream/stages.h"
 #include "train/optim/weight_decay.h"
 
@@ -61,7 +62,6 @@ void log_plan(const Job& job) {
   const OptimizerConfig& optimizer = job.config.optimizer;
   const Corpus& corpus = job.data.training();
   const FlatLayout layout = job.layout();
-  const RunLength length = job.length();
   log::info("Training {:.1f}M parameters on {} pairs, with a vocabulary of {}",
             layout.trainable_parameters() / 1e6, corpus.pairs(),
             job.data.vocabularies().describe_sizes());
@@ -71,13 +71,21 @@ void log_plan(const Job& job) {
   }
   if (corpus.parts().size() > 1)
     log::info("An epoch holds {}", describe_mix(job.newest_step + 1, job.config.data, corpus));
-  log::info("{}", describe_plan(job.config, length));
-  if (const double decay = effective_weight_decay(job.config, length);
+  if (const double decay = effective_weight_decay(job.config, job.length());
       decay < optimizer.weight_decay) {
     log::info("Weight decay is lowered to {:.3g}, for a timescale of {} epochs", decay,
               optimizer.weight_decay_epochs);
   }
-  for (const std::string& doubt : doubts_about_plan(job.config, length)) log::warn("{}", doubt);
+  if (job.auto_choice) log::info("{}", job.auto_choice->describe());
+  if (job.config.stopping.minutes == 0) return log_length(job);
+  log::info("The run is to take {}. It measures its pace, and then fixes its steps",
+            format_duration(60 * job.config.stopping.minutes));
+}
+
+void log_length(const Job& job) {
+  log::info("{}", describe_plan(job.config, job.length()));
+  for (const std::string& doubt : doubts_about_plan(job.config, job.length()))
+    log::warn("{}", doubt);
 }
 
 void log_new_stage(const Job& job, int64_t step) {

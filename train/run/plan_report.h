@@ -18,6 +18,8 @@ std::vector<std::string> doubts_about_plan(const Config& config, const RunLength
 
 // Logs the sizes of the model and the data, describe_plan(), and doubts_about_plan().
 void log_plan(const Job& job);
+// The part of that about the run's length, which a timed run logs once it has fixed its steps.
+void log_length(const Job& job);
 // Logs the new mix of corpora, if `step` is the first after train.reweight_step.
 void log_new_stage(const Job& job, int64_t step);
 

@@ -44,6 +44,7 @@ std::vector<std::string> facts_of(Config config, const Dataset* data) {
 int64_t saves_to_come(const Job& job, const RunPoint& point) {
   const CheckpointConfig& checkpoint = job.config.checkpoint;
   if (is_finished(job.config.stopping, point)) return 0;
+  if (job.config.stopping.minutes > 0) return 1 + checkpoint.keep;  // its steps are not known yet
   const RunLength length = job.length();
   const auto epoch_steps = static_cast<int64_t>(length.steps_an_epoch());
   const int64_t end = length.steps();

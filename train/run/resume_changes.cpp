@@ -32,8 +32,7 @@ void warn_if_decay_moves(const Job& job, const Manifest& checkpoint) {
   const Config& now = job.config;
   const Config& before = checkpoint.config;
   const RunPoint point{checkpoint.step, checkpoint.training->position};
-  const bool decays = now.optimizer.schedule == LrSchedule::kLinear ||
-                      now.optimizer.schedule == LrSchedule::kCosine;
+  const bool decays = now.optimizer.decays_to_zero() || now.optimizer.cooldown_share > 0;
   if (!decays || is_finished(now.stopping, point) ||
       (now.stopping.steps == before.stopping.steps &&
        now.stopping.epochs == before.stopping.epochs)) {
@@ -70,10 +69,8 @@ void adapt_to_changed_settings(const Job& job, const Manifest& checkpoint,
     stopping.stale_validations = 0;
     stopping.comparable_from = checkpoint.step + (stopping.is_validated ? 1 : 0);
   }
-  if (!differences(Effect::kLoss, job.config, checkpoint.config).empty() &&
-      stopping.blown_up_steps == 0) {
-    stopping.recent_loss = stopping.lowest_recent_loss = INFINITY;
-  }
+  if (!differences(Effect::kLoss, job.config, checkpoint.config).empty())
+    expect_jump_in_loss(stopping);
   if (job.config.stopping.divergence_ratio == 0) stopping.blown_up_steps = 0;
 }
 

@@ -49,8 +49,18 @@ void start_from(const fs::path& model, const std::string& given, const std::set<
 
 RunSettings settings_of_new_run(const TrainRequest& request, const ConfigFiles& files) {
   RunSettings settings{files.config, {files.recipe, files.own, files.own_file}};
-  std::set<std::string> named = apply_settings(request.overrides, kCommandLine, settings.config);
-  for (const auto& [key, value] : files.own) named.insert(key);
+  apply_settings(request.overrides, kCommandLine, settings.config);
+  const std::set<std::string> named = files.keys_named_with(request.overrides);
+  if (files.recipe == kAutoRecipe) {
+    if (!request.init.empty()) {
+      throw InputError(
+          "auto designs a model that starts from random weights, and its learning rate would undo "
+          "{}. To fine-tune, take tiny with train.peak_lr=0.0003 train.warmup_steps=100, and "
+          "train.minutes if you like",
+          request.init);
+    }
+    settings.left_by_rules = named;
+  }
   if (!request.init.empty()) start_from(request.init, as_given(request.init), named, settings);
   return settings;
 }
@@ -143,6 +153,17 @@ void check_file_agrees_with_run(const TrainRequest& request, const ConfigFiles& 
       request.out, request.config, fmt::join(choices, "; "));
 }
 
+// A timed run keeps its planned steps unless it is given other minutes, steps or epochs.
+void keep_or_drop_plan(const StoppingConfig& before, RunSettings& settings) {
+  StoppingConfig& now = settings.config.stopping;
+  double& planned_minutes = settings.origin.planned_minutes;
+  if (planned_minutes > 0 && now.minutes == planned_minutes) {
+    now.steps = before.steps;
+    now.minutes = before.minutes;
+  }
+  if (now.steps != before.steps || now.epochs != before.epochs) planned_minutes = 0;
+}
+
 // `of_checkpoint` stands in for the config.yaml of early releases, which a refused resume
 // overwrote.
 RunSettings changed_settings(const TrainRequest& request, const ConfigFiles& files,
@@ -154,6 +175,7 @@ RunSettings changed_settings(const TrainRequest& request, const ConfigFiles& fil
                            ? run.read_config()
                            : of_checkpoint,
                        origin.value_or(RunOrigin{.is_init_known = false})};
+  const StoppingConfig before = settings.config.stopping;
   if (!is_runs_own_file) {
     if (!origin) check_file_agrees_with_run(request, files, settings.config);
     apply_changes_of(files, request.config, settings);
@@ -165,6 +187,7 @@ RunSettings changed_settings(const TrainRequest& request, const ConfigFiles& fil
   };
   apply_settings(with_alternatives(request.overrides, values, are_both_in_force), kCommandLine,
                  settings.config);
+  keep_or_drop_plan(before, settings);
   return settings;
 }
 

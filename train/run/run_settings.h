@@ -14,6 +14,8 @@ struct RunSettings {
   RunOrigin origin;
   std::optional<StoredModel> newest;  // the run's newest checkpoint with a readable manifest
   std::optional<StoredModel> init;    // for a new run only
+  // For a new run of the recipe auto: the keys that the user has set, which its rules leave alone.
+  std::optional<std::set<std::string>> left_by_rules;
 };
 
 // A new run has the settings of the config file and of the command line, and the shape of --init.

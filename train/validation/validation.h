@@ -1,14 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 
-#include "comm/world.h"
-#include "data/dataset.h"
-#include "decode/beam_search.h"
-#include "score/bleu.h"
 #include "train/replica.h"
+#include "train/validation/rounds.h"
 
 namespace attend {
 
@@ -26,15 +22,14 @@ struct ValidationOptions {
   SearchOptions search;  // with a beam of 0 there is no BLEU
   TokenizerChoice tokenizer;
   int64_t micro_batch_tokens;
+  RoundOptions rounds;
 };
 
-// The ranks share the set's pairs, and all return the result for the whole set. They go through the
-// set in rounds, and before each round call `is_stopping` together. If that returns true there is
-// no result.
+// The ranks share the set's pairs, and all return the result for the whole set. There is no result
+// if they are told to stop.
 std::optional<ValidationResult> validate(World& world, Replica& replica,
                                          const Vocabularies& vocabularies, const ValidationSet& set,
-                                         const ValidationOptions& options,
-                                         const std::function<bool()>& is_stopping);
+                                         const ValidationOptions& options);
 
 // Returns the result that train.best_on names. If that is the mean of several sets, the mean is
 // appended to `results`.

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "train/run/job.h"
+#include "train/validation/length_penalty.h"
+
+namespace attend {
+
+// All that a run does with its validation sets. All ranks call each method together. A method
+// returns nothing if `is_stopping` has cut it short.
+class Validator {
+ public:
+  Validator(World& world, const Job& job, Replica& replica, int64_t micro_batch_tokens,
+            std::function<bool()> is_stopping);
+
+  // The result for each set, of the weights or, with `of_average`, of their moving average.
+  std::optional<std::vector<ValidationResult>> validate_all(bool of_average);
+
+  // Whether the job asks for a tuned length penalty, and has a set to tune it on.
+  bool can_tune() const { return !tuning_sets().empty(); }
+  std::optional<double> tune(int64_t steps_trained);
+
+  // Estimates, from the time that this rank takes over one round of the first set.
+  struct Seconds {
+    double validation = 0;
+    std::function<double(int64_t steps_trained)> tuning;
+  };
+  Seconds rehearse();
+
+ private:
+  std::vector<const ValidationSet*> tuning_sets() const;
+  double tokens_in(int64_t steps) const { return 1.0 * steps * job_.config.data.batch_tokens; }
+
+  World& world_;
+  const Job& job_;
+  Replica& replica_;
+  ValidationOptions options_;
+};
+
+}  // namespace attend
