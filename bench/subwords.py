@@ -13,7 +13,6 @@ import re
 from pathlib import Path
 
 from common import corpus_folder, reports, run
-from equal_time import steps_within
 from scored_runs import bleu_of_model, train
 
 SAMPLING = "train.subword_dropout=0.1"
@@ -68,8 +67,7 @@ def main() -> None:
         data = options.folder / f"data-{number}"
         sets = "--train", *training, "--valid", *validation
         run("attend", "prepare", *sets, "--vocab-size", 8000, *flags, "--overwrite", "--out", data)
-        steps = steps_within(60 * options.minutes, "tiny-fast", data, *settings)
-        length = f"train.steps={steps}", "train.valid_every=0"
+        length = f"train.minutes={options.minutes}", "train.valid_every=0"
         timed = train("tiny-fast", data, options.folder / f"run-{number}", *settings, *length)
         scratch = timed.folder / "output"
         scores = [bleu_of_model(timed.folder, text, validation[1], scratch) for text in sources]

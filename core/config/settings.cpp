@@ -61,7 +61,7 @@ void add_model_settings(ModelConfig& model, SettingList& add) {
               "model.pad_token", model.pad_token, {"none", "unused", "start"},
               "Set by import: the last piece is a pad, and with start the decoder's first input"),
           number("model.start_token", model.start_token, 0, 999'999,
-                 "Set by import: the id that the decoder starts from; auto is a zero vector"),
+                 "The id that the decoder starts from; auto is a zero vector"),
       });
   add(kNone,
       {number("model.target_pieces", model.target_pieces, 2, 1'000'000,
@@ -189,8 +189,8 @@ void add_validation_settings(ValidationConfig& validation, SettingList& add) {
           name("train.best_on", validation.best_on, "first, mean, or the name of a validation set",
                "On which validation set, or on the mean of all"),
           flag("train.tune_length_penalty", validation.tune_length_penalty,
-               "As the run ends, find the best length penalty on those sets, and store it in the "
-               "model"),
+               "As the run ends, find the best length penalty on the validation set, and store it "
+               "in the model"),
       });
   add(kValidation,
       {

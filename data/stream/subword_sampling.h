@@ -8,10 +8,13 @@ namespace attend {
 // Splits each sentence anew by BPE-dropout or unigram sampling, as train.subword_dropout asks.
 class SubwordSampling : public Transform {
  public:
+  static bool suits(const Vocabulary& vocabulary) {
+    return vocabulary.segmenter() && vocabulary.segmenter()->type();
+  }
+
   SubwordSampling(const Vocabularies& vocabularies, const DataConfig& config) {
     const auto sampler_for = [&](Side side) {
-      const std::optional<Segmenter>& segmenter = vocabularies[side].segmenter();
-      if (segmenter && segmenter->type())
+      if (suits(vocabularies[side]))
         return std::make_shared<const SubwordSampler>(vocabularies[side], config.subword_dropout);
       throw InputError(
           "train.subword_dropout needs a SentencePiece model of BPE or unigram, and the {} text "

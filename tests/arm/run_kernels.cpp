@@ -178,8 +178,10 @@ void run_logits(Case& with, const Matrix& shape) {
   const int32_t* const targets = with.integers(shape.rows, -1, classes);
   cpu_kernels().cross_entropy(
       {shape, classes, 0.1F, targets, logits("d_logits"), with.floats("losses", 2 * shape.rows)});
-  cpu_kernels().consistency({shape, classes, 0.1F, 2, targets, logits("d_first"),
-                             logits("d_second"), with.floats("pair_losses", 3 * shape.rows)});
+  cpu_kernels().consistency({{shape, classes, 0.1F, targets, logits("d_first"),
+                              with.floats("pair_losses", 3 * shape.rows)},
+                             /*weight=*/2,
+                             logits("d_second")});
   constexpr int64_t kCount = 4;
   std::vector<int64_t> tokens(shape.rows * kCount);
   cpu_kernels().top_tokens({shape, classes, logits("logits"), kCount, /*extra_token=*/1,

@@ -52,24 +52,27 @@ std::vector<TokenIds> all_sentences(int64_t vocabulary_size, size_t longest) {
 }
 
 TEST(BeamSearch, OneSearchGivesWhatEachLengthPenaltyWouldFindAlone) {
-  constexpr int64_t kVocabulary = 6;
+  constexpr int64_t kVocabulary = 4;
   const std::vector<double> alphas{1, 0, 0.6, 2, 4};
-  const auto model = random_model(kSmallModel, kVocabulary, kernels::cpu_kernels());
-  const std::vector<TokenIds> sources = random_sources(20, 6, kVocabulary);
-  SearchOptions options{.penalty = LengthPenalty::kPower, .trial_alphas = alphas, .extra_length = 8};
-  const std::vector<Hypotheses> together = translator_of({model.get()}, options).n_best(sources);
-  options.trial_alphas.clear();
-  std::set<std::vector<TokenIds>> distinct;
-  for (size_t trial = 0; trial < alphas.size(); ++trial) {
-    options.alpha = alphas[trial];
-    std::vector<TokenIds> alone;
-    for (const Hypothesis& best : translator_of({model.get()}, options).translate(sources)) {
-      EXPECT_EQ(together[alone.size()].at(trial).tokens, best.tokens);
-      alone.push_back(best.tokens);
+  const std::vector<TokenIds> sources = random_sources(10, 6, kVocabulary);
+  int64_t disagreements = 0;
+  for (uint64_t seed = 0; seed < 5; ++seed) {
+    const auto model = random_model(kSmallModel, kVocabulary, kernels::cpu_kernels(), seed);
+    SearchOptions options{
+        .penalty = LengthPenalty::kPower, .trial_alphas = alphas, .extra_length = 8};
+    const std::vector<Hypotheses> together = translator_of({model.get()}, options).n_best(sources);
+    options.trial_alphas.clear();
+    for (size_t trial = 0; trial < alphas.size(); ++trial) {
+      options.alpha = alphas[trial];
+      const std::vector<Hypothesis> alone =
+          translator_of({model.get()}, options).translate(sources);
+      for (size_t i = 0; i < sources.size(); ++i) {
+        EXPECT_EQ(together[i].at(trial).tokens, alone[i].tokens);
+        disagreements += together[i].front().tokens != alone[i].tokens ? 1 : 0;
+      }
     }
-    distinct.insert(alone);
   }
-  EXPECT_GE(distinct.size(), 3);
+  EXPECT_GT(disagreements, 10);
 }
 
 TEST(BeamSearch, AWideBeamEqualsExhaustiveSearch) {

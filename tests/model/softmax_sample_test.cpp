@@ -13,10 +13,10 @@
 namespace attend {
 namespace {
 
-constexpr int64_t kPieces = 301;
+constexpr int64_t kSampledPieces = 301;
 
 std::vector<bool> targets_of(const PackedBatch& batch) {
-  std::vector<bool> is_target(kPieces);
+  std::vector<bool> is_target(kSampledPieces);
   for (const TokenId id : batch.target.tokens) is_target[id] = true;
   return is_target;
 }
@@ -27,7 +27,7 @@ std::vector<at::Tensor> loss_and_gradients(const PackedBatch& batch,
                                            const kernels::Kernels& kernels, double consistency) {
   ModelConfig config = kSmallModel;
   config.output_bias = true;
-  const auto model = random_model(config, kPieces, kernels);
+  const auto model = random_model(config, kSampledPieces, kernels);
   Objective objective(/*label_smoothing=*/0.1);
   if (consistency > 0) objective.add(consistency, std::make_shared<Consistency>(0.2));
   at::Tensor sums = at::zeros({std::ssize(objective.sum_names())}, at::kDouble);
@@ -38,27 +38,28 @@ std::vector<at::Tensor> loss_and_gradients(const PackedBatch& batch,
 TEST(SoftmaxSample, HoldsEveryTargetOnceAndCountsEveryOtherPieceOnceOnAverage) {
   constexpr int kDraws = 2000;
   Random random(1);
-  const std::vector<bool> is_target = targets_of(random_batch(random, 6, 9, kPieces));
-  std::vector<double> mean(kPieces);
+  const std::vector<bool> is_target = targets_of(random_batch(random, 6, 9, kSampledPieces));
+  std::vector<double> mean(kSampledPieces);
   for (int key = 0; key < kDraws; ++key) {
-    const SoftmaxSample sample(is_target, kPieces, /*further=*/50, key);
+    const SoftmaxSample sample(is_target, kSampledPieces, /*further=*/50, key);
     const std::span pieces = sample.pieces();
     ASSERT_EQ(std::set(pieces.begin(), pieces.end()).size(), pieces.size());
     ASSERT_GE(sample.width(), std::ranges::count(is_target, true) + 50);
-    ASSERT_LT(sample.width(), kPieces);
+    ASSERT_LT(sample.width(), kSampledPieces);
     for (int64_t column = 0; column < sample.width(); ++column)
       mean[pieces[column]] += sample.multiplicity(column) / kDraws;
-    for (TokenId id = 0; id < kPieces; ++id)
+    for (TokenId id = 0; id < kSampledPieces; ++id)
       ASSERT_TRUE(!is_target[id] || pieces[sample.column_of(id)] == id);
   }
-  for (TokenId id = 0; id < kPieces; ++id) EXPECT_NEAR(mean[id], 1, is_target[id] ? 1e-3 : 0.15);
+  for (TokenId id = 0; id < kSampledPieces; ++id)
+    EXPECT_NEAR(mean[id], 1, is_target[id] ? 1e-3 : 0.15);
 }
 
 TEST(SoftmaxSample, OfAllPiecesIsTheFullSoftmaxAndPaddingChangesNothing) {
   Random random(2);
-  const PackedBatch batch = random_batch(random, 6, 9, kPieces);
-  const SoftmaxSample all(targets_of(batch), kPieces, /*further=*/1000, /*key=*/1);
-  const SoftmaxSample some(targets_of(batch), kPieces, /*further=*/10, /*key=*/1);
+  const PackedBatch batch = random_batch(random, 6, 9, kSampledPieces);
+  const SoftmaxSample all(targets_of(batch), kSampledPieces, /*further=*/1000, /*key=*/1);
+  const SoftmaxSample some(targets_of(batch), kSampledPieces, /*further=*/10, /*key=*/1);
   SoftmaxSample padded = some;
   padded.widen_to(1000);
   ASSERT_GT(padded.width(), some.width());

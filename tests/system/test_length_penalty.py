@@ -60,4 +60,6 @@ def test_the_stored_alpha_is_the_best_and_is_the_default(trained):
 )
 def test_exports_hold_it(trained, tmp_path, form, file, key):
     attend("export", trained / "run", "--format", form, "--out", tmp_path / "out")
-    assert yaml.safe_load((tmp_path / "out" / file).read_text())[key] == tuned_alpha(trained / "run")
+    assert yaml.safe_load((tmp_path / "out" / file).read_text())[key] == tuned_alpha(
+        trained / "run"
+    )

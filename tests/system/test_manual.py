@@ -67,10 +67,9 @@ def desk(corpus, tmp_path_factory):
     return folder
 
 
-def follow(page, folder, more_programs=""):
+def follow(page, folder):
     flavor = Path(shutil.which("attend")).parents[1].name
     variables = {"checkout": str(ROOT), "ATTEND_FLAVOR": flavor, "HF_HUB_OFFLINE": "1"}
-    variables["PATH"] = os.environ["PATH"] + more_programs
     command = ["bash", "-exc", ATTEND + commands_of(page)]
     done = subprocess.run(
         command, cwd=folder, env=os.environ | variables, capture_output=True, text=True
@@ -95,8 +94,10 @@ def after_readme(readme_followed, tmp_path):
 
 @pytest.mark.slow
 def test_the_page_on_ones_own_data(desk, tmp_path):
-    follow("docs/own-data.md", shutil.copytree(desk, tmp_path / "desk"))
-    assert (tmp_path / "desk" / "my-marian" / "model.safetensors").exists()
+    folder = shutil.copytree(desk, tmp_path / "desk")
+    follow("docs/own-data.md", folder)
+    python = environment("ecosystem") / "bin" / "python"
+    subprocess.run([python, "-c", example_of("docs/ecosystem.md")], cwd=folder, check=True)
 
 
 @pytest.mark.slow
@@ -118,10 +119,10 @@ def test_a_page_that_goes_on_from_the_readme(after_readme, page, run, sets):
 @pytest.mark.slow
 def test_the_page_on_distilling(after_readme):
     programs = environment("ecosystem") / "bin"
-    follow("docs/distilling.md", after_readme, f":{programs}")
+    follow("docs/distilling.md", after_readme)
     assert inspect(after_readme / "my-student")["model"]["decoder_layers"] == 1
     subprocess.run(
-        [programs / "python", "-c", example_of("docs/distilling.md")], cwd=after_readme, check=True
+        [programs / "python", "-c", example_of("docs/ecosystem.md")], cwd=after_readme, check=True
     )
 
 

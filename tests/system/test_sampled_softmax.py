@@ -20,7 +20,9 @@ def test_validation_and_the_last_steps_use_the_whole_vocabulary(data, tmp_path):
     still = "train.peak_lr=0", "train.valid_every=5", "train.valid_beam=0"
     train(data, tmp_path / "sampled", *SAMPLED, *still, "train.full_softmax_share=0.3")
     train(data, tmp_path / "full", *SAMPLED, *still, "train.sampled_softmax=0")
-    pairs = zip(column(tmp_path / "sampled", "loss"), column(tmp_path / "full", "loss"), strict=True)
+    pairs = zip(
+        column(tmp_path / "sampled", "loss"), column(tmp_path / "full", "loss"), strict=True
+    )
     assert [sampled == full for sampled, full in pairs] == 7 * [False] + 3 * [True]
     assert metrics(tmp_path / "sampled", "valid") == metrics(tmp_path / "full", "valid")
 

@@ -28,7 +28,7 @@ TEST(Extending, TheManualShowsTheExamplesAsTheyAre) {
 TEST(Extending, TheExamplesTrainAndTranslate) {
   const ScratchFolder own;
   const fs::path run = fs::path(world().broadcast(own.path().string())) / "run";
-  const Job job(
+  Job job(
       {.config = "tiny",
        .overrides = {"model.encoder_layers=1", "model.decoder_layers=2", "model.d_model=16",
                      "model.d_ff=24", "train.batch_tokens=300", "train.warmup_steps=1",

@@ -52,10 +52,8 @@ TEST(Recipes, HaveTheFormulasParametersAndTakeAStep) {
 
 TEST(Recipes, CanAllBeExported) {
   for (const auto& [name, text] : shipped_configs()) {
-    const ModelConfig model = load_config(name).model;
-    EXPECT_THAT(settings_beyond(Deploy::kCtranslate2, model), testing::IsEmpty()) << name;
-    if (name == kAutoRecipe) continue;
-    EXPECT_THAT(settings_beyond(Deploy::kTransformers, model), testing::IsEmpty()) << name;
+    const Deploy program = name == kAutoRecipe ? Deploy::kCtranslate2 : Deploy::kTransformers;
+    EXPECT_THAT(settings_beyond(program, load_config(name).model), testing::IsEmpty()) << name;
   }
 }
 

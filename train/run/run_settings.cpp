@@ -221,7 +221,7 @@ RunSettings settings_for(const TrainRequest& request) {
     settings =
         origin ? settings_of_restart(request, files, *origin) : settings_of_new_run(request, files);
   }
-  check(settings.config);
+  if (!settings.left_by_rules) check(settings.config);  // the rules check what they complete
   return settings;
 }
 

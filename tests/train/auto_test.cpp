@@ -1,0 +1,86 @@
+#include <gtest/gtest.h>
+
+#include "core/config/config_file.h"
+#include "interop/export.h"
+#include "train/auto/rules.h"
+
+namespace attend {
+namespace {
+
+constexpr Hardware kTwoCores{2 * Hardware::kFlopsOfBf16Core, /*is_gpu=*/false, /*ranks=*/2};
+constexpr Hardware kOneH100{132 * 5.1e12, /*is_gpu=*/true, /*ranks=*/1};
+constexpr Hardware kManyH100{64 * kOneH100.flops, /*is_gpu=*/true, /*ranks=*/64};
+
+CorpusSize corpus_of(int64_t pairs, int64_t pieces) {
+  CorpusSize corpus;
+  corpus.pairs = pairs;
+  corpus.tokens = {28.0 * pairs, 29.0 * pairs};
+  corpus.pieces = pieces;
+  corpus.validation_tokens = 50'000;
+  return corpus;
+}
+
+Config chosen_for(const CorpusSize& corpus, const Hardware& hardware,
+                  const std::vector<std::string>& overrides = {}) {
+  Config config = load_config("auto");
+  apply_settings(overrides, "the test", config);
+  apply_auto_rules(config, ConfigFiles().keys_named_with(overrides), corpus, hardware);
+  return config;
+}
+
+// Their minutes are their steps times the step that was measured on an H100.
+TEST(Auto, MeetsTheFastRecipesAtTheSizeOfWmt14) {
+  const CorpusSize wmt14 = corpus_of(4'500'000, 37'000);
+  for (const auto& [name, minutes] : {std::pair("base-fast", "22"), {"big-fast", "170"}}) {
+    const Config recipe = load_config(name);
+    const Config found = chosen_for(wmt14, kOneH100, {std::string("train.minutes=") + minutes});
+    for (const auto size : {&ModelConfig::d_model, &ModelConfig::d_ff, &ModelConfig::heads,
+                            &ModelConfig::encoder_layers, &ModelConfig::decoder_layers}) {
+      EXPECT_EQ(found.model.*size, recipe.model.*size) << name;
+    }
+    EXPECT_NEAR(found.data.batch_tokens, recipe.data.batch_tokens, 2000) << name;
+    EXPECT_EQ(found.optimizer.peak_lr, recipe.optimizer.peak_lr) << name;
+    EXPECT_NEAR(found.optimizer.weight_decay, recipe.optimizer.weight_decay, 0.015) << name;
+    EXPECT_NEAR(found.model.dropout, recipe.model.dropout, 0.04) << name;
+    EXPECT_EQ(found.loss.consistency + found.data.subword_dropout, 0) << name;
+  }
+  EXPECT_NEAR(chosen_for(wmt14, kOneH100).stopping.steps, 50'000, 5000);
+}
+
+TEST(Auto, GivesAValidDeployableModelThatNeverShrinksWithMoreTime) {
+  for (const Hardware& hardware : {Hardware{}, kTwoCores, kOneH100, kManyH100}) {
+    for (const int64_t pairs : {1, 30'000, 300'000'000}) {
+      for (const char* deploy : {"ctranslate2", "transformers", "marian"}) {
+        int64_t width = 0;
+        for (const char* minutes : {"0.01", "3", "100", "100000"}) {
+          const Config config = chosen_for(
+              corpus_of(pairs, 8000), hardware,
+              {std::string("train.deploy=") + deploy, std::string("train.minutes=") + minutes});
+          EXPECT_TRUE(settings_beyond(config.runtime.deploy, config.model).empty());
+          EXPECT_GE(config.model.d_model, std::exchange(width, config.model.d_model));
+          EXPECT_EQ(config.stopping.steps, 0);
+        }
+      }
+    }
+  }
+}
+
+TEST(Auto, LeavesNamedSettingsAloneAndSuitsTheRestToThem) {
+  const CorpusSize corpus = corpus_of(30'000, 8000);
+  const Config wide = chosen_for(corpus, kTwoCores, {"model.d_model=510", "train.epochs=3"});
+  EXPECT_EQ(wide.model.d_model, 510);
+  EXPECT_EQ(wide.model.key_size() % 2, 0);
+  EXPECT_EQ(wide.optimizer.peak_lr, 0.002);
+  EXPECT_EQ(std::pair(wide.stopping.steps, wide.stopping.epochs), std::pair(0L, 3L));
+
+  const Config other = chosen_for(corpus, kTwoCores,
+                                  {"model.heads=7", "train.lr_scale=2", "model.rotary=false",
+                                   "train.consistency=0", "train.minutes=600"});
+  EXPECT_EQ(other.model.heads, 7);
+  EXPECT_EQ(other.optimizer.peak_lr, std::nullopt);
+  EXPECT_EQ(other.model.positions, Positions::kSinusoidal);
+  EXPECT_EQ(other.loss.consistency, 0);
+}
+
+}  // namespace
+}  // namespace attend
