@@ -153,7 +153,7 @@ class Design {
     const double validation = std::max(1.5 * corpus_.validation_tokens / step_tokens(),
                                        hardware_.is_gpu ? 0.5 / step : 0);  // in steps
     const auto period = [&](double least) {
-      return std::llround(with_two_digits(std::max({steps() / 10, least, 1.0})));
+      return std::llround(with_two_digits(std::clamp(std::max(steps() / 10, least), 1.0, 1e8)));
     };
     choose("train.valid_every", period(50 * validation));
     choose("checkpoint.every_steps", period(kSecondsBetweenSaves / step));
