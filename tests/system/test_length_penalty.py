@@ -49,6 +49,13 @@ def test_the_stored_alpha_is_the_best_and_is_the_default(trained):
     assert translate(trained, "--alpha", 0.6) == papers != outputs[alpha]
 
 
+def test_a_timed_run_plans_for_it_and_the_papers_recipe_keeps_its_own(trained, tmp_path):
+    for recipe in "auto", "tiny":
+        folders = "--data", trained / "data", "--out", tmp_path / recipe
+        attend("train", recipe, *folders, "train.minutes=0.05")
+    assert tuned_alpha(tmp_path / "auto") in ALPHAS and tuned_alpha(tmp_path / "tiny") is None
+
+
 @pytest.mark.parametrize(
     ("form", "file", "key"),
     [

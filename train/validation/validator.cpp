@@ -41,7 +41,7 @@ std::vector<const ValidationSet*> Validator::tuning_sets() const {
 
 std::optional<double> Validator::tune(int64_t steps_trained) {
   return tune_length_penalty(world_, replica_, job_.data.vocabularies(), tuning_sets(),
-                             tokens_in(steps_trained), options_);
+                             1.0 * steps_trained * job_.config.data.batch_tokens, options_);
 }
 
 Validator::Seconds Validator::rehearse() {
@@ -73,10 +73,12 @@ Validator::Seconds Validator::rehearse() {
   // In units of the loss's time, a search takes about 1 + its beam, and tuning 8.
   const int64_t beam = options_.search.beam;
   const double tuning_a_token = seconds_a_token * 8 / (beam > 0 ? 2 + beam : 1);
-  seconds.tuning = [=, this, sets = tuning_sets()](int64_t steps_trained) {
+  seconds.tuning = [=, sets = tuning_sets(),
+                    batch_tokens = config.data.batch_tokens](int64_t steps_trained) {
+    const double trained_tokens = 1.0 * steps_trained * batch_tokens;
     double tokens = 0;
     for (const ValidationSet* set : sets)
-      tokens += tokens_of(*set, pairs_to_tune_on(*set, tokens_in(steps_trained) / sets.size()));
+      tokens += tokens_of(*set, pairs_to_tune_on(*set, trained_tokens / sets.size()));
     return tuning_a_token * tokens;
   };
   return seconds;

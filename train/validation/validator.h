@@ -19,7 +19,8 @@ class Validator {
   bool can_tune() const { return !tuning_sets().empty(); }
   std::optional<double> tune(int64_t steps_trained);
 
-  // Estimates, from the time that this rank takes over one round of the first set.
+  // Estimates, from the time that this rank takes over one round of the first set. They may outlive
+  // this object, but not its job.
   struct Seconds {
     double validation = 0;
     std::function<double(int64_t steps_trained)> tuning;
@@ -28,7 +29,6 @@ class Validator {
 
  private:
   std::vector<const ValidationSet*> tuning_sets() const;
-  double tokens_in(int64_t steps) const { return 1.0 * steps * job_.config.data.batch_tokens; }
 
   World& world_;
   const Job& job_;
