@@ -20,6 +20,7 @@ enum class Activation { kRelu, kGelu, kSwish };
 enum class PadToken { kNone, kUnused, kStart };
 enum class LrSchedule { kInverseSqrt, kLinear, kCosine, kConstant };
 enum class OptimizerChoice { kAdam, kMuon };
+enum class MuonIterations { kFive, kThree };
 enum class SampledSides { kBoth, kSource };
 enum class TokenizerChoice { kAuto, k13a, kZh, kChar, kIntl };
 enum class BestBy { kNll, kBleu, kChrf };
@@ -135,6 +136,7 @@ struct OptimizerConfig {
   double embedding_lr_scale = 1;
   std::vector<std::string> freeze;
   double muon_momentum = 0.95;
+  MuonIterations muon_iterations = MuonIterations::kFive;
   double adam_beta1 = 0.9;
   double adam_beta2 = 0.98;
   double adam_epsilon = 1e-9;

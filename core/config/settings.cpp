@@ -148,6 +148,8 @@ void add_method_settings(OptimizerConfig& optimizer, LossConfig& loss, SettingLi
               "Parts that are not trained, by how their tensors' names begin; * is anything"),
           number("train.muon_momentum", optimizer.muon_momentum, 0, 0.99999,
                  "Decay of Muon's momentum"),
+          choice("train.muon_iterations", optimizer.muon_iterations, {"5", "3"},
+                 "Newton-Schulz iterations; 3 are quicker, and do for a narrow model"),
           number("train.adam_beta1", optimizer.adam_beta1, 0, 0.99999,
                  "Decay of Adam's first moment"),
           number("train.adam_beta2", optimizer.adam_beta2, 0, 0.99999,

@@ -23,18 +23,16 @@ Tensor blend(const Kernels& kernels, double keep, const Tensor& base, double sca
   return gemm(kernels, a, b).mul_(scale).add_(base, keep);
 }
 
-// Each iteration takes a singular value s to a s + b s³ + c s⁵. These coefficients lift small ones
-// fast, and leave all between about 0.7 and 1.2. The iterations and the result are in `type`.
+// The iterations and the result are in `type`.
 Tensor orthogonalized(const Kernels& kernels, const Tensor& matrices, at::ScalarType type,
-                      int iterations) {
-  constexpr double kA = 3.4445, kB = -4.7750, kC = 2.0315;
+                      std::span<const NewtonSchulz> iterations) {
   const bool is_tall = matrices.size(-2) > matrices.size(-1);  // the smaller Gram matrix will do
   const Tensor norms = at::linalg_vector_norm(matrices, 2, {-2, -1}, /*keepdim=*/true);
   Tensor x = matrices.div(norms.clamp_min(1e-20)).to(type);
-  for (int i = 0; i < iterations; ++i) {
+  for (const auto& [a, b, c] : iterations) {
     const Tensor gram = is_tall ? product(kernels, x.mT(), x) : product(kernels, x, x.mT());
-    const Tensor higher = blend(kernels, kB, gram, kC, gram, gram);
-    x = is_tall ? blend(kernels, kA, x, 1, x, higher) : blend(kernels, kA, x, 1, higher, x);
+    const Tensor higher = blend(kernels, b, gram, c, gram, gram);
+    x = is_tall ? blend(kernels, a, x, 1, x, higher) : blend(kernels, a, x, 1, higher, x);
   }
   return x;
 }
@@ -49,7 +47,7 @@ void reference_momentum(AdamBuffers& buffers, const Tensor& direction, const Ada
 
 // `shape` is that of one matrix, or of a stack of them.
 void update_together(const Kernels& kernels, std::span<AdamBuffers> matrices, const Shape& shape,
-                     const AdamStep& step, int iterations) {
+                     const AdamStep& step, std::span<const NewtonSchulz> iterations) {
   const bool is_fused = kernels.muon_momentum != nullptr;
   const bool reads_16_bits = is_fused && kernels.reads_16_bits;
   const AdamBuffers& first = matrices.front();
@@ -88,7 +86,7 @@ void update_together(const Kernels& kernels, std::span<AdamBuffers> matrices, co
 }  // namespace
 
 void muon(const Kernels& kernels, std::span<AdamBuffers> matrices, const Shape& shape,
-          const AdamStep& step, int iterations) {
+          const AdamStep& step, std::span<const NewtonSchulz> iterations) {
   const timing::Scope scope = timed("Muon");
   // A GPU needs them all at once to be busy. On a CPU one at a time stays in the cache.
   if (matrices.front().weights.is_cuda()) {

@@ -308,7 +308,7 @@ Tensors run_optimizer(const Kernels& kernels, const OpTestCase& test) {
     ops::unscale_and_add_squares(kernels, buffers.gradients, loss_scale, squared_norm);
     ops::norm_and_count(kernels, squared_norm, step.gradient_scale, step.norm, step.steps);
     if (kIsMuon) {  // without the iterations, which are only GEMMs and would magnify rounding
-      ops::muon(kernels, {&buffers, 1}, {size[0], 1}, step, /*iterations=*/0);
+      ops::muon(kernels, {&buffers, 1}, {size[0], 1}, step, /*iterations=*/{});
     } else {
       ops::adam(kernels, buffers, step);
     }

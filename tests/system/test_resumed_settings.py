@@ -36,6 +36,7 @@ CHANGES = {
     "train.embedding_lr_scale": 2,
     "train.freeze": ["encoder"],
     "train.muon_momentum": 0.9,
+    "train.muon_iterations": 3,
     "train.adam_beta1": 0.8,
     "train.adam_beta2": 0.9,
     "train.adam_epsilon": 0.001,

@@ -138,6 +138,11 @@ class Design {
         scaling::peak_learning_rate(d_model) * (is_post_norm ? 0.4 : 1) * (is_muon ? 1 : 0.5);
     choose("train.peak_lr", with_two_digits(rate));
     choose("train.embedding_lr_scale", with_two_digits(scaling::embedding_lr_scale(d_model)));
+    choose("train.adam_beta1", with_two_digits(scaling::adam_beta1(steps())));
+    if (!hardware_.is_gpu && d_model <= 128) choose("train.muon_iterations", 3);
+    // QK-norm keeps attention's logits from growing without bound. A short run is better without.
+    constexpr double kStepsForQkNorm = 4000;
+    if (steps() < kStepsForQkNorm) choose("model.qk_norm", false);
     const double warmup = std::clamp(steps() / 50, 40.0, 1000.0) * (is_post_norm ? 3 : 1);
     choose("train.warmup_steps",
            std::llround(with_two_digits(std::clamp(steps() / 5, 1.0, warmup))));
@@ -146,7 +151,7 @@ class Design {
            with_two_digits(std::min(1 / (peak_learning_rate(config_) * memory), 0.5)));
   }
 
-  // Validating and saving come up to ten times a run, and take at most about 2% of it.
+  // Validating and saving come up to ten times a run, and take at most about 1% of it.
   void choose_pauses() {
     constexpr double kSecondsBetweenSaves = 10;
     const double step = step_seconds(config_.loss.sampled_softmax);
@@ -155,7 +160,7 @@ class Design {
     const auto period = [&](double least) {
       return std::llround(with_two_digits(std::clamp(std::max(steps() / 10, least), 1.0, 1e8)));
     };
-    choose("train.valid_every", period(50 * validation));
+    choose("train.valid_every", period(100 * validation));
     choose("checkpoint.every_steps", period(kSecondsBetweenSaves / step));
     if (!hardware_.is_gpu) choose("comm.bucket_megabytes", 2);
   }

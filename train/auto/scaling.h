@@ -58,6 +58,11 @@ inline double batch_tokens(double tokens) {
   return along({{1e5, 600}, {2.5e6, 2200}, {4e7, 5000}, {1.25e9, 25'000}}, tokens);
 }
 
+// A short run cannot wait for a long momentum.
+inline double adam_beta1(double steps) {
+  return along({{1000, 0.8}, {5000, 0.9}}, steps);
+}
+
 // Only repeated text needs dropout, and a wider model needs more.
 inline double dropout(double epochs, double d_model) {
   return std::clamp(0.06 * std::log(epochs) * std::sqrt(d_model / 512), 0.0, 0.3);

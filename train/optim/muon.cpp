@@ -19,7 +19,9 @@ void Muon::step(const kernels::Kernels& kernels, OwnedParameters& parameters,
 
   ops::AdamStep settings = settings_of(step);
   settings.beta1 = config().muon_momentum;
-  for (auto& [shape, alike] : matrices) ops::muon(kernels, alike, shape, settings);
+  std::span<const ops::NewtonSchulz> iterations = ops::kFiveIterations;
+  if (config().muon_iterations == MuonIterations::kThree) iterations = ops::kThreeIterations;
+  for (auto& [shape, alike] : matrices) ops::muon(kernels, alike, shape, settings, iterations);
 }
 
 }  // namespace attend
