@@ -13,7 +13,8 @@ struct NewtonSchulz {
   double a, b, c;
 };
 
-// Jordan et al.'s five lift small values fast, and leave all from 0.002 up between 0.7 and 1.2.
+// Jordan et al.'s five lift small values fast, and leave all from 0.002 up between about 0.7
+// and 1.2.
 inline constexpr NewtonSchulz kUsualIteration{3.4445, -4.7750, 2.0315};
 inline constexpr std::array kFiveIterations{kUsualIteration, kUsualIteration, kUsualIteration,
                                             kUsualIteration, kUsualIteration};

@@ -1,4 +1,4 @@
-"""train.minutes. How closely a run keeps its time is a matter for bench/auto.py."""
+"""train.minutes. How closely a run keeps its time is a matter for bench/equal_time.py."""
 
 import os
 import signal

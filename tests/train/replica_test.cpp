@@ -9,6 +9,7 @@
 
 #include <cmath>
 
+#include "model/ops/muon.h"
 #include "tests/support/scratch.h"
 #include "tests/support/small_model.h"
 #include "tests/support/toy_method.h"
@@ -213,10 +214,17 @@ TEST(Replica, RowsThatLeaveEarlyChangeNoWeight) {
 }
 
 // Newton-Schulz iterations act on each singular value alone, so this takes them by an SVD, in fp64.
-at::Tensor muons_direction(const at::Tensor& momentum) {
+at::Tensor muons_direction(const at::Tensor& momentum, MuonIterations iterations) {
   auto [u, s, v] = at::linalg_svd(momentum, /*full_matrices=*/false);
   s = s.div(s.norm());
-  for (int i = 0; i < 5; ++i) s = s.mul(3.4445).sub(s.pow(3), 4.7750).add(s.pow(5), 2.0315);
+  const auto iterate = [&s = s](double a, double b, double c) {
+    s = s.mul(a).add(s.pow(3), b).add(s.pow(5), c);
+  };
+  if (iterations == MuonIterations::kFive) {
+    for (int i = 0; i < 5; ++i) iterate(3.4445, -4.7750, 2.0315);
+  } else {
+    for (const auto& [a, b, c] : ops::kThreeIterations) iterate(a, b, c);
+  }
   return u.mul(s).mm(v).mul(0.2 * std::sqrt(std::max(momentum.size(0), momentum.size(1))));
 }
 
@@ -225,12 +233,14 @@ at::Tensor muons_direction(const at::Tensor& momentum) {
 TEST(Replica, MuonAndTheEmbeddingsRateGoByTheirFormulas) {
   constexpr double kRate = 0.01, kDecay = 3, kMomentum = 0.8, kEmbeddingScale = 2.5;
   Random random(world().rank());
-  for (const auto& [sharded, kernels] :
-       {std::pair(false, KernelChoice::kReference), {true, KernelChoice::kFused}}) {
+  for (const auto& [sharded, kernels, iterations] :
+       {std::tuple(false, KernelChoice::kReference, MuonIterations::kThree),
+        {true, KernelChoice::kFused, MuonIterations::kFive}}) {
     const Config config{.model = kSmallModel,
                         .optimizer = {.kind = OptimizerChoice::kMuon,
                                       .embedding_lr_scale = kEmbeddingScale,
                                       .muon_momentum = kMomentum,
+                                      .muon_iterations = iterations,
                                       .adam_epsilon = 1e-5,
                                       .clip_norm = 0.125,
                                       .weight_decay = kDecay},
@@ -260,7 +270,7 @@ TEST(Replica, MuonAndTheEmbeddingsRateGoByTheirFormulas) {
         const at::Tensor g = own(gradients);
         at::Tensor direction;
         if (entry.role == ParameterRole::kMatrix) {
-          direction = muons_direction(g.add(own(m).mul_(kMomentum).add_(g), kMomentum));
+          direction = muons_direction(g.add(own(m).mul_(kMomentum).add_(g), kMomentum), iterations);
         } else {
           const at::Tensor mean = own(m).lerp_(g, 0.1).div(1 - std::pow(0.9, step));
           const at::Tensor square = own(v).lerp_(g.square(), 0.02).div(1 - std::pow(0.98, step));

@@ -17,8 +17,13 @@ PaceMeter::PaceMeter(const Config& config, double seconds_left)
     : window_seconds_(measuring_window(config.optimizer, seconds_left)) {}
 
 void PaceMeter::count_step(int64_t softmax_columns) {
-  constexpr int64_t kColdSteps = 3;  // they count only until there is a later step
-  if (steps_seen_++ == kColdSteps) seconds_ = columns_ = steps_ = 0;
+  // The first seconds are slower, as kernels are generated and memory is first touched. They count
+  // only until there is a later step.
+  constexpr double kColdShare = 0.3, kMostColdSeconds = 10;
+  if (!is_warm_ && seconds_ >= std::min(kColdShare * window_seconds_, kMostColdSeconds)) {
+    is_warm_ = true;
+    seconds_ = columns_ = steps_ = 0;
+  }
   seconds_ += std::exchange(clock_, {}).seconds();
   columns_ += softmax_columns;
   ++steps_;

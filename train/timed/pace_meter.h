@@ -26,7 +26,7 @@ class PaceMeter {
   double window_seconds_;
   Stopwatch since_start_;
   Stopwatch clock_;
-  int64_t steps_seen_ = 0;
+  bool is_warm_ = false;
   // Sums over the steps that count
   int64_t steps_ = 0;
   int64_t columns_ = 0;
