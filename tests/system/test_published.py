@@ -117,3 +117,8 @@ def test_opus_mts_punctuation_is_mapped_where_its_script_does(tmp_path, script):
     assert ("replacements" in (tmp_path / "data" / "vocabulary.json").read_text()) == (
         script != "cat |"
     )
+    export = "export", model, "--format", "marian-npz", "--out", tmp_path / "exported"
+    if script != "cat |":
+        assert "preprocess.sh" in attend(*export, status=2).stderr
+        export = *export, "--force"
+    attend(*export)
