@@ -368,7 +368,7 @@ bool Trainer::store_tuned_penalty() {
   activity::begin(Phase::kValidating, point_.step);
   const std::optional<double> tuned = validator().tune(point_.step);
   if (!tuned) return false;
-  model.manifest.text.tuned_alpha = *tuned;
+  model.manifest.text.tuned_alpha = tuned;
   world_.on_first_rank([&] { model.manifest.write(model.folder); });
   log::info(
       "The model translates with the length penalty length^{}, which is best on the validation set",

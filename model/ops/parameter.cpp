@@ -18,7 +18,9 @@ std::optional<Parameter> Parameter::joined_with(const Parameter& next) const {
 }
 
 Tensor Parameter::tracked() const {
-  Tensor floats = shape_.size() == 1 ? value() : compute_value().to(at::kFloat);
+  // With a version counter of its own. A sharded optimizer's weights for later layers arrive in the
+  // same buffer during forward, and autograd would take that for a change to this tensor.
+  Tensor floats = (shape_.size() == 1 ? value() : compute_value().to(at::kFloat)).variable_data();
   if (!is_trained()) return floats;
   return differentiable(floats, {}, [self = *this](const Tensor& gradient) {
     self.gradient().add_(gradient);
