@@ -6,8 +6,8 @@
 
 namespace attend {
 
-// The pieces that a step's softmax is over, where it is not over the whole vocabulary (Jean et al.
-// 2015). They are all targets of the step, on any rank, and a uniform draw from the other pieces. A
+// The pieces that a step's softmax is over, where it is not over the whole vocabulary.
+// They are all targets of the step, on any rank, and a uniform draw from the other pieces. A
 // drawn piece stands for those that were not drawn: with 1,000 targets among 9,000 pieces and 500
 // drawn, each drawn piece counts 16 times. The softmax's denominator is then right on average.
 class SoftmaxSample {

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "core/base/files.h"
+#include "core/base/progress.h"
 #include "launcher/engine/signals.h"
 #include "launcher/installation.h"
 #include "launcher/processes.h"
@@ -19,6 +20,7 @@ ExitStatus run_subcommand(const std::string& command, std::vector<std::string> a
     setpgid(0, 0);                  // so that it gets a Ctrl-C once, from us
     std::signal(SIGTTOU, SIG_IGN);  // and may write to the terminal all the same
   };
+  mark_start_of_command();  // each run of a sweep has its own train.minutes
   const pid_t child = start_child(arguments, {.at_our_death = SIGTERM, .prepare = leave_our_group});
 
   int status = 0;

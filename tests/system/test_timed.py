@@ -1,12 +1,16 @@
 """train.minutes. How closely a run keeps its time is a matter for bench/equal_time.py."""
 
+import json
 import os
 import signal
+import time
 
 import pytest
 import yaml
 from conftest import attend
 from runs import (
+    SMALL,
+    checkpoint,
     column,
     last_step,
     ranks_of,
@@ -64,6 +68,21 @@ def test_the_minutes_count_over_all_starts_and_may_be_raised(data, tmp_path):
     assert last_step(tmp_path) == planned(tmp_path)["steps"] > before
     train(data, tmp_path, f"train.steps={last_step(tmp_path) + 1}")
     assert "planned_minutes" not in (tmp_path / "origin.json").read_text()
+
+
+@pytest.mark.slow
+def test_each_run_of_a_sweep_counts_only_its_own_time(data, tmp_path):
+    sweep = {
+        "common": {"extends": "tiny"},
+        "variations": {name: {"train.steps": 2} for name in "abc"},
+    }
+    (file := tmp_path / "sweep.yaml").write_text(yaml.safe_dump(sweep))
+    start = time.monotonic()
+    attend("sweep", file, "--data", data, "--out", tmp_path / "runs", *SMALL)
+    whole = time.monotonic() - start
+    manifests = [checkpoint(tmp_path / "runs" / name, 2) / "manifest.json" for name in "abc"]
+    own = [json.loads(file.read_text())["training"]["seconds"] for file in manifests]
+    assert min(own) > 0 and sum(own) < whole
 
 
 def test_minutes_beside_steps_are_refused(data, tmp_path):

@@ -73,6 +73,9 @@ TEST(Auto, LeavesNamedSettingsAloneAndSuitsTheRestToThem) {
   EXPECT_EQ(wide.optimizer.peak_lr, 0.002);
   EXPECT_EQ(std::pair(wide.stopping.steps, wide.stopping.epochs), std::pair(0L, 3L));
 
+  EXPECT_EQ(chosen_for(corpus, kTwoCores, {"train.minutes=0"}).stopping.steps,
+            chosen_for(corpus, kTwoCores).stopping.steps);
+
   const Config other = chosen_for(corpus, kTwoCores,
                                   {"model.heads=7", "train.lr_scale=2", "model.rotary=false",
                                    "train.consistency=0", "train.minutes=600"});

@@ -257,8 +257,11 @@ std::string AutoChoice::describe() const {
 
 // A wider model trains on fewer tokens in its time, and fewer tokens call for a narrower one. The
 // width is the one that comes nearest to what its own tokens call for.
-AutoChoice apply_auto_rules(Config& config, const std::set<std::string>& named,
-                            const CorpusSize& corpus, const Hardware& hardware) {
+AutoChoice apply_auto_rules(Config& config, std::set<std::string> named, const CorpusSize& corpus,
+                            const Hardware& hardware) {
+  // A length of 0 names no length.
+  if (config.stopping.minutes == 0) named.erase("train.minutes");
+  if (config.stopping.epochs == 0) named.erase("train.epochs");
   std::optional<Design> best;
   double least_misfit = INFINITY;
   for (int64_t width = 64; width <= 1024; width += width < 256 ? 32 : width < 512 ? 64 : 128) {

@@ -33,7 +33,7 @@ struct AutoChoice {
 
 // Sets the keys of `config` that the rules choose, but none of `named`. Later rules go by the
 // earlier settings, whether chosen or named: a named model.d_model gets its heads and its rate.
-AutoChoice apply_auto_rules(Config& config, const std::set<std::string>& named,
-                            const CorpusSize& corpus, const Hardware& hardware);
+AutoChoice apply_auto_rules(Config& config, std::set<std::string> named, const CorpusSize& corpus,
+                            const Hardware& hardware);
 
 }  // namespace attend
