@@ -46,6 +46,6 @@ def bleu_of_text(translations: Path, reference: Path) -> float:
 
 
 def bleu_of_model(model: Path, source: Path, reference: Path, scratch: Path) -> float:
-    """With the default search."""
-    run("attend", "translate", model, "--input", source, "--output", scratch)
+    """With the paper's search, whether or not the model has tuned its length penalty."""
+    run("attend", "translate", model, "--input", source, "--output", scratch, "--alpha", 0.6)
     return bleu_of_text(scratch, reference)

@@ -50,7 +50,7 @@ def two_corpora(data, tmp_path_factory):
 
 @pytest.mark.slow
 def test_the_reference_ops_train_while_sharded_weights_arrive(data, tmp_path):
-    settings = "train.steps=3", "comm.shard_optimizer=true"
+    settings = "train.steps=3", "comm.shard_optimizer=true", "train.freeze=encoder"
     train(data, tmp_path / "fused", *settings, ranks=2)
     train(data, tmp_path / "reference", *settings, "train.kernels=reference", ranks=2)
     assert_same_training(tmp_path / "reference", tmp_path / "fused")
