@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <numeric>
 
-#include <cmath>
 #include "core/base/arithmetic.h"
 #include "core/base/errors.h"
 #include "core/base/log.h"
@@ -32,7 +32,9 @@ class CharacterCounts {
     for (std::string_view line : lines) {
       while (!line.empty()) ++running_sums_[take_character(line)];
     }
-    std::ranges::sort(running_sums_, std::greater());
+    const auto absent =
+        std::ranges::partition(running_sums_, [](int64_t count) { return count > 0; });
+    std::sort(running_sums_.begin(), absent.begin(), std::greater());
     std::partial_sum(running_sums_.begin(), running_sums_.end(), running_sums_.begin());
   }
 

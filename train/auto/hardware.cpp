@@ -9,7 +9,7 @@
 namespace attend {
 namespace {
 
-// Fitted on a Zen 5 with and without bf16, and on a Zen 3.
+// The rate with bf16 is fitted on a Zen 5. The other two are estimates.
 double flops_of_cores(const RuntimeConfig& runtime) {
   const double of_one = uses_cpu_bf16_gemm(runtime, at::kCPU)  ? Hardware::kFlopsOfBf16Core
                         : at::get_cpu_capability() == "AVX512" ? 2.2e11
