@@ -116,10 +116,7 @@ class Design {
       choose("train.subword_dropout", 0.05);
       choose("train.subword_dropout_on", "source");
     }
-    if (plain_epochs < kEpochsForConsistency) return;
-    choose("train.consistency", 2);
-    if (corpus_.can_be_reversed)
-      choose("train.both_directions_epochs", std::lround(std::min(epochs() / 5, 1e6)));
+    if (plain_epochs >= kEpochsForConsistency) choose("train.consistency", 2);
   }
 
   // A sampled step teaches a little less than a full one, so it must be much shorter.
@@ -236,7 +233,6 @@ CorpusSize::CorpusSize(const Dataset& data)
   for (const Side side : kSides) tokens[side] = data.training().tokens(side) + pairs;
   for (const ValidationSet& set : data.validation())
     validation_tokens += set.pairs.tokens(Side::kTarget) + set.pairs.pairs();
-  can_be_reversed = !data.vocabularies().are_separate() && data.training().tags().known.empty();
   can_be_split_anew = SubwordSampling::suits(data.vocabularies().source());
 }
 

@@ -20,7 +20,6 @@ struct CorpusSize {
   int64_t pieces = 0;        // of the target's vocabulary
   TokenId end_id = 0;        // its </s>
   double validation_tokens = 0;
-  bool can_be_reversed = true;    // one vocabulary serves both sides, and no source has a tag
   bool can_be_split_anew = true;  // the vocabularies can sample subwords
 };
 
