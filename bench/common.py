@@ -36,7 +36,7 @@ def reports(run_folder: Path) -> list[dict[str, Any]]:
     return [line for line in lines if line["kind"] == "train"]
 
 
-def prepare_multi30k(out: Path, language: str = "de", pieces: int = 8000) -> None:
+def prepare_multi30k(out: Path, language: str = "de", pieces: int | str = 8000) -> None:
     texts = corpus_folder("multi30k")
     train, valid = (
         [texts / f"{part}.{side}.gz" for side in ("en", language)] for part in ("train", "val")

@@ -1,6 +1,6 @@
 """Multi30k from raw text to BLEU on test_2016_flickr. The same command again resumes.
 
-./run exec python bench/multi30k_quality.py tiny|en-de|best|en-fr FOLDER [--workers N]
+./run exec python bench/multi30k_quality.py auto|tiny|en-de|best|en-fr FOLDER [--workers N]
 """
 
 import argparse
@@ -17,17 +17,19 @@ from sacremoses import MosesPunctNormalizer, MosesTokenizer
 
 @dataclass(frozen=True)
 class Recipe:
-    """Of its averages and searches, the pair with the best validation BLEU is used."""
+    """Of its averages and searches, the pair with the best validation BLEU is used.
+    Without any, the run itself translates with its own defaults."""
 
     language: str
-    pieces: int
+    pieces: int | str
     config: str
-    averages: tuple[str, ...]
-    searches: tuple[str, ...]
+    averages: tuple[str, ...] = ()
+    searches: tuple[str, ...] = ("",)
 
 
 SEARCHES = tuple(f"--beam 5 --length-penalty power --alpha {alpha}" for alpha in (0.6, 1.0, 1.4))
 RECIPES = {
+    "auto": Recipe("de", "auto", "auto train.minutes=29"),
     "tiny": Recipe("de", 8000, "tiny", ("--last 3",), ("--beam 4",)),
     "en-de": Recipe("de", 6000, "multi30k", ("--last 10", "--moving-average"), SEARCHES),
     "best": Recipe("de", 6000, "multi30k-best", ("--last 1", "--last 5"), SEARCHES),
@@ -63,7 +65,7 @@ def choose(recipe: Recipe, work: Path) -> tuple[Path, str]:
         print(f"validation: {bleu:.2f} for {choice[0].name}, {choice[1]}")
         return bleu
 
-    return max(itertools.product(models, recipe.searches), key=validate)
+    return max(itertools.product(models or [work / "run"], recipe.searches), key=validate)
 
 
 def translate(model: Path, search: str, name: str, out: Path) -> None:
