@@ -10,7 +10,6 @@
 #include "core/base/activity.h"
 #include "core/base/log.h"
 #include "core/base/random.h"
-#include "core/config/config_file.h"
 #include "core/device/memory.h"
 #include "data/profile_sources.h"
 #include "train/optim/learning_rate.h"
@@ -98,7 +97,7 @@ ExitStatus Trainer::run() {
     in_flight_ = {point_, batch.global_tokens, std::move(result), is_sampled};
     if (replica_.model().device().is_cpu()) collect_result();  // it is there already
 
-    if (agreed.knows_pace) pause_for([&] { fix_timed_plan(); });
+    if (agreed.knows_pace) pause_for([&] { plan_remaining_time(); });
     if (owes_validation()) pause_for([&] { validate(); });
     if (is_time_to_save(config_, point_)) {
       pause_for([&] { save(CheckpointKind::kScheduled); });
@@ -184,25 +183,13 @@ void Trainer::prepare() {
   start_loader();
   if (owes_validation()) validate();
   if (resumed) world_.on_first_rank([&] { amend(*resumed); });
-  if (config_.stopping.minutes > 0)
-    pace_meter_.emplace(config_, 60 * config_.stopping.minutes - run_seconds());
+  if (config_.stopping.minutes > 0) pace_meter_.emplace(config_, seconds_left());
 }
 
-// Rank 0's clock counts. The origin is written first: a run that is killed before its config
-// follows is still a timed one, and plans anew.
-void Trainer::fix_timed_plan() {
+void Trainer::plan_remaining_time() {
   const Pace pace = pace_of(job_, *std::exchange(pace_meter_, {}), validator().rehearse());
-  const double minutes = config_.stopping.minutes;
-  const Config planned = with_planned_steps(config_, job_.data.training(), point_.step,
-                                            60 * minutes - run_seconds(), pace);
-  job_.config =
-      config_from_json(Json::parse(world_.broadcast(config_to_json(planned).dump())), "the plan");
-  job_.origin.planned_minutes = minutes;
+  fix_timed_plan(world_, job_, point_.step, seconds_left(), pace);
   length_ = job_.length();
-  world_.on_first_rank([&] {
-    job_.origin.write(job_.run.path());
-    job_.run.write_config(config_);
-  });
   log_length(job_);
 }
 
@@ -355,32 +342,12 @@ void Trainer::save(CheckpointKind kind) {
   since_save_.restart();
 }
 
-// Returns false if a stop has cut the tuning short. A resume then does it. A run that has stopped
-// early is tuned on its last weights, and the checkpoint that it stands for gets the result.
-bool Trainer::store_tuned_penalty() {
-  if (!validator().can_tune() || is_in_trouble(point_.stopping)) return true;
-  StoredModel model;
-  world_.on_first_rank([&] {
-    model.folder = RunCheckpoints(job_.run.path()).model();
-    model.manifest = Manifest::read(model.folder);
-  });
-  if (world_.broadcast(model.manifest.text.tuned_alpha.has_value())) return true;
-  activity::begin(Phase::kValidating, point_.step);
-  const std::optional<double> tuned = validator().tune(point_.step);
-  if (!tuned) return false;
-  model.manifest.text.tuned_alpha = tuned;
-  world_.on_first_rank([&] { model.manifest.write(model.folder); });
-  log::info(
-      "The model translates with the length penalty length^{}, which is best on the validation set",
-      *tuned);
-  return true;
-}
-
 ExitStatus Trainer::finish() {
   activity::begin(Phase::kSaving, point_.step);
   saver_.finish();
   const bool is_done =
-      is_finished(config_.stopping, point_) && !owes_validation() && store_tuned_penalty();
+      is_finished(config_.stopping, point_) && !owes_validation() &&
+      (is_in_trouble(point_.stopping) || validator().store_tuned_penalty(point_.step));
   activity::begin(Phase::kFinishing, point_.step);
   if (!is_done) {
     world_.on_first_rank(

@@ -49,10 +49,11 @@ class Trainer {
 
   void prepare();
   std::optional<StoredModel> restore();
-  void fix_timed_plan();
+  void plan_remaining_time();
   void amend(StoredModel& resumed);
   void start_loader();
   double run_seconds() const { return seconds_before_ + since_start_.seconds(); }
+  double seconds_left() const { return 60 * config_.stopping.minutes - run_seconds(); }
   Vote vote();
   void collect_result();
   void fail_if_diverged() const;
@@ -61,7 +62,6 @@ class Trainer {
   bool owes_validation() const;
   void validate();
   void save(CheckpointKind kind);
-  bool store_tuned_penalty();
   ExitStatus finish();
 
   World& world_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "core/config/config_file.h"
 #include "train/pair_cost.h"
 
 namespace attend {
@@ -59,6 +60,19 @@ Config with_planned_steps(Config config, const Corpus& corpus, int64_t step, dou
   if (optimizer.decays_to_zero() && step > optimizer.warmup_steps) cut(optimizer.decay_share);
   if (config.loss.full_softmax_share < 1) cut(config.loss.full_softmax_share);
   return config;
+}
+
+void fix_timed_plan(World& world, Job& job, int64_t step, double seconds_left, const Pace& pace) {
+  const Config planned =
+      with_planned_steps(job.config, job.data.training(), step, seconds_left, pace);
+  job.origin.planned_minutes = job.config.stopping.minutes;
+  job.config =
+      config_from_json(Json::parse(world.broadcast(config_to_json(planned).dump())), "the plan");
+  // The origin first: a run that is killed between the two is still a timed one, and plans anew.
+  world.on_first_rank([&] {
+    job.origin.write(job.run.path());
+    job.run.write_config(job.config);
+  });
 }
 
 }  // namespace attend

@@ -23,4 +23,7 @@ Pace pace_of(const Job& job, const PaceMeter& meter, Validator::Seconds validato
 Config with_planned_steps(Config config, const Corpus& corpus, int64_t step, double seconds_left,
                           const Pace& pace);
 
+// Gives the job and its run folder the steps that rank 0 plans. All ranks call it together.
+void fix_timed_plan(World& world, Job& job, int64_t step, double seconds_left, const Pace& pace);
+
 }  // namespace attend

@@ -1,5 +1,8 @@
 #include "train/validation/validator.h"
 
+#include "checkpoint/run_checkpoints.h"
+#include "core/base/activity.h"
+#include "core/base/log.h"
 #include "core/base/progress.h"
 
 namespace attend {
@@ -39,9 +42,25 @@ std::vector<const ValidationSet*> Validator::tuning_sets() const {
   return sets;
 }
 
-std::optional<double> Validator::tune(int64_t steps_trained) {
-  return tune_length_penalty(world_, replica_, job_.data.vocabularies(), tuning_sets(),
-                             1.0 * steps_trained * job_.config.data.batch_tokens, options_);
+bool Validator::store_tuned_penalty(int64_t steps_trained) {
+  const std::vector<const ValidationSet*> sets = tuning_sets();
+  if (sets.empty()) return true;
+  StoredModel model;
+  world_.on_first_rank([&] {
+    model.folder = RunCheckpoints(job_.run.path()).model();
+    model.manifest = Manifest::read(model.folder);
+  });
+  std::optional<double>& alpha = model.manifest.text.tuned_alpha;
+  if (world_.broadcast(alpha.has_value())) return true;
+  activity::begin(activity::Phase::kValidating, steps_trained);
+  alpha = tune_length_penalty(world_, replica_, job_.data.vocabularies(), sets,
+                              1.0 * steps_trained * job_.config.data.batch_tokens, options_);
+  if (!alpha) return false;
+  world_.on_first_rank([&] { model.manifest.write(model.folder); });
+  log::info(
+      "The model translates with the length penalty length^{}, which is best on the validation set",
+      *alpha);
+  return true;
 }
 
 Validator::Seconds Validator::rehearse() {

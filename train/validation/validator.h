@@ -15,9 +15,10 @@ class Validator {
   // The result for each set, of the weights or, with `of_average`, of their moving average.
   std::optional<std::vector<ValidationResult>> validate_all(bool of_average);
 
-  // Whether the job asks for a tuned length penalty, and has a set to tune it on.
-  bool can_tune() const { return !tuning_sets().empty(); }
-  std::optional<double> tune(int64_t steps_trained);
+  // Tunes the length penalty into the manifest of the run's model, if the job asks for that and it
+  // has none yet. Returns false if it was cut short. A run that has stopped early is tuned on its
+  // last weights, and the checkpoint that it stands for gets the result.
+  bool store_tuned_penalty(int64_t steps_trained);
 
   // Estimates, from the time that this rank takes over one round of the first set. They may outlive
   // this object, but not its job.
