@@ -33,15 +33,16 @@ inline double fresh_epochs(double epochs) {
 
 // By the target tokens that the run trains on, each counted at its worth as new text.
 inline double width(double fresh_tokens) {
-  return along({{1e5, 64}, {2.5e6, 128}, {4e7, 224}, {1e9, 512}, {1.8e9, 1024}}, fresh_tokens);
+  return along({{1e5, 64}, {2.5e6, 128}, {8e6, 160}, {2e7, 256}, {1e9, 512}, {1.8e9, 1024}},
+               fresh_tokens);
 }
 
 // By the model's width.
 inline double encoder_layers(double d_model) {
-  return along({{128, 2}, {256, 4}, {512, 6}}, d_model);
+  return along({{128, 2}, {160, 3}, {256, 3}, {512, 6}}, d_model);
 }
 inline double decoder_layers(double d_model) {
-  return along({{128, 2}, {256, 3}, {512, 6}}, d_model);
+  return along({{256, 2}, {512, 6}}, d_model);
 }
 inline double feed_forward_ratio(double d_model) {
   return along({{128, 2.5}, {224, 2.7}, {512, 4}}, d_model);
