@@ -40,10 +40,10 @@ def attend_curve(recipe: str, seed: int, data: Path, folder: Path) -> Curve:
 
 
 def print_table(curves: dict[str, list[Curve]]) -> None:
-    print("| Recipe | Seconds | Of tiny's | BLEU | Of each seed |\n|---|--:|--:|--:|---|")
+    print("| Recipe | Seconds | Of fairseq's | BLEU | Of each seed |\n|---|--:|--:|--:|---|")
     for name, runs in curves.items():
         seconds, scores = zip(*(curve[-1] for curve in runs), strict=True)
-        share = statistics.mean(seconds) / statistics.mean(tiny[-1][0] for tiny in curves["tiny"])
+        share = statistics.mean(seconds) / curves["fairseq"][0][-1][0]
         print(
             f"| {name} | {statistics.mean(seconds):.0f} | {share:.2f} |",
             f"{statistics.mean(scores):.2f} | {', '.join(f'{score:.2f}' for score in scores)} |",
@@ -55,7 +55,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", type=int, default=3, help="of each of attend's recipes")
+    parser.add_argument("--seeds", type=int, default=3, help="of each of attend's recipes, or 0")
     options = parser.parse_args()
     folder = options.folder.resolve()
     task = Task("tiny", folder)
@@ -72,10 +72,9 @@ def main() -> None:
     kept = folder / "curves.json"
     curves: dict[str, list[Curve]] = json.loads(kept.read_text()) if kept.exists() else {}
     for name, wanted in runs.items():
-        done = curves.setdefault(name, [])
-        for measure in wanted[len(done) :]:
+        for measure in wanted[len(curves.get(name, [])) :]:
             print(f"Training {name}", file=sys.stderr)
-            done.append(measure())
+            curves.setdefault(name, []).append(measure())
             kept.write_text(json.dumps(curves))
 
     print_table(curves)
