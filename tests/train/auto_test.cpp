@@ -42,6 +42,7 @@ TEST(Auto, MeetsTheFastRecipesAtTheSizeOfWmt14) {
     EXPECT_EQ(found.optimizer.peak_lr, recipe.optimizer.peak_lr) << name;
     EXPECT_NEAR(found.optimizer.weight_decay, recipe.optimizer.weight_decay, 0.015) << name;
     EXPECT_NEAR(found.model.dropout, recipe.model.dropout, 0.04) << name;
+    EXPECT_EQ(found.loss.sampled_softmax, recipe.loss.sampled_softmax) << name;
     EXPECT_EQ(found.loss.consistency + found.data.subword_dropout, 0) << name;
   }
   EXPECT_NEAR(chosen_for(wmt14, kOneH100).stopping.steps, 50'000, 5000);

@@ -125,7 +125,7 @@ class Design {
   // A sampled step teaches a little less than a full one, so it must be clearly shorter.
   void choose_softmax() {
     constexpr int64_t kFurtherPieces = 1024;
-    constexpr double kMostTime = 0.85;
+    constexpr double kMostTime = 0.78;
     if (step_seconds(kFurtherPieces) <= kMostTime * step_seconds(0))
       choose("train.sampled_softmax", kFurtherPieces);
   }
