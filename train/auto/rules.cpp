@@ -108,18 +108,15 @@ class Design {
   void choose_regularizers(double plain_epochs) {
     constexpr double kEpochsForSubwords = 15, kEpochsForConsistency = 50;
     constexpr double kTokensOfLargeCorpus = 2e7;  // which shows most words often enough as it is
-    const bool is_small = corpus_.tokens.target <= kTokensOfLargeCorpus;
-    if (is_small && plain_epochs >= kEpochsForSubwords && corpus_.can_be_split_anew &&
+    const double dropout = scaling::dropout(epochs(), config_.model.d_model);
+    choose("model.dropout", std::round(100 * dropout) / 100);
+    if (corpus_.tokens.target > kTokensOfLargeCorpus) return;
+    if (plain_epochs >= kEpochsForSubwords && corpus_.can_be_split_anew &&
         !named_.contains("train.subword_dropout")) {
       choose("train.subword_dropout", 0.05);
       choose("train.subword_dropout_on", "source");
     }
-    const bool needs_all = plain_epochs >= kEpochsForConsistency;
-    if (is_small && needs_all) choose("train.consistency", 2);
-    // Until then, sampled subwords do half of dropout's work.
-    const double share = config_.data.subword_dropout > 0 && !needs_all ? 0.5 : 1;
-    const double dropout = share * scaling::dropout(epochs(), config_.model.d_model);
-    choose("model.dropout", std::round(100 * dropout) / 100);
+    if (plain_epochs >= kEpochsForConsistency) choose("train.consistency", 2);
   }
 
   // A sampled step teaches a little less than a full one, so it must be clearly shorter.
