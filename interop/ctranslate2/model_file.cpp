@@ -41,8 +41,12 @@ void ModelFile::add_setting(const std::string& name, int32_t value, at::ScalarTy
 
 void ModelFile::add_matrix(const std::string& name, const at::Tensor& matrix) {
   if (!is_int8_) return add(name, matrix);
+  // An x86 CPU without VNNI adds two products of a weight and an activation of up to 255 in 16
+  // bits, and clips the sum. With weights up to 64 it always fits.
+  constexpr int kLargestWeight = 64;
   const at::Tensor largest = matrix.abs().amax(1);
-  const at::Tensor scales = largest.masked_fill(largest.lt(1e-30), 127).reciprocal().mul(127);
+  const at::Tensor scales =
+      largest.masked_fill(largest.lt(1e-30), 1).reciprocal().mul(kLargestWeight);
   add(name, matrix.mul(scales.unsqueeze(1)).round().to(at::kChar));
   add(name + "_scale", scales);
 }

@@ -16,8 +16,7 @@ class ModelFile {
 
   void add(const std::string& name, const at::Tensor& tensor);
   void add_setting(const std::string& name, int32_t value, at::ScalarType type);
-  // In 8 bits, each row is scaled so that its largest magnitude is 127, and the factors become
-  // NAME_scale.
+  // In 8 bits, each row has a scale of its own, and those become NAME_scale.
   void add_matrix(const std::string& name, const at::Tensor& matrix);
   // A further name for a matrix, which is stored only once.
   void add_alias(const std::string& name, const std::string& of_matrix);

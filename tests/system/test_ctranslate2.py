@@ -1,6 +1,7 @@
 """export --format ctranslate2, judged by the real CTranslate2."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -9,6 +10,8 @@ from runs import train
 
 QUICK = "train.epochs=15", "train.warmup_steps=20", "train.peak_lr=0.01", "train.log_every=99"
 ROTARY = "model.rotary=true", "model.positions=none", "model.qk_norm=self", "model.norm=pre"
+# Any x86 CPU then multiplies 8-bit numbers as one without VNNI does, which clips large sums.
+WITHOUT_VNNI = {"CT2_USE_MKL": "0", "ONEDNN_MAX_CPU_ISA": "AVX2"}
 
 
 @pytest.fixture
@@ -21,7 +24,8 @@ def texts(corpus, tmp_path):
 def verdict_on(model, texts, folder, *options):
     attend("export", model, "--out", folder, *options)
     judge = environment("ecosystem") / "bin" / "python", ROOT / "bench" / "judge_ctranslate2.py"
-    return json.loads(subprocess.check_output([*judge, folder, *texts]))
+    verdict = subprocess.check_output([*judge, folder, *texts], env=os.environ | WITHOUT_VNNI)
+    return json.loads(verdict)
 
 
 def log_probabilities(model, texts):
