@@ -21,13 +21,11 @@ def main(work: Path, models: list[Path]) -> None:
     source.write_bytes(gzip.decompress((texts / "test_2016_flickr.en.gz").read_bytes()))
     folders = [work / str(number) for number in range(len(models))]
     for model, folder in zip(models, folders, strict=True):
-        run("attend", "export", model, "--out", folder / "exported")
-        convert = programs / "ct2-transformers-converter", "--model", folder / "exported"
-        run(*convert, "--output_dir", folder / "converted", "--quantization", "int8")
+        run("attend", "export", model, "--int8", "--out", folder / "exported")
 
     def seconds(folder: Path) -> float:
         script = programs / "python", ROOT / "bench" / "ctranslate2_translate.py"
-        files = folder / "converted", folder / "exported", source, folder / "out"
+        files = folder / "exported", folder / "exported", source, folder / "out"
         return float(run(*script, *files, "int8").stdout)
 
     rounds = [[seconds(folder) for folder in folders] for _ in range(5)]
