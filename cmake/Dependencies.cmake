@@ -31,10 +31,10 @@ function(find_plain_library target)
   endforeach()
 endfunction()
 
+find_plain_library(Boost HEADER boost/unordered/unordered_flat_map.hpp) # and Spirit X3
 find_plain_library(Hwloc HEADER hwloc.h LIBRARIES hwloc)
 find_plain_library(SentencePiece HEADER sentencepiece_processor.h
   LIBRARIES sentencepiece_train sentencepiece)
-find_plain_library(Spirit HEADER boost/spirit/home/x3.hpp)
 find_plain_library(XxHash HEADER xxhash.h LIBRARIES xxhash)
 
 # LibTorch's own CMake package demands the whole CUDA toolkit and overrides our GPU architectures.

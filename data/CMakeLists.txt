@@ -11,9 +11,16 @@ add_library(attend_data STATIC
   fetch/fetched_corpus.cpp
   fetch/transfer.cpp
   fetch/unpack.cpp
+  noise/character_classes.cpp
+  noise/corpus_rules.cpp
+  noise/mojibake.cpp
+  noise/noise_rules.cpp
+  noise/side_language.cpp
+  noise/words.cpp
   pairs/columns.cpp
   pairs/json_lines.cpp
   pairs/pair_reader.cpp
+  pairs/pair_sample.cpp
   pairs/rows.cpp
   pairs/table.cpp
   pairs/tmx.cpp
@@ -23,6 +30,7 @@ add_library(attend_data STATIC
   prepare/choose_vocabulary.cpp
   prepare/cleaner.cpp
   prepare/corpus_writer.cpp
+  prepare/drop_reasons.cpp
   prepare/encoding_pool.cpp
   prepare/evaluation_audit.cpp
   prepare/evaluation_text.cpp
@@ -31,6 +39,7 @@ add_library(attend_data STATIC
   prepare/memory_directions.cpp
   prepare/parallel_text.cpp
   prepare/prepare.cpp
+  prepare/survey_audit.cpp
   prepare/tag_finder.cpp
   stream/batch_plan.cpp
   stream/epoch_order.cpp
@@ -63,6 +72,6 @@ add_library(attend_data STATIC
   vocabulary/word_list.cpp)
 embed_yaml(attend_data shipped_corpora data/fetch/description.h configs/corpora)
 target_link_libraries(attend_data
-  PUBLIC attend_core
+  PUBLIC attend_core Boost
   PRIVATE CURL::libcurl ICU::uc LibArchive::LibArchive LibXml2::LibXml2 OpenSSL::Crypto
-          SentencePiece Spirit yaml-cpp::yaml-cpp ZLIB::ZLIB)
+          SentencePiece yaml-cpp::yaml-cpp ZLIB::ZLIB)

@@ -25,7 +25,7 @@ class DescriptionParser {
 
   CorpusDescription parse(const YAML::Node& root) {
     check_keys(root, {"format_version", "credit", "downloads", "train", "valid", "test",
-                      "vocab_size", "max_ratio"});
+                      "vocab_size", "max_ratio", "keep_noise"});
     if (const auto version = number(root, "format_version", 1, 1e6)) {
       kDescriptionFormat.check_version(file_, static_cast<int>(*version));
     }
@@ -40,6 +40,7 @@ class DescriptionParser {
     if (root["test"]) layout.test = files(root["test"]);
     layout.vocabulary_size = number(root, "vocab_size", 1, kLargestVocabulary);
     layout.max_ratio = number(root, "max_ratio", 0, 1e6);
+    layout.keeps_noise = is_true(root, "keep_noise");
     return corpus;
   }
 
@@ -80,6 +81,12 @@ class DescriptionParser {
     const std::optional<double> value = parse_number(text(map[key]));
     if (value && *value >= low && *value <= high) return value;
     fail(map[key], fmt::format("{} must be a number from {} to {}", key, low, high));
+  }
+
+  bool is_true(const YAML::Node& map, const char* key) const {
+    const std::string value = map[key] ? text(map[key]) : "false";
+    if (value != "true" && value != "false") fail(map[key], fmt::format("{} must be true or false", key));
+    return value == "true";
   }
 
   // Every file lands directly in the output folder, under a name that no other has.

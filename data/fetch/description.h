@@ -16,6 +16,7 @@ struct CorpusLayout {
   std::optional<ParallelFiles> test;
   std::optional<int64_t> vocabulary_size;
   std::optional<double> max_ratio;
+  bool keeps_noise = false;  // prepare's --keep-noise
 
   bool operator==(const CorpusLayout&) const = default;
 };

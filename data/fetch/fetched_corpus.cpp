@@ -18,6 +18,14 @@ std::optional<T> unless_null(const Json& json) {
   return json.is_null() ? std::nullopt : std::optional(json.get<T>());
 }
 
+// A record without the key takes the value of the shipped corpus of its name.
+bool keeps_noise(const Json& record) {
+  if (record.contains("keep_noise")) return record.at("keep_noise");
+  const auto shipped = shipped_corpora().find(record.at("name"));
+  return shipped != shipped_corpora().end() &&
+         CorpusDescription::parse(shipped->second, shipped->first).layout.keeps_noise;
+}
+
 }  // namespace
 
 static void to_json(Json& json, const ParallelFiles& files) {
@@ -45,7 +53,7 @@ FetchedCorpus FetchedCorpus::read(const fs::path& folder) {
         json.at("credit"),
         {json.at("train"), unless_null<ParallelFiles>(json.at("valid")),
          unless_null<ParallelFiles>(json.at("test")), unless_null<int64_t>(json.at("vocab_size")),
-         unless_null<double>(json.at("max_ratio"))},
+         unless_null<double>(json.at("max_ratio")), keeps_noise(json)},
         json.at("downloads"),
         json.at("files")};
   });
@@ -62,6 +70,7 @@ void FetchedCorpus::write(const fs::path& folder) const {
                                              {"test", or_null(layout.test)},
                                              {"vocab_size", or_null(layout.vocabulary_size)},
                                              {"max_ratio", or_null(layout.max_ratio)},
+{"keep_noise", layout.keeps_noise},
                                              {"downloads", downloads},
                                              {"files", files}})));
 }

@@ -24,10 +24,10 @@ void check_sides_differ(int64_t copies, int64_t pairs, const std::string& files,
 
 void AlignmentCheck::add(const EncodedPair& pair) {
   constexpr double kWindowPairs = 500;
-  if (pair.bytes.source == 0 || pair.bytes.target == 0) return;
+  if (pair.text.source.empty() || pair.text.target.empty()) return;
   // Roots, so that one long line does not decide a window.
-  const double x = std::sqrt(std::min<double>(pair.bytes.source, 1000));
-  const double y = std::sqrt(std::min<double>(pair.bytes.target, 1000));
+  const double x = std::sqrt(std::min<double>(pair.text.source.size(), 1000));
+  const double y = std::sqrt(std::min<double>(pair.text.target.size(), 1000));
   Window& w = window_;
   w = {w.pairs == 0 ? pair.line : w.first_line,
        w.pairs + 1,
@@ -89,25 +89,16 @@ void AlignmentCheck::finish(const std::string& files, Guard guard) {
 
 void CorpusAudit::add(const EncodedPair& pair, std::optional<DropReason> dropped) {
   alignment_.add(pair);
-  if (dropped) drops_[static_cast<size_t>(*dropped)].add(pair.line);
-}
-
-std::map<std::string, int64_t> CorpusAudit::dropped() const {
-  std::map<std::string, int64_t> counts;
-  for (size_t i = 0; i < drops_.size(); ++i) counts[kDropReasons[i]] = drops_[i].count;
-  return counts;
+  if (dropped) drops_.add(*dropped, pair.line, pair.text);
 }
 
 void CorpusAudit::report(const CorpusRecord& corpus, const std::string& files,
                          const CleaningRules& rules, Guard guard) {
   log::info("{}: {}, from {}", corpus.name, describe(corpus.counts), files);
-  int64_t dropped = 0;
-  for (size_t i = 0; i < drops_.size(); ++i) {
-    if (drops_[i].count == 0) continue;
-    if (static_cast<DropReason>(i) != DropReason::kHeldOut) dropped += drops_[i].count;
-    log::info("  dropped {} {} ({})", drops_[i].count, kDropReasons[i], drops_[i].describe());
-  }
-  warn_of_flaw(Flaw::kInvalidUtf8, drops(DropReason::kInvalidUtf8), files, "dropped");
+  drops_.log();
+  int64_t dropped = -drops_[DropReason::kHeldOut].count;
+  for (const auto& [reason, count] : drops_.counts()) dropped += count;
+  warn_of_flaw(Flaw::kInvalidUtf8, drops_[DropReason::kInvalidUtf8], files, "dropped");
   alignment_.finish(files, guard);
   check_most_is_kept(corpus.counts.pairs, files, rules, guard);
   if (const int64_t all = dropped + corpus.counts.pairs; 10 * dropped > all) {
@@ -120,13 +111,18 @@ void CorpusAudit::report(const CorpusRecord& corpus, const std::string& files,
 void CorpusAudit::check_most_is_kept(int64_t kept, const std::string& files,
                                      const CleaningRules& rules, Guard guard) const {
   const auto check = [&](DropReason reason, bool is_asked_for, std::string_view cure) {
-    const int64_t lost = drops(reason).count;
+    const int64_t lost = drops_[reason].count;
     if (is_asked_for || lost <= std::max(kept, kFewestPairsToRefuse)) return;
     guard.refuse("{} would lose {} pairs as {}, and keep {}: {}", files, lost,
-                 kDropReasons[static_cast<size_t>(reason)], kept, cure);
+                 name_of(reason), kept, cure);
   };
   check(DropReason::kTooLong, rules.max_length.has_value(), "give a --max-length");
   check(DropReason::kRatio, rules.max_ratio.has_value(), "give a --max-ratio");
+  for (const DropReason noise : {DropReason::kMojibake, DropReason::kFewLetters,
+                                 DropReason::kUntranslated, DropReason::kWrongLanguage}) {
+    check(noise, rules.drop_noise.has_value(),
+          "see that the files are the right ones, or say --keep-noise or --drop-noise");
+  }
   check(DropReason::kUnknown, false, "give a --vocab that has the targets' pieces");
   check(DropReason::kOverlap, rules.drop_overlap.has_value(),
         "give sets that are not part of it, or say --keep-overlap or --drop-overlap");
@@ -134,7 +130,7 @@ void CorpusAudit::check_most_is_kept(int64_t kept, const std::string& files,
 
 void TrainingAudit::add(const EncodedPair& pair) {
   ++pairs_;
-  copies_ += pair.hash.source == pair.hash.target ? 1 : 0;
+  copies_ += pair.hash.source == pair.hash.target && is_exact_copy(pair.text) ? 1 : 0;
   for (const Side side : kSides) {
     const size_t bucket = std::bit_width((pair.ids[side].size() - 1) / 4);
     if (bucket >= lengths_.size()) lengths_.resize(bucket + 1);

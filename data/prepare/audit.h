@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -55,17 +54,16 @@ class CorpusAudit {
  public:
   void add(const EncodedPair& pair, std::optional<DropReason> dropped);
 
-  std::map<std::string, int64_t> dropped() const;
+  std::map<std::string, int64_t> dropped() const { return drops_.counts(); }
   // Logs the counts by reason, and refuses a corpus that is misaligned or mostly lost.
   void report(const CorpusRecord& corpus, const std::string& files, const CleaningRules& rules,
               Guard guard);
 
  private:
-  const LineExamples& drops(DropReason reason) const { return drops_[static_cast<size_t>(reason)]; }
   void check_most_is_kept(int64_t kept, const std::string& files, const CleaningRules& rules,
                           Guard guard) const;
 
-  std::array<LineExamples, kDropReasons.size()> drops_;
+  DroppedPairs drops_;
   AlignmentCheck alignment_;
 };
 

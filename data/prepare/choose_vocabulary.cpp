@@ -5,6 +5,7 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/log.h"
+#include "data/pairs/pair_sample.h"
 #include "data/vocabulary/extension.h"
 #include "data/vocabulary/word_list.h"
 
@@ -82,12 +83,33 @@ Vocabularies count_words(const VocabularyOptions& options, std::span<ParallelTex
                               : Vocabularies(source);
 }
 
+// Fills `sample` from the corpora, and returns its lines without those of the pairs that are noise,
+// which would take pieces and never train them. A corpus's rules are known only once it is read.
+std::vector<std::string> clean_sample(std::span<ParallelText> corpora, PairSample& sample) {
+  std::vector<const ParallelText*> origins;  // [sampled pairs]
+  for (ParallelText& corpus : corpora) {
+    for_each_usable_pair({&corpus, 1}, "Reading", [&](auto source, auto target) {
+      const std::optional<size_t> place = sample.offer(source, target);
+      if (place == origins.size()) origins.emplace_back();
+      if (place) origins[*place] = &corpus;
+    });
+  }
+  std::vector<std::string> lines = sample.take_lines();
+  size_t kept = 0;
+  for (size_t i = 0; i < lines.size(); i += 2) {
+    if (origins[i / 2]->drops_as_noise({lines[i], lines[i + 1]})) continue;
+    lines[kept++].swap(lines[i]);
+    lines[kept++].swap(lines[i + 1]);
+  }
+  if (kept > 0) lines.resize(kept);  // else the corpus's own report will say what is wrong
+  return lines;
+}
+
 Vocabularies learn_pieces(const VocabularyOptions& options, std::span<ParallelText> corpora) {
   // A unigram model is learned from a suffix array, at some 20 bytes a character.
   PairSample sample(options.learning.type == SegmenterType::kBpe ? 500'000 : 200'000);
-  for_each_usable_pair(corpora, "Reading", std::bind_front(&PairSample::offer, &sample));
+  std::vector<std::string> lines = clean_sample(corpora, sample);
   const std::vector<std::string> tags = tags_in_text(corpora);
-  std::vector<std::string> lines = sample.take_lines();
   for (std::string& line : lines) {
     const std::string_view tag = leading_tag(line);
     if (std::binary_search(tags.begin(), tags.end(), tag)) line = std::string(after_tag(line, tag));

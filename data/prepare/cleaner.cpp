@@ -5,6 +5,7 @@
 
 #include "core/base/hash.h"
 #include "core/base/random.h"
+#include "core/base/utf8.h"
 
 namespace attend {
 
@@ -29,28 +30,27 @@ bool HashSet::insert(uint64_t hash) {
   return table.insert(std::max<uint64_t>(hash, 1));
 }
 
-DropReason drop_reason_for(Flaw flaw) {
-  return flaw == Flaw::kInvalidUtf8 ? DropReason::kInvalidUtf8
-         : flaw == Flaw::kMalformed ? DropReason::kMalformed
-         : flaw == Flaw::kColumns   ? DropReason::kColumns
-                                    : DropReason::kTooLong;
-}
-
 std::span<const TokenId> untagged(std::span<const TokenId> ids, const Vocabularies& vocabularies) {
   return ids.subspan(!ids.empty() && vocabularies.is_tag(ids.front()) ? 1 : 0);
 }
 
-uint64_t sentence_hash(std::span<const TokenId> ids, Side side, const Vocabularies& vocabularies) {
-  if (side == Side::kSource) ids = untagged(ids, vocabularies);
-  if (!vocabularies.are_separate()) return hash64(ids);
-  uint64_t hash = 0;  // equal ids would here be different words
-  for (const TokenId id : ids) hash = mix64(hash) ^ hash64(vocabularies[side].piece(id));
+std::string_view tag_in(std::string_view source, std::span<const TokenId> ids,
+                        const Vocabularies& vocabularies) {
+  if (ids.empty() || !vocabularies.is_tag(ids.front())) return {};
+  const std::string_view piece = vocabularies.source().piece(ids.front());
+  const size_t begin = source.find(piece);
+  return begin == std::string_view::npos ? std::string_view() : source.substr(begin, piece.size());
+}
+
+uint64_t hash_of_words(std::string_view sentence) {
+  uint64_t hash = 0;
+  for_each_word(composed(sentence),
+                [&](std::string_view word) { hash = mix64(hash) ^ hash64(word); });
   return hash;
 }
 
-void Cleaner::add_evaluation_sentence(std::span<const TokenId> ids, Side side) {
-  if (rules_.drop_overlap.value_or(true))
-    evaluation_sentences_.insert(sentence_hash(ids, side, vocabularies_));
+void Cleaner::add_evaluation_sentence(uint64_t hash) {
+  if (rules_.drop_overlap.value_or(true)) evaluation_sentences_.insert(hash);
 }
 
 std::optional<DropReason> Cleaner::reason_to_drop(const EncodedPair& pair,
@@ -63,6 +63,7 @@ std::optional<DropReason> Cleaner::reason_to_drop(const EncodedPair& pair,
   if (longer > rules_.max_length.value_or(kMaxLengthByDefault)) return DropReason::kTooLong;
   const double max_ratio = rules_.max_ratio.value_or(kMaxRatioByDefault);
   if (max_ratio > 0 && longer > max_ratio * shorter) return DropReason::kRatio;
+  if (pair.noise) return drop_reason_for(*pair.noise);
   // It would teach the model to write <unk>, which only a vocabulary of words is meant to.
   if (is_of_subwords_ &&
       std::ranges::count(pair.ids.target, vocabularies_.target().unknown_id()) > 0) {

@@ -9,30 +9,10 @@
 
 #include "core/packed_batch.h"
 #include "core/side.h"
-#include "data/text/sentence_reader.h"
+#include "data/prepare/drop_reasons.h"
 #include "data/vocabulary/word_list.h"
 
 namespace attend {
-
-enum class DropReason {
-  kInvalidUtf8,
-  kMalformed,
-  kColumns,
-  kEmpty,
-  kTooLong,
-  kRatio,
-  kUnknown,
-  kDuplicate,
-  kHeldOut,
-  kOverlap
-};
-
-// As the manifest spells them.
-inline constexpr std::array kDropReasons{"invalid_utf8", "malformed", "columns", "empty",
-                                         "too_long",     "ratio",     "unknown", "duplicate",
-                                         "held_out",     "overlap"};
-
-DropReason drop_reason_for(Flaw flaw);  // `flaw` must not be kNone
 
 inline constexpr int64_t kMaxLengthByDefault = 250;
 inline constexpr double kMaxRatioByDefault = 9;
@@ -44,6 +24,8 @@ struct CleaningRules {
   bool drop_duplicates = false;
   // Whether to drop pairs that share a sentence with a validation or test set. By default yes.
   std::optional<bool> drop_overlap;
+  // Whether to drop what NoiseRules finds. By default yes, unless a fetched corpus says no.
+  std::optional<bool> drop_noise;
 };
 
 // A training pair after encoding.
@@ -53,16 +35,23 @@ struct EncodedPair {
   bool is_held_out;
   // The source's ids include the tag that its text began with, if any.
   BothSides<std::span<const TokenId>> ids;
-  BothSides<uint64_t> hash;  // see sentence_hash()
-  BothSides<int64_t> bytes;  // of the text
+  SentencePair text;         // without that tag
+  BothSides<uint64_t> hash;  // folded_hash() of `text`
+  std::optional<Noise> noise;
 };
 
 // `ids` without the tag that they may begin with.
 std::span<const TokenId> untagged(std::span<const TokenId> ids, const Vocabularies& vocabularies);
 
-// The hash of a sentence's pieces, without its tag. The same text has the same hash as source and
-// as target, if both sides split it alike.
-uint64_t sentence_hash(std::span<const TokenId> ids, Side side, const Vocabularies& vocabularies);
+// The tag that the text of a source begins with, as a view into it. `ids` are the text's.
+std::string_view tag_in(std::string_view source, std::span<const TokenId> ids,
+                        const Vocabularies& vocabularies);
+
+// Neither white space nor the spelling of accents changes this hash. Case and punctuation do.
+uint64_t hash_of_words(std::string_view sentence);
+inline bool is_exact_copy(const SentencePair& pair) {
+  return hash_of_words(pair.source) == hash_of_words(pair.target);
+}
 
 // A set of 64-bit hashes in 10 to 20 bytes each. It grows a 256th at a time, so that it never holds
 // an old and a new copy of the whole.
@@ -88,7 +77,7 @@ class Cleaner {
         vocabularies_(vocabularies),
         is_of_subwords_(is_of_subwords(vocabularies.target())) {}
 
-  void add_evaluation_sentence(std::span<const TokenId> ids, Side side);
+  void add_evaluation_sentence(uint64_t hash);  // its folded_hash()
 
   // Returns nothing for a pair that is kept. `tag` is what --tag puts before the source.
   std::optional<DropReason> reason_to_drop(const EncodedPair& pair, std::span<const TokenId> tag);

@@ -7,13 +7,15 @@ namespace attend {
 namespace {
 
 struct EncodedChunk {
+  std::unique_ptr<const TextChunk> text;
   TokenIds ids;                    // of all sentences, end to end
-  std::vector<EncodedPair> pairs;  // which view `ids`
+  std::vector<EncodedPair> pairs;  // which view `text` and `ids`
 };
 
-EncodedChunk encode_chunk(const TextChunk& text, Encoder& encoder,
+EncodedChunk encode_chunk(TextChunk given, const ParallelText& corpus, Encoder& encoder,
                           const Vocabularies& vocabularies) {
-  EncodedChunk chunk;
+  EncodedChunk chunk{std::make_unique<const TextChunk>(std::move(given))};
+  const TextChunk& text = *chunk.text;
   std::vector<size_t> ends;
   for (const TextChunk::Pair& pair : text.pairs) {
     for (const Side side : kSides) {
@@ -22,15 +24,19 @@ EncodedChunk encode_chunk(const TextChunk& text, Encoder& encoder,
     }
   }
   size_t begin = 0;
+  ScannedPair scanned;
+  chunk.pairs.reserve(text.pairs.size());
   for (auto end = ends.begin(); const TextChunk::Pair& pair : text.pairs) {
-    EncodedPair encoded{.line = pair.line, .flaw = pair.flaw, .is_held_out = pair.is_held_out};
+    EncodedPair& encoded = chunk.pairs.emplace_back(pair.line, pair.flaw, pair.is_held_out);
     for (const Side side : kSides) {
       encoded.ids[side] = std::span(chunk.ids).subspan(begin, *end - begin);
-      encoded.hash[side] = sentence_hash(encoded.ids[side], side, vocabularies);
-      encoded.bytes[side] = std::ssize(text.sentence(pair, side));
       begin = *end++;
     }
-    chunk.pairs.push_back(encoded);
+    const auto [source, target] = text.sentences(pair);
+    const std::string_view tag = tag_in(source, encoded.ids.source, vocabularies);
+    scanned.scan(encoded.text = {after_tag(source, tag), target});
+    encoded.hash = {scanned.source.hash, scanned.target.hash};
+    if (!corpus.keeps_noise()) encoded.noise = corpus.rules().of_tag(tag).noise_in(scanned);
   }
   return chunk;
 }
@@ -58,7 +64,7 @@ void EncodingPool::encode(ParallelText& text, const std::string& label,
     const EncodedChunk done = in_flight.size() == encoders_.size() ? oldest() : EncodedChunk{};
     std::unique_ptr<Encoder>& encoder = encoders_[started++ % encoders_.size()];
     if (!encoder) encoder = std::make_unique<Encoder>(vocabularies_);
-    in_flight.push_back(std::async(std::launch::async, encode_chunk, std::move(chunk),
+    in_flight.push_back(std::async(std::launch::async, encode_chunk, std::move(chunk), std::cref(text),
                                    std::ref(*encoder), std::cref(vocabularies_)));
     pass_on(done);
   });

@@ -15,9 +15,7 @@ EvaluationAudit::EvaluationAudit(std::span<const EvaluationText> sets,
   for (const Side side : kSides) {
     token_counts_[side].resize(vocabularies[side].size());
     for (const EvaluationText& set : sets) {
-      for (const TokenPair& pair : set.ids()) {
-        is_in_training_[side][sentence_hash(pair[side], side, vocabularies)] = false;
-      }
+      for (const BothSides<uint64_t>& hash : set.hashes()) is_in_training_[side][hash[side]] = false;
     }
   }
 }
@@ -34,12 +32,10 @@ void EvaluationAudit::add(const EncodedPair& training_pair) {
 void EvaluationAudit::report(Guard guard) const {
   for (const EvaluationText& set : sets_) {
     log_overlap(set);
-    const auto is_copy = [&](const TokenPair& pair) {
-      return sentence_hash(pair.source, Side::kSource, vocabularies_) ==
-             sentence_hash(pair.target, Side::kTarget, vocabularies_);
-    };
-    check_sides_differ(std::ranges::count_if(set.ids(), is_copy), std::ssize(set.ids()),
-                       set.origin(), guard);
+    int64_t copies = 0;
+    for (size_t pair = 0; pair < set.ids().size(); ++pair)
+      copies += is_exact_copy(set.text(pair, vocabularies_)) ? 1 : 0;
+    check_sides_differ(copies, std::ssize(set.ids()), set.origin(), guard);
     if (!(vocabularies_.are_separate() ? fits_other_vocabularies(set) : seems_swapped(set)))
       continue;
     guard.refuse(
@@ -91,7 +87,7 @@ void EvaluationAudit::log_overlap(const EvaluationText& set) const {
   LineExamples seen;
   for (size_t pair = 0; pair < set.ids().size(); ++pair) {
     const auto is_seen = [&](Side side) {
-      return is_in_training_[side].at(sentence_hash(set.ids()[pair][side], side, vocabularies_));
+      return is_in_training_[side].at(set.hashes()[pair][side]);
     };
     if (std::ranges::any_of(kSides, is_seen)) seen.add(set.line_of(pair));
   }

@@ -54,7 +54,6 @@ EvaluationText::EvaluationText(Kind kind, const std::string& name,
 
 void EvaluationText::encode(const Vocabularies& vocabularies) {
   constexpr size_t kMostTokens = 8192;
-  ids_.clear();
   for (const TextPair& pair : pairs_) {
     TokenPair& encoded = ids_.emplace_back();
     for (const Side side : kSides) {
@@ -63,7 +62,14 @@ void EvaluationText::encode(const Vocabularies& vocabularies) {
       throw InputError("{}, line {}: {} tokens, where a {} sentence may have {}: split it", origin_,
                        line_of(ids_.size() - 1), encoded[side].size(), noun(), kMostTokens);
     }
+    const auto [source, target] = text(ids_.size() - 1, vocabularies);
+    hashes_.push_back({folded_hash(source), folded_hash(target)});
   }
+}
+
+SentencePair EvaluationText::text(size_t pair, const Vocabularies& vocabularies) const {
+  const auto& [source, target] = pairs_[pair];
+  return {after_tag(source, tag_in(source, ids_[pair].source, vocabularies)), target};
 }
 
 int64_t EvaluationText::tag_the_untagged(const std::string& tag, const Vocabularies& vocabularies) {
@@ -86,7 +92,7 @@ EvaluationRecord EvaluationText::write(const fs::path& folder, size_t number,
   for (size_t i = 0; i < ids_.size(); ++i) writer.add({ids_[i].source, ids_[i].target}, tags_[i]);
   EvaluationRecord record{.corpus = writer.finish()};
   for (const auto& [flaw, lines] : unreadable_rows_) {
-    record.corpus.counts.dropped[kDropReasons[static_cast<size_t>(drop_reason_for(flaw))]] =
+    record.corpus.counts.dropped[name_of(drop_reason_for(flaw))] =
         lines.count;
   }
   for (const Side side : kSides) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "data/noise/noise_rules.h"
 #include "data/prepare/corpus_writer.h"
 #include "data/prepare/labelled_files.h"
 #include "data/vocabulary/vocabularies.h"
@@ -30,6 +31,9 @@ class EvaluationText {
   const std::string& origin() const { return origin_; }
   // The pairs' tokens, once encode() has run. A tag from --tag is not among them.
   const std::vector<TokenPair>& ids() const { return ids_; }
+  // A pair's text without the tag that it may begin with, and its folded_hash().
+  SentencePair text(size_t pair, const Vocabularies& vocabularies) const;
+  const std::vector<BothSides<uint64_t>>& hashes() const { return hashes_; }
   int64_t line_of(size_t pair) const { return lines_[pair]; }
 
   // Writes the set's raw text and shards into `folder`, both with the tags. `number` counts the
@@ -46,6 +50,7 @@ class EvaluationText {
   std::vector<std::string> tags_;  // [pairs]
   std::vector<int64_t> lines_;     // [pairs]
   std::vector<TokenPair> ids_;     // [pairs]
+  std::vector<BothSides<uint64_t>> hashes_;  // [pairs]
 };
 
 }  // namespace attend

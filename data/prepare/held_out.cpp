@@ -4,21 +4,12 @@
 #include <unordered_set>
 
 #include "core/base/errors.h"
-#include "core/base/hash.h"
 #include "core/base/random.h"
-#include "core/base/utf8.h"
+#include "data/prepare/cleaner.h"
 #include "data/text/characters.h"
 
 namespace attend {
 namespace {
-
-// Neither white space nor the spelling of accents changes it.
-uint64_t hash_of_words(std::string_view sentence) {
-  uint64_t hash = 0;
-  for_each_word(composed(sentence),
-                [&](std::string_view word) { hash = mix64(hash) ^ hash64(word); });
-  return hash;
-}
 
 uint64_t hash_of_pair(std::string_view source, std::string_view target) {
   return mix64(hash_of_words(source)) ^ hash_of_words(target);
@@ -40,11 +31,11 @@ HeldOutPairs hold_out(std::span<ParallelText> corpora, int64_t validation_pairs,
   const int64_t wanted = validation_pairs + test_pairs;
   if (wanted == 0) return {};
   std::map<uint64_t, TaggedPair> lowest;  // one more than is wanted, to know that some are left
-  const auto offer = [&](const std::string& tag, std::string_view source, std::string_view target) {
+  const auto offer = [&](const ParallelText& corpus, std::string_view source, std::string_view target) {
     const uint64_t rank = hash_of_words(source);
     if (std::ssize(lowest) > wanted && rank > lowest.rbegin()->first) return;
-    if (!suits_evaluation(source, target)) return;
-    TaggedPair pair{{std::string(source), std::string(target)}, tag};
+    if (!suits_evaluation(source, target) || corpus.drops_as_noise({source, target})) return;
+    TaggedPair pair{{std::string(source), std::string(target)}, corpus.labels().tag};
     const auto [place, is_new] = lowest.try_emplace(rank, pair);
     if (!is_new && hash_of_words(target) < hash_of_words(place->second.text.target)) {
       place->second = std::move(pair);
@@ -52,7 +43,8 @@ HeldOutPairs hold_out(std::span<ParallelText> corpora, int64_t validation_pairs,
     if (std::ssize(lowest) > wanted + 1) lowest.erase(std::prev(lowest.end()));
   };
   for (ParallelText& corpus : corpora) {
-    for_each_usable_pair({&corpus, 1}, "Splitting", std::bind_front(offer, corpus.labels().tag));
+    corpus.survey();
+    for_each_usable_pair({&corpus, 1}, "Splitting", std::bind_front(offer, std::cref(corpus)));
   }
   if (std::ssize(lowest) <= wanted) {
     throw InputError(

@@ -15,6 +15,7 @@ struct Labels {
 struct LabelledFiles {
   ParallelFiles files;
   Labels labels;
+  bool keeps_noise = false;  // of a training corpus: its NoiseRules drop nothing
 };
 
 struct TaggedPair {

@@ -35,7 +35,8 @@ void give_memories_one_direction(std::span<LabelledFiles* const> texts) {
   if (memories.size() < 2) return;
   std::set<std::tuple<std::string, std::string, std::string>> seen;  // tag, source, target
   for (LabelledFiles* memory : memories) {
-    auto& [files, labels] = *memory;
+    ParallelFiles& files = memory->files;
+    const Labels& labels = memory->labels;
     if (!can_be_read_twice(files.source)) {
       throw InputError(
           "{} is a pipe, so its direction cannot be held against the other memories': name the "

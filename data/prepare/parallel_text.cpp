@@ -10,6 +10,7 @@
 #include "core/base/files.h"
 #include "core/base/progress.h"
 #include "core/base/utf8.h"
+#include "data/pairs/pair_sample.h"
 #include "data/prepare/header_check.h"
 
 namespace attend {
@@ -58,7 +59,7 @@ TextChunk load_chunk(std::istream& file) {
 }  // namespace
 
 ParallelText::ParallelText(LabelledFiles text, fs::path copy)
-    : files_(std::move(text.files)), labels_(std::move(text.labels)) {
+    : files_(std::move(text.files)), labels_(std::move(text.labels)), keeps_noise_(text.keeps_noise) {
   const bool is_piped = !can_be_read_twice(files_.source) ||
                         (!files_.target.empty() && !can_be_read_twice(files_.target));
   if (is_piped) copy_ = std::move(copy);
@@ -78,7 +79,7 @@ void ParallelText::read(Reading reading, const std::string& label,
     take(std::move(chunk));
   };
 
-  const bool is_first = !std::exchange(was_read_, true);
+  const bool is_first = !rules_;
   if (copy_ && !is_first) {
     std::ifstream copy(*copy_, std::ios::binary);
     const auto bytes = static_cast<int64_t>(fs::file_size(*copy_));
@@ -97,16 +98,30 @@ void ParallelText::read(Reading reading, const std::string& label,
   PairReader reader(files_);
   std::optional<HeaderCheck> header;
   if (is_first) header.emplace(files_);
+  PairSample sample(CorpusRules::kPairsOfSample);
   for (TextChunk chunk = read_chunk(reader, header); !chunk.pairs.empty();
        chunk = read_chunk(reader, header)) {
     if (is_first) {
-      for (const TextChunk::Pair& pair : chunk.pairs)
-        tag_finder_.add(chunk.sentence(pair, Side::kSource), chunk.sentence(pair, Side::kTarget));
+      for (const TextChunk::Pair& pair : chunk.pairs) {
+        const auto [source, target] = chunk.sentences(pair);
+        tag_finder_.add(source, target);
+        if (!is_blank(source) && !is_blank(target)) sample.offer(source, target);
+      }
     }
     if (copies) store_chunk(chunk, copy);
     if (!copy) throw Error("cannot write {}: {}", *copy_, std::strerror(errno));
     pass_on(std::move(chunk), reader.fraction_read());
   }
+  if (is_first) rules_.emplace(sample.take_lines(), tags_in_text());
+}
+
+void ParallelText::survey() {
+  if (!rules_) read(Reading::kNotLast, "Reading " + files_.source, [](const TextChunk&) {});
+}
+
+bool ParallelText::drops_as_noise(const SentencePair& pair) const {
+  thread_local ScannedPair scanned;
+  return !keeps_noise_ && rules().noise_in(pair, scanned);
 }
 
 void for_each_usable_pair(std::span<ParallelText> corpora, std::string_view activity,
@@ -115,8 +130,7 @@ void for_each_usable_pair(std::span<ParallelText> corpora, std::string_view acti
     const std::string label = fmt::format("{} {}", activity, corpus.files().source);
     corpus.read(ParallelText::Reading::kNotLast, label, [&](const TextChunk& chunk) {
       for (const TextChunk::Pair& pair : chunk.pairs) {
-        const std::string_view source = chunk.sentence(pair, Side::kSource);
-        const std::string_view target = chunk.sentence(pair, Side::kTarget);
+        const auto [source, target] = chunk.sentences(pair);
         if (!pair.is_held_out && !is_blank(source) && !is_blank(target)) take(source, target);
       }
     });

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "data/noise/corpus_rules.h"
 #include "data/prepare/labelled_files.h"
 #include "data/prepare/tag_finder.h"
 
@@ -28,6 +29,9 @@ struct TextChunk {
                ? std::string_view(text).substr(pair.begin, pair.middle - pair.begin)
                : std::string_view(text).substr(pair.middle, pair.end - pair.middle);
   }
+  SentencePair sentences(const Pair& pair) const {
+    return {sentence(pair, Side::kSource), sentence(pair, Side::kTarget)};
+  }
 };
 
 // A training corpus, read from start to end, once or several times.
@@ -40,10 +44,15 @@ class ParallelText {
 
   const ParallelFiles& files() const { return files_; }
   const Labels& labels() const { return labels_; }
-  bool is_piped() const { return copy_.has_value(); }
-  bool was_read() const { return was_read_; }
-  // The tags that this corpus's sources begin with. Empty before the first reading.
+  bool keeps_noise() const { return keeps_noise_; }
+
+  // The first reading surveys the text: it finds the tags, and learns the rules from a sample. This
+  // reads the text through, unless that has happened.
+  void survey();
+  // These three need the survey.
   std::vector<std::string> tags_in_text() const { return tag_finder_.tags(); }
+  const CorpusRules& rules() const { return rules_.value(); }  // NOLINT(*-unchecked-optional-access)
+  bool drops_as_noise(const SentencePair& pair) const;
 
   // Later readings mark the pairs that pass this test.
   void hold_out(PairTest test) { is_held_out_ = std::move(test); }
@@ -56,9 +65,10 @@ class ParallelText {
  private:
   ParallelFiles files_;
   Labels labels_;
+  bool keeps_noise_;
   std::optional<std::filesystem::path> copy_;  // of a pipe
-  bool was_read_ = false;
   TagFinder tag_finder_;
+  std::optional<CorpusRules> rules_;  // once the text has been read
   PairTest is_held_out_;
 };
 
@@ -66,7 +76,7 @@ class ParallelText {
 void for_each_usable_pair(std::span<ParallelText> corpora, std::string_view activity,
                           const std::function<void(std::string_view, std::string_view)>& take);
 
-// The tags in the text of all corpora that have been read, sorted.
+// The tags in the text of all corpora, sorted. They must have been surveyed.
 std::vector<std::string> tags_in_text(std::span<const ParallelText> corpora);
 
 }  // namespace attend

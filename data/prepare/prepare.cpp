@@ -18,6 +18,7 @@
 #include "data/prepare/evaluation_audit.h"
 #include "data/prepare/held_out.h"
 #include "data/prepare/memory_directions.h"
+#include "data/prepare/survey_audit.h"
 #include "data/vocabulary/extension.h"
 
 namespace attend {
@@ -102,8 +103,8 @@ std::vector<EvaluationText> read_evaluation_sets(const PrepareOptions& options,
 // A set's tag that no corpus has gets no piece: a model could not learn what it means.
 Vocabularies with_given_tags(const Vocabularies& vocabularies, PrepareOptions& options) {
   std::vector<std::string> tags;
-  for (const auto& [files, labels] : options.training) {
-    if (!labels.tag.empty()) tags.push_back(labels.tag);
+  for (const LabelledFiles& text : options.training) {
+    if (!text.labels.tag.empty()) tags.push_back(text.labels.tag);
   }
   const Vocabularies extended = with_tags(vocabularies, tags);
   for (const LabelledFiles* text : all_texts(options)) {
@@ -130,16 +131,15 @@ Cleaner cleaner_for(const CleaningRules& rules, const Vocabularies& vocabularies
                     std::span<const EvaluationText> sets) {
   Cleaner cleaner(rules, vocabularies);
   for (const EvaluationText& set : sets) {
-    for (const TokenPair& pair : set.ids()) {
-      for (const Side side : kSides) cleaner.add_evaluation_sentence(pair[side], side);
+    for (const BothSides<uint64_t>& hash : set.hashes()) {
+      for (const Side side : kSides) cleaner.add_evaluation_sentence(hash[side]);
     }
   }
   return cleaner;
 }
 
-// Shows `audit` each pair that is kept. Returns false as soon as a corpus turns out to hold a tag
-// that the vocabulary lacks.
-bool write_training(std::span<ParallelText> corpora, const Vocabularies& vocabularies,
+// Shows `audit` each pair that is kept.
+void write_training(std::span<ParallelText> corpora, const Vocabularies& vocabularies,
                     const PrepareOptions& options, Cleaner cleaner, const fs::path& folder,
                     const std::function<void(const EncodedPair&)>& audit, DataManifest& manifest) {
   EncodingPool pool(vocabularies, options.threads.value_or(default_threads()));
@@ -159,23 +159,15 @@ bool write_training(std::span<ParallelText> corpora, const Vocabularies& vocabul
       writer.add(pair.ids, tag);
       add_to_content_hash(pair, tag_ids, content);
     });
-    if (with_tags(vocabularies, text.tags_in_text()).sizes() != vocabularies.sizes()) return false;
     CorpusRecord& record = manifest.training.emplace_back(writer.finish());
     record.counts.dropped = corpus_audit.dropped();
     corpus_audit.report(record, text.files().name(), options.cleaning, options.guard);
   }
   manifest.content_hash = content.hex();
-  return true;
 }
 
-void read_for_tags(std::span<ParallelText> corpora) {
-  for (ParallelText& corpus : corpora) {
-    if (!corpus.was_read()) for_each_usable_pair({&corpus, 1}, "Reading", [](auto... /*pair*/) {});
-  }
-}
-
-// Writes all but the manifest into `folder`. Returns nothing if write_training() gives up.
-std::optional<DataManifest> write_data(std::span<ParallelText> corpora,
+// Writes all but the manifest into `folder`.
+DataManifest write_data(std::span<ParallelText> corpora,
                                        std::span<EvaluationText> sets,
                                        const Vocabularies& without_tags, PrepareOptions& options,
                                        const fs::path& folder) {
@@ -196,10 +188,7 @@ std::optional<DataManifest> write_data(std::span<ParallelText> corpora,
     training_audit.add(pair);
     evaluation_audit.add(pair);
   };
-  if (!write_training(corpora, vocabularies, options,
-                      cleaner_for(options.cleaning, vocabularies, sets), folder, audit, manifest)) {
-    return {};
-  }
+  write_training(corpora, vocabularies, options, cleaner_for(options.cleaning, vocabularies, sets), folder, audit, manifest);
   const CorpusCounts total = total_of(manifest.training);
   if (total.pairs == 0 && total.dropped.at("overlap") > 0) {
     throw InputError(
@@ -239,33 +228,23 @@ DataManifest prepare(PrepareOptions options) {
   std::vector<EvaluationText> sets = read_evaluation_sets(options, corpora);
 
   const Vocabularies vocabularies = choose_vocabulary(options.vocabulary, corpora);
-
-  // With a ready vocabulary the text is unread so far. It seldom holds new tags, so it is read for
-  // them beforehand only where it cannot be read again, or where a set's --tag may depend on them.
-  const auto has_tag = [](const LabelledFiles& set) { return !set.labels.tag.empty(); };
-  if (std::ranges::any_of(corpora, &ParallelText::is_piped) ||
-      std::ranges::any_of(options.validation, has_tag) ||
-      std::ranges::any_of(options.test, has_tag)) {
-    read_for_tags(corpora);
+  for (ParallelText& corpus : corpora) {
+    corpus.survey();
+    report_survey(corpus, options.guard);
   }
-  std::optional<DataManifest> manifest;
-  while (!(manifest = write_data(corpora, sets, vocabularies, options, folder))) {
-    log::info("The text holds new tags, so it is encoded again");
-    for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(folder), {}))
-      fs::remove(file);
-    read_for_tags(corpora);
-  }
+  check_one_direction(corpora, options.guard);
 
-  manifest->write(folder);
+  DataManifest manifest = write_data(corpora, sets, vocabularies, options, folder);
+  manifest.write(folder);
   what_to_do_with_existing(options);  // again, since files may have come meanwhile
   staging.publish();
   log::info("Wrote {} in {}: {} training pairs, a vocabulary of {} pieces", options.out,
-            format_duration(stopwatch.seconds()), total_of(manifest->training).pairs,
+            format_duration(stopwatch.seconds()), total_of(manifest.training).pairs,
             vocabularies.are_separate()
-                ? fmt::format("{} source and {} target", manifest->vocabulary_size,
+                ? fmt::format("{} source and {} target", manifest.vocabulary_size,
                               vocabularies.target().size())
-                : fmt::to_string(manifest->vocabulary_size));
-  return *manifest;
+                : fmt::to_string(manifest.vocabulary_size));
+  return manifest;
 }
 
 }  // namespace attend

@@ -152,18 +152,6 @@ void report_on_size(const std::vector<std::string>& pieces, int64_t size) {
 
 }  // namespace
 
-void PairSample::offer(std::string_view source, std::string_view target) {  // into a reservoir
-  // Only the start of a longer line is learned from, which bounds the memory of the sample.
-  constexpr size_t kMostBytesPerLine = 2048;
-  bytes_.source += std::ssize(source);
-  bytes_.target += std::ssize(target);
-  const uint64_t slot = offered_ < most_pairs_ ? offered_ : random_.below(offered_ + 1);
-  if (offered_++ < most_pairs_) lines_.resize(2 * offered_);
-  if (slot >= most_pairs_) return;
-  lines_[2 * slot] = std::string(utf8_prefix(source, kMostBytesPerLine));
-  lines_[2 * slot + 1] = std::string(utf8_prefix(target, kMostBytesPerLine));
-}
-
 // Eight times the text gets about twice the pieces.
 int64_t pieces_for(int64_t bytes) {
   constexpr double kBytesOfWmt14 = 1.4e9;

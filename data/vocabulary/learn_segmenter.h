@@ -3,32 +3,11 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "core/base/random.h"
-#include "core/side.h"
 #include "data/vocabulary/segmenter.h"
 
 namespace attend {
-
-// A seeded sample of at most `pairs` of the pairs that it is offered, all equally likely.
-class PairSample {
- public:
-  explicit PairSample(int64_t pairs) : most_pairs_(pairs) {}
-
-  void offer(std::string_view source, std::string_view target);
-  // The sampled sentences: each source, followed by its target.
-  std::vector<std::string> take_lines() { return std::move(lines_); }
-  BothSides<int64_t> bytes_offered() const { return bytes_; }
-
- private:
-  uint64_t most_pairs_;
-  uint64_t offered_ = 0;
-  BothSides<int64_t> bytes_{};
-  Random random_{derive_key("vocabulary sample", {})};
-  std::vector<std::string> lines_;
-};
 
 enum class Normalization {
   kNfc,   // see NfcRules

@@ -37,7 +37,7 @@ LabelledFiles files_of(const TextArgument& text, const PrepareArguments& argumen
                      fmt::join(paths, "', '"));
   }
   return {with_format({paths.front(), paths.size() == 2 ? paths.back() : ""}, arguments),
-          text.labels};
+          text.labels, !arguments.options.cleaning.drop_noise.value_or(true)};
 }
 
 // What the command line says comes before what the corpus suggests.
@@ -50,7 +50,7 @@ void add_fetched(const fs::path& folder, const Labels& labels, const PrepareArgu
   }
   const auto in_folder = [&](const ParallelFiles& files) -> LabelledFiles {
     const fs::path target = files.target.empty() ? "" : folder / files.target;
-    return {with_format({folder / files.source, target}, arguments), labels};
+    return {with_format({folder / files.source, target}, arguments), labels, !options.cleaning.drop_noise.value_or(!corpus.keeps_noise)};
   };
   for (const ParallelFiles& files : corpus.train) options.training.push_back(in_folder(files));
   // A corpus without a name or tag adds its validation and test sets only if there are none yet.
@@ -200,7 +200,10 @@ Action define_prepare(CLI::App& command) {
           "Drop those with one side more than so many times the other; 9 by default, 0 for none")
       ->check(between(0, 1e6))
       ->option_text("R");
-  command.add_flag("--dedup", options.cleaning.drop_duplicates, "Drop a pair that has come before");
+  add_switch(command, options.cleaning.drop_noise,
+             {"--drop-noise", "Drop untranslated pairs, wrong languages, mojibake and lines of few letters, even if they are most of a corpus"},
+             {"--keep-noise", "Keep that noise, which is dropped by default"});
+  command.add_flag("--dedup", options.cleaning.drop_duplicates, "Drop a pair that has come before, whatever its case and punctuation");
   add_switch(
       command, options.cleaning.drop_overlap,
       {"--drop-overlap",

@@ -1,6 +1,7 @@
 #include "data/vocabulary/vocabulary.h"
 
 #include "core/base/json_file.h"
+#include "data/pairs/pair_sample.h"
 #include "data/vocabulary/encoder.h"
 #include "data/vocabulary/learn_segmenter.h"
 #include "data/vocabulary/word_list.h"
