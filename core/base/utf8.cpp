@@ -5,6 +5,7 @@
 #include <unicode/utf8.h>
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
@@ -15,9 +16,13 @@ namespace {
 
 // What is left after the ASCII at the start, which is passed eight bytes at a time.
 std::string_view after_ascii(std::string_view text) {
+  static_assert(std::endian::native == std::endian::little);
   for (uint64_t eight = 0; text.size() >= sizeof eight; text.remove_prefix(sizeof eight)) {
     std::memcpy(&eight, text.data(), sizeof eight);
-    if ((eight & 0x8080808080808080) != 0) break;
+    const uint64_t high_bits = eight & 0x8080808080808080;
+    if (high_bits == 0) continue;
+    text.remove_prefix(std::countr_zero(high_bits) / 8);
+    return text;
   }
   while (!text.empty() && (text.front() & 0x80) == 0) text.remove_prefix(1);
   return text;
@@ -38,7 +43,7 @@ std::optional<char32_t> take_valid_character(std::string_view& text) {
   return character < 0 ? std::nullopt : std::optional<char32_t>(character);
 }
 
-bool is_valid_utf8(std::string_view text) {
+[[gnu::flatten]] bool is_valid_utf8(std::string_view text) {
   while (!(text = after_ascii(text)).empty()) {
     if (!take_valid_character(text)) return false;
   }

@@ -30,7 +30,7 @@ size_t bytes_of_entity(std::string_view text) {
 bool is_code(std::string_view text, size_t begin, size_t end) {
   const char before = begin > 0 ? text[begin - 1] : ' ';
   const char after = end < text.size() ? text[end] : ' ';
-  if (before == ' ' && after == ' ') return false;
+  if (before == ' ' && (after == ' ' || after == ',')) return false;
   const auto is_small_letter = [&](size_t at) {
     return at < text.size() && text[at] >= 'a' && text[at] <= 'z';
   };
@@ -47,7 +47,7 @@ class WordScanner {
       : text_(text), sentence_(sentence), folded_(folded) {}
 
   // Returns the end of the folded characters.
-  char32_t* run() {
+  [[gnu::flatten]] char32_t* run() {
     while (at_ < text_.size()) {
       const size_t begin = at_;
       const CharacterClass& character = take();
@@ -102,6 +102,7 @@ class WordScanner {
         word.stem = letters < kLettersOfStem ? word.hash : word.stem;
         letters += character->letters;
         digits += character->letters == 0 ? 1 : 0;
+        take_small_letters(word, letters);
         end = at_;
       } else if (character->kind != CharacterKind::kIgnored) {
         if (character->kind != CharacterKind::kSpace) at_ = end;
@@ -113,6 +114,25 @@ class WordScanner {
     if (digits > 0) word.kind = Word::Kind::kNumber;
     sentence_.digits += digits;
     add(word, letters);
+  }
+
+  // The same for a run of a to z, which is most of most text, and here stays in registers.
+  void take_small_letters(Word& word, int32_t& letters) {
+    const auto* const begin = reinterpret_cast<const uint8_t*>(text_.data()) + at_;
+    const auto* const end = begin + (text_.size() - at_);
+    const uint8_t* letter = begin;
+    char32_t* folded = folded_;
+    uint32_t hash = word.hash;
+    uint32_t stem = word.stem;
+    for (int32_t count = letters; letter < end && *letter >= 'a' && *letter <= 'z'; ++count) {
+      hash = extended(hash, *folded++ = *letter++);
+      stem = count < kLettersOfStem ? hash : stem;
+    }
+    word.hash = hash;
+    word.stem = stem;
+    letters += static_cast<int32_t>(letter - begin);
+    at_ += letter - begin;
+    folded_ = folded;
   }
 
   // A kana or a Thai letter means little alone, so its stem holds the character before it too.

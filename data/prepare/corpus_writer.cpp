@@ -14,7 +14,10 @@ CorpusWriter::CorpusWriter(std::filesystem::path folder, const CorpusName& name,
       stem_(name.stem),
       vocabularies_(std::move(vocabularies)),
       shard_tokens_(shard_tokens),
-      record_{.name = name.name} {}
+      record_{.name = name.name} {
+  // Growing would hold the old and the new array at once. Pages that stay unused cost nothing.
+  for (const Side side : kSides) pending_[side].tokens.reserve(shard_tokens);
+}
 
 void CorpusWriter::add(const BothSides<std::span<const TokenId>>& pair, const std::string& tag) {
   const auto [known, is_new] = tokens_of_tag_.try_emplace(tag);

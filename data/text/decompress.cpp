@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <future>
 
 #include "core/base/errors.h"
 #include "data/text/archive.h"
@@ -71,10 +72,53 @@ class Decompress : public ByteFilter {
   bool at_end_;
 };
 
+// Unpacks a file's next megabyte on another thread, while the caller works on the last.
+class UnpackAhead : public ByteStream {
+ public:
+  explicit UnpackAhead(ByteStreamPtr input) : ByteStream(input->name()), input_(std::move(input)) {}
+
+  std::optional<double> fraction_read() const override { return block_.fraction_read; }
+
+ private:
+  struct Block {
+    std::string bytes;
+    std::optional<double> fraction_read = 0;
+    std::exception_ptr failure;  // which comes after `bytes`
+  };
+
+  Block unpack() {
+    constexpr size_t kLeastBytes = 1 << 20;
+    Block block;
+    try {
+      while (block.bytes.size() < kLeastBytes && !input_->peek().empty()) block.bytes += input_->read();
+    } catch (const std::exception&) {
+      block.failure = std::current_exception();
+    }
+    block.fraction_read = input_->fraction_read();
+    return block;
+  }
+
+  std::string_view produce() override {
+    if (block_.failure) std::rethrow_exception(block_.failure);
+    block_ = next_.valid() ? next_.get() : unpack();
+    if (block_.bytes.empty()) return block_.failure ? produce() : std::string_view();
+    if (!block_.failure) next_ = std::async(std::launch::async, &UnpackAhead::unpack, this);
+    return block_.bytes;
+  }
+
+  bool is_idle() const override { return false; }
+
+  ByteStreamPtr input_;
+  Block block_;
+  std::future<Block> next_;  // last, since its destructor waits for the thread
+};
+
 }  // namespace
 
 ByteStreamPtr decompressed(ByteStreamPtr stream) {
   constexpr int kMostLayers = 2;  // web servers compress what is compressed already
+  const ByteStream* const given = stream.get();
+  const bool is_file = stream->fraction_read().has_value();  // a pipe is read only as it is needed
   for (int layer = 0; layer < kMostLayers; ++layer) {
     if (stream->starts_with("\x1F\x8B")) {
       stream = std::make_unique<Gunzip>(std::move(stream));
@@ -82,7 +126,8 @@ ByteStreamPtr decompressed(ByteStreamPtr stream) {
       stream = std::make_unique<Decompress>(std::move(stream));
     }
   }
-  return stream;
+  if (stream.get() == given || !is_file) return stream;
+  return std::make_unique<UnpackAhead>(std::move(stream));
 }
 
 }  // namespace attend

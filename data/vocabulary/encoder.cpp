@@ -1,6 +1,7 @@
 #include "data/vocabulary/encoder.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/base/hash.h"
 
@@ -18,7 +19,7 @@ void extend(TokenIds& ids, std::span<const TokenId> more) {
 Encoder::Encoder(const Vocabularies& vocabularies)
     : vocabularies_(vocabularies), buckets_(kBuckets) {}
 
-void Encoder::append(std::string_view text, Side side, TokenIds& ids) {
+[[gnu::flatten]] void Encoder::append(std::string_view text, Side side, TokenIds& ids) {
   // A mark in the text itself counts as a space only at the end of what is encoded.
   // A tag counts as one only at the start.
   const auto holds = [&](std::string_view part) { return text.find(part) != text.npos; };
@@ -26,17 +27,26 @@ void Encoder::append(std::string_view text, Side side, TokenIds& ids) {
       (vocabularies_.has_tags() && holds("<"))) {
     return extend(ids, vocabularies_.encode(text, side));
   }
+  // Most buckets are not in the CPU's cache, so all of a sentence's are fetched at once.
+  const uint8_t segmenter = side == Side::kTarget && !vocabularies_.is_joint() ? 1 : 0;
+  words_.clear();
   for (size_t begin = 0, end = 0; begin < text.size(); begin = ++end) {
-    while (end < text.size() && text[end] != ' ') ++end;
-    if (end > begin) append_word(text.substr(begin, end - begin), side, ids);
+    end = std::min(text.find(' ', begin), text.size());
+    if (end == begin) continue;
+    const std::string_view word = text.substr(begin, end - begin);
+    Bucket& bucket = buckets_[(hash64(word) + segmenter) % kBuckets];
+    __builtin_prefetch(&bucket);
+    words_.push_back({word, segmenter, &bucket});
   }
+  for (const Lookup& word : words_) append_word(word, side, ids);
 }
 
-void Encoder::append_word(std::string_view word, Side side, TokenIds& ids) {
-  const uint8_t segmenter = side == Side::kTarget && !vocabularies_.is_joint() ? 1 : 0;
-  Bucket& bucket = buckets_[(hash64(word) + segmenter) % kBuckets];
+void Encoder::append_word(const Lookup& lookup, Side side, TokenIds& ids) {
+  const auto [word, segmenter, place_of_word] = lookup;
+  Bucket& bucket = *place_of_word;
   for (Word& known : bucket) {
-    if (known.segmenter != segmenter || std::string_view(known.text.data(), known.bytes) != word) {
+    if (known.segmenter != segmenter || known.bytes != word.size() ||
+        std::memcmp(known.text.data(), word.data(), word.size()) != 0) {
       continue;
     }
     extend(ids, {known.ids.data(), known.pieces});

@@ -29,10 +29,17 @@ class Encoder {
   // to the first if it comes again, so that rare words cannot push out a frequent one.
   using Bucket = std::array<Word, 2>;
 
-  void append_word(std::string_view word, Side side, TokenIds& ids);
+  struct Lookup {
+    std::string_view word;
+    uint8_t segmenter;
+    Bucket* bucket;
+  };
+
+  void append_word(const Lookup& lookup, Side side, TokenIds& ids);
 
   const Vocabularies& vocabularies_;
   std::vector<Bucket> buckets_;
+  std::vector<Lookup> words_;  // of the sentence that is being encoded
 };
 
 }  // namespace attend
