@@ -11,6 +11,9 @@ add_library(attend_data STATIC
   fetch/fetched_corpus.cpp
   fetch/transfer.cpp
   fetch/unpack.cpp
+  filter/lexicon.cpp
+  filter/pair_features.cpp
+  filter/planted_faults.cpp
   noise/character_classes.cpp
   noise/corpus_rules.cpp
   noise/mojibake.cpp
@@ -19,13 +22,16 @@ add_library(attend_data STATIC
   noise/words.cpp
   pairs/columns.cpp
   pairs/json_lines.cpp
+  pairs/memory.cpp
   pairs/pair_reader.cpp
   pairs/pair_sample.cpp
+  pairs/pair_writer.cpp
   pairs/rows.cpp
   pairs/table.cpp
-  pairs/tmx.cpp
   pairs/tmx_units.cpp
   pairs/two_files.cpp
+  pairs/unit_reader.cpp
+  pairs/xliff_units.cpp
   prepare/audit.cpp
   prepare/choose_vocabulary.cpp
   prepare/cleaner.cpp

@@ -1,9 +1,19 @@
 add_library(attend_decode STATIC
   beam_search.cpp
+  filter/calibration.cpp
+  filter/classifier.cpp
+  filter/filter.cpp
+  filter/filter_output.cpp
+  filter/filter_report.cpp
+  filter/model_judge.cpp
+  filter/pair_judge.cpp
+  filter/pair_scores.cpp
+  filter/shared_judge.cpp
   finished_hypotheses.cpp
   line_output.cpp
   model.cpp
   output_rules.cpp
+  partial_folder.cpp
   rounds.cpp
   sampling.cpp
   score_text.cpp

@@ -26,4 +26,24 @@ Model Model::load(const std::filesystem::path& path, at::Device device,
   return model;
 }
 
+std::vector<Model> load_on_all_ranks(std::span<const std::string> paths, TranslationRanks& ranks,
+                                     at::Device device, const RuntimeConfig& runtime) {
+  std::vector<Model> models;
+  for (const std::string& path : paths) {
+    std::string folder;
+    ranks.on_first_rank([&] { folder = find_model(path); });
+    folder = ranks.broadcast(folder);
+    ranks.together([&] { models.push_back(Model::load(folder, device, runtime)); });
+  }
+  return models;
+}
+
+std::vector<std::string> checksums_of(std::span<const Model> models) {
+  std::vector<std::string> checksums;
+  for (const Model& model : models) {
+    for (const FileRecord& shard : model.manifest.shards) checksums.push_back(shard.checksum);
+  }
+  return checksums;
+}
+
 }  // namespace attend

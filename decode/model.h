@@ -2,6 +2,7 @@
 
 #include "checkpoint/manifest.h"
 #include "data/vocabulary/vocabularies.h"
+#include "decode/translation_ranks.h"
 #include "model/transformer.h"
 
 namespace attend {
@@ -24,5 +25,12 @@ struct Model {
   TargetLengths target_lengths() const { return manifest.text.target_lengths.or_assumed(); }
   SourceTags tags() const { return manifest.text.tags.value_or(vocabularies.language_tags()); }
 };
+
+// Loads each model on every rank. Where a path is a live run, all get the checkpoint that rank 0 finds.
+std::vector<Model> load_on_all_ranks(std::span<const std::string> paths, TranslationRanks& ranks,
+                                     at::Device device, const RuntimeConfig& runtime);
+
+// The checksums of the models' weights, by which a resume knows them again.
+std::vector<std::string> checksums_of(std::span<const Model> models);
 
 }  // namespace attend

@@ -12,13 +12,14 @@
 #include "core/base/name_cache.h"
 #include "data/text/byte_stream.h"
 #include "data/text/compress.h"
+#include "decode/partial_folder.h"
 
 namespace attend {
 namespace {
 
 constexpr FileFormat kProgressFormat{"attend-translation", 1};
-constexpr const char* kProgressFile = "status.json";
-constexpr const char* kTextFile = "text";
+constexpr std::string_view kTextFile = ResumableOutput::kOwnNames[0];
+constexpr std::string_view kProgressFile = ResumableOutput::kOwnNames[1];
 
 }  // namespace
 
@@ -44,31 +45,13 @@ bool ResumableOutput::suits(const std::string& path) {
   if (path == "-" || names_a_descriptor(path) || !fs::path(path).has_filename()) return false;
   const bool is_plain = !fs::exists(fs::symlink_status(path)) ||
                         (fs::is_regular_file(path) && access(path.c_str(), W_OK) == 0);
-  return is_plain && access(folder_for(path).parent_path().c_str(), W_OK) == 0;
-}
-
-fs::path ResumableOutput::folder_for(const fs::path& file) {
-  return fs::weakly_canonical(fs::absolute(file)) += ".partial";
-}
-
-fs::path ResumableOutput::create_folder_for(const fs::path& file, std::string_view own_file) {
-  fs::path folder = folder_for(file);
-  const auto is_ours = [&](const fs::path& entry) {
-    const std::string name = entry.filename();
-    return name.starts_with('.') || name == kTextFile || name == kProgressFile || name == own_file;
-  };
-  if (exists_uncached(folder) &&
-      !(fs::is_directory(folder) && std::ranges::all_of(fs::directory_iterator(folder), is_ours))) {
-    throw InputError("{} is where the output would grow, and is not attend's: move it", folder);
-  }
-  fs::create_directory(folder);
-  return folder;
+  return is_plain && access(PartialFolder::path_for(path).parent_path().c_str(), W_OK) == 0;
 }
 
 ResumableOutput::ResumableOutput(const fs::path& file, Json settings)
-    : file_(folder_for(file).replace_extension()),
+    : file_(PartialFolder::path_for(file).replace_extension()),
       given_name_(file),
-      folder_(folder_for(file)),
+      folder_(PartialFolder::path_for(file)),
       text_(folder_ / kTextFile),
       settings_(std::move(settings)) {
   if (exists_uncached(folder_ / kProgressFile)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <functional>
@@ -48,13 +49,10 @@ class ResumableOutput : public TextOutput {
  public:
   // Whether `path` is, or would be, a plain file that another can take the place of.
   static bool suits(const std::string& path);
-  static std::filesystem::path folder_for(const std::filesystem::path& file);
-  // Creates and returns FILE.partial. `own_file` names a file that the caller keeps there. Throws
-  // an InputError if FILE.partial exists and is not attend's.
-  static std::filesystem::path create_folder_for(const std::filesystem::path& file,
-                                                 std::string_view own_file);
+  // What it keeps in FILE.partial.
+  static constexpr std::array<std::string_view, 2> kOwnNames{"text", "status.json"};
 
-  // Only the process that holds the folder's lease may construct one. `settings` are all that
+  // The folder must exist, and this process must hold its lease. `settings` are all that
   // decides the output, beside the input. Throws an InputError if the text so far was made with
   // other settings.
   ResumableOutput(const std::filesystem::path& file, Json settings);
@@ -63,6 +61,7 @@ class ResumableOutput : public TextOutput {
   void write(std::string_view text, const InputPosition& done) override;
   void finish(bool is_whole) override;
 
+  const std::filesystem::path& text_so_far() const { return text_; }
   // Whether the folder is needed for a resume: some lines are written, but not all.
   bool has_work_to_keep() const { return done_.lines > 0 && !is_whole_; }
 

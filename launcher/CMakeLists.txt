@@ -10,6 +10,8 @@ add_library(attend_launcher OBJECT
   commands/doctor.cpp
   commands/export.cpp
   commands/fetch.cpp
+  commands/filter.cpp
+  commands/hardware_arguments.cpp
   commands/import.cpp
   commands/inspect.cpp
   commands/prepare.cpp

@@ -9,6 +9,7 @@
 #include "core/config/config.h"
 #include "core/config/decoding_options.h"
 #include "core/config/train_request.h"
+#include "data/filter/filter_options.h"
 #include "data/text/sentence_reader.h"
 #include "data/vocabulary/vocabularies.h"
 
@@ -51,18 +52,24 @@ struct SweepArguments {
   bool json = false;
 };
 
+// Where a command runs whose text ranks can share.
+struct RanksRequest {
+  std::string command;     // all options as text, which ranks compare
+  RuntimeConfig hardware;  // only the device, precision and threads are set
+  std::optional<int64_t> workers;
+};
+
 // What `attend translate` was told.
-struct TranslationRequest : TranslationOptions {
-  std::string command;  // all options as text, which ranks compare
+struct TranslationRequest : TranslationOptions, RanksRequest {
   std::vector<std::string> models;
   std::string input = "-";
   std::string output = "-";
   std::string to_score;  // --score: the file of translations to score; empty to translate
   TextForm form = TextForm::kAny;
   bool by_token = false;
-  RuntimeConfig hardware;  // only the device, precision and threads are set
-  std::optional<int64_t> workers;
 };
+
+struct FilterRequest : FilterOptions, RanksRequest {};
 
 struct ReportArguments {
   std::vector<std::string> runs;
@@ -90,7 +97,7 @@ struct ExportArguments {
 struct VersionRequest {};
 
 using EngineCommand = std::variant<TrainArguments, DoctorArguments, BenchArguments, SweepArguments,
-                                   TranslationRequest, ReportArguments, ImportArguments,
+                                   TranslationRequest, FilterRequest, ReportArguments, ImportArguments,
                                    ExportArguments, VersionRequest>;
 
 // Returns the exit status. The engine links engine/commands.cpp, which runs the command. `attend`

@@ -9,9 +9,10 @@
 #
 #   ./run exec sbatch --array=0-19 ... slurm/train.sbatch sweep table3 --data DATA --out DIR
 #
-# It also translates or scores a large text, with the arguments of `attend translate`:
+# It also translates or filters a large text, with the arguments of those commands:
 #
 #   ./run exec sbatch ... slurm/train.sbatch translate MODEL --input TEXT --output FILE
+#   ./run exec sbatch ... slurm/train.sbatch filter SRC TGT --output SRC TGT
 #
 # Each GPU of the job gets a rank. Without GPUs each task does, or else each node.
 # Five minutes before the limit the ranks save, and the job puts itself back in the queue.
@@ -58,19 +59,24 @@ value_of() {
   echo "$value"
 }
 
-# $run is the folder with the status.json. A translation has one only until its $output is whole.
+# $run is the folder with the status.json. A text has one only until its $output is whole.
 run="" output=""
 if [[ ${1:-} == translate ]]; then
   output=$(value_of --output "$@")
   [[ $output == - || -z $(value_of --input "$@") || -z $output ]] ||
     run=$(realpath -m -- "$output").partial
+elif [[ ${1:-} == filter ]]; then
+  output=$(value_of --output "$@")
+  [[ -n $output ]] || output=$(value_of --scores "$@")
+  [[ $output == - || $output == /dev/* || -z $output ]] || run=$(realpath -m -- "$output").partial
 else
   run=$(value_of --out "$@")
   set -- train "$@"
 fi
 [[ -n $run && -n ${SLURM_JOB_ID:-} ]] ||
   refuse "usage: sbatch [OPTION]... slurm/train.sbatch CONFIG --data DATA --out RUN [key=value]..." \
-    "or: ... slurm/train.sbatch translate MODEL --input TEXT --output FILE [OPTION]..."
+    "or: ... slurm/train.sbatch translate MODEL --input TEXT --output FILE [OPTION]..." \
+    "or: ... slurm/train.sbatch filter SRC TGT --output SRC TGT [OPTION]..."
 
 # --- The ranks of each node
 
@@ -250,7 +256,7 @@ requeue() {
 }
 
 plan_ranks
-[[ -z $output ]] || set -- translate "--workers=${#hosts[@]}" "${@:2}"
+[[ -z $output ]] || set -- "$1" "--workers=${#hosts[@]}" "${@:2}"
 forget_the_jobs_tasks
 choose_ways
 stamp_at_start=$(status_stamp)

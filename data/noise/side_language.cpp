@@ -230,7 +230,8 @@ bool SideLanguage::is_foreign(const ScannedSentence& text,
 
   Verdict verdict;
   boost::unordered_flat_set<uint32_t> seen;
-  for (const Word& word : text.words) {
+  constexpr size_t kMostWords = 200;  // each is looked for among all of the translation's
+  for (const Word& word : text.words | std::views::take(kMostWords)) {
     if (!word.is_prose() || !seen.insert(word.hash).second) continue;
     const auto known = words_.find(word.hash);
     const bool is_unknown = known == words_.end();

@@ -21,7 +21,7 @@ PairSourcePtr open_pairs(const ParallelFiles& files) {
   const std::optional format = files.stated_format();
   if (format == PairFormat::kCsv) return open_csv(path, files.columns, files.form);
   if (format == PairFormat::kJsonLines) return open_json_lines(path, files.columns);
-  if (format == PairFormat::kTmx) return open_tmx(path, files.columns);
+  if (format && is_memory(*format)) return open_memory(path, *format, files.columns);
   return files.form == TextForm::kAny && holds_both_sides(path)
              ? open_two_files(path, path, files.form)
              : open_tsv(path, files.columns, files.form);
@@ -33,7 +33,8 @@ const std::map<std::string, PairFormat>& pair_formats() {
   static const std::map<std::string, PairFormat> by_name{{"tsv", PairFormat::kTsv},
                                                          {"csv", PairFormat::kCsv},
                                                          {"jsonl", PairFormat::kJsonLines},
-                                                         {"tmx", PairFormat::kTmx}};
+                                                         {"tmx", PairFormat::kTmx},
+{"xliff", PairFormat::kXliff}};
   return by_name;
 }
 
@@ -42,6 +43,8 @@ std::optional<PairFormat> ParallelFiles::stated_format() const {
   if (format) return format;
   std::string extension = extension_of(source);
   if (extension == "json" || extension == "ndjson") extension = "jsonl";
+  // Trados, memoQ and Phrase write .sdlxliff, .mqxliff and .mxliff.
+  if (extension == "xlf" || extension.ends_with("xliff")) extension = "xliff";
   const auto found = pair_formats().find(extension);
   return found == pair_formats().end() ? std::nullopt : std::optional(found->second);
 }

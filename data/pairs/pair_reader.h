@@ -8,8 +8,6 @@
 
 namespace attend {
 
-enum class PairFormat { kTsv, kCsv, kJsonLines, kTmx };
-
 // By the names that --format and file extensions have for them.
 const std::map<std::string, PairFormat>& pair_formats();
 

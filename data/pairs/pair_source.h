@@ -11,6 +11,13 @@
 // A streaming reader for each format of parallel text. Each is defined in a file of this folder.
 namespace attend {
 
+enum class PairFormat { kTsv, kCsv, kJsonLines, kTmx, kXliff };
+
+// Whether it is the XML of a translation memory.
+constexpr bool is_memory(PairFormat format) {
+  return format == PairFormat::kTmx || format == PairFormat::kXliff;
+}
+
 using TextPair = BothSides<std::string>;
 
 struct PairAsRead {
@@ -34,9 +41,9 @@ PairSourcePtr open_two_files(const std::string& source, const std::string& targe
 PairSourcePtr open_tsv(const std::string& path, const Columns& columns, TextForm form);
 PairSourcePtr open_csv(const std::string& path, const Columns& columns, TextForm form);
 PairSourcePtr open_json_lines(const std::string& path, const Columns& columns);
-PairSourcePtr open_tmx(const std::string& path, const Columns& columns);
+PairSourcePtr open_memory(const std::string& path, PairFormat format, const Columns& columns);
 
-// The source and target languages of a TMX file, as its header and its first <tu> give them.
-std::optional<BothSides<std::string>> languages_of_tmx(const std::string& path);
+// The source and target languages of a translation memory, as its header and its first unit give them.
+std::optional<BothSides<std::string>> languages_of_memory(const std::string& path, PairFormat format);
 
 }  // namespace attend

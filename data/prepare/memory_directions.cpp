@@ -25,12 +25,16 @@ BothSides<std::string> comparable_languages(const BothSides<std::string>& langua
   return bare.source == bare.target ? whole : bare;
 }
 
+PairFormat format_of(const ParallelFiles& files) {
+  return files.stated_format().value_or(PairFormat::kTsv);
+}
+
 }  // namespace
 
 void give_memories_one_direction(std::span<LabelledFiles* const> texts) {
   std::vector<LabelledFiles*> memories;
   std::ranges::copy_if(texts, std::back_inserter(memories), [](const LabelledFiles* text) {
-    return text->files.stated_format() == PairFormat::kTmx && !text->files.columns.names;
+    return is_memory(format_of(text->files)) && !text->files.columns.names;
   });
   if (memories.size() < 2) return;
   std::set<std::tuple<std::string, std::string, std::string>> seen;  // tag, source, target
@@ -43,7 +47,7 @@ void give_memories_one_direction(std::span<LabelledFiles* const> texts) {
           "languages, as in --columns en,de",
           files.source);
     }
-    const auto languages = languages_of_tmx(files.source);
+    const auto languages = languages_of_memory(files.source, format_of(files));
     if (!languages) continue;
     const auto [source, target] = comparable_languages(*languages);
     if (seen.contains({labels.tag, target, source})) {

@@ -6,8 +6,8 @@
 
 namespace attend {
 
-// A TMX file's header says which way it was translated, which need not be the way to train. So this
-// swaps the columns of a TMX file if an earlier one in `texts` has the same tag and the opposite
+// A TMX or XLIFF file says which way it was translated, which need not be the way to train. So this
+// swaps the columns of such a file if an earlier one in `texts` has the same tag and the opposite
 // direction.
 void give_memories_one_direction(std::span<LabelledFiles* const> texts);
 

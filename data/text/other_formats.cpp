@@ -49,6 +49,40 @@ bool is_json(std::string_view start) {
   return true;
 }
 
+// Removes the first line of `text`, and returns it without the white space around it.
+std::string_view take_trimmed_line(std::string_view& text) {
+  const size_t end = std::min(text.find('\n'), text.size());
+  const std::string_view line = trimmed(text.substr(0, end));
+  text.remove_prefix(std::min(end + 1, text.size()));
+  return line;
+}
+
+// After any comments comes an entry.
+bool is_gettext_catalogue(std::string_view start) {
+  while (!start.empty()) {
+    const std::string_view line = take_trimmed_line(start);
+    if (line.empty() || line.starts_with('#')) continue;
+    return (line.starts_with("msgid \"") || line.starts_with("msgctxt \"")) &&
+           start.find("msgstr") != std::string_view::npos;
+  }
+  return false;
+}
+
+// A cue's number, and then "00:00:01,000 --> 00:00:04,000".
+bool is_subrip(std::string_view start) {
+  start = trimmed(start);
+  const std::string_view number = take_trimmed_line(start);
+  const std::string_view times = take_trimmed_line(start);
+  return !number.empty() && number.find_first_not_of("0123456789") == std::string_view::npos &&
+         times.find_first_not_of("0123456789:,. ") == times.find("-->") &&
+         times.find(':') < times.find("-->") && times.find("-->") != std::string_view::npos;
+}
+
+bool has_root(std::string_view start, std::string_view tag) {
+  constexpr size_t kPrologBytes = 4096;  // which may hold a licence
+  return trimmed(start).starts_with('<') && start.substr(0, kPrologBytes).find(tag) < kPrologBytes;
+}
+
 }  // namespace
 
 std::string extension_of(const std::string& path) {
@@ -79,17 +113,30 @@ void refuse_binary_formats(ByteStream& file) {
 }
 
 void refuse_structured_text(ByteStream& text) {
-  constexpr size_t kPrologBytes = 1024;
+  constexpr std::string_view kOverride = "If these lines are the text itself, add --plain-text";
   std::string_view start = text.peek();
   if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
-  const bool is_tmx =
-      trimmed(start).starts_with('<') && start.substr(0, kPrologBytes).find("<tmx") < kPrologBytes;
-  if (!is_tmx && !is_json(start)) return;
-  throw InputError(
-      "{} is {}, where plain text was expected. prepare reads pairs from {} that is given alone, "
-      "and is named *.{} or has --format {}. If these lines are the text itself, add --plain-text",
-      text.name(), is_tmx ? "TMX" : "JSON", is_tmx ? "a TMX file" : "a JSON Lines file",
-      is_tmx ? "tmx" : "jsonl", is_tmx ? "tmx" : "jsonl");
+  const auto refuse_pairs = [&](std::string_view format, std::string_view file, std::string_view name) {
+    throw InputError(
+        "{} is {}, where plain text was expected. prepare reads pairs from {} that is given alone, "
+        "and is named *.{} or has --format {}. {}",
+        text.name(), format, file, name, name, kOverride);
+  };
+  if (has_root(start, "<tmx")) refuse_pairs("TMX", "a TMX file", "tmx");
+  if (has_root(start, "<xliff")) refuse_pairs("XLIFF", "an XLIFF file", "xliff");
+  if (is_json(start)) refuse_pairs("JSON", "a JSON Lines file", "jsonl");
+  if (is_gettext_catalogue(start)) {
+    throw InputError(
+        "{} is a gettext PO file, which attend does not read. Convert it with the Translate "
+        "Toolkit's po2tmx -l de in.po out.tmx, where de is its language. {}",
+        text.name(), kOverride);
+  }
+  if (is_subrip(start)) {
+    throw InputError(
+        "{} is an SRT file of subtitles, which attend does not read. Where both languages have the "
+        "same cues, convert each to a cue a line with {}. {}",
+        text.name(), R"(tr -d '\r' <in.srt | awk -v RS= -F '\n' '{ $1 = $2 = ""; print substr($0, 3) }' >out.txt)", kOverride);
+  }
 }
 
 }  // namespace attend

@@ -14,7 +14,7 @@ std::string extension_of(const std::string& path);
 // Archives, Parquet and spreadsheets. `file` is decompressed.
 void refuse_binary_formats(ByteStream& file);
 
-// JSON and TMX, whose markup would be taken for words. `text` is UTF-8.
+// JSON, TMX, XLIFF, PO and SRT, whose markup would be taken for words. `text` is UTF-8.
 void refuse_structured_text(ByteStream& text);
 
 }  // namespace attend

@@ -23,7 +23,7 @@ enum class Flaw : uint8_t {
 
 // What a file's lines may be taken for.
 enum class TextForm {
-  kAny,    // WMT's markup is recognized, and JSON and TMX are refused
+  kAny,    // WMT's markup is recognized, and other structured text is refused
   kPlain,  // each line is a sentence, whatever it looks like
 };
 

@@ -18,6 +18,7 @@ namespace attend {
 using Action = std::function<int()>;  // returns the exit status
 
 Action define_fetch(CLI::App& command);
+Action define_filter(CLI::App& command);
 Action define_prepare(CLI::App& command);
 Action define_train(CLI::App& command);
 Action define_average(CLI::App& command);

@@ -8,6 +8,7 @@
 #include "core/base/files.h"
 #include "data/fetch/fetched_corpus.h"
 #include "launcher/commands/commands.h"
+#include "launcher/commands/format_arguments.h"
 #include "launcher/commands/text_arguments.h"
 
 namespace attend {
@@ -16,19 +17,13 @@ namespace {
 struct PrepareArguments {
   std::string fetched;
   TextArguments texts;
-  std::string columns;
-  std::optional<PairFormat> format;
+  FormatArguments format;
   std::string out;
   std::string vocabulary;
   std::string target_vocabulary;
   std::string vocabulary_size;  // a number, "auto", or empty
-  TextForm form = TextForm::kAny;
   PrepareOptions options;
 };
-
-ParallelFiles with_format(const BothSides<std::string>& paths, const PrepareArguments& arguments) {
-  return {paths, Columns::parse(arguments.columns), arguments.format, arguments.form};
-}
 
 LabelledFiles files_of(const TextArgument& text, const PrepareArguments& arguments) {
   const std::vector<std::string>& paths = text.paths;
@@ -36,7 +31,7 @@ LabelledFiles files_of(const TextArgument& text, const PrepareArguments& argumen
     throw InputError("{} takes two files, or one with both sides, but has '{}'", text.option,
                      fmt::join(paths, "', '"));
   }
-  return {with_format({paths.front(), paths.size() == 2 ? paths.back() : ""}, arguments),
+  return {arguments.format.files({paths.front(), paths.size() == 2 ? paths.back() : ""}),
           text.labels, !arguments.options.cleaning.drop_noise.value_or(true)};
 }
 
@@ -50,7 +45,7 @@ void add_fetched(const fs::path& folder, const Labels& labels, const PrepareArgu
   }
   const auto in_folder = [&](const ParallelFiles& files) -> LabelledFiles {
     const fs::path target = files.target.empty() ? "" : folder / files.target;
-    return {with_format({folder / files.source, target}, arguments), labels, !options.cleaning.drop_noise.value_or(!corpus.keeps_noise)};
+    return {arguments.format.files({folder / files.source, target}), labels, !options.cleaning.drop_noise.value_or(!corpus.keeps_noise)};
   };
   for (const ParallelFiles& files : corpus.train) options.training.push_back(in_folder(files));
   // A corpus without a name or tag adds its validation and test sets only if there are none yet.
@@ -115,13 +110,7 @@ void add_text_options(CLI::App& command, PrepareArguments& arguments) {
   command.add_option("fetched", arguments.fetched, "A folder that attend fetch wrote")
       ->option_text("FOLDER");
   arguments.texts.add_options(command);
-  add_choice(command, "--format", arguments.format, pair_formats(),
-             "Of files with both sides: tsv, csv, jsonl or tmx; by default by their extension");
-  command
-      .add_option("--columns", arguments.columns,
-                  "Source and target in such files: numbers, or header cells, keys or languages")
-      ->option_text("SRC,TGT");
-  add_plain_text_flag(command, arguments.form);
+  arguments.format.add_options(command);
 }
 
 std::string check_is_size_or_auto(const std::string& text) {

@@ -1,8 +1,6 @@
-#include <algorithm>
-
 #include "core/base/errors.h"
-#include "core/config/settings.h"
 #include "launcher/commands/commands.h"
+#include "launcher/commands/hardware_arguments.h"
 #include "launcher/engine_commands.h"
 
 namespace attend {
@@ -14,26 +12,8 @@ struct TranslateArguments : TranslationRequest {
   bool sample = false;
   int64_t seed = 1;
   SamplingOptions sampling;
-  std::string device = "auto";
-  std::string precision = "auto";
-  std::optional<int64_t> threads;
+  HardwareArguments hardware_arguments;
 };
-
-// --device and --precision take the words of their settings in `train`.
-RuntimeConfig hardware_settings(const TranslateArguments& arguments) {
-  Config config;
-  const std::vector<Setting> settings = settings_of(config);
-  for (const auto& [name, value] :
-       {std::pair("device", arguments.device), {"precision", arguments.precision}}) {
-    const Setting& setting =
-        *std::ranges::find(settings, fmt::format("train.{}", name), &Setting::key);
-    if (!setting.set(value)) {
-      throw InputError("--{} is '{}', but must be {}", name, value, setting.expected);
-    }
-  }
-  config.runtime.threads = arguments.threads;
-  return config.runtime;
-}
 
 int run(const TranslateArguments& arguments) {
   TranslationRequest request = static_cast<const TranslationRequest&>(arguments);
@@ -47,19 +27,7 @@ int run(const TranslateArguments& arguments) {
     request.text.sampling = arguments.sampling;
     request.text.sampling->seed = arguments.seed;
   }
-  request.hardware = hardware_settings(arguments);
   return run_in_engine(request);
-}
-
-void add_hardware_options(CLI::App& command, TranslateArguments& arguments) {
-  add_number(command, "--batch-tokens", arguments.batch_tokens, {0, 1e6},
-             "Source tokens times the beam, at once; 0 suits the device");
-  command.add_option("--device", arguments.device, "auto, cuda or cpu");
-  command.add_option("--precision", arguments.precision, "auto, fp32, bf16, fp16, tf32 or fastest");
-  add_count(command, "--threads", arguments.threads, {1, 4096},
-            "Of each rank; by default one a core");
-  add_workers_option(command, arguments.workers,
-                     "Ranks to start on this host, which share the input; one for each GPU");
 }
 
 // What an output may be, and what is translated at once. `score` takes none of it.
@@ -157,11 +125,13 @@ Action define_translate(CLI::App& command) {
   add_plain_text_flag(command, arguments->form);
   add_force_flag(command, arguments->guard,
                  "Accept a missing or unknown tag, and text that is not split as the model's was");
-  add_hardware_options(command, *arguments);
+  add_number(command, "--batch-tokens", arguments->batch_tokens, {0, 1e6},
+             "Source tokens times the beam, at once; 0 suits the device");
+  arguments->hardware_arguments.add_options(command);
   return [arguments, &command] {
     arguments->takes_tuned_alpha =
         command.count("--alpha") + command.count("--length-penalty") == 0;
-    arguments->command = command.config_to_str();
+    static_cast<RanksRequest&>(*arguments) = arguments->hardware_arguments.request(command);
     return run(*arguments);
   };
 }

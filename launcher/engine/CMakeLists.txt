@@ -6,17 +6,18 @@ add_executable(attend_engine
   devices.cpp
   doctor.cpp
   export.cpp
+  filter.cpp
   import.cpp
   launchers_streams.cpp
   rank.cpp
   rank_job.cpp
   report.cpp
+  shared_text_job.cpp
   signals.cpp
   subcommand.cpp
   sweep.cpp
   train.cpp
   translation.cpp
-  translation_ranks.cpp
   workers.cpp)
 target_link_libraries(attend_engine PRIVATE attend_launcher attend_train attend_interop)
 # Nothing refers to a file that only adds a kind to a Registry, so the linker must be told to keep it.

@@ -9,9 +9,8 @@ int run(const TrainArguments& arguments);
 int run(const DoctorArguments& arguments);
 int run(const BenchArguments& arguments);
 int run(const SweepArguments& arguments);
-// On the ranks that the request is meant for: in this process, on workers that it starts, or with
-// the others that mpirun or srun have started.
 int run(const TranslationRequest& request);
+int run(const FilterRequest& request);
 int run(const ReportArguments& arguments);
 int run(const ImportArguments& arguments);
 int run(const ExportArguments& arguments);

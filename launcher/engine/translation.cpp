@@ -1,36 +1,20 @@
-#include "launcher/engine/translation.h"
-
-#include "checkpoint/model_files.h"
 #include "core/base/files.h"
-#include "core/base/lease.h"
 #include "decode/model.h"
+#include "decode/partial_folder.h"
 #include "decode/score_text.h"
+#include "decode/translate_text.h"
+#include "launcher/engine/commands.h"
+#include "launcher/engine/shared_text_job.h"
 
 namespace attend {
 namespace {
 
-std::vector<Model> load_ensemble(const TranslationRequest& request, TranslationRanks& ranks,
-                                 at::Device device) {
-  std::vector<Model> models;
-  for (const std::string& path : request.models) {
-    std::string folder;  // rank 0's, since a live run gets newer checkpoints
-    ranks.on_first_rank([&] { folder = find_model(path); });
-    folder = ranks.broadcast(folder);
-    ranks.together([&] { models.push_back(Model::load(folder, device, request.hardware)); });
-  }
-  return models;
-}
-
 // All that a resumed output must have in common with its beginning. The hardware may change.
 Json settings_of_output(const TranslationRequest& request, const TextTranslator& translator) {
-  Json checksums;
-  for (const Model& model : translator.models()) {
-    for (const FileRecord& shard : model.manifest.shards) checksums.push_back(shard.checksum);
-  }
   const SearchOptions& search = translator.options().search;
   const TextOptions& text = request.text;
   const SamplingOptions sampling = text.sampling.value_or(SamplingOptions{});
-  return {{"models", checksums},
+  return {{"models", checksums_of(translator.models())},
           {"--score", !request.to_score.empty()},
           {"--by-token", request.by_token},
           {"--tag", request.tag},
@@ -58,35 +42,35 @@ Json settings_of_output(const TranslationRequest& request, const TextTranslator&
 class HeldOutput {
  public:
   HeldOutput(const fs::path& file, Json settings)
-      : folder_(ResumableOutput::create_folder_for(file, Lease::kFile)),
-        lease_(folder_),
-        output_(file, std::move(settings)) {}
-  ~HeldOutput() {
-    if (output_.has_work_to_keep()) return;
-    // The lease goes last, and the folder only if it is empty: another job may have it by then.
-    std::error_code ignored;
-    for (const fs::path& entry : fs::directory_iterator(folder_, ignored)) {
-      if (entry.filename() != Lease::kFile) fs::remove_all(entry, ignored);
-    }
-    lease_.reset();
-    fs::remove(folder_, ignored);
-  }
+      : folder_(file, ResumableOutput::kOwnNames), output_(file, std::move(settings)) {}
+  ~HeldOutput() { folder_.keep(output_.has_work_to_keep()); }
   HeldOutput(const HeldOutput&) = delete;
   HeldOutput& operator=(const HeldOutput&) = delete;
 
   TextOutput& output() { return output_; }
 
  private:
-  fs::path folder_;
-  std::optional<Lease> lease_;
+  PartialFolder folder_;
   ResumableOutput output_;
 };
 
-}  // namespace
+void check_texts(const TranslationRequest& request) {
+  for (const std::string& input : {request.input, request.to_score}) {
+    if (!input.empty()) check_readable(input);
+    if (std::error_code absent;
+        request.output != "-" && fs::is_regular_file(request.output, absent) &&
+        fs::equivalent(input == "-" ? "/dev/stdin" : input, request.output, absent)) {
+      throw InputError("{} is both an input and --output: the input would be lost", request.output);
+    }
+  }
+  if (request.input == "-" && request.to_score == "-") {
+    throw InputError("standard input can be only one of the texts: name a file for the other");
+  }
+}
 
 ExitStatus run_translation(const TranslationRequest& request, TranslationRanks& ranks,
                            at::Device device, const std::atomic<bool>& stop_requested) {
-  std::vector<Model> models = load_ensemble(request, ranks, device);
+  std::vector<Model> models = load_on_all_ranks(request.models, ranks, device, request.hardware);
   std::optional<TextTranslator> translator;
   std::optional<HeldOutput> held;
   std::optional<StreamOutput> stream;
@@ -108,6 +92,20 @@ ExitStatus run_translation(const TranslationRequest& request, TranslationRanks& 
                            request.by_token);
   });
   return run_in_rounds(*task, ranks, output, stop_requested) ? kDone : kInterrupted;
+}
+
+}  // namespace
+
+int run(const TranslationRequest& given) {
+  TranslationRequest request = given;
+  return run_on_its_ranks({.request = request,
+                           .models = request.models,
+                           .inputs = {&request.input, &request.to_score},
+                           .outputs = {&request.output},
+                           .names_a_file = is_named_file(request.input) || is_named_file(request.output),
+                           .resumes = ResumableOutput::suits(request.output),
+                           .check_paths = [&] { check_texts(request); },
+                           .work = std::bind_front(run_translation, std::cref(request))});
 }
 
 }  // namespace attend

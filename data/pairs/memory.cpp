@@ -1,20 +1,20 @@
-// The pairs of two languages in a translation memory.
+// The pairs of two languages in a translation memory, which is TMX or XLIFF.
 
 #include "core/base/errors.h"
 #include "core/base/utf8.h"
 #include "data/pairs/pair_source.h"
-#include "data/pairs/tmx_units.h"
+#include "data/pairs/unit_reader.h"
 
 namespace attend {
 namespace {
 
-class Tmx : public PairSource {
+class Memory : public PairSource {
  public:
-  Tmx(const std::string& path, Columns columns) : units_(path), columns_(std::move(columns)) {}
+  Memory(std::unique_ptr<UnitReader> units, Columns columns) : units_(std::move(units)), columns_(std::move(columns)) {}
 
   bool next(PairAsRead& pair) override {
     TranslationUnit unit;
-    if (!units_.next(unit)) {
+    if (!units_->next(unit)) {
       if (first_languages_ && !has_found_languages_) refuse(*first_languages_);
       return false;
     }
@@ -22,10 +22,10 @@ class Tmx : public PairSource {
     if (!columns_.names) go_by_header(unit.languages);
     if (has_only_two_ && unit.languages.size() > 2) {
       throw InputError("{}, line {}: a <tu> has {} languages: name two, as in --columns en,de",
-                       units_.file().name(), unit.line, unit.languages.size());
+                       units_->file().name(), unit.line, unit.languages.size());
     }
 
-    const auto places = find_columns(unit.languages, *columns_.names, units_.file().name());
+    const auto places = find_columns(unit.languages, *columns_.names, units_->file().name());
     has_found_languages_ = has_found_languages_ || places;
     pair = {.flaw = places ? unit.flaw : Flaw::kColumns, .line = unit.line};
     if (!places) return true;
@@ -37,38 +37,42 @@ class Tmx : public PairSource {
     return true;
   }
 
-  std::optional<double> fraction_read() const override { return units_.file().fraction_read(); }
+  std::optional<double> fraction_read() const override { return units_->file().fraction_read(); }
 
   const std::optional<BothSides<std::string>>& languages() const { return columns_.names; }
 
  private:
   [[noreturn]] void refuse(const std::vector<std::string>& languages) const {
-    refuse_columns(columns_, languages, "language", units_.file().name());
+    refuse_columns(columns_, languages, "language", units_->file().name());
   }
 
   // A memory of two languages needs no --columns, if its header says which is the source.
   void go_by_header(const std::vector<std::string>& languages) {
-    const auto source = find_column(languages, units_.source_language(), units_.file().name());
+    const auto source = find_column(languages, units_->source_language(), units_->file().name());
     if (columns_.numbers || !source || languages.size() != 2) refuse(languages);
     columns_.names = {languages[*source], languages[1 - *source]};
     has_only_two_ = true;
   }
 
-  TmxReader units_;
+  std::unique_ptr<UnitReader> units_;
   Columns columns_;
   std::optional<std::vector<std::string>> first_languages_;
   bool has_found_languages_ = false;
   bool has_only_two_ = false;
 };
 
-}  // namespace
-
-PairSourcePtr open_tmx(const std::string& path, const Columns& columns) {
-  return std::make_unique<Tmx>(path, columns);
+std::unique_ptr<UnitReader> units_of(const std::string& path, PairFormat format) {
+  return format == PairFormat::kTmx ? read_tmx_units(path) : read_xliff_units(path);
 }
 
-std::optional<BothSides<std::string>> languages_of_tmx(const std::string& path) {
-  Tmx memory(path, {});
+}  // namespace
+
+PairSourcePtr open_memory(const std::string& path, PairFormat format, const Columns& columns) {
+  return std::make_unique<Memory>(units_of(path, format), columns);
+}
+
+std::optional<BothSides<std::string>> languages_of_memory(const std::string& path, PairFormat format) {
+  Memory memory(units_of(path, format), {});
   PairAsRead first;
   memory.next(first);
   return memory.languages();
