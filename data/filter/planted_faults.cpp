@@ -48,13 +48,14 @@ std::optional<std::string> cut_short(std::string_view sentence, Random& random) 
   return std::string(parts->first) + (random.below(2) == 0 ? closing_mark_of(sentence) : "");
 }
 
-std::optional<std::string> half_translated(const SentencePair& pair, Random& random) {
+// About half of one sentence, and the other half of another.
+std::optional<std::string> spliced(std::string_view one, std::string_view another, Random& random) {
   const double share = std::lerp(0.3, 0.7, random.uniform());
-  const auto source = split_near(pair.source, share);
-  const auto target = split_near(pair.target, share);
-  if (!source || !target) return {};
-  return random.below(2) == 0 ? std::string(target->first).append(source->second)
-                              : std::string(source->first).append(target->second);
+  if (random.below(2) == 0) std::swap(one, another);
+  const auto first = split_near(one, share);
+  const auto second = split_near(another, share);
+  if (!first || !second) return {};
+  return std::string(first->first).append(second->second);
 }
 
 }  // namespace
@@ -66,9 +67,9 @@ std::optional<TextPair> with_fault(Fault fault, const SentencePair& pair,
   if (fault == Fault::kSourceCutShort || fault == Fault::kTargetCutShort) {
     spoiled = cut_short(trimmed(pair[side]), random);
   } else if (fault == Fault::kHalfTranslated) {
-    spoiled = half_translated(pair, random);
+    spoiled = spliced(pair.source, pair.target, random);
   } else if (stranger.source != pair.source) {
-    spoiled = stranger.target;
+    spoiled = fault == Fault::kMisaligned ? std::string(stranger.target) : spliced(pair.target, stranger.target, random);
   }
   if (!spoiled || *spoiled == pair[side]) return {};
   TextPair result{std::string(pair.source), std::string(pair.target)};

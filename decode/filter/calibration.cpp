@@ -19,11 +19,25 @@ struct Lesson {
   std::deque<TextPair> faulty_text;  // which the later questions view
 };
 
+// The pair that lends its target to pairs[index]. A sentence aligner mostly errs by taking the next
+// sentence, which is on the same subject, or one of the right length.
+SentencePair choose_stranger(const CorpusSurvey& survey, std::span<const int64_t> pairs, size_t index, Random& random) {
+  constexpr int kCandidates = 8;
+  if (random.below(2) == 0) return survey.pair(pairs[(index + 1) % pairs.size()]);
+  const auto misfit = [&](size_t candidate) {
+    if (candidate == index) return INT64_MAX;
+    return std::abs(std::ssize(survey.pair(pairs[candidate]).target) - std::ssize(survey.pair(pairs[index]).target));
+  };
+  size_t best = index;
+  for (int i = 0; i < kCandidates; ++i) best = std::ranges::min(best, random.below(pairs.size()), {}, misfit);
+  return survey.pair(pairs[best]);
+}
+
 Lesson make_lesson(const CorpusSurvey& survey, const PairJudge& judge) {
   // A Transformer is a hundred times as slow as the lexicon.
   const size_t most_of_half = judge.models().empty() ? 10'000 : 2'000;
   constexpr size_t kMostFaultsOfPair = 5;
-  constexpr std::array kFaults{Fault::kMisaligned, Fault::kSourceCutShort, Fault::kMisaligned,
+  constexpr std::array kFaults{Fault::kMisaligned, Fault::kSourceCutShort, Fault::kPartlyMisaligned,
                                Fault::kTargetCutShort, Fault::kHalfTranslated};
   Lesson lesson;
   struct Place {
@@ -51,10 +65,8 @@ Lesson make_lesson(const CorpusSurvey& survey, const PairJudge& judge) {
     const CorpusRules& rules = judge.rules();
     if (fault == Fault::kHalfTranslated && rules.of_tag(rules.tag_of(pair.source)).is_monolingual())
       continue;
-    // A misaligned target is often that of the next pair, which is on the same subject.
-    const std::vector<int64_t>& pairs = judge.halves()[half];
-    const size_t stranger = random.below(2) == 0 ? (index + 1) % pairs.size() : random.below(pairs.size());
-    std::optional<TextPair> faulty = with_fault(fault, pair, survey.pair(pairs[stranger]), random);
+    const SentencePair stranger = choose_stranger(survey, judge.halves()[half], index, random);
+    std::optional<TextPair> faulty = with_fault(fault, pair, stranger, random);
     if (!faulty) continue;
     const TextPair& text = lesson.faulty_text.emplace_back(std::move(*faulty));
     lesson.questions.push_back({{text.source, text.target}, half});
@@ -83,18 +95,27 @@ double estimate_bad_share(std::span<const double> real, std::span<const double> 
   return planted.empty() ? 0 : std::min(1.0, 2 * share_below(real, planted[planted.size() / 2]));
 }
 
-// A score is the log-odds of a good pair where good and bad ones are equally common. In a corpus
-// with a share p of bad ones, a pair is more likely bad below log(p / (1 − p)). This finds the
-// threshold that agrees with the share that it drops, so a clean corpus loses next to nothing.
-double threshold_for(std::span<const double> sorted_scores) {
-  constexpr int kSteps = 50;
-  const double least_share = 0.5 / static_cast<double>(sorted_scores.size());
-  double threshold = 0;
+// Estimates how common each fault is among pairs with that evidence, by expectation maximization
+// (Saerens et al. 2002). Returns log p(the fault) − log p(a good pair).
+ForEachFault estimate_log_priors(std::span<const ForEachFault> pairs) {
+  constexpr int kSteps = 20;
+  constexpr double kLeastShare = 0.001;
+  ForEachFault log_priors{};
+  log_priors.fill(std::log(0.05));
   for (int step = 0; step < kSteps; ++step) {
-    const double share = std::clamp(share_below(sorted_scores, threshold), least_share, 0.5);
-    threshold = std::log(share / (1 - share));
+    ForEachFault counts{};
+    double good = 1;
+    for (const ForEachFault& evidence : pairs) {
+      const double score = assess(evidence, log_priors).score;
+      const double chance_of_good = 1 / (1 + std::exp(-score));
+      good += chance_of_good;
+      for (size_t fault = 0; fault < counts.size(); ++fault)
+        counts[fault] += (1 - chance_of_good) * std::exp(evidence[fault] + log_priors[fault] + score);
+    }
+    for (size_t fault = 0; fault < counts.size(); ++fault)
+      log_priors[fault] = std::log((counts[fault] + kLeastShare * pairs.size()) / good);
   }
-  return threshold;
+  return log_priors;
 }
 
 // Learns from a Lesson. The corpus's pairs are taken for good, though some are not. So each round
@@ -113,42 +134,64 @@ class Learner {
     return Classifier(examples);
   }
 
-  // Sorted: of all real pairs, or of what was planted in trusted ones.
+  std::vector<ForEachFault> evidence_in_real_pairs(const Classifier& classifier) const {
+    std::vector<ForEachFault> all(lesson_.real_pairs);
+    for (size_t i = 0; i < all.size(); ++i) all[i] = classifier.evidence_in(findings_[i].features);
+    return all;
+  }
+
+  // Sorted: of the pairs with that planted fault, or of the real ones.
   template <class Score>
   std::vector<double> scores(std::optional<Fault> fault, Score score) const {
     std::vector<double> all;
     for (size_t i = 0; i < findings_.size(); ++i) {
-      const Lesson::Origin& origin = lesson_.origins[i];
-      if (origin.fault == fault && (!fault || is_trusted_[origin.example]))
+      if (lesson_.origins[i].fault == fault)
         all.push_back(score(findings_[i].features));
     }
     std::ranges::sort(all);
     return all;
   }
 
-  // Returns the estimated share of misaligned pairs. Where those are very many, they do not score
-  // below 0 at first, so that share of the likeliest ones is doubted too.
-  double doubt_by(const Classifier& classifier, double doubted_score) {
-    constexpr double kMostDoubtedShare = 0.7;  // so that some are always left
+  // Trusts only the pairs that have at least this score, as if faults were as common as good pairs.
+  void doubt_below(double least_score, const Classifier& classifier) {
+    // A free translation looks much like a partly misaligned one, so that fault counts for little.
+    constexpr ForEachFault kLogPriors{-1, -3.6, -1.6, -1.6, -1.6};
+    const auto score = [&](const Features& features) {
+      return assess(classifier.evidence_in(features), kLogPriors).score;
+    };
+    is_trusted_.assign(lesson_.real_pairs, true);
+    doubt(score, std::min(least_score, limit_of_lowest(1, score)));
+  }
+
+  // Where misaligned pairs are very many, a classifier that took them for good cannot give them a
+  // low score, but it still ranks them last. This doubts as many as there seem to be, and returns
+  // their share.
+  double doubt_misaligned(const Classifier& classifier) {
     const auto alignment = [&](const Features& features) {
-      return -classifier.log_odds_of(Fault::kMisaligned, features);
+      return -classifier.evidence_in(features)[static_cast<size_t>(Fault::kMisaligned)];
     };
-    const auto score = [&](const Features& features) { return classifier.assess(features).score; };
-    const auto quantile = [&](const std::vector<double>& sorted, double share) {
-      return sorted[static_cast<size_t>(std::min(share, kMostDoubtedShare) * sorted.size())];
-    };
-    const std::vector<double> alignments = scores(std::nullopt, alignment);
-    const double misaligned = estimate_bad_share(alignments, scores(Fault::kMisaligned, alignment));
-    const double least_alignment = quantile(alignments, misaligned);
-    const double least_score = std::min(doubted_score, quantile(scores(std::nullopt, score), 1));
-    for (size_t i = 0; i < lesson_.real_pairs; ++i) {
-      const Features& features = findings_[i].features;
-      is_trusted_[i] = alignment(features) >= least_alignment && score(features) >= least_score;
-    }
-    return misaligned;
+    const double share = estimate_bad_share(scores(std::nullopt, alignment), scores(Fault::kMisaligned, alignment));
+    const std::vector<bool> before = is_trusted_;
+    doubt(alignment, limit_of_lowest(share, alignment));
+    if (static_cast<size_t>(std::ranges::count(is_trusted_, true)) < lesson_.real_pairs / 5) is_trusted_ = before;
+    return share;
   }
 
  private:
+  // The score that this share of the real pairs is below, but that leaves enough to learn from.
+  template <class Score>
+  double limit_of_lowest(double share, Score score) const {
+    constexpr double kMostShare = 0.7;
+    return scores(std::nullopt, score)[static_cast<size_t>(std::min(share, kMostShare) * lesson_.real_pairs)];
+  }
+
+  template <class Score>
+  void doubt(Score score, double least) {
+    for (size_t i = 0; i < lesson_.real_pairs; ++i) {
+      if (score(findings_[i].features) < least) is_trusted_[i] = false;
+    }
+  }
+
   const Lesson& lesson_;
   std::vector<Findings> findings_;  // [questions]
   std::vector<bool> is_trusted_;    // [real pairs]
@@ -161,7 +204,7 @@ Calibration calibrate(const CorpusSurvey& survey, SharedJudge& judge, const Filt
   constexpr double kMostMisalignedShare = 0.75;
   // Each round of learning doubts the pairs below its score here. The first classifier is the
   // mildest, since it took all bad pairs for good. The last round takes back those that are only free.
-  constexpr std::array kDoubtedScores{1.0, 0.0, -2.0};
+  constexpr std::array kDoubtedScores{1.0, 0.0, -1.5};
   const Lesson lesson = make_lesson(survey, judge.own());
   const auto misaligned = std::ranges::count(lesson.origins, Fault::kMisaligned, &Lesson::Origin::fault);
   if (lesson.real_pairs < kFewestPairs || static_cast<size_t>(misaligned) < kFewestPairs) {
@@ -173,7 +216,9 @@ Calibration calibrate(const CorpusSurvey& survey, SharedJudge& judge, const Filt
   Learner learner(lesson, judge.examine(in_runs(lesson.questions)));
   Calibration calibration{learner.learn()};
   for (size_t round = 0; round < kDoubtedScores.size(); ++round) {
-    const double misaligned_share = learner.doubt_by(calibration.classifier, kDoubtedScores[round]);
+    learner.doubt_below(kDoubtedScores[round], calibration.classifier);
+    const bool is_last = round + 1 == kDoubtedScores.size();
+    const double misaligned_share = is_last ? 0 : learner.doubt_misaligned(calibration.classifier);
     if (round == 0 && misaligned_share > kMostMisalignedShare) {
       options.guard.refuse(
           "the pairs of {} look no more like translations than shuffled ones do. See whether its "
@@ -183,10 +228,10 @@ Calibration calibrate(const CorpusSurvey& survey, SharedJudge& judge, const Filt
     calibration.classifier = learner.learn();
   }
 
-  const auto score = [&](const Features& features) { return calibration.classifier.assess(features).score; };
+  calibration.log_priors = estimate_log_priors(learner.evidence_in_real_pairs(calibration.classifier));
+  const auto score = [&](const Features& features) { return calibration.assess(features).score; };
   for (size_t fault = 0; fault < kFaultNames.size(); ++fault)
     calibration.planted_scores[fault] = learner.scores(static_cast<Fault>(fault), score);
-  calibration.threshold = threshold_for(learner.scores(std::nullopt, score));
   return calibration;
 }
 

@@ -5,10 +5,15 @@
 
 namespace attend {
 
-// A classifier for one corpus, and the score below which its pairs are best dropped.
+// A classifier for one corpus, and how common each fault is in it. That makes a score the log-odds
+// of a good pair in this corpus: a doubtful pair is kept in a clean corpus, and not in a dirty one.
 struct Calibration {
+  Assessment assess(const Features& features) const {
+    return attend::assess(classifier.evidence_in(features), log_priors);
+  }
+
   Classifier classifier;
-  double threshold;
+  ForEachFault log_priors{};
   // The scores of the planted faults, sorted, which tell how many such pairs a threshold catches.
   std::array<std::vector<double>, kFaultNames.size()> planted_scores;
 };

@@ -28,23 +28,26 @@ at::Tensor matrix_of(std::span<const LabelledFeatures> examples, std::optional<F
   return matrix;
 }
 
-// By Newton's method, with a Gaussian prior. `good` and `bad` are [examples, features], and each
-// bad example counts `weight` times. Returns [features + 1], with the bias last.
-at::Tensor logistic_regression(const at::Tensor& good, const at::Tensor& bad, double weight) {
+// By Newton's method, with a Gaussian prior. `good` and `bad` are [examples, features], and
+// count equally in all. Returns [features + 1], with the bias last.
+at::Tensor logistic_regression(const at::Tensor& good, const at::Tensor& bad) {
+  const double weight = static_cast<double>(good.size(0)) / bad.size(0);
+  // The prior grows with the examples, since planted faults are never quite like real ones.
+  const double precision = 1 + 0.001 * static_cast<double>(good.size(0));
   constexpr int kMostSteps = 30;
   const int64_t rows = good.size(0) + bad.size(0);
   const at::Tensor inputs = at::cat({at::cat({good, bad}), at::ones({rows, 1}, at::kDouble)}, 1);
   const at::Tensor labels = at::cat({at::zeros({good.size(0)}, at::kDouble), at::ones({bad.size(0)}, at::kDouble)});
   const at::Tensor shares = labels * (weight - 1) + 1;
-  const at::Tensor prior = at::eye(inputs.size(1), at::kDouble);
+  const at::Tensor prior = at::eye(inputs.size(1), at::kDouble) * precision;
   const auto loss_at = [&](const at::Tensor& weights) {
     const at::Tensor log_odds = inputs.mv(weights);
-    return ((at::softplus(log_odds) - labels * log_odds).dot(shares) + weights.dot(weights) / 2).item<double>();
+    return ((at::softplus(log_odds) - labels * log_odds).dot(shares) + precision * weights.dot(weights) / 2).item<double>();
   };
   at::Tensor weights = at::zeros({inputs.size(1)}, at::kDouble);
   for (int step = 0; step < kMostSteps; ++step) {
     const at::Tensor chances = inputs.mv(weights).sigmoid();
-    const at::Tensor gradient = inputs.t().mv((chances - labels) * shares) + weights;
+    const at::Tensor gradient = inputs.t().mv((chances - labels) * shares) + precision * weights;
     const at::Tensor hessian = inputs.t().mm(inputs * (chances * (1 - chances) * shares).unsqueeze(1)) + prior;
     at::Tensor change = at::linalg_solve(hessian, gradient);
     const auto is_small = [&] { return change.abs().max().item<double>() < 1e-4; };
@@ -64,12 +67,10 @@ Classifier::Classifier(std::span<const LabelledFeatures> examples) {
   const at::Tensor mean = good.mean(0);
   const at::Tensor spread = (good - mean).square().mean(0).sqrt() + kLeastSpread;
   const at::Tensor standard_good = (good - mean) / spread;
-  // All planted faults together count as much as the corpus's pairs.
-  const double weight = static_cast<double>(good.size(0)) / (std::ssize(examples) - good.size(0));
   for (size_t fault = 0; fault < weights_.size(); ++fault) {
     const at::Tensor bad = matrix_of(examples, static_cast<Fault>(fault));
     if (bad.size(0) == 0) continue;
-    const at::Tensor standard = logistic_regression(standard_good, (bad - mean) / spread, weight);
+    const at::Tensor standard = logistic_regression(standard_good, (bad - mean) / spread);
     const at::Tensor scales = standard.slice(0, 0, -1) / spread;
     // Rounding to fp32 hides the last bits, which depend on the number of threads.
     const at::Tensor all = at::cat({scales, standard.slice(0, -1) - scales.dot(mean)}).to(at::kFloat);
@@ -77,16 +78,19 @@ Classifier::Classifier(std::span<const LabelledFeatures> examples) {
   }
 }
 
-double Classifier::log_odds_of(Fault fault, const Features& features) const {
-  const std::vector<float>& weights = weights_[static_cast<size_t>(fault)];
-  if (weights.empty()) return -std::numeric_limits<double>::infinity();
-  return std::inner_product(features.begin(), features.end(), weights.begin(), double{weights.back()});
+ForEachFault Classifier::evidence_in(const Features& features) const {
+  ForEachFault evidence{};
+  for (size_t fault = 0; fault < evidence.size(); ++fault) {
+    const std::vector<float>& weights = weights_[fault];
+    evidence[fault] = weights.empty() ? -std::numeric_limits<double>::infinity()
+        : std::inner_product(features.begin(), features.end(), weights.begin(), double{weights.back()});
+  }
+  return evidence;
 }
 
-Assessment Classifier::assess(const Features& features) const {
-  std::array<double, kFaultNames.size()> log_odds{};
-  for (size_t fault = 0; fault < log_odds.size(); ++fault)
-    log_odds[fault] = log_odds_of(static_cast<Fault>(fault), features);
+Assessment assess(const ForEachFault& evidence, const ForEachFault& log_priors) {
+  ForEachFault log_odds{};
+  std::ranges::transform(evidence, log_priors, log_odds.begin(), std::plus());
   const auto* const likeliest = std::ranges::max_element(log_odds);
   double sum = 0;
   for (const double one : log_odds) sum += std::exp(one - *likeliest);

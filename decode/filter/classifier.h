@@ -15,10 +15,15 @@ struct LabelledFeatures {
   std::optional<Fault> fault;  // that was planted
 };
 
+using ForEachFault = std::array<double, kFaultNames.size()>;
+
 struct Assessment {
   double score;  // the log-odds that the pair is a translation, and has none of the faults
   Fault likeliest_fault;
 };
+
+// `log_priors` has log p(the fault) − log p(a good pair), for the pair's corpus.
+Assessment assess(const ForEachFault& evidence, const ForEachFault& log_priors);
 
 // For each fault, a logistic regression that tells pairs with it from the corpus's own.
 class Classifier {
@@ -26,8 +31,8 @@ class Classifier {
   // `examples` has some pairs of the corpus.
   explicit Classifier(std::span<const LabelledFeatures> examples);
 
-  double log_odds_of(Fault fault, const Features& features) const;
-  Assessment assess(const Features& features) const;
+  // log p(features | the fault) − log p(features | a good pair), for each fault.
+  ForEachFault evidence_in(const Features& features) const;
 
  private:
   // [faults]: a weight for each feature, then the bias. Empty for a fault without examples.

@@ -23,19 +23,23 @@ using Reading = ParallelText::Reading;
 constexpr std::string_view kCopyOfPipe = "piped";
 constexpr std::array kWorkOfFilter{ResumableOutput::kOwnNames[0], ResumableOutput::kOwnNames[1], kCopyOfPipe};
 
+// A pair is dropped once it is some three times as likely to be bad as good. Below even odds, since
+// the classifier has learned from the best pairs, and so is too sure that a free translation is bad.
+constexpr Millis kDefaultThreshold = -1000;
+
 std::optional<DropReason> reason_to_skip(const TextChunk& chunk, const TextChunk::Pair& pair) {
   if (pair.flaw != Flaw::kNone) return drop_reason_for(pair.flaw);
   const auto [source, target] = chunk.sentences(pair);
   return is_blank(source) || is_blank(target) ? std::optional(DropReason::kEmpty) : std::nullopt;
 }
 
-// A copy that the rules keep has nothing to be judged by. It gets the lowest score that is kept.
+// A copy that the rules keep has nothing to be judged by. It gets even odds, and is kept.
 PairScore score_of(const Findings& findings, const Calibration& calibration) {
   if (findings.noise) return {.reason = drop_reason_for(*findings.noise)};
   if (findings.rightly_stays_the_same) {
-    return {.score = in_millis(calibration.threshold), .likeliest_fault = Fault::kHalfTranslated};
+    return {.score = 0, .likeliest_fault = Fault::kHalfTranslated};
   }
-  const auto [score, fault] = calibration.classifier.assess(findings.features);
+  const auto [score, fault] = calibration.assess(findings.features);
   return {.score = in_millis(score), .likeliest_fault = fault};
 }
 
@@ -142,8 +146,8 @@ class FilterJob {
     return lines;
   }
 
-  Threshold threshold_for(const ScoreCounts& counts, const Calibration& calibration) const {
-    if (!options_.share_to_keep) return {in_millis(calibration.threshold)};
+  Threshold threshold_for(const ScoreCounts& counts) const {
+    if (!options_.share_to_keep) return {kDefaultThreshold};
     const int64_t wanted = std::llround(*options_.share_to_keep * whole_.lines);
     if (wanted > counts.scored()) {
       log::info("--keep asks for {} pairs, but the rules leave only {}", wanted, counts.scored());
@@ -156,7 +160,7 @@ class FilterJob {
     ScoreCounts counts;
     std::string line;
     for (SentenceReader scores = read_scores(); scores.next(line);) counts.add(PairScore::of_line(line).score);
-    Threshold threshold = threshold_for(counts, calibration);
+    Threshold threshold = threshold_for(counts);
 
     FilterOutput output(options_);
     FilterReport report;
