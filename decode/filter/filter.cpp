@@ -40,7 +40,9 @@ PairScore score_of(const Findings& findings, const Calibration& calibration) {
     return {.score = 0, .likeliest_fault = Fault::kHalfTranslated};
   }
   const auto [score, fault] = calibration.assess(findings.features);
-  return {.score = in_millis(score), .likeliest_fault = fault};
+  // The classifier tells those two from good pairs, but not from each other.
+  return {.score = in_millis(score),
+          .likeliest_fault = fault == Fault::kPartlyMisaligned ? Fault::kMisaligned : fault};
 }
 
 // Rank 0's part of the work.

@@ -134,7 +134,7 @@ def test_multi30k_from_a_mirror_folder(tmp_path, real_data):
     record = json.loads((tmp_path / "text" / "corpus.json").read_text())
     assert {download["verified"] for download in record["downloads"]} == {True}
     manifest = prepare(tmp_path / "data", "--train", tmp_path / "text")
-    assert (manifest["pairs"], manifest["vocabulary"]["size"]) == (28_998, 8000)
+    assert (manifest["pairs"], manifest["vocabulary"]["size"]) == (28_996, 8000)
     assert (manifest["dropped"]["overlap"], manifest["test"][0]["pairs"]) == (2, 1000)
 
 

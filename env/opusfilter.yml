@@ -1,0 +1,7 @@
+# The peer of bench/cleaning.py.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - opusfilter==3.3.1
