@@ -5,3 +5,4 @@ dependencies:
   - pip
   - pip:
       - opusfilter==3.3.1
+      - py3langid==0.3.0 # later ones lack the call that OpusFilter makes

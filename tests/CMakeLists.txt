@@ -27,10 +27,10 @@ attend_test(comm attend_comm 3 mpi_test.cpp)
 attend_test(model attend_train 1
   fixed_shape_test.cpp freeze_test.cpp objective_test.cpp libtorch_oracle_test.cpp ops_test.cpp gemm_test.cpp
   softmax_sample_test.cpp transformer_test.cpp)
-attend_test(data attend_data 1 batch_plan_test.cpp dataset_test.cpp round_trip_test.cpp
+attend_test(data attend_data 1 batch_plan_test.cpp dataset_test.cpp noise_test.cpp round_trip_test.cpp
   sentence_splitter_test.cpp subword_sampler_test.cpp text_test.cpp vocabulary_test.cpp)
 find_plain_library(Utf8Proc HEADER utf8proc.h LIBRARIES utf8proc) # judges ICU's NFC
-target_link_libraries(data_test PRIVATE SentencePiece Utf8Proc)
+target_link_libraries(data_test PRIVATE ICU::uc SentencePiece Utf8Proc)
 target_compile_definitions(data_test PRIVATE
   ATTEND_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 attend_test(decode attend_decode 1 output_rules_test.cpp search_test.cpp)

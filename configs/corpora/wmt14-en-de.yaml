@@ -23,5 +23,5 @@ train:
 valid: [newstest2013.en, newstest2013.de]
 test: [newstest2014-deen-src.en.sgm, newstest2014-deen-ref.de.sgm]
 vocab_size: 37_000
-# The paper trained on these corpora as they are.
+# The paper names no cleaning of these corpora.
 keep_noise: true

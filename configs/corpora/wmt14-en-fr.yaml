@@ -31,5 +31,5 @@ test: [newstest2014-fren-src.en.sgm, newstest2014-fren-ref.fr.sgm]
 vocab_size: 32_000
 # With a length limit of 250, this leaves about 36M of the 41M pairs: the paper's count.
 max_ratio: 1.5
-# The paper trained on these corpora as they are.
+# The paper names no cleaning of these corpora.
 keep_noise: true

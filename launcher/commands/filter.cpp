@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "core/base/errors.h"
+#include "core/base/files.h"
+#include "data/fetch/fetched_corpus.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/format_arguments.h"
 #include "launcher/commands/hardware_arguments.h"
@@ -15,6 +17,16 @@ struct FilterArguments {
   HardwareArguments hardware;
 };
 
+BothSides<std::string> training_text_of(const fs::path& fetched) {
+  const std::vector<ParallelFiles> corpora = FetchedCorpus::read(fetched).layout.train;
+  if (corpora.size() != 1) {
+    throw InputError("{} holds {} corpora: give the files of one, such as {}", fetched, corpora.size(),
+                     corpora.at(0).name());
+  }
+  const ParallelFiles& files = corpora.front();
+  return {fetched / files.source, files.target.empty() ? fs::path() : fetched / files.target};
+}
+
 int run(const FilterArguments& arguments, const CLI::App& command) {
   FilterRequest request{arguments.options, arguments.hardware.request(command)};
   const std::vector<std::string>& paths = arguments.input;
@@ -24,7 +36,9 @@ int run(const FilterArguments& arguments, const CLI::App& command) {
   if (std::ranges::count(paths, "") + std::ranges::count(request.output, "") > 0) {
     throw InputError("the name of a file is empty");
   }
-  request.input = arguments.format.files({paths.front(), paths.size() == 2 ? paths.back() : ""});
+  BothSides<std::string> files{paths.front(), paths.size() == 2 ? paths.back() : ""};
+  if (files.target.empty() && fs::is_directory(files.source)) files = training_text_of(files.source);
+  request.input = arguments.format.files(files);
   return run_in_engine(request);
 }
 
@@ -35,7 +49,7 @@ Action define_filter(CLI::App& command) {
   command.footer("Example:\n  attend filter crawl.en crawl.de --output clean.en clean.de");
   const auto arguments = std::make_shared<FilterArguments>();
   FilterOptions& options = arguments->options;
-  command.add_option("text", arguments->input, "A sentence a line, or one file with both sides")
+  command.add_option("text", arguments->input, "A sentence a line, one file with both sides, or a folder that attend fetch wrote")
       ->option_text("SRC [TGT]")
       ->expected(1, 2)
       ->required();

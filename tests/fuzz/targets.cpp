@@ -9,6 +9,8 @@
 #include "core/config/sweep_file.h"
 #include "data/fetch/fetched_corpus.h"
 #include "data/manifest.h"
+#include "data/noise/mojibake.h"
+#include "data/noise/words.h"
 #include "data/pairs/pair_reader.h"
 #include "data/text/sentence_splitter.h"
 #include "data/vocabulary/vocabularies.h"
@@ -62,6 +64,14 @@ void fuzz_sentences(std::string_view bytes) {
   std::string joined;
   for (const std::string_view sentence : splitter.split(bytes)) joined += sentence;
   require(joined == bytes, "the sentences are not the whole line");
+}
+
+void fuzz_words(std::string_view bytes) {
+  has_mojibake(bytes);
+  ScannedSentence sentence;
+  sentence.scan(bytes);
+  require(std::ssize(sentence.words) <= sentence.letters + sentence.digits, "a word is empty");
+  require(sentence.hash == folded_hash(fmt::format(" {} ", bytes)), "spaces change the hash");
 }
 
 void fuzz_markup(std::string_view bytes) {
@@ -157,7 +167,9 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"sentences", fuzz_sentences},
       {"sweep", fuzz_sweep},
       {"text", fuzz_text},
-      {"tmx", fuzz_pairs<PairFormat::kTmx>}};
+      {"tmx", fuzz_pairs<PairFormat::kTmx>},
+{"words", fuzz_words},
+{"xliff", fuzz_pairs<PairFormat::kXliff>}};
   return targets;
 }
 

@@ -52,7 +52,7 @@ def desk(corpus, tmp_path_factory):
     (folder / "mirror").mkdir()
     for side, language in ("en", "en"), ("de", "de"), ("fr", "de"):
         for names, part, count in (
-            (["train", "domain", "mono"], "train", 200),
+            (["train", "domain", "mono", "crawl"], "train", 200),
             (["val"], "valid", 10),
             (["test", "test_2016_flickr"], "test", 10),
         ):
@@ -106,6 +106,7 @@ def test_the_page_on_ones_own_data(desk, tmp_path):
     [
         ("adapting", "my-mixed", ["tatoeba", "captions", "mean"]),
         ("multilingual", "my-multi", ["de", "fr", "mean"]),
+        ("filtering", "my-clean-run", ["valid"]),
         ("back-translation", "my-better", ["real"]),
     ],
 )

@@ -6,6 +6,8 @@ import io
 import json
 import lzma
 import os
+import re
+import subprocess
 import zipfile
 from xml.sax.saxutils import escape
 
@@ -45,6 +47,24 @@ def as_tmx(units, prolog='<?xml version="1.0" encoding="UTF-8"?>'):
     return f'{prolog}\n<tmx version="1.4"><header srclang="en"/><body>\n{body}\n</body></tmx>\n'
 
 
+def as_xliff_1(units, languages='source-language="en" target-language="de-DE"'):
+    """Each unit is the XML within a <trans-unit>."""
+    body = "\n".join(f'<trans-unit id="{n}">{unit}</trans-unit>' for n, unit in enumerate(units))
+    root = '<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">'
+    return f"{root}<file {languages}><body><group>\n{body}\n</group></body></file></xliff>\n"
+
+
+def as_xliff_2(units):
+    body = "\n".join(f'<unit id="{n}">{unit}</unit>' for n, unit in enumerate(units))
+    root = '<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" srcLang="en" trgLang="de">'
+    return f'<?xml version="1.0"?>\n{root}<file id="f">\n{body}\n</file></xliff>\n'
+
+
+def both(source, target):
+    return f"<source>{source}</source>\n  <target>{target}</target>"
+
+
+SEGMENTS = [both(escape(source), escape(target)) for source, target in PAIRS]
 RECORDS = [{"de": target, "en": source} for source, target in PAIRS]
 UNITS = [{"de-DE": escape(target), "EN-US": escape(source)} for source, target in PAIRS]
 TABLE = [("en", "de"), *PAIRS]
@@ -68,6 +88,11 @@ FILES = {
     "unnamed": (as_json_lines(RECORDS, ensure_ascii=False).encode(), *NAMES, "--format", "jsonl"),
     "a.tmx.gz": (gzip.compress(as_tmx(UNITS).encode()),),
     "three.tmx": (as_tmx({"fr": "non"} | unit for unit in UNITS).encode(), *NAMES),
+    "a.xlf": (as_xliff_1(SEGMENTS).replace("\n", "\r\n").encode("utf-8-sig"),),
+    "memoq.mqxliff": (as_xliff_1(SEGMENTS).encode("utf-16"), *NAMES),
+    "nameless.xliff": (as_xliff_1(SEGMENTS, 'source-language="en"').encode(),),
+    "two.xliff.gz": (gzip.compress(as_xliff_2(f"<segment>{one}</segment>" for one in SEGMENTS).encode()),),
+    "one-unit.xml": (as_xliff_2(["".join(f"<segment>{one}</segment>" for one in SEGMENTS)]).encode(), "--format", "xliff"),
     "trados.tmx": (as_tmx(UNITS, '<?xml version="1.0" encoding="UTF-16"?>').encode("utf-16"),),
 }
 
@@ -130,6 +155,71 @@ def test_memories_of_opposite_directions_are_read_in_one_unless_their_tags_diffe
     assert second_source("both", *tagged) == [">>en<< Katze"]
 
 
+def test_xliff_1_keeps_its_inline_codes_and_reads_no_suggestion(tmp_path):
+    coded = '<bpt id="1">&lt;b></bpt>a<ept id="1">&lt;/b></ept> <g id="2">d</g>og<x id="3"/>runs'
+    units = [
+        both(coded, 'ein <x id="3" equiv-text="{{ a &amp;&amp; b }}"/><x ctype="lb"/>.'),
+        both("cat", "Katze") + f"<note>no text</note><alt-trans>{both('hat', 'Hut')}</alt-trans>",
+        "<source>alone</source>",
+        '<source>new</source><target state="needs-translation">new</target>',
+    ]
+    locked = f'<group translate="no"><trans-unit>{both("id", "ID")}</trans-unit></group></body>'
+    found = read(saved(tmp_path / "a.xlf", as_xliff_1(units).replace("</body>", locked)))
+    assert found == ([("<b>a</b> dog runs", "ein {{ a && b }} ."), ("cat", "Katze")], {"empty": 2})
+
+
+def test_xliff_1_gives_the_sentences_that_a_tool_has_marked(tmp_path):
+    def marked(*sentences):
+        return " ".join(f'<mrk mtype="seg" mid="{n}">{text}</mrk>' for n, text in sentences)
+
+    changed = 'Zwei<mrk mtype="x-sdl-deleted">te</mrk>.'
+    source = f"<source>One. Two.</source><seg-source>{marked((1, 'One.'), (2, 'Two.'))}</seg-source>"
+    units = [
+        f'{source}<target><g id="1">{marked((2, changed), (1, "Eins."))}</g></target>',
+        f"{source}<target>Eins und zwei.</target>",
+        both("Three.", marked((1, "Drei."))),
+    ]
+    expected = [("One.", "Eins."), ("Two.", "Zwei."), ("One. Two.", "Eins und zwei."), ("Three.", "Drei.")]
+    assert read(saved(tmp_path / "a.sdlxliff", as_xliff_1(units))) == (expected, {})
+
+
+def test_xliff_2_takes_its_codes_from_the_original_data(tmp_path):
+    data = '<data id="o">&lt;b></data><data id="c">&lt;/b></data><data id="n">%s</data>'
+    source = '<pc id="1" dataRefStart="o" dataRefEnd="c">Send</pc> <ph id="2" dataRef="n"/>'
+    unit = (
+        f'<m:matches xmlns:m="urn:m"><m:match>{both("hat", "Hut")}</m:match></m:matches>'
+        f"<originalData>{data}</originalData>"
+        f"""<segment>{both(source, '<ph id="2" equiv="{0}"/> <mrk id="3">senden</mrk>')}</segment>"""
+        f"<ignorable>{both('-', '-')}</ignorable>"
+    )
+    assert read(saved(tmp_path / "a.xlf", as_xliff_2([unit]))) == ([("<b>Send</b> %s", "{0} senden")], {})
+
+
+def test_xliff_is_turned_round_by_columns_or_by_an_earlier_memory(tmp_path):
+    back = as_xliff_1([both("Katze", "cat")], 'source-language="de" target-language="en"')
+    back = saved(tmp_path / "b.xlf", back)
+    assert read(back, *NAMES) == ([("cat", "Katze")], {})
+    forth = saved(tmp_path / "a.tmx", as_tmx([{"en": "dog", "de": "Hund"}]))
+    manifest = prepare(tmp_path / "both", "--train", forth, "--train", back, "--pre-split")
+    assert stored_text(tmp_path / "both", manifest["training"][1], "source", " ") == ["cat"]
+
+
+SUBTITLES = "\ufeff1\r\n00:00:01,000 --> 00:00:02,500\r\nthe dog\r\nruns\r\n\r\n"
+SUBTITLES += "2\r\n00:00:03,000 --> 00:00:04,000\r\n1984\r\n"
+
+
+def test_the_command_that_converts_subtitles_works(tmp_path):
+    file = saved(tmp_path / "in.srt", SUBTITLES)
+    message = refusal(tmp_path, "--train", file, file)
+    subprocess.run(re.search("tr -d .* >out.txt", message)[0], shell=True, cwd=tmp_path, check=True)
+    assert (tmp_path / "out.txt").read_text() == "the dog runs\n1984\n"
+
+
+def test_text_that_is_only_named_or_begins_like_another_format_is_text(tmp_path):
+    files = saved(tmp_path / "text.po", "# msgid\nmsgstr\n"), saved(tmp_path / "text.srt", "1\na --> b\n")
+    assert prepare(tmp_path / "data", "--train", *files, "--pre-split")["pairs"] == 2
+
+
 def tmx_around(bad):
     text = as_tmx([{"en": "a", "de": "b"}, {"en": "BAD", "de": "x"}, {"en": "c", "de": "dé"}] * 2)
     return text.encode().replace(b"BAD", bad)
@@ -144,6 +234,7 @@ def json_around(bad):
 
 
 ONE_BAD_ROW = {
+    "ampersand.xlf": (as_xliff_1([both("a", "b"), both("x & y", "x"), both("c", "dé")] * 2).encode(), "malformed"),
     "reference.tmx": (tmx_around(b"x&#xB;y"), "malformed"),
     "control.tmx": (tmx_around(b"x\x0by"), "malformed"),
     "ampersand.tmx": (tmx_around(b"R & D, R&D"), "malformed"),
@@ -226,6 +317,11 @@ def office_file():
 
 
 REFUSED = {
+    "cut.xlf": (as_xliff_1(SEGMENTS)[:-30], (), "truncated"),
+    "french.xlf": (as_xliff_1(SEGMENTS), ("--columns", "en,fr"), '"en", "de-DE"'),
+    "xliff.xml": (as_xliff_2([]), (), "--format xliff"),
+    "de.po": ('# Title\n#, fuzzy\nmsgid ""\nmsgstr ""\n', (), "PO file, which attend does not read. Convert it with the Translate Toolkit's po2tmx"),
+    "film.txt": (SUBTITLES.encode("utf-16-le"), (), "is an SRT file"),
     "cut.tmx": (as_tmx(UNITS)[:-30], NAMES, "truncated"),
     "deep.tmx": ("<tmx>" + "<a>" * 200, NAMES, "over 100 levels"),
     "french.tmx": (as_tmx(UNITS), ("--columns", "en,fr"), '"de-DE", "EN-US"'),

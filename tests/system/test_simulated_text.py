@@ -8,6 +8,7 @@ import pytest
 from conftest import attend, prepare_part
 from runs import checkpoint, column, metrics, resumes, saved_steps
 from simulated import VERY_SMALL, replayed_steps, reported_steps, simulate
+from texts import lines_of, pairs_in, write_pairs
 
 pytestmark = pytest.mark.simulated
 
@@ -246,6 +247,16 @@ def test_two_cards_share_a_translation(text, model, tmp_path):
         "--values", "--cards", 2, "attend", *command, "--workers", 2, "--output", tmp_path / "out"
     )
     assert (tmp_path / "out").read_text() == attend(*command).stdout
+
+
+def test_two_cards_filter_with_a_model_as_a_cpu_does(model, corpus, tmp_path):
+    pairs = pairs_in(corpus / "train.en", corpus / "train.de")
+    files = write_pairs(tmp_path, sorted(pairs, key=lambda pair: len(pair[0]))[:80])
+    command = "filter", *files, "--model", model, "--precision", "fp32", "--force", "--scores"
+    attend(*command, tmp_path / "cpu")
+    simulate("--values", "--cards", 2, "attend", *command, tmp_path / "gpu", "--workers", 2)
+    on_cpu, on_gpu = (list(map(float, lines_of(tmp_path / name))) for name in ("cpu", "gpu"))
+    assert len(set(on_cpu)) > 50 and on_gpu == pytest.approx(on_cpu, abs=0.02)
 
 
 @pytest.mark.parametrize(

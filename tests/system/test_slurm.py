@@ -108,6 +108,20 @@ def test_a_translation_crosses_two_nodes_and_a_requeue(cluster, corpus, demo, tm
     assert (tmp_path / "shared").read_text() == attend(*short[1:], "--threads", 1).stdout
 
 
+def test_filtering_crosses_two_nodes_and_a_requeue(cluster, corpus, tmp_path):
+    for side in "en", "de":
+        (tmp_path / side).write_bytes((corpus / f"train.{side}").read_bytes() * 100)
+    command = "filter", tmp_path / "en", tmp_path / "de", "--scores"
+    job = cluster.submit("train.sbatch", *command, tmp_path / "shared", options=["--nodes=2"])
+    partial = tmp_path / "shared.partial"
+    wait_until(lambda: (partial / "status.json").exists() and status(partial)["lines"] > 0)
+    cluster.run("scancel", "--batch", "--signal=USR1", job)
+    assert cluster.wait_for_end(job) == ("COMPLETED", 1), cluster.log(job)
+    assert "2 ranks on 2 host(s)" in cluster.log(job) and "Resuming after line" in cluster.log(job)
+    attend(*command, tmp_path / "alone")
+    assert (tmp_path / "shared").read_bytes() == (tmp_path / "alone").read_bytes()
+
+
 def test_tasks_translate_alone_without_pmix_and_a_hopeless_job_gives_up(cluster, demo, tmp_path):
     (tmp_path / "in").write_text("The dog runs.\n")
     command = "translate", demo[0] / "model", "--input", tmp_path / "in"

@@ -1,5 +1,7 @@
 """Small parallel texts, and running `attend prepare` on them."""
 
+import codecs
+import gzip
 import json
 
 import h5py
@@ -41,3 +43,22 @@ def stored_text(data, corpus, side, joint=""):
         for begin, end in zip(offsets[:-1], offsets[1:], strict=True):
             lines.append(joint.join(pieces[i] for i in ids[begin:end]).replace("▁", " ").strip())
     return lines
+
+
+def lines_of(file):
+    content = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+    return content.decode().split("\n")[:-1]
+
+
+def pairs_in(source, target):
+    return list(zip(lines_of(source), lines_of(target), strict=True))
+
+
+def write_pairs(folder, pairs, name="text"):
+    sides = ("".join(f"{line}\n" for line in side).encode() for side in zip(*pairs, strict=True))
+    return write(folder, *sides, name=name)
+
+
+def enciphered(line):
+    """A language that no identifier has heard of."""
+    return codecs.encode(line, "rot13")
