@@ -100,7 +100,9 @@ def measure_planted() -> None:
         row(f"{name}, `filter`", *removed_shares(is_removed, labels))
 
 
-def trained(files: Sequence[Path], name: str, minutes: float, *options: object, seed: int = 1) -> Path:
+def trained(
+    files: Sequence[Path], name: str, minutes: float, *options: object, seed: int = 1
+) -> Path:
     shutil.rmtree(name, ignore_errors=True)
     run("attend", "prepare", "--train", *files, *options, "--out", "data", "--overwrite")
     settings = f"train.minutes={minutes}", f"train.seed={seed}"
@@ -121,15 +123,26 @@ def measure_dual() -> None:
         files = written(pairs, "spoiled")
         start = time.monotonic()
         scores, is_removed = filtered(files)
-        row(f"{name}, `filter`", *removed_shares(is_removed, labels), f"{time.monotonic() - start:.1f}")
+        row(
+            f"{name}, `filter`",
+            *removed_shares(is_removed, labels),
+            f"{time.monotonic() - start:.1f}",
+        )
         start = time.monotonic()
         forward, backward = (
-            cross_entropies(trained(sides, "model", minutes), sides) for sides in (files, files[::-1])
+            cross_entropies(trained(sides, "model", minutes), sides)
+            for sides in (files, files[::-1])
         )
-        dual = np.where(scores == RULED_OUT, np.inf, abs(forward - backward) + (forward + backward) / 2)
+        dual = np.where(
+            scores == RULED_OUT, np.inf, abs(forward - backward) + (forward + backward) / 2
+        )
         is_untouched = np.array(labels) == "untouched"
         limit = np.sort(dual[is_untouched])[-is_removed[is_untouched].sum()]
-        row(f"{name}, dual", *removed_shares(dual >= limit, labels), f"{time.monotonic() - start:.0f}")
+        row(
+            f"{name}, dual",
+            *removed_shares(dual >= limit, labels),
+            f"{time.monotonic() - start:.0f}",
+        )
 
 
 def measure_quality() -> None:
@@ -201,8 +214,15 @@ def opusfilter_config(files: Sequence[Path], with_languages: bool) -> dict[str, 
     ]
     if with_languages:
         filters.append({"LangidFilter": {"languages": ["en", "fr"]}})
-    step = {"inputs": list(map(str, files)), "outputs": ["peer.source", "peer.target"], "filters": filters}
-    return {"common": {"default_n_jobs": WORKERS}, "steps": [{"type": "filter", "parameters": step}]}
+    step = {
+        "inputs": list(map(str, files)),
+        "outputs": ["peer.source", "peer.target"],
+        "filters": filters,
+    }
+    return {
+        "common": {"default_n_jobs": WORKERS},
+        "steps": [{"type": "filter", "parameters": step}],
+    }
 
 
 def measure_speed() -> None:
@@ -210,7 +230,9 @@ def measure_speed() -> None:
         sys.exit("error: env/opusfilter.yml would not install")
     pairs = pairs_of("europarl-500k", "en", "fr")
     files = written(pairs, "europarl")
-    commands: dict[str, list[object]] = {"`filter`": ["attend", "filter", *files, "--output", "a", "b"]}
+    commands: dict[str, list[object]] = {
+        "`filter`": ["attend", "filter", *files, "--output", "a", "b"]
+    }
     for name, with_languages in ("OpusFilter", True), ("OpusFilter, without language id", False):
         config = Path(f"opusfilter-{with_languages}.yaml")
         config.write_text(json.dumps(opusfilter_config(files, with_languages)))

@@ -48,5 +48,9 @@ def prepare_multi30k(out: Path, language: str = "de", pieces: int | str = 8000) 
 def install_environment(name: str, pip_dependencies: bool = False) -> bool:
     """Creates ENVS/NAME from env/NAME.yml, unless it is up to date. Returns whether that worked."""
     script = 'source "$root/env/install.sh" && install_env "$0"'
-    variables = {"root": str(ROOT), "ATTEND_ENVS": str(ENVS), "PIP_NO_DEPS": str(int(not pip_dependencies))}
+    variables = {
+        "root": str(ROOT),
+        "ATTEND_ENVS": str(ENVS),
+        "PIP_NO_DEPS": str(int(not pip_dependencies)),
+    }
     return subprocess.run(["bash", "-c", script, name], env=os.environ | variables).returncode == 0

@@ -26,7 +26,8 @@ struct Model {
   SourceTags tags() const { return manifest.text.tags.value_or(vocabularies.language_tags()); }
 };
 
-// Loads each model on every rank. Where a path is a live run, all get the checkpoint that rank 0 finds.
+// Loads each model on every rank. Where a path is a live run, all get the checkpoint that rank 0
+// finds.
 std::vector<Model> load_on_all_ranks(std::span<const std::string> paths, TranslationRanks& ranks,
                                      at::Device device, const RuntimeConfig& runtime);
 

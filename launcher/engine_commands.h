@@ -97,8 +97,8 @@ struct ExportArguments {
 struct VersionRequest {};
 
 using EngineCommand = std::variant<TrainArguments, DoctorArguments, BenchArguments, SweepArguments,
-                                   TranslationRequest, FilterRequest, ReportArguments, ImportArguments,
-                                   ExportArguments, VersionRequest>;
+                                   TranslationRequest, FilterRequest, ReportArguments,
+                                   ImportArguments, ExportArguments, VersionRequest>;
 
 // Returns the exit status. The engine links engine/commands.cpp, which runs the command. `attend`
 // links start_engine.cpp, which gives this process and its command line to the engine.

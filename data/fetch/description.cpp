@@ -85,7 +85,8 @@ class DescriptionParser {
 
   bool is_true(const YAML::Node& map, const char* key) const {
     const std::string value = map[key] ? text(map[key]) : "false";
-    if (value != "true" && value != "false") fail(map[key], fmt::format("{} must be true or false", key));
+    if (value != "true" && value != "false")
+      fail(map[key], fmt::format("{} must be true or false", key));
     return value == "true";
   }
 

@@ -70,7 +70,7 @@ void FetchedCorpus::write(const fs::path& folder) const {
                                              {"test", or_null(layout.test)},
                                              {"vocab_size", or_null(layout.vocabulary_size)},
                                              {"max_ratio", or_null(layout.max_ratio)},
-{"keep_noise", layout.keeps_noise},
+                                             {"keep_noise", layout.keeps_noise},
                                              {"downloads", downloads},
                                              {"files", files}})));
 }

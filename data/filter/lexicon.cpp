@@ -62,7 +62,7 @@ struct Lexicon::Grid {
 };
 
 Lexicon::Lexicon(std::span<const StemPair> pairs) {
-  constexpr int kRounds = 2;  // more do not tell pairs apart any better
+  constexpr int kRounds = 2;        // more do not tell pairs apart any better
   constexpr float kDiscount = 0.3;  // so that one meeting of two rare words proves little
   for (const StemPair& pair : pairs) {
     for (const Side side : kSides) {
@@ -138,7 +138,8 @@ void Lexicon::estimate(float discount) {
     const BothSides<uint32_t> stem{static_cast<uint32_t>(key >> 32), static_cast<uint32_t>(key)};
     const float count = link.count - discount;
     if (count < kLeastCount) continue;
-    const float lift = count * words_ / (stems_.source[stem.source].uses * stems_.target[stem.target].uses);
+    const float lift =
+        count * words_ / (stems_.source[stem.source].uses * stems_.target[stem.target].uses);
     if (lift < 1) continue;  // the two meet less often than by chance
     kept[key] = {lift};
     for (const Side side : kSides) linked[side][stem[side]] += count;
@@ -146,7 +147,8 @@ void Lexicon::estimate(float discount) {
   links_ = std::move(kept);
   for (const Side side : kSides) {
     for (auto& [stem, known] : stems_[side]) {
-      known.unlinked_share = std::max(kLeastUnlinkedShare, 1 - linked[side][stem] / (known.uses + kUnlinkedUsesOfPrior));
+      known.unlinked_share = std::max(kLeastUnlinkedShare,
+                                      1 - linked[side][stem] / (known.uses + kUnlinkedUsesOfPrior));
     }
   }
 }

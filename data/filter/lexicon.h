@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "data/noise/words.h"
 #include "core/side.h"
+#include "data/noise/words.h"
 
 namespace attend {
 
@@ -35,7 +35,7 @@ class Lexicon {
   };
   // Of a source and a target stem.
   struct Link {
-    float lift = 0;   // p(target | source) / p(target), which is the same the other way round
+    float lift = 0;  // p(target | source) / p(target), which is the same the other way round
     mutable float count = 0;  // expected, in the round of learning that is under way
   };
   struct Grid;

@@ -18,14 +18,16 @@ float share_of(int64_t part, int64_t whole) {
 }
 
 float mean_of(std::span<const float> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0F) / (static_cast<float>(values.size()) + 1);
+  return std::accumulate(values.begin(), values.end(), 0.0F) /
+         (static_cast<float>(values.size()) + 1);
 }
 
 // The words of `side` that the other side has too, and the numbers and codes that it lacks.
 void add_shared_words(const ScannedPair& pair, Side side, const NoiseRules& rules,
                       Features& features) {
   constexpr size_t kMostWords = 500;  // each is looked for among all of the other side
-  const std::span words = std::span(pair[side].words).first(std::min(pair[side].words.size(), kMostWords));
+  const std::span words =
+      std::span(pair[side].words).first(std::min(pair[side].words.size(), kMostWords));
   int64_t shared = 0;
   int64_t untranslated = 0;
   int64_t run = 0;
@@ -40,8 +42,9 @@ void add_shared_words(const ScannedPair& pair, Side side, const NoiseRules& rule
     lone_numbers += !is_shared && !word.is_prose() ? 1 : 0;
   }
   const int64_t count = std::ssize(words);
-  features.insert(features.end(), {share_of(shared, count), share_of(untranslated, count),
-                                   share_of(longest_run, count), share_of(lone_numbers, lone_numbers + 1)});
+  features.insert(features.end(),
+                  {share_of(shared, count), share_of(untranslated, count),
+                   share_of(longest_run, count), share_of(lone_numbers, lone_numbers + 1)});
 }
 
 }  // namespace
@@ -49,10 +52,12 @@ void add_shared_words(const ScannedPair& pair, Side side, const NoiseRules& rule
 void add_surface_features(const ScannedPair& pair, const NoiseRules& rules, Features& features) {
   const BothSides<float> lengths{length_of(pair.source), length_of(pair.target)};
   const float ratio = std::log(lengths.target / lengths.source);
-  const float ratio_of_words = std::log(share_of(std::ssize(pair.target.words) + 1, std::ssize(pair.source.words)));
+  const float ratio_of_words =
+      std::log(share_of(std::ssize(pair.target.words) + 1, std::ssize(pair.source.words)));
   // The ratio of long sentences varies less, by the root of their length (Gale and Church 1993).
   const float root = std::sqrt(std::min(lengths.source + lengths.target, kLengthOfLongPair));
-  features.insert(features.end(), {std::log(lengths.source * lengths.target), ratio, ratio_of_words, root, root * ratio});
+  features.insert(features.end(), {std::log(lengths.source * lengths.target), ratio, ratio_of_words,
+                                   root, root * ratio});
   for (const Side side : kSides) {
     features.push_back(pair[side].has_closing_mark && !pair[other(side)].has_closing_mark ? 1 : 0);
     add_shared_words(pair, side, rules, features);

@@ -69,7 +69,8 @@ std::optional<TextPair> with_fault(Fault fault, const SentencePair& pair,
   } else if (fault == Fault::kHalfTranslated) {
     spoiled = spliced(pair.source, pair.target, random);
   } else if (stranger.source != pair.source) {
-    spoiled = fault == Fault::kMisaligned ? std::string(stranger.target) : spliced(pair.target, stranger.target, random);
+    spoiled = fault == Fault::kMisaligned ? std::string(stranger.target)
+                                          : spliced(pair.target, stranger.target, random);
   }
   if (!spoiled || *spoiled == pair[side]) return {};
   TextPair result{std::string(pair.source), std::string(pair.target)};

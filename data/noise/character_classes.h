@@ -9,7 +9,7 @@ namespace attend {
 // What scanning a sentence for words needs to know of one character.
 struct CharacterClass {
   enum class Kind : uint8_t {
-    kLetter,          // or an accent or a vowel sign
+    kLetter,  // or an accent or a vowel sign
     kDigit,
     kUnspacedLetter,  // of a script without spaces between words
     kSpace,

@@ -44,7 +44,8 @@ bool is_never_meant(char32_t before, char32_t first, char32_t second) {
 bool has_mojibake(std::string_view text) {
   // UTF-8 spells Â to ô with a first byte of 0xC3.
   if (text.find("\uFFFD") != std::string_view::npos) return true;
-  for (size_t at = text.find('\xC3'); at != std::string_view::npos; at = text.find('\xC3', at + 1)) {
+  for (size_t at = text.find('\xC3'); at != std::string_view::npos;
+       at = text.find('\xC3', at + 1)) {
     std::string_view rest = text.substr(at);
     const char32_t first = take_character(rest);
     const std::string_view after_first = rest;

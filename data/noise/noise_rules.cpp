@@ -32,7 +32,8 @@ bool is_mojibake_throughout(std::span<const SentencePair> sample, Side side) {
     beyond_ascii += is_ascii(pair[side]) ? 0 : 1;
     garbled += has_mojibake(pair[side]) ? 1 : 0;
   }
-  return 10 * garbled > 9 * beyond_ascii && garbled > std::max(kFewestLines, std::ssize(sample) / 10);
+  return 10 * garbled > 9 * beyond_ascii &&
+         garbled > std::max(kFewestLines, std::ssize(sample) / 10);
 }
 
 }  // namespace
@@ -99,7 +100,8 @@ bool NoiseRules::is_untranslated(const ScannedSentence& copy) const {
     in_lower_case += word.kind == Word::Kind::kPlain ? 1 : 0;
   }
   if (copy.has_closing_mark) return in_lower_case >= 1 || translated >= 3;
-  return in_lower_case >= 3 || translated >= 6 || (translated >= 3 && 2 * in_lower_case > translated);
+  return in_lower_case >= 3 || translated >= 6 ||
+         (translated >= 3 && 2 * in_lower_case > translated);
 }
 
 }  // namespace attend

@@ -137,7 +137,8 @@ class LanguageSplit {
     for (Sentence& sentence : sentences_) {
       if (sentence.is_foreign || sentence.uses.empty()) continue;
       double sum = 0;
-      for (const Use& use : sentence.uses) sum += std::log(static_cast<float>(counts_[use.id].native));
+      for (const Use& use : sentence.uses)
+        sum += std::log(static_cast<float>(counts_[use.id].native));
       by_commonness.emplace_back(sum / sentence.uses.size(), &sentence);
     }
     std::ranges::sort(by_commonness);

@@ -38,7 +38,7 @@ class SideLanguage {
 
  private:
   struct KnownWord {
-    float evidence = 0;   // positive for the side's language, and negative against it
+    float evidence = 0;  // positive for the side's language, and negative against it
     bool is_translated = false;
   };
 

@@ -157,7 +157,8 @@ class WordScanner {
     if (text_[begin] == '&') at_ = std::max(at_, begin + bytes_of_entity(text_.substr(begin)));
     ++sentence_.symbols;
     sentence_.has_closing_mark |= character.ends_sentence;
-    follows_number_and_mark_ = !sentence_.words.empty() && folded_[-1] >= U'0' && folded_[-1] <= U'9';
+    follows_number_and_mark_ =
+        !sentence_.words.empty() && folded_[-1] >= U'0' && folded_[-1] <= U'9';
   }
 
   std::span<const CharacterClass> table_ = classes_of_first_plane();

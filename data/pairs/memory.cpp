@@ -10,7 +10,8 @@ namespace {
 
 class Memory : public PairSource {
  public:
-  Memory(std::unique_ptr<UnitReader> units, Columns columns) : units_(std::move(units)), columns_(std::move(columns)) {}
+  Memory(std::unique_ptr<UnitReader> units, Columns columns)
+      : units_(std::move(units)), columns_(std::move(columns)) {}
 
   bool next(PairAsRead& pair) override {
     TranslationUnit unit;
@@ -71,7 +72,8 @@ PairSourcePtr open_memory(const std::string& path, PairFormat format, const Colu
   return std::make_unique<Memory>(units_of(path, format), columns);
 }
 
-std::optional<BothSides<std::string>> languages_of_memory(const std::string& path, PairFormat format) {
+std::optional<BothSides<std::string>> languages_of_memory(const std::string& path,
+                                                          PairFormat format) {
   Memory memory(units_of(path, format), {});
   PairAsRead first;
   memory.next(first);

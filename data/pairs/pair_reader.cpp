@@ -34,7 +34,7 @@ const std::map<std::string, PairFormat>& pair_formats() {
                                                          {"csv", PairFormat::kCsv},
                                                          {"jsonl", PairFormat::kJsonLines},
                                                          {"tmx", PairFormat::kTmx},
-{"xliff", PairFormat::kXliff}};
+                                                         {"xliff", PairFormat::kXliff}};
   return by_name;
 }
 

@@ -43,7 +43,9 @@ PairSourcePtr open_csv(const std::string& path, const Columns& columns, TextForm
 PairSourcePtr open_json_lines(const std::string& path, const Columns& columns);
 PairSourcePtr open_memory(const std::string& path, PairFormat format, const Columns& columns);
 
-// The source and target languages of a translation memory, as its header and its first unit give them.
-std::optional<BothSides<std::string>> languages_of_memory(const std::string& path, PairFormat format);
+// The source and target languages of a translation memory, as its header and its first unit give
+// them.
+std::optional<BothSides<std::string>> languages_of_memory(const std::string& path,
+                                                          PairFormat format);
 
 }  // namespace attend

@@ -16,8 +16,8 @@ std::string quoted_cell(std::string_view text) {
 
 // A sentence in quotes gets a spreadsheet's quoting, which the reader takes off again.
 std::string tab_separated_cell(std::string_view text) {
-  const bool may_read_as_quoted = text.starts_with('"') && text.ends_with('"') &&
-                                  text.find("\"\"") != std::string_view::npos;
+  const bool may_read_as_quoted =
+      text.starts_with('"') && text.ends_with('"') && text.find("\"\"") != std::string_view::npos;
   std::string cell = may_read_as_quoted ? quoted_cell(text) : std::string(text);
   std::ranges::replace(cell, '\t', ' ');
   return cell;

@@ -33,7 +33,8 @@ bool is_part_of_spaced_word(char32_t character) {
 std::string with_ampersands(std::string_view value) {
   constexpr std::string_view kReference = "&#38;";
   std::string text;
-  for (size_t at = value.find(kReference); at != std::string_view::npos; at = value.find(kReference)) {
+  for (size_t at = value.find(kReference); at != std::string_view::npos;
+       at = value.find(kReference)) {
     text += value.substr(0, at + 1);
     value.remove_prefix(at + kReference.size());
   }
@@ -65,8 +66,9 @@ struct UnitReader::Callbacks {
     element.name = as_chars(name);
     element.attributes.clear();
     for (; count > 0; --count, attributes += 5) {
-      element.attributes.emplace_back(as_chars(attributes[0]),
-                                      with_ampersands({as_chars(attributes[3]), as_chars(attributes[4])}));
+      element.attributes.emplace_back(
+          as_chars(attributes[0]),
+          with_ampersands({as_chars(attributes[3]), as_chars(attributes[4])}));
     }
     reader(self).start_element(element);
   }
@@ -122,7 +124,8 @@ bool UnitReader::next(TranslationUnit& unit) {
 }
 
 void UnitReader::start_element(const Element& element) {
-  if (++depth_ == 1 && element.name != root_) fail(fmt::format("found <{}>, not <{}>", element.name, root_));
+  if (++depth_ == 1 && element.name != root_)
+    fail(fmt::format("found <{}>, not <{}>", element.name, root_));
   if (depth_ > kDeepestElement) fail(fmt::format("over {} levels deep", kDeepestElement));
   if (failure_.empty()) start(element);
 }
@@ -188,7 +191,7 @@ void UnitReader::note_error(int code, std::string reason) {
   } else if (code == XML_ERR_INVALID_CHAR && depth_ > 0) {
     if (is_collecting()) unit_flaw_ = Flaw::kMalformed;
   } else if (is_collecting() && (code == XML_ERR_ENTITYREF_SEMICOL_MISSING ||
-                                reason.ends_with("EntityRef: no name"))) {
+                                 reason.ends_with("EntityRef: no name"))) {
     unit_flaw_ = Flaw::kMalformed;
   } else {
     fail(std::move(reason));

@@ -30,7 +30,8 @@ struct Element {
 };
 
 // Reads a translation memory through libxml2, which also decodes it as its declaration says. No DTD
-// is loaded, and no entity is known but XML's own five. A subclass knows the elements of one format.
+// is loaded, and no entity is known but XML's own five. A subclass knows the elements of one
+// format.
 class UnitReader {
  public:
   virtual ~UnitReader() = default;

@@ -37,8 +37,8 @@ class XliffReader : public UnitReader {
       if (!translatable_.back() || element["restype"] == "x-gettext-domain-header") skip_element();
     } else if (name == "segment") {
       start_pair();
-    } else if (name == "alt-trans" || name == "matches" || name == "ignorable" || name == "header" ||
-               name == "resourceData") {
+    } else if (name == "alt-trans" || name == "matches" || name == "ignorable" ||
+               name == "header" || name == "resourceData") {
       skip_element();  // their sources and targets are suggestions, or no sentences
     } else if (name == "data" && may_hold(kBytesOfEntry + element["id"].size())) {
       start_text(Side::kSource, data_[std::string(element["id"])]);
@@ -48,7 +48,8 @@ class XliffReader : public UnitReader {
       start_text(Side::kSource, between_sentences_);
     } else if (name == "target") {
       // Such a target holds the source, or nothing, until someone translates it.
-      if (element["state"] == "new" || element["state"] == "needs-translation") return skip_element();
+      if (element["state"] == "new" || element["state"] == "needs-translation")
+        return skip_element();
       start_text(Side::kTarget, whole_.target);
     }
   }
@@ -73,7 +74,8 @@ class XliffReader : public UnitReader {
     for (const Side side : kSides) {
       if (!given[side].empty()) languages_[side] = language_named(given[side]);
     }
-    if (lower_case(languages_.source) == lower_case(languages_.target)) languages_.target = "target";
+    if (lower_case(languages_.source) == lower_case(languages_.target))
+      languages_.target = "target";
   }
 
   // An element without the attribute `translate` is as its parent.
@@ -119,9 +121,11 @@ class XliffReader : public UnitReader {
     const bool is_placeholder = element.name == "x" || element.name == "ph";
     open_code(is_break ? Gap::kAlways : is_placeholder ? Gap::kBetweenWords : Gap::kNone);
     // XLIFF 1.2's <ph>, <bpt> and <ept> hold their code themselves, so theirs is not repeated.
-    const bool is_empty_by_rule = element.name == "x" || element.name == "bx" || element.name == "ex";
-    for (const std::string_view code : {data_of(element["dataRef"]), data_of(element["dataRefStart"]),
-                                        element["equiv"], is_empty_by_rule ? element["equiv-text"] : ""}) {
+    const bool is_empty_by_rule =
+        element.name == "x" || element.name == "bx" || element.name == "ex";
+    for (const std::string_view code :
+         {data_of(element["dataRef"]), data_of(element["dataRefStart"]), element["equiv"],
+          is_empty_by_rule ? element["equiv-text"] : ""}) {
       if (!code.empty()) return add_text(code);
     }
   }
@@ -154,15 +158,16 @@ class XliffReader : public UnitReader {
   std::string_view data_of(std::string_view id) const {
     const auto found = data_.find(id);
     // A <data> that referred to itself would be read while it grows.
-    return id.empty() || found == data_.end() || &found->second == text_ ? std::string_view() : found->second;
+    return id.empty() || found == data_.end() || &found->second == text_ ? std::string_view()
+                                                                         : found->second;
   }
 
   void end_pair() {
     const auto has_target = [](const BothSides<std::string>& pair) { return !pair.target.empty(); };
     if (std::ranges::none_of(sentences_, has_target)) sentences_.assign(1, std::move(whole_));
     set_source_language(languages_.source);
-    for (auto& [source, target] : sentences_)
-      yield({languages_.source, languages_.target}, {std::move(source), std::move(target)});
+    for (const auto& [source, target] : sentences_)
+      yield({languages_.source, languages_.target}, {source, target});
     start_pair();
   }
 

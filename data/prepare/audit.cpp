@@ -113,8 +113,8 @@ void CorpusAudit::check_most_is_kept(int64_t kept, const std::string& files,
   const auto check = [&](DropReason reason, bool is_asked_for, std::string_view cure) {
     const int64_t lost = drops_[reason].count;
     if (is_asked_for || lost <= std::max(kept, kFewestPairsToRefuse)) return;
-    guard.refuse("{} would lose {} pairs as {}, and keep {}: {}", files, lost,
-                 name_of(reason), kept, cure);
+    guard.refuse("{} would lose {} pairs as {}, and keep {}: {}", files, lost, name_of(reason),
+                 kept, cure);
   };
   check(DropReason::kTooLong, rules.max_length.has_value(), "give a --max-length");
   check(DropReason::kRatio, rules.max_ratio.has_value(), "give a --max-ratio");

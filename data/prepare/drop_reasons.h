@@ -29,8 +29,9 @@ enum class DropReason : uint8_t {
 
 // As the manifest spells them.
 inline constexpr std::array kDropReasons{
-    "invalid_utf8", "malformed",    "columns",        "empty",   "too_long",  "ratio",    "mojibake",
-    "few_letters",  "untranslated", "wrong_language", "unknown", "duplicate", "held_out", "overlap"};
+    "invalid_utf8", "malformed", "columns",     "empty",        "too_long",
+    "ratio",        "mojibake",  "few_letters", "untranslated", "wrong_language",
+    "unknown",      "duplicate", "held_out",    "overlap"};
 
 constexpr const char* name_of(DropReason reason) {
   return kDropReasons[static_cast<size_t>(reason)];

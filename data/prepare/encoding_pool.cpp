@@ -64,8 +64,8 @@ void EncodingPool::encode(ParallelText& text, const std::string& label,
     const EncodedChunk done = in_flight.size() == encoders_.size() ? oldest() : EncodedChunk{};
     std::unique_ptr<Encoder>& encoder = encoders_[started++ % encoders_.size()];
     if (!encoder) encoder = std::make_unique<Encoder>(vocabularies_);
-    in_flight.push_back(std::async(std::launch::async, encode_chunk, std::move(chunk), std::cref(text),
-                                   std::ref(*encoder), std::cref(vocabularies_)));
+    in_flight.push_back(std::async(std::launch::async, encode_chunk, std::move(chunk),
+                                   std::cref(text), std::ref(*encoder), std::cref(vocabularies_)));
     pass_on(done);
   });
   while (!in_flight.empty()) pass_on(oldest());

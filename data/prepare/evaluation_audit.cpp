@@ -15,7 +15,8 @@ EvaluationAudit::EvaluationAudit(std::span<const EvaluationText> sets,
   for (const Side side : kSides) {
     token_counts_[side].resize(vocabularies[side].size());
     for (const EvaluationText& set : sets) {
-      for (const BothSides<uint64_t>& hash : set.hashes()) is_in_training_[side][hash[side]] = false;
+      for (const BothSides<uint64_t>& hash : set.hashes())
+        is_in_training_[side][hash[side]] = false;
     }
   }
 }

@@ -92,8 +92,7 @@ EvaluationRecord EvaluationText::write(const fs::path& folder, size_t number,
   for (size_t i = 0; i < ids_.size(); ++i) writer.add({ids_[i].source, ids_[i].target}, tags_[i]);
   EvaluationRecord record{.corpus = writer.finish()};
   for (const auto& [flaw, lines] : unreadable_rows_) {
-    record.corpus.counts.dropped[name_of(drop_reason_for(flaw))] =
-        lines.count;
+    record.corpus.counts.dropped[name_of(drop_reason_for(flaw))] = lines.count;
   }
   for (const Side side : kSides) {
     std::string text;

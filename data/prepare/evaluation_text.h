@@ -47,9 +47,9 @@ class EvaluationText {
   std::string origin_;
   std::map<Flaw, LineExamples> unreadable_rows_;
   std::vector<TextPair> pairs_;
-  std::vector<std::string> tags_;  // [pairs]
-  std::vector<int64_t> lines_;     // [pairs]
-  std::vector<TokenPair> ids_;     // [pairs]
+  std::vector<std::string> tags_;            // [pairs]
+  std::vector<int64_t> lines_;               // [pairs]
+  std::vector<TokenPair> ids_;               // [pairs]
   std::vector<BothSides<uint64_t>> hashes_;  // [pairs]
 };
 

@@ -31,7 +31,8 @@ HeldOutPairs hold_out(std::span<ParallelText> corpora, int64_t validation_pairs,
   const int64_t wanted = validation_pairs + test_pairs;
   if (wanted == 0) return {};
   std::map<uint64_t, TaggedPair> lowest;  // one more than is wanted, to know that some are left
-  const auto offer = [&](const ParallelText& corpus, std::string_view source, std::string_view target) {
+  const auto offer = [&](const ParallelText& corpus, std::string_view source,
+                         std::string_view target) {
     const uint64_t rank = hash_of_words(source);
     if (std::ssize(lowest) > wanted && rank > lowest.rbegin()->first) return;
     if (!suits_evaluation(source, target) || corpus.drops_as_noise({source, target})) return;

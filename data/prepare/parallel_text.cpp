@@ -59,7 +59,9 @@ TextChunk load_chunk(std::istream& file) {
 }  // namespace
 
 ParallelText::ParallelText(LabelledFiles text, fs::path copy)
-    : files_(std::move(text.files)), labels_(std::move(text.labels)), keeps_noise_(text.keeps_noise) {
+    : files_(std::move(text.files)),
+      labels_(std::move(text.labels)),
+      keeps_noise_(text.keeps_noise) {
   const bool is_piped = !can_be_read_twice(files_.source) ||
                         (!files_.target.empty() && !can_be_read_twice(files_.target));
   if (is_piped) copy_ = std::move(copy);

@@ -51,7 +51,9 @@ class ParallelText {
   void survey();
   // These three need the survey.
   std::vector<std::string> tags_in_text() const { return tag_finder_.tags(); }
-  const CorpusRules& rules() const { return rules_.value(); }  // NOLINT(*-unchecked-optional-access)
+  const CorpusRules& rules() const {
+    return rules_.value();
+  }  // NOLINT(*-unchecked-optional-access)
   bool drops_as_noise(const SentencePair& pair) const;
 
   // Later readings mark the pairs that pass this test.

@@ -167,10 +167,9 @@ void write_training(std::span<ParallelText> corpora, const Vocabularies& vocabul
 }
 
 // Writes all but the manifest into `folder`.
-DataManifest write_data(std::span<ParallelText> corpora,
-                                       std::span<EvaluationText> sets,
-                                       const Vocabularies& without_tags, PrepareOptions& options,
-                                       const fs::path& folder) {
+DataManifest write_data(std::span<ParallelText> corpora, std::span<EvaluationText> sets,
+                        const Vocabularies& without_tags, PrepareOptions& options,
+                        const fs::path& folder) {
   const Vocabularies vocabularies =
       with_given_tags(with_tags(without_tags, tags_in_text(corpora)), options);
   DataManifest manifest{.max_length = options.cleaning.max_length.value_or(kMaxLengthByDefault),
@@ -188,7 +187,8 @@ DataManifest write_data(std::span<ParallelText> corpora,
     training_audit.add(pair);
     evaluation_audit.add(pair);
   };
-  write_training(corpora, vocabularies, options, cleaner_for(options.cleaning, vocabularies, sets), folder, audit, manifest);
+  write_training(corpora, vocabularies, options, cleaner_for(options.cleaning, vocabularies, sets),
+                 folder, audit, manifest);
   const CorpusCounts total = total_of(manifest.training);
   if (total.pairs == 0 && total.dropped.at("overlap") > 0) {
     throw InputError(

@@ -29,8 +29,9 @@ Direction direction_of(const NoiseRules& one, const NoiseRules& another) {
   constexpr double kLeastOverlap = 0.12;
   constexpr double kLeastLead = 1.5;
   const auto overlaps = [&](Side with_source) {
-    return std::minmax({one.language(Side::kSource).overlap_with(another.language(with_source)),
-                        one.language(Side::kTarget).overlap_with(another.language(other(with_source)))});
+    return std::minmax(
+        {one.language(Side::kSource).overlap_with(another.language(with_source)),
+         one.language(Side::kTarget).overlap_with(another.language(other(with_source)))});
   };
   const auto straight = overlaps(Side::kSource);
   const auto crossed = overlaps(Side::kTarget);
@@ -53,8 +54,10 @@ void report_survey(const ParallelText& corpus, Guard guard) {
   if (corpus.keeps_noise()) return;
   const ParallelFiles& files = corpus.files();
   for (const auto& [tag, rules] : corpus.rules().by_tag()) {
-    const std::string text = tag.empty() ? files.name() : fmt::format("{} with {}", files.name(), tag);
-    if (rules.is_monolingual()) log::info("Both sides of {} are one language, so copies stay", text);
+    const std::string text =
+        tag.empty() ? files.name() : fmt::format("{} with {}", files.name(), tag);
+    if (rules.is_monolingual())
+      log::info("Both sides of {} are one language, so copies stay", text);
     for (const Side side : kSides) {
       if (rules.is_all_mojibake(side)) {
         guard.refuse(

@@ -90,7 +90,8 @@ class UnpackAhead : public ByteStream {
     constexpr size_t kLeastBytes = 1 << 20;
     Block block;
     try {
-      while (block.bytes.size() < kLeastBytes && !input_->peek().empty()) block.bytes += input_->read();
+      while (block.bytes.size() < kLeastBytes && !input_->peek().empty())
+        block.bytes += input_->read();
     } catch (const std::exception&) {
       block.failure = std::current_exception();
     }

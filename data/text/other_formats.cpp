@@ -116,7 +116,8 @@ void refuse_structured_text(ByteStream& text) {
   constexpr std::string_view kOverride = "If these lines are the text itself, add --plain-text";
   std::string_view start = text.peek();
   if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
-  const auto refuse_pairs = [&](std::string_view format, std::string_view file, std::string_view name) {
+  const auto refuse_pairs = [&](std::string_view format, std::string_view file,
+                                std::string_view name) {
     throw InputError(
         "{} is {}, where plain text was expected. prepare reads pairs from {} that is given alone, "
         "and is named *.{} or has --format {}. {}",
@@ -135,7 +136,9 @@ void refuse_structured_text(ByteStream& text) {
     throw InputError(
         "{} is an SRT file of subtitles, which attend does not read. Where both languages have the "
         "same cues, convert each to a cue a line with {}. {}",
-        text.name(), R"(tr -d '\r' <in.srt | awk -v RS= -F '\n' '{ $1 = $2 = ""; print substr($0, 3) }' >out.txt)", kOverride);
+        text.name(),
+        R"(tr -d '\r' <in.srt | awk -v RS= -F '\n' '{ $1 = $2 = ""; print substr($0, 3) }' >out.txt)",
+        kOverride);
   }
 }
 

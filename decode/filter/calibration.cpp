@@ -21,15 +21,18 @@ struct Lesson {
 
 // The pair that lends its target to pairs[index]. A sentence aligner mostly errs by taking the next
 // sentence, which is on the same subject, or one of the right length.
-SentencePair choose_stranger(const CorpusSurvey& survey, std::span<const int64_t> pairs, size_t index, Random& random) {
+SentencePair choose_stranger(const CorpusSurvey& survey, std::span<const int64_t> pairs,
+                             size_t index, Random& random) {
   constexpr int kCandidates = 8;
   if (random.below(2) == 0) return survey.pair(pairs[(index + 1) % pairs.size()]);
   const auto misfit = [&](size_t candidate) {
     if (candidate == index) return INT64_MAX;
-    return std::abs(std::ssize(survey.pair(pairs[candidate]).target) - std::ssize(survey.pair(pairs[index]).target));
+    return std::abs(std::ssize(survey.pair(pairs[candidate]).target) -
+                    std::ssize(survey.pair(pairs[index]).target));
   };
   size_t best = index;
-  for (int i = 0; i < kCandidates; ++i) best = std::ranges::min(best, random.below(pairs.size()), {}, misfit);
+  for (int i = 0; i < kCandidates; ++i)
+    best = std::ranges::min(best, random.below(pairs.size()), {}, misfit);
   return survey.pair(pairs[best]);
 }
 
@@ -86,7 +89,8 @@ std::vector<QuestionRun> in_runs(std::span<const Question> questions) {
 }
 
 double share_below(std::span<const double> sorted, double score) {
-  return static_cast<double>(std::ranges::lower_bound(sorted, score) - sorted.begin()) / sorted.size();
+  return static_cast<double>(std::ranges::lower_bound(sorted, score) - sorted.begin()) /
+         sorted.size();
 }
 
 // Half of the planted faults score below their median, where few good pairs do. So the corpus has
@@ -110,7 +114,8 @@ ForEachFault estimate_log_priors(std::span<const ForEachFault> pairs) {
       const double chance_of_good = 1 / (1 + std::exp(-score));
       good += chance_of_good;
       for (size_t fault = 0; fault < counts.size(); ++fault)
-        counts[fault] += (1 - chance_of_good) * std::exp(evidence[fault] + log_priors[fault] + score);
+        counts[fault] +=
+            (1 - chance_of_good) * std::exp(evidence[fault] + log_priors[fault] + score);
     }
     for (size_t fault = 0; fault < counts.size(); ++fault)
       log_priors[fault] = std::log((counts[fault] + kLeastShare * pairs.size()) / good);
@@ -145,8 +150,7 @@ class Learner {
   std::vector<double> scores(std::optional<Fault> fault, Score score) const {
     std::vector<double> all;
     for (size_t i = 0; i < findings_.size(); ++i) {
-      if (lesson_.origins[i].fault == fault)
-        all.push_back(score(findings_[i].features));
+      if (lesson_.origins[i].fault == fault) all.push_back(score(findings_[i].features));
     }
     std::ranges::sort(all);
     return all;
@@ -170,10 +174,12 @@ class Learner {
     const auto alignment = [&](const Features& features) {
       return -classifier.evidence_in(features)[static_cast<size_t>(Fault::kMisaligned)];
     };
-    const double share = estimate_bad_share(scores(std::nullopt, alignment), scores(Fault::kMisaligned, alignment));
+    const double share =
+        estimate_bad_share(scores(std::nullopt, alignment), scores(Fault::kMisaligned, alignment));
     const std::vector<bool> before = is_trusted_;
     doubt(alignment, limit_of_lowest(share, alignment));
-    if (static_cast<size_t>(std::ranges::count(is_trusted_, true)) < lesson_.real_pairs / 5) is_trusted_ = before;
+    if (static_cast<size_t>(std::ranges::count(is_trusted_, true)) < lesson_.real_pairs / 5)
+      is_trusted_ = before;
     return share;
   }
 
@@ -182,7 +188,8 @@ class Learner {
   template <class Score>
   double limit_of_lowest(double share, Score score) const {
     constexpr double kMostShare = 0.7;
-    return scores(std::nullopt, score)[static_cast<size_t>(std::min(share, kMostShare) * lesson_.real_pairs)];
+    return scores(std::nullopt,
+                  score)[static_cast<size_t>(std::min(share, kMostShare) * lesson_.real_pairs)];
   }
 
   template <class Score>
@@ -199,17 +206,21 @@ class Learner {
 
 }  // namespace
 
-Calibration calibrate(const CorpusSurvey& survey, SharedJudge& judge, const FilterOptions& options) {
+Calibration calibrate(const CorpusSurvey& survey, SharedJudge& judge,
+                      const FilterOptions& options) {
   constexpr size_t kFewestPairs = 50;
   constexpr double kMostMisalignedShare = 0.75;
   // Each round of learning doubts the pairs below its score here. The first classifier is the
-  // mildest, since it took all bad pairs for good. The last round takes back those that are only free.
+  // mildest, since it took all bad pairs for good. The last round takes back those that are only
+  // free.
   constexpr std::array kDoubtedScores{1.0, 0.0, -1.5};
   const Lesson lesson = make_lesson(survey, judge.own());
-  const auto misaligned = std::ranges::count(lesson.origins, Fault::kMisaligned, &Lesson::Origin::fault);
+  const auto misaligned =
+      std::ranges::count(lesson.origins, Fault::kMisaligned, &Lesson::Origin::fault);
   if (lesson.real_pairs < kFewestPairs || static_cast<size_t>(misaligned) < kFewestPairs) {
     throw InputError(
-        "{} has too few different pairs that are neither copies nor plain noise: filter needs {} to learn "
+        "{} has too few different pairs that are neither copies nor plain noise: filter needs {} "
+        "to learn "
         "what a bad one looks like. For fewer, translate --score gives a model's scores",
         options.input.name(), kFewestPairs);
   }
@@ -228,7 +239,8 @@ Calibration calibrate(const CorpusSurvey& survey, SharedJudge& judge, const Filt
     calibration.classifier = learner.learn();
   }
 
-  calibration.log_priors = estimate_log_priors(learner.evidence_in_real_pairs(calibration.classifier));
+  calibration.log_priors =
+      estimate_log_priors(learner.evidence_in_real_pairs(calibration.classifier));
   const auto score = [&](const Features& features) { return calibration.assess(features).score; };
   for (size_t fault = 0; fault < kFaultNames.size(); ++fault)
     calibration.planted_scores[fault] = learner.scores(static_cast<Fault>(fault), score);

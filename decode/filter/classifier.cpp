@@ -37,22 +37,27 @@ at::Tensor logistic_regression(const at::Tensor& good, const at::Tensor& bad) {
   constexpr int kMostSteps = 30;
   const int64_t rows = good.size(0) + bad.size(0);
   const at::Tensor inputs = at::cat({at::cat({good, bad}), at::ones({rows, 1}, at::kDouble)}, 1);
-  const at::Tensor labels = at::cat({at::zeros({good.size(0)}, at::kDouble), at::ones({bad.size(0)}, at::kDouble)});
+  const at::Tensor labels =
+      at::cat({at::zeros({good.size(0)}, at::kDouble), at::ones({bad.size(0)}, at::kDouble)});
   const at::Tensor shares = labels * (weight - 1) + 1;
   const at::Tensor prior = at::eye(inputs.size(1), at::kDouble) * precision;
   const auto loss_at = [&](const at::Tensor& weights) {
     const at::Tensor log_odds = inputs.mv(weights);
-    return ((at::softplus(log_odds) - labels * log_odds).dot(shares) + precision * weights.dot(weights) / 2).item<double>();
+    return ((at::softplus(log_odds) - labels * log_odds).dot(shares) +
+            precision * weights.dot(weights) / 2)
+        .item<double>();
   };
   at::Tensor weights = at::zeros({inputs.size(1)}, at::kDouble);
   for (int step = 0; step < kMostSteps; ++step) {
     const at::Tensor chances = inputs.mv(weights).sigmoid();
     const at::Tensor gradient = inputs.t().mv((chances - labels) * shares) + precision * weights;
-    const at::Tensor hessian = inputs.t().mm(inputs * (chances * (1 - chances) * shares).unsqueeze(1)) + prior;
+    const at::Tensor hessian =
+        inputs.t().mm(inputs * (chances * (1 - chances) * shares).unsqueeze(1)) + prior;
     at::Tensor change = at::linalg_solve(hessian, gradient);
     const auto is_small = [&] { return change.abs().max().item<double>() < 1e-4; };
     // A whole step can overshoot, where a feature is far out in a few examples.
-    for (const double loss = loss_at(weights); !is_small() && loss_at(weights - change) > loss;) change /= 2;
+    for (const double loss = loss_at(weights); !is_small() && loss_at(weights - change) > loss;)
+      change /= 2;
     weights -= change;
     if (is_small()) break;
   }
@@ -73,7 +78,8 @@ Classifier::Classifier(std::span<const LabelledFeatures> examples) {
     const at::Tensor standard = logistic_regression(standard_good, (bad - mean) / spread);
     const at::Tensor scales = standard.slice(0, 0, -1) / spread;
     // Rounding to fp32 hides the last bits, which depend on the number of threads.
-    const at::Tensor all = at::cat({scales, standard.slice(0, -1) - scales.dot(mean)}).to(at::kFloat);
+    const at::Tensor all =
+        at::cat({scales, standard.slice(0, -1) - scales.dot(mean)}).to(at::kFloat);
     weights_[fault].assign(all.const_data_ptr<float>(), all.const_data_ptr<float>() + all.numel());
   }
 }
@@ -83,7 +89,8 @@ ForEachFault Classifier::evidence_in(const Features& features) const {
   for (size_t fault = 0; fault < evidence.size(); ++fault) {
     const std::vector<float>& weights = weights_[fault];
     evidence[fault] = weights.empty() ? -std::numeric_limits<double>::infinity()
-        : std::inner_product(features.begin(), features.end(), weights.begin(), double{weights.back()});
+                                      : std::inner_product(features.begin(), features.end(),
+                                                           weights.begin(), double{weights.back()});
   }
   return evidence;
 }

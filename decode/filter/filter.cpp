@@ -21,10 +21,12 @@ using Reading = ParallelText::Reading;
 
 // What FILE.partial holds. Its ResumableOutput has the scores, and never becomes FILE.
 constexpr std::string_view kCopyOfPipe = "piped";
-constexpr std::array kWorkOfFilter{ResumableOutput::kOwnNames[0], ResumableOutput::kOwnNames[1], kCopyOfPipe};
+constexpr std::array kWorkOfFilter{ResumableOutput::kOwnNames[0], ResumableOutput::kOwnNames[1],
+                                   kCopyOfPipe};
 
 // A pair is dropped once it is some three times as likely to be bad as good. Below even odds, since
-// the classifier has learned from the best pairs, and so is too sure that a free translation is bad.
+// the classifier has learned from the best pairs, and so is too sure that a free translation is
+// bad.
 constexpr Millis kDefaultThreshold = -1000;
 
 std::optional<DropReason> reason_to_skip(const TextChunk& chunk, const TextChunk::Pair& pair) {
@@ -71,9 +73,9 @@ class FilterJob {
     });
     report_survey(text_, options_.guard);
     scores_.emplace(first_plain_output(options_), Json{{"input", Json::array({whole_.hash})},
-                                        {"models", checksums_of(models)},
-                                        {"--tag", options_.tag},
-                                        {"--keep-noise", options_.keeps_noise}});
+                                                       {"models", checksums_of(models)},
+                                                       {"--tag", options_.tag},
+                                                       {"--keep-noise", options_.keeps_noise}});
     pairs_scored_ = scores_->resume([&](int64_t /*lines*/) { return whole_.hash; }).lines;
     folder_.keep(pairs_scored_ > 0);
     return {text_.tags_in_text(), for_rules.take_lines(), sample.take_lines()};
@@ -93,7 +95,9 @@ class FilterJob {
   }
 
  private:
-  SentenceReader read_scores() const { return SentenceReader(scores_->text_so_far(), TextForm::kPlain); }
+  SentenceReader read_scores() const {
+    return SentenceReader(scores_->text_so_far(), TextForm::kPlain);
+  }
 
   void read(const std::string& activity, const std::function<void(TextChunk&)>& take) {
     text_.read(Reading::kNotLast, activity, [&](TextChunk chunk) {
@@ -142,7 +146,8 @@ class FilterJob {
     for (auto next = findings.begin(); const TextChunk& chunk : chunks) {
       for (const TextChunk::Pair& pair : chunk.pairs) {
         const std::optional<DropReason> skipped = reason_to_skip(chunk, pair);
-        lines += (skipped ? PairScore{.reason = *skipped} : score_of(*next++, calibration)).as_line();
+        lines +=
+            (skipped ? PairScore{.reason = *skipped} : score_of(*next++, calibration)).as_line();
       }
     }
     return lines;
@@ -161,7 +166,8 @@ class FilterJob {
     activity::begin(activity::Phase::kWritingText, 0);
     ScoreCounts counts;
     std::string line;
-    for (SentenceReader scores = read_scores(); scores.next(line);) counts.add(PairScore::of_line(line).score);
+    for (SentenceReader scores = read_scores(); scores.next(line);)
+      counts.add(PairScore::of_line(line).score);
     Threshold threshold = threshold_for(counts);
 
     FilterOutput output(options_);
@@ -172,7 +178,8 @@ class FilterJob {
       for (const TextChunk::Pair& pair : chunk.pairs) {
         if (!scores.next(line)) refuse_changed_input();
         const PairScore score = PairScore::of_line(line);
-        const bool is_kept = score.score > threshold.score || (score.score == threshold.score && threshold.ties-- > 0);
+        const bool is_kept = score.score > threshold.score ||
+                             (score.score == threshold.score && threshold.ties-- > 0);
         const SentencePair text = chunk.sentences(pair);
         for (const Side side : kSides) written.add_to_hash(text[side]);
         output.add(text, score.score, is_kept);
@@ -189,7 +196,8 @@ class FilterJob {
 
   [[noreturn]] void refuse_changed_input() {
     folder_.keep(false);
-    throw InputError("{} changed while it was being filtered: run the command again", options_.input.name());
+    throw InputError("{} changed while it was being filtered: run the command again",
+                     options_.input.name());
   }
 
   const FilterOptions& options_;
@@ -231,7 +239,8 @@ bool filter_corpus(const FilterOptions& options, std::vector<Model> models, Tran
   ranks.together([&] { own.emplace(survey, std::move(models), options); });
   for (size_t i = 0; i < options.models.size(); ++i) {
     const Side reads = own->models()[i].reads();
-    log::info("{} translates from the {}s to the {}s", options.models[i], name_of(reads), name_of(other(reads)));
+    log::info("{} translates from the {}s to the {}s", options.models[i], name_of(reads),
+              name_of(other(reads)));
   }
   ranks.together([&] {
     SharedJudge judge(*own, ranks, stop_requested);

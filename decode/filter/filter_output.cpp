@@ -14,8 +14,9 @@ fs::path real_path(const std::string& file) {
 // Also by a link, or as the file that the shell has made a standard stream.
 bool are_one_file(const std::string& one, const std::string& another) {
   std::error_code absent;
-  return fs::exists(one, absent) ? fs::is_regular_file(one, absent) && fs::equivalent(one, another, absent)
-                                 : real_path(one) == real_path(another);
+  if (!fs::exists(one, absent) && !fs::exists(another, absent))
+    return real_path(one) == real_path(another);
+  return fs::is_regular_file(one, absent) && fs::equivalent(one, another, absent);
 }
 
 bool is_stream(const std::string& path) {
@@ -46,7 +47,8 @@ void check_filter_files(const FilterOptions& options) {
     }
     earlier.push_back(file);
     if (!is_stream(given) && !ResumableOutput::suits(given)) {
-      throw InputError("cannot write {}: it must be a file, in a folder that exists and is writable", given);
+      throw InputError(
+          "cannot write {}: it must be a file, in a folder that exists and is writable", given);
     }
   }
   first_plain_output(options);

@@ -41,7 +41,7 @@ class FilterOutput {
    private:
     void flush();
 
-    std::string name_;             // as given, which may be a link to `destination_`
+    std::string name_;                   // as given, which may be a link to `destination_`
     std::filesystem::path destination_;  // empty for a pipe or a device, which is written at once
     std::filesystem::path draft_;
     std::optional<StreamOutput> stream_;

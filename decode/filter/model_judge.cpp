@@ -34,9 +34,11 @@ TaggedText ModelJudge::split_tag(std::string_view source) {
   return {{}, names_a_language(tag) ? after_tag(source, tag) : source};
 }
 
-std::vector<ModelJudge::TokenScores> ModelJudge::score(std::span<const SentencePair> pairs, Side from) {
+std::vector<ModelJudge::TokenScores> ModelJudge::score(std::span<const SentencePair> pairs,
+                                                       Side from) {
   const auto cut = [&](TokenIds ids) {
-    ids.resize(std::min({std::ssize(ids), kLongestSegment, translator_->of_tokens().longest_input()}));
+    ids.resize(
+        std::min({std::ssize(ids), kLongestSegment, translator_->of_tokens().longest_input()}));
     return ids;
   };
   const Vocabularies& vocabularies = translator_->vocabularies();
@@ -54,21 +56,26 @@ std::vector<ModelJudge::TokenScores> ModelJudge::score(std::span<const SentenceP
   std::vector<Hypotheses> results = translator_->of_tokens().score(inputs, outputs);
   std::vector<TokenScores> scores;
   for (size_t i = 0; i < results.size(); i += 2) {
-    scores.push_back({std::move(results[i].front().by_token), std::move(results[i + 1].front().by_token)});
+    scores.push_back(
+        {std::move(results[i].front().by_token), std::move(results[i + 1].front().by_token)});
   }
   return scores;
 }
 
-void ModelJudge::add_features(std::span<const SentencePair> pairs, std::span<Features* const> features) {
+void ModelJudge::add_features(std::span<const SentencePair> pairs,
+                              std::span<Features* const> features) {
   constexpr float kMostEvidence = 6;  // of one token, so that a few rare ones do not decide
   std::vector<float> evidence;
-  for (auto own = features.begin(); const auto& [given_text, given_nothing] : score(pairs, reads_)) {
+  for (auto own = features.begin();
+       const auto& [given_text, given_nothing] : score(pairs, reads_)) {
     evidence.clear();
     for (size_t i = 0; i + 1 < given_text.size(); ++i)
-      evidence.push_back(std::clamp(given_text[i] - given_nothing[i], -kMostEvidence, kMostEvidence));
+      evidence.push_back(
+          std::clamp(given_text[i] - given_nothing[i], -kMostEvidence, kMostEvidence));
     add_evidence_features(evidence, **own);
     // The cross-entropy, and how far from its end the model takes the sentence to be.
-    (*own)->push_back(std::accumulate(given_text.begin(), given_text.end(), 0.0F) / given_text.size());
+    (*own)->push_back(std::accumulate(given_text.begin(), given_text.end(), 0.0F) /
+                      given_text.size());
     (*own)->push_back(given_text.back());
     ++own;
   }

@@ -13,7 +13,8 @@ class ModelJudge {
  public:
   // `tag` is for a model that knows it. The direction is the one in which the model finds the
   // `sample` likelier.
-  ModelJudge(Model model, const std::string& tag, Guard guard, std::span<const SentencePair> sample);
+  ModelJudge(Model model, const std::string& tag, Guard guard,
+             std::span<const SentencePair> sample);
 
   Side reads() const { return reads_; }
 

@@ -17,7 +17,8 @@ bool needs_features(const Findings& findings) {
 
 }  // namespace
 
-PairJudge::PairJudge(const CorpusSurvey& survey, std::vector<Model> models, const FilterOptions& options)
+PairJudge::PairJudge(const CorpusSurvey& survey, std::vector<Model> models,
+                     const FilterOptions& options)
     : rules_(survey.lines_for_rules, survey.tags), keeps_noise_(options.keeps_noise) {
   constexpr size_t kPairsToTellDirection = 100;
   learn_lexicons(survey);
@@ -26,7 +27,8 @@ PairJudge::PairJudge(const CorpusSurvey& survey, std::vector<Model> models, cons
     const size_t step = half.size() / (kPairsToTellDirection / 2) + 1;
     for (size_t i = 0; i < half.size(); i += step) sample.push_back(survey.pair(half[i]));
   }
-  for (Model& model : models) models_.emplace_back(std::move(model), options.tag, options.guard, sample);
+  for (Model& model : models)
+    models_.emplace_back(std::move(model), options.tag, options.guard, sample);
 }
 
 void PairJudge::learn_lexicons(const CorpusSurvey& survey) {
@@ -71,7 +73,8 @@ Findings PairJudge::examine_words(const Question& question) const {
   Findings findings = apply_rules(question, scanned);
   if (!needs_features(findings)) return findings;
   findings.features.reserve(32);
-  add_surface_features(scanned, rules_.of_tag(rules_.tag_of(question.pair.source)), findings.features);
+  add_surface_features(scanned, rules_.of_tag(rules_.tag_of(question.pair.source)),
+                       findings.features);
   lexicons_[question.half.value_or(half_of(scanned))].explain(stems_of(scanned), evidence);
   for (const Side side : kSides) add_evidence_features(evidence[side], findings.features);
   return findings;

@@ -11,7 +11,8 @@ namespace attend {
 
 Millis in_millis(double score) {
   if (std::isnan(score)) throw Error("a pair's score is not a number");
-  return static_cast<Millis>(std::lround(std::clamp<double>(1000 * score, -kHighestScore, kHighestScore)));
+  return static_cast<Millis>(
+      std::lround(std::clamp<double>(1000 * score, -kHighestScore, kHighestScore)));
 }
 
 std::string format_score(Millis score) {
@@ -20,7 +21,8 @@ std::string format_score(Millis score) {
 
 // A letter for the reason or the fault, and then the score: "b-1250".
 std::string PairScore::as_line() const {
-  const int why = score == kScoreOfRuledOut ? static_cast<int>(reason) : static_cast<int>(likeliest_fault);
+  const int why =
+      score == kScoreOfRuledOut ? static_cast<int>(reason) : static_cast<int>(likeliest_fault);
   return fmt::format("{:c}{}\n", 'a' + why, score);
 }
 
@@ -40,7 +42,8 @@ PairScore PairScore::of_line(std::string_view line) {
 
 int64_t ScoreCounts::between(Millis low, Millis high) const {
   const auto place = [&](Millis score) {
-    return counts_.begin() + (std::clamp(score, -kHighestScore, kHighestScore + 1) - kScoreOfRuledOut);
+    return counts_.begin() +
+           (std::clamp(score, -kHighestScore, kHighestScore + 1) - kScoreOfRuledOut);
   };
   return std::reduce(place(low), place(high));
 }

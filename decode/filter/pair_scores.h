@@ -23,7 +23,7 @@ std::string format_score(Millis score);
 // What is kept of each pair between scoring the corpus and writing it.
 struct PairScore {
   Millis score = kScoreOfRuledOut;
-  DropReason reason{};  // with kScoreOfRuledOut
+  DropReason reason{};      // with kScoreOfRuledOut
   Fault likeliest_fault{};  // with any other score
 
   std::string as_line() const;

@@ -16,7 +16,8 @@ std::string as_message(const Json& json) {
 
 Json rows_of(std::span<const Question> questions) {
   Json rows = Json::array();
-  for (const auto& [pair, half] : questions) rows.push_back({pair.source, pair.target, half.value_or(kNone)});
+  for (const auto& [pair, half] : questions)
+    rows.push_back({pair.source, pair.target, half.value_or(kNone)});
   return rows;
 }
 
@@ -24,7 +25,8 @@ Json rows_of(std::span<const Question> questions) {
 std::vector<Question> questions_in(const Json& rows) {
   std::vector<Question> questions;
   for (const Json& row : rows) {
-    questions.push_back({{row[0].get_ref<const std::string&>(), row[1].get_ref<const std::string&>()}});
+    questions.push_back(
+        {{row[0].get_ref<const std::string&>(), row[1].get_ref<const std::string&>()}});
     if (row[2] != kNone) questions.back().half = row[2].get<int>();
   }
   return questions;
@@ -42,7 +44,8 @@ Json rows_of(std::span<const Findings> all) {
 
 Findings findings_in(const Json& row) {
   const std::vector<uint8_t>& bytes = row[2].get_binary();
-  Findings findings{.rightly_stays_the_same = row[1], .features = Features(bytes.size() / sizeof(float))};
+  Findings findings{.rightly_stays_the_same = row[1],
+                    .features = Features(bytes.size() / sizeof(float))};
   std::ranges::copy(bytes, reinterpret_cast<uint8_t*>(findings.features.data()));
   if (row[0] != kNone) findings.noise = static_cast<Noise>(row[0].get<int>());
   return findings;
@@ -68,7 +71,8 @@ std::vector<Findings> SharedJudge::examine(std::span<const QuestionRun> runs) {
 void SharedJudge::examine_round(std::span<const QuestionRun> runs, std::vector<Findings>& all) {
   Json packed_runs = Json::array();
   for (size_t rank = 1; rank < static_cast<size_t>(ranks()); ++rank) {
-    packed_runs.push_back(Json::binary(Json::to_msgpack(rank < runs.size() ? rows_of(runs[rank]) : Json::array())));
+    packed_runs.push_back(
+        Json::binary(Json::to_msgpack(rank < runs.size() ? rows_of(runs[rank]) : Json::array())));
   }
   ranks_.broadcast(as_message(packed_runs));
   std::exception_ptr own_failure;  // waits until the others have answered
@@ -82,7 +86,8 @@ void SharedJudge::examine_round(std::span<const QuestionRun> runs, std::vector<F
   for (const std::string& bytes : std::span(answers).subspan(1)) {
     const Json answer = Json::from_msgpack(bytes);
     if (answer.contains("stop")) throw StopRequested();
-    if (answer.contains("bad_input")) throw InputError("{}", answer["bad_input"].get<std::string>());
+    if (answer.contains("bad_input"))
+      throw InputError("{}", answer["bad_input"].get<std::string>());
     if (answer.contains("error")) throw Error("{}", answer["error"].get<std::string>());
     for (const Json& row : answer) all.push_back(findings_in(row));
   }
@@ -93,7 +98,8 @@ std::string SharedJudge::answer(std::span<const Question> run) {
   try {
     return as_message(rows_of(own_.examine(run)));
   } catch (const std::exception& error) {
-    return as_message({{exit_status_of(error) == kBadInput ? "bad_input" : "error", message_of(error)}});
+    return as_message(
+        {{exit_status_of(error) == kBadInput ? "bad_input" : "error", message_of(error)}});
   }
 }
 
@@ -106,7 +112,8 @@ void SharedJudge::serve() {
 
 CorpusSurvey broadcast(CorpusSurvey survey, TranslationRanks& ranks) {
   if (ranks.size() == 1) return survey;
-  const std::string bytes = ranks.broadcast(as_message(Json::array({survey.tags, survey.lines_for_rules, survey.lines})));
+  const std::string bytes =
+      ranks.broadcast(as_message(Json::array({survey.tags, survey.lines_for_rules, survey.lines})));
   if (ranks.rank() == 0) return survey;
   const Json parts = Json::from_msgpack(bytes);
   return {parts[0], parts[1], parts[2]};

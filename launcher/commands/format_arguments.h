@@ -9,8 +9,9 @@ namespace attend {
 class FormatArguments {
  public:
   void add_options(CLI::App& command) {
-    add_choice(command, "--format", format_, pair_formats(),
-               "Of files with both sides: tsv, csv, jsonl, tmx or xliff; by default by their extension");
+    add_choice(
+        command, "--format", format_, pair_formats(),
+        "Of files with both sides: tsv, csv, jsonl, tmx or xliff; by default by their extension");
     command
         .add_option("--columns", columns_,
                     "Source and target in such files: numbers, or header cells, keys or languages")

@@ -19,8 +19,7 @@ void HardwareArguments::add_options(CLI::App& command) {
 RanksRequest HardwareArguments::request(const CLI::App& command) const {
   Config config;
   const std::vector<Setting> settings = settings_of(config);
-  for (const auto& [name, value] :
-       {std::pair("device", device_), {"precision", precision_}}) {
+  for (const auto& [name, value] : {std::pair("device", device_), {"precision", precision_}}) {
     const Setting& setting =
         *std::ranges::find(settings, fmt::format("train.{}", name), &Setting::key);
     if (!setting.set(value)) {

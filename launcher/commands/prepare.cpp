@@ -45,7 +45,8 @@ void add_fetched(const fs::path& folder, const Labels& labels, const PrepareArgu
   }
   const auto in_folder = [&](const ParallelFiles& files) -> LabelledFiles {
     const fs::path target = files.target.empty() ? "" : folder / files.target;
-    return {arguments.format.files({folder / files.source, target}), labels, !options.cleaning.drop_noise.value_or(!corpus.keeps_noise)};
+    return {arguments.format.files({folder / files.source, target}), labels,
+            !options.cleaning.drop_noise.value_or(!corpus.keeps_noise)};
   };
   for (const ParallelFiles& files : corpus.train) options.training.push_back(in_folder(files));
   // A corpus without a name or tag adds its validation and test sets only if there are none yet.
@@ -190,9 +191,12 @@ Action define_prepare(CLI::App& command) {
       ->check(between(0, 1e6))
       ->option_text("R");
   add_switch(command, options.cleaning.drop_noise,
-             {"--drop-noise", "Drop untranslated pairs, wrong languages, mojibake and lines of few letters, even if they are most of a corpus"},
+             {"--drop-noise",
+              "Drop untranslated pairs, wrong languages, mojibake and lines of few letters, even "
+              "if they are most of a corpus"},
              {"--keep-noise", "Keep that noise, which is dropped by default"});
-  command.add_flag("--dedup", options.cleaning.drop_duplicates, "Drop a pair that has come before, whatever its case and punctuation");
+  command.add_flag("--dedup", options.cleaning.drop_duplicates,
+                   "Drop a pair that has come before, whatever its case and punctuation");
   add_switch(
       command, options.cleaning.drop_overlap,
       {"--drop-overlap",

@@ -8,10 +8,12 @@ namespace attend {
 
 int run(const FilterRequest& given) {
   FilterRequest request = given;
-  if (request.models.empty()) request.hardware.device = DeviceChoice::kCpu;  // the lexicon needs no GPU
+  if (request.models.empty())
+    request.hardware.device = DeviceChoice::kCpu;  // the lexicon needs no GPU
   std::vector<std::string*> outputs{&request.scores};
   for (std::string& path : request.output) outputs.push_back(&path);
-  const auto work = [&](TranslationRanks& ranks, at::Device device, const std::atomic<bool>& stop_requested) {
+  const auto work = [&](TranslationRanks& ranks, at::Device device,
+                        const std::atomic<bool>& stop_requested) {
     std::vector<Model> models = load_on_all_ranks(request.models, ranks, device, request.hardware);
     return filter_corpus(request, std::move(models), ranks, stop_requested) ? kDone : kInterrupted;
   };

@@ -46,7 +46,8 @@ ExitStatus work_alone(const SharedTextJob& job) {
   const bool reads_files = std::ranges::all_of(job.inputs, [](const std::string* path) {
     return path->empty() || can_be_read_twice(*path);
   });
-  const std::atomic<bool>& stop_requested = reads_files && job.resumes ? catch_stop_signals() : kNeverStops;
+  const std::atomic<bool>& stop_requested =
+      reads_files && job.resumes ? catch_stop_signals() : kNeverStops;
   prepare_to_compute(job.request.hardware.threads);
   TranslationRanks alone;
   return job.work(alone, device_of(job.request, 0), stop_requested);

@@ -22,7 +22,8 @@ struct SharedTextJob {
   bool names_a_file;  // and not only streams, which may be another text on each rank
   bool resumes;       // after a stop
   std::function<void()> check_paths;
-  std::function<ExitStatus(TranslationRanks&, at::Device, const std::atomic<bool>& stop_requested)> work;
+  std::function<ExitStatus(TranslationRanks&, at::Device, const std::atomic<bool>& stop_requested)>
+      work;
 };
 
 // Does the job on the ranks that it is meant for: in this process, on workers that it starts, or

@@ -98,14 +98,15 @@ ExitStatus run_translation(const TranslationRequest& request, TranslationRanks& 
 
 int run(const TranslationRequest& given) {
   TranslationRequest request = given;
-  return run_on_its_ranks({.request = request,
-                           .models = request.models,
-                           .inputs = {&request.input, &request.to_score},
-                           .outputs = {&request.output},
-                           .names_a_file = is_named_file(request.input) || is_named_file(request.output),
-                           .resumes = ResumableOutput::suits(request.output),
-                           .check_paths = [&] { check_texts(request); },
-                           .work = std::bind_front(run_translation, std::cref(request))});
+  return run_on_its_ranks(
+      {.request = request,
+       .models = request.models,
+       .inputs = {&request.input, &request.to_score},
+       .outputs = {&request.output},
+       .names_a_file = is_named_file(request.input) || is_named_file(request.output),
+       .resumes = ResumableOutput::suits(request.output),
+       .check_paths = [&] { check_texts(request); },
+       .work = std::bind_front(run_translation, std::cref(request))});
 }
 
 }  // namespace attend

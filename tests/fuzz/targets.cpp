@@ -168,8 +168,8 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"sweep", fuzz_sweep},
       {"text", fuzz_text},
       {"tmx", fuzz_pairs<PairFormat::kTmx>},
-{"words", fuzz_words},
-{"xliff", fuzz_pairs<PairFormat::kXliff>}};
+      {"words", fuzz_words},
+      {"xliff", fuzz_pairs<PairFormat::kXliff>}};
   return targets;
 }
 

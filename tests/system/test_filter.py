@@ -81,7 +81,9 @@ def test_keep_takes_exactly_the_best_share_even_among_ties(tmp_path, spoiled):
 
 def test_every_pair_gets_a_score_whatever_its_flaw(tmp_path, clean):
     sides = ["".join(f"{pair[side]}\n" for pair in clean[:300]).encode() for side in (0, 1)]
-    files = write(tmp_path, b"\na \xff dog\n" + b"x" * (2 << 20) + b"\n" + sides[0], b"Hund\n" * 3 + sides[1])
+    files = write(
+        tmp_path, b"\na \xff dog\n" + b"x" * (2 << 20) + b"\n" + sides[0], b"Hund\n" * 3 + sides[1]
+    )
     kept, scores, said = filtered(tmp_path, *files)
     assert list(scores[:3]) == [RULED_OUT] * 3 and len(scores) == 303 and set(kept) <= set(clean)
     assert all(f"dropped 1 {reason}" in said for reason in ("empty", "invalid_utf8", "too_long"))
@@ -110,7 +112,11 @@ def test_text_that_it_cannot_judge_is_refused_and_leaves_older_output(tmp_path, 
     random.Random(1).shuffle(targets)
     shuffled = [(source, target) for (source, _), target in zip(clean, targets, strict=False)]
     (tmp_path / "old").write_text("older\n")
-    for pairs, cause in (shuffled, "have slipped"), (clean[:20], "too few"), (clean[:1] * 99, "too few"):
+    for pairs, cause in (
+        (shuffled, "have slipped"),
+        (clean[:20], "too few"),
+        (clean[:1] * 99, "too few"),
+    ):
         command = "filter", *write_pairs(tmp_path, pairs), "--output", tmp_path / "old"
         assert cause in attend(*command, status=2).stderr
         assert (tmp_path / "old").read_text() == "older\n" and len(list(tmp_path.iterdir())) == 3
@@ -127,7 +133,9 @@ def test_it_reads_and_writes_one_file_with_both_sides(tmp_path, clean):
         attend("filter", table, "--columns", "en,de", "--keep", 1, "--output", tmp_path / name)
     with (tmp_path / "out.csv").open(newline="") as file:
         assert list(map(tuple, csv.reader(file))) == pairs
-    records = map(json.loads, gzip.decompress((tmp_path / "out.jsonl.gz").read_bytes()).splitlines())
+    records = map(
+        json.loads, gzip.decompress((tmp_path / "out.jsonl.gz").read_bytes()).splitlines()
+    )
     assert [(record["source"], record["target"]) for record in records] == pairs
     piped = (tmp_path / "out.tsv").read_bytes()
     assert filtered(tmp_path, "-", "--keep", 1, stdin=piped)[0] == pairs
@@ -154,7 +162,9 @@ def test_a_model_of_either_direction_judges_too(tmp_path, spoiled, demo):
     assert (scores[is_good, None] > scores[~is_good]).mean() > 0.99
     on_two = filtered(tmp_path, *files, "--model", model, "--workers", 2, "--threads", 1)[1]
     assert np.array_equal(on_two, scores)
-    assert "from the targets to the sources" in filtered(tmp_path, *files[::-1], "--model", model)[2]
+    assert (
+        "from the targets to the sources" in filtered(tmp_path, *files[::-1], "--model", model)[2]
+    )
 
 
 def pairs_scored(output):
@@ -196,4 +206,6 @@ def test_stops_and_kills_change_nothing(tmp_path, spoiled):
 def test_on_real_text(tmp_path, real_data, stem, languages, foreign):
     clean = pairs_in(*(real_data / f"{stem}.{language}.gz" for language in languages))
     pairs, labels = plant(clean, lines_of(real_data / foreign))
-    assert_finds_the_bad_pairs(filtered(tmp_path, *write_pairs(tmp_path, pairs))[1], np.array(labels))
+    assert_finds_the_bad_pairs(
+        filtered(tmp_path, *write_pairs(tmp_path, pairs))[1], np.array(labels)
+    )

@@ -56,10 +56,22 @@ NOISE = {
     ],
 }
 RIGHT = [
-    *((same, same) for same in ["OK", "1984", "12:30 – 14:00", "+49 (0)30 1234-5678", "Angela Merkel"]),
-    *((same, same) for same in ["The Happy Sheep", "%s: %d", "https://example.org/the/happy/sheep"]),
-    ("Wolfgang Amadeus Mozart and Ludwig Beethoven", "Wolfgang Amadeus Mozart und Ludwig Beethoven"),
-    ("The cat laughs at ex libris and modus operandi.", "Die Katze lacht über ex libris und modus operandi."),
+    *(
+        (same, same)
+        for same in ["OK", "1984", "12:30 – 14:00", "+49 (0)30 1234-5678", "Angela Merkel"]
+    ),
+    *(
+        (same, same)
+        for same in ["The Happy Sheep", "%s: %d", "https://example.org/the/happy/sheep"]
+    ),
+    (
+        "Wolfgang Amadeus Mozart and Ludwig Beethoven",
+        "Wolfgang Amadeus Mozart und Ludwig Beethoven",
+    ),
+    (
+        "The cat laughs at ex libris and modus operandi.",
+        "Die Katze lacht über ex libris und modus operandi.",
+    ),
     ("The sheep is “big”.", "Das Schaf ist „groß“."),
 ]
 
@@ -85,7 +97,9 @@ def test_a_common_wrong_language_is_not_taken_for_the_corpus_own(tmp_path, pairs
     mixed = [(en, de if n % every else enciphered(de)) for n, (en, de) in enumerate(pairs)]
     assert dropped(tmp_path, mixed).keys() == {"wrong_language"}
     kept = kept_pairs(tmp_path / "data")
-    assert set(kept) >= set(mixed) & set(pairs) and len(set(kept) - set(pairs)) < 0.05 * 2000 / every
+    assert (
+        set(kept) >= set(mixed) & set(pairs) and len(set(kept) - set(pairs)) < 0.05 * 2000 / every
+    )
 
 
 def test_a_side_of_several_languages_loses_nothing(tmp_path, pairs):
@@ -102,7 +116,9 @@ def test_a_side_of_several_languages_loses_nothing(tmp_path, pairs):
 
 
 def test_a_corpus_of_one_language_keeps_its_copies_and_one_of_numbers_its_numbers(tmp_path, pairs):
-    corrections = [(en.replace(" the ", " teh ") if n % 2 else en, en) for n, (en, _) in enumerate(pairs)]
+    corrections = [
+        (en.replace(" the ", " teh ") if n % 2 else en, en) for n, (en, _) in enumerate(pairs)
+    ]
     assert dropped(tmp_path, corrections) == {}
     assert dropped(tmp_path, [(en.lower().rstrip("."), en) for en, _ in pairs]) == {}
     sums = [(f"{n} + {n**3} + {n**4} + {n**2} =", str(n + n**2 + n**3 + n**4)) for n in range(500)]
@@ -140,11 +156,14 @@ def test_a_swapped_corpus_is_refused_with_the_cure(tmp_path, pairs):
 
 
 def test_overlap_and_duplicates_see_through_case_punctuation_and_tokenization(tmp_path):
-    pair = "Don't cross the street, \"Zoë\"!", "Überquere die Straße nicht, „Zoë“!"
+    pair = 'Don\'t cross the street, "Zoë"!', "Überquere die Straße nicht, „Zoë“!"
     forms = [
         tuple(side.upper() for side in pair),
         tuple(unicodedata.normalize("NFD", side) for side in pair),
-        ("Don &apos;t cross the street , &quot; Zoë &quot; !", "Über@@ quere die Straße nicht , Zoë"),
+        (
+            "Don &apos;t cross the street , &quot; Zoë &quot; !",
+            "Über@@ quere die Straße nicht , Zoë",
+        ),
         ("▁Don’t ▁cross ▁the ▁street ▁Ｚｏë", "Über\u00adquere die\u00a0Straße nicht Zoë."),
     ]
     others = [("It costs 1.5 $", "1,5 $"), ("It costs 15 $", "15 $"), ("It costs 15 €", "15 €")]

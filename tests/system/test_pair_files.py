@@ -91,8 +91,14 @@ FILES = {
     "a.xlf": (as_xliff_1(SEGMENTS).replace("\n", "\r\n").encode("utf-8-sig"),),
     "memoq.mqxliff": (as_xliff_1(SEGMENTS).encode("utf-16"), *NAMES),
     "nameless.xliff": (as_xliff_1(SEGMENTS, 'source-language="en"').encode(),),
-    "two.xliff.gz": (gzip.compress(as_xliff_2(f"<segment>{one}</segment>" for one in SEGMENTS).encode()),),
-    "one-unit.xml": (as_xliff_2(["".join(f"<segment>{one}</segment>" for one in SEGMENTS)]).encode(), "--format", "xliff"),
+    "two.xliff.gz": (
+        gzip.compress(as_xliff_2(f"<segment>{one}</segment>" for one in SEGMENTS).encode()),
+    ),
+    "one-unit.xml": (
+        as_xliff_2(["".join(f"<segment>{one}</segment>" for one in SEGMENTS)]).encode(),
+        "--format",
+        "xliff",
+    ),
     "trados.tmx": (as_tmx(UNITS, '<?xml version="1.0" encoding="UTF-16"?>').encode("utf-16"),),
 }
 
@@ -173,26 +179,37 @@ def test_xliff_1_gives_the_sentences_that_a_tool_has_marked(tmp_path):
         return " ".join(f'<mrk mtype="seg" mid="{n}">{text}</mrk>' for n, text in sentences)
 
     changed = 'Zwei<mrk mtype="x-sdl-deleted">te</mrk>.'
-    source = f"<source>One. Two.</source><seg-source>{marked((1, 'One.'), (2, 'Two.'))}</seg-source>"
+    source = (
+        f"<source>One. Two.</source><seg-source>{marked((1, 'One.'), (2, 'Two.'))}</seg-source>"
+    )
     units = [
         f'{source}<target><g id="1">{marked((2, changed), (1, "Eins."))}</g></target>',
         f"{source}<target>Eins und zwei.</target>",
         both("Three.", marked((1, "Drei."))),
     ]
-    expected = [("One.", "Eins."), ("Two.", "Zwei."), ("One. Two.", "Eins und zwei."), ("Three.", "Drei.")]
+    expected = [
+        ("One.", "Eins."),
+        ("Two.", "Zwei."),
+        ("One. Two.", "Eins und zwei."),
+        ("Three.", "Drei."),
+    ]
     assert read(saved(tmp_path / "a.sdlxliff", as_xliff_1(units))) == (expected, {})
 
 
 def test_xliff_2_takes_its_codes_from_the_original_data(tmp_path):
     data = '<data id="o">&lt;b></data><data id="c">&lt;/b></data><data id="n">%s</data>'
     source = '<pc id="1" dataRefStart="o" dataRefEnd="c">Send</pc> <ph id="2" dataRef="n"/>'
+    target = '<ph id="2" equiv="{0}"/> <mrk id="3">senden</mrk>'
     unit = (
         f'<m:matches xmlns:m="urn:m"><m:match>{both("hat", "Hut")}</m:match></m:matches>'
         f"<originalData>{data}</originalData>"
-        f"""<segment>{both(source, '<ph id="2" equiv="{0}"/> <mrk id="3">senden</mrk>')}</segment>"""
+        f"<segment>{both(source, target)}</segment>"
         f"<ignorable>{both('-', '-')}</ignorable>"
     )
-    assert read(saved(tmp_path / "a.xlf", as_xliff_2([unit]))) == ([("<b>Send</b> %s", "{0} senden")], {})
+    assert read(saved(tmp_path / "a.xlf", as_xliff_2([unit]))) == (
+        [("<b>Send</b> %s", "{0} senden")],
+        {},
+    )
 
 
 def test_xliff_is_turned_round_by_columns_or_by_an_earlier_memory(tmp_path):
@@ -216,7 +233,10 @@ def test_the_command_that_converts_subtitles_works(tmp_path):
 
 
 def test_text_that_is_only_named_or_begins_like_another_format_is_text(tmp_path):
-    files = saved(tmp_path / "text.po", "# msgid\nmsgstr\n"), saved(tmp_path / "text.srt", "1\na --> b\n")
+    files = (
+        saved(tmp_path / "text.po", "# msgid\nmsgstr\n"),
+        saved(tmp_path / "text.srt", "1\na --> b\n"),
+    )
     assert prepare(tmp_path / "data", "--train", *files, "--pre-split")["pairs"] == 2
 
 
@@ -234,7 +254,10 @@ def json_around(bad):
 
 
 ONE_BAD_ROW = {
-    "ampersand.xlf": (as_xliff_1([both("a", "b"), both("x & y", "x"), both("c", "dé")] * 2).encode(), "malformed"),
+    "ampersand.xlf": (
+        as_xliff_1([both("a", "b"), both("x & y", "x"), both("c", "dé")] * 2).encode(),
+        "malformed",
+    ),
     "reference.tmx": (tmx_around(b"x&#xB;y"), "malformed"),
     "control.tmx": (tmx_around(b"x\x0by"), "malformed"),
     "ampersand.tmx": (tmx_around(b"R & D, R&D"), "malformed"),
@@ -320,7 +343,11 @@ REFUSED = {
     "cut.xlf": (as_xliff_1(SEGMENTS)[:-30], (), "truncated"),
     "french.xlf": (as_xliff_1(SEGMENTS), ("--columns", "en,fr"), '"en", "de-DE"'),
     "xliff.xml": (as_xliff_2([]), (), "--format xliff"),
-    "de.po": ('# Title\n#, fuzzy\nmsgid ""\nmsgstr ""\n', (), "PO file, which attend does not read. Convert it with the Translate Toolkit's po2tmx"),
+    "de.po": (
+        '# Title\n#, fuzzy\nmsgid ""\nmsgstr ""\n',
+        (),
+        "PO file, which attend does not read. Convert it with the Translate Toolkit's po2tmx",
+    ),
     "film.txt": (SUBTITLES.encode("utf-16-le"), (), "is an SRT file"),
     "cut.tmx": (as_tmx(UNITS)[:-30], NAMES, "truncated"),
     "deep.tmx": ("<tmx>" + "<a>" * 200, NAMES, "over 100 levels"),

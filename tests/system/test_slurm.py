@@ -127,7 +127,9 @@ def test_tasks_translate_alone_without_pmix_and_a_hopeless_job_gives_up(cluster,
     command = "translate", demo[0] / "model", "--input", tmp_path / "in"
     printed = cluster.run("srun", "--nodes=2", "--mpi=pmi2", "attend", *command)
     assert (
-        printed.count(attend(*command).stdout) == printed.count("works through all of its input") == 2
+        printed.count(attend(*command).stdout)
+        == printed.count("works through all of its input")
+        == 2
     )
 
     (tmp_path / "out").mkdir()
