@@ -4,7 +4,7 @@
 
 planted  the share of each planted kind of bad pair that is removed, and of the untouched pairs
 dual     the same for dual conditional cross-entropy, by two Transformers trained on that text
-quality  the BLEU of a minute's training on spoiled, filtered and untouched Multi30k
+quality  the BLEU of 36 seconds of training on spoiled, filtered and untouched Multi30k
 clean    the share of clean corpora that is removed
 labels   the AUC on ParaCrawl's judged pairs, without a model and with one of Europarl
 speed    pairs a second on 500,000 pairs of Europarl, beside OpusFilter's rules
@@ -160,7 +160,7 @@ def measure_quality() -> None:
     scores: dict[str, list[float]] = {name: [] for name in texts}
     for seed in 1, 2, 3:
         for name, (files, options) in texts.items():
-            model = trained(files, "model", 1, "--valid", *valid, *options, seed=seed)
+            model = trained(files, "model", 0.6, "--valid", *valid, *options, seed=seed)
             scores[name].append(bleu_of_model(model, valid[0], valid[1], Path("output")))
     header("Training pairs", "Validation BLEU", "Seeds")
     for name, bleus in scores.items():

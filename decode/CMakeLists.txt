@@ -5,6 +5,7 @@ add_library(attend_decode STATIC
   filter/filter.cpp
   filter/filter_output.cpp
   filter/filter_report.cpp
+  filter/lesson.cpp
   filter/model_judge.cpp
   filter/pair_judge.cpp
   filter/pair_scores.cpp

@@ -21,8 +21,8 @@ std::optional<std::pair<std::string_view, std::string_view>> split_near(std::str
     const char32_t character = take_character(rest);
     const double shift = std::abs(static_cast<double>(at) / size - share);
     if (shift >= least_shift) continue;
-    if (character == U' ' ||
-        (character > 0x7F && class_of(character).kind == CharacterClass::Kind::kUnspacedLetter)) {
+    if (character == U' ' || (character > 0x7F && character_class(character).kind ==
+                                                      CharacterClass::Kind::kUnspacedLetter)) {
       best = at;
       least_shift = shift;
     }
@@ -33,7 +33,7 @@ std::optional<std::pair<std::string_view, std::string_view>> split_near(std::str
 
 std::string closing_mark_of(std::string_view sentence) {
   std::string mark;
-  if (const char32_t last = last_character(sentence); class_of(last).ends_sentence)
+  if (const char32_t last = last_character(sentence); character_class(last).ends_sentence)
     append_utf8(last, mark);
   return mark;
 }

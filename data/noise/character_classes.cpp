@@ -57,7 +57,7 @@ std::array<char32_t, 2> folded(char32_t character) {
 
 }  // namespace
 
-CharacterClass class_of(char32_t character) {
+CharacterClass character_class(char32_t character) {
   using Kind = CharacterClass::Kind;
   const Kind kind = kind_of(character);
   const bool is_letter = kind == Kind::kLetter || kind == Kind::kUnspacedLetter;
@@ -73,7 +73,7 @@ std::span<const CharacterClass> classes_of_first_plane() {
   static const std::vector<CharacterClass> table = [] {
     std::vector<CharacterClass> classes(0x10000);
     for (char32_t character = 0; character < classes.size(); ++character) {
-      classes[character] = class_of(character);
+      classes[character] = character_class(character);
     }
     return classes;
   }();

@@ -28,9 +28,9 @@ struct CharacterClass {
   bool may_compose : 1 = false;  // NFC may join it to the character before it
 };
 
-CharacterClass class_of(char32_t character);
+CharacterClass character_class(char32_t character);
 
-// class_of() for U+0000 to U+FFFF, as a table.
+// character_class() for U+0000 to U+FFFF, as a table.
 std::span<const CharacterClass> classes_of_first_plane();
 
 }  // namespace attend

@@ -35,6 +35,7 @@ bool is_never_meant(char32_t before, char32_t first, char32_t second) {
   if (first == U'â') return is_among(U"€‚„\u0080\u0082\u0084", second);
   if (first == U'ð') return second == U'Ÿ' || second == 0x9F;
   if (first == U'ï') return second == U'»' || second == U'¿' || second == U'¼';
+  if (first == U'Å' && (second == U'²' || second == U'³') && u_isalpha(before) == 0) return false;
   const bool may_end_or_continue_capitals = is_among(U"’‘”“»«›…–—\u00A0\u00AD®™ŠŽ", second);
   return first <= U'Å' && !(u_isupper(before) != 0 && may_end_or_continue_capitals);
 }

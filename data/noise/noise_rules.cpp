@@ -13,6 +13,10 @@ bool is_mostly_letters(const ScannedSentence& sentence) {
   return sentence.letters >= sentence.digits + sentence.symbols;
 }
 
+bool has_prose(const ScannedSentence& sentence) {
+  return std::ranges::any_of(sentence.words, &Word::is_prose);
+}
+
 // The different sentences of one side that are no copies.
 SideLanguage language_of(std::span<const ScannedPair> pairs, Side side) {
   std::vector<SampledSentence> sentences;
@@ -65,27 +69,34 @@ std::optional<Noise> NoiseRules::noise_in(const ScannedPair& pair) const {
     return is_untranslated(pair.source) ? std::optional(Noise::kUntranslated) : std::nullopt;
   }
   for (const Side side : kSides) {
-    if (languages_[side].is_foreign(pair[side], pair[other(side)])) return Noise::kWrongLanguage;
+    if (languages_[side].is_foreign(pair[side], pair[other(side)], languages_[other(side)]))
+      return Noise::kWrongLanguage;
   }
   return {};
 }
 
 // A date, a price or a telephone number is mostly not letters either, but is short. A sentence
-// may list many numbers, if its translation does too.
+// may list many numbers, if its translation does too. "No... no... no!" and "<b>{0}</b> of {1}"
+// have few letters, but those were translated.
 bool NoiseRules::has_few_letters(const ScannedPair& pair, Side side) const {
-  constexpr int32_t kMostCharactersOfNumber = 20;
+  constexpr int32_t kMostCharactersOfNumber = 22;
   constexpr int32_t kMostSymbolsOfLabel = 7;
+  constexpr int32_t kMostCharactersAroundPhrase = 40;
   constexpr int32_t kLettersOfSentence = 30;
   const ScannedSentence& text = pair[side];
+  const ScannedSentence& translation = pair[other(side)];
   if (!is_of_letters_[side] || is_mostly_letters(text)) return false;
   const bool lists_numbers = text.letters >= kLettersOfSentence && 2 * text.digits > text.symbols &&
-                             text.digits == pair[other(side)].digits;
-  if (lists_numbers) return false;
+                             text.digits == translation.digits;
   const int32_t others = text.digits + text.symbols;
+  const bool is_translated_phrase =
+      others <= kMostCharactersAroundPhrase && text.hash != translation.hash && has_prose(text) &&
+      has_prose(translation) && translation.letters < kLettersOfSentence;
+  if (lists_numbers || is_translated_phrase) return false;
   return (others > kMostCharactersOfNumber && others > 2 * text.letters) ||
          (text.symbols > kMostSymbolsOfLabel && text.symbols > text.letters + text.digits) ||
-         (text.words.empty() && !pair[other(side)].words.empty()) ||
-         (text.letters == 0 && pair[other(side)].letters >= kLettersOfSentence + 10 * text.digits);
+         (text.words.empty() && !translation.words.empty()) ||
+         (text.letters == 0 && translation.letters >= kLettersOfSentence + 10 * text.digits);
 }
 
 // A copy is wrong if it reads as a sentence, with words that the corpus translates elsewhere. So

@@ -210,14 +210,17 @@ SideLanguage::SideLanguage(std::span<const SampledSentence> sample) {
   double total = 1;
   for (const WordCounts& word : split.counts()) total += uses(word);
   for (const WordCounts& word : split.counts()) {
-    words_[word.hash] = {split.evidence(word.native, word.foreign), word.is_translated()};
+    // A foreign sentence of the sample is no evidence against itself.
+    if (word.all == 1 && word.foreign == 1) continue;
+    words_[word.hash] = {split.evidence(word.native, word.foreign), word.is_translated(),
+                         word.all == 1};
     const double frequency = uses(word) / total;
     if (frequency >= kLeastFrequency) frequencies_[word.hash] = static_cast<float>(frequency);
   }
 }
 
-bool SideLanguage::is_foreign(const ScannedSentence& text,
-                              const ScannedSentence& translation) const {
+bool SideLanguage::is_foreign(const ScannedSentence& text, const ScannedSentence& translation,
+                              const SideLanguage& other_side) const {
   if (!can_judge_) return false;
   // Nearly all sentences are settled by the words that speak for the language.
   float sum = 0;
@@ -229,6 +232,11 @@ bool SideLanguage::is_foreign(const ScannedSentence& text,
   }
   if (sum >= 0) return false;
 
+  // Where both sides have strange words, as in a list of symptoms, it is more likely the subject.
+  constexpr float kWeightInStrangeSubject = 0.35;
+  const float evidence_of_unknown =
+      evidence_of_unknown_ *
+      (other_side.has_mostly_rare_words(translation) ? kWeightInStrangeSubject : 1);
   Verdict verdict;
   boost::unordered_flat_set<uint32_t> seen;
   constexpr size_t kMostWords = 200;  // each is looked for among all of the translation's
@@ -236,12 +244,22 @@ bool SideLanguage::is_foreign(const ScannedSentence& text,
     if (!word.is_prose() || !seen.insert(word.hash).second) continue;
     const auto known = words_.find(word.hash);
     const bool is_unknown = known == words_.end();
-    verdict.add({.evidence = is_unknown ? evidence_of_unknown_ : known->second.evidence,
+    verdict.add({.evidence = is_unknown ? evidence_of_unknown : known->second.evidence,
                  .is_unknown_name = is_unknown && may_be_name(word, text),
                  .is_quoted = !translates(word) && translation.has_word(word.hash),
                  .is_ideograph = word.is_ideograph});
   }
   return verdict.is_foreign();
+}
+
+bool SideLanguage::has_mostly_rare_words(const ScannedSentence& text) const {
+  int64_t lead_of_rare = 0;
+  for (const Word& word : text.words) {
+    if (!word.is_prose()) continue;
+    const auto known = words_.find(word.hash);
+    lead_of_rare += known == words_.end() || known->second.is_rare ? 1 : -1;
+  }
+  return lead_of_rare >= 0;
 }
 
 bool SideLanguage::translates(const Word& word) const {

@@ -26,7 +26,8 @@ class SideLanguage {
   explicit SideLanguage(std::span<const SampledSentence> sample);
 
   // Always false if the side has no one main language, or the sample was small.
-  bool is_foreign(const ScannedSentence& text, const ScannedSentence& translation) const;
+  bool is_foreign(const ScannedSentence& text, const ScannedSentence& translation,
+                  const SideLanguage& other_side) const;
   bool is_mixed() const { return is_mixed_; }
 
   // Whether the corpus translates this word, and does not keep it as it keeps a name.
@@ -40,7 +41,10 @@ class SideLanguage {
   struct KnownWord {
     float evidence = 0;  // positive for the side's language, and negative against it
     bool is_translated = false;
+    bool is_rare = false;  // only one sentence of the sample has it
   };
+
+  bool has_mostly_rare_words(const ScannedSentence& text) const;
 
   boost::unordered_flat_map<uint32_t, KnownWord> words_;  // by Word::hash
   // The common words, with their shares of the native sentences' words.

@@ -80,7 +80,7 @@ class WordScanner {
     const char32_t character = take_character(rest);
     at_ = text_.size() - rest.size();
     const CharacterClass& found =
-        character < table_.size() ? table_[character] : (rare_ = class_of(character));
+        character < table_.size() ? table_[character] : (rare_ = character_class(character));
     may_compose_ |= found.may_compose;
     return found;
   }

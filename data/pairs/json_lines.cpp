@@ -95,6 +95,9 @@ class JsonLines : public PairSource {
     const nlohmann::json& object = nested != record.end() && nested->is_object() ? *nested : record;
     std::vector<std::string> keys;
     for (const auto& entry : object.items()) keys.push_back(entry.key());
+    if (!columns_.names && !columns_.numbers && object.contains("source") &&
+        object.contains("target"))
+      columns_.names = {"source", "target"};
     if (!columns_.names) refuse_columns(columns_, keys, "key", lines_.name());
     if (!first_keys_) first_keys_ = keys;
 

@@ -52,6 +52,7 @@ void HeaderCheck::add(const TextPair& pair, int64_t line) {
   constexpr size_t kMostBytes = 32;
   if (pairs_left_ == 0 || is_blank(pair.source) || is_blank(pair.target)) return;
   --pairs_left_;
+  if (is_memory(files_.stated_format().value_or(PairFormat::kTsv))) return;
   if (std::max(pair.source.size(), pair.target.size()) > kMostBytes) return;
   const std::vector source = words_of_cell(pair.source);
   const std::vector target = words_of_cell(pair.target);

@@ -2,81 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
+
+#include "decode/filter/lesson.h"
 
 namespace attend {
 namespace {
-
-// Pairs of the sample, and faulty pairs that were made from them.
-struct Lesson {
-  struct Origin {
-    size_t example;  // the index of the pair that this is, or was made from
-    std::optional<Fault> fault;
-  };
-  std::vector<Question> questions;  // the sample's pairs come first
-  std::vector<Origin> origins;      // [questions]
-  size_t real_pairs = 0;
-  std::deque<TextPair> faulty_text;  // which the later questions view
-};
-
-// The pair that lends its target to pairs[index]. A sentence aligner mostly errs by taking the next
-// sentence, which is on the same subject, or one of the right length.
-SentencePair choose_stranger(const CorpusSurvey& survey, std::span<const int64_t> pairs,
-                             size_t index, Random& random) {
-  constexpr int kCandidates = 8;
-  if (random.below(2) == 0) return survey.pair(pairs[(index + 1) % pairs.size()]);
-  const auto misfit = [&](size_t candidate) {
-    if (candidate == index) return INT64_MAX;
-    return std::abs(std::ssize(survey.pair(pairs[candidate]).target) -
-                    std::ssize(survey.pair(pairs[index]).target));
-  };
-  size_t best = index;
-  for (int i = 0; i < kCandidates; ++i)
-    best = std::ranges::min(best, random.below(pairs.size()), {}, misfit);
-  return survey.pair(pairs[best]);
-}
-
-Lesson make_lesson(const CorpusSurvey& survey, const PairJudge& judge) {
-  // A Transformer is a hundred times as slow as the lexicon.
-  const size_t most_of_half = judge.models().empty() ? 10'000 : 2'000;
-  constexpr size_t kMostFaultsOfPair = 5;
-  constexpr std::array kFaults{Fault::kMisaligned, Fault::kSourceCutShort, Fault::kPartlyMisaligned,
-                               Fault::kTargetCutShort, Fault::kHalfTranslated};
-  Lesson lesson;
-  struct Place {
-    int half;
-    size_t index;  // in that half
-  };
-  std::vector<Place> places;  // [real pairs]
-  for (const int half : {0, 1}) {
-    const std::vector<int64_t>& pairs = judge.halves()[half];
-    const size_t count = std::min(most_of_half, pairs.size());
-    for (size_t i = 0; i < count; ++i) {
-      places.push_back({half, i * pairs.size() / count});
-      lesson.origins.push_back({lesson.questions.size()});
-      lesson.questions.push_back({survey.pair(pairs[places.back().index]), half});
-    }
-  }
-  lesson.real_pairs = places.size();
-
-  Random random(derive_key("planted faults", {}));
-  for (size_t i = 0; i < std::min(2 * most_of_half, kMostFaultsOfPair * places.size()); ++i) {
-    const size_t example = random.below(places.size());
-    const auto [half, index] = places[example];
-    const SentencePair pair = lesson.questions[example].pair;
-    const Fault fault = kFaults[i % kFaults.size()];
-    const CorpusRules& rules = judge.rules();
-    if (fault == Fault::kHalfTranslated && rules.of_tag(rules.tag_of(pair.source)).is_monolingual())
-      continue;
-    const SentencePair stranger = choose_stranger(survey, judge.halves()[half], index, random);
-    std::optional<TextPair> faulty = with_fault(fault, pair, stranger, random);
-    if (!faulty) continue;
-    const TextPair& text = lesson.faulty_text.emplace_back(std::move(*faulty));
-    lesson.questions.push_back({{text.source, text.target}, half});
-    lesson.origins.push_back({example, fault});
-  }
-  return lesson;
-}
 
 std::vector<QuestionRun> in_runs(std::span<const Question> questions) {
   constexpr size_t kQuestionsOfRun = 1024;
@@ -188,8 +118,8 @@ class Learner {
   template <class Score>
   double limit_of_lowest(double share, Score score) const {
     constexpr double kMostShare = 0.7;
-    return scores(std::nullopt,
-                  score)[static_cast<size_t>(std::min(share, kMostShare) * lesson_.real_pairs)];
+    const std::vector<double> sorted = scores(std::nullopt, score);
+    return sorted[static_cast<size_t>(std::min(share, kMostShare) * lesson_.real_pairs)];
   }
 
   template <class Score>
@@ -210,9 +140,8 @@ Calibration calibrate(const CorpusSurvey& survey, SharedJudge& judge,
                       const FilterOptions& options) {
   constexpr size_t kFewestPairs = 50;
   constexpr double kMostMisalignedShare = 0.75;
-  // Each round of learning doubts the pairs below its score here. The first classifier is the
-  // mildest, since it took all bad pairs for good. The last round takes back those that are only
-  // free.
+  // Each round doubts the pairs below its score here. The first classifier took all bad pairs for
+  // good, so its scores are too high. The last round takes back translations that are only free.
   constexpr std::array kDoubtedScores{1.0, 0.0, -1.5};
   const Lesson lesson = make_lesson(survey, judge.own());
   const auto misaligned =
@@ -220,8 +149,7 @@ Calibration calibrate(const CorpusSurvey& survey, SharedJudge& judge,
   if (lesson.real_pairs < kFewestPairs || static_cast<size_t>(misaligned) < kFewestPairs) {
     throw InputError(
         "{} has too few different pairs that are neither copies nor plain noise: filter needs {} "
-        "to learn "
-        "what a bad one looks like. For fewer, translate --score gives a model's scores",
+        "to learn what a bad one looks like. For fewer, translate --score gives a model's scores",
         options.input.name(), kFewestPairs);
   }
   Learner learner(lesson, judge.examine(in_runs(lesson.questions)));

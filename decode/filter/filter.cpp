@@ -24,9 +24,9 @@ constexpr std::string_view kCopyOfPipe = "piped";
 constexpr std::array kWorkOfFilter{ResumableOutput::kOwnNames[0], ResumableOutput::kOwnNames[1],
                                    kCopyOfPipe};
 
-// A pair is dropped once it is some three times as likely to be bad as good. Below even odds, since
-// the classifier has learned from the best pairs, and so is too sure that a free translation is
-// bad.
+// A pair is dropped once it is some three times as likely bad as good. Even odds would be too
+// strict, since the classifier has learned from the best pairs, and so distrusts a free
+// translation.
 constexpr Millis kDefaultThreshold = -1000;
 
 std::optional<DropReason> reason_to_skip(const TextChunk& chunk, const TextChunk::Pair& pair) {
@@ -68,7 +68,8 @@ class FilterJob {
         ++whole_.lines;
         if (reason_to_skip(chunk, pair)) continue;
         for_rules.offer(source, target);
-        sample.offer(source, target);
+        const SentencePair start = start_of({source, target});
+        sample.offer(start.source, start.target);
       }
     });
     report_survey(text_, options_.guard);
@@ -153,8 +154,20 @@ class FilterJob {
     return lines;
   }
 
-  Threshold threshold_for(const ScoreCounts& counts) const {
-    if (!options_.share_to_keep) return {kDefaultThreshold};
+  void check_enough_is_kept(int64_t kept) {
+    if (5 * kept >= whole_.lines || options_.output.empty()) return;
+    folder_.keep(options_.guard.is_forced);
+    options_.guard.refuse(
+        "only {} of the {} pairs of {} would be kept: see that the files are the right ones. With "
+        "--scores and no --output, filter shows why",
+        kept, whole_.lines, options_.input.name());
+  }
+
+  Threshold threshold_for(const ScoreCounts& counts) {
+    if (!options_.share_to_keep) {
+      check_enough_is_kept(counts.between(kDefaultThreshold, INT32_MAX));
+      return {kDefaultThreshold};
+    }
     const int64_t wanted = std::llround(*options_.share_to_keep * whole_.lines);
     if (wanted > counts.scored()) {
       log::info("--keep asks for {} pairs, but the rules leave only {}", wanted, counts.scored());

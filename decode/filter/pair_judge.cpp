@@ -3,6 +3,8 @@
 #include <ATen/Parallel.h>
 
 #include "core/base/activity.h"
+#include "core/base/utf8.h"
+#include "data/pairs/pair_sample.h"
 
 namespace attend {
 namespace {
@@ -16,6 +18,13 @@ bool needs_features(const Findings& findings) {
 }
 
 }  // namespace
+
+SentencePair start_of(const SentencePair& pair) {
+  constexpr size_t kMostBytes = PairSample::kMostBytesOfSentence;
+  const size_t longer = std::max({pair.source.size(), pair.target.size(), kMostBytes});
+  return {utf8_prefix(pair.source, pair.source.size() * kMostBytes / longer),
+          utf8_prefix(pair.target, pair.target.size() * kMostBytes / longer)};
+}
 
 PairJudge::PairJudge(const CorpusSurvey& survey, std::vector<Model> models,
                      const FilterOptions& options)
@@ -63,7 +72,7 @@ void PairJudge::learn_lexicons(const CorpusSurvey& survey) {
 Findings PairJudge::apply_rules(const Question& question, ScannedPair& scanned) const {
   const std::optional<Noise> noise = rules_.noise_in(question.pair, scanned);
   if (question.half) return {};
-  if (noise) return {.noise = keeps_noise_ ? std::nullopt : noise};
+  if (noise) return {.noise = noise};
   return {.rightly_stays_the_same = scanned.source.hash == scanned.target.hash};
 }
 
@@ -71,7 +80,12 @@ Findings PairJudge::examine_words(const Question& question) const {
   thread_local ScannedPair scanned;
   thread_local WordEvidence evidence;
   Findings findings = apply_rules(question, scanned);
+  if (keeps_noise_) findings.noise.reset();  // it gets a score, though nothing is learned from it
   if (!needs_features(findings)) return findings;
+  const SentencePair start = start_of(question.pair);
+  if (start.source.size() + start.target.size() <
+      question.pair.source.size() + question.pair.target.size())
+    apply_rules({start}, scanned);
   findings.features.reserve(32);
   add_surface_features(scanned, rules_.of_tag(rules_.tag_of(question.pair.source)),
                        findings.features);
@@ -91,7 +105,7 @@ std::vector<Findings> PairJudge::examine(std::span<const Question> questions) {
     std::vector<Features*> features;
     for (size_t i = 0; i < questions.size(); ++i) {
       if (!needs_features(findings[i])) continue;
-      pairs.push_back(questions[i].pair);
+      pairs.push_back(start_of(questions[i].pair));
       features.push_back(&findings[i].features);
     }
     model.add_features(pairs, features);

@@ -10,13 +10,17 @@
 
 namespace attend {
 
+// A long pair is learned from and judged by its start. Both sides are cut by the same factor, which
+// keeps the ratio of their lengths.
+SentencePair start_of(const SentencePair& pair);
+
 // What the first reading of a corpus has found. Every rank learns the same PairJudge from it.
 struct CorpusSurvey {
   static constexpr int64_t kPairsOfSample = 100'000;
 
   std::vector<std::string> tags;             // that sources begin with
   std::vector<std::string> lines_for_rules;  // from a PairSample: the one that `prepare` takes
-  std::vector<std::string> lines;            // from a PairSample of kPairsOfSample
+  std::vector<std::string> lines;  // from a PairSample of kPairsOfSample, cut by start_of()
 
   int64_t sampled_pairs() const { return std::ssize(lines) / 2; }
   SentencePair pair(int64_t index) const { return {lines[2 * index], lines[2 * index + 1]}; }

@@ -27,7 +27,7 @@ TEST(Mojibake, IsWhatIcuMakesOfUtf8InAnotherEncodingAndNotTheTextItself) {
 
 TEST(Mojibake, IsNotRealTextThatHappensToSpellUtf8) {
   for (const char* text : {"„groß“", "«\u00A0l’été\u00A0»", "“AMANHÃ”", "”HYVÄ”", "Úžasný", "nížší",
-                           "NESCAFÉ®", "café…”", "SÃO PAULO", "Âge", "Å"}) {
+                           "NESCAFÉ®", "café…”", "SÃO PAULO", "Âge", "5 Å²", "Å"}) {
     EXPECT_FALSE(has_mojibake(text)) << text;
   }
 }

@@ -72,6 +72,19 @@ def test_clean_text_loses_next_to_nothing(tmp_path, clean):
     assert kept[:3] == labels and len(kept) > 2990
 
 
+def test_clean_paragraphs_longer_than_a_sampled_sentence_are_kept(tmp_path, clean):
+    starts = range(0, len(clean) - 60, 60)
+    pairs = [tuple(map(" ".join, zip(*clean[n : n + 60], strict=True))) for n in starts]
+    assert min(len(source) for source, _ in pairs) > 2048
+    assert len(filtered(tmp_path, *write_pairs(tmp_path, pairs))[0]) > 0.97 * len(pairs)
+
+
+def test_noise_that_is_kept_is_scored_but_not_learned_from(tmp_path, clean):
+    pairs = [(en, en if n % 2 else de) for n, (en, de) in enumerate(clean[:1000])]
+    _, scores, _ = filtered(tmp_path, *write_pairs(tmp_path, pairs), "--keep-noise")
+    assert RULED_OUT < scores.min() and scores[1::2].max() < THRESHOLD < np.median(scores[::2])
+
+
 def test_keep_takes_exactly_the_best_share_even_among_ties(tmp_path, spoiled):
     files = write_pairs(tmp_path, spoiled[1][:500] * 4)
     kept, scores, _ = filtered(tmp_path, *files, "--keep", 0.5005)
@@ -114,6 +127,7 @@ def test_text_that_it_cannot_judge_is_refused_and_leaves_older_output(tmp_path, 
     (tmp_path / "old").write_text("older\n")
     for pairs, cause in (
         (shuffled, "have slipped"),
+        ([(en, en if n % 10 else de) for n, (en, de) in enumerate(clean[:3000])], "would be kept"),
         (clean[:20], "too few"),
         (clean[:1] * 99, "too few"),
     ):
@@ -137,6 +151,20 @@ def test_it_reads_and_writes_one_file_with_both_sides(tmp_path, clean):
         json.loads, gzip.decompress((tmp_path / "out.jsonl.gz").read_bytes()).splitlines()
     )
     assert [(record["source"], record["target"]) for record in records] == pairs
+    assert filtered(tmp_path, tmp_path / "out.jsonl.gz", "--keep", 1)[0] == pairs
+    printed = attend(
+        "filter",
+        table,
+        "--columns",
+        "en,de",
+        "--keep",
+        1,
+        "--output",
+        "-",
+        "--scores",
+        tmp_path / "new",
+    ).stdout
+    assert printed == (tmp_path / "out.tsv").read_text()
     piped = (tmp_path / "out.tsv").read_bytes()
     assert filtered(tmp_path, "-", "--keep", 1, stdin=piped)[0] == pairs
 

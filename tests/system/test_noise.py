@@ -47,7 +47,7 @@ NOISE = {
     "few_letters": [
         (SENTENCE, "*** --- ***"),
         ("." * 40, "." * 40),
-        ("12 345 | 67 890 | 13 579 | 24 680", "12 345 | 67 890 | 13 579 | 24 680"),
+        ("12 345 | 67 890 | 13 579 | 24 680 | 1", "12 345 | 67 890 | 13 579 | 24 680 | 1"),
     ],
     "mojibake": [
         (SENTENCE, "Das höfliche Schaf lacht.".encode().decode("cp1252")),
@@ -72,6 +72,15 @@ RIGHT = [
         "The cat laughs at ex libris and modus operandi.",
         "Die Katze lacht über ex libris und modus operandi.",
     ),
+    ("01.01.2019 - 31.12.2019", "01.01.2019 - 31.12.2019"),
+    ('"No... no... no!"', "„Nein ... nein ... nein!“"),
+    ("<b>{0}</b> of <b>{1}</b>", "<b>{0}</b> von <b>{1}</b>"),
+    ("Call +49 (0)30 1234-5678-901", "Ruf +49 (0)30 1234-5678-901 an"),
+    (
+        "Headache, nausea, vomiting, dizziness, fatigue",
+        "Kopfweh, Übelkeit, Erbrechen, Schwindel, Müdigkeit",
+    ),
+    ("Unable to allocate memory", "Speicher konnte nicht reserviert werden"),
     ("The sheep is “big”.", "Das Schaf ist „groß“."),
 ]
 

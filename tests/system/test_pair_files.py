@@ -187,19 +187,34 @@ def test_xliff_1_gives_the_sentences_that_a_tool_has_marked(tmp_path):
         f"{source}<target>Eins und zwei.</target>",
         both("Three.", marked((1, "Drei."))),
     ]
+    units.append(
+        re.sub(' mid="."', "", f"{source}<target>{marked((1, 'Eins.'), (2, 'Zwei.'))}</target>")
+    )
     expected = [
         ("One.", "Eins."),
         ("Two.", "Zwei."),
         ("One. Two.", "Eins und zwei."),
         ("Three.", "Drei."),
     ]
-    assert read(saved(tmp_path / "a.sdlxliff", as_xliff_1(units))) == (expected, {})
+    assert read(saved(tmp_path / "a.sdlxliff", as_xliff_1(units))) == (expected + expected[:2], {})
+
+
+def test_what_memoq_keeps_beside_a_pair_is_left_out(tmp_path):
+    changed = '<mrk mtype="x-mq-tc" mq:tctype="del">blaues</mrk><mrk mq:tctype="ins">rotes</mrk>'
+    unit = both(
+        'a <bpt>{}</bpt>red<ept>{}</ept><ph>&lt;mq:ch val="x"/></ph>car', f"ein {changed} Auto"
+    )
+    unit += f"<mq:insertedmatch>{both('a hat', 'ein Hut')}</mq:insertedmatch>"
+    unit += f"<mq:minorversions><mq:historical-unit>{both('a', 'b')}</mq:historical-unit>"
+    unit += "</mq:minorversions>"
+    text = as_xliff_1([unit]).replace("<file", '<file xmlns:mq="MQXliff"')
+    assert read(saved(tmp_path / "a.mqxliff", text)) == ([("a red car", "ein rotes Auto")], {})
 
 
 def test_xliff_2_takes_its_codes_from_the_original_data(tmp_path):
     data = '<data id="o">&lt;b></data><data id="c">&lt;/b></data><data id="n">%s</data>'
     source = '<pc id="1" dataRefStart="o" dataRefEnd="c">Send</pc> <ph id="2" dataRef="n"/>'
-    target = '<ph id="2" equiv="{0}"/> <mrk id="3">senden</mrk>'
+    target = '<ph id="2" equiv="INTERPOLATION" disp="{0}"/> <mrk id="3">senden</mrk>'
     unit = (
         f'<m:matches xmlns:m="urn:m"><m:match>{both("hat", "Hut")}</m:match></m:matches>'
         f"<originalData>{data}</originalData>"
