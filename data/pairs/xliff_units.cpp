@@ -207,7 +207,7 @@ class XliffReader : public UnitReader {
 
   void end_pair() {
     const auto has_target = [](const BothSides<std::string>& pair) { return !pair.target.empty(); };
-    if (std::ranges::none_of(sentences_, has_target)) sentences_.assign(1, std::move(whole_));
+    if (std::ranges::none_of(sentences_, has_target)) sentences_.assign(1, whole_);
     set_source_language(languages_.source);
     for (const auto& [source, target] : sentences_)
       yield({languages_.source, languages_.target}, {source, target});

@@ -82,7 +82,7 @@ def test_clean_paragraphs_longer_than_a_sampled_sentence_are_kept(tmp_path, clea
 def test_noise_that_is_kept_is_scored_but_not_learned_from(tmp_path, clean):
     pairs = [(en, en if n % 2 else de) for n, (en, de) in enumerate(clean[:1000])]
     _, scores, _ = filtered(tmp_path, *write_pairs(tmp_path, pairs), "--keep-noise")
-    assert RULED_OUT < scores.min() and scores[1::2].max() < THRESHOLD < np.median(scores[::2])
+    assert scores.min() > RULED_OUT and scores[1::2].max() < THRESHOLD < np.median(scores[::2])
 
 
 def test_keep_takes_exactly_the_best_share_even_among_ties(tmp_path, spoiled):
