@@ -36,7 +36,7 @@ std::span<const TokenId> untagged(std::span<const TokenId> ids, const Vocabulari
 
 std::string_view tag_in(std::string_view source, std::span<const TokenId> ids,
                         const Vocabularies& vocabularies) {
-  if (ids.empty() || !vocabularies.is_tag(ids.front())) return {};
+  if (!vocabularies.has_tags() || ids.empty() || !vocabularies.is_tag(ids.front())) return {};
   const std::string_view piece = vocabularies.source().piece(ids.front());
   const size_t begin = source.find(piece);
   return begin == std::string_view::npos ? std::string_view() : source.substr(begin, piece.size());

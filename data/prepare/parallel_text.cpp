@@ -1,5 +1,7 @@
 #include "data/prepare/parallel_text.h"
 
+#include <malloc.h>
+
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -114,7 +116,9 @@ void ParallelText::read(Reading reading, const std::string& label,
     if (!copy) throw Error("cannot write {}: {}", *copy_, std::strerror(errno));
     pass_on(std::move(chunk), reader.fraction_read());
   }
-  if (is_first) rules_.emplace(sample.take_lines(), tags_in_text());
+  if (!is_first) return;
+  rules_.emplace(sample.take_lines(), tags_in_text());
+  malloc_trim(0);  // what learning the rules took would otherwise add to the peak that follows
 }
 
 void ParallelText::survey() {

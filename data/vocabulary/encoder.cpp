@@ -38,10 +38,14 @@ Encoder::Encoder(const Vocabularies& vocabularies)
     __builtin_prefetch(&bucket);
     words_.push_back({word, segmenter, &bucket});
   }
-  for (const Lookup& word : words_) append_word(word, side, ids);
+  // With room for a whole Word::ids after each word, those are copied without a loop.
+  size_t end = ids.size();
+  ids.resize(end + words_.size() * Word::kMostPieces);
+  for (const Lookup& word : words_) end = put_word(word, side, ids, end);
+  ids.resize(end);
 }
 
-void Encoder::append_word(const Lookup& lookup, Side side, TokenIds& ids) {
+size_t Encoder::put_word(const Lookup& lookup, Side side, TokenIds& ids, size_t begin) {
   const auto [word, segmenter, place_of_word] = lookup;
   Bucket& bucket = *place_of_word;
   for (Word& known : bucket) {
@@ -49,17 +53,21 @@ void Encoder::append_word(const Lookup& lookup, Side side, TokenIds& ids) {
         std::memcmp(known.text.data(), word.data(), word.size()) != 0) {
       continue;
     }
-    extend(ids, {known.ids.data(), known.pieces});
+    std::memcpy(&ids[begin], known.ids.data(), sizeof known.ids);
+    const size_t end = begin + known.pieces;
     if (&known != &bucket.front()) std::swap(known, bucket.front());
-    return;
+    return end;
   }
   const TokenIds pieces = vocabularies_.encode(word, side);
-  extend(ids, pieces);
+  ids.resize(ids.size() + pieces.size());
+  std::ranges::copy(pieces, ids.data() + begin);
   Word& place = bucket.back();
-  if (word.size() > place.text.size() || pieces.size() > place.ids.size()) return;
-  place = {static_cast<uint8_t>(word.size()), static_cast<uint8_t>(pieces.size()), segmenter};
-  std::ranges::copy(word, place.text.begin());
-  std::ranges::copy(pieces, place.ids.begin());
+  if (word.size() <= place.text.size() && pieces.size() <= place.ids.size()) {
+    place = {static_cast<uint8_t>(word.size()), static_cast<uint8_t>(pieces.size()), segmenter};
+    std::ranges::copy(word, place.text.begin());
+    std::ranges::copy(pieces, place.ids.begin());
+  }
+  return begin + pieces.size();
 }
 
 }  // namespace attend

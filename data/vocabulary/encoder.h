@@ -19,11 +19,13 @@ class Encoder {
  private:
   // A cached word, which fills one cache line.
   struct alignas(64) Word {
+    static constexpr size_t kMostPieces = 8;
+
     uint8_t bytes = 0;      // used in `text`
     uint8_t pieces = 0;     // used in `ids`
     uint8_t segmenter = 0;  // 1 for a target word, unless the vocabulary is joint; else 0
     std::array<char, 29> text{};
-    std::array<TokenId, 8> ids{};
+    std::array<TokenId, kMostPieces> ids{};
   };
   // Two words whose hashes select the same bucket. A new word enters in the second place and moves
   // to the first if it comes again, so that rare words cannot push out a frequent one.
@@ -35,7 +37,8 @@ class Encoder {
     Bucket* bucket;
   };
 
-  void append_word(const Lookup& lookup, Side side, TokenIds& ids);
+  // Writes the word's ids from ids[begin] on, and returns where they end.
+  size_t put_word(const Lookup& lookup, Side side, TokenIds& ids, size_t begin);
 
   const Vocabularies& vocabularies_;
   std::vector<Bucket> buckets_;
