@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/source_tags.h"
+
 namespace attend {
 namespace {
 
@@ -25,7 +27,7 @@ SentencePair choose_stranger(const CorpusSurvey& survey, std::span<const int64_t
 }  // namespace
 
 Lesson make_lesson(const CorpusSurvey& survey, const PairJudge& judge) {
-  // A Transformer is a hundred times as slow as the lexicon.
+  // A Transformer is far slower than the lexicon.
   const size_t most_of_half = judge.models().empty() ? 10'000 : 2'000;
   constexpr size_t kMostFaultsOfPair = 5;
   constexpr std::array kFaults{Fault::kMisaligned, Fault::kSourceCutShort, Fault::kPartlyMisaligned,
@@ -53,12 +55,13 @@ Lesson make_lesson(const CorpusSurvey& survey, const PairJudge& judge) {
     const auto [half, index] = places[example];
     const SentencePair pair = lesson.questions[example].pair;
     const Fault fault = kFaults[i % kFaults.size()];
-    const CorpusRules& rules = judge.rules();
-    if (fault == Fault::kHalfTranslated && rules.of_tag(rules.tag_of(pair.source)).is_monolingual())
-      continue;
+    const std::string_view tag = judge.rules().tag_of(pair.source);
+    if (fault == Fault::kHalfTranslated && judge.rules().of_tag(tag).is_monolingual()) continue;
     const SentencePair stranger = choose_stranger(survey, judge.halves()[half], index, random);
-    std::optional<TextPair> faulty = with_fault(fault, pair, stranger, random);
+    std::optional<TextPair> faulty =
+        with_fault(fault, {after_tag(pair.source, tag), pair.target}, stranger, random);
     if (!faulty) continue;
+    faulty->source = tagged(tag, faulty->source);  // which a model may need
     const TextPair& text = lesson.faulty_text.emplace_back(std::move(*faulty));
     lesson.questions.push_back({{text.source, text.target}, half});
     lesson.origins.push_back({example, fault});

@@ -1,5 +1,6 @@
 #include "decode/filter/model_judge.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace attend {

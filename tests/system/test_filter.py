@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from conftest import attend
 from planted_noise import KINDS, plant
-from runs import mpirun, wait_until
+from runs import mpirun, train, wait_until
 from texts import enciphered, lines_of, pairs_in, write, write_pairs
 
 THRESHOLD = -1
@@ -193,6 +193,22 @@ def test_a_model_of_either_direction_judges_too(tmp_path, spoiled, demo):
     assert (
         "from the targets to the sources" in filtered(tmp_path, *files[::-1], "--model", model)[2]
     )
+
+
+@pytest.mark.slow
+def test_a_multilingual_model_takes_the_tags_of_the_text_or_the_one_given(tmp_path, clean):
+    tagged = [
+        (f">>de<< {en}", de) if n % 2 else (f">>xx<< {en}", enciphered(de))
+        for n, (en, de) in enumerate(clean[:200])
+    ]
+    files = write_pairs(tmp_path, tagged)
+    attend("prepare", "--train", *files, "--vocab-size", 500, "--out", tmp_path / "data")
+    train(tmp_path / "data", tmp_path / "run", "train.steps=2")
+    model = "--model", tmp_path / "run", "--keep", 1
+    assert filtered(tmp_path, *files, *model)[0] == tagged
+    files = write_pairs(tmp_path, clean[:200])
+    assert "--tag" in attend("filter", *files, *model, "--scores", tmp_path / "s", status=2).stderr
+    assert filtered(tmp_path, *files, *model, "--tag", ">>de<<")[0] == clean[:200]
 
 
 def pairs_scored(output):
