@@ -96,6 +96,7 @@ def test_it_is_fine_tuned_on_any_ranks(name, tmp_path):
         "--train",
         *texts,
         *swapped,
+        "--force",
         "--valid",
         *texts,
         "--keep-overlap",
