@@ -34,12 +34,6 @@ namespace {
 using activity::Phase;
 using Results = std::vector<std::vector<Hypotheses>>;  // [windows, segments]
 
-std::string packed(const Json& json) {
-  std::string bytes;
-  Json::to_msgpack(json, bytes);
-  return bytes;
-}
-
 class Rounds {
  public:
   Rounds(TextTask& task, TranslationRanks& ranks, TextOutput* output,

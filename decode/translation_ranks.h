@@ -4,7 +4,16 @@
 #include <string>
 #include <vector>
 
+#include "core/base/json_file.h"
+
 namespace attend {
+
+// What travels between the ranks is MessagePack.
+inline std::string packed(const Json& json) {
+  std::string bytes;
+  Json::to_msgpack(json, bytes);
+  return bytes;
+}
 
 // What translating needs of a job's ranks. This base class is a single process, which needs no MPI.
 // The engine overrides it with calls to World.

@@ -23,7 +23,6 @@ class PairSample {
   std::optional<size_t> offer(std::string_view source, std::string_view target);
   // The sampled sentences: each source, followed by its target.
   std::vector<std::string> take_lines() { return std::move(lines_); }
-  int64_t pairs_offered() const { return static_cast<int64_t>(offered_); }
   BothSides<int64_t> bytes_offered() const { return bytes_; }
 
  private:

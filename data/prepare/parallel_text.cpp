@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -96,9 +97,8 @@ void ParallelText::read(Reading reading, const std::string& label,
     return;
   }
 
-  const bool copies = copy_ && reading == Reading::kNotLast;
   std::ofstream copy;
-  if (copies) copy.open(*copy_, std::ios::binary);
+  if (copy_) copy.open(*copy_, std::ios::binary);
   PairReader reader(files_);
   std::optional<HeaderCheck> header;
   if (is_first) header.emplace(files_);
@@ -112,7 +112,7 @@ void ParallelText::read(Reading reading, const std::string& label,
         if (!is_blank(source) && !is_blank(target)) sample.offer(source, target);
       }
     }
-    if (copies) store_chunk(chunk, copy);
+    if (copy_) store_chunk(chunk, copy);
     if (!copy) throw Error("cannot write {}: {}", *copy_, std::strerror(errno));
     pass_on(std::move(chunk), reader.fraction_read());
   }
@@ -128,6 +128,20 @@ void ParallelText::survey() {
 bool ParallelText::drops_as_noise(const SentencePair& pair) const {
   thread_local ScannedPair scanned;
   return !keeps_noise_ && rules().noise_in(pair, scanned);
+}
+
+void check_inputs(std::span<const ParallelFiles> texts) {
+  std::vector<std::string> paths;
+  for (const ParallelFiles& files : texts) {
+    paths.push_back(files.source);
+    if (!files.target.empty()) paths.push_back(files.target);
+  }
+  for (const std::string& path : paths) {
+    check_readable(path);
+    if (!can_be_read_twice(path) && std::ranges::count(paths, path) > 1) {
+      throw InputError("'{}' is given twice, but a pipe can be read only once", path);
+    }
+  }
 }
 
 void for_each_usable_pair(std::span<ParallelText> corpora, std::string_view activity,

@@ -51,16 +51,14 @@ class ParallelText {
   void survey();
   // These three need the survey.
   std::vector<std::string> tags_in_text() const { return tag_finder_.tags(); }
-  const CorpusRules& rules() const {
-    return rules_.value();
-  }  // NOLINT(*-unchecked-optional-access)
+  const CorpusRules& rules() const { return rules_.value(); }
   bool drops_as_noise(const SentencePair& pair) const;
 
   // Later readings mark the pairs that pass this test.
   void hold_out(PairTest test) { is_held_out_ = std::move(test); }
 
   // Passes the whole corpus to `take`, a chunk at a time, and shows its progress under `label`. The
-  // last reading keeps no copy of a pipe.
+  // last reading, which follows the survey, removes the copy of a pipe.
   enum class Reading { kNotLast, kLast };
   void read(Reading reading, const std::string& label, const std::function<void(TextChunk)>& take);
 
@@ -73,6 +71,10 @@ class ParallelText {
   std::optional<CorpusRules> rules_;  // once the text has been read
   PairTest is_held_out_;
 };
+
+// Throws an InputError for a file that cannot be read, or a pipe that is given twice. A mistyped
+// name should not wait for the files before it to be read.
+void check_inputs(std::span<const ParallelFiles> texts);
 
 // Reads the corpora through, and passes on each pair that has two sides and is not held out.
 void for_each_usable_pair(std::span<ParallelText> corpora, std::string_view activity,

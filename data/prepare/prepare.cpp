@@ -42,21 +42,6 @@ std::vector<LabelledFiles*> all_texts(PrepareOptions& options) {
   return all;
 }
 
-// A mistyped name should not wait for the files before it to be read.
-void check_inputs(std::span<LabelledFiles* const> texts) {
-  std::vector<std::string> paths;
-  for (const LabelledFiles* text : texts) {
-    paths.push_back(text->files.source);
-    if (!text->files.target.empty()) paths.push_back(text->files.target);
-  }
-  for (const std::string& path : paths) {
-    check_readable(path);
-    if (!can_be_read_twice(path) && std::ranges::count(paths, path) > 1) {
-      throw InputError("'{}' is given twice, but a pipe can be read only once", path);
-    }
-  }
-}
-
 StagingFolder::Existing what_to_do_with_existing(const PrepareOptions& options) {
   if (!DataManifest::is_in(options.out)) return StagingFolder::Existing::kRefuse;
   if (!options.overwrite) {
@@ -215,7 +200,9 @@ DataManifest write_data(std::span<ParallelText> corpora, std::span<EvaluationTex
 
 DataManifest prepare(PrepareOptions options) {
   const Stopwatch stopwatch;
-  check_inputs(all_texts(options));
+  std::vector<ParallelFiles> inputs;
+  for (const LabelledFiles* text : all_texts(options)) inputs.push_back(text->files);
+  check_inputs(inputs);
   give_memories_one_direction(all_texts(options));
   const WriteLock lock(StagingFolder::path_for(options.out).replace_extension("lock"), options.out);
   StagingFolder staging(options.out, what_to_do_with_existing(options));

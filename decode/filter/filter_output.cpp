@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "data/pairs/pair_writer.h"
+#include "data/prepare/parallel_text.h"
 #include "data/text/compress.h"
 
 namespace attend {
@@ -29,9 +30,7 @@ bool is_stream(const std::string& path) {
 void check_filter_files(const FilterOptions& options) {
   std::vector<std::string> inputs{options.input.source};
   if (!options.input.target.empty()) inputs.push_back(options.input.target);
-  for (const std::string& input : inputs) check_readable(input);
-  if (options.input.source == options.input.target && !can_be_read_twice(options.input.source))
-    throw InputError("'{}' is given twice, but a pipe can be read only once", options.input.source);
+  check_inputs({&options.input, 1});
   if (options.output.size() == 1) format_to_write(options.output.front());
 
   std::vector<std::string> earlier;

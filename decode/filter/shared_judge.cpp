@@ -7,13 +7,6 @@ namespace {
 
 constexpr int kNone = -1;
 
-// What travels between the ranks is MessagePack.
-std::string as_message(const Json& json) {
-  std::string bytes;
-  Json::to_msgpack(json, bytes);
-  return bytes;
-}
-
 Json rows_of(std::span<const Question> questions) {
   Json rows = Json::array();
   for (const auto& [pair, half] : questions)
@@ -74,7 +67,7 @@ void SharedJudge::examine_round(std::span<const QuestionRun> runs, std::vector<F
     packed_runs.push_back(
         Json::binary(Json::to_msgpack(rank < runs.size() ? rows_of(runs[rank]) : Json::array())));
   }
-  ranks_.broadcast(as_message(packed_runs));
+  ranks_.broadcast(packed(packed_runs));
   std::exception_ptr own_failure;  // waits until the others have answered
   try {
     std::ranges::move(own_.examine(runs.front()), std::back_inserter(all));
@@ -94,11 +87,11 @@ void SharedJudge::examine_round(std::span<const QuestionRun> runs, std::vector<F
 }
 
 std::string SharedJudge::answer(std::span<const Question> run) {
-  if (stop_requested_) return as_message({{"stop", true}});
+  if (stop_requested_) return packed({{"stop", true}});
   try {
-    return as_message(rows_of(own_.examine(run)));
+    return packed(rows_of(own_.examine(run)));
   } catch (const std::exception& error) {
-    return as_message(
+    return packed(
         {{exit_status_of(error) == kBadInput ? "bad_input" : "error", message_of(error)}});
   }
 }
@@ -113,7 +106,7 @@ void SharedJudge::serve() {
 CorpusSurvey broadcast(CorpusSurvey survey, TranslationRanks& ranks) {
   if (ranks.size() == 1) return survey;
   const std::string bytes =
-      ranks.broadcast(as_message(Json::array({survey.tags, survey.lines_for_rules, survey.lines})));
+      ranks.broadcast(packed(Json::array({survey.tags, survey.lines_for_rules, survey.lines})));
   if (ranks.rank() == 0) return survey;
   const Json parts = Json::from_msgpack(bytes);
   return {parts[0], parts[1], parts[2]};
