@@ -17,6 +17,7 @@ add_library(attend_core STATIC
   base/progress.cpp
   base/random.cpp
   base/resources.cpp
+  base/threads.cpp
   base/timing.cpp
   base/traffic.cpp
   base/utf8.cpp

@@ -45,6 +45,9 @@ struct BatchShape {
 // Named arrays with one number for each target token, such as a weight or the aligned source
 // position. A Transform writes an array, and a loss term reads it.
 using SideArrays = std::map<std::string, std::vector<float>>;
+// The side array of guided alignment: 1 + the place in its sentence of the source token that a
+// target token translates, or 0 for a token without a link.
+inline constexpr const char* kAlignmentArray = "alignment";
 
 // Sentence pairs, each side ending in </s>.
 struct PackedBatch {

@@ -9,7 +9,8 @@ TextProfile TextProfile::read_from(const Json& json) {
           json.contains("tags") ? std::optional(json["tags"].get<SourceTags>()) : std::nullopt,
           json.value("sources", SourceProfile{}),
           json.contains("tuned_alpha") ? std::optional(json["tuned_alpha"].get<double>())
-                                       : std::nullopt};
+                                       : std::nullopt,
+ json.value("trained_with", std::set<std::string>())};
 }
 
 void TextProfile::write_to(Json& json) const {
@@ -17,6 +18,7 @@ void TextProfile::write_to(Json& json) const {
   if (tags) json["tags"] = *tags;
   if (sources.longest > 0) json["sources"] = sources;
   if (tuned_alpha) json["tuned_alpha"] = *tuned_alpha;
+  if (!trained_with.empty()) json["trained_with"] = trained_with;
 }
 
 }  // namespace attend

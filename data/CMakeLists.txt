@@ -1,11 +1,17 @@
 add_library(attend_data STATIC
   corpus.cpp
   dataset.cpp
+  glossary.cpp
   manifest.cpp
   mapped_file.cpp
   profile_sources.cpp
   shard.cpp
   synthetic.cpp
+  align/hmm.cpp
+  align/links.cpp
+  align/quick_aligner.cpp
+  align/text_aligner.cpp
+  align/word_aligner.cpp
   fetch/description.cpp
   fetch/fetch.cpp
   fetch/fetched_corpus.cpp
@@ -43,14 +49,20 @@ add_library(attend_data STATIC
   prepare/header_check.cpp
   prepare/held_out.cpp
   prepare/memory_directions.cpp
+  prepare/pair_linker.cpp
   prepare/parallel_text.cpp
   prepare/prepare.cpp
   prepare/survey_audit.cpp
   prepare/tag_finder.cpp
   stream/batch_plan.cpp
   stream/epoch_order.cpp
+  stream/example_links.cpp
   stream/example_stream.cpp
   stream/loader.cpp
+  stream/noise/invented_text.cpp
+  stream/noise/noise_transforms.cpp
+  stream/noise/pair_editor.cpp
+  stream/noise/typos.cpp
   stream/stages.cpp
   text/abbreviations.cpp
   text/archive.cpp
@@ -59,19 +71,31 @@ add_library(attend_data STATIC
   text/compress.cpp
   text/decompress.cpp
   text/encoding.cpp
+  text/entities.cpp
   text/line_reader.cpp
   text/markup.cpp
   text/openers.cpp
   text/other_formats.cpp
+  text/output_file.cpp
   text/quotations.cpp
   text/sentence_reader.cpp
   text/sentence_splitter.cpp
+  text/word_parts.cpp
+  verbatim/addresses.cpp
+  verbatim/emoji.cpp
+  verbatim/formats.cpp
+  verbatim/marked_line.cpp
+  verbatim/spans.cpp
+  verbatim/tag_roles.cpp
+  verbatim/tags.cpp
   vocabulary/encoder.cpp
   vocabulary/extension.cpp
+  vocabulary/hints.cpp
   vocabulary/learn_segmenter.cpp
   vocabulary/nfc_rules.cpp
   vocabulary/segmenter.cpp
   vocabulary/subword_sampler.cpp
+  vocabulary/token_texts.cpp
   vocabulary/vocabularies.cpp
   vocabulary/vocabulary.cpp
   vocabulary/vocabulary_file.cpp
@@ -81,3 +105,6 @@ target_link_libraries(attend_data
   PUBLIC attend_core Boost
   PRIVATE CURL::libcurl ICU::uc LibArchive::LibArchive LibXml2::LibXml2 OpenSSL::Crypto
           SentencePiece yaml-cpp::yaml-cpp ZLIB::ZLIB)
+# Its loops need the vectorizer, which -O2 leaves out for lengths that are not known.
+set_source_files_properties(align/hmm.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_OPTIONS -O3)

@@ -34,6 +34,12 @@ class Corpus {
     return shards_[shard].sentence(pair - first_pairs_[shard], side);
   }
 
+  // Nothing if prepare has stored no links for the pair's corpus.
+  std::optional<TokenLinks> links(int64_t pair) const {
+    const size_t shard = shard_of(pair);
+    return shards_[shard].links(pair - first_pairs_[shard]);
+  }
+
   // Reads the shards through in order, which brings them into the page cache of this node, and
   // throws an InputError if one does not match its checksum.
   void read_through(const std::stop_token& stop = {}) const;

@@ -5,6 +5,7 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/json_file.h"
+#include "data/align/quick_aligner.h"
 
 namespace attend {
 namespace {
@@ -46,6 +47,13 @@ Dataset::Dataset(const fs::path& folder)
 
 bool Dataset::is_dataset(const fs::path& folder) {
   return DataManifest::is_in(folder);
+}
+
+const WordAligner& Dataset::quick_aligner() const {
+  std::call_once(*aligner_is_learned_, [&] {
+    aligner_ = std::make_unique<WordAligner>(learn_quick_aligner(training_, vocabularies_));
+  });
+  return *aligner_;
 }
 
 std::vector<BothSides<std::string>> Dataset::samples(size_t count) const {

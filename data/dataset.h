@@ -1,10 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <mutex>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
+#include "data/align/word_aligner.h"
 #include "data/corpus.h"
 #include "data/manifest.h"
 #include "data/vocabulary/vocabularies.h"
@@ -32,6 +34,10 @@ class Dataset {
   // The hash of all training token ids, in order.
   const std::string& content_hash() const { return manifest_.content_hash; }
 
+  // An aligner that is learned from a small sample of the training pairs, when it is first asked
+  // for. It is the same on all ranks. Safe to call from several threads.
+  const WordAligner& quick_aligner() const;
+
   // The raw text of the first `count` pairs of the first validation set.
   std::vector<BothSides<std::string>> samples(size_t count) const;
 
@@ -46,6 +52,8 @@ class Dataset {
   Vocabularies vocabularies_;
   Corpus training_;
   std::vector<ValidationSet> validation_;
+  std::unique_ptr<std::once_flag> aligner_is_learned_ = std::make_unique<std::once_flag>();
+  mutable std::unique_ptr<const WordAligner> aligner_;
 };
 
 }  // namespace attend

@@ -10,6 +10,7 @@ namespace attend {
 namespace {
 
 constexpr FileFormat kShardFormat{"attend-tokens", 1};
+constexpr const char* kLinksArray = "target_links";
 
 std::string dataset_name(Side side, std::string_view array) {
   return fmt::format("{}_{}", name_of(side), array);
@@ -52,7 +53,7 @@ TokenIds widen(const void* ids, Range range) {
 }  // namespace
 
 void write_shard(const fs::path& file, const BothSides<PackedSentences>& pairs,
-                 int64_t vocabulary_size) {
+                 int64_t vocabulary_size, const TokenLinks& links) {
   const auto write_ids =
       vocabulary_size - 1 <= UINT16_MAX ? write_array<uint16_t> : write_array<uint32_t>;
   write_hdf5(file, kShardFormat, [&](HighFive::File& output) {
@@ -60,6 +61,7 @@ void write_shard(const fs::path& file, const BothSides<PackedSentences>& pairs,
       write_array<int32_t>(output, dataset_name(side, "offsets"), pairs[side].offsets);
       write_ids(output, dataset_name(side, "ids"), pairs[side].tokens);
     }
+    if (!links.empty()) write_array<int16_t>(output, kLinksArray, links);  // HDF5 clamps
   });
 }
 
@@ -81,6 +83,10 @@ Shard::Shard(const fs::path& file) : file_(file) {
         sides_[side] = {offsets.data(), in_place<uint16_t>(ids, mapped, file).data(), false};
       }
     }
+    if (!input.exist(kLinksArray)) return;
+    links_ = in_place<int16_t>(input.getDataSet(kLinksArray), mapped, file);
+    if (std::ssize(links_) != sides_.target.offsets[pairs_])
+      throw InputError("{} is damaged: its links do not fit its target ids", file);
   });
 }
 
@@ -97,6 +103,16 @@ Range Shard::ids_of(int64_t pair, Side side) const {
 
 int32_t Shard::length(int64_t pair, Side side) const {
   return static_cast<int32_t>(ids_of(pair, side).size());
+}
+
+std::optional<TokenLinks> Shard::links(int64_t pair) const {
+  if (links_.empty()) return {};
+  const Range range = ids_of(pair, Side::kTarget);
+  TokenLinks links = file_.read([&] { return widen<int16_t>(links_.data(), range); });
+  const int32_t sources = length(pair, Side::kSource);
+  if (std::ranges::any_of(links, [&](int32_t link) { return link < kNoLink || link >= sources; }))
+    throw InputError("{} is damaged: a link leads out of its source", file_.path());
+  return links;
 }
 
 TokenIds Shard::sentence(int64_t pair, Side side) const {

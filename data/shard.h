@@ -6,15 +6,17 @@
 #include "core/base/arithmetic.h"
 #include "core/packed_batch.h"
 #include "core/side.h"
+#include "data/align/links.h"
 #include "data/mapped_file.h"
 
 // A token shard is an HDF5 file with `ids` and `offsets` for each side. Both are contiguous and
 // uncompressed, so that they can be used in place.
 namespace attend {
 
-// Ids are stored in 16 bits if every id of the vocabulary fits.
+// Ids are stored in 16 bits if every id of the vocabulary fits. `links` is empty, or has an entry
+// for each target token.
 void write_shard(const std::filesystem::path& file, const BothSides<PackedSentences>& pairs,
-                 int64_t vocabulary_size);
+                 int64_t vocabulary_size, const TokenLinks& links = {});
 
 class Shard {
  public:
@@ -27,6 +29,8 @@ class Shard {
   // that are out of range. Neither counts </s>.
   int32_t length(int64_t pair, Side side) const;
   TokenIds sentence(int64_t pair, Side side) const;
+  // Nothing if prepare has stored no links.
+  std::optional<TokenLinks> links(int64_t pair) const;
 
  private:
   struct StoredSide {
@@ -39,6 +43,7 @@ class Shard {
 
   MappedFile file_;
   BothSides<StoredSide> sides_;
+  std::span<const int16_t> links_;  // beside the target's ids, if stored
   int64_t pairs_ = 0;
 };
 

@@ -1,4 +1,5 @@
 add_library(attend_decode STATIC
+  attention_links.cpp
   beam_search.cpp
   filter/calibration.cpp
   filter/classifier.cpp
@@ -15,6 +16,10 @@ add_library(attend_decode STATIC
   model.cpp
   output_rules.cpp
   partial_folder.cpp
+  restore/line_finisher.cpp
+  restore/output_words.cpp
+  restore/place_elements.cpp
+  restore/stand_ins.cpp
   rounds.cpp
   sampling.cpp
   score_text.cpp

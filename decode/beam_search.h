@@ -14,6 +14,13 @@
 
 namespace attend {
 
+// How much of a target token's attention lies on a source token. Both are places in their segment.
+struct AttentionLink {
+  int32_t source;
+  int32_t target;
+  float weight;
+};
+
 struct Hypothesis {
   TokenIds tokens;  // without </s>
   double log_probability = 0;
@@ -21,6 +28,7 @@ struct Hypothesis {
   std::vector<float> by_token;  // each token's log-probability, and that of </s>; only in scoring
   // Whether the max decoding length ended this hypothesis, or another that might have been better.
   bool is_cut = false;
+  std::vector<AttentionLink> links;  // by target token; only for Window::is_aligned
 };
 
 using Hypotheses = std::vector<Hypothesis>;  // one sentence's n-best list, or its samples

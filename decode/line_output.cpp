@@ -17,17 +17,9 @@ struct Joiner {
   const Vocabulary& vocabulary;
   const TextOptions& options;
 
-  LineOutput output_of(std::string text, const Hypothesis& scores = {}) const {
-    return {options.joins_subwords ? join_subwords(text) : std::move(text), scores.score,
-            scores.log_probability, scores.is_cut};
-  }
-
   void append(const LineOutput& part, LineOutput& whole) const {
-    if (vocabulary.is_pre_split() && !options.joins_subwords && !whole.text.empty()) {
-      whole.text += ' ' + part.text;  // its tokens stay apart in any script
-    } else {
-      append_sentence(part.text, whole.text);
-    }
+    whole.text.append(gap_after(whole.text, vocabulary, options)).append(part.text);
+    whole.choices.push_back(part.choices.front());
     whole.is_cut |= part.is_cut;
     whole.score += part.score;
     whole.log_probability += part.log_probability;
@@ -64,26 +56,45 @@ struct Joiner {
 
 }  // namespace
 
-std::vector<LineOutput> join_segments(const LineParts& parts, std::span<const Hypotheses> segments,
+std::string text_of(const TokenIds& tokens, const Vocabulary& vocabulary, const TextOptions& options) {
+  const std::string text = vocabulary.decode(tokens);
+  return options.joins_subwords ? join_subwords(text) : text;
+}
+
+// Pre-split tokens stay apart in any script.
+std::string_view gap_after(std::string_view text, const Vocabulary& vocabulary,
+                           const TextOptions& options) {
+  const bool is_split = vocabulary.is_pre_split() && !options.joins_subwords;
+  return !text.empty() && (is_split || takes_space_after(text)) ? " " : "";
+}
+
+std::vector<LineOutput> join_segments(std::span<const LinePart> parts, std::span<const Hypotheses> segments,
                                       const Vocabulary& vocabulary, const TextOptions& options) {
   const Joiner joiner{vocabulary, options};
   Outputs outputs(1);
-  for (auto segment = segments.begin(); const std::optional<std::string>& kept : parts) {
+  for (auto segment = segments.begin(); const LinePart& part : parts) {
     Outputs of_part;
-    if (kept) {
-      of_part.push_back(joiner.output_of(*kept));
+    if (part.copied) {
+      of_part.push_back({.text = options.joins_subwords ? join_subwords(*part.copied) : *part.copied,
+                         .choices = {0}});
     } else {
-      for (const Hypothesis& one : *segment++)
-        of_part.push_back(joiner.output_of(vocabulary.decode(one.tokens), one));
+      for (int32_t choice = 0; const Hypothesis& one : *segment++) {
+        of_part.push_back({text_of(one.tokens, vocabulary, options), one.score, one.log_probability,
+                           one.is_cut, {choice++}});
+      }
     }
     joiner.extend(outputs, of_part);
   }
   return outputs;
 }
 
+std::string plain_row(const LineOutput& output) {
+  return (output.links ? output.text + '\t' + *output.links : output.text) + '\n';
+}
+
 std::string list_row(int64_t line, const LineOutput& output) {
-  return fmt::format("{}\t{:.4f}\t{:.4f}\t{}\n", line, output.score, output.log_probability,
-                     output.text);
+  return fmt::format("{}\t{:.4f}\t{:.4f}\t{}", line, output.score, output.log_probability,
+                     plain_row(output));
 }
 
 }  // namespace attend

@@ -63,8 +63,8 @@ OutputRules::OutputRules(const Vocabularies& vocabularies, OutputBans bans,
   escapes_word_marks_ = segmenter && segmenter->keeps_word_marks();
   for (TokenId token = 0; token < vocabulary_.size(); ++token) {
     const std::string& piece = vocabulary_.piece(token);
-    if (segmenter && segmenter->is_byte(piece)) {  // <0x41>
-      kinds_[token] = static_cast<int16_t>(std::stoi(piece.substr(1), nullptr, 16));
+    if (const auto byte = segmenter ? segmenter->byte_of(piece) : std::nullopt) {
+      kinds_[token] = *byte;
     } else {
       const bool is_silent = segmenter && segmenter->is_control(piece);
       kinds_[token] = !is_silent && is_visible_piece(piece) ? kVisible : kInvisible;

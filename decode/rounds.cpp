@@ -11,22 +11,32 @@
 namespace attend {
 
 // What travels between the ranks, as MessagePack.
+static void to_json(Json& json, const AttentionLink& link) {
+  json = {link.source, link.target, link.weight};
+}
+
+static void from_json(const Json& json, AttentionLink& link) {
+  link = {json[0], json[1], json[2]};
+}
+
 static void to_json(Json& json, const Hypothesis& one) {
-  json = {one.tokens, one.log_probability, one.score, one.by_token, one.is_cut};
+  json = {one.tokens, one.log_probability, one.score, one.by_token, one.is_cut, one.links};
 }
 
 static void from_json(const Json& json, Hypothesis& one) {
   one = {json[0].get<TokenIds>(), json[1], json[2], json[3].get<std::vector<float>>(), json[4]};
+  json[5].get_to(one.links);
 }
 
 static void to_json(Json& json, const Window& window) {
-  json = {window.begin.lines, window.begin.segments, window.segments, window.targets};
+  json = {window.begin.lines, window.begin.segments, window.segments, window.targets, window.is_aligned};
 }
 
 static void from_json(const Json& json, Window& window) {
   window.begin = {json[0], json[1]};
   json[2].get_to(window.segments);
   json[3].get_to(window.targets);
+  json[4].get_to(window.is_aligned);
 }
 
 namespace {

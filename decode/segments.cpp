@@ -5,6 +5,7 @@
 
 #include "core/base/utf8.h"
 #include "data/text/characters.h"
+#include "data/text/word_parts.h"
 
 namespace attend {
 namespace {
@@ -59,14 +60,38 @@ bool LineCutter::is_for_model(std::string_view text) const {
   return translates_letterless_ ? has_visible_text(text) : has_letters(text);
 }
 
-bool LineCutter::add_line(const TaggedText& line, Window& window) {
-  window.lines.emplace_back();
-  if (!is_for_model(line.text)) {
-    if (has_visible_text(line.text)) window.lines.back().emplace_back(as_printable_line(line.text));
-    return true;
+bool LineCutter::cut_last_line(std::string_view tag, Window& window) {
+  const MarkedLine& marked = window.lines.back().marked;
+  for (run_ = 0; run_ < marked.runs.size(); ++run_) {
+    const std::string_view text = slice(marked.plain, marked.runs[run_].bytes);
+    if (!is_for_model(text)) {
+      if (has_visible_text(text)) add_part(text, as_printable_line(text), window);
+    } else if (!(most_sentences_ == 0 ? add_text(tag, text, window)
+                                      : add_sentences(tag, splitter_.split(text), window))) {
+      return false;
+    }
   }
-  return most_sentences_ == 0 ? add_text(line.tag, line.text, window)
-                              : add_sentences(line.tag, splitter_.split(line.text), window);
+  return true;
+}
+
+// `text` is a view into the line's plain text.
+void LineCutter::add_part(std::string_view text, std::optional<std::string> copied,
+                          Window& window) const {
+  LinePlan& plan = window.lines.back();
+  const int64_t begin = text.data() - plan.marked.plain.data();
+  plan.parts.push_back({{begin, begin + std::ssize(text)}, run_, std::move(copied)});
+}
+
+// Leaves `tokens` as they are if the hints would not fit the model.
+void LineCutter::add_hints(std::string_view tag, std::string_view text, TokenIds& tokens) const {
+  const std::vector<Hint> hints = hints_ ? hints_->first.hints_for(text) : std::vector<Hint>();
+  if (!hints_ || hints.empty()) return;
+  const auto append = [&](std::string_view part, TokenIds& ids) {
+    std::ranges::copy(vocabularies_.source().encode(part), std::back_inserter(ids));
+  };
+  TokenIds hinted = vocabularies_.encode(tag, Side::kSource);
+  hints_->second.encode(text, hints, append, hinted);
+  if (std::ssize(hinted) <= most_tokens_) tokens = std::move(hinted);
 }
 
 bool LineCutter::add_sentences(std::string_view tag, std::span<const std::string_view> sentences,
@@ -84,7 +109,7 @@ bool LineCutter::add_sentences(std::string_view tag, std::span<const std::string
 
 bool LineCutter::add_text(std::string_view tag, std::string_view text, Window& window) const {
   if (!is_for_model(text)) {
-    if (has_visible_text(text)) window.lines.back().emplace_back(trimmed(as_printable_line(text)));
+    if (has_visible_text(text)) add_part(text, std::string(trimmed(as_printable_line(text))), window);
     return true;
   }
   TokenIds tokens = vocabularies_.encode(tagged(tag, text), Side::kSource);
@@ -99,7 +124,8 @@ bool LineCutter::add_text(std::string_view tag, std::string_view text, Window& w
       return add_text(tag, text.substr(0, cut), window) && add_text(tag, text.substr(cut), window);
     if (std::ssize(tokens) > most_tokens_) return false;
   }
-  window.lines.back().emplace_back();
+  add_hints(tag, text, tokens);
+  add_part(text, {}, window);
   window.segments.push_back(std::move(tokens));
   return true;
 }

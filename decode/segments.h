@@ -5,6 +5,7 @@
 
 #include "core/config/decoding_options.h"
 #include "core/source_profile.h"
+#include "data/glossary.h"
 #include "data/text/sentence_splitter.h"
 #include "data/vocabulary/vocabularies.h"
 #include "decode/tagger.h"
@@ -21,17 +22,25 @@ class LineCutter {
   LineCutter(const Vocabularies& vocabularies, const SourceProfile& sources, int64_t longest_input,
              const SplittingOptions& options);
 
-  // Appends the line to `window`. Returns false if not even a single character fits the model.
-  [[nodiscard]] bool add_line(const TaggedText& line, Window& window);
+  // From now on, the terms of the glossary get their hints.
+  void use_glossary(Glossary glossary, HintMarks marks) { hints_.emplace(std::move(glossary), marks); }
+
+  // Cuts the plain text of window.lines.back() into its parts, and appends their segments, each
+  // after `tag`. Returns false if not even a single character fits the model.
+  [[nodiscard]] bool cut_last_line(std::string_view tag, Window& window);
 
  private:
   bool add_sentences(std::string_view tag, std::span<const std::string_view> sentences,
                      Window& window) const;
   bool add_text(std::string_view tag, std::string_view text, Window& window) const;
+  void add_part(std::string_view text, std::optional<std::string> copied, Window& window) const;
+  void add_hints(std::string_view tag, std::string_view text, TokenIds& tokens) const;
   bool is_for_model(std::string_view text) const;
 
   const Vocabularies& vocabularies_;
   SentenceSplitter splitter_;
+  std::optional<std::pair<Glossary, HintMarks>> hints_;
+  size_t run_ = 0;  // of the text that is being cut
   bool translates_letterless_;
   int64_t most_sentences_;  // in a segment; 0 is no limit
   int64_t most_tokens_;     // the hard limit of a segment, for which even a word is cut in two

@@ -4,7 +4,6 @@
 
 #include <cerrno>
 #include <cstring>
-#include <iostream>
 #include <utility>
 
 #include "core/base/files.h"
@@ -22,24 +21,6 @@ constexpr std::string_view kTextFile = ResumableOutput::kOwnNames[0];
 constexpr std::string_view kProgressFile = ResumableOutput::kOwnNames[1];
 
 }  // namespace
-
-StreamOutput::StreamOutput(const std::string& path) : path_(path) {
-  if (path != "-") file_.open(path, std::ios::binary | std::ios::app);
-  if (!file_) fail();
-}
-
-// A file keeps its old content until there is something to write.
-void StreamOutput::write(std::string_view text, const InputPosition& /*done*/) {
-  if (!std::exchange(has_begun_, true) && file_.is_open() && fs::is_regular_file(path_)) {
-    fs::resize_file(path_, 0);
-  }
-  if (!((file_.is_open() ? file_ : std::cout) << compressed_for(path_, text) << std::flush)) fail();
-}
-
-void StreamOutput::fail() const {
-  throw Error("cannot write {}: {}", path_ == "-" ? "standard output" : path_,
-              std::strerror(errno));
-}
 
 bool ResumableOutput::suits(const std::string& path) {
   if (path == "-" || names_a_descriptor(path) || !fs::path(path).has_filename()) return false;

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <filesystem>
-#include <fstream>
 #include <functional>
 #include <optional>
 #include <string>
@@ -10,6 +9,7 @@
 
 #include "core/base/hash.h"
 #include "core/base/json_file.h"
+#include "data/text/output_file.h"
 #include "decode/window.h"
 
 namespace attend {
@@ -32,15 +32,11 @@ class TextOutput {
 // Standard output ("-"), a pipe or a device.
 class StreamOutput : public TextOutput {
  public:
-  explicit StreamOutput(const std::string& path);
-  void write(std::string_view text, const InputPosition& done) override;
+  explicit StreamOutput(const std::string& path) : stream_(path) {}
+  void write(std::string_view text, const InputPosition& /*done*/) override { stream_.write(text); }
 
  private:
-  [[noreturn]] void fail() const;
-
-  std::string path_;
-  std::ofstream file_;
-  bool has_begun_ = false;
+  OutputStream stream_;
 };
 
 // A file that appears only when it is whole. Until then the folder FILE.partial holds the text so

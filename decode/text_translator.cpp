@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "decode/attention_links.h"
+
 namespace attend {
 namespace {
 
@@ -41,17 +43,37 @@ SourceTags tags_of(std::span<const Model> models) {
   return tags;
 }
 
+bool all_have_noise(std::span<const Model> models, NoiseKind kind) {
+  return std::ranges::all_of(models,
+                             [&](const Model& model) { return model.manifest.text.has_noise(kind); });
+}
+
+// Nearly any model copies a number, but takes it for a quantity.
+MarkedLine::Options marking_for(std::span<const Model> models) {
+  using enum MarkedLine::Options::StandIns;
+  return {all_have_noise(models, NoiseKind::kPlaceholders) ? kBraces : kNumbers,
+          models.front().vocabularies.source().is_pre_split()};
+}
+
+TranslationOptions settled(TranslationOptions options, std::span<const Model> models) {
+  options.text.joins_subwords &= models.front().vocabularies.target().is_pre_split();
+  return with_tuned_alpha(std::move(options), models);
+}
+
 }  // namespace
 
 TextTranslator::TextTranslator(std::vector<Model> models, TranslationOptions options)
     : models_(std::move(models)),
-      options_(with_tuned_alpha(std::move(options), models_)),
+      options_(settled(std::move(options), models_)),
       translator_(translator_of(models_, options_)),
       tagger_(tags_of(models_), models_.front().manifest.text.sources, options_.tag,
               vocabularies().source(), options_.guard),
       cutter_(vocabularies(), models_.front().manifest.text.sources, translator_.longest_input(),
-              options_.text.splitting) {
-  options_.text.joins_subwords &= vocabularies().target().is_pre_split();
+              options_.text.splitting),
+      marking_(marking_for(models_)),
+      // Such a model answers capitals in plain case. A prefix must stay as it is given.
+      finisher_(vocabularies(), options_.text, options_.prefix,
+                all_have_noise(models_, NoiseKind::kUpperCase) && options_.prefix.empty()) {
   prefix_ = vocabularies().target().encode(options_.prefix);
   if (std::ranges::count(prefix_, vocabularies().target().unknown_id()) > 0) {
     throw InputError("--prefix is '{}', which the model's vocabulary cannot spell",
@@ -61,6 +83,21 @@ TextTranslator::TextTranslator(std::vector<Model> models, TranslationOptions opt
     throw InputError("--prefix has {} tokens, which leave no room for a translation",
                      prefix_.size());
   }
+}
+
+void TextTranslator::use_glossary(Glossary glossary) {
+  const std::optional<HintMarks> marks = HintMarks::of(vocabularies());
+  if (!marks) {
+    throw InputError(
+        "--glossary needs a model that was trained for it, and this one's vocabulary cannot mark a "
+        "term. Train with the recipe auto, on data for which prepare has learned one vocabulary");
+  }
+  if (!all_have_noise(models_, NoiseKind::kHints)) {
+    throw InputError(
+        "--glossary needs a model that was trained for it. Train with the recipe auto, or fine-tune "
+        "this model with --init and train.noise=1");
+  }
+  cutter_.use_glossary(std::move(glossary), *marks);
 }
 
 void TextTranslator::check_names_language(const TokenIds& output) {
@@ -97,11 +134,17 @@ void TextTranslator::add_line(std::string_view line, std::string_view file, int6
                               Window& window) {
   check_names_language(prefix_);
   const size_t first = window.segments.size();
-  if (!cutter_.add_line(tagger_.split(line, file, number), window)) {
+  const auto [tag, text] = tagger_.split(line, file, number);
+  const LinePlan& plan = window.lines.emplace_back(
+      std::string(line), std::ssize(line) - std::ssize(text),
+      options_.text.protects ? MarkedLine::take_apart(text, marking_) : MarkedLine::as_plain(text));
+  if (!cutter_.cut_last_line(tag, window)) {
     throw InputError(
         "{}, line {}: one character takes more than the {} tokens that the model has positions for",
         file, number, translator_.longest_input());
   }
+  window.is_aligned.resize(window.segments.size(),
+                           options_.text.prints_alignments || plan.marked.needs_alignment());
   if (prefix_.empty() || window.segments.size() == first) return;
   // Text begins the line, and so only its first segment. A language token begins each.
   window.targets.push_back(prefix_);
@@ -109,7 +152,16 @@ void TextTranslator::add_line(std::string_view line, std::string_view file, int6
 }
 
 std::vector<Hypotheses> TextTranslator::decode(const Window& window,
-                                               const BatchControl& control) const {
+                                               const BatchControl& given) const {
+  BatchControl control = given;
+  control.complete = [&](std::span<const int64_t> batch, std::span<Hypotheses> found) {
+    std::vector<SourceAndHypothesis> translations;
+    for (size_t i = 0; i < batch.size(); ++i) {
+      if (!window.is_aligned[batch[i]]) continue;
+      for (Hypothesis& one : found[i]) translations.push_back({window.segments[batch[i]], one});
+    }
+    add_attention_links(models_.front(), translations);
+  };
   const std::optional<SamplingOptions>& sampling = options_.text.sampling;
   return sampling ? translator_.sample(window.segments, window.begin.segments, *sampling, control,
                                        window.targets)
@@ -119,10 +171,12 @@ std::vector<Hypotheses> TextTranslator::decode(const Window& window,
 std::vector<std::vector<LineOutput>> TextTranslator::join(
     const Window& window, std::span<const Hypotheses> results) const {
   std::vector<std::vector<LineOutput>> lines;
-  for (const LineParts& parts : window.lines) {
-    const size_t segments = std::ranges::count(parts, std::optional<std::string>());
+  for (std::span sources = window.segments; const LinePlan& plan : window.lines) {
+    const size_t segments = plan.segments();
     lines.push_back(
-        join_segments(parts, results.first(segments), vocabularies().target(), options_.text));
+        join_segments(plan.parts, results.first(segments), vocabularies().target(), options_.text));
+    for (LineOutput& output : lines.back()) finisher_.finish(plan, sources, results, output);
+    sources = sources.subspan(segments);
     results = results.subspan(segments);
   }
   return lines;

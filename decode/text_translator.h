@@ -2,6 +2,7 @@
 
 #include "decode/line_output.h"
 #include "decode/model.h"
+#include "decode/restore/line_finisher.h"
 #include "decode/segments.h"
 #include "decode/translator.h"
 
@@ -15,16 +16,19 @@ class TextTranslator {
   TextTranslator(const TextTranslator&) = delete;
   TextTranslator& operator=(const TextTranslator&) = delete;
 
+  // Throws an InputError unless the models were trained for hints.
+  void use_glossary(Glossary glossary);
+
   // The best translation of each line.
   std::vector<std::string> translate(std::span<const std::string> lines);
 
   // The three steps of translate(), apart so that several ranks can share the decoding.
   //
-  // Finds the line's tag, cuts the line into segments of tokens, and appends those to `window`.
+  // Finds the line's tag, takes its markup out, cuts the line into segments of tokens, and appends those to `window`.
   // `file` and `number` locate the line in an error message.
   void add_line(std::string_view line, std::string_view file, int64_t number, Window& window);
   // Returns the hypotheses of each segment, by beam search or by sampling.
-  std::vector<Hypotheses> decode(const Window& window, const BatchControl& control = {}) const;
+  std::vector<Hypotheses> decode(const Window& window, const BatchControl& given = {}) const;
   // Returns the translations of each line of the window, from the `results` of decode().
   std::vector<std::vector<LineOutput>> join(const Window& window,
                                             std::span<const Hypotheses> results) const;
@@ -48,6 +52,8 @@ class TextTranslator {
   Translator translator_;
   Tagger tagger_;
   LineCutter cutter_;
+  MarkedLine::Options marking_;
+  LineFinisher finisher_;
   TokenIds prefix_;
   bool has_warned_ = false;  // with --force, check_names_language() warns only once
 };

@@ -55,7 +55,7 @@ class Translation : public TextTask {
          const auto& outputs : translator_.join(window, results)) {
       for (const LineOutput& output : outputs) {
         text +=
-            translator_.options().text.n_best_rows ? list_row(line, output) : output.text + "\n";
+            translator_.options().text.n_best_rows ? list_row(line, output) : plain_row(output);
       }
       if (outputs.front().is_cut) cut.add(line);
       ++line;

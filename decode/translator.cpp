@@ -143,6 +143,7 @@ std::vector<Hypotheses> Translator::run_batches(
   for_each_batch(std::ssize(batches), models_.front()->device(), [&](int64_t batch) {
     if (control.stop != nullptr && *control.stop) return;
     std::vector<Hypotheses> found = decode(batches[batch]);
+    if (control.complete) control.complete(batches[batch], found);
     const std::scoped_lock lock(mutex);
     for (size_t i = 0; i < found.size(); ++i) results[batches[batch][i]] = std::move(found[i]);
     if (control.done) control.done(++finished / batches.size());

@@ -20,6 +20,9 @@ struct BatchControl {
   // Called after each batch, with the finished share of this rank's batches, from 0 to 1.
   std::function<void(double share)> done;
   const std::atomic<bool>* stop = nullptr;  // once it is true, no further batch starts
+  // May add to the hypotheses of a batch, on the thread that has decoded it. It gets the indices of
+  // the batch's sentences. Work that is done here has the same batches on any number of ranks.
+  std::function<void(std::span<const int64_t>, std::span<Hypotheses>)> complete;
 };
 
 // Translates with one model, or with the mean of the probabilities of several that share a

@@ -9,6 +9,7 @@
 #include "core/base/hash.h"
 #include "core/base/random.h"
 #include "core/packed_batch.h"
+#include "data/verbatim/marked_line.h"
 
 namespace attend {
 
@@ -26,9 +27,24 @@ struct InputPosition {
   void add_to_hash(std::string_view text) { hash = mix64(hash) ^ hash64(text); }
 };
 
-// What the output of a line is made of, in order. A string is copied to the output as it is. An
-// empty optional stands for the translation of the next segment. A blank line has no parts.
-using LineParts = std::vector<std::optional<std::string>>;
+// A stretch of a line's plain text that is translated as one segment, or else is copied.
+struct LinePart {
+  Range bytes;
+  size_t run;                         // the index of its TextRun
+  std::optional<std::string> copied;  // its output, if the model does not get it
+};
+
+// All that is needed to make a line's output of its segments' translations.
+struct LinePlan {
+  std::string line;     // as it was read
+  int64_t text_offset;  // where in the line the text begins, after any tag such as >>fr<<
+  MarkedLine marked;    // of that text
+  std::vector<LinePart> parts;  // a blank line has none
+
+  size_t segments() const {
+    return std::ranges::count_if(parts, [](const LinePart& part) { return !part.copied; });
+  }
+};
 
 // Consecutive lines of the input, cut into the segments that the model translates.
 struct Window {
@@ -38,9 +54,10 @@ struct Window {
   // For each segment, the translation to be scored, or else the prefix that its output must begin
   // with. Empty when translating without --prefix.
   std::vector<TokenIds> targets;
+  std::vector<bool> is_aligned;  // when translating: whether a segment's hypotheses need links
 
   // The members from here on are not sent to the other ranks.
-  std::vector<LineParts> lines;            // when translating
+  std::vector<LinePlan> lines;             // when translating
   std::vector<std::string> target_texts;   // when scoring: the translations as given
   std::vector<bool> is_too_long_to_score;  // [segments]; such a segment is left empty
   std::optional<double> fraction_read;     // of the input, at the window's end

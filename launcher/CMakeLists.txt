@@ -4,6 +4,7 @@ add_library(attend_launcher OBJECT
   main.cpp
   mpi_program.cpp
   processes.cpp
+  commands/align.cpp
   commands/average.cpp
   commands/bench.cpp
   commands/completion.cpp

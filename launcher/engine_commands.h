@@ -65,6 +65,7 @@ struct TranslationRequest : TranslationOptions, RanksRequest {
   std::string input = "-";
   std::string output = "-";
   std::string to_score;  // --score: the file of translations to score; empty to translate
+  std::optional<ParallelFiles> glossary;
   TextForm form = TextForm::kAny;
   bool by_token = false;
 };

@@ -11,12 +11,19 @@
 
 namespace attend {
 
+// Some heads of one decoder layer's attention over the source.
+struct AlignmentHeads {
+  int64_t layer;  // from 0
+  int64_t count;  // the layer's first so many heads
+};
+
 // The options of one forward pass. A loss term such as Consistency runs a second pass over the same
 // batch, with other options than the first.
 struct Pass {
   uint32_t number = 0;                   // 0 for the first pass; each number has its own dropout
   double token_cutoff = 0;               // the fraction of tokens whose embedding is set to zero
   bool keeps_attention_weights = false;  // for ForwardResult::attention_weights
+  std::optional<AlignmentHeads> alignment_heads;  // for ForwardResult::alignment
 };
 
 // What the encoder or the decoder reads: one side of a batch, with its sentences end to end.

@@ -82,6 +82,7 @@ ForwardResult Transformer::forward(const Inputs& inputs, const GradientsReady& r
 
   result.encoder_output = encoder_->run(encoder_context, ready);
   const std::vector keys_values = source_keys_values(encoder_context, result.encoder_output);
+  decoder_context.alignment = &result.alignment;
   decoder_context.source = source.spans;
   decoder_context.source_keys_values = keys_values;
   result.hidden =

@@ -11,6 +11,9 @@ struct ForwardResult {
   // [target tokens, d_model]: the decoder's output. Row i predicts target token i.
   at::Tensor hidden;
   at::Tensor encoder_output;  // [source tokens, d_model]
+  // Undefined unless Pass::alignment_heads is set. Then it is the mean of those heads' softmax,
+  // fp32 [target tokens, tokens of the longest source]. Column j is a source's j-th token.
+  at::Tensor alignment;
   // Empty unless Pass::keeps_attention_weights is set. Then it holds the softmax of each attention
   // sub-layer, [sentences, heads, queries, keys], in the order in which the sub-layers ran.
   std::vector<at::Tensor> attention_weights;

@@ -2,6 +2,7 @@
 
 #include <unicode/casemap.h>
 #include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
 #include <array>
@@ -77,6 +78,31 @@ std::string lower_case(std::string_view text) {
   UErrorCode status = U_ZERO_ERROR;
   icu::CaseMap::utf8ToLower(/*locale=*/"", /*options=*/0, text, sink, /*edits=*/nullptr, status);
   return lower;
+}
+
+std::string upper_case(std::string_view text) {
+  std::string upper;
+  icu::StringByteSink sink(&upper);
+  UErrorCode status = U_ZERO_ERROR;
+  icu::CaseMap::utf8ToUpper(/*locale=*/"", /*options=*/0, text, sink, /*edits=*/nullptr, status);
+  return upper;
+}
+
+std::string title_case(std::string_view text) {
+  std::string title;
+  title.reserve(text.size());
+  for (bool is_at_start = true; !text.empty();) {
+    if (!is_at_start) {
+      is_at_start = text.front() == ' ' || text.front() == '-';
+      title += text.front();
+      text.remove_prefix(1);
+      continue;
+    }
+    const char32_t character = take_character(text);
+    append_utf8(u_totitle(character), title);
+    is_at_start = u_isalnum(character) == 0;
+  }
+  return title;
 }
 
 std::string composed(std::string_view text) {

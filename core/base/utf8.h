@@ -47,6 +47,9 @@ void append_utf8(char32_t character, std::string& text);
 
 // By Unicode's rules for any language, as Python's str.lower. What is not UTF-8 stays as it is.
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
+// The first letter after each space or hyphen becomes a capital, and all others stay.
+std::string title_case(std::string_view text);
 
 // NFC: a letter and its accent become one character. What is not UTF-8 stays as it is.
 std::string composed(std::string_view text);

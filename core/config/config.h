@@ -7,6 +7,7 @@
 
 // Every setting, typed, with the paper's base model as the default. core/config/settings.cpp gives
 // each its key, its range and its description.
+#include "core/config/noise_config.h"
 #include "core/side.h"
 
 namespace attend {
@@ -113,12 +114,13 @@ struct DataConfig {
   int64_t both_directions_epochs = 0;
   double subword_dropout = 0;
   SampledSides subword_dropout_on = SampledSides::kBoth;
+  NoiseConfig noise;
   NamedNumbers extra_transforms;
 
   // The factor by which transforms may lengthen sentences: no transformed sentence is longer than
   // this times the longest stored sentence.
   int64_t max_length_growth() const {
-    return subword_dropout == 0 && extra_transforms.empty() ? 1 : 2;
+    return subword_dropout == 0 && !noise.is_on() && extra_transforms.empty() ? 1 : 2;
   }
   // Whether that step, counted from 1, mixes corpora by reweight_to and reweight_temperature.
   bool is_reweighted_in(int64_t step) const { return reweight_step > 0 && step > reweight_step; }
@@ -155,6 +157,7 @@ struct LossConfig {
   double label_smoothing = 0.1;
   double consistency = 0;
   double token_cutoff = 0.05;
+  double guided_alignment = 0;
   NamedNumbers extra_losses;
   int64_t sampled_softmax = 0;      // pieces that are drawn beside a step's targets; 0 is all
   double full_softmax_share = 0.1;  // the end of the run, in which the softmax is not sampled

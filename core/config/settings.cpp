@@ -116,6 +116,8 @@ void add_data_settings(StoppingConfig& stopping, DataConfig& data, SettingList& 
                         "merges; 0 is never"),
                  choice("train.subword_dropout_on", data.subword_dropout_on, {"both", "source"},
                         "The sides that are split anew"),
+                 number("train.noise", data.noise.scale, 0, 10,
+                        "Factor on the usual rate of each noise.* that is auto; 0 is no noise"),
                  named_numbers("train.extra_transforms", data.extra_transforms,
                                "Transforms that were added to this build, each with its rate"),
              });
@@ -174,6 +176,8 @@ void add_method_settings(OptimizerConfig& optimizer, LossConfig& loss, SettingLi
                  "against all"),
           number("train.full_softmax_share", loss.full_softmax_share, 0, 1,
                  "This last share of a run with a sampled softmax scores against all pieces"),
+          number("train.guided_alignment", loss.guided_alignment, 0, 100,
+                 "Weight of the loss that teaches one attention head word alignments; 0 is none"),
           named_numbers("train.extra_losses", loss.extra_losses,
                         "Loss terms that were added to this build, each with its weight"),
           number("train.consistency", loss.consistency, 0, 100,
@@ -270,6 +274,11 @@ void add_running_settings(RuntimeConfig& runtime, CommConfig& comm, CheckpointCo
              });
 }
 
+void add_noise_settings(NoiseConfig& config, SettingList& add) {
+  for (auto* rate = config.given_rates.data(); const NoiseDescription& noise : kNoises)
+    add(kLoss, {number(noise.key, *rate++, 0, 1, noise.help)});
+}
+
 }  // namespace
 
 std::vector<Setting> settings_of(Config& config) {
@@ -279,6 +288,7 @@ std::vector<Setting> settings_of(Config& config) {
   add_method_settings(config.optimizer, config.loss, list);
   add_validation_settings(config.validation, list);
   add_running_settings(config.runtime, config.comm, config.checkpoint, list);
+  add_noise_settings(config.data.noise, list);
   return std::move(list.all);
 }
 

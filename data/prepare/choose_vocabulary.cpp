@@ -5,6 +5,7 @@
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/log.h"
+#include "core/base/utf8.h"
 #include "data/pairs/pair_sample.h"
 #include "data/vocabulary/extension.h"
 #include "data/vocabulary/word_list.h"
@@ -105,6 +106,17 @@ std::vector<std::string> clean_sample(std::span<ParallelText> corpora, PairSampl
   return lines;
 }
 
+// Text in capitals would otherwise be spelled letter by letter, which is slow to train on and hard
+// to learn from. `lines` are sources and targets in turn.
+void capitalize_some_sources(std::vector<std::string>& lines) {
+  const size_t kUpper = getenv("UP") ? atoi(getenv("UP")) : 12, kTitle = 2 * kUpper;
+  for (size_t pair = 1; 2 * pair < lines.size(); ++pair) {
+    std::string& source = lines[2 * pair];
+    if (pair % kUpper == 0) source = upper_case(source);
+    if (pair % kTitle == kTitle - 1) source = title_case(source);
+  }
+}
+
 Vocabularies learn_pieces(const VocabularyOptions& options, std::span<ParallelText> corpora) {
   // A unigram model is learned from a suffix array, at some 20 bytes a character.
   PairSample sample(options.learning.type == SegmenterType::kBpe ? 500'000 : 200'000);
@@ -114,6 +126,7 @@ Vocabularies learn_pieces(const VocabularyOptions& options, std::span<ParallelTe
     const std::string_view tag = leading_tag(line);
     if (std::binary_search(tags.begin(), tags.end(), tag)) line = std::string(after_tag(line, tag));
   }
+  if (!options.size) capitalize_some_sources(lines);
   const auto learn = [&](Side side, std::vector<std::string> text) {
     const BothSides<int64_t> bytes = sample.bytes_offered();
     const std::optional<int64_t> size = size_of(side, options);

@@ -9,6 +9,7 @@
 
 #include "core/packed_batch.h"
 #include "core/side.h"
+#include "data/align/links.h"
 #include "data/prepare/drop_reasons.h"
 #include "data/vocabulary/word_list.h"
 
@@ -38,6 +39,7 @@ struct EncodedPair {
   SentencePair text;         // without that tag
   BothSides<uint64_t> hash;  // folded_hash() of `text`
   std::optional<Noise> noise;
+  TokenLinks links;  // only with --align
 };
 
 // `ids` without the tag that they may begin with.

@@ -19,7 +19,8 @@ CorpusWriter::CorpusWriter(std::filesystem::path folder, const CorpusName& name,
   for (const Side side : kSides) pending_[side].tokens.reserve(shard_tokens);
 }
 
-void CorpusWriter::add(const BothSides<std::span<const TokenId>>& pair, const std::string& tag) {
+void CorpusWriter::add(const BothSides<std::span<const TokenId>>& pair, const std::string& tag,
+ const TokenLinks& links) {
   const auto [known, is_new] = tokens_of_tag_.try_emplace(tag);
   if (is_new) known->second = vocabularies_.encode(tag, Side::kSource);
   const BothSides<std::span<const TokenId>> before{.source = known->second};
@@ -39,6 +40,8 @@ void CorpusWriter::add(const BothSides<std::span<const TokenId>>& pair, const st
     tokens.insert(tokens.end(), pair[side].begin(), pair[side].end());
     offsets.push_back(offsets.back() + length);
   }
+  for (const int32_t link : links)
+    pending_links_.push_back(link == kNoLink ? link : link + std::ssize(before.source));
   if (pending_.source.size() + pending_.target.size() >= shard_tokens_) write_pending();
 }
 
@@ -50,7 +53,8 @@ CorpusRecord CorpusWriter::finish() {
 void CorpusWriter::write_pending() {
   const std::string file = fmt::format("{}-{:05}.h5", stem_, record_.shards.size());
   write_shard(folder_ / file, pending_,
-              std::max(vocabularies_.source().size(), vocabularies_.target().size()));
+              std::max(vocabularies_.source().size(), vocabularies_.target().size()), pending_links_);
+  pending_links_.clear();
   record_.shards.push_back(FileRecord::of(folder_, file));
   for (const Side side : kSides) {  // keeping their memory
     pending_[side].tokens.clear();

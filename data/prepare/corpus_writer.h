@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/packed_batch.h"
+#include "data/align/links.h"
 #include "data/manifest.h"
 #include "data/vocabulary/vocabularies.h"
 
@@ -31,8 +32,9 @@ class CorpusWriter {
   CorpusWriter(std::filesystem::path folder, const CorpusName& name, Vocabularies vocabularies,
                int64_t shard_tokens);
 
-  // The tokens of `tag` go before the source.
-  void add(const BothSides<std::span<const TokenId>>& pair, const std::string& tag);
+  // The tokens of `tag` go before the source. `links` are given for all pairs, or for none.
+  void add(const BothSides<std::span<const TokenId>>& pair, const std::string& tag,
+           const TokenLinks& links = {});
   // Writes the last shard.
   CorpusRecord finish();
 
@@ -46,6 +48,7 @@ class CorpusWriter {
   CorpusRecord record_;
   std::map<std::string, TokenIds> tokens_of_tag_;
   BothSides<PackedSentences> pending_;
+  TokenLinks pending_links_;
 };
 
 }  // namespace attend

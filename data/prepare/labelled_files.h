@@ -6,10 +6,11 @@
 
 namespace attend {
 
-// What --name and --tag say of a corpus or a set. Either may be empty.
+// What --name, --tag and --alignments say of a corpus or a set. Each may be empty.
 struct Labels {
   std::string name;
   std::string tag;
+  std::string alignments;  // a file in the Pharaoh format
 };
 
 struct LabelledFiles {

@@ -1,38 +1,28 @@
 #include "data/prepare/prepare.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <bit>
-#include <thread>
 
 #include "core/base/errors.h"
 #include "core/base/files.h"
 #include "core/base/hash.h"
 #include "core/base/log.h"
 #include "core/base/progress.h"
-#include "core/base/resources.h"
+#include "core/base/threads.h"
+#include "core/base/utf8.h"
+#include "data/align/text_aligner.h"
 #include "data/prepare/audit.h"
 #include "data/prepare/corpus_writer.h"
 #include "data/prepare/encoding_pool.h"
 #include "data/prepare/evaluation_audit.h"
 #include "data/prepare/held_out.h"
 #include "data/prepare/memory_directions.h"
+#include "data/prepare/pair_linker.h"
 #include "data/prepare/survey_audit.h"
 #include "data/vocabulary/extension.h"
 
 namespace attend {
 namespace {
-
-// One thread reads for all encoding threads, so more than kMostThreads would only hold memory.
-int64_t default_threads() {
-  constexpr int64_t kMostThreads = 16;
-  cpu_set_t cores;
-  const int64_t usable = sched_getaffinity(0, sizeof cores, &cores) == 0
-                             ? CPU_COUNT(&cores)
-                             : std::thread::hardware_concurrency();
-  return std::clamp<int64_t>(usable, 1, std::min(kMostThreads, thread_limit()));
-}
 
 std::vector<LabelledFiles*> all_texts(PrepareOptions& options) {
   std::vector<LabelledFiles*> all;
@@ -127,23 +117,41 @@ Cleaner cleaner_for(const CleaningRules& rules, const Vocabularies& vocabularies
 void write_training(std::span<ParallelText> corpora, const Vocabularies& vocabularies,
                     const PrepareOptions& options, Cleaner cleaner, const fs::path& folder,
                     const std::function<void(const EncodedPair&)>& audit, DataManifest& manifest) {
-  EncodingPool pool(vocabularies, options.threads.value_or(default_threads()));
+  EncodingPool pool(vocabularies, options.threads.value_or(default_text_threads()));
   Hasher content;
+  std::optional<PairLinker> linker;
+  std::optional<WordAligner> aligner;
+  if (options.aligns) {
+    aligner = learn_aligner(corpora, word_breaks_of(vocabularies),
+                            options.threads.value_or(default_text_threads()));
+  }
   for (ParallelText& text : corpora) {
-    const auto& [given_name, tag] = text.labels();
+    const auto& [given_name, tag, alignments] = text.labels();
     const CorpusName name =
         CorpusName::of("train", std::to_string(manifest.training.size() + 1), given_name);
     const TokenIds tag_ids = vocabularies.encode(tag, Side::kSource);
     CorpusWriter writer(folder, name, vocabularies, options.shard_tokens);
     CorpusAudit corpus_audit;
-    pool.encode(text, "Encoding " + name.name, [&](const EncodedPair& pair) {
+    std::optional<SentenceReader> links_file;
+    if (!alignments.empty()) links_file.emplace(alignments, TextForm::kPlain);
+    if (links_file || aligner) linker.emplace(vocabularies);
+    EncodingPool::Linker by_aligner;
+    if (aligner && !links_file)
+      by_aligner = [&](const EncodedPair& pair) { return linker->by_aligner(pair, *aligner); };
+    pool.encode(text, "Encoding " + name.name, by_aligner, [&](const EncodedPair& pair) {
+      const TokenLinks links = links_file ? linker->from_file(pair, *links_file) : pair.links;
       const std::optional<DropReason> dropped = cleaner.reason_to_drop(pair, tag_ids);
       corpus_audit.add(pair, dropped);
       if (dropped) return;
       audit(pair);
-      writer.add(pair.ids, tag);
+      writer.add(pair.ids, tag, links);
       add_to_content_hash(pair, tag_ids, content);
     });
+    for (std::string line; links_file && links_file->next(line);) {
+      if (is_blank(line)) continue;
+      throw InputError("{} has more lines than {} has pairs: give a line for each", alignments,
+                       text.files().name());
+    }
     CorpusRecord& record = manifest.training.emplace_back(writer.finish());
     record.counts.dropped = corpus_audit.dropped();
     corpus_audit.report(record, text.files().name(), options.cleaning, options.guard);
@@ -202,6 +210,9 @@ DataManifest prepare(PrepareOptions options) {
   const Stopwatch stopwatch;
   std::vector<ParallelFiles> inputs;
   for (const LabelledFiles* text : all_texts(options)) inputs.push_back(text->files);
+  for (const LabelledFiles& text : options.training) {
+    if (!text.labels.alignments.empty()) inputs.push_back({{text.labels.alignments}});
+  }
   check_inputs(inputs);
   give_memories_one_direction(all_texts(options));
   const WriteLock lock(StagingFolder::path_for(options.out).replace_extension("lock"), options.out);

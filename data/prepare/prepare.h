@@ -30,6 +30,7 @@ struct PrepareOptions {
   Guard guard;
   VocabularyOptions vocabulary;
   CleaningRules cleaning;
+  bool aligns = false;  // stores attend's own links for the corpora without a file of them
   int64_t shard_tokens = 1 << 25;  // 64 MiB of 16-bit ids
   std::optional<int64_t> threads;  // by default, one for each core that this process may use
 };

@@ -1,16 +1,25 @@
 #include "data/stream/example_stream.h"
 
+#include "data/stream/noise/noise_transforms.h"
 #include "data/stream/reverse_pairs.h"
 #include "data/stream/subword_sampling.h"
 
 namespace attend {
 
-ExampleStream::ExampleStream(const Dataset& data, const DataConfig& config, int64_t length_limit)
+ExampleStream::ExampleStream(const Dataset& data, const DataConfig& config, int64_t length_limit, bool has_links)
     : data_(data),
       seed_(config.seed),
       longest_(longest_sentence(data.training(), config, length_limit)) {
   if (config.both_directions_epochs > 0)
     transforms_.push_back({"reverse", std::make_unique<ReversePairs>(config)});
+  if (has_links) links_.emplace(data);
+  std::shared_ptr<PairEditor> editor;
+  for (const NoiseDescription& noise : kNoises) {
+    const double rate = noise_rate(noise.kind, config.noise, data.vocabularies());
+    if (rate == 0) continue;
+    if (!editor) editor = std::make_shared<PairEditor>(data, config);
+    transforms_.push_back({noise.key, noise_transform(noise.kind, editor), rate});
+  }
   if (config.subword_dropout > 0) {
     transforms_.push_back(
         {"subwords", std::make_unique<SubwordSampling>(data.vocabularies(), config)});
@@ -58,14 +67,23 @@ Example ExampleStream::example_at(const GlobalBatch& step, int64_t index) const 
         "it",
         data_.folder());
   }
-  for (const auto& [name, transform] : transforms_) {
+  TokenLinks links = links_ ? links_->of_stored(example) : TokenLinks();
+  for (const auto& [name, transform, rate] : transforms_) {
     Random random(derive_key(name, {seed_, static_cast<uint64_t>(example.epoch),
                                     static_cast<uint64_t>(step.start.pair + index)}));
+    if (rate && random.uniform() >= *rate) continue;
     Example changed = example;
     transform->apply(changed, random);
     if (!has_known_ids(changed)) throw Error("the transform {} wrote an id that is no token", name);
-    if (std::max(std::ssize(changed.tokens.source), std::ssize(changed.tokens.target)) < longest_)
-      example = std::move(changed);
+    if (std::max(std::ssize(changed.tokens.source), std::ssize(changed.tokens.target)) >= longest_)
+      continue;
+    if (links_) links = links_->carried(links, example.tokens, changed.tokens);
+    example = std::move(changed);
+  }
+  if (links_) {
+    std::vector<float>& places = example.side_arrays[kAlignmentArray];
+    for (const int32_t link : links) places.push_back(static_cast<float>(link + 1));
+    places.push_back(static_cast<float>(example.tokens.source.size() + 1));  // </s> to </s>
   }
   return example;
 }

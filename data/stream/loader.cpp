@@ -29,7 +29,7 @@ static std::vector<PackedBatch> micro_batches_of(const ExampleStream& stream,
 Loader::Loader(const Dataset& data, const Options& options, DataPosition after, int64_t first_step)
     : vocabularies_(data.vocabularies()),
       options_(options),
-      stream_(data, options.data, options.length_limit),
+      stream_(data, options.data, options.length_limit, options.has_links),
       planner_(data.training(), options.data),
       position_(after),
       step_(first_step),

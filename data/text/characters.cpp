@@ -58,15 +58,11 @@ std::string as_printable_line(std::string_view text) {
   return line;
 }
 
-void append_sentence(std::string_view sentence, std::string& text) {
-  if (!text.empty()) {
-    std::string_view before = text;
-    while (before.size() > 3 && (before.ends_with("”") || before.ends_with("’"))) {
-      before.remove_suffix(3);  // Chinese closes a quotation with these, after its full stop
-    }
-    if (!takes_no_space_after(last_character(before))) text += ' ';
+bool takes_space_after(std::string_view sentence) {
+  while (sentence.size() > 3 && (sentence.ends_with("”") || sentence.ends_with("’"))) {
+    sentence.remove_suffix(3);  // Chinese closes a quotation with these, after its full stop
   }
-  text += sentence;
+  return !takes_no_space_after(last_character(sentence));
 }
 
 }  // namespace attend

@@ -26,8 +26,8 @@ bool is_script_code(std::string_view code);
 // Plain white space becomes spaces, and other control characters are left out.
 std::string as_printable_line(std::string_view text);
 
-// Appends `sentence` to `text` after a space. The space is left out if `text` is empty, or ends in
-// a wide character as Chinese and Japanese do.
-void append_sentence(std::string_view sentence, std::string& text);
+// Whether a space goes between this sentence and the next: not after a wide character, as of
+// Chinese and Japanese.
+bool takes_space_after(std::string_view sentence);
 
 }  // namespace attend

@@ -4,32 +4,18 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 #include <optional>
 
 #include "core/base/errors.h"
 #include "core/base/utf8.h"
+#include "data/text/entities.h"
 
 // No XML library would do: the SGML has bare & and <, and attributes without quotes.
 namespace attend {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
-
-// `name` is what stands between & and ;.
-std::optional<char32_t> character_of_entity(std::string_view name) {
-  static const std::map<std::string_view, char32_t> named{
-      {"amp", '&'}, {"lt", '<'}, {"gt", '>'}, {"quot", '"'}, {"apos", '\''}};
-  if (const auto found = named.find(name); found != named.end()) return found->second;
-  if (!name.starts_with('#')) return {};
-  const bool is_hex = name.starts_with("#x") || name.starts_with("#X");
-  const char* end = name.data() + name.size();
-  uint32_t code = 0;
-  const auto parsed = std::from_chars(name.data() + (is_hex ? 2 : 1), end, code, is_hex ? 16 : 10);
-  const bool is_character = code > 0 && code <= 0x10FFFF && (code & ~0x7FFU) != 0xD800;
-  return parsed.ptr == end && is_character ? std::optional<char32_t>(code) : std::nullopt;
-}
 
 struct Tag {
   std::string name;  // in lower case, after a slash if it is an end tag

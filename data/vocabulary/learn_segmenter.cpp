@@ -97,6 +97,7 @@ Segmenter train(const std::vector<std::string>& lines, int64_t size,
       {"vocab_size", std::to_string(size)},
       {"hard_vocab_limit", "false"},
       {"byte_fallback", "true"},
+      {"split_digits", "true"},  // a model copies a number better digit by digit
       {"character_coverage", fmt::to_string(*options.character_coverage)},
       {"eos_id", "0"},
       {"unk_id", "1"},

@@ -11,6 +11,13 @@
 
 namespace attend {
 
+std::string with_spaces_for_word_marks(std::string piece) {
+  for (size_t at = 0; (at = piece.find(kWordMark, at)) != std::string::npos;) {
+    piece.replace(at, kWordMark.size(), " ");
+  }
+  return piece;
+}
+
 Segmenter::Segmenter(std::string model, const std::string& origin)
     : model_(std::make_shared<const std::string>(std::move(model))),
       processor_(std::make_shared<sentencepiece::SentencePieceProcessor>()) {
@@ -57,6 +64,11 @@ bool Segmenter::has_piece(std::string_view piece) const {
 
 bool Segmenter::is_byte(std::string_view piece) const {
   return processor_->IsByte(processor_->PieceToId(piece));
+}
+
+std::optional<uint8_t> Segmenter::byte_of(const std::string& piece) const {
+  if (!piece.starts_with('<') || !is_byte(piece)) return {};
+  return std::stoi(piece.substr(1), nullptr, 16);
 }
 
 bool Segmenter::is_control(std::string_view piece) const {

@@ -19,6 +19,8 @@ namespace attend {
 
 inline constexpr std::string_view kWordMark = "▁";  // stands for a space in a piece
 
+std::string with_spaces_for_word_marks(std::string piece);
+
 enum class SegmenterType { kBpe, kUnigram };
 
 // A SentencePiece model, which splits text into pieces and joins them again. Its ids are its own: a
@@ -39,6 +41,7 @@ class Segmenter {
 
   bool has_piece(std::string_view piece) const;
   bool is_byte(std::string_view piece) const;     // such as <0x41>, of byte fallback
+  std::optional<uint8_t> byte_of(const std::string& piece) const;  // 0x41 for that piece
   bool is_control(std::string_view piece) const;  // such as <s>, which decodes to nothing
 
   // Nothing for SentencePiece's models of whole words or of single characters.

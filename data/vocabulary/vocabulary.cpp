@@ -24,13 +24,6 @@ Vocabulary::Parts parts_of(const Segmenter& segmenter) {
   return parts;
 }
 
-std::string with_spaces_for_word_marks(std::string piece) {
-  for (size_t at = 0; (at = piece.find(kWordMark, at)) != std::string::npos;) {
-    piece.replace(at, kWordMark.size(), " ");
-  }
-  return piece;
-}
-
 }  // namespace
 
 struct Vocabulary::Table : Parts {

@@ -26,29 +26,7 @@ class FilterOutput {
   void publish();
 
  private:
-  class File {
-   public:
-    explicit File(const std::string& path);
-    ~File();
-    File(const File&) = delete;
-    File& operator=(const File&) = delete;
-
-    void add(std::string_view text);
-    void finish();
-    void remove_older();
-    void publish();
-
-   private:
-    void flush();
-
-    std::string name_;                   // as given, which may be a link to `destination_`
-    std::filesystem::path destination_;  // empty for a pipe or a device, which is written at once
-    std::filesystem::path draft_;
-    std::optional<StreamOutput> stream_;
-    std::string pending_;
-  };
-
-  std::deque<File> files_;  // those of the pairs, and then that of the scores
+  std::deque<OutputFile> files_;  // those of the pairs, and then that of the scores
   size_t files_of_pairs_;
   PairFormat format_ = PairFormat::kTsv;  // if one file has both sides
 };

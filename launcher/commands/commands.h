@@ -19,6 +19,7 @@ using Action = std::function<int()>;  // returns the exit status
 
 Action define_fetch(CLI::App& command);
 Action define_filter(CLI::App& command);
+Action define_align(CLI::App& command);
 Action define_prepare(CLI::App& command);
 Action define_train(CLI::App& command);
 Action define_average(CLI::App& command);

@@ -26,12 +26,7 @@ struct PrepareArguments {
 };
 
 LabelledFiles files_of(const TextArgument& text, const PrepareArguments& arguments) {
-  const std::vector<std::string>& paths = text.paths;
-  if (paths.empty() || paths.size() > 2 || paths.back().empty()) {
-    throw InputError("{} takes two files, or one with both sides, but has '{}'", text.option,
-                     fmt::join(paths, "', '"));
-  }
-  return {arguments.format.files({paths.front(), paths.size() == 2 ? paths.back() : ""}),
+  return {arguments.format.files_of(text.option, text.paths),
           text.labels, !arguments.options.cleaning.drop_noise.value_or(true)};
 }
 
@@ -41,6 +36,10 @@ void add_fetched(const fs::path& folder, const Labels& labels, const PrepareArgu
   const CorpusLayout corpus = FetchedCorpus::read(folder).layout;
   if (!labels.name.empty() && corpus.train.size() > 1) {
     throw InputError("{} holds {} corpora, which cannot share one --name", folder,
+                     corpus.train.size());
+  }
+  if (!labels.alignments.empty() && corpus.train.size() > 1) {
+    throw InputError("{} holds {} corpora, which cannot share one file of --alignments", folder,
                      corpus.train.size());
   }
   const auto in_folder = [&](const ParallelFiles& files) -> LabelledFiles {
@@ -202,6 +201,8 @@ Action define_prepare(CLI::App& command) {
       {"--drop-overlap",
        "Drop those with a sentence of a validation or test set, even if they are most of a corpus"},
       {"--keep-overlap", "Keep those pairs, which are dropped by default"});
+  command.add_flag("--align", options.aligns,
+                   "Store word alignments for train.guided_alignment, where --alignments gives none");
   add_force_flag(command, options.guard,
                  "Accept text that seems misaligned, swapped or mostly lost");
   add_count(command, "--threads", options.threads, {1, 4096},

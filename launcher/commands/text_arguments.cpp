@@ -43,6 +43,12 @@ void TextArguments::add_options(CLI::App& command) {
   add_label("--name", &TextArguments::name_last, "Names the corpus or set that it follows");
   add_label("--tag", &TextArguments::tag_last,
             "A token to put before each source of that one, such as '>>fr<<' or '<BT>'");
+  command
+      .add_option_function<std::string>(
+          "--alignments", std::bind_front(&TextArguments::align_last, this),
+          "Word links such as 3-4 to store, a line for each pair of the --train that it follows")
+      ->trigger_on_parse()
+      ->option_text("FILE");
 }
 
 std::string& TextArguments::label_of_last(const char* option, std::string Labels::* label) {
@@ -70,6 +76,12 @@ void TextArguments::name_last(const std::string& name) {
   const auto has_it = [&](const TextArgument& text) { return text.labels.name == name; };
   if (std::ranges::any_of(*last_kind_, has_it)) refuse("names two texts of one kind");
   label = name;
+}
+
+void TextArguments::align_last(const std::string& file) {
+  if (last_kind_ != &training || file.empty())
+    throw CLI::ValidationError("--alignments", "it must name a file, after the --train that it is for");
+  label_of_last("--alignments", &Labels::alignments) = file;
 }
 
 void TextArguments::tag_last(const std::string& tag) {

@@ -28,6 +28,7 @@ class TextArguments {
  private:
   std::string& label_of_last(const char* option, std::string Labels::* label);
   void name_last(const std::string& name);
+  void align_last(const std::string& file);
   void tag_last(const std::string& tag);
 
   std::vector<TextArgument>* last_kind_ = nullptr;

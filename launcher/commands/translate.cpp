@@ -1,5 +1,6 @@
 #include "core/base/errors.h"
 #include "launcher/commands/commands.h"
+#include "launcher/commands/format_arguments.h"
 #include "launcher/commands/hardware_arguments.h"
 #include "launcher/engine_commands.h"
 
@@ -12,6 +13,8 @@ struct TranslateArguments : TranslationRequest {
   bool sample = false;
   int64_t seed = 1;
   SamplingOptions sampling;
+  std::optional<std::string> glossary_file;
+  FormatArguments glossary_format;
   HardwareArguments hardware_arguments;
 };
 
@@ -27,6 +30,8 @@ int run(const TranslateArguments& arguments) {
     request.text.sampling = arguments.sampling;
     request.text.sampling->seed = arguments.seed;
   }
+  if (arguments.glossary_file)
+    request.glossary = arguments.glossary_format.files_of("--glossary", {*arguments.glossary_file});
   return run_in_engine(request);
 }
 
@@ -62,6 +67,27 @@ void add_output_options(CLI::App& command, TranslateArguments& arguments, CLI::O
       .add_option("--source-language", arguments.text.splitting.language,
                   "Whose abbreviations end no sentence, beside those that the model has learned")
       ->option_text("CODE");
+}
+
+// What must come through, and which words must be used. `score` takes none of it.
+void add_wording_options(CLI::App& command, TranslateArguments& arguments, CLI::Option* score) {
+  CLI::Option* const glossary =
+      command
+          .add_option("--glossary", arguments.glossary_file,
+                      "A table of terms and the translations that they must get")
+          ->option_text("FILE")
+          ->excludes(score);
+  for (CLI::Option* option : arguments.glossary_format.add_table_options(command, "the glossary"))
+    option->needs(glossary);
+  command
+      .add_flag("--alignments", arguments.text.prints_alignments,
+                "After a tab, list the links between source and output words, such as 0-0 1-2")
+      ->excludes(score);
+  command
+      .add_flag_callback(
+          "--no-protect", [&arguments] { arguments.text.protects = false; },
+          "Let the model translate tags, format strings, addresses and emoji as any other text")
+      ->excludes(score);
 }
 
 }  // namespace
@@ -120,6 +146,7 @@ Action define_translate(CLI::App& command) {
                 "List each token's log-probability, in place of the text")
       ->needs(score);
   add_output_options(command, *arguments, score);
+  add_wording_options(command, *arguments, score);
   command.add_flag("--remove-bpe", arguments->text.joins_subwords,
                    "Join the subwords of a model that was trained on pre-split text");
   add_plain_text_flag(command, arguments->form);

@@ -10,7 +10,8 @@ namespace attend {
 namespace {
 
 // All that a resumed output must have in common with its beginning. The hardware may change.
-Json settings_of_output(const TranslationRequest& request, const TextTranslator& translator) {
+Json settings_of_output(const TranslationRequest& request, const TextTranslator& translator,
+ const Json& glossary_hash) {
   const SearchOptions& search = translator.options().search;
   const TextOptions& text = request.text;
   const SamplingOptions sampling = text.sampling.value_or(SamplingOptions{});
@@ -35,7 +36,10 @@ Json settings_of_output(const TranslationRequest& request, const TextTranslator&
           {"--no-split-sentences", text.splitting.splits_sentences == false},
           {"--translate-letterless", text.splitting.translates_letterless},
           {"the source language", text.splitting.language},
-          {"--remove-bpe", text.joins_subwords}};
+          {"--remove-bpe", text.joins_subwords},
+          {"--glossary", glossary_hash},
+          {"--alignments", text.prints_alignments},
+          {"--no-protect", !text.protects}};
 }
 
 // A ResumableOutput, with the lease that keeps a second job out of its folder.
@@ -55,15 +59,13 @@ class HeldOutput {
 };
 
 void check_texts(const TranslationRequest& request) {
-  for (const std::string& input : {request.input, request.to_score}) {
+  const std::array inputs{request.input, request.to_score,
+                          request.glossary ? request.glossary->source : ""};
+  for (const std::string& input : inputs) {
     if (!input.empty()) check_readable(input);
-    if (std::error_code absent;
-        request.output != "-" && fs::is_regular_file(request.output, absent) &&
-        fs::equivalent(input == "-" ? "/dev/stdin" : input, request.output, absent)) {
-      throw InputError("{} is both an input and --output: the input would be lost", request.output);
-    }
   }
-  if (request.input == "-" && request.to_score == "-") {
+  check_is_no_input(request.output, inputs);
+  if (std::ranges::count(inputs, "-") > 1) {
     throw InputError("standard input can be only one of the texts: name a file for the other");
   }
 }
@@ -79,9 +81,15 @@ ExitStatus run_translation(const TranslationRequest& request, TranslationRanks& 
   ranks.together([&] {
     translator.emplace(std::move(models), request);
     if (ranks.rank() == 0) {
+      Json glossary_hash;
+      if (request.glossary) {
+        Glossary glossary(*request.glossary);
+        glossary_hash = glossary.hash();
+        translator->use_glossary(std::move(glossary));
+      }
       output =
           ResumableOutput::suits(request.output)
-              ? &held.emplace(request.output, settings_of_output(request, *translator)).output()
+              ? &held.emplace(request.output, settings_of_output(request, *translator, glossary_hash)).output()
               : &stream.emplace(request.output);
     }
     const bool is_interactive = stream && ranks.size() == 1;
@@ -98,10 +106,12 @@ ExitStatus run_translation(const TranslationRequest& request, TranslationRanks& 
 
 int run(const TranslationRequest& given) {
   TranslationRequest request = given;
+  std::string no_glossary;
   return run_on_its_ranks(
       {.request = request,
        .models = request.models,
-       .inputs = {&request.input, &request.to_score},
+       .inputs = {&request.input, &request.to_score,
+ request.glossary ? &request.glossary->source : &no_glossary},
        .outputs = {&request.output},
        .names_a_file = is_named_file(request.input) || is_named_file(request.output),
        .resumes = ResumableOutput::suits(request.output),

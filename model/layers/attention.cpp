@@ -83,6 +83,14 @@ CrossAttention::CrossAttention(const SublayerSetup& setup)
 at::Tensor CrossAttention::forward(const LayerContext& context, ops::Shared& x) const {
   ops::Projected queries = project_for_attention(context, x, query_);
   if (context.model.qk_norm == QkNorm::kAll) queries = qk_norm(context, queries, heads_.count);
+  if (const auto& aligning = context.input.pass.alignment_heads;
+      aligning && aligning->layer == layer_) {
+    // A key's bias adds the same to all of a query's scores, and so gets no gradient from them.
+    *context.alignment = ops::mean_attention_of_heads(
+        ops::with_bias_gradient(context.plan.kernels, queries.values, queries.bias),
+        context.source_keys_values[layer_].values, aligning->count,
+        {heads_, context.input.spans, context.source});
+  }
   return attend_to(context, queries, context.source_keys_values[layer_], context.source,
                    /*mask=*/{});
 }

@@ -27,6 +27,7 @@ struct LayerContext {
   Sinusoids& rotations;  // the angles for model.rotary, as wide as one head's key
   // If not null, each attention sub-layer appends its softmax here.
   std::vector<at::Tensor>* attention_weights = nullptr;
+  at::Tensor* alignment = nullptr;  // where the layer of Pass::alignment_heads writes their softmax
   // Only in the decoder: where the source sentences lie, and cross-attention's keys and values for
   // each decoder layer.
   ops::SentenceSpans source;

@@ -41,6 +41,8 @@ class LossTerm {
   virtual std::optional<Pass> second_pass() const { return {}; }
   // The names of the side arrays that the term reads by Inputs::side_array().
   virtual std::vector<std::string> side_arrays() const { return {}; }
+  // The heads whose attention the term reads as ForwardResult::alignment. Only one term may ask.
+  virtual std::optional<AlignmentHeads> alignment_heads() const { return {}; }
 
   // Optional: a fused kernel that computes `cross_entropy` and this term at once, in the place of
   // token_losses(). run_kernel() writes the term as a third column of the losses, and replaces the

@@ -14,6 +14,8 @@ namespace attend {
 namespace {
 
 constexpr int64_t kCrossEntropySums = 2;  // the smoothed loss, and the negative log-likelihood
+constexpr std::array kDifferentiableOutputs{&ForwardResult::hidden, &ForwardResult::encoder_output,
+                                            &ForwardResult::alignment};
 
 // Finite, so that the padding's multiplicity of 0 gives no NaN.
 at::Tensor log_multiplicities(const SampledColumns& sample) {
@@ -70,7 +72,11 @@ std::vector<std::string> Objective::side_arrays() const {
 
 void Objective::forward_backward(const Transformer& model, const Inputs& inputs, at::Tensor& sums,
                                  const GradientsReady& ready) const {
-  std::vector passes{model.forward(inputs, ready)};
+  Pass first_pass;
+  for (const auto& [weight, term] : terms_) {
+    if (const std::optional heads = term->alignment_heads()) first_pass.alignment_heads = heads;
+  }
+  std::vector passes{model.forward(inputs, ready, first_pass)};
   for (const auto& [weight, term] : terms_) {
     std::optional<Pass> pass = term->second_pass();
     if (!pass) continue;
@@ -84,13 +90,14 @@ void Objective::forward_backward(const Transformer& model, const Inputs& inputs,
   // The first pass comes last, since its backward sends the gradients off.
   for (int64_t pass = std::ssize(passes) - 1; pass >= 0 && passes[pass].hidden.requires_grad();
        --pass) {
-    if (const at::Tensor& encoder_gradient = gradients[pass].encoder_output;
-        encoder_gradient.defined()) {
-      ops::backpropagate(std::vector{passes[pass].hidden, passes[pass].encoder_output},
-                         {gradients[pass].hidden, encoder_gradient});
-    } else {
-      ops::backpropagate(passes[pass].hidden, gradients[pass].hidden);
+    std::vector<at::Tensor> outputs;
+    std::vector<at::Tensor> output_gradients;
+    for (const auto output : kDifferentiableOutputs) {
+      if (!(gradients[pass].*output).defined()) continue;
+      outputs.push_back(passes[pass].*output);
+      output_gradients.push_back(gradients[pass].*output);
     }
+    ops::backpropagate(outputs, output_gradients);
   }
 }
 
@@ -106,8 +113,9 @@ std::vector<ForwardResult> Objective::add_losses(const Batch& batch,
   const OutputHead head =
       batch.sample.defined() ? batch.head.restricted_to(batch.sample.pieces, trains) : batch.head;
   const auto& [weight, bias] = head.projection;
-  const ForwardResult leaves{as_leaf(first.hidden, trains),
-                             as_leaf(first.encoder_output, first.encoder_output.requires_grad())};
+  ForwardResult leaves;
+  for (const auto output : kDifferentiableOutputs)
+    leaves.*output = as_leaf(first.*output, (first.*output).requires_grad());
   const int64_t tokens = first.hidden.size(0);
   const int64_t fused = fused_sums(kernels);
   at::Tensor token_losses = ops::empty_floats({tokens, fused}, first.hidden);
@@ -143,6 +151,7 @@ std::vector<ForwardResult> Objective::add_losses(const Batch& batch,
   if (leaves.hidden.grad().defined()) gradients.front().hidden.add_(leaves.hidden.grad());
   if (leaves.encoder_output.defined())
     gradients.front().encoder_output = leaves.encoder_output.grad();
+  if (leaves.alignment.defined()) gradients.front().alignment = leaves.alignment.grad();
   return gradients;
 }
 

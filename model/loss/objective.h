@@ -37,7 +37,7 @@ class Objective {
   // The part of forward_backward() between the model's forward and its backward: the output head
   // and the loss. Adds to `sums` and to the head's gradients. `passes` holds the first pass, and
   // then the terms' second passes in order. Returns, for each pass, the gradients of its `hidden`
-  // and, if a term has read it, its `encoder_output`.
+  // and, if a term has read them, its `encoder_output` and `alignment`.
   std::vector<ForwardResult> add_losses(const Batch& batch, std::span<const ForwardResult> passes,
                                         at::Tensor& sums) const;
 

@@ -63,21 +63,23 @@ Tensor weights_of(const Qkv& x, const AttentionLayout& layout) {
       .softmax(3);
 }
 
+// From [sentences, longest, width] to [rows, width].
+Tensor without_padding(const Tensor& x, const SentenceSpans& spans, int64_t rows) {
+  const Tensor row = at::arange(rows, spans.offsets.options());
+  const Tensor sentence = at::searchsorted(spans.offsets, row, false, /*right=*/true).sub(1);
+  const Tensor place = row.sub(spans.offsets.index_select(0, sentence));
+  return x.flatten(0, 1).index_select(0, sentence.mul(spans.longest).add(place));
+}
+
 Tensor reference(const Qkv& x, const AttentionLayout& layout) {
   const auto& [heads, queries, keys, mask, dropout] = layout;
-  const auto ints = queries.offsets.options();
   Tensor weights = weights_of(x, layout);
   if (dropout.active()) {
     const Tensor kept = dropout(weights.new_ones({x.q.size(0), keys.longest * heads.count}));
     weights = weights.mul(padded(kept, queries, keys.longest).permute({0, 3, 2, 1}));
   }
   const Tensor output = weights.matmul(padded(x.v, keys, heads.count));
-
-  const Tensor row = at::arange(x.q.size(0), ints);
-  const Tensor sentence = at::searchsorted(queries.offsets, row, false, /*right=*/true).sub(1);
-  const Tensor place = row.sub(queries.offsets.index_select(0, sentence));
-  return output.transpose(1, 2).flatten(2).flatten(0, 1).index_select(
-      0, sentence.mul(queries.longest).add(place));
+  return without_padding(output.transpose(1, 2).flatten(2), queries, x.q.size(0));
 }
 
 // On a GPU. To LibTorch's operator a packed batch is one long sequence with offsets.
@@ -263,6 +265,15 @@ Tensor attention(const ComputePlan& plan, const Projected& queries, const Projec
 Tensor attention_weights(const Tensor& queries, const Tensor& keys_values,
                          const AttentionLayout& layout) {
   return weights_of(split(queries, keys_values, layout.heads), layout);
+}
+
+Tensor mean_attention_of_heads(const Tensor& queries, const Tensor& keys_values, int64_t heads,
+                               const AttentionLayout& layout) {
+  AttentionLayout of_heads = layout;
+  of_heads.heads.count = heads;
+  const int64_t width = heads * layout.heads.key_size;
+  const Qkv x{queries.narrow(1, 0, width), keys_values.narrow(1, 0, width)};
+  return without_padding(weights_of(x, of_heads).mean(1), layout.queries, queries.size(0));
 }
 
 Tensor cached_attention(const Kernels& kernels, const Tensor& queries, const Tensor& keys_values,

@@ -80,6 +80,11 @@ at::Tensor attention(const ComputePlan& plan, const Projected& queries,
 at::Tensor attention_weights(const at::Tensor& queries, const at::Tensor& keys_values,
                              const AttentionLayout& layout);
 
+// The mean of those weights over the first `heads` heads of a cross-attention, with a row for each
+// query: fp32 [queries, keys of the longest sentence]. Autograd differentiates it.
+at::Tensor mean_attention_of_heads(const at::Tensor& queries, const at::Tensor& keys_values,
+                                   int64_t heads, const AttentionLayout& layout);
+
 // Attention over a KV cache, for decoding; it has no backward. Row i of `queries` attends to the
 // rows history[i, :] of `keys_values`. `history` is int32 [queries, length], and each of its rows
 // is contiguous.

@@ -114,10 +114,10 @@ TEST(SentenceSplitter, RefusesWhatIsNoLanguage) {
   EXPECT_THAT([] { SentenceSplitter("english"); }, is_refused_with("'english'", "pt-BR"));
 }
 
-TEST(AppendSentence, PutsNoSpaceIntoChineseOrJapanese) {
-  std::string text;
-  for (const char* sentence : {"One.", "犬が走る。", "猫は寝る。"}) append_sentence(sentence, text);
-  EXPECT_EQ(text, "One. 犬が走る。猫は寝る。");
+TEST(TakesSpaceAfter, IsFalseForChineseAndJapanese) {
+  EXPECT_TRUE(takes_space_after("One."));
+  EXPECT_FALSE(takes_space_after("犬が走る。"));
+  EXPECT_FALSE(takes_space_after("“走。”"));
 }
 
 }  // namespace

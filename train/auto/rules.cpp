@@ -5,6 +5,7 @@
 #include "core/base/progress.h"
 #include "core/config/config_file.h"
 #include "core/config/settings.h"
+#include "data/stream/noise/pair_editor.h"
 #include "data/stream/subword_sampling.h"
 #include "train/auto/scaling.h"
 #include "train/optim/learning_rate.h"
@@ -27,6 +28,7 @@ class Design {
     keep_to_deploy();
     choose_shape(width);
     choose_batch();
+    choose_noise();
     choose_regularizers(plain_epochs);
     choose_softmax();
   }
@@ -101,6 +103,10 @@ class Design {
     const double least = (hardware_.is_gpu ? 3000.0 : 500.0) * hardware_.ranks;  // keeps each busy
     choose("train.batch_tokens",
            std::llround(with_two_digits(std::max(scaling::batch_tokens(tokens_), least))));
+  }
+
+  void choose_noise() {
+    if (corpus_.can_take_noise) choose("train.noise", with_two_digits(scaling::noise(tokens_)));
   }
 
   // Dropout suffices for a few epochs. The others make each step slower or each epoch worth less,
@@ -233,6 +239,7 @@ CorpusSize::CorpusSize(const Dataset& data)
   for (const Side side : kSides) tokens[side] = data.training().tokens(side) + pairs;
   for (const ValidationSet& set : data.validation())
     validation_tokens += set.pairs.tokens(Side::kTarget) + set.pairs.pairs();
+  can_take_noise = PairEditor::suits(data.vocabularies());
   can_be_split_anew = SubwordSampling::suits(data.vocabularies().source());
 }
 

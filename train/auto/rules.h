@@ -21,6 +21,7 @@ struct CorpusSize {
   TokenId end_id = 0;        // its </s>
   double validation_tokens = 0;
   bool can_be_split_anew = true;  // the vocabularies can sample subwords
+  bool can_take_noise = true;
 };
 
 struct AutoChoice {

@@ -59,6 +59,11 @@ inline double batch_tokens(double tokens) {
   return along({{1e5, 600}, {2.5e6, 2200}, {4e7, 5000}, {1.25e9, 25'000}}, tokens);
 }
 
+// The factor on the usual rates of noise. A short run needs its time for plain text.
+inline double noise(double tokens) {
+  return along({{2e6, 0.25}, {1.5e7, 1}}, tokens);
+}
+
 // A short run cannot wait for a long momentum.
 inline double adam_beta1(double steps) {
   return along({{1000, 0.8}, {5000, 0.9}}, steps);

@@ -7,6 +7,7 @@
 #include "core/base/errors.h"
 #include "core/base/random.h"
 #include "data/stream/example_stream.h"
+#include "data/stream/noise/noise_transforms.h"
 #include "data/stream/stages.h"
 #include "data/vocabulary/extension.h"
 #include "train/optim/weight_decay.h"
@@ -66,6 +67,17 @@ Config with_tables_for(const Dataset& data, Config config, std::span<const std::
   }
   config.model.tied_embeddings = TiedEmbeddings::kTarget;
   return config;
+}
+
+// See TextProfile::trained_with. A fine-tuned model soon forgets what its own run does not train.
+static std::set<std::string> robustness_settings(const Config& config,
+                                                 const Vocabularies& vocabularies) {
+  std::set<std::string> keys;
+  for (const NoiseDescription& noise : kNoises) {
+    if (noise_rate(noise.kind, config.data.noise, vocabularies) > 0) keys.insert(noise.key);
+  }
+  if (config.loss.guided_alignment > 0) keys.insert(kGuidedAlignmentKey);
+  return keys;
 }
 
 void check_data_fits(const Config& config, const Dataset& data) {
@@ -131,6 +143,7 @@ Job::Job(const TrainRequest& request, RunSettings settings, const Hardware& hard
   text.tags = tags;
   text.target_lengths.add(data.training().target_lengths());
   check_data_fits(config, data);
+  text.trained_with = robustness_settings(config, data.vocabularies());
   layout();  // checks train.freeze and model.decoder_kind
   Config for_this_corpus = config;
   for_this_corpus.optimizer.weight_decay = effective_weight_decay(config, length());

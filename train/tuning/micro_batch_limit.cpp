@@ -104,6 +104,7 @@ Loader::Options MicroBatchLimit::loader_options() const {
           .ranks = world_.size(),
           .cost = pair_cost(config_.model, data_.vocabularies().target().size()),
           .length_limit = config_.model.length_limit(),
+          .has_links = config_.loss.guided_alignment > 0,
           .bitwise_or = std::bind_front(&World::bitwise_or, &world_)};
 }
 

@@ -1,0 +1,139 @@
+#include "decode/restore/line_finisher.h"
+
+#include <unicode/uchar.h>
+
+#include "core/base/utf8.h"
+#include "data/align/links.h"
+#include "data/text/characters.h"
+#include "decode/restore/place_elements.h"
+#include "decode/restore/stand_ins.h"
+
+namespace attend {
+namespace {
+
+// Two capitals or more, and no other letter.
+bool is_in_capitals(std::string_view text) {
+  int64_t capitals = 0;
+  const auto is_other_letter = [&](char32_t character) {
+    capitals += u_isupper(character);
+    return u_isalpha(character) != 0 && u_isupper(character) == 0;
+  };
+  return !any_character(text, is_other_letter) && capitals >= 2;
+}
+
+// `bytes` pairs a byte of the line with a byte of its translation.
+std::string pharaoh_links(std::span<const BothSides<int64_t>> bytes,
+                          const BothSides<std::string_view>& text, WordBreaks breaks) {
+  const PairParts parts = parts_of_pair(text, breaks);
+  Links links;
+  for (const auto& [source, target] : bytes) {
+    const Link link{static_cast<int32_t>(part_at(parts.source, source)),
+                    static_cast<int32_t>(part_at(parts.target, target))};
+    if (link.source < std::ssize(parts.source) && link.target < std::ssize(parts.target))
+      links.push_back(link);
+  }
+  return to_pharaoh(links_of_words(links, parts));
+}
+
+// The first byte of the word's first letter or digit, since a mark inside a word gets no link.
+int64_t offset_of_letters(std::string_view word) {
+  const std::vector<WordPart> parts = word_parts(word);
+  const auto found = std::ranges::find(parts, WordPart::Kind::kLetters, &WordPart::kind);
+  return found == parts.end() ? 0 : found->bytes.begin;
+}
+
+}  // namespace
+
+LineFinisher::LineFinisher(const Vocabularies& vocabularies, TextOptions options,
+                           std::string prefix, bool restores_capitals)
+    : vocabularies_(vocabularies),
+      options_(std::move(options)),
+      prefix_(std::move(prefix)),
+      restores_capitals_(restores_capitals),
+      hint_marks_(HintMarks::of(vocabularies)) {}
+
+void LineFinisher::finish(const LinePlan& plan, std::span<const TokenIds> sources,
+                          std::span<const Hypotheses> results, LineOutput& output) const {
+  const MarkedLine& marked = plan.marked;
+  const bool is_done =
+      marked.origins.empty() && marked.after.empty() && !options_.prints_alignments &&
+      std::ranges::none_of(plan.parts, [&](const auto& part) { return needs_capitals(plan, part); }) &&
+      !(options_.protects && has_invented_spans(output.text, prefix_ + marked.plain));
+  if (is_done) return;
+
+  std::string text;
+  std::vector<BothSides<int64_t>> linked_bytes;
+  size_t segment = 0;
+  for (size_t run = 0, next = 0; run < marked.runs.size(); ++run) {
+    OutputWords words;
+    for (; next < plan.parts.size() && plan.parts[next].run == run; ++next) {
+      const LinePart& part = plan.parts[next];
+      OutputWords own;
+      if (part.copied) {
+        link_to_themselves(own = words_of(*part.copied, part.bytes), marked.plain);
+      } else {
+        own = translated_words(plan, part, sources[segment], results[segment][output.choices[next]]);
+        ++segment;
+      }
+      restore_stand_ins(own, part.bytes, marked);
+      if (options_.protects && !part.copied) {
+        drop_invented_spans(own, prefix_ + std::string(slice(marked.plain, part.bytes)));
+        if (own.empty()) own = words_of(as_printable_line(slice(marked.plain, part.bytes)), part.bytes);
+      }
+      if (!own.empty() && !words.empty())
+        own.front().gap = gap_after(words.back().text, vocabularies_.target(), options_);
+      std::ranges::move(own, std::back_inserter(words));
+    }
+    text += marked.runs[run].before;
+    const std::vector<int64_t> beginnings = write_with_elements(words, marked.runs[run], marked, text);
+    for (size_t i = 0; options_.prints_alignments && i < words.size(); ++i) {
+      if (words[i].sources.empty()) continue;
+      const Range source = std::ranges::max(words[i].sources, {}, &OutputWord::Source::weight).bytes;
+      const int64_t offset = words[i].is_verbatim ? offset_of_letters(words[i].text) : 0;
+      linked_bytes.push_back({plan.text_offset + marked.byte_in_line(source.begin) + offset,
+                              beginnings[i] + offset});
+    }
+  }
+  output.text = std::move(text += marked.after);
+  if (options_.prints_alignments)
+    output.links = pharaoh_links(linked_bytes, {plan.line, output.text}, word_breaks_of(vocabularies_));
+}
+
+bool LineFinisher::needs_capitals(const LinePlan& plan, const LinePart& part) const {
+  return restores_capitals_ && !part.copied && is_in_capitals(slice(plan.marked.plain, part.bytes));
+}
+
+OutputWords LineFinisher::translated_words(const LinePlan& plan, const LinePart& part,
+                                           const TokenIds& source,
+                                           const Hypothesis& hypothesis) const {
+  const std::string_view plain = plan.marked.plain;
+  const std::string translation = text_of(hypothesis.tokens, vocabularies_.target(), options_);
+  OutputWords words = words_of(translation, part.bytes);
+  if (!hypothesis.links.empty()) {
+    link_by_attention(words, plain, translation,
+                      {bytes_of_source(slice(plain, part.bytes), source),
+                       texts().target.find_in(translation, hypothesis.tokens)},
+                      hypothesis.links);
+  }
+  if (needs_capitals(plan, part)) {
+    for (OutputWord& word : words) word.text = upper_case(word.text);
+  }
+  return words;
+}
+
+// A hint's tokens count as its term's.
+std::vector<Range> LineFinisher::bytes_of_source(std::string_view text,
+                                                 const TokenIds& source) const {
+  if (!hint_marks_) return texts().source.find_in(text, source);
+  const auto [plain, places] = hint_marks_->without_hints(source);
+  const std::vector<Range> of_plain = texts().source.find_in(text, plain);
+  std::vector<Range> bytes;
+  for (const int32_t place : places) bytes.push_back(of_plain.empty() ? Range() : of_plain[place]);
+  return bytes;
+}
+
+const BothSides<TokenTexts>& LineFinisher::texts() const {
+  return texts_ ? *texts_ : texts_.emplace(token_texts_of(vocabularies_));
+}
+
+}  // namespace attend
