@@ -85,6 +85,10 @@ add_library(attend_data STATIC
   verbatim/emoji.cpp
   verbatim/formats.cpp
   verbatim/marked_line.cpp
+  verbatim/restore/invented_spans.cpp
+  verbatim/restore/output_words.cpp
+  verbatim/restore/place_elements.cpp
+  verbatim/restore/stand_ins.cpp
   verbatim/spans.cpp
   verbatim/tag_roles.cpp
   verbatim/tags.cpp

@@ -12,14 +12,11 @@ add_library(attend_decode STATIC
   filter/pair_scores.cpp
   filter/shared_judge.cpp
   finished_hypotheses.cpp
+  line_finisher.cpp
   line_output.cpp
   model.cpp
   output_rules.cpp
   partial_folder.cpp
-  restore/line_finisher.cpp
-  restore/output_words.cpp
-  restore/place_elements.cpp
-  restore/stand_ins.cpp
   rounds.cpp
   sampling.cpp
   score_text.cpp

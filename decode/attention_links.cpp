@@ -10,21 +10,15 @@
 namespace attend {
 namespace {
 
-struct AttentionReading {
-  AlignmentHeads heads;
-  // 0 reads a token's link where the decoder predicts the token. 1 reads it a step later, where
-  // the token is the decoder's input.
-  int64_t shift;
-};
-
-// Without guidance, attention shows a token's link best once the decoder knows the token, in a
-// middle layer (Chen et al. 2020).
-AttentionReading reading_for(const Model& model) {
+// Without guidance, the last layer of a deep decoder looks further afield than the one before it
+// (Garg et al. 2019). In a shallow decoder only the last layer finds the source word.
+AlignmentHeads aligning_heads_of(const Model& model) {
+  constexpr int64_t kLayersOfDeepDecoder = 4;
   const ModelConfig& config = model.transformer->config();
-  if (getenv("AL")) return {{atoi(getenv("AL")), config.heads}, atoi(getenv("AS"))};
   if (model.manifest.text.trained_with.contains(kGuidedAlignmentKey))
-    return {GuidedAlignment::head_of(config), 0};
-  return {{(config.decoder_layers - 1) / 2, config.heads}, 1};
+    return GuidedAlignment::head_of(config);
+  const bool is_deep = config.decoder_layers >= kLayersOfDeepDecoder;
+  return {.layer = config.decoder_layers - (is_deep ? 2 : 1), .count = config.heads};
 }
 
 // `weights` are one target token's, over its source without the </s>.
@@ -45,12 +39,12 @@ void add_links_of_batch(const Model& model, std::span<const SourceAndHypothesis>
     batch.target.add(hypothesis.tokens, model.vocabularies.target().end_id());
   }
   const at::Device device = model.transformer->device();
-  const auto [heads, shift] = reading_for(model);
+  const AlignmentHeads heads = aligning_heads_of(model);
   const Inputs inputs = Inputs(batch, {}, device.is_cuda()).to(device);
   const at::Tensor weights =
       to_host({model.transformer->forward(inputs, {}, {.alignment_heads = heads}).alignment}).front();
   for (size_t i = 0; const auto& [source, hypothesis] : translations) {
-    const int64_t first_row = batch.target.offsets[i++] + shift;
+    const int64_t first_row = batch.target.offsets[i++];
     for (int32_t token = 0; token < std::ssize(hypothesis.tokens); ++token) {
       const float* const row = weights.const_data_ptr<float>() + (first_row + token) * weights.size(1);
       add_links_of_token(token, {row, source.size()}, hypothesis);

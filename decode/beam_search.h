@@ -8,18 +8,12 @@
 
 #include "core/config/decoding_options.h"
 #include "core/packed_batch.h"
+#include "data/align/links.h"
 #include "decode/output_rules.h"
 #include "model/kernels/kernels.h"
 #include "model/layers/decoder_state.h"
 
 namespace attend {
-
-// How much of a target token's attention lies on a source token. Both are places in their segment.
-struct AttentionLink {
-  int32_t source;
-  int32_t target;
-  float weight;
-};
 
 struct Hypothesis {
   TokenIds tokens;  // without </s>

@@ -37,6 +37,15 @@ std::optional<size_t> place_to_cut(std::string_view text) {
   return clause ? clause : end_near_middle(text, kWordEnd, text.size());
 }
 
+// Between two characters, and not inside a stand-in such as {0} or 17.
+size_t middle_of_word(std::string_view word) {
+  constexpr size_t kLongestStandIn = 4;
+  const std::string_view half = utf8_prefix(word, word.size() / 2);
+  const size_t before_number = half.find_last_not_of("{0123456789") + 1;  // npos + 1 is 0
+  return before_number > 0 && half.size() - before_number <= kLongestStandIn ? before_number
+                                                                             : half.size();
+}
+
 }  // namespace
 
 LineCutter::LineCutter(const Vocabularies& vocabularies, const SourceProfile& sources,
@@ -109,6 +118,12 @@ bool LineCutter::add_sentences(std::string_view tag, std::span<const std::string
 
 bool LineCutter::add_text(std::string_view tag, std::string_view text, Window& window) const {
   if (!is_for_model(text)) {
+    // Putting markup back takes time quadratic in a part's length.
+    constexpr size_t kLongestCopy = 2048;
+    if (const size_t cut = text.find(' ', text.size() / 2);
+        text.size() > kLongestCopy && cut < text.size() - 1 && !window.lines.back().marked.origins.empty()) {
+      return add_text(tag, text.substr(0, cut), window) && add_text(tag, text.substr(cut), window);
+    }
     if (has_visible_text(text)) add_part(text, std::string(trimmed(as_printable_line(text))), window);
     return true;
   }
@@ -119,7 +134,7 @@ bool LineCutter::add_text(std::string_view tag, std::string_view text, Window& w
     // A word of ASCII may be a web address. Others are whole clauses of Chinese or Thai.
     const bool may_cut_word = std::ssize(tokens) > most_tokens_ || !is_ascii(text);
     const size_t cut =
-        place_to_cut(text).value_or(may_cut_word ? utf8_prefix(text, text.size() / 2).size() : 0);
+        place_to_cut(text).value_or(may_cut_word ? middle_of_word(text) : 0);
     if (cut > 0)
       return add_text(tag, text.substr(0, cut), window) && add_text(tag, text.substr(cut), window);
     if (std::ssize(tokens) > most_tokens_) return false;

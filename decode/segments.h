@@ -22,6 +22,8 @@ class LineCutter {
   LineCutter(const Vocabularies& vocabularies, const SourceProfile& sources, int64_t longest_input,
              const SplittingOptions& options);
 
+  bool translates_letterless() const { return translates_letterless_; }
+
   // From now on, the terms of the glossary get their hints.
   void use_glossary(Glossary glossary, HintMarks marks) { hints_.emplace(std::move(glossary), marks); }
 

@@ -49,10 +49,10 @@ bool all_have_noise(std::span<const Model> models, NoiseKind kind) {
 }
 
 // Nearly any model copies a number, but takes it for a quantity.
-MarkedLine::Options marking_for(std::span<const Model> models) {
+MarkedLine::Options marking_for(std::span<const Model> models, const LineCutter& cutter) {
   using enum MarkedLine::Options::StandIns;
   return {all_have_noise(models, NoiseKind::kPlaceholders) ? kBraces : kNumbers,
-          models.front().vocabularies.source().is_pre_split()};
+          models.front().vocabularies.source().is_pre_split(), cutter.translates_letterless()};
 }
 
 TranslationOptions settled(TranslationOptions options, std::span<const Model> models) {
@@ -70,7 +70,7 @@ TextTranslator::TextTranslator(std::vector<Model> models, TranslationOptions opt
               vocabularies().source(), options_.guard),
       cutter_(vocabularies(), models_.front().manifest.text.sources, translator_.longest_input(),
               options_.text.splitting),
-      marking_(marking_for(models_)),
+      marking_(marking_for(models_, cutter_)),
       // Such a model answers capitals in plain case. A prefix must stay as it is given.
       finisher_(vocabularies(), options_.text, options_.prefix,
                 all_have_noise(models_, NoiseKind::kUpperCase) && options_.prefix.empty()) {

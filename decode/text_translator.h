@@ -2,7 +2,7 @@
 
 #include "decode/line_output.h"
 #include "decode/model.h"
-#include "decode/restore/line_finisher.h"
+#include "decode/line_finisher.h"
 #include "decode/segments.h"
 #include "decode/translator.h"
 

@@ -80,11 +80,11 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
-std::string upper_case(std::string_view text) {
+std::string upper_case(std::string_view text, const char* language) {
   std::string upper;
   icu::StringByteSink sink(&upper);
   UErrorCode status = U_ZERO_ERROR;
-  icu::CaseMap::utf8ToUpper(/*locale=*/"", /*options=*/0, text, sink, /*edits=*/nullptr, status);
+  icu::CaseMap::utf8ToUpper(language, /*options=*/0, text, sink, /*edits=*/nullptr, status);
   return upper;
 }
 

@@ -47,7 +47,7 @@ void append_utf8(char32_t character, std::string& text);
 
 // By Unicode's rules for any language, as Python's str.lower. What is not UTF-8 stays as it is.
 std::string lower_case(std::string_view text);
-std::string upper_case(std::string_view text);
+std::string upper_case(std::string_view text, const char* language = "");
 // The first letter after each space or hyphen becomes a capital, and all others stay.
 std::string title_case(std::string_view text);
 

@@ -19,6 +19,13 @@ using PairParts = BothSides<std::vector<WordPart>>;
 using TokenLinks = std::vector<int32_t>;
 inline constexpr int32_t kNoLink = -1;
 
+// How much of a target token's attention lies on a source token. Both are places in their segment.
+struct AttentionLink {
+  int32_t source;
+  int32_t target;
+  float weight;
+};
+
 inline PairParts parts_of_pair(const BothSides<std::string_view>& text,
                                WordBreaks breaks = WordBreaks::kSpacesAndCharacters) {
   return {word_parts(text.source, breaks), word_parts(text.target, breaks)};

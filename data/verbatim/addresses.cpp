@@ -1,3 +1,5 @@
+#include <arpa/inet.h>
+
 #include <algorithm>
 #include <array>
 
@@ -15,6 +17,11 @@ bool is_usual_top_domain(std::string_view label) {
       "ai",  "co",  "eu",  "uk",  "de",  "fr",  "nl",   "ch",  "jp",  "cn",  "ru",
       "pl",  "br",  "ca",  "au",  "cz",  "kr",  "tv",   "ly",  "xyz"};
   return std::ranges::count(kDomains, label) > 0;
+}
+
+bool is_ip_address(std::string_view host) {
+  in_addr address{};
+  return inet_pton(AF_INET, std::string(host).c_str(), &address) == 1;
 }
 
 // Whether the character can be part of a mail's user or of a host, as in müller@bücher.de.
@@ -64,13 +71,11 @@ ScannedAddress address_around(std::string_view text, size_t at) {
   const auto up_to = [&](size_t end, bool is_address) {
     return ScannedAddress{{static_cast<int64_t>(begin), static_cast<int64_t>(end)}, is_address};
   };
+  if (begin == at) return up_to(std::min(text.find_first_not_of("._+-", at + 1), text.size()), false);
   const size_t word_end = end_of_host(text, at);
   const std::string_view after_word = text.substr(word_end);
-  if (begin == at) return up_to(at + 1, false);
-
   if (after_word.starts_with("://") || text.substr(begin).starts_with("mailto:")) {
-    const std::string_view before = text.substr(0, word_end);
-    begin = std::max(begin, before.rfind('.') + 1);  // npos + 1 is 0
+    begin += text.substr(begin, word_end - begin).rfind('.') + 1;  // npos + 1 is 0
     const size_t end = end_of_path(text, word_end);
     return up_to(std::max(end, word_end), end > word_end + 3);
   }
@@ -87,8 +92,10 @@ ScannedAddress address_around(std::string_view text, size_t at) {
 
   const char next = byte_at(text, host_end);
   const bool has_path = next == '/' || (next == ':' && is_ascii_digit(byte_at(text, host_end + 1)));
-  const bool is_numeric = std::ranges::count(host, '.') == 3 && std::ranges::none_of(host, is_ascii_letter);
-  const bool is_address = is_usual_top_domain(top) || (has_path && (is_named || is_numeric)) ||
+  const auto is_capital = [](char byte) { return byte >= 'A' && byte <= 'Z'; };
+  // "Mio.Euro/Jahr" and "куб.м/час" are units.
+  const bool may_be_domain = is_named && is_ascii(top) && std::ranges::none_of(top, is_capital) && dot > 2;
+  const bool is_address = is_usual_top_domain(top) || (has_path && (may_be_domain || is_ip_address(host))) ||
                           (is_named && dot > 3 && lower_case(host.substr(0, 4)) == "www.");
   if (!is_address) return up_to(word_end, false);
   return up_to(has_path || is_one_of(next, "?#") ? end_of_path(text, host_end) : host_end, true);

@@ -61,10 +61,11 @@ size_t end_of_format(std::string_view text, size_t at) {
   if (rest.front() == '{') return at + length_of_braces(rest);
   if (const size_t length = length_of_braces(rest.substr(1)); length > 0) return at + 1 + length;
   if (rest.front() == '%') {
-    // In "50%of" the sign belongs to the number.
+    // In "50%of", "100%-safe" and "5%p.a." the sign belongs to the number.
     const size_t length = length_of_percent(rest);
-    const bool is_prose = is_ascii_digit(before) && length == 2 && is_ascii_letter(rest[1]) &&
-                          (is_ascii_letter(byte_at(rest, 2)) || byte_at(rest, 2) == '\'');
+    const bool is_prose = is_ascii_digit(before) && length > 0 && length <= 3 &&
+                          (is_ascii_letter(byte_at(rest, length)) || byte_at(rest, length) == '\'' ||
+                           !is_one_of(rest[length - 1], "sd@%"));
     return is_prose ? at : at + length;
   }
   const bool is_variable = rest.front() == '$' && is_ascii_letter(byte_at(rest, 1)) &&

@@ -32,7 +32,7 @@ std::vector<std::string> stand_in_texts(std::string_view line, MarkedLine::Optio
 class LineParser {
  public:
   LineParser(std::string_view line, MarkedLine::Options options)
-      : line_(line), stand_in_texts_(stand_in_texts(line, options)) {}
+      : line_(line), translates_letterless_(options.translates_letterless), stand_in_texts_(stand_in_texts(line, options)) {}
 
   MarkedLine parse(std::span<const SpanRole> roles, bool is_xml) {
     int64_t begin = 0;
@@ -81,7 +81,8 @@ class LineParser {
       done = role.bytes.end;
     }
     add_text({done, bytes.end});
-    if (!has_visible_text(slice(marked_.plain, {begin, here()}))) return;  // it is copied whole
+    const std::string_view plain = slice(marked_.plain, {begin, here()});
+    if (!(translates_letterless_ ? has_visible_text(plain) : has_letters(plain))) return;
     marked_.runs.push_back({as_printable_line(slice(line_, {copied_from_, bytes.begin})),
                             {begin, here()},
                             std::move(open_.front().children)});
@@ -142,12 +143,14 @@ class LineParser {
     space_beside(last_character(marked_.plain));
     marked_.stand_ins.push_back({{here(), here() + std::ssize(text)}, original});
     marked_.plain += text;
+    marked_.has_sign_formats |= original.front() == '%' || original.front() == '$';
     space_beside(first_character(line_.substr(end_in_line)));
   }
 
   int64_t here() const { return std::ssize(marked_.plain); }
 
   std::string_view line_;
+  bool translates_letterless_;
   std::vector<std::string> stand_in_texts_;
   MarkedLine marked_;
   std::vector<InlineElement> open_;  // the run itself, and then the elements that have not closed

@@ -41,6 +41,7 @@ struct MarkedLine {
     enum class StandIns { kNumbers, kBraces };  // "17", "23", …, or "{0}", "{1}", …
     StandIns stand_ins = StandIns::kNumbers;
     bool is_pre_split = false;  // then entities and parts of subwords are the model's own tokens
+    bool translates_letterless = false;  // otherwise a run without letters is copied
   };
   static MarkedLine take_apart(std::string_view line, Options options);
   static MarkedLine as_plain(std::string_view line);  // one run, whatever it holds
@@ -49,6 +50,7 @@ struct MarkedLine {
   std::vector<TextRun> runs;
   std::string after;  // copied after the last run
   std::vector<StandIn> stand_ins;
+  bool has_sign_formats = false;  // such as %s or $name
   // The characters that the output must write as entities: "&<" and others in XML, or none.
   std::string escaped;
 

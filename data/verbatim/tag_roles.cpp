@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/utf8.h"
+#include "data/noise/character_classes.h"
 #include "data/text/word_parts.h"
 
 namespace attend {
@@ -55,7 +56,7 @@ bool separates(std::string_view line, const VerbatimSpan& first, const VerbatimS
   const char32_t after = first_character(line.substr(last.bytes.end));
   const bool may_be_one_word = &first != &last && u_islower(after) != 0;
   return u_isUWhiteSpace(before) == 0 && before != '(' && !may_be_one_word &&
-         (u_isalnum(after) != 0 || (after == '<' && &first != &last));
+         (character_class(after).kind <= CharacterClass::Kind::kDigit || (after == '<' && &first != &last));
 }
 
 SpanRole::Kind role_of_tag(std::string_view line, std::span<const VerbatimSpan> spans, size_t i,

@@ -7,10 +7,10 @@
 namespace attend::verbatim {
 namespace {
 
-// HTML has more elements without content, but some XML gives text to those, such as <link>. Where
+// HTML has more elements without content, but some XML gives text to those, such as <input>. Where
 // no closing tag follows them, they count as tags without a partner, which is much the same.
 bool is_void_in_html(std::string_view element) {
-  constexpr std::array<std::string_view, 5> kVoid{"br", "hr", "img", "input", "wbr"};
+  constexpr std::array<std::string_view, 4> kVoid{"br", "hr", "img", "wbr"};
   return std::ranges::count(kVoid, lower_case(element)) > 0;
 }
 
@@ -63,6 +63,10 @@ std::optional<ScannedTag> tag_at(std::string_view text, size_t at) {
   bool has_bare_word = false;
   for (size_t word = after_spaces(text, end); !closes && word > end;
        word = after_spaces(text, end)) {
+    if (word < text.size() && (end = end_of_format(text, word)) > word) {  // <a %(link)s>
+      has_value = true;
+      continue;
+    }
     if ((end = end_of_xml_name(text, word)) == word) break;
     const size_t sign = after_spaces(text, end);
     (byte_at(text, sign) == '=' ? has_value : has_bare_word) = true;

@@ -31,7 +31,8 @@ at::Tensor attend_to(const LayerContext& context, const ops::Projected& queries,
                                     mask, context.inner_dropout(context.model.attention_dropout)};
   if (context.attention_weights != nullptr) {
     context.attention_weights->push_back(
-        ops::attention_weights(queries.values, keys_values.values, layout));
+        ops::attention_weights(ops::with_bias_gradient(context.plan.kernels, queries.values, queries.bias),
+                               keys_values.values, layout));
   }
   return ops::attention(context.plan, queries, keys_values, layout);
 }

@@ -4,6 +4,7 @@
 
 #include "checkpoint/manifest.h"
 #include "core/base/hash.h"
+#include "core/base/random.h"
 #include "core/base/utf8.h"
 #include "core/config/config_file.h"
 #include "core/config/sweep_file.h"
@@ -12,7 +13,12 @@
 #include "data/noise/mojibake.h"
 #include "data/noise/words.h"
 #include "data/pairs/pair_reader.h"
+#include "data/text/characters.h"
 #include "data/text/sentence_splitter.h"
+#include "data/verbatim/restore/invented_spans.h"
+#include "data/verbatim/restore/place_elements.h"
+#include "data/verbatim/restore/stand_ins.h"
+#include "data/verbatim/spans.h"
 #include "data/vocabulary/vocabularies.h"
 #include "data/vocabulary/word_list.h"
 #include "interop/files/npy.h"
@@ -72,6 +78,34 @@ void fuzz_words(std::string_view bytes) {
   sentence.scan(bytes);
   require(std::ssize(sentence.words) <= sentence.letters + sentence.digits, "a word is empty");
   require(sentence.hash == folded_hash(fmt::format(" {} ", bytes)), "spaces change the hash");
+}
+
+// The line's first half is the source, and the second is what the model makes of each run.
+void fuzz_verbatim(std::string_view bytes) {
+  from_pharaoh(bytes);
+  if (!is_valid_utf8(bytes)) return;
+  const std::string line = as_printable_line(utf8_prefix(bytes, bytes.size() / 2));
+  const std::string translation = as_printable_line(bytes.substr(utf8_prefix(bytes, bytes.size() / 2).size()));
+  const MarkedLine marked = MarkedLine::take_apart(
+      line, {static_cast<MarkedLine::Options::StandIns>(bytes.size() % 2), bytes.size() % 5 == 0});
+  Random random(hash64(bytes));
+  std::string output;
+  for (const TextRun& run : marked.runs) {
+    const std::vector<WordPart> parts = word_parts(slice(marked.plain, run.bytes));
+    OutputWords words = words_of(translation, run.bytes);
+    for (OutputWord& word : parts.empty() ? std::span<OutputWord>() : std::span(words))
+      word.sources = {{parts[random.below(parts.size())].bytes.relative_to(-run.bytes.begin), 1}};
+    restore_stand_ins(words, run.bytes, marked);
+    drop_invented_spans(words, slice(marked.plain, run.bytes), marked);
+    write_with_elements(words, run, marked, output += run.before);
+  }
+  output += marked.after;
+  require(is_valid_utf8(output), "a character is torn");
+  for (const VerbatimSpan& span : find_verbatim(line)) {
+    require(span.kind == VerbatimSpan::Kind::kEntity || bytes.size() % 5 == 0 ||
+                output.find(slice(line, span.bytes)) != std::string::npos,
+            "a span is lost");
+  }
 }
 
 void fuzz_markup(std::string_view bytes) {
@@ -168,6 +202,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"sweep", fuzz_sweep},
       {"text", fuzz_text},
       {"tmx", fuzz_pairs<PairFormat::kTmx>},
+      {"verbatim", fuzz_verbatim},
       {"words", fuzz_words},
       {"xliff", fuzz_pairs<PairFormat::kXliff>}};
   return targets;

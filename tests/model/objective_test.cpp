@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "model/loss/consistency.h"
+#include "model/loss/guided_alignment.h"
 #include "model/plan/op_checks.h"
 #include "tests/support/small_model.h"
 
@@ -60,6 +61,42 @@ TEST(Objective, GivesTheGradientsOfAutogradOnTheWholeLogitsInAnyOrderOfTerms) {
                                                plain->parameters().buffers().gradients}),
                 1e-4);
     }
+  }
+}
+
+TEST(GuidedAlignment, HasTheLossAndGradientsOfTheWholeAttentionMap) {
+  Random random(4);
+  PackedBatch batch = random_batch(random, 60, 24, 29);
+  std::vector<int64_t> sentences, rows, columns;  // of the linked tokens
+  for (int64_t i = 0; i < batch.target.sentences(); ++i) {
+    for (int64_t row = 0; row < batch.target.length(i); ++row) {
+      const int64_t link = random.below(batch.source.length(i) + 1);
+      batch.side_arrays[kAlignmentArray].push_back(link);
+      if (link > 0) sentences.push_back(i), rows.push_back(row), columns.push_back(link - 1);
+    }
+  }
+  const Inputs inputs(batch, /*dropout_key=*/5, /*pinned=*/false, {kAlignmentArray});
+  for (const QkNorm norm : {QkNorm::kOff, QkNorm::kAll}) {
+    ModelConfig config = kSmallModel;
+    config.qk_norm = norm;
+    const auto plain = random_model(config, 29, kernels::Kernels{});
+    const ForwardResult whole = plain->forward(inputs, {}, {.keeps_attention_weights = true});
+    const at::Tensor linked = whole.attention_weights.back().select(1, 0).index(
+        {at::tensor(sentences), at::tensor(rows), at::tensor(columns)});
+    const at::Tensor term = linked.add(1e-6).log().sum().neg();
+    const at::Tensor loss =
+        0.5 * term + at::cross_entropy_loss(plain->logits(whole.hidden),
+                                            inputs.targets().to(at::kLong), {}, at::Reduction::Sum);
+    ops::backpropagate(loss, at::ones_like(loss));
+
+    Objective objective(/*label_smoothing=*/0);
+    objective.add(0.5, std::make_shared<GuidedAlignment>(config));
+    const auto model = random_model(config, 29);
+    at::Tensor sums = at::zeros({3}, at::kDouble);
+    objective.forward_backward(*model, inputs, sums);
+    EXPECT_LE(largest_difference(std::vector{sums[0], sums[2], model->parameters().buffers().gradients},
+                                 std::vector{loss, term, plain->parameters().buffers().gradients}),
+              1e-4);
   }
 }
 

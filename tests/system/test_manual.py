@@ -107,6 +107,8 @@ def test_the_page_on_ones_own_data(desk, tmp_path):
         ("adapting", "my-mixed", ["tatoeba", "captions", "mean"]),
         ("multilingual", "my-multi", ["de", "fr", "mean"]),
         ("filtering", "my-clean-run", ["valid"]),
+        ("aligning", "my-guided", ["valid"]),
+        ("real-input", "my-run", ["valid"]),
         ("back-translation", "my-better", ["real"]),
     ],
 )
@@ -149,5 +151,5 @@ def test_links_and_settings_exist(page):
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in headings]
     table = (ROOT / "docs" / "configuration.md").read_text()
-    for key in re.findall(r"`((?:model|train|comm|checkpoint)\.\w+)[`=]", text):
+    for key in re.findall(r"`((?:model|train|noise|comm|checkpoint)\.\w+)[`=]", text):
         assert f"| `{key}` |" in table or key.endswith((".h5", ".log", ".npz", ".safetensors"))

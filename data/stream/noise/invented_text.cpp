@@ -1,7 +1,5 @@
 #include "data/stream/noise/invented_text.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "core/base/utf8.h"
@@ -99,7 +97,8 @@ std::string TextInventor::placeholder() {
     const std::string place = one_in(3) ? characters("1234", 1, 1) + '$' : "";
     return '%' + place + characters("ssddf", 1, 1);
   }
-  return fmt::format(fmt::runtime(one_of({"{{{}}}", "{{{{{}}}}}", "${{{}}}"})), word());
+  const std::string braced = '{' + word() + '}';
+  return one_in(3) ? '{' + braced + '}' : one_in(2) ? '$' + braced : braced;
 }
 
 std::string TextInventor::emoji() {

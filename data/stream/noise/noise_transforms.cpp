@@ -28,7 +28,7 @@ class NoiseMaker {
       case kTitleCase:
         return capitalize_words();
       case kUpperCase:
-        return recase(upper_case, one_in(6) ? 0.25 : 1);
+        return write_in_capitals();
       case kNumbers:
         return insert(&TextInventor::number, /*replaced_share=*/0.5);
       case kAddresses:
@@ -68,9 +68,10 @@ class NoiseMaker {
     editor_.rewrite(example_, Side::kSource, text);
   }
 
-  void recase(std::string (*in_case)(std::string_view), double share_of_words) {
+  void write_in_capitals() {
+    const double share_of_words = one_in(6) ? 0.25 : 1;
     change_source_words([&](std::string_view word, std::string& text) {
-      text += random_.uniform() < share_of_words ? in_case(word) : word;
+      text += random_.uniform() < share_of_words ? upper_case(word) : word;
     });
   }
 
@@ -191,7 +192,7 @@ class NoiseMaker {
   std::string as_in_glossary(std::string_view form) {
     constexpr size_t kShortestStem = 5;
     std::string_view stem = form;
-    for (int letters = one_in(3) ? 2 : 1; letters > 0 && !stem.empty(); --letters)
+    for (int letters = one_in(5) ? 2 : 1; letters > 0 && !stem.empty(); --letters)
       stem = utf8_prefix(stem, stem.size() - 1);
     const bool takes_stem = one_in(2) && stem.size() >= kShortestStem &&
                             editor_.tokens_in(stem, Side::kSource) <= editor_.tokens_in(form, Side::kSource);

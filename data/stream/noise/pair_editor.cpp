@@ -67,10 +67,11 @@ void PairEditor::rewrite(Example& example, Side side, std::string_view text,
                          std::span<const Hint> hints) {
   const Vocabularies& vocabularies = data_.vocabularies();
   TokenIds& ids = example.tokens[side];
-  const bool has_tag = !ids.empty() && (side == Side::kSource
-                                            ? vocabularies.is_tag(ids.front())
-                                            : vocabularies.target().is_language_token(ids.front()));
-  ids.resize(has_tag ? 1 : 0);
+  const auto is_tag = [&](TokenId id) {
+    return side == Side::kSource ? vocabularies.is_tag(id)
+                                 : vocabularies.target().is_language_token(id);
+  };
+  ids.erase(std::ranges::find_if_not(ids, is_tag), ids.end());
   const auto append = [&](std::string_view part, TokenIds& to) { encoder_.append(part, side, to); };
   if (hint_marks_ && !hints.empty()) return hint_marks_->encode(text, hints, append, ids);
   append(text, ids);
@@ -102,7 +103,7 @@ AnchoredPair PairEditor::anchor(const Example& example, int64_t count, Random& r
     for (const Side side : kSides) {
       const WordPart& last = parts[side][places[side].end - 1];
       phrase[side] = {parts[side][places[side].begin].bytes.begin, last.bytes.end};
-      is_usable &= last.kind != WordPart::Kind::kMark;
+      is_usable &= is_likely_content_word(last);
       for (const BothSides<Range>& taken : pair.phrases)
         is_usable &= phrase[side].end < taken[side].begin || taken[side].end < phrase[side].begin;
     }

@@ -55,7 +55,8 @@ std::string mistyped(std::string_view word, Random& random) {
   } else if (roll < 62) {
     letters[at] = slip_from(letters[at], letters, random);
   } else if (roll < 76) {
-    letters.insert(at + random.below(2), 1, slip_from(letters[at], letters, random));
+    const char32_t slip = slip_from(letters[at], letters, random);
+    letters.insert(at + random.below(2), 1, slip);
   } else if (roll < 88) {
     letters.insert(at, random.below(5) > 0 ? 1 : 2 + random.below(3), letters[at]);
   } else if (roll < 95) {

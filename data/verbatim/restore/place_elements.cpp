@@ -1,6 +1,8 @@
-#include "decode/restore/place_elements.h"
+#include "data/verbatim/restore/place_elements.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "core/base/utf8.h"
 #include "data/text/entities.h"

@@ -1,12 +1,15 @@
-#include "decode/restore/line_finisher.h"
+#include "decode/line_finisher.h"
 
+#include <fmt/format.h>
 #include <unicode/uchar.h>
 
 #include "core/base/utf8.h"
 #include "data/align/links.h"
 #include "data/text/characters.h"
-#include "decode/restore/place_elements.h"
-#include "decode/restore/stand_ins.h"
+#include "data/verbatim/restore/invented_spans.h"
+#include "data/verbatim/restore/place_elements.h"
+#include "data/verbatim/restore/stand_ins.h"
+#include "data/vocabulary/word_list.h"
 
 namespace attend {
 namespace {
@@ -19,6 +22,13 @@ bool is_in_capitals(std::string_view text) {
     return u_isalpha(character) != 0 && u_isupper(character) == 0;
   };
   return !any_character(text, is_other_letter) && capitals >= 2;
+}
+
+// Turkish and Azeri, which are known by their dotless ı, write i as İ. Greek drops its accents, and
+// its rule changes no other script.
+const char* language_of_capitals(const Vocabulary& target) {
+  const auto has_dotless_i = [](const std::string& piece) { return piece.find("ı") != piece.npos; };
+  return 100 * std::ranges::count_if(target.pieces(), has_dotless_i) > target.size() ? "tr" : "el";
 }
 
 // `bytes` pairs a byte of the line with a byte of its translation.
@@ -50,6 +60,7 @@ LineFinisher::LineFinisher(const Vocabularies& vocabularies, TextOptions options
       options_(std::move(options)),
       prefix_(std::move(prefix)),
       restores_capitals_(restores_capitals),
+      language_of_capitals_(language_of_capitals(vocabularies.target())),
       hint_marks_(HintMarks::of(vocabularies)) {}
 
 void LineFinisher::finish(const LinePlan& plan, std::span<const TokenIds> sources,
@@ -58,7 +69,7 @@ void LineFinisher::finish(const LinePlan& plan, std::span<const TokenIds> source
   const bool is_done =
       marked.origins.empty() && marked.after.empty() && !options_.prints_alignments &&
       std::ranges::none_of(plan.parts, [&](const auto& part) { return needs_capitals(plan, part); }) &&
-      !(options_.protects && has_invented_spans(output.text, prefix_ + marked.plain));
+      !(options_.protects && has_invented_spans(output.text, marked.plain, marked));
   if (is_done) return;
 
   std::string text;
@@ -70,14 +81,14 @@ void LineFinisher::finish(const LinePlan& plan, std::span<const TokenIds> source
       const LinePart& part = plan.parts[next];
       OutputWords own;
       if (part.copied) {
-        link_to_themselves(own = words_of(*part.copied, part.bytes), marked.plain);
+        link_to_themselves(own = words_of(options_.joins_subwords ? join_subwords(*part.copied) : *part.copied, part.bytes), marked.plain);
       } else {
         own = translated_words(plan, part, sources[segment], results[segment][output.choices[next]]);
         ++segment;
       }
       restore_stand_ins(own, part.bytes, marked);
       if (options_.protects && !part.copied) {
-        drop_invented_spans(own, prefix_ + std::string(slice(marked.plain, part.bytes)));
+        drop_invented_spans(own, text_given_for(plan, part, sources[segment - 1]), marked);
         if (own.empty()) own = words_of(as_printable_line(slice(marked.plain, part.bytes)), part.bytes);
       }
       if (!own.empty() && !words.empty())
@@ -99,6 +110,13 @@ void LineFinisher::finish(const LinePlan& plan, std::span<const TokenIds> source
     output.links = pharaoh_links(linked_bytes, {plan.line, output.text}, word_breaks_of(vocabularies_));
 }
 
+// The decoded source holds the hints' translations.
+std::string LineFinisher::text_given_for(const LinePlan& plan, const LinePart& part,
+                                         const TokenIds& source) const {
+  return fmt::format("{} {} {}", prefix_, slice(plan.marked.plain, part.bytes),
+                     text_of(source, vocabularies_.source(), options_));
+}
+
 bool LineFinisher::needs_capitals(const LinePlan& plan, const LinePart& part) const {
   return restores_capitals_ && !part.copied && is_in_capitals(slice(plan.marked.plain, part.bytes));
 }
@@ -116,7 +134,7 @@ OutputWords LineFinisher::translated_words(const LinePlan& plan, const LinePart&
                       hypothesis.links);
   }
   if (needs_capitals(plan, part)) {
-    for (OutputWord& word : words) word.text = upper_case(word.text);
+    for (OutputWord& word : words) word.text = upper_case(word.text, language_of_capitals_);
   }
   return words;
 }

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "data/text/word_parts.h"
-#include "decode/beam_search.h"
+#include "data/align/links.h"
 
 namespace attend {
 
@@ -31,6 +31,9 @@ using OutputWords = std::vector<OutputWord>;
 
 // Cuts the translation of a segment into words, without sources.
 OutputWords words_of(std::string_view translation, Range segment);
+
+// The next word takes over the gap, unless it is a mark.
+void erase_words(OutputWords& words, Range places);
 
 // For a segment that was copied: each word's source is itself.
 void link_to_themselves(OutputWords& words, std::string_view plain);

@@ -1,8 +1,6 @@
-#include "decode/restore/output_words.h"
+#include "data/verbatim/restore/output_words.h"
 
 #include <algorithm>
-
-#include "data/align/links.h"
 
 namespace attend {
 
@@ -24,6 +22,14 @@ OutputWords words_of(std::string_view translation, Range segment) {
     done = part.bytes.end;
   }
   return words;
+}
+
+void erase_words(OutputWords& words, Range places) {
+  if (places.end < std::ssize(words) && !words[places.end].is_mark) {
+    std::string& gap = words[places.end].gap;
+    if (places.begin == 0 || gap.empty()) gap = words[places.begin].gap;
+  }
+  words.erase(words.begin() + places.begin, words.begin() + places.end);
 }
 
 void link_to_themselves(OutputWords& words, std::string_view plain) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "data/verbatim/marked_line.h"
-#include "decode/restore/output_words.h"
+#include "data/verbatim/restore/output_words.h"
 
 namespace attend {
 

@@ -3,7 +3,7 @@
 #include "data/vocabulary/hints.h"
 #include "data/vocabulary/token_texts.h"
 #include "decode/line_output.h"
-#include "decode/restore/output_words.h"
+#include "data/verbatim/restore/output_words.h"
 
 namespace attend {
 
@@ -21,6 +21,7 @@ class LineFinisher {
               std::span<const Hypotheses> results, LineOutput& output) const;
 
  private:
+  std::string text_given_for(const LinePlan& plan, const LinePart& part, const TokenIds& source) const;
   bool needs_capitals(const LinePlan& plan, const LinePart& part) const;
   OutputWords translated_words(const LinePlan& plan, const LinePart& part, const TokenIds& source,
                                const Hypothesis& hypothesis) const;
@@ -31,6 +32,7 @@ class LineFinisher {
   TextOptions options_;
   std::string prefix_;
   bool restores_capitals_;
+  const char* language_of_capitals_;
   std::optional<HintMarks> hint_marks_;
   mutable std::optional<BothSides<TokenTexts>> texts_;  // made when first needed
 };

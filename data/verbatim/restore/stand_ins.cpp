@@ -1,21 +1,15 @@
-#include "decode/restore/stand_ins.h"
+#include "data/verbatim/restore/stand_ins.h"
 
 #include <algorithm>
 
 #include "core/base/utf8.h"
+#include "data/noise/character_classes.h"
 #include "data/verbatim/spans.h"
 
 namespace attend {
 namespace {
 
-// The next word takes over the gap, unless it is a closing mark.
-void erase_words(OutputWords& words, Range places) {
-  if (places.end < std::ssize(words) && !words[places.end].is_mark) {
-    std::string& gap = words[places.end].gap;
-    if (places.begin == 0 || gap.empty()) gap = words[places.begin].gap;
-  }
-  words.erase(words.begin() + places.begin, words.begin() + places.end);
-}
+constexpr float kClearWeight = 0.3;  // of attention on a stand-in
 
 // The runs of words that spell `text`.
 std::vector<Range> occurrences(const OutputWords& words, std::string_view text) {
@@ -53,7 +47,7 @@ void isolate_number(OutputWords& words, std::string_view number) {
 // it. Those words make way. Without any, the range is empty.
 Range place_of_missing(const OutputWords& words, const StandIn& stand_in, std::string_view source) {
   const auto is_garbled = [&](const OutputWord& word) {
-    return !word.is_verbatim && word.weight_in(stand_in.bytes) > 0.3F &&
+    return !word.is_verbatim && word.weight_in(stand_in.bytes) > kClearWeight &&
            word.text.find_first_of("0123456789{}") != std::string::npos &&
            (word.is_mark || source.find(word.text) == std::string_view::npos);
   };
@@ -69,51 +63,52 @@ Range place_of_missing(const OutputWords& words, const StandIn& stand_in, std::s
   return {cut, cut};
 }
 
-// An original that stood apart in the source must not run into a word, or become a longer address.
-void put_original(OutputWords& words, Range place, const StandIn& stand_in, Range segment,
-                  std::string_view plain) {
-  const bool had_space_before = last_character(plain.substr(0, stand_in.bytes.begin)) == ' ';
-  const char32_t after = first_character(plain.substr(stand_in.bytes.end));
-  OutputWord original{.gap = !place.empty() ? words[place.begin].gap : place.begin > 0 && had_space_before ? " " : "",
-                      .text = stand_in.original,
-                      .sources = {{stand_in.bytes, 1}},
-                      .segment = segment,
-                      .is_verbatim = true};
-  const auto would_join = [](const OutputWord& word) {
-    return word.is_verbatim || (word.is_mark ? word.text.find_first_of("-_/@=+%&#") == 0
-                                             : word_parts(word.text).front().kind == WordPart::Kind::kLetters);
-  };
-  if (original.gap.empty() && had_space_before && place.begin > 0 &&
-      (would_join(words[place.begin - 1]) || words[place.begin - 1].text == ".")) {
-    original.gap = " ";
-  }
-  if (place.end < std::ssize(words) && words[place.end].gap.empty()) {
-    OutputWord& next = words[place.end];
-    const bool had_boundary = after == ' ' || std::u32string_view(U".,;:!?)").find(after) != std::u32string_view::npos;
-    const bool leads_into_word = next.is_mark && place.end + 1 < std::ssize(words) &&
-                                 words[place.end + 1].gap.empty() && would_join(words[place.end + 1]);
-    if (had_boundary && would_join(next)) next.gap = " ";
-    if (after == ' ' && leads_into_word && is_ascii(next.text)) next.gap = " ";
-  }
-  words.erase(words.begin() + place.begin, words.begin() + place.end);
-  words.insert(words.begin() + place.begin, std::move(original));
+// Whether `text` holds `original` at the byte `at` as it is, and not as part of a longer span.
+bool stands_alone(const std::string& text, int64_t at, std::string_view original) {
+  const Range own{at, at + std::ssize(original)};
+  return std::ranges::none_of(find_verbatim(text), [&](const VerbatimSpan& span) {
+    return !overlap(span.bytes, own).empty() && overlap(span.bytes, own) != span.bytes;
+  });
 }
 
-std::vector<Range> invented_spans(std::string_view text, std::string_view allowed) {
-  std::vector<Range> invented;
-  std::optional<std::string> squeezed;
-  for (const VerbatimSpan& span : find_verbatim(text)) {
-    if (span.kind == VerbatimSpan::Kind::kEntity || span.element == "unk") continue;
-    const auto squeeze = [](std::string_view part) {
-      std::string result = lower_case(part);
-      std::erase(result, ' ');
-      return result;
-    };
-    if (!squeezed) squeezed = squeeze(allowed);
-    if (squeezed->find(squeeze(slice(text, span.bytes))) == std::string::npos)
-      invented.push_back(span.bytes);
+// The text of the words from `place` on, in the direction `step`, up to a gap or a few words.
+std::string touching_text(const OutputWords& words, int64_t place, int64_t step) {
+  std::string text;
+  for (int count = 0; count < 4 && place >= 0 && place < std::ssize(words); ++count, place += step) {
+    if (step > 0 && !words[place].gap.empty()) break;
+    text.insert(step > 0 ? text.size() : 0, words[place].text);
+    if (!words[place].gap.empty()) break;
   }
-  return invented;
+  return text;
+}
+
+bool is_letter_between_spaces(char32_t character) {
+  return character_class(character).kind <= CharacterClass::Kind::kDigit;
+}
+
+// An original must not become a longer address, nor run into a word unless it did so in the source.
+void put_original(OutputWords& words, Range place, const StandIn& stand_in, Range segment,
+                  std::string_view plain) {
+  const char32_t before = last_character(plain.substr(0, stand_in.bytes.begin));
+  const char32_t after = first_character(plain.substr(stand_in.bytes.end));
+  const std::string& original = stand_in.original;
+  std::string gap = !place.empty() ? words[place.begin].gap : before == ' ' ? " " : "";
+  const std::string left = touching_text(words, place.begin - 1, -1);
+  if (gap.empty() && (!stands_alone(left + original, std::ssize(left), original) ||
+                      (is_letter_between_spaces(last_character(left)) && !is_letter_between_spaces(before)))) {
+    gap = " ";
+  }
+  const std::string right = touching_text(words, place.end, 1);
+  if (!right.empty() && (!stands_alone(original + right, 0, original) ||
+                         (is_letter_between_spaces(first_character(right)) && !is_letter_between_spaces(after)))) {
+    words[place.end].gap = " ";
+  }
+  words.erase(words.begin() + place.begin, words.begin() + place.end);
+  words.insert(words.begin() + place.begin, {.gap = place.begin > 0 ? gap : "",
+                                             .text = original,
+                                             .sources = {{stand_in.bytes, 1}},
+                                             .segment = segment,
+                                             .is_verbatim = true});
 }
 
 }  // namespace
@@ -138,31 +133,13 @@ void restore_stand_ins(OutputWords& words, Range segment, const MarkedLine& line
     put_original(words, place_of_missing(words, *stand_in, slice(line.plain, segment)), *stand_in,
                  segment, line.plain);
   }
+  // A number may also be the model's own, as for "5 pm".
   for (const StandIn& stand_in : own) {
-    for (std::vector<Range> repeats;
-         !(repeats = occurrences(words, slice(line.plain, stand_in.bytes))).empty();) {
-      erase_words(words, repeats.back());
-    }
-  }
-}
-
-bool has_invented_spans(std::string_view text, std::string_view allowed) {
-  return !invented_spans(text, allowed).empty();
-}
-
-// Again and again, since the text on both sides of a span may make another.
-void drop_invented_spans(OutputWords& words, std::string_view allowed) {
-  while (true) {
-    std::string text;
-    std::vector<int64_t> ends;
-    for (const OutputWord& word : words)
-      ends.push_back(std::ssize(text.append(word.gap).append(word.is_verbatim ? " " : word.text)));
-    const std::vector<Range> invented = invented_spans(text, allowed);
-    if (invented.empty()) return;
-    const int64_t first = std::ranges::upper_bound(ends, invented.back().begin) - ends.begin();
-    const int64_t last = std::ranges::lower_bound(ends, invented.back().end) - ends.begin();
-    for (int64_t i = last; i >= first; --i) {
-      if (!words[i].is_verbatim) erase_words(words, {i, i + 1});
+    const std::string_view text = slice(line.plain, stand_in.bytes);
+    const std::vector<Range> repeats = occurrences(words, text);
+    for (auto repeat = repeats.rbegin(); repeat != repeats.rend(); ++repeat) {
+      if (text.starts_with('{') || words[repeat->begin].weight_in(stand_in.bytes) > kClearWeight)
+        erase_words(words, *repeat);
     }
   }
 }
