@@ -97,6 +97,7 @@ add_library(attend_data STATIC
   vocabulary/hints.cpp
   vocabulary/learn_segmenter.cpp
   vocabulary/nfc_rules.cpp
+  vocabulary/recase.cpp
   vocabulary/segmenter.cpp
   vocabulary/subword_sampler.cpp
   vocabulary/token_texts.cpp

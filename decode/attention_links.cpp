@@ -45,9 +45,12 @@ void add_links_of_batch(const Model& model, std::span<const SourceAndHypothesis>
       to_host({model.transformer->forward(inputs, {}, {.alignment_heads = heads}).alignment}).front();
   for (size_t i = 0; const auto& [source, hypothesis] : translations) {
     const int64_t first_row = batch.target.offsets[i++];
-    for (int32_t token = 0; token < std::ssize(hypothesis.tokens); ++token) {
-      const float* const row = weights.const_data_ptr<float>() + (first_row + token) * weights.size(1);
-      add_links_of_token(token, {row, source.size()}, hypothesis);
+    const at::Tensor own = weights.narrow(0, first_row, std::ssize(hypothesis.tokens))
+                               .narrow(1, 0, std::ssize(source));
+    // Heads rest on a few tokens, such as the full stop. Those count for less.
+    const at::Tensor balanced = own.div(own.sum(0).add(0.1)).contiguous();
+    for (int32_t token = 0; token < own.size(0); ++token) {
+      add_links_of_token(token, {balanced.const_data_ptr<float>() + token * own.size(1), source.size()}, hypothesis);
     }
   }
 }

@@ -1,7 +1,6 @@
 #include "decode/line_finisher.h"
 
 #include <fmt/format.h>
-#include <unicode/uchar.h>
 
 #include "core/base/utf8.h"
 #include "data/align/links.h"
@@ -9,20 +8,11 @@
 #include "data/verbatim/restore/invented_spans.h"
 #include "data/verbatim/restore/place_elements.h"
 #include "data/verbatim/restore/stand_ins.h"
+#include "data/vocabulary/recase.h"
 #include "data/vocabulary/word_list.h"
 
 namespace attend {
 namespace {
-
-// Two capitals or more, and no other letter.
-bool is_in_capitals(std::string_view text) {
-  int64_t capitals = 0;
-  const auto is_other_letter = [&](char32_t character) {
-    capitals += u_isupper(character);
-    return u_isalpha(character) != 0 && u_isupper(character) == 0;
-  };
-  return !any_character(text, is_other_letter) && capitals >= 2;
-}
 
 // Turkish and Azeri, which are known by their dotless ı, write i as İ. Greek drops its accents, and
 // its rule changes no other script.
@@ -55,16 +45,15 @@ int64_t offset_of_letters(std::string_view word) {
 }  // namespace
 
 LineFinisher::LineFinisher(const Vocabularies& vocabularies, TextOptions options,
-                           std::string prefix, bool restores_capitals)
+                           std::string prefix)
     : vocabularies_(vocabularies),
       options_(std::move(options)),
       prefix_(std::move(prefix)),
-      restores_capitals_(restores_capitals),
       language_of_capitals_(language_of_capitals(vocabularies.target())),
       hint_marks_(HintMarks::of(vocabularies)) {}
 
-void LineFinisher::finish(const LinePlan& plan, std::span<const TokenIds> sources,
-                          std::span<const Hypotheses> results, LineOutput& output) const {
+void LineFinisher::finish(const LinePlan& plan, std::span<const SegmentResult> results,
+ LineOutput& output) const {
   const MarkedLine& marked = plan.marked;
   const bool is_done =
       marked.origins.empty() && marked.after.empty() && !options_.prints_alignments &&
@@ -74,7 +63,6 @@ void LineFinisher::finish(const LinePlan& plan, std::span<const TokenIds> source
 
   std::string text;
   std::vector<BothSides<int64_t>> linked_bytes;
-  size_t segment = 0;
   for (size_t run = 0, next = 0; run < marked.runs.size(); ++run) {
     OutputWords words;
     for (; next < plan.parts.size() && plan.parts[next].run == run; ++next) {
@@ -83,12 +71,11 @@ void LineFinisher::finish(const LinePlan& plan, std::span<const TokenIds> source
       if (part.copied) {
         link_to_themselves(own = words_of(options_.joins_subwords ? join_subwords(*part.copied) : *part.copied, part.bytes), marked.plain);
       } else {
-        own = translated_words(plan, part, sources[segment], results[segment][output.choices[next]]);
-        ++segment;
+        own = translated_words(plan, part, results[next].source, results[next].hypotheses[output.choices[next]]);
       }
       restore_stand_ins(own, part.bytes, marked);
       if (options_.protects && !part.copied) {
-        drop_invented_spans(own, text_given_for(plan, part, sources[segment - 1]), marked);
+        drop_invented_spans(own, text_given_for(plan, part, results[next].source), marked);
         if (own.empty()) own = words_of(as_printable_line(slice(marked.plain, part.bytes)), part.bytes);
       }
       if (!own.empty() && !words.empty())
@@ -112,24 +99,25 @@ void LineFinisher::finish(const LinePlan& plan, std::span<const TokenIds> source
 
 // The decoded source holds the hints' translations.
 std::string LineFinisher::text_given_for(const LinePlan& plan, const LinePart& part,
-                                         const TokenIds& source) const {
+                                         std::span<const TokenId> source) const {
   return fmt::format("{} {} {}", prefix_, slice(plan.marked.plain, part.bytes),
                      text_of(source, vocabularies_.source(), options_));
 }
 
 bool LineFinisher::needs_capitals(const LinePlan& plan, const LinePart& part) const {
-  return restores_capitals_ && !part.copied && is_in_capitals(slice(plan.marked.plain, part.bytes));
+  // A prefix must stay as it is given.
+  return !part.recased.empty() && prefix_.empty() && is_in_capitals(slice(plan.marked.plain, part.bytes));
 }
 
 OutputWords LineFinisher::translated_words(const LinePlan& plan, const LinePart& part,
-                                           const TokenIds& source,
+                                           std::span<const TokenId> source,
                                            const Hypothesis& hypothesis) const {
   const std::string_view plain = plan.marked.plain;
   const std::string translation = text_of(hypothesis.tokens, vocabularies_.target(), options_);
   OutputWords words = words_of(translation, part.bytes);
   if (!hypothesis.links.empty()) {
     link_by_attention(words, plain, translation,
-                      {bytes_of_source(slice(plain, part.bytes), source),
+                      {bytes_of_source(part.recased.empty() ? slice(plain, part.bytes) : part.recased, source),
                        texts().target.find_in(translation, hypothesis.tokens)},
                       hypothesis.links);
   }
@@ -141,7 +129,7 @@ OutputWords LineFinisher::translated_words(const LinePlan& plan, const LinePart&
 
 // A hint's tokens count as its term's.
 std::vector<Range> LineFinisher::bytes_of_source(std::string_view text,
-                                                 const TokenIds& source) const {
+                                                 std::span<const TokenId> source) const {
   if (!hint_marks_) return texts().source.find_in(text, source);
   const auto [plain, places] = hint_marks_->without_hints(source);
   const std::vector<Range> of_plain = texts().source.find_in(text, plain);

@@ -7,31 +7,27 @@
 
 namespace attend {
 
-// Puts back into a line's translation all that MarkedLine has taken out of its source, and finds
-// the links between their words.
+// Puts back into a line's translation all that MarkedLine has taken out of its source, answers
+// capitals in capitals, and finds the links between the words.
 class LineFinisher {
  public:
-  // `prefix` is that of --prefix, which may hold anything. With `restores_capitals`, a segment that
-  // is all in capitals gets its translation in capitals.
-  LineFinisher(const Vocabularies& vocabularies, TextOptions options, std::string prefix,
-               bool restores_capitals);
+  // `prefix` is that of --prefix, which may hold anything.
+  LineFinisher(const Vocabularies& vocabularies, TextOptions options, std::string prefix);
 
-  // `sources` and `results` are those of the line's segments.
-  void finish(const LinePlan& plan, std::span<const TokenIds> sources,
-              std::span<const Hypotheses> results, LineOutput& output) const;
+  // `results` has an entry for each part of the line.
+  void finish(const LinePlan& plan, std::span<const SegmentResult> results, LineOutput& output) const;
 
  private:
-  std::string text_given_for(const LinePlan& plan, const LinePart& part, const TokenIds& source) const;
+  std::string text_given_for(const LinePlan& plan, const LinePart& part, std::span<const TokenId> source) const;
   bool needs_capitals(const LinePlan& plan, const LinePart& part) const;
-  OutputWords translated_words(const LinePlan& plan, const LinePart& part, const TokenIds& source,
+  OutputWords translated_words(const LinePlan& plan, const LinePart& part, std::span<const TokenId> source,
                                const Hypothesis& hypothesis) const;
-  std::vector<Range> bytes_of_source(std::string_view text, const TokenIds& source) const;
+  std::vector<Range> bytes_of_source(std::string_view text, std::span<const TokenId> source) const;
   const BothSides<TokenTexts>& texts() const;
 
   Vocabularies vocabularies_;
   TextOptions options_;
   std::string prefix_;
-  bool restores_capitals_;
   const char* language_of_capitals_;
   std::optional<HintMarks> hint_marks_;
   mutable std::optional<BothSides<TokenTexts>> texts_;  // made when first needed

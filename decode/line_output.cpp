@@ -56,7 +56,7 @@ struct Joiner {
 
 }  // namespace
 
-std::string text_of(const TokenIds& tokens, const Vocabulary& vocabulary, const TextOptions& options) {
+std::string text_of(std::span<const TokenId> tokens, const Vocabulary& vocabulary, const TextOptions& options) {
   const std::string text = vocabulary.decode(tokens);
   return options.joins_subwords ? join_subwords(text) : text;
 }
@@ -68,7 +68,7 @@ std::string_view gap_after(std::string_view text, const Vocabulary& vocabulary,
   return !text.empty() && (is_split || takes_space_after(text)) ? " " : "";
 }
 
-std::vector<LineOutput> join_segments(std::span<const LinePart> parts, std::span<const Hypotheses> segments,
+std::vector<LineOutput> join_segments(std::span<const LinePart> parts, std::span<const SegmentResult> segments,
                                       const Vocabulary& vocabulary, const TextOptions& options) {
   const Joiner joiner{vocabulary, options};
   Outputs outputs(1);
@@ -78,12 +78,13 @@ std::vector<LineOutput> join_segments(std::span<const LinePart> parts, std::span
       of_part.push_back({.text = options.joins_subwords ? join_subwords(*part.copied) : *part.copied,
                          .choices = {0}});
     } else {
-      for (int32_t choice = 0; const Hypothesis& one : *segment++) {
+      for (int32_t choice = 0; const Hypothesis& one : segment->hypotheses) {
         of_part.push_back({text_of(one.tokens, vocabulary, options), one.score, one.log_probability,
                            one.is_cut, {choice++}});
       }
     }
     joiner.extend(outputs, of_part);
+    ++segment;
   }
   return outputs;
 }

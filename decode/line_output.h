@@ -20,15 +20,21 @@ struct LineOutput {
   std::optional<std::string> links;  // in the Pharaoh format, with --alignments
 };
 
+// What the model has made of one LinePart. Both are empty for a part that is copied.
+struct SegmentResult {
+  std::span<const TokenId> source;
+  std::span<const Hypothesis> hypotheses;
+};
+
 // The text of one segment's tokens, and the white space that goes between `text` and the next.
-std::string text_of(const TokenIds& tokens, const Vocabulary& vocabulary, const TextOptions& options);
+std::string text_of(std::span<const TokenId> tokens, const Vocabulary& vocabulary, const TextOptions& options);
 std::string_view gap_after(std::string_view text, const Vocabulary& vocabulary,
                            const TextOptions& options);
 
-// Returns a line's translations, put together from its `parts` and the hypotheses of its
-// `segments`. After beam search they are the best combinations of the segments' hypotheses, with
+// Returns a line's translations, put together from its `parts` and the result of each
+// part in `segments`. After beam search they are the best combinations of the segments' hypotheses, with
 // different texts. After sampling, the n-th translation is made of each segment's n-th sample.
-std::vector<LineOutput> join_segments(std::span<const LinePart> parts, std::span<const Hypotheses> segments,
+std::vector<LineOutput> join_segments(std::span<const LinePart> parts, std::span<const SegmentResult> segments,
                                       const Vocabulary& vocabulary, const TextOptions& options);
 
 // The text, and after a tab any links.

@@ -6,6 +6,7 @@
 #include "core/base/utf8.h"
 #include "data/text/characters.h"
 #include "data/text/word_parts.h"
+#include "data/vocabulary/recase.h"
 
 namespace attend {
 namespace {
@@ -37,7 +38,7 @@ std::optional<size_t> place_to_cut(std::string_view text) {
   return clause ? clause : end_near_middle(text, kWordEnd, text.size());
 }
 
-// Between two characters, and not inside a stand-in such as {0} or 17.
+// Between two characters, and not inside a stand-in such as {0} or 37.
 size_t middle_of_word(std::string_view word) {
   constexpr size_t kLongestStandIn = 4;
   const std::string_view half = utf8_prefix(word, word.size() / 2);
@@ -49,12 +50,14 @@ size_t middle_of_word(std::string_view word) {
 }  // namespace
 
 LineCutter::LineCutter(const Vocabularies& vocabularies, const SourceProfile& sources,
-                       int64_t longest_input, const SplittingOptions& options)
+                       int64_t longest_input, const TextOptions& options)
     : vocabularies_(vocabularies),
-      splitter_(options.language, sources),
-      translates_letterless_(options.translates_letterless || sources.is_often_letterless),
-      most_sentences_(!options.splits_sentences   ? sources.most_sentences
-                      : *options.splits_sentences ? 1
+      splitter_(options.splitting.language, sources),
+      recases_(options.protects),
+      wants_one_hypothesis_(!options.sampling && !options.n_best_rows),
+      translates_letterless_(options.splitting.translates_letterless || sources.is_often_letterless),
+      most_sentences_(!options.splitting.splits_sentences   ? sources.most_sentences
+                      : *options.splitting.splits_sentences ? 1
                                                   : 0),
       most_tokens_(std::min(kLongestSegment, longest_input)),
       usual_tokens_(most_tokens_) {
@@ -84,23 +87,34 @@ bool LineCutter::cut_last_line(std::string_view tag, Window& window) {
 }
 
 // `text` is a view into the line's plain text.
-void LineCutter::add_part(std::string_view text, std::optional<std::string> copied,
+LinePart& LineCutter::add_part(std::string_view text, std::optional<std::string> copied,
                           Window& window) const {
   LinePlan& plan = window.lines.back();
   const int64_t begin = text.data() - plan.marked.plain.data();
-  plan.parts.push_back({{begin, begin + std::ssize(text)}, run_, std::move(copied)});
+  return plan.parts.emplace_back(Range{begin, begin + std::ssize(text)}, run_, std::move(copied));
 }
 
-// Leaves `tokens` as they are if the hints would not fit the model.
-void LineCutter::add_hints(std::string_view tag, std::string_view text, TokenIds& tokens) const {
+// `tokens` are those of `recased`. Hints that would not fit the model are left out.
+void LineCutter::add_segments(std::string_view tag, std::string_view text, std::string recased,
+                              TokenIds tokens, Window& window) const {
+  LinePart& part = add_part(text, {}, window);
+  const size_t first = window.segments.size();
+  window.segments.push_back(std::move(tokens));
   const std::vector<Hint> hints = hints_ ? hints_->first.hints_for(text) : std::vector<Hint>();
-  if (!hints_ || hints.empty()) return;
-  const auto append = [&](std::string_view part, TokenIds& ids) {
-    std::ranges::copy(vocabularies_.source().encode(part), std::back_inserter(ids));
-  };
-  TokenIds hinted = vocabularies_.encode(tag, Side::kSource);
-  hints_->second.encode(text, hints, append, hinted);
-  if (std::ssize(hinted) <= most_tokens_) tokens = std::move(hinted);
+  if (hints_ && !hints.empty()) {
+    const auto append = [&](std::string_view plain, TokenIds& ids) {
+      std::ranges::copy(vocabularies_.source().encode(plain), std::back_inserter(ids));
+    };
+    TokenIds hinted = vocabularies_.encode(tag, Side::kSource);
+    hints_->second.encode(recased, hints, append, hinted);
+    if (std::ssize(hinted) <= most_tokens_) {
+      if (!wants_one_hypothesis_) window.segments.pop_back();
+      window.segments.push_back(std::move(hinted));
+      for (const Hint& hint : hints) part.terms.push_back(hint.translation);
+    }
+  }
+  part.segments = window.segments.size() - first;
+  if (recased != text) part.recased = std::move(recased);
 }
 
 bool LineCutter::add_sentences(std::string_view tag, std::span<const std::string_view> sentences,
@@ -127,21 +141,20 @@ bool LineCutter::add_text(std::string_view tag, std::string_view text, Window& w
     if (has_visible_text(text)) add_part(text, std::string(trimmed(as_printable_line(text))), window);
     return true;
   }
-  TokenIds tokens = vocabularies_.encode(tagged(tag, text), Side::kSource);
+  std::string recased = recases_ ? in_usual_case(text, vocabularies_.source()) : std::string(text);
+  TokenIds tokens = vocabularies_.encode(tagged(tag, recased), Side::kSource);
   if (tokens.empty()) tokens = {vocabularies_.source().unknown_id()};  // NFKC drops U+FFFD, for one
   if (std::ssize(tokens) > usual_tokens_) {
-    text = trimmed(text);
+    const std::string_view whole = trimmed(text);
     // A word of ASCII may be a web address. Others are whole clauses of Chinese or Thai.
-    const bool may_cut_word = std::ssize(tokens) > most_tokens_ || !is_ascii(text);
+    const bool may_cut_word = std::ssize(tokens) > most_tokens_ || !is_ascii(whole);
     const size_t cut =
-        place_to_cut(text).value_or(may_cut_word ? middle_of_word(text) : 0);
+        place_to_cut(whole).value_or(may_cut_word ? middle_of_word(whole) : 0);
     if (cut > 0)
-      return add_text(tag, text.substr(0, cut), window) && add_text(tag, text.substr(cut), window);
+      return add_text(tag, whole.substr(0, cut), window) && add_text(tag, whole.substr(cut), window);
     if (std::ssize(tokens) > most_tokens_) return false;
   }
-  add_hints(tag, text, tokens);
-  add_part(text, {}, window);
-  window.segments.push_back(std::move(tokens));
+  add_segments(tag, text, std::move(recased), std::move(tokens), window);
   return true;
 }
 

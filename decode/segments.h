@@ -20,7 +20,7 @@ class LineCutter {
  public:
   // `longest_input` is the most tokens that the model has positions for.
   LineCutter(const Vocabularies& vocabularies, const SourceProfile& sources, int64_t longest_input,
-             const SplittingOptions& options);
+             const TextOptions& options);
 
   bool translates_letterless() const { return translates_letterless_; }
 
@@ -35,14 +35,17 @@ class LineCutter {
   bool add_sentences(std::string_view tag, std::span<const std::string_view> sentences,
                      Window& window) const;
   bool add_text(std::string_view tag, std::string_view text, Window& window) const;
-  void add_part(std::string_view text, std::optional<std::string> copied, Window& window) const;
-  void add_hints(std::string_view tag, std::string_view text, TokenIds& tokens) const;
+  LinePart& add_part(std::string_view text, std::optional<std::string> copied, Window& window) const;
+  void add_segments(std::string_view tag, std::string_view text, std::string recased,
+                    TokenIds tokens, Window& window) const;
   bool is_for_model(std::string_view text) const;
 
   const Vocabularies& vocabularies_;
   SentenceSplitter splitter_;
   std::optional<std::pair<Glossary, HintMarks>> hints_;
   size_t run_ = 0;  // of the text that is being cut
+  bool recases_;
+  bool wants_one_hypothesis_;
   bool translates_letterless_;
   int64_t most_sentences_;  // in a segment; 0 is no limit
   int64_t most_tokens_;     // the hard limit of a segment, for which even a word is cut in two

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/utf8.h"
 #include "decode/attention_links.h"
 
 namespace attend {
@@ -69,11 +70,9 @@ TextTranslator::TextTranslator(std::vector<Model> models, TranslationOptions opt
       tagger_(tags_of(models_), models_.front().manifest.text.sources, options_.tag,
               vocabularies().source(), options_.guard),
       cutter_(vocabularies(), models_.front().manifest.text.sources, translator_.longest_input(),
-              options_.text.splitting),
+              options_.text),
       marking_(marking_for(models_, cutter_)),
-      // Such a model answers capitals in plain case. A prefix must stay as it is given.
-      finisher_(vocabularies(), options_.text, options_.prefix,
-                all_have_noise(models_, NoiseKind::kUpperCase) && options_.prefix.empty()) {
+      finisher_(vocabularies(), options_.text, options_.prefix) {
   prefix_ = vocabularies().target().encode(options_.prefix);
   if (std::ranges::count(prefix_, vocabularies().target().unknown_id()) > 0) {
     throw InputError("--prefix is '{}', which the model's vocabulary cannot spell",
@@ -146,8 +145,9 @@ void TextTranslator::add_line(std::string_view line, std::string_view file, int6
   window.is_aligned.resize(window.segments.size(),
                            options_.text.prints_alignments || plan.marked.needs_alignment());
   if (prefix_.empty() || window.segments.size() == first) return;
-  // Text begins the line, and so only its first segment. A language token begins each.
-  window.targets.push_back(prefix_);
+  // Text begins the line, and so only its first part. A language token begins each.
+  const auto is_translated = [](const LinePart& part) { return part.segments > 0; };
+  window.targets.resize(first + std::ranges::find_if(plan.parts, is_translated)->segments, prefix_);
   window.targets.resize(window.segments.size(), vocabularies().target().language_of(prefix_));
 }
 
@@ -168,16 +168,40 @@ std::vector<Hypotheses> TextTranslator::decode(const Window& window,
                   : translator_.n_best(window.segments, control, window.targets);
 }
 
+// A term that is there as it stands counts 2. One that may be inflected, and lacks at most its last
+// two letters, counts 1.
+int64_t TextTranslator::terms_used(const LinePart& part, const Hypotheses& hypotheses) const {
+  constexpr size_t kShortestStem = 4;
+  std::string text = lower_case(vocabularies().target().decode(hypotheses.front().tokens));
+  int64_t count = 0;
+  for (const std::string& given : part.terms) {
+    const std::string term = lower_case(given);
+    const std::string_view stem = utf8_prefix(term, std::max(term.size(), kShortestStem + 2) - 2);
+    const size_t whole = text.find(term);
+    const size_t at = whole != std::string::npos ? whole : text.find(stem);
+    if (at == std::string::npos) continue;
+    count += at == whole ? 2 : 1;
+    text.replace(at, stem.size(), " ");  // a term may come twice
+  }
+  return count;
+}
+
 std::vector<std::vector<LineOutput>> TextTranslator::join(
     const Window& window, std::span<const Hypotheses> results) const {
   std::vector<std::vector<LineOutput>> lines;
-  for (std::span sources = window.segments; const LinePlan& plan : window.lines) {
-    const size_t segments = plan.segments();
-    lines.push_back(
-        join_segments(plan.parts, results.first(segments), vocabularies().target(), options_.text));
-    for (LineOutput& output : lines.back()) finisher_.finish(plan, sources, results, output);
-    sources = sources.subspan(segments);
-    results = results.subspan(segments);
+  size_t next = 0;
+  for (const LinePlan& plan : window.lines) {
+    std::vector<SegmentResult> chosen;  // [parts]
+    for (const LinePart& part : plan.parts) {
+      size_t segment = next;
+      // A hint disturbs the rest of the translation a little, so it is used only where it helps.
+      if (part.segments == 2 && terms_used(part, results[next + 1]) > terms_used(part, results[next]))
+        ++segment;
+      chosen.push_back(part.copied ? SegmentResult() : SegmentResult{window.segments[segment], results[segment]});
+      next += part.segments;
+    }
+    lines.push_back(join_segments(plan.parts, chosen, vocabularies().target(), options_.text));
+    for (LineOutput& output : lines.back()) finisher_.finish(plan, chosen, output);
   }
   return lines;
 }

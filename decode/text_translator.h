@@ -46,6 +46,7 @@ class TextTranslator {
  private:
   // Refuses an output without a language token, if the model needs one.
   void check_names_language(const TokenIds& output);
+  int64_t terms_used(const LinePart& part, const Hypotheses& hypotheses) const;
 
   std::vector<Model> models_;
   TranslationOptions options_;

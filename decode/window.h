@@ -27,11 +27,16 @@ struct InputPosition {
   void add_to_hash(std::string_view text) { hash = mix64(hash) ^ hash64(text); }
 };
 
-// A stretch of a line's plain text that is translated as one segment, or else is copied.
+// A stretch of a line's plain text that is translated at once, or else is copied.
 struct LinePart {
   Range bytes;
   size_t run;                         // the index of its TextRun
   std::optional<std::string> copied;  // its output, if the model does not get it
+  std::string recased;                // what the model gets instead, if that is in another case
+  // The translations of the glossary's terms in it. With such, it is translated both without hints
+  // and with them, as two segments, unless several hypotheses are asked for.
+  std::vector<std::string> terms;
+  size_t segments = 0;
 };
 
 // All that is needed to make a line's output of its segments' translations.
@@ -40,10 +45,6 @@ struct LinePlan {
   int64_t text_offset;  // where in the line the text begins, after any tag such as >>fr<<
   MarkedLine marked;    // of that text
   std::vector<LinePart> parts;  // a blank line has none
-
-  size_t segments() const {
-    return std::ranges::count_if(parts, [](const LinePart& part) { return !part.copied; });
-  }
 };
 
 // Consecutive lines of the input, cut into the segments that the model translates.

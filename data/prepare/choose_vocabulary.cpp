@@ -109,11 +109,12 @@ std::vector<std::string> clean_sample(std::span<ParallelText> corpora, PairSampl
 // Text in capitals would otherwise be spelled letter by letter, which is slow to train on and hard
 // to learn from. `lines` are sources and targets in turn.
 void capitalize_some_sources(std::vector<std::string>& lines) {
-  const size_t kUpper = getenv("UP") ? atoi(getenv("UP")) : 12, kTitle = 2 * kUpper;
+  constexpr size_t kPairsPerUpper = 16;
+  constexpr size_t kPairsPerTitle = 64;
   for (size_t pair = 1; 2 * pair < lines.size(); ++pair) {
     std::string& source = lines[2 * pair];
-    if (pair % kUpper == 0) source = upper_case(source);
-    if (pair % kTitle == kTitle - 1) source = title_case(source);
+    if (pair % kPairsPerUpper == 0) source = upper_case(source);
+    if (pair % kPairsPerTitle == kPairsPerTitle - 1) source = title_case(source);
   }
 }
 

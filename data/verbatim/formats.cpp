@@ -54,6 +54,20 @@ size_t length_of_percent(std::string_view text) {
 
 }  // namespace
 
+// Shorter numbers, and those with marks, are the model's: it must agree with them, and may write
+// 1,000.5 as 1 000,5.
+size_t end_of_long_number(std::string_view text, size_t at) {
+  constexpr size_t kFewestDigits = 5;
+  const auto goes_on = [&](size_t next, size_t after_next) {
+    const char byte = byte_at(text, next);
+    const bool is_name = is_ascii_letter(byte_at(text, after_next)) || is_ascii_digit(byte_at(text, after_next));
+    return is_ascii_letter(byte) || is_ascii_digit(byte) || (is_one_of(byte, ".,@_+") && is_name);
+  };
+  if (goes_on(at - 1, at - 2)) return at;
+  const size_t end = after_any_of(text, at, "0123456789");
+  return end - at >= kFewestDigits && !goes_on(end, end + 1) ? end : at;
+}
+
 size_t end_of_format(std::string_view text, size_t at) {
   if (!is_one_of(text[at], "{%$#")) return at;
   const std::string_view rest = text.substr(at, kLongestFormat);

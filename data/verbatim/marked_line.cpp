@@ -13,26 +13,23 @@
 namespace attend {
 namespace {
 
-// Ten texts, which are used in turn. Each comes once in most segments, and the numbers are not
-// among the line's own.
-std::vector<std::string> stand_in_texts(std::string_view line, MarkedLine::Options options) {
-  constexpr size_t kTexts = 10;
+constexpr size_t kStandInTexts = 10;  // are used in turn, so each comes once in most segments
+
+// None is among the line's own numbers, or is a day or an hour.
+std::vector<std::string> stand_in_numbers(std::string_view line) {
   constexpr int kLastAvoided = 1000;
-  std::vector<std::string> texts;
-  for (int number = 17; texts.size() < kTexts; number += 6) {
-    if (options.stand_ins == MarkedLine::Options::StandIns::kBraces) {
-      texts.push_back(fmt::format("{{{}}}", texts.size()));
-    } else if (number > kLastAvoided || line.find(std::to_string(number)) == line.npos) {
-      texts.push_back(std::to_string(number));
-    }
+  std::vector<std::string> numbers;
+  for (int number = 37; numbers.size() < kStandInTexts; number += 6) {
+    if (number > kLastAvoided || line.find(std::to_string(number)) == line.npos)
+      numbers.push_back(std::to_string(number));
   }
-  return texts;
+  return numbers;
 }
 
 class LineParser {
  public:
   LineParser(std::string_view line, MarkedLine::Options options)
-      : line_(line), translates_letterless_(options.translates_letterless), stand_in_texts_(stand_in_texts(line, options)) {}
+      : line_(line), options_(options), numbers_(stand_in_numbers(line)) {}
 
   MarkedLine parse(std::span<const SpanRole> roles, bool is_xml) {
     int64_t begin = 0;
@@ -82,7 +79,7 @@ class LineParser {
     }
     add_text({done, bytes.end});
     const std::string_view plain = slice(marked_.plain, {begin, here()});
-    if (!(translates_letterless_ ? has_visible_text(plain) : has_letters(plain))) return;
+    if (!(options_.translates_letterless ? has_visible_text(plain) : has_letters(plain))) return;
     marked_.runs.push_back({as_printable_line(slice(line_, {copied_from_, bytes.begin})),
                             {begin, here()},
                             std::move(open_.front().children)});
@@ -136,9 +133,12 @@ class LineParser {
 
   // A number must not run into a digit.
   void add_stand_in(const std::string& original, int64_t end_in_line) {
-    const std::string& text = stand_in_texts_[marked_.stand_ins.size() % stand_in_texts_.size()];
+    const size_t turn = marked_.stand_ins.size() % kStandInTexts;
+    const bool takes_number = options_.stand_ins == MarkedLine::Options::StandIns::kNumbers ||
+                              original.find_first_not_of("0123456789") == std::string::npos;
+    const std::string text = takes_number ? numbers_[turn] : fmt::format("{{{}}}", turn);
     const auto space_beside = [&](char32_t character) {
-      if (text.front() != '{' && character >= '0' && character <= '9') marked_.plain += ' ';
+      if (takes_number && character >= '0' && character <= '9') marked_.plain += ' ';
     };
     space_beside(last_character(marked_.plain));
     marked_.stand_ins.push_back({{here(), here() + std::ssize(text)}, original});
@@ -150,8 +150,8 @@ class LineParser {
   int64_t here() const { return std::ssize(marked_.plain); }
 
   std::string_view line_;
-  bool translates_letterless_;
-  std::vector<std::string> stand_in_texts_;
+  MarkedLine::Options options_;
+  std::vector<std::string> numbers_;
   MarkedLine marked_;
   std::vector<InlineElement> open_;  // the run itself, and then the elements that have not closed
   int64_t copied_from_ = 0;          // where in the line the last run has ended

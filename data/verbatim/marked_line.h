@@ -13,7 +13,7 @@
 // and the rest lies before and after the run.
 namespace attend {
 
-// A short text that a model copies, in the place of an address or a format string.
+// A short text that a model copies, in the place of an address, a format string or a long number.
 struct StandIn {
   Range bytes;  // of the plain text
   std::string original;
@@ -38,7 +38,7 @@ struct TextRun {
 
 struct MarkedLine {
   struct Options {
-    enum class StandIns { kNumbers, kBraces };  // "17", "23", …, or "{0}", "{1}", …
+    enum class StandIns { kNumbers, kBraces };  // "37", "43", …, or "{0}", "{1}", …
     StandIns stand_ins = StandIns::kNumbers;
     bool is_pre_split = false;  // then entities and parts of subwords are the model's own tokens
     bool translates_letterless = false;  // otherwise a run without letters is copied

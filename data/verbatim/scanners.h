@@ -36,9 +36,10 @@ struct ScannedTag {
 };
 std::optional<ScannedTag> tag_at(std::string_view text, size_t at);
 
-// These three return the end of the span that begins at `at`, or `at` if none does.
+// These four return the end of the span that begins at `at`, or `at` if none does.
 size_t end_of_entity(std::string_view text, size_t at);
 size_t end_of_format(std::string_view text, size_t at);
+size_t end_of_long_number(std::string_view text, size_t at);
 size_t end_of_emoji(std::string_view text, size_t at);
 
 struct ScannedAddress {

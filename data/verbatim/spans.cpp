@@ -35,6 +35,7 @@ std::vector<VerbatimSpan> find_verbatim(std::string_view text) {
       plain_until = start + bytes.end;
     } else {
       add(at, end_of_format(text, at), kFormat);
+      if (is_ascii_digit(byte)) add(at, end_of_long_number(text, at), kNumber);
       if (done <= at) add(at, end_of_emoji(text, at), kEmoji);
     }
   }

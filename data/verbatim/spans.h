@@ -16,6 +16,7 @@ struct VerbatimSpan {
     kEntity,    // &amp; or &#233;
     kFormat,    // %s, %2$d, {name}, {{count}}, ${x}
     kAddress,   // of the web, or for mail
+    kNumber,    // of five digits or more, without marks between them
     kEmoji,     // one or several, with all their modifiers
   };
 

@@ -27,6 +27,7 @@ TEST(FindVerbatim, FindsEachKindAndLeavesProseAlone) {
            "⟦{n, plural, one {# file} other {# files}}⟧ {not a name}",
            "50 % de plus, 50%of it, 10%d'entre eux, %50'si, $5, US$ 3, $US 4",
            "100%-safe, 5%p.a., 3%p, Mio.Euro/Jahr, sq.ft/month, куб.м/час, 1.000.000.000/Jahr",
+           "⟦12345⟧, (⟦0049301234⟧) 1234 12,345 3.14159 12345,6 A12345 ⟦12345@a.org⟧",
            "⟦<a %(link)s>⟧here⟦</a>⟧",
            "See ⟦https://a.org/x_(y)?id=4397&z=1#top⟧. Or (⟦www.a.be⟧), ⟦a.com/b⟧!",
            "<⟦jo.x+1@mail.example.org⟧>, ⟦mailto:a@b.c⟧; ⟦müller@bücher.de⟧ ⟦10.0.0.1:80/x⟧",
@@ -62,7 +63,7 @@ TEST(MarkedLine, GivesTheModelWholeSentencesAndNothingElse) {
   EXPECT_THAT(runs_of("Run <code>make <b>all</b></code> for <x id=\"1\"/>."),
               ElementsAre("Run {0} for {1}."));
   EXPECT_THAT(runs_of("R&amp;D caf&eacute; &lt;b&gt; &nope;"), ElementsAre("R&D café <b> {0}"));
-  EXPECT_THAT(runs_of("17 of %d, 1%s", {}), ElementsAre("17 of 23, 1 29"));
+  EXPECT_THAT(runs_of("37 of %d, 1%s", {}), ElementsAre("37 of 43, 1 49"));
   EXPECT_THAT(runs_of("it &apos;s http://@@ a.org", {.is_pre_split = true}),
               ElementsAre("it &apos;s http://@@ a.org"));
 }
@@ -103,8 +104,8 @@ TEST(Restoring, MendsWhatTheModelDoesToStandIns) {
   EXPECT_EQ(restored(kLine, "frag {7} danach", {0, 1, 2, 3, 4}), "frag %s danach");
   EXPECT_EQ(restored(kLine, "{0} frag {0} da", {0, 0, 0, 0, 1, 2, 3, 4}), "frag %s da");
   EXPECT_EQ(restored(kLine, "frag {0} %d <b> da", {0, 1, 2, 3, 4, 4, 4, 4, 4, 4}), "frag %s da");
-  EXPECT_EQ(restored("see a.org now", "vois 17e-ci", {0, 1, 2, 2}, {}), "vois a.org e-ci");
-  EXPECT_EQ(restored("call %s at five", "17 à 17 h", {1, 2, 3, 3}, {}), "%s à 17 h");
+  EXPECT_EQ(restored("see a.org now", "vois 37e-ci", {0, 1, 2, 2}, {}), "vois a.org e-ci");
+  EXPECT_EQ(restored("call %s at five", "37 à 37 h", {1, 2, 3, 3}, {}), "%s à 37 h");
   EXPECT_EQ(restored("联系jo@x.org吧", "contact", {0}), "contact jo@x.org");
   EXPECT_EQ(restored("see https://a.org/ now", "{0}了", {1, 2, 3, 4}), "https://a.org/ 了");
 }

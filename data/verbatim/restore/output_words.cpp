@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "core/base/utf8.h"
+#include "data/noise/character_classes.h"
+
 namespace attend {
 
 float OutputWord::weight_in(Range bytes) const {
@@ -72,12 +75,22 @@ void link_by_attention(OutputWords& words, std::string_view plain, std::string_v
 
 std::optional<int64_t> best_cut(std::span<const OutputWord> words, int64_t byte,
                                 const std::function<bool(int64_t)>& is_allowed) {
+  // Not inside "aujourd'hui", but before a closing mark and anywhere in Chinese.
+  const auto splits_word = [&](int64_t cut) {
+    const auto touches_last = [&](int64_t at) { return at < std::ssize(words) && words[at].gap.empty(); };
+    const auto is_unspaced = [](char32_t character) {
+      return character_class(character).kind == CharacterClass::Kind::kUnspacedLetter;
+    };
+    return cut > 0 && touches_last(cut) &&
+           (!words[cut].is_mark || (touches_last(cut + 1) && !words[cut + 1].is_mark)) &&
+           !is_unspaced(last_character(words[cut - 1].text)) && !is_unspaced(first_character(words[cut].text));
+  };
   std::optional<int64_t> best;
   float best_score = 0;
   float score = 0;
   for (int64_t cut = 0; cut <= std::ssize(words); ++cut) {
     if (cut > 0) score += words[cut - 1].weight_in({0, byte}) - 0.5F;
-    if ((best && score <= best_score) || !is_allowed(cut)) continue;
+    if ((best && score <= best_score) || splits_word(cut) || !is_allowed(cut)) continue;
     best = cut;
     best_score = score;
   }

@@ -79,7 +79,7 @@ class ElementWriter {
   // that gain. It has a word if any is free.
   std::pair<Range, float> best_words(const InlineElement& element, Range places, Range bytes,
                                      const InlineElement* siblings) const {
-    const float kNeutralWeight = getenv("NW") ? atof(getenv("NW")) : 0.45;
+    constexpr float kNeutralWeight = 0.45;
     if (trimmed(slice(line_.plain, element.bytes)).size() == trimmed(slice(line_.plain, bytes)).size())
       return {places, 0};
     const Range candidates = candidates_for(element.bytes, places);

@@ -24,7 +24,7 @@ std::vector<Range> occurrences(const OutputWords& words, std::string_view text) 
   return found;
 }
 
-// A number may have letters beside it, as in "17px". It becomes a word of its own.
+// A number may have letters beside it, as in "37px". It becomes a word of its own.
 void isolate_number(OutputWords& words, std::string_view number) {
   const auto is_digit = [](char32_t character) { return character >= '0' && character <= '9'; };
   for (int64_t i = 0; i < std::ssize(words); ++i) {
@@ -54,12 +54,8 @@ Range place_of_missing(const OutputWords& words, const StandIn& stand_in, std::s
   const auto first = std::ranges::find_if(words, is_garbled);
   const auto last = std::find_if_not(first, words.end(), is_garbled);
   if (first != last) return {first - words.begin(), last - words.begin()};
-  const auto splits_no_word = [&](int64_t cut) {
-    return cut == 0 || cut == std::ssize(words) || !words[cut].gap.empty() ||
-           (words[cut].is_mark && (cut + 1 == std::ssize(words) || !words[cut + 1].gap.empty())) ||
-           !is_ascii(words[cut].text + words[cut - 1].text);
-  };
-  const int64_t cut = best_cut(words, stand_in.bytes.begin, splits_no_word).value_or(0);
+  const int64_t cut =
+      best_cut(words, stand_in.bytes.begin, [](int64_t /*cut*/) { return true; }).value_or(0);
   return {cut, cut};
 }
 
@@ -133,7 +129,7 @@ void restore_stand_ins(OutputWords& words, Range segment, const MarkedLine& line
     put_original(words, place_of_missing(words, *stand_in, slice(line.plain, segment)), *stand_in,
                  segment, line.plain);
   }
-  // A number may also be the model's own, as for "5 pm".
+  // A number may also be the model's own, as for "thirty-seven".
   for (const StandIn& stand_in : own) {
     const std::string_view text = slice(line.plain, stand_in.bytes);
     const std::vector<Range> repeats = occurrences(words, text);
