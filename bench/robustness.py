@@ -49,7 +49,10 @@ def markup(translate: Translate) -> Rows:
     outputs = translate(sources)
     kept = sum(map(verbatim.keeps_tags, sources, outputs))
     yield "Help text: well-formed with its tags, %", 100 * kept / len(sources)
-    yield "Its chrF inside the tags", scores(*verbatim.contents_of_tags(outputs, references))["chrf"]
+    yield (
+        "Its chrF inside the tags",
+        scores(*verbatim.contents_of_tags(outputs, references))["chrf"],
+    )
     bare = ([verbatim.without_tags(line) for line in side] for side in (outputs, references))
     yield "Its chrF in all, without the tags", scores(*bare)["chrf"]
 
@@ -78,12 +81,14 @@ def print_glossary_use(model: Path) -> None:
 
 def train_missing(minutes: float) -> None:
     valid = saved("valid.en", SOURCES), saved("valid.fr", REFERENCES)
-    for name, settings in ("plain", ["train.noise=0"]), ("noise", []):
+    # The size is prepare's own choice. Named, it leaves no pieces to text in capitals.
+    without_noise = ["--vocab-size", "19500"], ["train.noise=0"]
+    for name, (vocabulary, settings) in ("plain", without_noise), ("noise", ([], [])):
         if Path(name).exists():
             continue
-        if not Path("data").exists():
-            run("attend", "prepare", "--train", *TRAINING, "--valid", *valid, "--out", "data")
-        folders = "--data", "data", "--out", name
+        sets = "--train", *TRAINING, "--valid", *valid
+        run("attend", "prepare", *sets, *vocabulary, "--out", f"{name}-data", "--overwrite")
+        folders = "--data", f"{name}-data", "--out", name
         run("attend", "train", "auto", *folders, f"train.minutes={minutes}", *settings)
 
 
@@ -99,7 +104,9 @@ def main() -> None:
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--minutes", type=float, default=20)
-    parser.add_argument("--only", nargs="+", choices=[*parts, "glossary"], default=[*parts, "glossary"])
+    parser.add_argument(
+        "--only", nargs="+", choices=[*parts, "glossary"], default=[*parts, "glossary"]
+    )
     parser.add_argument("--columns", nargs="+", choices=columns, default=list(columns))
     options = parser.parse_args()
     if not all(map(install_environment, ("typos", "ecosystem"))):

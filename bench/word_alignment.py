@@ -31,7 +31,9 @@ def error_rate(rows: Sequence[str], gold_rows: Sequence[str]) -> float:
 
 def main() -> None:
     europarl = [corpus_folder("europarl-500k") / f"train.{side}.bz2" for side in ("en", "fr")]
-    *hansards, gold = (corpus_folder("alignments") / f"hansards.{n}.gz" for n in ("en", "fr", "gold"))
+    *hansards, gold = (
+        corpus_folder("alignments") / f"hansards.{n}.gz" for n in ("en", "fr", "gold")
+    )
     rows = run("attend", "align", *hansards, "--train", *europarl).stdout.splitlines()
     print(f"AER {error_rate(rows, gzip.decompress(gold.read_bytes()).decode().splitlines()):.2f}")
     start = time.monotonic()

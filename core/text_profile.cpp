@@ -10,7 +10,7 @@ TextProfile TextProfile::read_from(const Json& json) {
           json.value("sources", SourceProfile{}),
           json.contains("tuned_alpha") ? std::optional(json["tuned_alpha"].get<double>())
                                        : std::nullopt,
- json.value("trained_with", std::set<std::string>())};
+          json.value("trained_with", std::set<std::string>())};
 }
 
 void TextProfile::write_to(Json& json) const {

@@ -39,7 +39,8 @@ Glossary::Glossary(const ParallelFiles& table) {
     const bool has_term = has_visible_text(row.source);
     if (has_term != has_visible_text(row.target)) incomplete.add(reader.line());
     if (!has_term || !has_visible_text(row.target)) continue;
-    Term term{texts_of_parts(row.source, word_parts(row.source)), lower_case(row.source) != row.source,
+    Term term{texts_of_parts(row.source, word_parts(row.source)),
+              lower_case(row.source) != row.source,
               std::string(trimmed(as_printable_line(row.target)))};
     std::vector<Term>& alike = terms_[lower_case(term.parts.front())];
     if (const auto same = std::ranges::find(alike, term.parts, &Term::parts); same != alike.end()) {

@@ -27,7 +27,8 @@ void add_links_of_token(int32_t target, std::span<const float> weights, Hypothes
   const float total = std::reduce(weights.begin(), weights.end(), 1e-20F);
   const float least = kLeastShareOfLargest * std::ranges::max(weights);
   for (int32_t source = 0; source < std::ssize(weights); ++source) {
-    if (weights[source] > least) hypothesis.links.push_back({source, target, weights[source] / total});
+    if (weights[source] > least)
+      hypothesis.links.push_back({source, target, weights[source] / total});
   }
 }
 
@@ -42,7 +43,8 @@ void add_links_of_batch(const Model& model, std::span<const SourceAndHypothesis>
   const AlignmentHeads heads = aligning_heads_of(model);
   const Inputs inputs = Inputs(batch, {}, device.is_cuda()).to(device);
   const at::Tensor weights =
-      to_host({model.transformer->forward(inputs, {}, {.alignment_heads = heads}).alignment}).front();
+      to_host({model.transformer->forward(inputs, {}, {.alignment_heads = heads}).alignment})
+          .front();
   for (size_t i = 0; const auto& [source, hypothesis] : translations) {
     const int64_t first_row = batch.target.offsets[i++];
     const at::Tensor own = weights.narrow(0, first_row, std::ssize(hypothesis.tokens))
@@ -50,7 +52,9 @@ void add_links_of_batch(const Model& model, std::span<const SourceAndHypothesis>
     // Heads rest on a few tokens, such as the full stop. Those count for less.
     const at::Tensor balanced = own.div(own.sum(0).add(0.1)).contiguous();
     for (int32_t token = 0; token < own.size(0); ++token) {
-      add_links_of_token(token, {balanced.const_data_ptr<float>() + token * own.size(1), source.size()}, hypothesis);
+      add_links_of_token(token,
+                         {balanced.const_data_ptr<float>() + token * own.size(1), source.size()},
+                         hypothesis);
     }
   }
 }

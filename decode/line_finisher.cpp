@@ -53,11 +53,12 @@ LineFinisher::LineFinisher(const Vocabularies& vocabularies, TextOptions options
       hint_marks_(HintMarks::of(vocabularies)) {}
 
 void LineFinisher::finish(const LinePlan& plan, std::span<const SegmentResult> results,
- LineOutput& output) const {
+                          LineOutput& output) const {
   const MarkedLine& marked = plan.marked;
   const bool is_done =
       marked.origins.empty() && marked.after.empty() && !options_.prints_alignments &&
-      std::ranges::none_of(plan.parts, [&](const auto& part) { return needs_capitals(plan, part); }) &&
+      std::ranges::none_of(plan.parts,
+                           [&](const auto& part) { return needs_capitals(plan, part); }) &&
       !(options_.protects && has_invented_spans(output.text, marked.plain, marked));
   if (is_done) return;
 
@@ -69,32 +70,40 @@ void LineFinisher::finish(const LinePlan& plan, std::span<const SegmentResult> r
       const LinePart& part = plan.parts[next];
       OutputWords own;
       if (part.copied) {
-        link_to_themselves(own = words_of(options_.joins_subwords ? join_subwords(*part.copied) : *part.copied, part.bytes), marked.plain);
+        link_to_themselves(
+            own = words_of(options_.joins_subwords ? join_subwords(*part.copied) : *part.copied,
+                           part.bytes),
+            marked.plain);
       } else {
-        own = translated_words(plan, part, results[next].source, results[next].hypotheses[output.choices[next]]);
+        own = translated_words(plan, part, results[next].source,
+                               results[next].hypotheses[output.choices[next]]);
       }
       restore_stand_ins(own, part.bytes, marked);
       if (options_.protects && !part.copied) {
         drop_invented_spans(own, text_given_for(plan, part, results[next].source), marked);
-        if (own.empty()) own = words_of(as_printable_line(slice(marked.plain, part.bytes)), part.bytes);
+        if (own.empty())
+          own = words_of(as_printable_line(slice(marked.plain, part.bytes)), part.bytes);
       }
       if (!own.empty() && !words.empty())
         own.front().gap = gap_after(words.back().text, vocabularies_.target(), options_);
       std::ranges::move(own, std::back_inserter(words));
     }
     text += marked.runs[run].before;
-    const std::vector<int64_t> beginnings = write_with_elements(words, marked.runs[run], marked, text);
+    const std::vector<int64_t> beginnings =
+        write_with_elements(words, marked.runs[run], marked, text);
     for (size_t i = 0; options_.prints_alignments && i < words.size(); ++i) {
       if (words[i].sources.empty()) continue;
-      const Range source = std::ranges::max(words[i].sources, {}, &OutputWord::Source::weight).bytes;
+      const Range source =
+          std::ranges::max(words[i].sources, {}, &OutputWord::Source::weight).bytes;
       const int64_t offset = words[i].is_verbatim ? offset_of_letters(words[i].text) : 0;
-      linked_bytes.push_back({plan.text_offset + marked.byte_in_line(source.begin) + offset,
-                              beginnings[i] + offset});
+      linked_bytes.push_back(
+          {plan.text_offset + marked.byte_in_line(source.begin) + offset, beginnings[i] + offset});
     }
   }
   output.text = std::move(text += marked.after);
   if (options_.prints_alignments)
-    output.links = pharaoh_links(linked_bytes, {plan.line, output.text}, word_breaks_of(vocabularies_));
+    output.links =
+        pharaoh_links(linked_bytes, {plan.line, output.text}, word_breaks_of(vocabularies_));
 }
 
 // The decoded source holds the hints' translations.
@@ -106,7 +115,8 @@ std::string LineFinisher::text_given_for(const LinePlan& plan, const LinePart& p
 
 bool LineFinisher::needs_capitals(const LinePlan& plan, const LinePart& part) const {
   // A prefix must stay as it is given.
-  return !part.recased.empty() && prefix_.empty() && is_in_capitals(slice(plan.marked.plain, part.bytes));
+  return !part.recased.empty() && prefix_.empty() &&
+         is_in_capitals(slice(plan.marked.plain, part.bytes));
 }
 
 OutputWords LineFinisher::translated_words(const LinePlan& plan, const LinePart& part,
@@ -116,10 +126,11 @@ OutputWords LineFinisher::translated_words(const LinePlan& plan, const LinePart&
   const std::string translation = text_of(hypothesis.tokens, vocabularies_.target(), options_);
   OutputWords words = words_of(translation, part.bytes);
   if (!hypothesis.links.empty()) {
-    link_by_attention(words, plain, translation,
-                      {bytes_of_source(part.recased.empty() ? slice(plain, part.bytes) : part.recased, source),
-                       texts().target.find_in(translation, hypothesis.tokens)},
-                      hypothesis.links);
+    link_by_attention(
+        words, plain, translation,
+        {bytes_of_source(part.recased.empty() ? slice(plain, part.bytes) : part.recased, source),
+         texts().target.find_in(translation, hypothesis.tokens)},
+        hypothesis.links);
   }
   if (needs_capitals(plan, part)) {
     for (OutputWord& word : words) word.text = upper_case(word.text, language_of_capitals_);

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "data/verbatim/restore/output_words.h"
 #include "data/vocabulary/hints.h"
 #include "data/vocabulary/token_texts.h"
 #include "decode/line_output.h"
-#include "data/verbatim/restore/output_words.h"
 
 namespace attend {
 
@@ -15,13 +15,15 @@ class LineFinisher {
   LineFinisher(const Vocabularies& vocabularies, TextOptions options, std::string prefix);
 
   // `results` has an entry for each part of the line.
-  void finish(const LinePlan& plan, std::span<const SegmentResult> results, LineOutput& output) const;
+  void finish(const LinePlan& plan, std::span<const SegmentResult> results,
+              LineOutput& output) const;
 
  private:
-  std::string text_given_for(const LinePlan& plan, const LinePart& part, std::span<const TokenId> source) const;
+  std::string text_given_for(const LinePlan& plan, const LinePart& part,
+                             std::span<const TokenId> source) const;
   bool needs_capitals(const LinePlan& plan, const LinePart& part) const;
-  OutputWords translated_words(const LinePlan& plan, const LinePart& part, std::span<const TokenId> source,
-                               const Hypothesis& hypothesis) const;
+  OutputWords translated_words(const LinePlan& plan, const LinePart& part,
+                               std::span<const TokenId> source, const Hypothesis& hypothesis) const;
   std::vector<Range> bytes_of_source(std::string_view text, std::span<const TokenId> source) const;
   const BothSides<TokenTexts>& texts() const;
 

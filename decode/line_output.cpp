@@ -56,7 +56,8 @@ struct Joiner {
 
 }  // namespace
 
-std::string text_of(std::span<const TokenId> tokens, const Vocabulary& vocabulary, const TextOptions& options) {
+std::string text_of(std::span<const TokenId> tokens, const Vocabulary& vocabulary,
+                    const TextOptions& options) {
   const std::string text = vocabulary.decode(tokens);
   return options.joins_subwords ? join_subwords(text) : text;
 }
@@ -68,19 +69,24 @@ std::string_view gap_after(std::string_view text, const Vocabulary& vocabulary,
   return !text.empty() && (is_split || takes_space_after(text)) ? " " : "";
 }
 
-std::vector<LineOutput> join_segments(std::span<const LinePart> parts, std::span<const SegmentResult> segments,
+std::vector<LineOutput> join_segments(std::span<const LinePart> parts,
+                                      std::span<const SegmentResult> segments,
                                       const Vocabulary& vocabulary, const TextOptions& options) {
   const Joiner joiner{vocabulary, options};
   Outputs outputs(1);
   for (auto segment = segments.begin(); const LinePart& part : parts) {
     Outputs of_part;
     if (part.copied) {
-      of_part.push_back({.text = options.joins_subwords ? join_subwords(*part.copied) : *part.copied,
-                         .choices = {0}});
+      of_part.push_back(
+          {.text = options.joins_subwords ? join_subwords(*part.copied) : *part.copied,
+           .choices = {0}});
     } else {
       for (int32_t choice = 0; const Hypothesis& one : segment->hypotheses) {
-        of_part.push_back({text_of(one.tokens, vocabulary, options), one.score, one.log_probability,
-                           one.is_cut, {choice++}});
+        of_part.push_back({text_of(one.tokens, vocabulary, options),
+                           one.score,
+                           one.log_probability,
+                           one.is_cut,
+                           {choice++}});
       }
     }
     joiner.extend(outputs, of_part);

@@ -15,8 +15,8 @@ struct LineOutput {
   std::string text;
   double score = 0;
   double log_probability = 0;
-  bool is_cut = false;  // a segment ran into the max decoding length
-  std::vector<int32_t> choices;  // for each part of the line, the index of its hypothesis
+  bool is_cut = false;               // a segment ran into the max decoding length
+  std::vector<int32_t> choices;      // for each part of the line, the index of its hypothesis
   std::optional<std::string> links;  // in the Pharaoh format, with --alignments
 };
 
@@ -27,14 +27,16 @@ struct SegmentResult {
 };
 
 // The text of one segment's tokens, and the white space that goes between `text` and the next.
-std::string text_of(std::span<const TokenId> tokens, const Vocabulary& vocabulary, const TextOptions& options);
+std::string text_of(std::span<const TokenId> tokens, const Vocabulary& vocabulary,
+                    const TextOptions& options);
 std::string_view gap_after(std::string_view text, const Vocabulary& vocabulary,
                            const TextOptions& options);
 
 // Returns a line's translations, put together from its `parts` and the result of each
-// part in `segments`. After beam search they are the best combinations of the segments' hypotheses, with
-// different texts. After sampling, the n-th translation is made of each segment's n-th sample.
-std::vector<LineOutput> join_segments(std::span<const LinePart> parts, std::span<const SegmentResult> segments,
+// part in `segments`. After beam search they are the best combinations of the segments' hypotheses,
+// with different texts. After sampling, the n-th translation is made of each segment's n-th sample.
+std::vector<LineOutput> join_segments(std::span<const LinePart> parts,
+                                      std::span<const SegmentResult> segments,
                                       const Vocabulary& vocabulary, const TextOptions& options);
 
 // The text, and after a tab any links.

@@ -29,7 +29,8 @@ static void from_json(const Json& json, Hypothesis& one) {
 }
 
 static void to_json(Json& json, const Window& window) {
-  json = {window.begin.lines, window.begin.segments, window.segments, window.targets, window.is_aligned};
+  json = {window.begin.lines, window.begin.segments, window.segments, window.targets,
+          window.is_aligned};
 }
 
 static void from_json(const Json& json, Window& window) {

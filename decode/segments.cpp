@@ -55,10 +55,11 @@ LineCutter::LineCutter(const Vocabularies& vocabularies, const SourceProfile& so
       splitter_(options.splitting.language, sources),
       recases_(options.protects),
       wants_one_hypothesis_(!options.sampling && !options.n_best_rows),
-      translates_letterless_(options.splitting.translates_letterless || sources.is_often_letterless),
+      translates_letterless_(options.splitting.translates_letterless ||
+                             sources.is_often_letterless),
       most_sentences_(!options.splitting.splits_sentences   ? sources.most_sentences
                       : *options.splitting.splits_sentences ? 1
-                                                  : 0),
+                                                            : 0),
       most_tokens_(std::min(kLongestSegment, longest_input)),
       usual_tokens_(most_tokens_) {
   if (most_sentences_ == 0) return;
@@ -88,7 +89,7 @@ bool LineCutter::cut_last_line(std::string_view tag, Window& window) {
 
 // `text` is a view into the line's plain text.
 LinePart& LineCutter::add_part(std::string_view text, std::optional<std::string> copied,
-                          Window& window) const {
+                               Window& window) const {
   LinePlan& plan = window.lines.back();
   const int64_t begin = text.data() - plan.marked.plain.data();
   return plan.parts.emplace_back(Range{begin, begin + std::ssize(text)}, run_, std::move(copied));
@@ -135,10 +136,12 @@ bool LineCutter::add_text(std::string_view tag, std::string_view text, Window& w
     // Putting markup back takes time quadratic in a part's length.
     constexpr size_t kLongestCopy = 2048;
     if (const size_t cut = text.find(' ', text.size() / 2);
-        text.size() > kLongestCopy && cut < text.size() - 1 && !window.lines.back().marked.origins.empty()) {
+        text.size() > kLongestCopy && cut < text.size() - 1 &&
+        !window.lines.back().marked.origins.empty()) {
       return add_text(tag, text.substr(0, cut), window) && add_text(tag, text.substr(cut), window);
     }
-    if (has_visible_text(text)) add_part(text, std::string(trimmed(as_printable_line(text))), window);
+    if (has_visible_text(text))
+      add_part(text, std::string(trimmed(as_printable_line(text))), window);
     return true;
   }
   std::string recased = recases_ ? in_usual_case(text, vocabularies_.source()) : std::string(text);
@@ -148,10 +151,10 @@ bool LineCutter::add_text(std::string_view tag, std::string_view text, Window& w
     const std::string_view whole = trimmed(text);
     // A word of ASCII may be a web address. Others are whole clauses of Chinese or Thai.
     const bool may_cut_word = std::ssize(tokens) > most_tokens_ || !is_ascii(whole);
-    const size_t cut =
-        place_to_cut(whole).value_or(may_cut_word ? middle_of_word(whole) : 0);
+    const size_t cut = place_to_cut(whole).value_or(may_cut_word ? middle_of_word(whole) : 0);
     if (cut > 0)
-      return add_text(tag, whole.substr(0, cut), window) && add_text(tag, whole.substr(cut), window);
+      return add_text(tag, whole.substr(0, cut), window) &&
+             add_text(tag, whole.substr(cut), window);
     if (std::ssize(tokens) > most_tokens_) return false;
   }
   add_segments(tag, text, std::move(recased), std::move(tokens), window);

@@ -25,7 +25,9 @@ class LineCutter {
   bool translates_letterless() const { return translates_letterless_; }
 
   // From now on, the terms of the glossary get their hints.
-  void use_glossary(Glossary glossary, HintMarks marks) { hints_.emplace(std::move(glossary), marks); }
+  void use_glossary(Glossary glossary, HintMarks marks) {
+    hints_.emplace(std::move(glossary), marks);
+  }
 
   // Cuts the plain text of window.lines.back() into its parts, and appends their segments, each
   // after `tag`. Returns false if not even a single character fits the model.
@@ -35,7 +37,8 @@ class LineCutter {
   bool add_sentences(std::string_view tag, std::span<const std::string_view> sentences,
                      Window& window) const;
   bool add_text(std::string_view tag, std::string_view text, Window& window) const;
-  LinePart& add_part(std::string_view text, std::optional<std::string> copied, Window& window) const;
+  LinePart& add_part(std::string_view text, std::optional<std::string> copied,
+                     Window& window) const;
   void add_segments(std::string_view tag, std::string_view text, std::string recased,
                     TokenIds tokens, Window& window) const;
   bool is_for_model(std::string_view text) const;

@@ -45,8 +45,8 @@ SourceTags tags_of(std::span<const Model> models) {
 }
 
 bool all_have_noise(std::span<const Model> models, NoiseKind kind) {
-  return std::ranges::all_of(models,
-                             [&](const Model& model) { return model.manifest.text.has_noise(kind); });
+  return std::ranges::all_of(
+      models, [&](const Model& model) { return model.manifest.text.has_noise(kind); });
 }
 
 // Nearly any model copies a number, but takes it for a quantity.
@@ -93,7 +93,8 @@ void TextTranslator::use_glossary(Glossary glossary) {
   }
   if (!all_have_noise(models_, NoiseKind::kHints)) {
     throw InputError(
-        "--glossary needs a model that was trained for it. Train with the recipe auto, or fine-tune "
+        "--glossary needs a model that was trained for it. Train with the recipe auto, or "
+        "fine-tune "
         "this model with --init and train.noise=1");
   }
   cutter_.use_glossary(std::move(glossary), *marks);
@@ -195,9 +196,11 @@ std::vector<std::vector<LineOutput>> TextTranslator::join(
     for (const LinePart& part : plan.parts) {
       size_t segment = next;
       // A hint disturbs the rest of the translation a little, so it is used only where it helps.
-      if (part.segments == 2 && terms_used(part, results[next + 1]) > terms_used(part, results[next]))
+      if (part.segments == 2 &&
+          terms_used(part, results[next + 1]) > terms_used(part, results[next]))
         ++segment;
-      chosen.push_back(part.copied ? SegmentResult() : SegmentResult{window.segments[segment], results[segment]});
+      chosen.push_back(part.copied ? SegmentResult()
+                                   : SegmentResult{window.segments[segment], results[segment]});
       next += part.segments;
     }
     lines.push_back(join_segments(plan.parts, chosen, vocabularies().target(), options_.text));

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "decode/line_finisher.h"
 #include "decode/line_output.h"
 #include "decode/model.h"
-#include "decode/line_finisher.h"
 #include "decode/segments.h"
 #include "decode/translator.h"
 
@@ -24,8 +24,8 @@ class TextTranslator {
 
   // The three steps of translate(), apart so that several ranks can share the decoding.
   //
-  // Finds the line's tag, takes its markup out, cuts the line into segments of tokens, and appends those to `window`.
-  // `file` and `number` locate the line in an error message.
+  // Finds the line's tag, takes its markup out, cuts the line into segments of tokens, and appends
+  // those to `window`. `file` and `number` locate the line in an error message.
   void add_line(std::string_view line, std::string_view file, int64_t number, Window& window);
   // Returns the hypotheses of each segment, by beam search or by sampling.
   std::vector<Hypotheses> decode(const Window& window, const BatchControl& given = {}) const;

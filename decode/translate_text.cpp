@@ -54,8 +54,7 @@ class Translation : public TextTask {
     for (int64_t line = window.begin.lines + 1;
          const auto& outputs : translator_.join(window, results)) {
       for (const LineOutput& output : outputs) {
-        text +=
-            translator_.options().text.n_best_rows ? list_row(line, output) : plain_row(output);
+        text += translator_.options().text.n_best_rows ? list_row(line, output) : plain_row(output);
       }
       if (outputs.front().is_cut) cut.add(line);
       ++line;

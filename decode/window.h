@@ -41,9 +41,9 @@ struct LinePart {
 
 // All that is needed to make a line's output of its segments' translations.
 struct LinePlan {
-  std::string line;     // as it was read
-  int64_t text_offset;  // where in the line the text begins, after any tag such as >>fr<<
-  MarkedLine marked;    // of that text
+  std::string line;             // as it was read
+  int64_t text_offset;          // where in the line the text begins, after any tag such as >>fr<<
+  MarkedLine marked;            // of that text
   std::vector<LinePart> parts;  // a blank line has none
 };
 

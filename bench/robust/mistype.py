@@ -5,9 +5,7 @@ import sys
 
 from typo import StrErrer
 
-KINDS = (
-    "char_swap missing_char extra_char nearby_char similar_char random_space repeated_char unichar"
-).split()
+KINDS = ["char_swap", "missing_char", "extra_char", "nearby_char", "similar_char", "random_space", "repeated_char", "unichar"]
 
 draw = random.Random(1)
 

@@ -9,7 +9,11 @@ from common import ENVS, ROOT, corpus_folder, run
 
 
 def corpus_lines(corpus: str, name: str) -> list[str]:
-    return gzip.decompress((corpus_folder(corpus) / f"{name}.gz").read_bytes()).decode().split("\n")[:-1]
+    return (
+        gzip.decompress((corpus_folder(corpus) / f"{name}.gz").read_bytes())
+        .decode()
+        .split("\n")[:-1]
+    )
 
 
 def saved(name: str, lines: Sequence[str]) -> Path:

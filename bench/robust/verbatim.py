@@ -17,9 +17,19 @@ ADDRESSES = [
     "mailto:{w}@{w}.com",
     "https://www.{w}.gov/{w}/{n}/{w}/{n}/{w}.json",
 ]
-FORMATS = ["%({w})s", "%@", "%.2f", "%lld", "%03d", "{{0:N2}}", "{{{{ {w}.{w} }}}}", "%{{{w}}}", "${w}_id"]
+FORMATS = [
+    "%({w})s",
+    "%@",
+    "%.2f",
+    "%lld",
+    "%03d",
+    "{{0:N2}}",
+    "{{{{ {w}.{w} }}}}",
+    "%{{{w}}}",
+    "${w}_id",
+]
 EMOJI = ["👩🏽‍🚀", "🇫🇷", "❤️", "👨‍👩‍👧", "🤷‍♀️", "1️⃣", "🥲", "✅", "🫶🏿"]
-WORDS = "shop kitten wiki login zebra cart photos blog inbox yoga pixel tracker quiz admin".split()
+WORDS = ["shop", "kitten", "wiki", "login", "zebra", "cart", "photos", "blog", "inbox", "yoga", "pixel", "tracker", "quiz", "admin"]
 
 
 def planted(lines: Sequence[str], forms: Sequence[str], count: int) -> list[tuple[str, str]]:
@@ -39,7 +49,7 @@ def planted(lines: Sequence[str], forms: Sequence[str], count: int) -> list[tupl
 def with_other_numbers(lines: Sequence[str], count: int) -> list[tuple[str, str]]:
     """Returns sentences in which a number has become a random one of 3 to 8 digits."""
     draw = random.Random(1)
-    number = re.compile(r"(?<= )\d+(?=[ ,.]( |$|[a-z]))")
+    number = re.compile(r"(?<=[a-zA-Z] )\d+(?=[ ,.]( |$|[a-z]))")
     result = []
     for line in draw.choices([line for line in lines if number.search(line)], k=count):
         digits = str(draw.randrange(100, 10 ** draw.randint(3, 8)))
@@ -51,9 +61,12 @@ def share_copied(items: Sequence[tuple[str, str]], outputs: Sequence[str]) -> fl
     """A number may have got spaces between its groups of digits."""
     copied = 0
     for (source, item), output in zip(items, outputs, strict=True):
-        text = re.sub(r"(?<=\d)\s(?=\d{3})", "", output) if item.isdigit() else output
-        ends = r"(?!\d)" if item.isdigit() else r"(?![\w/])"
-        copied += len(re.findall(r"(?<!\w)" + re.escape(item) + ends, text)) == source.count(item)
+        pattern = (
+            r"\s?".join(item) + r"(?!\d)" if item.isdigit() else re.escape(item) + r"(?![\w/])"
+        )
+        copied += len(re.findall(r"(?<!\w)" + pattern, output)) == len(
+            re.findall(r"(?<!\w)" + pattern, source)
+        )
     return 100 * copied / len(items)
 
 
@@ -84,7 +97,9 @@ def keeps_tags(source: str, output: str) -> bool:
     return Counter(path for path, _ in before) == Counter(path for path, _ in after)
 
 
-def contents_of_tags(outputs: Sequence[str], references: Sequence[str]) -> tuple[list[str], list[str]]:
+def contents_of_tags(
+    outputs: Sequence[str], references: Sequence[str]
+) -> tuple[list[str], list[str]]:
     """Pairs the n-th element of each path with the reference's. A missing one has no text."""
     ours, theirs = [], []
     for output, reference in zip(outputs, references, strict=True):

@@ -63,8 +63,8 @@ struct SplittingOptions {
 };
 
 struct TextOptions {
-  bool joins_subwords = false;  // undoes the BPE of a model that was trained on pre-split text
-  bool n_best_rows = false;     // a row for each hypothesis: line, score, log-probability, text
+  bool joins_subwords = false;     // undoes the BPE of a model that was trained on pre-split text
+  bool n_best_rows = false;        // a row for each hypothesis: line, score, log-probability, text
   bool prints_alignments = false;  // a further column, with the links between words
   // Whether tags, format strings, addresses and emoji are kept from the model and put back, and
   // a sentence in capitals or in title case is given to it in ordinary case.

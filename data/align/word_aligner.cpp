@@ -184,7 +184,8 @@ void WordAligner::estimate(const Counts& counts) {
   }
 }
 
-Links WordAligner::align(const KeyedPair& pair, float least_probability, Side learned_source) const {
+Links WordAligner::align(const KeyedPair& pair, float least_probability,
+                         Side learned_source) const {
   Links links;
   if (learned_source == Side::kTarget) {
     for (const Link link : align({pair.target, pair.source}, least_probability))

@@ -20,7 +20,7 @@ CorpusWriter::CorpusWriter(std::filesystem::path folder, const CorpusName& name,
 }
 
 void CorpusWriter::add(const BothSides<std::span<const TokenId>>& pair, const std::string& tag,
- const TokenLinks& links) {
+                       const TokenLinks& links) {
   const auto [known, is_new] = tokens_of_tag_.try_emplace(tag);
   if (is_new) known->second = vocabularies_.encode(tag, Side::kSource);
   const BothSides<std::span<const TokenId>> before{.source = known->second};
@@ -53,7 +53,8 @@ CorpusRecord CorpusWriter::finish() {
 void CorpusWriter::write_pending() {
   const std::string file = fmt::format("{}-{:05}.h5", stem_, record_.shards.size());
   write_shard(folder_ / file, pending_,
-              std::max(vocabularies_.source().size(), vocabularies_.target().size()), pending_links_);
+              std::max(vocabularies_.source().size(), vocabularies_.target().size()),
+              pending_links_);
   pending_links_.clear();
   record_.shards.push_back(FileRecord::of(folder_, file));
   for (const Side side : kSides) {  // keeping their memory

@@ -13,7 +13,7 @@ struct EncodedChunk {
 };
 
 EncodedChunk encode_chunk(TextChunk given, const ParallelText& corpus, Encoder& encoder,
-                          const Vocabularies& vocabularies, const EncodingPool::Linker& linker) {
+                          const Vocabularies& vocabularies, const PairLinker& linker) {
   EncodedChunk chunk{std::make_unique<const TextChunk>(std::move(given))};
   const TextChunk& text = *chunk.text;
   std::vector<size_t> ends;
@@ -37,7 +37,7 @@ EncodedChunk encode_chunk(TextChunk given, const ParallelText& corpus, Encoder& 
     scanned.scan(encoded.text = {after_tag(source, tag), target});
     encoded.hash = {scanned.source.hash, scanned.target.hash};
     if (!corpus.keeps_noise()) encoded.noise = corpus.rules().of_tag(tag).noise_in(scanned);
-    if (linker) encoded.links = linker(encoded);
+    encoded.links = linker.align(encoded);
   }
   return chunk;
 }
@@ -47,7 +47,7 @@ EncodedChunk encode_chunk(TextChunk given, const ParallelText& corpus, Encoder& 
 EncodingPool::EncodingPool(const Vocabularies& vocabularies, int64_t threads)
     : vocabularies_(vocabularies), encoders_(threads) {}
 
-void EncodingPool::encode(ParallelText& text, const std::string& label, const Linker& linker,
+void EncodingPool::encode(ParallelText& text, const std::string& label, const PairLinker& linker,
                           const std::function<void(const EncodedPair&)>& take) {
   std::deque<std::future<EncodedChunk>> in_flight;
   const auto oldest = [&] {
@@ -66,7 +66,8 @@ void EncodingPool::encode(ParallelText& text, const std::string& label, const Li
     std::unique_ptr<Encoder>& encoder = encoders_[started++ % encoders_.size()];
     if (!encoder) encoder = std::make_unique<Encoder>(vocabularies_);
     in_flight.push_back(std::async(std::launch::async, encode_chunk, std::move(chunk),
-                                   std::cref(text), std::ref(*encoder), std::cref(vocabularies_), std::cref(linker)));
+                                   std::cref(text), std::ref(*encoder), std::cref(vocabularies_),
+                                   std::cref(linker)));
     pass_on(done);
   });
   while (!in_flight.empty()) pass_on(oldest());

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/prepare/cleaner.h"
+#include "data/prepare/pair_linker.h"
 #include "data/prepare/parallel_text.h"
 #include "data/vocabulary/encoder.h"
 
@@ -13,13 +14,11 @@ namespace attend {
 // Encodes text on several threads, while the calling thread reads the text and takes the results.
 class EncodingPool {
  public:
-  using Linker = std::function<TokenLinks(const EncodedPair&)>;
-
   EncodingPool(const Vocabularies& vocabularies, int64_t threads);
 
   // Calls `take` for each pair in the order of the text, however many threads there are. Shows its
-  // progress under `label`. A `linker`, if given, runs on the threads too.
-  void encode(ParallelText& text, const std::string& label, const Linker& linker,
+  // progress under `label`. The threads also do PairLinker::align().
+  void encode(ParallelText& text, const std::string& label, const PairLinker& linker,
               const std::function<void(const EncodedPair&)>& take);
 
  private:

@@ -1,17 +1,35 @@
 #include "data/prepare/pair_linker.h"
 
 #include "core/base/errors.h"
+#include "core/base/utf8.h"
 
 namespace attend {
 
-PairLinker::PairLinker(const Vocabularies& vocabularies)
+PairLinker::PairLinker(const Vocabularies& vocabularies, const std::string& file,
+                       const WordAligner* aligner)
     : vocabularies_(vocabularies),
+      aligner_(file.empty() ? aligner : nullptr),
       texts_(token_texts_of(vocabularies)),
-      breaks_(word_breaks_of(vocabularies)) {}
+      breaks_(word_breaks_of(vocabularies)) {
+  if (!file.empty()) file_.emplace(file, TextForm::kPlain);
+}
 
-TokenLinks PairLinker::by_aligner(const EncodedPair& pair, const WordAligner& aligner) const {
+TokenLinks PairLinker::next(const EncodedPair& pair) {
+  return file_ ? from_file(pair, *file_) : pair.links;
+}
+
+void PairLinker::finish() {
+  for (std::string line; file_ && file_->next(line);) {
+    if (is_blank(line)) continue;
+    throw InputError("{} has more lines than its corpus has pairs: give a line for each",
+                     file_->name());
+  }
+}
+
+TokenLinks PairLinker::align(const EncodedPair& pair) const {
+  if (aligner_ == nullptr) return {};
   const PairParts parts = parts_of_pair(pair.text, breaks_);
-  return of_tokens(pair, aligner.align(keys_of(parts)),
+  return of_tokens(pair, aligner_->align(keys_of(parts)),
                    {bytes_of_parts(parts.source), bytes_of_parts(parts.target)});
 }
 

@@ -9,7 +9,6 @@
 #include "core/base/log.h"
 #include "core/base/progress.h"
 #include "core/base/threads.h"
-#include "core/base/utf8.h"
 #include "data/align/text_aligner.h"
 #include "data/prepare/audit.h"
 #include "data/prepare/corpus_writer.h"
@@ -117,14 +116,11 @@ Cleaner cleaner_for(const CleaningRules& rules, const Vocabularies& vocabularies
 void write_training(std::span<ParallelText> corpora, const Vocabularies& vocabularies,
                     const PrepareOptions& options, Cleaner cleaner, const fs::path& folder,
                     const std::function<void(const EncodedPair&)>& audit, DataManifest& manifest) {
-  EncodingPool pool(vocabularies, options.threads.value_or(default_text_threads()));
+  const int64_t threads = options.threads.value_or(default_text_threads());
+  EncodingPool pool(vocabularies, threads);
   Hasher content;
-  std::optional<PairLinker> linker;
   std::optional<WordAligner> aligner;
-  if (options.aligns) {
-    aligner = learn_aligner(corpora, word_breaks_of(vocabularies),
-                            options.threads.value_or(default_text_threads()));
-  }
+  if (options.aligns) aligner = learn_aligner(corpora, word_breaks_of(vocabularies), threads);
   for (ParallelText& text : corpora) {
     const auto& [given_name, tag, alignments] = text.labels();
     const CorpusName name =
@@ -132,14 +128,9 @@ void write_training(std::span<ParallelText> corpora, const Vocabularies& vocabul
     const TokenIds tag_ids = vocabularies.encode(tag, Side::kSource);
     CorpusWriter writer(folder, name, vocabularies, options.shard_tokens);
     CorpusAudit corpus_audit;
-    std::optional<SentenceReader> links_file;
-    if (!alignments.empty()) links_file.emplace(alignments, TextForm::kPlain);
-    if (links_file || aligner) linker.emplace(vocabularies);
-    EncodingPool::Linker by_aligner;
-    if (aligner && !links_file)
-      by_aligner = [&](const EncodedPair& pair) { return linker->by_aligner(pair, *aligner); };
-    pool.encode(text, "Encoding " + name.name, by_aligner, [&](const EncodedPair& pair) {
-      const TokenLinks links = links_file ? linker->from_file(pair, *links_file) : pair.links;
+    PairLinker linker(vocabularies, alignments, aligner ? &*aligner : nullptr);
+    pool.encode(text, "Encoding " + name.name, linker, [&](const EncodedPair& pair) {
+      const TokenLinks links = linker.next(pair);
       const std::optional<DropReason> dropped = cleaner.reason_to_drop(pair, tag_ids);
       corpus_audit.add(pair, dropped);
       if (dropped) return;
@@ -147,11 +138,7 @@ void write_training(std::span<ParallelText> corpora, const Vocabularies& vocabul
       writer.add(pair.ids, tag, links);
       add_to_content_hash(pair, tag_ids, content);
     });
-    for (std::string line; links_file && links_file->next(line);) {
-      if (is_blank(line)) continue;
-      throw InputError("{} has more lines than {} has pairs: give a line for each", alignments,
-                       text.files().name());
-    }
+    linker.finish();
     CorpusRecord& record = manifest.training.emplace_back(writer.finish());
     record.counts.dropped = corpus_audit.dropped();
     corpus_audit.report(record, text.files().name(), options.cleaning, options.guard);

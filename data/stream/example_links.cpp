@@ -3,8 +3,9 @@
 namespace attend {
 namespace {
 
-// For each token of `from`, the token of `to` at the same place of the text, or kNoLink. The two texts
-// are matched part by part: a part is its equal if that comes soon, or else a changed form of it.
+// For each token of `from`, the token of `to` at the same place of the text, or kNoLink. The two
+// texts are matched part by part: a part is its equal if that comes soon, or else a changed form of
+// it.
 TokenLinks counterparts(const SpelledSentence& from, const SpelledSentence& to) {
   constexpr size_t kMostSkipped = 40;  // an address is many parts
   const std::vector<WordPart> ours = word_parts(from.text);

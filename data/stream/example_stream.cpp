@@ -6,7 +6,8 @@
 
 namespace attend {
 
-ExampleStream::ExampleStream(const Dataset& data, const DataConfig& config, int64_t length_limit, bool has_links)
+ExampleStream::ExampleStream(const Dataset& data, const DataConfig& config, int64_t length_limit,
+                             bool has_links)
     : data_(data),
       seed_(config.seed),
       longest_(longest_sentence(data.training(), config, length_limit)) {

@@ -14,7 +14,7 @@ class ExampleStream {
   // transform is unknown, or does not suit the data. With `has_links`, batches get the side array
   // kAlignmentArray.
   ExampleStream(const Dataset& data, const DataConfig& config, int64_t length_limit,
- bool has_links = false);
+                bool has_links = false);
 
   // The most tokens, with </s>, that a transformed sentence can have. A transform that would make a
   // sentence longer than that is skipped for that example.

@@ -34,7 +34,7 @@ class Loader {
     int64_t ranks;
     PairCost cost = count_of_tokens;
     int64_t length_limit = INT32_MAX;  // the most tokens that the model takes in a sentence
-    bool has_links = false;  // for guided alignment
+    bool has_links = false;            // for guided alignment
     // An all-reduce: replaces each 64-bit word with its bitwise OR over all ranks. It may be unset
     // in a job of one rank.
     std::function<void(std::span<uint64_t>)> bitwise_or;

@@ -71,7 +71,8 @@ ScannedAddress address_around(std::string_view text, size_t at) {
   const auto up_to = [&](size_t end, bool is_address) {
     return ScannedAddress{{static_cast<int64_t>(begin), static_cast<int64_t>(end)}, is_address};
   };
-  if (begin == at) return up_to(std::min(text.find_first_not_of("._+-", at + 1), text.size()), false);
+  if (begin == at)
+    return up_to(std::min(text.find_first_not_of("._+-", at + 1), text.size()), false);
   const size_t word_end = end_of_host(text, at);
   const std::string_view after_word = text.substr(word_end);
   if (after_word.starts_with("://") || text.substr(begin).starts_with("mailto:")) {
@@ -94,8 +95,10 @@ ScannedAddress address_around(std::string_view text, size_t at) {
   const bool has_path = next == '/' || (next == ':' && is_ascii_digit(byte_at(text, host_end + 1)));
   const auto is_capital = [](char byte) { return byte >= 'A' && byte <= 'Z'; };
   // "Mio.Euro/Jahr" and "куб.м/час" are units.
-  const bool may_be_domain = is_named && is_ascii(top) && std::ranges::none_of(top, is_capital) && dot > 2;
-  const bool is_address = is_usual_top_domain(top) || (has_path && (may_be_domain || is_ip_address(host))) ||
+  const bool may_be_domain =
+      is_named && is_ascii(top) && std::ranges::none_of(top, is_capital) && dot > 2;
+  const bool is_address = is_usual_top_domain(top) ||
+                          (has_path && (may_be_domain || is_ip_address(host))) ||
                           (is_named && dot > 3 && lower_case(host.substr(0, 4)) == "www.");
   if (!is_address) return up_to(word_end, false);
   return up_to(has_path || is_one_of(next, "?#") ? end_of_path(text, host_end) : host_end, true);

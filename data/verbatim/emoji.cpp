@@ -21,8 +21,8 @@ size_t end_of_emoji(std::string_view text, size_t at) {
     const bool is_picture =
         character >= 0x2300 && (has(UCHAR_EXTENDED_PICTOGRAPHIC) || has(UCHAR_EMOJI_PRESENTATION));
     const bool is_selected = (next == kSelector || next == kKeycap) && has(UCHAR_EMOJI);
-    const bool modifies = end > at && character >= 0x80 &&
-                          (has(UCHAR_EMOJI_COMPONENT) || character == kSelector - 1);
+    const bool modifies =
+        end > at && character >= 0x80 && (has(UCHAR_EMOJI_COMPONENT) || character == kSelector - 1);
     if (!is_picture && !is_selected && !modifies) break;
   }
   return end;

@@ -47,7 +47,8 @@ size_t length_of_percent(std::string_view text) {
   at = after_any_of(text, at, "hlzjL");
   const bool ends_word = !is_ascii_letter(byte_at(text, at + 1));
   if (is_one_of(byte_at(text, at), ends_word ? "sdifuxXoeEgGcprvqSb@" : "sdf@")) return at + 1;
-  const bool is_qt = is_one_of(byte_at(text, 1), "123456789") && !is_ascii_digit(byte_at(text, 2)) &&
+  const bool is_qt = is_one_of(byte_at(text, 1), "123456789") &&
+                     !is_ascii_digit(byte_at(text, 2)) &&
                      !(is_one_of(byte_at(text, 2), ".,") && is_ascii_digit(byte_at(text, 3)));
   return is_qt ? 2 : 0;
 }
@@ -60,7 +61,8 @@ size_t end_of_long_number(std::string_view text, size_t at) {
   constexpr size_t kFewestDigits = 5;
   const auto goes_on = [&](size_t next, size_t after_next) {
     const char byte = byte_at(text, next);
-    const bool is_name = is_ascii_letter(byte_at(text, after_next)) || is_ascii_digit(byte_at(text, after_next));
+    const bool is_name =
+        is_ascii_letter(byte_at(text, after_next)) || is_ascii_digit(byte_at(text, after_next));
     return is_ascii_letter(byte) || is_ascii_digit(byte) || (is_one_of(byte, ".,@_+") && is_name);
   };
   if (goes_on(at - 1, at - 2)) return at;
@@ -78,8 +80,8 @@ size_t end_of_format(std::string_view text, size_t at) {
     // In "50%of", "100%-safe" and "5%p.a." the sign belongs to the number.
     const size_t length = length_of_percent(rest);
     const bool is_prose = is_ascii_digit(before) && length > 0 && length <= 3 &&
-                          (is_ascii_letter(byte_at(rest, length)) || byte_at(rest, length) == '\'' ||
-                           !is_one_of(rest[length - 1], "sd@%"));
+                          (is_ascii_letter(byte_at(rest, length)) ||
+                           byte_at(rest, length) == '\'' || !is_one_of(rest[length - 1], "sd@%"));
     return is_prose ? at : at + length;
   }
   const bool is_variable = rest.front() == '$' && is_ascii_letter(byte_at(rest, 1)) &&

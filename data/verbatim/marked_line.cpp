@@ -95,7 +95,9 @@ class LineParser {
   void add_span(const SpanRole& role) {
     using enum SpanRole::Kind;
     const std::string text = as_printable_line(slice(line_, role.bytes));
-    InlineElement element{{here(), here()}, text, "",
+    InlineElement element{{here(), here()},
+                          text,
+                          "",
                           last_character(line_.substr(0, role.bytes.begin)) == ' ',
                           first_character(line_.substr(role.bytes.end)) == ' '};
     marked_.origins.emplace_back(here(), role.bytes.begin);

@@ -19,11 +19,12 @@ bool is_listed(std::string_view element, std::string_view list) {
 
 // Of HTML, DITA, DocBook and XLIFF.
 bool is_block(std::string_view element) {
-  return is_listed(element,
-                   " p div br hr li ul ol dl dt dd table tr td th thead tbody tfoot caption h1 h2 h3"
-                   " h4 h5 h6 title head body html section article header footer nav aside main form"
-                   " blockquote pre figure figcaption option summary details script style para"
-                   " listitem entry row step seg source target ");
+  return is_listed(
+      element,
+      " p div br hr li ul ol dl dt dd table tr td th thead tbody tfoot caption h1 h2 h3"
+      " h4 h5 h6 title head body html section article header footer nav aside main form"
+      " blockquote pre figure figcaption option summary details script style para"
+      " listitem entry row step seg source target ");
 }
 
 bool is_untranslatable(std::string_view tag, std::string_view element) {
@@ -56,7 +57,8 @@ bool separates(std::string_view line, const VerbatimSpan& first, const VerbatimS
   const char32_t after = first_character(line.substr(last.bytes.end));
   const bool may_be_one_word = &first != &last && u_islower(after) != 0;
   return u_isUWhiteSpace(before) == 0 && before != '(' && !may_be_one_word &&
-         (character_class(after).kind <= CharacterClass::Kind::kDigit || (after == '<' && &first != &last));
+         (character_class(after).kind <= CharacterClass::Kind::kDigit ||
+          (after == '<' && &first != &last));
 }
 
 SpanRole::Kind role_of_tag(std::string_view line, std::span<const VerbatimSpan> spans, size_t i,

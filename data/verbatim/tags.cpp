@@ -27,7 +27,11 @@ size_t after_spaces(std::string_view text, size_t at) {
 size_t end_of_special_tag(std::string_view text, size_t at) {
   constexpr size_t kLongest = 4096;
   constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kBrackets{
-      {{"<!--", "-->"}, {"<![CDATA[", "]]>"}, {"<!DOCTYPE", ">"}, {"<!doctype", ">"}, {"<?", "?>"}}};
+      {{"<!--", "-->"},
+       {"<![CDATA[", "]]>"},
+       {"<!DOCTYPE", ">"},
+       {"<!doctype", ">"},
+       {"<?", "?>"}}};
   const std::string_view rest = text.substr(at, kLongest);
   for (const auto& [opening, closing] : kBrackets) {
     const size_t end = rest.starts_with(opening) ? rest.find(closing, opening.size()) : rest.npos;
@@ -79,8 +83,7 @@ std::optional<ScannedTag> tag_at(std::string_view text, size_t at) {
   if (byte_at(text, end) != '>') return {};
   if (closes) return ScannedTag{{until(end + 1), kClosingTag, element}};
   const bool is_void = is_empty || is_void_in_html(element);
-  const bool is_doubtful = (has_bare_word && !has_value) ||
-                           !is_ascii_letter(element.front());
+  const bool is_doubtful = (has_bare_word && !has_value) || !is_ascii_letter(element.front());
   return ScannedTag{{until(end + 1), is_void ? kEmptyTag : kOpeningTag, element},
                     is_doubtful && !is_void};
 }

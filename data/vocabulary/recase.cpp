@@ -28,7 +28,8 @@ bool is_in_title_case(std::string_view sentence) {
 std::pair<int64_t, int64_t> rarity_of(std::string_view word, const Vocabulary& vocabulary) {
   const TokenIds ids = vocabulary.encode(word);
   const bool is_unknown = std::ranges::count(ids, vocabulary.unknown_id()) > 0;
-  return {is_unknown ? INT64_MAX : std::ssize(ids), std::reduce(ids.begin(), ids.end(), int64_t{0})};
+  return {is_unknown ? INT64_MAX : std::ssize(ids),
+          std::reduce(ids.begin(), ids.end(), int64_t{0})};
 }
 
 }  // namespace
@@ -62,7 +63,8 @@ std::string in_usual_case(std::string_view sentence, const Vocabulary& vocabular
     if (of_lower < rarity(best) && (is_upper || of_lower.first <= kMostTokensOfCommonWord))
       best = lower;
     if (is_upper && follows_apostrophe && word.size() <= 2) best = lower;  // as in IT'S
-    if (std::exchange(is_first, false) && best == lower && rarity(title).first <= of_lower.first + 1)
+    if (std::exchange(is_first, false) && best == lower &&
+        rarity(title).first <= of_lower.first + 1)
       best = title;
     if (best.size() == word.size()) result.replace(part.bytes.begin, word.size(), best);
   }

@@ -40,7 +40,7 @@ class Segmenter {
   Segmenter with_characters(const std::set<std::string>& characters) const;
 
   bool has_piece(std::string_view piece) const;
-  bool is_byte(std::string_view piece) const;     // such as <0x41>, of byte fallback
+  bool is_byte(std::string_view piece) const;  // such as <0x41>, of byte fallback
   std::optional<uint8_t> byte_of(const std::string& piece) const;  // 0x41 for that piece
   bool is_control(std::string_view piece) const;  // such as <s>, which decodes to nothing
 

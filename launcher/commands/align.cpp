@@ -34,10 +34,10 @@ Action define_align(CLI::App& command) {
       ->option_text("SRC [TGT]")
       ->expected(1, 2)
       ->required();
-  command
-      .add_option("--train", arguments->training, "Further text to learn from; may be repeated")
+  command.add_option("--train", arguments->training, "Further text to learn from; may be repeated")
       ->option_text("SRC [TGT]");
-  command.add_option("--output", options.output, "A line for each pair; by default standard output")
+  command
+      .add_option("--output", options.output, "A line for each pair; by default standard output")
       ->option_text("FILE");
   command.add_flag_callback(
       "--pre-split", [&options] { options.breaks = WordBreaks::kSpaces; },

@@ -15,12 +15,13 @@ class FormatArguments {
 
   // Only --format and --columns. Their help says that they are for the `files`.
   std::array<CLI::Option*, 2> add_table_options(CLI::App& command, const std::string& files) {
-    return {add_choice(command, "--format", format_, pair_formats(),
-                       "Of " + files + ": tsv, csv, jsonl, tmx or xliff; by default by the extension"),
-            command
-                .add_option("--columns", columns_,
-                            "Source and target there: numbers, or header cells, keys or languages")
-                ->option_text("SRC,TGT")};
+    return {
+        add_choice(command, "--format", format_, pair_formats(),
+                   "Of " + files + ": tsv, csv, jsonl, tmx or xliff; by default by the extension"),
+        command
+            .add_option("--columns", columns_,
+                        "Source and target there: numbers, or header cells, keys or languages")
+            ->option_text("SRC,TGT")};
   }
 
   ParallelFiles files(const BothSides<std::string>& paths) const {

@@ -26,8 +26,8 @@ struct PrepareArguments {
 };
 
 LabelledFiles files_of(const TextArgument& text, const PrepareArguments& arguments) {
-  return {arguments.format.files_of(text.option, text.paths),
-          text.labels, !arguments.options.cleaning.drop_noise.value_or(true)};
+  return {arguments.format.files_of(text.option, text.paths), text.labels,
+          !arguments.options.cleaning.drop_noise.value_or(true)};
 }
 
 // What the command line says comes before what the corpus suggests.
@@ -201,8 +201,9 @@ Action define_prepare(CLI::App& command) {
       {"--drop-overlap",
        "Drop those with a sentence of a validation or test set, even if they are most of a corpus"},
       {"--keep-overlap", "Keep those pairs, which are dropped by default"});
-  command.add_flag("--align", options.aligns,
-                   "Store word alignments for train.guided_alignment, where --alignments gives none");
+  command.add_flag(
+      "--align", options.aligns,
+      "Store word alignments for train.guided_alignment, where --alignments gives none");
   add_force_flag(command, options.guard,
                  "Accept text that seems misaligned, swapped or mostly lost");
   add_count(command, "--threads", options.threads, {1, 4096},

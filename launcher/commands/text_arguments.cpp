@@ -80,7 +80,8 @@ void TextArguments::name_last(const std::string& name) {
 
 void TextArguments::align_last(const std::string& file) {
   if (last_kind_ != &training || file.empty())
-    throw CLI::ValidationError("--alignments", "it must name a file, after the --train that it is for");
+    throw CLI::ValidationError("--alignments",
+                               "it must name a file, after the --train that it is for");
   label_of_last("--alignments", &Labels::alignments) = file;
 }
 

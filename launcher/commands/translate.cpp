@@ -86,7 +86,8 @@ void add_wording_options(CLI::App& command, TranslateArguments& arguments, CLI::
   command
       .add_flag_callback(
           "--no-protect", [&arguments] { arguments.text.protects = false; },
-          "Give the model each line as it is, with its tags, format strings, addresses, emoji and capitals")
+          "Give the model each line as it is, with its tags, format strings, addresses, emoji and "
+          "capitals")
       ->excludes(score);
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 // All that a resumed output must have in common with its beginning. The hardware may change.
 Json settings_of_output(const TranslationRequest& request, const TextTranslator& translator,
- const Json& glossary_hash) {
+                        const Json& glossary_hash) {
   const SearchOptions& search = translator.options().search;
   const TextOptions& text = request.text;
   const SamplingOptions sampling = text.sampling.value_or(SamplingOptions{});
@@ -87,10 +87,11 @@ ExitStatus run_translation(const TranslationRequest& request, TranslationRanks& 
         glossary_hash = glossary.hash();
         translator->use_glossary(std::move(glossary));
       }
-      output =
-          ResumableOutput::suits(request.output)
-              ? &held.emplace(request.output, settings_of_output(request, *translator, glossary_hash)).output()
-              : &stream.emplace(request.output);
+      output = ResumableOutput::suits(request.output)
+                   ? &held.emplace(request.output,
+                                   settings_of_output(request, *translator, glossary_hash))
+                          .output()
+                   : &stream.emplace(request.output);
     }
     const bool is_interactive = stream && ranks.size() == 1;
     task =
@@ -111,7 +112,7 @@ int run(const TranslationRequest& given) {
       {.request = request,
        .models = request.models,
        .inputs = {&request.input, &request.to_score,
- request.glossary ? &request.glossary->source : &no_glossary},
+                  request.glossary ? &request.glossary->source : &no_glossary},
        .outputs = {&request.output},
        .names_a_file = is_named_file(request.input) || is_named_file(request.output),
        .resumes = ResumableOutput::suits(request.output),

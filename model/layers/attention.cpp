@@ -30,9 +30,9 @@ at::Tensor attend_to(const LayerContext& context, const ops::Projected& queries,
   const ops::AttentionLayout layout{kernels::heads_of(context.model), context.input.spans, keys,
                                     mask, context.inner_dropout(context.model.attention_dropout)};
   if (context.attention_weights != nullptr) {
-    context.attention_weights->push_back(
-        ops::attention_weights(ops::with_bias_gradient(context.plan.kernels, queries.values, queries.bias),
-                               keys_values.values, layout));
+    context.attention_weights->push_back(ops::attention_weights(
+        ops::with_bias_gradient(context.plan.kernels, queries.values, queries.bias),
+        keys_values.values, layout));
   }
   return ops::attention(context.plan, queries, keys_values, layout);
 }

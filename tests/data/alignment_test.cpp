@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "data/align/word_aligner.h"
 #include "core/base/random.h"
+#include "data/align/word_aligner.h"
 
 namespace attend {
 namespace {
@@ -35,7 +35,8 @@ TEST(Hmm, GivesThePosteriorsOfAllPaths) {
   for (const auto& [words, states] : {std::pair(1, 1), {4, 3}, {3, 11}}) {
     Jumps jumps{.far = draw()};
     std::ranges::generate(jumps.near, draw);
-    Emissions emissions{states, std::vector<float>(int64_t{words} * states), std::vector<float>(words)};
+    Emissions emissions{states, std::vector<float>(int64_t{words} * states),
+                        std::vector<float>(words)};
     std::ranges::generate(emissions.linked, draw);
     std::ranges::generate(emissions.unlinked, draw);
     std::vector<double> expected(emissions.linked.size());

@@ -48,8 +48,9 @@ class TrainingNoise : public testing::Test {
     for (int64_t i = 0; i < kPairs; ++i) {
       const PackedBatch one = all.part({i, i + 1});
       EXPECT_EQ(data->vocabularies().source().piece(one.source.tokens.front()), ">>xx<<");
-      pairs.push_back({{texts.source.spell(one.source.tokens), texts.target.spell(one.target.tokens)},
-                       one.side_arrays.at(kAlignmentArray)});
+      pairs.push_back(
+          {{texts.source.spell(one.source.tokens), texts.target.spell(one.target.tokens)},
+           one.side_arrays.at(kAlignmentArray)});
     }
     return pairs;
   }

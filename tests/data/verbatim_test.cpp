@@ -33,11 +33,13 @@ TEST(FindVerbatim, FindsEachKindAndLeavesProseAlone) {
            "<⟦jo.x+1@mail.example.org⟧>, ⟦mailto:a@b.c⟧; ⟦müller@bücher.de⟧ ⟦10.0.0.1:80/x⟧",
            "e.g. and/or i.e., 3.5/5, done.it works, at 10:30, @home, U.S./EU, km.h/m",
            "見て⟦https://a.jp/x⟧ください。⟦https://a.jp/wiki/京都⟧。",
-           "⟦👩🏽‍🚀⟧ ⟦🇫🇷⟧a⟦❤️⟧ ⟦1️⃣⟧ ⟦😊😊⟧ © ™ → 1 # ★ क्‍ष",
+           "⟦👩🏽‍🚀⟧ ⟦🇫🇷⟧a⟦❤️⟧ ⟦1️⃣⟧ ⟦😊😊⟧ © ™ → 1 # ★ "
+           "क्‍ष",
        }) {
     std::string text = shown;
     for (const std::string bracket : {"⟦", "⟧"}) {
-      for (size_t at = 0; (at = text.find(bracket, at)) != text.npos;) text.erase(at, bracket.size());
+      for (size_t at = 0; (at = text.find(bracket, at)) != text.npos;)
+        text.erase(at, bracket.size());
     }
     EXPECT_EQ(with_spans_shown(text), shown);
   }
@@ -54,7 +56,8 @@ std::vector<std::string> runs_of(std::string_view line, MarkedLine::Options opti
 
 TEST(MarkedLine, GivesTheModelWholeSentencesAndNothingElse) {
   using testing::ElementsAre;
-  EXPECT_THAT(runs_of("<li>Mail <b>jo@example.org</b> today 😊</li>"), ElementsAre("Mail {0} today"));
+  EXPECT_THAT(runs_of("<li>Mail <b>jo@example.org</b> today 😊</li>"),
+              ElementsAre("Mail {0} today"));
   EXPECT_THAT(runs_of("<b>One<br>two</b>"), ElementsAre("One", "two"));
   EXPECT_THAT(runs_of("<k>Name</k><v>Age</v>"), ElementsAre("Name", "Age"));
   EXPECT_THAT(runs_of("我有<x/>个文件"), ElementsAre("我有{0}个文件"));
@@ -92,7 +95,8 @@ TEST(Restoring, PutsTagsAroundTheWordsThatTranslateTheirs) {
             "vois <a>l'<b>outil</b></a> vite");
   EXPECT_EQ(restored("<p><b>All of it</b></p>", "Tout cela", {0, 0}), "<p><b>Tout cela</b></p>");
   EXPECT_EQ(restored("<b>one</b> <i>two</i> x", "un", {0}), "<b>un</b> <i></i>");
-  EXPECT_EQ(restored("vote 😊 today", "votez aujourd'hui", {0, 0, 0, 1}), "votez 😊 aujourd'hui");
+  EXPECT_EQ(restored("vote 😊 today", "votez aujourd'hui", {0, 1, 1, 1}), "votez 😊 aujourd'hui");
+  EXPECT_EQ(restored("vote 😊 today", "aujourd'hui", {0, 0, 1}), "aujourd'hui 😊");
   EXPECT_EQ(restored("<b>a</b> &lt; b", "a < b & c", {0, 1, 2, 2, 2}), "<b>a</b> &lt; b &amp; c");
   EXPECT_EQ(restored("<b>a</b> < b", "a < b", {0, 1, 2}), "<b>a</b> < b");
 }
@@ -120,7 +124,8 @@ TEST(Restoring, RemovesNothingThatMayBeProse) {
 
 // Any of these would take hours if the time were quadratic.
 TEST(MarkedLine, TakesAMegabyteOfAnything) {
-  for (const std::string_view unit : {".", "-.", "a:// ", "<a b='", "<!--", "{a,", "%", "a@", "<i>"}) {
+  for (const std::string_view unit :
+       {".", "-.", "a:// ", "<a b='", "<!--", "{a,", "%", "a@", "<i>"}) {
     std::string line;
     while (line.size() < 1 << 20) line += unit;
     EXPECT_LE(MarkedLine::take_apart(line, kBraces).runs.size(), 1) << unit;

@@ -85,7 +85,8 @@ void fuzz_verbatim(std::string_view bytes) {
   from_pharaoh(bytes);
   if (!is_valid_utf8(bytes)) return;
   const std::string line = as_printable_line(utf8_prefix(bytes, bytes.size() / 2));
-  const std::string translation = as_printable_line(bytes.substr(utf8_prefix(bytes, bytes.size() / 2).size()));
+  const std::string translation =
+      as_printable_line(bytes.substr(utf8_prefix(bytes, bytes.size() / 2).size()));
   const MarkedLine marked = MarkedLine::take_apart(
       line, {static_cast<MarkedLine::Options::StandIns>(bytes.size() % 2), bytes.size() % 5 == 0});
   Random random(hash64(bytes));

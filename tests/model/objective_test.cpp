@@ -94,9 +94,10 @@ TEST(GuidedAlignment, HasTheLossAndGradientsOfTheWholeAttentionMap) {
     const auto model = random_model(config, 29);
     at::Tensor sums = at::zeros({3}, at::kDouble);
     objective.forward_backward(*model, inputs, sums);
-    EXPECT_LE(largest_difference(std::vector{sums[0], sums[2], model->parameters().buffers().gradients},
-                                 std::vector{loss, term, plain->parameters().buffers().gradients}),
-              1e-4);
+    EXPECT_LE(
+        largest_difference(std::vector{sums[0], sums[2], model->parameters().buffers().gradients},
+                           std::vector{loss, term, plain->parameters().buffers().gradients}),
+        1e-4);
   }
 }
 

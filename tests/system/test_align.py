@@ -10,7 +10,7 @@ from runs import column, train
 from texts import lines_of, prepare, refusal, write_pairs
 from word_alignment import error_rate
 
-WORDS = "apple bread chair dream eagle field garden horse index juice knife lemon".split()
+WORDS = ["apple", "bread", "chair", "dream", "eagle", "field", "garden", "horse", "index", "juice", "knife", "lemon"]
 CHARACTERS = dict(zip(WORDS, "果餅椅夢鷲畑庭馬索汁刀檸", strict=True))
 
 
@@ -45,10 +45,14 @@ def test_it_finds_a_known_order_on_any_threads_and_from_a_pipe(text, tmp_path):
 
 
 def test_further_text_teaches_it_and_a_bad_pair_keeps_its_line(text, tmp_path):
-    pairs = [("apple bread, chair", "daerb, elppa riahc"), ("", "x"), ("a " * 1001, "b")]
+    pairs = [
+        ("Apple bread chair dream.", "Daerb elppa riahc maerd."),
+        ("", "x"),
+        ("a " * 1001, "b"),
+    ]
     small = write_pairs(tmp_path, pairs, "small")
     done = attend("align", *small, "--train", *text, "--train", *text)
-    assert done.stdout == "0-1 1-0 2-2\n\n\n"
+    assert done.stdout == "0-1 1-0 2-2 3-3\n\n\n"
     assert "line 3: 1 pair(s) have over 1000 words" in done.stderr
     assert "also the input" in attend("align", *small, "--output", small[0], status=2).stderr
 
@@ -56,8 +60,7 @@ def test_further_text_teaches_it_and_a_bad_pair_keeps_its_line(text, tmp_path):
 def test_each_character_of_a_script_without_spaces_is_a_word(tmp_path):
     def aligned(joint, *options):
         pairs = [
-            (" ".join(s), joint.join(CHARACTERS[s[i]] for i in places))
-            for s, places in reordered()
+            (" ".join(s), joint.join(CHARACTERS[s[i]] for i in places)) for s, places in reordered()
         ]
         return attend("align", *write_pairs(tmp_path, pairs), *options).stdout.splitlines()
 
@@ -87,7 +90,9 @@ def test_prepare_stores_its_own_links_or_a_files_and_training_follows_them(text,
     prepare(tmp_path / "odd", "--keep-noise", "--train", *text, "--alignments", file, "--pre-split")
     settings = "train.steps=120", "train.warmup_steps=10", "train.peak_lr=0.01", "model.dropout=0"
     train(tmp_path / "odd", tmp_path / "run", *settings, "train.guided_alignment=1")
-    assert column(tmp_path / "run", "alignment")[-1] < 0.3 < column(tmp_path / "run", "alignment")[0]
+    assert (
+        column(tmp_path / "run", "alignment")[-1] < 0.3 < column(tmp_path / "run", "alignment")[0]
+    )
     rows = attend("translate", tmp_path / "run", "--input", text[0], "--alignments").stdout
     links = [link for row in rows.splitlines() for link in row.split("\t")[1].split()]
     assert sum(link.startswith("1-") for link in links) > 0.95 * len(links) > 0

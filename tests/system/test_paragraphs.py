@@ -45,7 +45,9 @@ def model(tmp_path_factory):
 
 def test_every_sentence_of_a_line_is_translated_and_nothing_else_is_cut(model):
     paragraph, expected = " ".join(SENTENCES), " ".join(SENTENCES.values())
-    assert translate(model, paragraph, "", *SENTENCES) == [expected, "", *SENTENCES.values()]
+    as_learned = ["--no-protect"]  # the model knows the address by heart, and no stand-in
+    outputs = translate(model, paragraph, "", *SENTENCES, flags=as_learned)
+    assert outputs == [expected, "", *SENTENCES.values()]
     assert translate(model, paragraph, flags=["--no-split-sentences"]) != [expected]
 
 

@@ -47,7 +47,9 @@ def test_a_glossary_needs_a_model_that_was_trained_for_it_and_whole_rows(data, t
     assert "--init and train.noise=1" in error_of(tmp_path / "plain", b"dog,Hund\n")
     assert "holds no term" in error_of(tmp_path / "hints", b"en,de\n", "--columns", "en,de")
     assert "line 2" in error_of(tmp_path / "hints", b"dog,Hund\ncat\n")
-    assert "also the input" in error_of(tmp_path / "hints", b"a,b\n", "--output", tmp_path / "terms.csv")
+    assert "also the input" in error_of(
+        tmp_path / "hints", b"a,b\n", "--output", tmp_path / "terms.csv"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -67,14 +69,19 @@ def translate(model, lines, *options):
 
 
 @pytest.mark.slow
-def test_capitals_are_translated_into_capitals(robust, corpus):
+def test_the_model_itself_reads_capitals(robust, corpus):
     sources = lines_of(corpus / "test.en")[:100]
-    plain, upper = translate(robust, sources), translate(robust, map(str.upper, sources))
-    assert sum(one.upper() == another for one, another in zip(plain, upper, strict=True)) >= 80
+    plain, upper = (
+        translate(robust, sources),
+        translate(robust, map(str.upper, sources), "--no-protect"),
+    )
+    assert sum(one == another for one, another in zip(plain, upper, strict=True)) >= 80
 
 
 @pytest.mark.slow
-def test_a_term_gets_the_glossarys_translation_against_all_that_was_learned(robust, corpus, tmp_path):
+def test_a_term_gets_the_glossarys_translation_against_all_that_was_learned(
+    robust, corpus, tmp_path
+):
     sources = [line for line in lines_of(corpus / "test.en") if " dog " in line][:40]
     table = tmp_path / "terms.tsv"
     table.write_text("dog\tLehrer\nDog\tKind\nhot dog\tWurst\n")

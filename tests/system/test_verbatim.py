@@ -74,8 +74,11 @@ def test_tags_change_no_word_and_stand_around_their_translation(demo, corpus):
     model = demo[0] / "model"
     sources = lines_of(corpus / "test.en")[:100]
     outputs = translate(model, sources)
-    longest = [max(re.findall(r"[a-z]+", line), key=len) for line in sources]
-    marked = [re.sub(rf"\b{w}\b", f"<b>{w}</b>", s, count=1) for s, w in zip(sources, longest, strict=True)]
+    longest = [max(re.findall(r"\b[a-z]+\b", line), key=len) for line in sources]
+    marked = [
+        re.sub(rf"\b{w}\b", f"<b>{w}</b>", s, count=1)
+        for s, w in zip(sources, longest, strict=True)
+    ]
     with_tags = translate(model, marked)
     assert list(map(without_tags, with_tags)) == outputs
 
@@ -83,12 +86,25 @@ def test_tags_change_no_word_and_stand_around_their_translation(demo, corpus):
     further = "--train", corpus / "train.en", corpus / "train.de"
     right = 0
     for source, output, links in zip(
-        marked, with_tags, attend("align", "-", *further, stdin=rows).stdout.splitlines(), strict=True
+        marked,
+        with_tags,
+        attend("align", "-", *further, stdin=rows).stdout.splitlines(),
+        strict=True,
     ):
         i, j = (len(text[: text.index("<b>") + 1].split()) - 1 for text in (source, output))
         last = len(output[: output.index("</b>") + 1].split()) - 1
         right += any(f"{i}-{place}" in links.split() for place in range(j, last + 1))
     assert right >= 80
+
+
+def test_a_model_without_noise_answers_capitals_and_title_case(demo, corpus):
+    model, sources = demo[0] / "model", lines_of(corpus / "test.en")[:50]
+    plain = translate(model, sources)
+    upper = translate(model, map(str.upper, sources))
+    assert sum(one.upper() == another for one, another in zip(plain, upper, strict=True)) >= 40
+    for options, least, most in ((), 40, 50), (["--no-protect"], 0, 10):
+        title = translate(model, map(str.title, sources), *options)
+        assert least <= sum(map(str.__eq__, plain, title)) <= most
 
 
 def test_what_needs_no_translation_is_copied_and_protection_can_be_lifted(babbler):

@@ -18,7 +18,7 @@ class TextInventor {
   std::string address();      // of the web, or for mail
   std::string placeholder();  // a format string; half of them are {0} to {9}
   std::string emoji();
-  std::string anything();  // one of those, or a code of random characters
+  std::string anything();                      // one of those, or a code of random characters
   std::pair<std::string, std::string> tags();  // the opening one and the closing one
 
  private:

@@ -137,7 +137,8 @@ class NoiseMaker {
       const std::string text = (inventor.*invent)();
       const bool is_first = one_in(4);
       for (const Side side : kSides)
-        editor_.rewrite(example_, side, is_first ? text + ' ' + pair.text[side] : pair.text[side] + ' ' + text);
+        editor_.rewrite(example_, side,
+                        is_first ? text + ' ' + pair.text[side] : pair.text[side] + ' ' + text);
       return;
     }
     for (const BothSides<Range>& phrase : pair.phrases) {
@@ -159,9 +160,9 @@ class NoiseMaker {
     for (const BothSides<Range>& phrase : pair.phrases) {
       const auto [opening, closing] = inventor.tags();
       for (const Side side : kSides) {
-        edits[side].push_back({phrase[side], fmt::format("{}{}{}", opening,
-                                                         slice(pair.text[side], phrase[side]),
-                                                         closing)});
+        edits[side].push_back(
+            {phrase[side],
+             fmt::format("{}{}{}", opening, slice(pair.text[side], phrase[side]), closing)});
       }
     }
     rewrite_both(pair, edits);
@@ -194,8 +195,9 @@ class NoiseMaker {
     std::string_view stem = form;
     for (int letters = one_in(5) ? 2 : 1; letters > 0 && !stem.empty(); --letters)
       stem = utf8_prefix(stem, stem.size() - 1);
-    const bool takes_stem = one_in(2) && stem.size() >= kShortestStem &&
-                            editor_.tokens_in(stem, Side::kSource) <= editor_.tokens_in(form, Side::kSource);
+    const bool takes_stem =
+        one_in(2) && stem.size() >= kShortestStem &&
+        editor_.tokens_in(stem, Side::kSource) <= editor_.tokens_in(form, Side::kSource);
     return std::string(takes_stem ? stem : form);
   }
 

@@ -14,7 +14,8 @@ std::optional<Range> translation_of(Range sources, const Links& links) {
   int64_t next_source = sources.begin;
   for (const auto& [source, target] : links) {
     if (source < sources.begin || source >= sources.end) continue;
-    targets = {std::min<int64_t>(targets.begin, target), std::max<int64_t>(targets.end, target + 1)};
+    targets = {std::min<int64_t>(targets.begin, target),
+               std::max<int64_t>(targets.end, target + 1)};
     if (source == next_source) ++next_source;
   }
   const auto intrudes = [&](Link link) {

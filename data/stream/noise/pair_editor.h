@@ -40,7 +40,8 @@ class PairEditor {
   int64_t tokens_in(std::string_view text, Side side);
 
   // Finds up to `count` phrases of one to three words, of whose translations the aligner is sure.
-  // Each begins and ends with a word of four letters or more, since shorter ones are mostly grammar.
+  // Each begins and ends with a word of four letters or more, since shorter ones are mostly
+  // grammar.
   AnchoredPair anchor(const Example& example, int64_t count, Random& random) const;
   // A word of some other pair's target, mostly a long one. May be empty.
   std::string any_target_word(Random& random) const;

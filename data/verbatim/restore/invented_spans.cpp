@@ -19,7 +19,8 @@ bool is_invented(const VerbatimSpan& span, std::string_view text, std::string_vi
                  const MarkedLine& line) {
   using enum VerbatimSpan::Kind;
   const auto has = [&](std::string_view part) { return text.find(part) != text.npos; };
-  if (span.kind == kEntity || span.kind == kNumber || span.element == "unk" || allowed.find(text) != allowed.npos)
+  if (span.kind == kEntity || span.kind == kNumber || span.element == "unk" ||
+      allowed.find(text) != allowed.npos)
     return false;
   if (span.kind == kAddress) {
     return (has("://") || has("@") || has("www.")) &&

@@ -64,7 +64,8 @@ void link_by_attention(OutputWords& words, std::string_view plain, std::string_v
     const Range to = parts_of(targets, tokens.target[target]);
     for (int64_t j = to.begin; j < to.end; ++j) {
       for (int64_t i = from.begin; i < from.end; ++i)
-        add(words[j], sources[i].relative_to(-segment.begin), weight / static_cast<float>(from.size()));
+        add(words[j], sources[i].relative_to(-segment.begin),
+            weight / static_cast<float>(from.size()));
     }
   }
   for (OutputWord& word : words) {
@@ -77,13 +78,16 @@ std::optional<int64_t> best_cut(std::span<const OutputWord> words, int64_t byte,
                                 const std::function<bool(int64_t)>& is_allowed) {
   // Not inside "aujourd'hui", but before a closing mark and anywhere in Chinese.
   const auto splits_word = [&](int64_t cut) {
-    const auto touches_last = [&](int64_t at) { return at < std::ssize(words) && words[at].gap.empty(); };
+    const auto touches_last = [&](int64_t at) {
+      return at < std::ssize(words) && words[at].gap.empty();
+    };
     const auto is_unspaced = [](char32_t character) {
       return character_class(character).kind == CharacterClass::Kind::kUnspacedLetter;
     };
     return cut > 0 && touches_last(cut) &&
            (!words[cut].is_mark || (touches_last(cut + 1) && !words[cut + 1].is_mark)) &&
-           !is_unspaced(last_character(words[cut - 1].text)) && !is_unspaced(first_character(words[cut].text));
+           !is_unspaced(last_character(words[cut - 1].text)) &&
+           !is_unspaced(first_character(words[cut].text));
   };
   std::optional<int64_t> best;
   float best_score = 0;

@@ -80,7 +80,8 @@ class ElementWriter {
   std::pair<Range, float> best_words(const InlineElement& element, Range places, Range bytes,
                                      const InlineElement* siblings) const {
     constexpr float kNeutralWeight = 0.45;
-    if (trimmed(slice(line_.plain, element.bytes)).size() == trimmed(slice(line_.plain, bytes)).size())
+    if (trimmed(slice(line_.plain, element.bytes)).size() ==
+        trimmed(slice(line_.plain, bytes)).size())
       return {places, 0};
     const Range candidates = candidates_for(element.bytes, places);
     std::pair<Range, float> best{{}, -INFINITY};
@@ -98,7 +99,8 @@ class ElementWriter {
     return best;
   }
 
-  int64_t best_gap(const InlineElement& element, Range places, const InlineElement* siblings) const {
+  int64_t best_gap(const InlineElement& element, Range places,
+                   const InlineElement* siblings) const {
     const auto is_inside_sibling = [&](int64_t cut) {
       return cut > places.begin && cut < places.end && owners_[cut].siblings == siblings &&
              owners_[cut].element == owners_[cut - 1].element;

@@ -17,7 +17,8 @@ std::vector<Range> occurrences(const OutputWords& words, std::string_view text) 
   for (int64_t begin = 0; begin < std::ssize(words); ++begin) {
     std::string_view rest = text;
     int64_t end = begin;
-    for (; end < std::ssize(words) && !words[end].is_verbatim && rest.starts_with(words[end].text); ++end)
+    for (; end < std::ssize(words) && !words[end].is_verbatim && rest.starts_with(words[end].text);
+         ++end)
       rest.remove_prefix(words[end].text.size());
     if (rest.empty()) found.push_back({begin, end});
   }
@@ -70,7 +71,8 @@ bool stands_alone(const std::string& text, int64_t at, std::string_view original
 // The text of the words from `place` on, in the direction `step`, up to a gap or a few words.
 std::string touching_text(const OutputWords& words, int64_t place, int64_t step) {
   std::string text;
-  for (int count = 0; count < 4 && place >= 0 && place < std::ssize(words); ++count, place += step) {
+  for (int count = 0; count < 4 && place >= 0 && place < std::ssize(words);
+       ++count, place += step) {
     if (step > 0 && !words[place].gap.empty()) break;
     text.insert(step > 0 ? text.size() : 0, words[place].text);
     if (!words[place].gap.empty()) break;
@@ -90,13 +92,15 @@ void put_original(OutputWords& words, Range place, const StandIn& stand_in, Rang
   const std::string& original = stand_in.original;
   std::string gap = !place.empty() ? words[place.begin].gap : before == ' ' ? " " : "";
   const std::string left = touching_text(words, place.begin - 1, -1);
-  if (gap.empty() && (!stands_alone(left + original, std::ssize(left), original) ||
-                      (is_letter_between_spaces(last_character(left)) && !is_letter_between_spaces(before)))) {
+  if (gap.empty() &&
+      (!stands_alone(left + original, std::ssize(left), original) ||
+       (is_letter_between_spaces(last_character(left)) && !is_letter_between_spaces(before)))) {
     gap = " ";
   }
   const std::string right = touching_text(words, place.end, 1);
-  if (!right.empty() && (!stands_alone(original + right, 0, original) ||
-                         (is_letter_between_spaces(first_character(right)) && !is_letter_between_spaces(after)))) {
+  if (!right.empty() &&
+      (!stands_alone(original + right, 0, original) ||
+       (is_letter_between_spaces(first_character(right)) && !is_letter_between_spaces(after)))) {
     words[place.end].gap = " ";
   }
   words.erase(words.begin() + place.begin, words.begin() + place.end);
@@ -122,7 +126,9 @@ void restore_stand_ins(OutputWords& words, Range segment, const MarkedLine& line
       missing.push_back(&stand_in);
       continue;
     }
-    const auto weight_of = [&](Range place) { return words[place.begin].weight_in(stand_in.bytes); };
+    const auto weight_of = [&](Range place) {
+      return words[place.begin].weight_in(stand_in.bytes);
+    };
     put_original(words, std::ranges::max(found, {}, weight_of), stand_in, segment, line.plain);
   }
   for (const StandIn* stand_in : missing) {
