@@ -30,4 +30,8 @@ class Glossary {
   uint64_t hash_ = 0;
 };
 
+// How well a translation uses the wanted `terms`. One that it has as it stands counts 2. One that
+// may be inflected, and lacks at most its last two letters, counts 1.
+int64_t use_of_terms(std::span<const std::string> terms, std::string_view translation);
+
 }  // namespace attend

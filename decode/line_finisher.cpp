@@ -67,23 +67,7 @@ void LineFinisher::finish(const LinePlan& plan, std::span<const SegmentResult> r
   for (size_t run = 0, next = 0; run < marked.runs.size(); ++run) {
     OutputWords words;
     for (; next < plan.parts.size() && plan.parts[next].run == run; ++next) {
-      const LinePart& part = plan.parts[next];
-      OutputWords own;
-      if (part.copied) {
-        link_to_themselves(
-            own = words_of(options_.joins_subwords ? join_subwords(*part.copied) : *part.copied,
-                           part.bytes),
-            marked.plain);
-      } else {
-        own = translated_words(plan, part, results[next].source,
-                               results[next].hypotheses[output.choices[next]]);
-      }
-      restore_stand_ins(own, part.bytes, marked);
-      if (options_.protects && !part.copied) {
-        drop_invented_spans(own, text_given_for(plan, part, results[next].source), marked);
-        if (own.empty())
-          own = words_of(as_printable_line(slice(marked.plain, part.bytes)), part.bytes);
-      }
+      OutputWords own = restored_words(plan, plan.parts[next], results[next], output.choices[next]);
       if (!own.empty() && !words.empty())
         own.front().gap = gap_after(words.back().text, vocabularies_.target(), options_);
       std::ranges::move(own, std::back_inserter(words));
@@ -106,11 +90,24 @@ void LineFinisher::finish(const LinePlan& plan, std::span<const SegmentResult> r
         pharaoh_links(linked_bytes, {plan.line, output.text}, word_breaks_of(vocabularies_));
 }
 
-// The decoded source holds the hints' translations.
-std::string LineFinisher::text_given_for(const LinePlan& plan, const LinePart& part,
-                                         std::span<const TokenId> source) const {
-  return fmt::format("{} {} {}", prefix_, slice(plan.marked.plain, part.bytes),
-                     text_of(source, vocabularies_.source(), options_));
+// With the originals of the part's stand-ins, and without what the model has invented.
+OutputWords LineFinisher::restored_words(const LinePlan& plan, const LinePart& part,
+                                         const SegmentResult& result, int32_t choice) const {
+  const MarkedLine& marked = plan.marked;
+  OutputWords words;
+  if (part.copied) {
+    words =
+        words_of(options_.joins_subwords ? join_subwords(*part.copied) : *part.copied, part.bytes);
+    link_to_themselves(words, marked.plain);
+  } else {
+    words = translated_words(plan, part, result.source, result.hypotheses[choice]);
+  }
+  restore_stand_ins(words, part.bytes, marked);
+  if (part.copied || !options_.protects) return words;
+  const std::string_view text = slice(marked.plain, part.bytes);
+  const std::string with_hints = text_of(result.source, vocabularies_.source(), options_);
+  drop_invented_spans(words, fmt::format("{} {} {}", prefix_, text, with_hints), marked);
+  return words.empty() ? words_of(trimmed(as_printable_line(text)), part.bytes) : words;
 }
 
 bool LineFinisher::needs_capitals(const LinePlan& plan, const LinePart& part) const {

@@ -19,8 +19,8 @@ class LineFinisher {
               LineOutput& output) const;
 
  private:
-  std::string text_given_for(const LinePlan& plan, const LinePart& part,
-                             std::span<const TokenId> source) const;
+  OutputWords restored_words(const LinePlan& plan, const LinePart& part,
+                             const SegmentResult& result, int32_t choice) const;
   bool needs_capitals(const LinePlan& plan, const LinePart& part) const;
   OutputWords translated_words(const LinePlan& plan, const LinePart& part,
                                std::span<const TokenId> source, const Hypothesis& hypothesis) const;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/utf8.h"
 #include "decode/attention_links.h"
 
 namespace attend {
@@ -94,8 +93,7 @@ void TextTranslator::use_glossary(Glossary glossary) {
   if (!all_have_noise(models_, NoiseKind::kHints)) {
     throw InputError(
         "--glossary needs a model that was trained for it. Train with the recipe auto, or "
-        "fine-tune "
-        "this model with --init and train.noise=1");
+        "fine-tune this model with --init and train.noise=1");
   }
   cutter_.use_glossary(std::move(glossary), *marks);
 }
@@ -169,22 +167,15 @@ std::vector<Hypotheses> TextTranslator::decode(const Window& window,
                   : translator_.n_best(window.segments, control, window.targets);
 }
 
-// A term that is there as it stands counts 2. One that may be inflected, and lacks at most its last
-// two letters, counts 1.
-int64_t TextTranslator::terms_used(const LinePart& part, const Hypotheses& hypotheses) const {
-  constexpr size_t kShortestStem = 4;
-  std::string text = lower_case(vocabularies().target().decode(hypotheses.front().tokens));
-  int64_t count = 0;
-  for (const std::string& given : part.terms) {
-    const std::string term = lower_case(given);
-    const std::string_view stem = utf8_prefix(term, std::max(term.size(), kShortestStem + 2) - 2);
-    const size_t whole = text.find(term);
-    const size_t at = whole != std::string::npos ? whole : text.find(stem);
-    if (at == std::string::npos) continue;
-    count += at == whole ? 2 : 1;
-    text.replace(at, stem.size(), " ");  // a term may come twice
-  }
-  return count;
+// A hint disturbs the rest of a translation a little, so it is used only where it helps.
+SegmentResult TextTranslator::result_of(const LinePart& part, std::span<const TokenIds> sources,
+                                        std::span<const Hypotheses> results) const {
+  if (part.segments == 0) return {};
+  const auto use_in = [&](const Hypotheses& hypotheses) {
+    return use_of_terms(part.terms, vocabularies().target().decode(hypotheses.front().tokens));
+  };
+  const size_t chosen = part.segments == 2 && use_in(results[1]) > use_in(results[0]) ? 1 : 0;
+  return {sources[chosen], results[chosen]};
 }
 
 std::vector<std::vector<LineOutput>> TextTranslator::join(
@@ -194,13 +185,8 @@ std::vector<std::vector<LineOutput>> TextTranslator::join(
   for (const LinePlan& plan : window.lines) {
     std::vector<SegmentResult> chosen;  // [parts]
     for (const LinePart& part : plan.parts) {
-      size_t segment = next;
-      // A hint disturbs the rest of the translation a little, so it is used only where it helps.
-      if (part.segments == 2 &&
-          terms_used(part, results[next + 1]) > terms_used(part, results[next]))
-        ++segment;
-      chosen.push_back(part.copied ? SegmentResult()
-                                   : SegmentResult{window.segments[segment], results[segment]});
+      chosen.push_back(
+          result_of(part, std::span(window.segments).subspan(next), results.subspan(next)));
       next += part.segments;
     }
     lines.push_back(join_segments(plan.parts, chosen, vocabularies().target(), options_.text));

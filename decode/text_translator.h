@@ -46,7 +46,9 @@ class TextTranslator {
  private:
   // Refuses an output without a language token, if the model needs one.
   void check_names_language(const TokenIds& output);
-  int64_t terms_used(const LinePart& part, const Hypotheses& hypotheses) const;
+  // `sources` and `results` begin with those of the part's segments.
+  SegmentResult result_of(const LinePart& part, std::span<const TokenIds> sources,
+                          std::span<const Hypotheses> results) const;
 
   std::vector<Model> models_;
   TranslationOptions options_;

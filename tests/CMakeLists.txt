@@ -27,8 +27,8 @@ attend_test(comm attend_comm 3 mpi_test.cpp)
 attend_test(model attend_train 1
   fixed_shape_test.cpp freeze_test.cpp objective_test.cpp libtorch_oracle_test.cpp ops_test.cpp gemm_test.cpp
   softmax_sample_test.cpp transformer_test.cpp)
-attend_test(data attend_data 1 alignment_test.cpp batch_plan_test.cpp dataset_test.cpp noise_test.cpp
-  round_trip_test.cpp sentence_splitter_test.cpp subword_sampler_test.cpp text_test.cpp
+attend_test(data attend_data 1 alignment_test.cpp batch_plan_test.cpp dataset_test.cpp glossary_test.cpp
+  noise_test.cpp round_trip_test.cpp sentence_splitter_test.cpp subword_sampler_test.cpp text_test.cpp
   training_noise_test.cpp verbatim_test.cpp vocabulary_test.cpp)
 find_plain_library(Utf8Proc HEADER utf8proc.h LIBRARIES utf8proc) # judges ICU's NFC
 target_link_libraries(data_test PRIVATE ICU::uc SentencePiece Utf8Proc)

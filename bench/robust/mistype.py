@@ -5,7 +5,8 @@ import sys
 
 from typo import StrErrer
 
-KINDS = ["char_swap", "missing_char", "extra_char", "nearby_char", "similar_char", "random_space", "repeated_char", "unichar"]
+KINDS = ["char_swap", "missing_char", "extra_char", "nearby_char", "similar_char", "random_space"]
+KINDS += ["repeated_char", "unichar"]
 
 draw = random.Random(1)
 

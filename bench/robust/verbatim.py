@@ -29,7 +29,8 @@ FORMATS = [
     "${w}_id",
 ]
 EMOJI = ["👩🏽‍🚀", "🇫🇷", "❤️", "👨‍👩‍👧", "🤷‍♀️", "1️⃣", "🥲", "✅", "🫶🏿"]
-WORDS = ["shop", "kitten", "wiki", "login", "zebra", "cart", "photos", "blog", "inbox", "yoga", "pixel", "tracker", "quiz", "admin"]
+WORDS = ["shop", "kitten", "wiki", "login", "zebra", "cart", "photos", "blog", "inbox", "yoga"]
+WORDS += ["pixel", "tracker", "quiz", "admin"]
 
 
 def planted(lines: Sequence[str], forms: Sequence[str], count: int) -> list[tuple[str, str]]:

@@ -32,6 +32,21 @@ std::pair<int64_t, int64_t> rarity_of(std::string_view word, const Vocabulary& v
           std::reduce(ids.begin(), ids.end(), int64_t{0})};
 }
 
+// The word as it is, in title case or in lower case. A sentence's first word keeps its capital,
+// unless that splits it into many more tokens.
+std::string usual_form(std::string_view word, bool is_first, const Vocabulary& vocabulary) {
+  constexpr int64_t kMostTokensOfCommonWord = 2;  // a capitalized word of more may well be a name
+  const std::string lower = lower_case(word);
+  const std::string title = title_case(lower);
+  const auto of_word = rarity_of(word, vocabulary);
+  const auto of_title = rarity_of(title, vocabulary);
+  const auto of_lower = rarity_of(lower, vocabulary);
+  const bool may_lower = (title != word || of_lower.first <= kMostTokensOfCommonWord) &&
+                         of_lower < std::min(of_word, of_title);
+  if (may_lower) return is_first && of_title.first - 1 <= of_lower.first ? title : lower;
+  return of_title < of_word ? title : std::string(word);
+}
+
 }  // namespace
 
 bool is_in_capitals(std::string_view text) {
@@ -44,31 +59,25 @@ bool is_in_capitals(std::string_view text) {
 }
 
 std::string in_usual_case(std::string_view sentence, const Vocabulary& vocabulary) {
-  constexpr int64_t kMostTokensOfCommonWord = 2;  // a word of more may well be a name
   std::string result(sentence);
   const bool is_upper = is_in_capitals(sentence);
   if (vocabulary.is_pre_split() || !(is_upper || is_in_title_case(sentence))) return result;
-  bool is_first = true;
+  int64_t words = 0;
+  int64_t changed = 0;
   for (const WordPart& part : word_parts(sentence)) {
     const std::string_view word = slice(sentence, part.bytes);
     const std::string lower = lower_case(word);
-    if (lower == word || lower.size() != word.size()) continue;
-    const std::string title = title_case(lower);
-    if (!is_upper && title != word) continue;
-    const bool follows_apostrophe = sentence.substr(0, part.bytes.begin).ends_with("'") ||
-                                    sentence.substr(0, part.bytes.begin).ends_with("’");
-    const auto rarity = [&](std::string_view form) { return rarity_of(form, vocabulary); };
-    std::string_view best = rarity(title) < rarity(word) ? std::string_view(title) : word;
-    const auto of_lower = rarity(lower);
-    if (of_lower < rarity(best) && (is_upper || of_lower.first <= kMostTokensOfCommonWord))
-      best = lower;
-    if (is_upper && follows_apostrophe && word.size() <= 2) best = lower;  // as in IT'S
-    if (std::exchange(is_first, false) && best == lower &&
-        rarity(title).first <= of_lower.first + 1)
-      best = title;
-    if (best.size() == word.size()) result.replace(part.bytes.begin, word.size(), best);
+    if (lower == word || (!is_upper && title_case(lower) != word)) continue;
+    const char32_t before = last_character(sentence.substr(0, part.bytes.begin));
+    const bool is_ending = is_upper && word.size() <= 2 && (before == '\'' || before == U'’');
+    const std::string form = is_ending ? lower : usual_form(word, words == 0, vocabulary);
+    ++words;
+    if (form == word || form.size() != word.size()) continue;
+    result.replace(part.bytes.begin, word.size(), form);
+    ++changed;
   }
-  return result;
+  // Names and German nouns only look like title case.
+  return is_upper || (changed >= 2 && 2 * changed >= words - 1) ? result : std::string(sentence);
 }
 
 }  // namespace attend

@@ -33,7 +33,8 @@ TEST(FindVerbatim, FindsEachKindAndLeavesProseAlone) {
            "<⟦jo.x+1@mail.example.org⟧>, ⟦mailto:a@b.c⟧; ⟦müller@bücher.de⟧ ⟦10.0.0.1:80/x⟧",
            "e.g. and/or i.e., 3.5/5, done.it works, at 10:30, @home, U.S./EU, km.h/m",
            "見て⟦https://a.jp/x⟧ください。⟦https://a.jp/wiki/京都⟧。",
-           "⟦👩🏽‍🚀⟧ ⟦🇫🇷⟧a⟦❤️⟧ ⟦1️⃣⟧ ⟦😊😊⟧ © ™ → 1 # ★ "
+           "⟦👩🏽‍🚀⟧ ⟦🇫🇷⟧a⟦❤️⟧ ⟦1️⃣⟧ ⟦😊😊⟧ © ™ → 1 # "
+           "★ "
            "क्‍ष",
        }) {
     std::string text = shown;

@@ -4,6 +4,7 @@
 #include "data/pairs/pair_sample.h"
 #include "data/vocabulary/encoder.h"
 #include "data/vocabulary/learn_segmenter.h"
+#include "data/vocabulary/recase.h"
 #include "data/vocabulary/word_list.h"
 #include "tests/support/scratch.h"
 
@@ -102,6 +103,23 @@ TEST(Encoder, GivesTheIdsOfTheWholeLine) {
 TEST(WordList, JoinsEitherKindOfSubword) {
   EXPECT_EQ(join_subwords("un@@ se@@ en a@b @@ x@@"), "unseen a@b x");
   EXPECT_EQ(join_subwords("▁un seen ▁ , ▁x"), "unseen , x");
+}
+
+TEST(InUsualCase, LowersWhatTheVocabularyKnowsInLowerCaseButNoNamesOrNouns) {
+  std::vector<std::string> lines(50, "The EU has voted on it's essen and the Hund, says Anna");
+  lines.resize(60, "Ein Mann mit Hut im Essen");
+  const Vocabulary vocabulary(learn_segmenter(lines, 400));
+  const auto recased = [&](std::string_view text) { return in_usual_case(text, vocabulary); };
+  EXPECT_EQ(recased("THE EU HAS VOTED ON IT'S HUND, SAYS ANNA"),
+            "The EU has voted on it's Hund, says Anna");
+  EXPECT_EQ(recased("The EU Has Voted, Says Anna"), "The EU has voted, says Anna");
+  for (const char* text : {"Ein Mann mit Hut im Essen", "The EU HAS voted", "EU", "NHKのニュース"})
+    EXPECT_EQ(recased(text), text);
+}
+
+TEST(LearnSegmenter, GivesEachDigitItsOwnToken) {
+  const Vocabulary vocabulary(learn_segmenter(std::vector<std::string>(50, "in 1999 it"), 300));
+  EXPECT_EQ(vocabulary.encode("in 1999").size(), vocabulary.encode("in").size() + 5);
 }
 
 }  // namespace

@@ -10,12 +10,12 @@ from runs import column, train
 from texts import lines_of, prepare, refusal, write_pairs
 from word_alignment import error_rate
 
-WORDS = ["apple", "bread", "chair", "dream", "eagle", "field", "garden", "horse", "index", "juice", "knife", "lemon"]
-CHARACTERS = dict(zip(WORDS, "果餅椅夢鷲畑庭馬索汁刀檸", strict=True))
+WORDS = ["apple", "bread", "chair", "dream", "eagle", "field", "garden", "horse", "index", "juice"]
+CHARACTERS = dict(zip(WORDS, "果餅椅夢鷲畑庭馬索汁", strict=True))
 
 
 def reordered(count=300):
-    """Sources, and for each target word the place of its source word. Two neighbours are swapped."""
+    """Sources, and the source place of each target word. Two neighbours are swapped."""
     draw = random.Random(1)
     for _ in range(count):
         source = draw.sample(WORDS, draw.randint(4, 8))
