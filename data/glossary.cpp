@@ -92,20 +92,21 @@ std::vector<Hint> Glossary::hints_for(std::string_view text) const {
   return hints;
 }
 
-int64_t use_of_terms(std::span<const std::string> terms, std::string_view translation) {
+TermUse use_of_terms(std::span<const std::string> terms, std::string_view translation) {
   constexpr size_t kShortestStem = 4;
-  std::string text = lower_case(translation);
-  int64_t count = 0;
+  std::string text = terms.empty() ? "" : lower_case(translation);
+  TermUse use;
   for (const std::string& given : terms) {
     const std::string term = lower_case(given);
     const std::string_view stem = utf8_prefix(term, std::max(term.size(), kShortestStem + 2) - 2);
     const size_t whole = text.find(term);
     const size_t at = whole != std::string::npos ? whole : text.find(stem);
     if (at == std::string::npos) continue;
-    count += at == whole ? 2 : 1;
+    ++use.in_any_form;
+    use.as_given += at == whole ? 1 : 0;
     text.replace(at, stem.size(), " ");  // a term may come twice
   }
-  return count;
+  return use;
 }
 
 }  // namespace attend

@@ -30,8 +30,13 @@ class Glossary {
   uint64_t hash_ = 0;
 };
 
-// How well a translation uses the wanted `terms`. One that it has as it stands counts 2. One that
-// may be inflected, and lacks at most its last two letters, counts 1.
-int64_t use_of_terms(std::span<const std::string> terms, std::string_view translation);
+// How many of the wanted terms a translation has. More is better.
+struct TermUse {
+  int64_t in_any_form = 0;  // also inflected: without its last two letters at most
+  int64_t as_given = 0;
+
+  auto operator<=>(const TermUse&) const = default;
+};
+TermUse use_of_terms(std::span<const std::string> terms, std::string_view translation);
 
 }  // namespace attend

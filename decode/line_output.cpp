@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "data/glossary.h"
 #include "data/text/characters.h"
 #include "data/vocabulary/word_list.h"
 
@@ -21,6 +22,7 @@ struct Joiner {
     whole.text.append(gap_after(whole.text, vocabulary, options)).append(part.text);
     whole.choices.push_back(part.choices.front());
     whole.is_cut |= part.is_cut;
+    whole.lacks_term |= part.lacks_term;
     whole.score += part.score;
     whole.log_probability += part.log_probability;
   }
@@ -82,11 +84,9 @@ std::vector<LineOutput> join_segments(std::span<const LinePart> parts,
            .choices = {0}});
     } else {
       for (int32_t choice = 0; const Hypothesis& one : segment->hypotheses) {
-        of_part.push_back({text_of(one.tokens, vocabulary, options),
-                           one.score,
-                           one.log_probability,
-                           one.is_cut,
-                           {choice++}});
+        std::string text = text_of(one.tokens, vocabulary, options);
+const bool lacks_term = use_of_terms(part.terms, text).in_any_form < std::ssize(part.terms);
+of_part.push_back({std::move(text), one.score, one.log_probability, one.is_cut, lacks_term, {choice++}});
       }
     }
     joiner.extend(outputs, of_part);

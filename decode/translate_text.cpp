@@ -51,12 +51,14 @@ class Translation : public TextTask {
   std::string format(const Window& window, std::span<const Hypotheses> results) const override {
     std::string text;
     LineExamples cut;
+    LineExamples without_term;
     for (int64_t line = window.begin.lines + 1;
          const auto& outputs : translator_.join(window, results)) {
       for (const LineOutput& output : outputs) {
         text += translator_.options().text.n_best_rows ? list_row(line, output) : plain_row(output);
       }
       if (outputs.front().is_cut) cut.add(line);
+      if (outputs.front().lacks_term) without_term.add(line);
       ++line;
     }
     if (cut.count > 0) {
@@ -64,6 +66,10 @@ class Translation : public TextTask {
           "{}, {}: {} translation(s) ran into the length limit. If one repeats itself, try "
           "--no-repeat-ngram; if it is cut short, raise --max-length-ratio",
           input_->name(), cut.describe(), cut.count);
+    }
+    if (without_term.count > 0) {
+      log::warn("{}, {}: {} translation(s) lack a term of the glossary", input_->name(),
+                without_term.describe(), without_term.count);
     }
     return text;
   }

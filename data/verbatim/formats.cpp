@@ -55,10 +55,10 @@ size_t length_of_percent(std::string_view text) {
 
 }  // namespace
 
-// Shorter numbers, and those with marks, are the model's: it must agree with them, and may write
+// Shorter numbers, years, and those with marks, are the model's: it must agree with them, and may write
 // 1,000.5 as 1 000,5.
 size_t end_of_long_number(std::string_view text, size_t at) {
-  constexpr size_t kFewestDigits = 5;
+  constexpr size_t kFewestDigits = 4;
   const auto goes_on = [&](size_t next, size_t after_next) {
     const char byte = byte_at(text, next);
     const bool is_name =
@@ -67,7 +67,9 @@ size_t end_of_long_number(std::string_view text, size_t at) {
   };
   if (goes_on(at - 1, at - 2)) return at;
   const size_t end = after_any_of(text, at, "0123456789");
-  return end - at >= kFewestDigits && !goes_on(end, end + 1) ? end : at;
+  const std::string_view digits = text.substr(at, end - at);
+  const bool is_year = digits.size() == 4 && digits >= "1500" && digits < "2200";
+  return digits.size() >= kFewestDigits && !is_year && !goes_on(end, end + 1) ? end : at;
 }
 
 size_t end_of_format(std::string_view text, size_t at) {

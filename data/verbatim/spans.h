@@ -16,7 +16,7 @@ struct VerbatimSpan {
     kEntity,    // &amp; or &#233;
     kFormat,    // %s, %2$d, {name}, {{count}}, ${x}
     kAddress,   // of the web, or for mail
-    kNumber,    // of five digits or more, without marks between them
+    kNumber,    // of four digits or more, without marks between them, and not a year
     kEmoji,     // one or several, with all their modifiers
   };
 

@@ -22,10 +22,10 @@ TEST(Glossary, MatchesTheLongestWholeWordsInTheRightCase) {
                                           "user’s cafe\u0301=E", "京都=F"));
 }
 
-TEST(UseOfTerms, CountsEachOccurrenceOnceAndAnInflectedOneHalf) {
+TEST(UseOfTerms, CountsEachOccurrenceOnceAlsoAnInflectedOne) {
   const std::vector<std::string> terms{"cheval", "cheval", "chat"};
-  EXPECT_EQ(use_of_terms(terms, "Cheval, chevaux et chats"), 5);
-  EXPECT_EQ(use_of_terms(terms, "un cheval"), 2);
+  EXPECT_EQ(use_of_terms(terms, "Cheval, chevaux et chats"), (TermUse{3, 2}));
+  EXPECT_EQ(use_of_terms(terms, "un cheval"), (TermUse{1, 1}));
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ TEST(FindVerbatim, FindsEachKindAndLeavesProseAlone) {
            "⟦{n, plural, one {# file} other {# files}}⟧ {not a name}",
            "50 % de plus, 50%of it, 10%d'entre eux, %50'si, $5, US$ 3, $US 4",
            "100%-safe, 5%p.a., 3%p, Mio.Euro/Jahr, sq.ft/month, куб.м/час, 1.000.000.000/Jahr",
-           "⟦12345⟧, (⟦0049301234⟧) 1234 12,345 3.14159 12345,6 A12345 ⟦12345@a.org⟧",
+           "⟦12345⟧, (⟦0049301234⟧) ⟦4397⟧ 2024 123 12,345 3.14159 12345,6 A12345 ⟦12345@a.org⟧",
            "⟦<a %(link)s>⟧here⟦</a>⟧",
            "See ⟦https://a.org/x_(y)?id=4397&z=1#top⟧. Or (⟦www.a.be⟧), ⟦a.com/b⟧!",
            "<⟦jo.x+1@mail.example.org⟧>, ⟦mailto:a@b.c⟧; ⟦müller@bücher.de⟧ ⟦10.0.0.1:80/x⟧",

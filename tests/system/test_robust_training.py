@@ -45,6 +45,10 @@ def test_a_glossary_needs_a_model_that_was_trained_for_it_and_whole_rows(data, t
     train(data, tmp_path / "plain", "train.steps=1")
     train(data, tmp_path / "hints", "train.steps=1", "noise.hints=0.5")
     assert "--init and train.noise=1" in error_of(tmp_path / "plain", b"dog,Hund\n")
+    (tmp_path / "terms.tsv").write_text("dog\tVierbeiner\n")
+    glossary = "--glossary", tmp_path / "terms.tsv", "--beam", 1
+    done = attend("translate", tmp_path / "hints", *glossary, stdin=b"a cat\na dog\n")
+    assert "line 2: 1 translation(s) lack a term" in done.stderr
     assert "holds no term" in error_of(tmp_path / "hints", b"en,de\n", "--columns", "en,de")
     assert "line 2" in error_of(tmp_path / "hints", b"dog,Hund\ncat\n")
     assert "also the input" in error_of(

@@ -61,7 +61,7 @@ inline double batch_tokens(double tokens) {
 
 // The factor on the usual rates of noise. A short run needs its time for plain text.
 inline double noise(double tokens) {
-  return along({{2e6, 0.25}, {1.5e7, 1}}, tokens);
+  return along({{2.5e6, 0.1}, {1.5e7, 1}}, tokens);
 }
 
 // A short run cannot wait for a long momentum.
