@@ -53,8 +53,8 @@ def markup(translate: Translate) -> Rows:
         "Its chrF inside the tags",
         scores(*verbatim.contents_of_tags(outputs, references))["chrf"],
     )
-    bare = ([verbatim.without_tags(line) for line in side] for side in (outputs, references))
-    yield "Its chrF in all, without the tags", scores(*bare)["chrf"]
+    ours, theirs = (list(map(verbatim.without_tags, side)) for side in (outputs, references))
+    yield "Its chrF in all, without the tags", scores(ours, theirs)["chrf"]
 
 
 def copying(translate: Translate) -> Rows:

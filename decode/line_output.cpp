@@ -85,8 +85,9 @@ std::vector<LineOutput> join_segments(std::span<const LinePart> parts,
     } else {
       for (int32_t choice = 0; const Hypothesis& one : segment->hypotheses) {
         std::string text = text_of(one.tokens, vocabulary, options);
-const bool lacks_term = use_of_terms(part.terms, text).in_any_form < std::ssize(part.terms);
-of_part.push_back({std::move(text), one.score, one.log_probability, one.is_cut, lacks_term, {choice++}});
+        const bool lacks_term = use_of_terms(part.terms, text).in_any_form < std::ssize(part.terms);
+        of_part.push_back(
+            {std::move(text), one.score, one.log_probability, one.is_cut, lacks_term, {choice++}});
       }
     }
     joiner.extend(outputs, of_part);

@@ -16,7 +16,7 @@ struct LineOutput {
   double score = 0;
   double log_probability = 0;
   bool is_cut = false;               // a segment ran into the max decoding length
-  bool lacks_term = false;  // of the glossary, in any form
+  bool lacks_term = false;           // of the glossary, in any form
   std::vector<int32_t> choices;      // for each part of the line, the index of its hypothesis
   std::optional<std::string> links;  // in the Pharaoh format, with --alignments
 };

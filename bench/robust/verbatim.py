@@ -36,10 +36,13 @@ WORDS += ["pixel", "tracker", "quiz", "admin"]
 def planted(lines: Sequence[str], forms: Sequence[str], count: int) -> list[tuple[str, str]]:
     """Returns sentences with something between two of their words, each with that something."""
     draw = random.Random(forms[0])
+
+    def filled(blank: re.Match[str]) -> str:
+        return draw.choice(WORDS) if blank[0] == "{w}" else str(draw.randrange(250))
+
     result = []
     for line in draw.sample([line for line in lines if 5 <= len(line.split()) <= 40], count):
-        fill = {"w": lambda: draw.choice(WORDS), "n": lambda: str(draw.randrange(250))}
-        item = re.sub(r"\{([wn])\}", lambda m: fill[m[1]](), draw.choice(forms))  # noqa: B023
+        item = re.sub(r"\{[wn]\}", filled, draw.choice(forms))
         item = item.replace("{{", "{").replace("}}", "}")
         words = line.split()
         words.insert(draw.randrange(1, len(words)), item)

@@ -21,8 +21,8 @@ std::optional<Links> from_pharaoh(std::string_view line) {
   bool is_valid = true;
   const auto place_in = [&](std::string_view digits) {
     int32_t place = -1;
-    const char* const end = digits.data() + digits.size();
-    is_valid &= std::from_chars(digits.data(), end, place).ptr == end && place >= 0;
+    const auto parsed = std::from_chars(digits.begin(), digits.end(), place);
+    is_valid &= parsed.ptr == digits.end() && place >= 0;
     return place;
   };
   for_each_word(line, [&](std::string_view link) {

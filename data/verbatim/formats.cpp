@@ -55,8 +55,8 @@ size_t length_of_percent(std::string_view text) {
 
 }  // namespace
 
-// Shorter numbers, years, and those with marks, are the model's: it must agree with them, and may write
-// 1,000.5 as 1 000,5.
+// Shorter numbers, years, and those with marks, are the model's: it must agree with them, and may
+// write 1,000.5 as 1 000,5.
 size_t end_of_long_number(std::string_view text, size_t at) {
   constexpr size_t kFewestDigits = 4;
   const auto goes_on = [&](size_t next, size_t after_next) {

@@ -11,7 +11,7 @@
 namespace attend {
 namespace {
 
-constexpr size_t kDeepestNesting = 32;
+constexpr size_t kMostOpenInlines = 32;
 
 bool is_listed(std::string_view element, std::string_view list) {
   return !element.empty() && list.find(' ' + lower_case(element) + ' ') != std::string_view::npos;
@@ -39,7 +39,7 @@ std::vector<std::optional<size_t>> partners_of(std::span<const VerbatimSpan> spa
   for (size_t i = 0; i < spans.size(); ++i) {
     if (spans[i].kind == VerbatimSpan::Kind::kOpeningTag) open.push_back(i);
     if (spans[i].kind != VerbatimSpan::Kind::kClosingTag) continue;
-    for (size_t depth = 1; depth <= std::min(open.size(), kDeepestNesting); ++depth) {
+    for (size_t depth = 1; depth <= std::min(open.size(), kMostOpenInlines); ++depth) {
       const size_t opening = open[open.size() - depth];
       if (lower_case(spans[opening].element) != lower_case(spans[i].element)) continue;
       partners[opening] = i;
@@ -101,7 +101,7 @@ std::vector<SpanRole> roles_of(std::string_view line, std::span<const VerbatimSp
       role.kind = role_of_tag(line, spans, i, partner.has_value());
     }
     // An element cannot reach over a break, so its own tags become breaks too.
-    if ((role.kind == kOpens && open.size() == kDeepestNesting) ||
+    if ((role.kind == kOpens && open.size() == kMostOpenInlines) ||
         (role.kind == kCloses && open.empty())) {
       role.kind = kBreak;
     }

@@ -67,11 +67,11 @@ std::optional<ScannedTag> tag_at(std::string_view text, size_t at) {
   bool has_bare_word = false;
   for (size_t word = after_spaces(text, end); !closes && word > end;
        word = after_spaces(text, end)) {
-    if (word < text.size() && (end = end_of_format(text, word)) > word) {  // <a %(link)s>
-      has_value = true;
-      continue;
-    }
-    if ((end = end_of_xml_name(text, word)) == word) break;
+    end = word < text.size() ? end_of_format(text, word) : word;
+    has_value |= end > word;  // as in <a %(link)s>
+    if (end > word) continue;
+    end = end_of_xml_name(text, word);
+    if (end == word) break;
     const size_t sign = after_spaces(text, end);
     (byte_at(text, sign) == '=' ? has_value : has_bare_word) = true;
     if (byte_at(text, sign) == '=') end = end_of_value(text, after_spaces(text, sign + 1));

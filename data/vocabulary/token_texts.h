@@ -18,6 +18,7 @@ struct SpelledSentence {
 // The text that each token of one side stands for. Tags, </s> and <unk> stand for none.
 class TokenTexts {
  public:
+  TokenTexts() = default;
   TokenTexts(const Vocabularies& vocabularies, Side side);
 
   // Many times faster than Vocabulary::decode(), but nothing is normalized or trimmed.

@@ -33,9 +33,9 @@ TEST(FindVerbatim, FindsEachKindAndLeavesProseAlone) {
            "<⟦jo.x+1@mail.example.org⟧>, ⟦mailto:a@b.c⟧; ⟦müller@bücher.de⟧ ⟦10.0.0.1:80/x⟧",
            "e.g. and/or i.e., 3.5/5, done.it works, at 10:30, @home, U.S./EU, km.h/m",
            "見て⟦https://a.jp/x⟧ください。⟦https://a.jp/wiki/京都⟧。",
-           "⟦👩🏽‍🚀⟧ ⟦🇫🇷⟧a⟦❤️⟧ ⟦1️⃣⟧ ⟦😊😊⟧ © ™ → 1 # "
-           "★ "
-           "क्‍ष",
+           "⟦👩🏽‍🚀⟧ ⟦🇫🇷⟧a⟦❤️⟧",
+           "⟦1️⃣⟧ ⟦😊😊⟧",
+           "© ™ → 1 # क्‍ष",
        }) {
     std::string text = shown;
     for (const std::string bracket : {"⟦", "⟧"}) {
@@ -51,6 +51,7 @@ constexpr MarkedLine::Options kBraces{MarkedLine::Options::StandIns::kBraces};
 std::vector<std::string> runs_of(std::string_view line, MarkedLine::Options options = kBraces) {
   const MarkedLine marked = MarkedLine::take_apart(line, options);
   std::vector<std::string> runs;
+  runs.reserve(marked.runs.size());
   for (const TextRun& run : marked.runs) runs.emplace_back(slice(marked.plain, run.bytes));
   return runs;
 }

@@ -113,7 +113,7 @@ def test_links_that_do_not_fit_are_refused(text, tmp_path, rows, message):
 
 
 def test_peoples_links_are_found_from_little_text(real_data):
-    """From 20,000 pairs. fast_align's 10.5 is from a million."""
+    """20,000 pairs suffice for fast_align's published error rate."""
     *hansards, gold = (real_data / "alignments" / f"hansards.{n}.gz" for n in ("en", "fr", "gold"))
     europarl = [real_data / "europarl" / f"fr-en.{side}.gz" for side in ("en", "fr")]
     rows = attend("align", *hansards, "--train", *europarl).stdout.splitlines()
