@@ -12,6 +12,14 @@
 namespace attend {
 namespace {
 
+// Without no-break spaces and their like, which match any space.
+std::vector<WordPart> visible_parts(std::string_view text) {
+  std::vector<WordPart> parts = word_parts(text);
+  std::erase_if(parts,
+                [&](const auto& part) { return !has_visible_text(slice(text, part.bytes)); });
+  return parts;
+}
+
 // Neither the spelling of accents nor the kind of apostrophe keeps a term from matching.
 std::vector<std::string> texts_of_parts(std::string_view text, std::span<const WordPart> parts) {
   std::vector<std::string> texts;
@@ -30,6 +38,12 @@ Glossary::Glossary(const ParallelFiles& table) {
   LineExamples incomplete;
   LineExamples repeated;
   for (TextPair row; reader.next(row);) {
+    if (reader.flaw() == Flaw::kColumns) {
+      throw InputError(
+          "{}, line {}: expected a term and its translation. If the table has further columns, "
+          "choose two with --columns",
+          table.name(), reader.line());
+    }
     if (reader.flaw() != Flaw::kNone)
       throw InputError("{}, line {}: {}", table.name(), reader.line(), describe(reader.flaw()));
     if (std::max(row.source.size(), row.target.size()) > kMostBytes) {
@@ -39,7 +53,7 @@ Glossary::Glossary(const ParallelFiles& table) {
     const bool has_term = has_visible_text(row.source);
     if (has_term != has_visible_text(row.target)) incomplete.add(reader.line());
     if (!has_term || !has_visible_text(row.target)) continue;
-    Term term{texts_of_parts(row.source, word_parts(row.source)),
+    Term term{texts_of_parts(row.source, visible_parts(row.source)),
               lower_case(row.source) != row.source,
               std::string(trimmed(as_printable_line(row.target)))};
     std::vector<Term>& alike = terms_[lower_case(term.parts.front())];
@@ -69,7 +83,7 @@ Glossary::Glossary(const ParallelFiles& table) {
 }
 
 std::vector<Hint> Glossary::hints_for(std::string_view text) const {
-  const std::vector<WordPart> parts = word_parts(text);
+  const std::vector<WordPart> parts = visible_parts(text);
   const std::vector<std::string> texts = texts_of_parts(text, parts);
   std::vector<Hint> hints;
   for (size_t i = 0; i < parts.size(); ++i) {

@@ -22,6 +22,7 @@ class LineCutter {
   LineCutter(const Vocabularies& vocabularies, const SourceProfile& sources, int64_t longest_input,
              const TextOptions& options);
 
+  bool has_glossary() const { return hints_.has_value(); }
   bool translates_letterless() const { return translates_letterless_; }
 
   // From now on, the terms of the glossary get their hints.

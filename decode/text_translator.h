@@ -37,6 +37,7 @@ class TextTranslator {
   // token, that of options.prefix is put before it.
   TokenIds encode_output(std::string_view text);
 
+  bool has_glossary() const { return cutter_.has_glossary(); }
   const std::vector<Model>& models() const { return models_; }
   const Vocabularies& vocabularies() const { return models_.front().vocabularies; }
   const TranslationOptions& options() const { return options_; }

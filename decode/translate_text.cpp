@@ -38,6 +38,7 @@ class Translation : public TextTask {
     }
     warn_of_flaw(Flaw::kInvalidUtf8, with_bad_bytes, input().name(), kReadAsReplacement);
     if (begin.lines == 0) check_is_split(window);
+    if (begin.lines == 0 && window.is_last) check_has_terms(window);
     window.end.lines = input().lines_read();
     window.end.segments += std::ssize(window.segments);
     window.fraction_read = input().fraction_read();
@@ -85,6 +86,17 @@ class Translation : public TextTask {
                        describe(Flaw::kOverlong));
     }
     translator_.add_line(line, file, number, window);
+  }
+
+  // `window` is the whole input.
+  void check_has_terms(const Window& window) const {
+    if (!translator_.has_glossary()) return;
+    for (const LinePlan& line : window.lines) {
+      if (!std::ranges::all_of(line.parts, [](const LinePart& part) { return part.terms.empty(); }))
+        return;
+    }
+    log::warn("{} holds no term of the glossary, whose first column must be the source's language",
+              input_->name());
   }
 
   // Subwords spell nearly any text, so many unknown tokens mean that it was not split into them.

@@ -12,7 +12,7 @@ namespace {
 TEST(Glossary, MatchesTheLongestWholeWordsInTheRightCase) {
   const ScratchFolder folder;
   write_file(folder / "terms.tsv",
-             "dog\tA\nhot dog\tB\nUS\tC\nCouncil\tD\nuser's café\tE\n京都\tF\ndog\tG\n");
+             "dog\tA\nhot\u00A0dog\tB\nUS\tC\nCouncil\tD\nuser's café\tE\n京都\tF\ndog\tG\n");
   const Glossary glossary({{folder / "terms.tsv", ""}});
   const std::string text = "Dog, dogs, hot  dog: us US council COUNCIL user’s cafe\u0301 東京都へ";
   std::vector<std::string> found;

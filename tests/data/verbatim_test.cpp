@@ -96,6 +96,7 @@ TEST(Restoring, PutsTagsAroundTheWordsThatTranslateTheirs) {
   EXPECT_EQ(restored("see <a>the <b>tool</b></a> now", "vois l'outil vite", {0, 1, 1, 2, 3}),
             "vois <a>l'<b>outil</b></a> vite");
   EXPECT_EQ(restored("<p><b>All of it</b></p>", "Tout cela", {0, 0}), "<p><b>Tout cela</b></p>");
+  EXPECT_EQ(restored("go <b>as</b> I do", "geh, wie ich", {0, 1, 2, 2}), "geh, <b>wie</b> ich");
   EXPECT_EQ(restored("<b>one</b> <i>two</i> x", "un", {0}), "<b>un</b> <i></i>");
   EXPECT_EQ(restored("vote 😊 today", "votez aujourd'hui", {0, 1, 1, 1}), "votez 😊 aujourd'hui");
   EXPECT_EQ(restored("vote 😊 today", "aujourd'hui", {0, 0, 1}), "aujourd'hui 😊");

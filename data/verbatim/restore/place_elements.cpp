@@ -1,10 +1,13 @@
 #include "data/verbatim/restore/place_elements.h"
 
+#include <unicode/uchar.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "core/base/utf8.h"
+#include "data/text/characters.h"
 #include "data/text/entities.h"
 
 namespace attend {
@@ -51,7 +54,9 @@ class ElementWriter {
     std::ranges::stable_sort(by_gain, std::greater(), [](const auto& one) { return one.first; });
     std::vector<Placed> all(elements.size());
     for (const auto& [gain, element] : by_gain) {
-      const Range own = best_words(*element, places, bytes, elements.data()).first;
+      const Range own =
+          without_stray_marks(best_words(*element, places, bytes, elements.data()).first, *element,
+                              places, elements.data());
       std::fill_n(owners_.begin() + own.begin, own.size(), Owner{elements.data(), element});
       all[element - elements.data()].places = own;
     }
@@ -97,6 +102,25 @@ class ElementWriter {
       }
     }
     return best;
+  }
+
+  // A model looks at "because" as it writes the comma before "weil". Such a mark is left outside,
+  // unless the element has one there too.
+  Range without_stray_marks(Range own, const InlineElement& element, Range places,
+                            const InlineElement* siblings) const {
+    const std::string_view source = trimmed(slice(line_.plain, element.bytes));
+    if (own.empty() || own == places || !has_letters(source)) return own;
+    const auto is_stop = [&](int64_t place) {
+      return words_[place].text.find_first_not_of(",.;:") == std::string::npos;
+    };
+    if (own.size() == 1 && is_stop(own.begin) && own.end < places.end &&
+        owners_[own.end].siblings != siblings) {
+      ++own.end;
+    }
+    if (own.size() > 1 && is_stop(own.begin) && u_isalnum(first_character(source)) != 0)
+      ++own.begin;
+    if (own.size() > 1 && is_stop(own.end - 1) && u_isalnum(last_character(source)) != 0) --own.end;
+    return own;
   }
 
   int64_t best_gap(const InlineElement& element, Range places,
