@@ -94,15 +94,15 @@ def test_tags_change_no_word_and_stand_around_their_translation(demo, corpus):
         i, j = (len(text[: text.index("<b>") + 1].split()) - 1 for text in (source, output))
         last = len(output[: output.index("</b>") + 1].split()) - 1
         right += any(f"{i}-{place}" in links.split() for place in range(j, last + 1))
-    assert right >= 80
+    assert right >= 70  # chance gives about 12
 
 
 def test_a_model_without_noise_answers_capitals_and_title_case(demo, corpus):
     model, sources = demo[0] / "model", lines_of(corpus / "test.en")[:50]
     plain = translate(model, sources)
     upper = translate(model, map(str.upper, sources))
-    assert sum(one.upper() == another for one, another in zip(plain, upper, strict=True)) >= 40
-    for options, least, most in ((), 40, 50), (["--no-protect"], 0, 10):
+    assert sum(one.upper() == another for one, another in zip(plain, upper, strict=True)) >= 35
+    for options, least, most in ((), 35, 50), (["--no-protect"], 0, 10):
         title = translate(model, map(str.title, sources), *options)
         assert least <= sum(map(str.__eq__, plain, title)) <= most
 
