@@ -1,6 +1,6 @@
 #include "decode/line_finisher.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/base/utf8.h"
 #include "data/align/links.h"
@@ -49,6 +49,7 @@ LineFinisher::LineFinisher(const Vocabularies& vocabularies, TextOptions options
     : vocabularies_(vocabularies),
       options_(std::move(options)),
       prefix_(std::move(prefix)),
+      control_tokens_(fmt::to_string(fmt::join(vocabularies.target().control_tokens(), " "))),
       language_of_capitals_(language_of_capitals(vocabularies.target())),
       hint_marks_(HintMarks::of(vocabularies)) {}
 
@@ -106,7 +107,10 @@ OutputWords LineFinisher::restored_words(const LinePlan& plan, const LinePart& p
   if (part.copied || !options_.protects) return words;
   const std::string_view text = slice(marked.plain, part.bytes);
   const std::string with_hints = text_of(result.source, vocabularies_.source(), options_);
-  drop_invented_spans(words, fmt::format("{} {} {}", prefix_, text, with_hints), marked);
+  drop_invented_spans(words,
+                      fmt::format("{} {} {} {}", prefix_, text, with_hints,
+                                  marked.origins.empty() ? control_tokens_ : ""),
+                      marked);
   return words.empty() ? words_of(trimmed(as_printable_line(text)), part.bytes) : words;
 }
 

@@ -30,6 +30,7 @@ class LineFinisher {
   Vocabularies vocabularies_;
   TextOptions options_;
   std::string prefix_;
+  std::string control_tokens_;  // which the model may write in a line without markup
   const char* language_of_capitals_;
   std::optional<HintMarks> hint_marks_;
   mutable std::optional<BothSides<TokenTexts>> texts_;  // made when first needed

@@ -51,8 +51,13 @@ bool all_have_noise(std::span<const Model> models, NoiseKind kind) {
 // Nearly any model copies a number, but takes it for a quantity.
 MarkedLine::Options marking_for(std::span<const Model> models, const LineCutter& cutter) {
   using enum MarkedLine::Options::StandIns;
+  const Vocabulary& source = models.front().vocabularies.source();
+  std::vector<std::string> signals = source.control_tokens();
+  std::erase_if(signals, [&](const std::string& token) {  // only an added one is read from text
+    return std::ranges::count(source.parts().added_tokens, token) == 0;
+  });
   return {all_have_noise(models, NoiseKind::kPlaceholders) ? kBraces : kNumbers,
-          models.front().vocabularies.source().is_pre_split(), cutter.translates_letterless()};
+          source.is_pre_split(), cutter.translates_letterless(), std::move(signals)};
 }
 
 TranslationOptions settled(TranslationOptions options, std::span<const Model> models) {

@@ -28,7 +28,7 @@ std::vector<std::string> stand_in_numbers(std::string_view line) {
 
 class LineParser {
  public:
-  LineParser(std::string_view line, MarkedLine::Options options)
+  LineParser(std::string_view line, const MarkedLine::Options& options)
       : line_(line), options_(options), numbers_(stand_in_numbers(line)) {}
 
   MarkedLine parse(std::span<const SpanRole> roles, bool is_xml) {
@@ -152,7 +152,7 @@ class LineParser {
   int64_t here() const { return std::ssize(marked_.plain); }
 
   std::string_view line_;
-  MarkedLine::Options options_;
+  const MarkedLine::Options& options_;
   std::vector<std::string> numbers_;
   MarkedLine marked_;
   std::vector<InlineElement> open_;  // the run itself, and then the elements that have not closed
@@ -171,10 +171,11 @@ MarkedLine MarkedLine::as_plain(std::string_view line) {
   return {.plain = std::string(line), .runs = {{.bytes = {0, std::ssize(line)}}}};
 }
 
-MarkedLine MarkedLine::take_apart(std::string_view line, Options options) {
+MarkedLine MarkedLine::take_apart(std::string_view line, const Options& options) {
   using Kind = VerbatimSpan::Kind;
   std::vector<VerbatimSpan> spans = find_verbatim(line);
   std::erase_if(spans, [&](const VerbatimSpan& span) {
+    if (std::ranges::count(options.control_tokens, slice(line, span.bytes)) > 0) return true;
     return options.is_pre_split && (span.kind == Kind::kEntity || span.element == "unk" ||
                                     is_part_of_subwords(line, span.bytes));
   });

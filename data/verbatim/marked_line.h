@@ -41,9 +41,10 @@ struct MarkedLine {
     enum class StandIns { kNumbers, kBraces };  // "37", "43", …, or "{0}", "{1}", …
     StandIns stand_ins = StandIns::kNumbers;
     bool is_pre_split = false;  // then entities and parts of subwords are the model's own tokens
-    bool translates_letterless = false;  // otherwise a run without letters is copied
+    bool translates_letterless = false;       // otherwise a run without letters is copied
+    std::vector<std::string> control_tokens;  // they look like tags, but the model must see them
   };
-  static MarkedLine take_apart(std::string_view line, Options options);
+  static MarkedLine take_apart(std::string_view line, const Options& options);
   static MarkedLine as_plain(std::string_view line);  // one run, whatever it holds
 
   std::string plain;  // of all runs

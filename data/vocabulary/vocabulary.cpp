@@ -137,6 +137,17 @@ bool Vocabulary::is_language_token(TokenId id) const {
   return table_->language_ids.contains(id);
 }
 
+std::vector<std::string> Vocabulary::control_tokens() const {
+  std::vector<std::string> tokens;
+  for (const std::string& piece : pieces()) {
+    if (piece.starts_with('<') && piece.ends_with('>') && !piece.starts_with("</") &&
+        !piece.starts_with("<0x") && !has_piece("</" + piece.substr(1))) {
+      tokens.push_back(piece);
+    }
+  }
+  return tokens;
+}
+
 bool Vocabulary::encodes_words_alone() const {
   return table_->encodes_words_alone;
 }

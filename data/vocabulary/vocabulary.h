@@ -68,6 +68,10 @@ class Vocabulary {
     return !ids.empty() && is_language_token(ids.front()) ? TokenIds{ids.front()} : TokenIds();
   }
 
+  // The pieces that look like an opening tag but have no closing one, such as <s> or an added
+  // <formal>. They are signals to the model or from it, and not markup.
+  std::vector<std::string> control_tokens() const;
+
   // Whether the ids of a text are those of its words, each encoded by itself.
   bool encodes_words_alone() const;
 

@@ -46,9 +46,10 @@ TEST(FindVerbatim, FindsEachKindAndLeavesProseAlone) {
   }
 }
 
-constexpr MarkedLine::Options kBraces{MarkedLine::Options::StandIns::kBraces};
+const MarkedLine::Options kBraces{MarkedLine::Options::StandIns::kBraces};
 
-std::vector<std::string> runs_of(std::string_view line, MarkedLine::Options options = kBraces) {
+std::vector<std::string> runs_of(std::string_view line,
+                                 const MarkedLine::Options& options = kBraces) {
   const MarkedLine marked = MarkedLine::take_apart(line, options);
   std::vector<std::string> runs;
   runs.reserve(marked.runs.size());
@@ -76,7 +77,8 @@ TEST(MarkedLine, GivesTheModelWholeSentencesAndNothingElse) {
 // The line's output if the model translates its one run to `translation`. `sources` has, for each
 // part of that, the part of the run that it attends to.
 std::string restored(std::string_view line, std::string_view translation,
-                     const std::vector<int>& sources, MarkedLine::Options options = kBraces) {
+                     const std::vector<int>& sources,
+                     const MarkedLine::Options& options = kBraces) {
   const MarkedLine marked = MarkedLine::take_apart(line, options);
   const TextRun& run = marked.runs.at(0);
   OutputWords words = words_of(translation, run.bytes);
