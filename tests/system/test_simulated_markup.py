@@ -15,6 +15,7 @@ LINES = ["the <b>old dog</b> sees %s.", "<p>a cat 😊 sleeps at <i>https://exam
 def test_training_and_translating_follow_the_cpu(corpus, tmp_path, card):
     data = prepare_part(corpus, tmp_path / "text", 300)
     settings = *VERY_SMALL, "train.steps=4", "train.noise=2", "train.guided_alignment=0.5"
+    settings += ("train.warmup_steps=1", "train.peak_lr=0.001")
     training = "train", "tiny", "--data", data, *settings, "train.kernels=fused", "--out"
     cards = "--values", "--card", card, "--cards", 2
     log = simulate(*cards, "attend", *training, tmp_path / "gpus").stderr
