@@ -28,6 +28,7 @@ std::vector<std::string> settings_beyond(Deploy program, const ModelConfig& mode
         reasons.emplace_back("model.positions is not marian");
       return reasons;
     }
+    case Deploy::kBergamot:
     case Deploy::kNone:
       break;
   }

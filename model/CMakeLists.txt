@@ -23,12 +23,14 @@ add_library(attend_model STATIC
   ops/embed.cpp
   ops/gemm.cpp
   ops/head_norm.cpp
+  ops/listed_logits.cpp
   ops/loss_scale.cpp
   ops/move_rows.cpp
   ops/muon.cpp
   ops/parameter.cpp
   ops/project.cpp
   ops/rotary.cpp
+  ops/ssru.cpp
   ops/top_tokens.cpp
   plan/choose_plan.cpp
   plan/op_checks.cpp
@@ -39,7 +41,7 @@ set_source_files_properties(kernels/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS -
 
 set(cuda_kernels adam.cu add_norm.cu attention_backward.cu attention_forward.cu bias_activation.cu
   cached_attention.cu consistency.cu cross_entropy.cu embed.cu head_norm.cu muon.cu rotary.cu
-  sums.cu top_tokens.cu kernels.cpp)
+  ssru.cu sums.cu top_tokens.cu kernels.cpp)
 list(TRANSFORM cuda_kernels PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/cuda/)
 set(ATTEND_CUDA_KERNELS ${cuda_kernels} PARENT_SCOPE) # the tests also run them on the CPU
 if(ATTEND_CUDA)

@@ -91,33 +91,41 @@ Parameter Parameters::add_vector(const std::string& name, int64_t size, int64_t 
   return {buffers_, offset, {stored_size}};
 }
 
+Parameter Parameters::add_side_by_side(const std::string& prefix,
+                                       const std::vector<Projection>& parts, Shape shape) {
+  const ParameterRole role = shape.size() == 1 ? kVector : kMatrix;
+  const char* suffix = role == kVector ? ".bias" : ".weight";
+  const std::string first = prefix + parts.front().name + suffix;
+  FlatLayout& region = region_for(first, role);
+  const int64_t offset = region.size();
+  int64_t total_width = 0;
+  for (const auto& [part, width] : parts) {
+    const std::string name = prefix + part + suffix;
+    if (&region_for(name, role) != &region) {
+      throw InputError(
+          "train.freeze parts {} from {}, but they are computed as one: freeze both or neither",
+          name, first);
+    }
+    shape.front() = width;
+    region.add(name, shape, role);
+    total_width += width;
+  }
+  region.align();
+  shape.front() = total_width;
+  if (role == kMatrix)
+    initializers_.push_back({prefix + parts.front().name, Init::kXavierUniform, offset, shape});
+  return {buffers_, offset, shape};
+}
+
+Parameter Parameters::add_matrices(const std::string& prefix, const std::vector<Projection>& parts,
+                                   int64_t input_width) {
+  return add_side_by_side(prefix, parts, {0, input_width});
+}
+
 WeightAndBias Parameters::add_projections(const std::string& prefix,
                                           const std::vector<Projection>& parts,
                                           int64_t input_width) {
-  const auto side_by_side = [&](const char* suffix, Shape shape, ParameterRole role) -> Parameter {
-    const std::string first = prefix + parts.front().name + suffix;
-    FlatLayout& region = region_for(first, role);
-    const int64_t offset = region.size();
-    int64_t total_width = 0;
-    for (const auto& [part, width] : parts) {
-      const std::string name = prefix + part + suffix;
-      if (&region_for(name, role) != &region) {
-        throw InputError(
-            "train.freeze parts {} from {}, but they are computed as one: freeze both or neither",
-            name, first);
-      }
-      shape.front() = width;
-      region.add(name, shape, role);
-      total_width += width;
-    }
-    region.align();
-    shape.front() = total_width;
-    if (role == kMatrix) {
-      initializers_.push_back({prefix + parts.front().name, Init::kXavierUniform, offset, shape});
-    }
-    return {buffers_, offset, shape};
-  };
-  return {side_by_side(".weight", {0, input_width}, kMatrix), side_by_side(".bias", {0}, kVector)};
+  return {add_matrices(prefix, parts, input_width), add_side_by_side(prefix, parts, {0})};
 }
 
 WeightAndBias Parameters::add_layer_norm(const std::string& name, int64_t width) {

@@ -51,6 +51,9 @@ class Parameters {
   // of the widths, input_width], and one bias, which are returned.
   WeightAndBias add_projections(const std::string& prefix, const std::vector<Projection>& parts,
                                 int64_t input_width);
+  // The same without biases.
+  Parameter add_matrices(const std::string& prefix, const std::vector<Projection>& parts,
+                         int64_t input_width);
   WeightAndBias add_layer_norm(const std::string& name, int64_t width);
   // Returns a new number for a place that applies dropout, so that each place draws its own mask.
   uint32_t add_dropout_site() { return dropout_sites_++; }
@@ -93,6 +96,10 @@ class Parameters {
     Shape shape;
   };
 
+  // Adds the weights of `parts`, or their biases, as `shape` is a matrix's or a vector's. Each part
+  // replaces the shape's first size with its own width.
+  Parameter add_side_by_side(const std::string& prefix, const std::vector<Projection>& parts,
+                             Shape shape);
   void check_freeze() const;
   FlatLayout& region_for(const std::string& name, ParameterRole role);
 

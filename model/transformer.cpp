@@ -1,6 +1,7 @@
 #include "model/transformer.h"
 
 #include "model/layers/feed_forward.h"
+#include "model/layers/ssru.h"
 
 namespace attend {
 namespace {
@@ -10,10 +11,13 @@ std::unique_ptr<Sublayer> make(const SublayerSetup& setup) {
   return std::make_unique<Kind>(setup);
 }
 
-std::unique_ptr<Sublayer> make_decoder_kind(const SublayerSetup& setup) {
-  const std::string& kind = setup.model.decoder_kind;
-  return kind == kAttentionKind ? make<SelfAttention>(setup)
-                                : DecoderKinds::make("model.decoder_kind", kind, setup);
+// The sub-layer that relates a target token to the earlier ones.
+Stack::SublayerKind decoder_kind_of(const ModelConfig& model) {
+  if (model.has_ssru()) return {"ssru", make<Ssru>};
+  if (model.decoder_kind == kAttentionKind) return {"self_attention", make<SelfAttention>};
+  return {"self_attention", [](const SublayerSetup& setup) {
+            return DecoderKinds::make("model.decoder_kind", setup.model.decoder_kind, setup);
+          }};
 }
 
 }  // namespace
@@ -61,7 +65,7 @@ void Transformer::build() {
                                             .embedding = target_embedding_,
                                             .start = tokens_.start,
                                             .layers = config_.decoder_layers,
-                                            .sublayers = {{"self_attention", make_decoder_kind},
+                                            .sublayers = {decoder_kind_of(config_),
                                                           {"cross_attention", make<CrossAttention>},
                                                           {"feed_forward", make<FeedForward>}},
                                             .reads_trained_stack = encoder_->needs_backward()});

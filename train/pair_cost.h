@@ -20,9 +20,11 @@ inline PairCost pair_cost(const ModelConfig& model, int64_t vocabulary_size) {
       return attention(tokens, tokens, sides * std::min(reach, tokens / 2));
     };
     const auto feed_forward = [&](Side side) { return 2.0 * model.d_model * model.d_ff_of(side); };
+    const double over_target =
+        model.has_ssru() ? 2 * target * model.d_model * model.d_model : self_attention(target, 1);
     return model.encoder_layers *
                (self_attention(source, 2) + source * feed_forward(Side::kSource)) +
-           model.decoder_layers * (self_attention(target, 1) + attention(target, source, source) +
+           model.decoder_layers * (over_target + attention(target, source, source) +
                                    target * feed_forward(Side::kTarget)) +
            target * model.d_model * vocabulary_size;
   };

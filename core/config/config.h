@@ -16,7 +16,7 @@ enum class Positions { kSinusoidal, kLearned, kMarian, kFairseq, kNone };
 enum class TiedEmbeddings { kAll, kTarget, kInputs, kNone };
 enum class NormPlace { kPost, kPre };
 enum class QkNorm { kOff, kAll, kSelfAttention };
-enum class Deploy { kCtranslate2, kTransformers, kMarian, kNone };
+enum class Deploy { kCtranslate2, kTransformers, kMarian, kBergamot, kNone };
 enum class Activation { kRelu, kGelu, kSwish };
 enum class PadToken { kNone, kUnused, kStart };
 enum class LrSchedule { kInverseSqrt, kLinear, kCosine, kConstant };
@@ -34,6 +34,10 @@ enum class WireFormat { kFp32, kBf16 };
 
 // The default of model.decoder_kind: self-attention, as in the paper.
 inline constexpr const char* kAttentionKind = "attention";
+inline constexpr const char* kSsruKind = "ssru";
+
+// The 8-bit GEMMs of train.deploy=bergamot need widths that are multiples of this.
+inline constexpr int64_t kBergamotTile = 64;
 
 // Names, each with a number, as in train.extra_losses=z_loss:0.001.
 using NamedNumbers = std::vector<std::pair<std::string, double>>;
@@ -64,6 +68,7 @@ struct ModelConfig {
   std::optional<int64_t> target_pieces;
   std::string decoder_kind = kAttentionKind;
 
+  bool has_ssru() const { return decoder_kind == kSsruKind; }
   // Whether the encoder has an embedding table of its own, apart from the decoder's.
   bool has_source_table() const {
     return tied_embeddings == TiedEmbeddings::kTarget || tied_embeddings == TiedEmbeddings::kNone;
@@ -190,6 +195,7 @@ struct RuntimeConfig {
   double time_limit_minutes = 0;
   int64_t log_every = 100;
   Deploy deploy = Deploy::kCtranslate2;
+  bool shortlist = false;
 };
 
 struct CommConfig {

@@ -166,6 +166,10 @@ void apply_file(const std::string& name, const fs::path& folder, int depth, Conf
   apply_layer(layer, files.config);
   if (is_shipped) {
     files.recipe = name;
+    if (files.is_auto) {
+      for (const Assignment& assignment : layer) files.fixed_by_recipe.insert(assignment.key);
+    }
+    files.is_auto |= name == kAutoRecipe;
     return;
   }
   files.own_file = fs::absolute(file).lexically_normal();
@@ -176,7 +180,7 @@ void apply_file(const std::string& name, const fs::path& folder, int depth, Conf
 
 std::set<std::string> ConfigFiles::keys_named_with(
     const std::vector<std::string>& overrides) const {
-  std::set<std::string> keys;
+  std::set<std::string> keys = fixed_by_recipe;
   for (const auto& [key, value] : own) keys.insert(key);
   for (const std::string& text : overrides) keys.insert(text.substr(0, text.find('=')));
   return keys;

@@ -36,7 +36,11 @@ struct ConfigFiles {
   SettingValues own;     // the settings that the user's own files set
   std::string own_file;  // CONFIG's absolute path; empty if CONFIG is a shipped config
 
-  // The keys that the user has set: in `own`, or by these "key=value" texts.
+  bool is_auto = false;  // `recipe` is auto, or extends it
+  std::set<std::string> fixed_by_recipe;  // the keys that shipped configs set on top of auto
+
+  // The keys that auto's rules must leave alone: those of `fixed_by_recipe`, of `own`, and of these
+  // "key=value" texts.
   std::set<std::string> keys_named_with(const std::vector<std::string>& overrides) const;
 };
 

@@ -51,7 +51,7 @@ void add_model_settings(ModelConfig& model, SettingList& add) {
           number("model.attention_window", model.attention_window, 0, 1'000'000,
                  "In self-attention a token sees those at most this far away; 0 is all"),
           name("model.decoder_kind", model.decoder_kind,
-               "attention, or a kind that was added to this build",
+               "attention, ssru, or a kind that was added to this build",
                "What relates a target token to the earlier ones"),
           choice(
               "model.tied_embeddings", model.tied_embeddings, {"all", "target", "inputs", "none"},
@@ -241,8 +241,9 @@ void add_running_settings(RuntimeConfig& runtime, CommConfig& comm, CheckpointCo
                  "Save and exit 75 after this long; 0 is never"),
           number("train.log_every", runtime.log_every, 1, kBillion, "Steps between reports"),
           choice(
-              "train.deploy", runtime.deploy, {"ctranslate2", "transformers", "marian", "none"},
+              "train.deploy", runtime.deploy, {"ctranslate2", "transformers", "marian", "bergamot", "none"},
               "The program that is to run the model; the recipe auto keeps to what that can run"),
+          flag("train.shortlist", runtime.shortlist, "Give the model a lexical shortlist, from the data's word alignments"),
       });
   add(kNone, {
                  choice("comm.backend", comm.backend, {"auto", "nccl", "mpi"},

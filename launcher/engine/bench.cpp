@@ -92,7 +92,7 @@ ExitStatus bench_on_rank(World& world, const BenchArguments& arguments) {
   });
   world.set_timeout(config.comm.timeout_seconds);
   bind_to_cores(world, config.runtime.threads);
-  if (const ConfigFiles files = load_config_files(arguments.config); files.recipe == kAutoRecipe) {
+  if (const ConfigFiles files = load_config_files(arguments.config); files.is_auto) {
     const Hardware hardware = Hardware::of(world, config.runtime, device);
     world.together([&] {
       if (arguments.data.empty())

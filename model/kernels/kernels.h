@@ -120,7 +120,7 @@ struct AddNorm {
   // Forward
   const void* residual;
   const void* branch;  // null: nothing is added
-  const float* bias;
+  const float* bias;   // may be null
   const float* shift;
   void* output;
   // Backward
@@ -294,6 +294,44 @@ struct HeadNorm {
   void* gradient;  // backward replaces the result's gradient with the input's
 };
 
+// The recurrence of an SSRU, along each sentence. With x and g the two halves of a row of `input`:
+// f = sigmoid(g + forget_bias); cell = f * (the cell of the token before) + (1 - f) * x;
+// output = ReLU(cell).
+struct Ssru {
+  Matrix shape;  // of `output`; `input` is twice as wide
+  int64_t sentences;
+  const int32_t* offsets;  // [sentences + 1]; null if each row is a sentence, as in search
+  const void* input;
+  const float* forget_bias;
+  float* cells;  // [rows, width]: forward writes them, and backward reads them
+  // Forward
+  const float* earlier_cells;  // [sentences, width], from before each first row; null for zeros
+  void* output;
+  // Backward, which takes the cells before a sentence for zeros
+  const void* output_gradient;
+  void* input_gradient;
+
+  ATTEND_HOST_DEVICE int64_t first_row(int64_t sentence) const {
+    return offsets != nullptr ? offsets[sentence] : sentence;
+  }
+};
+
+// The logits of the tokens in each row's shortlist. All others are kUnlistedLogit. All is fp32.
+struct ListedLogits {
+  Matrix shape;  // of `logits`
+  int64_t d_model;
+  const float* hidden;       // [rows, d_model]
+  const float* table;        // [tokens, d_model]
+  const float* bias;         // may be null
+  const int64_t* sentences;  // [rows]: each row's list
+  // [sentences, longest_list]: rising token ids. A shorter list repeats its last.
+  const int64_t* lists;
+  int64_t longest_list;
+  float* logits;
+};
+// Has no weight in a softmax, but is finite, even in fp16: search may be forced to such a token.
+inline constexpr float kUnlistedLogit = -10'000;
+
 struct Heads {
   int64_t count;
   int64_t key_size;
@@ -362,8 +400,10 @@ struct Kernels {
   std::optional<KernelPair<BiasActivation>> bias_activation;
   Kernel<Rotary> rotary;
   std::optional<KernelPair<HeadNorm>> head_norm;
+  std::optional<KernelPair<Ssru>> ssru;
   std::optional<KernelPair<Attention>> attention;
   Kernel<CachedAttention> cached_attention;
+  Kernel<ListedLogits> listed_logits;
   Kernel<CrossEntropy> cross_entropy;
   Kernel<Consistency> consistency;
   Kernel<TopTokens> top_tokens;

@@ -19,7 +19,7 @@ struct Continuation {
 };
 
 // What the decoder remembers between the steps of a search, such as the KV cache. Each sub-layer
-// has its own slot, numbered by LayerContext::site. Tensors are in the model's compute type.
+// has its own slot, numbered by LayerContext::site.
 class DecoderState {
  public:
   DecoderState(ops::SentenceSpans source, std::vector<ops::Projected> source_keys_values);

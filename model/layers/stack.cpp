@@ -41,8 +41,10 @@ Stack::Stack(const ModelConfig& model, Parameters& parameters, const Design& des
       const std::string prefix = fmt::format("{}.{}.", layer_name, kind.name);
       Block& block =
           layer.blocks.emplace_back(kind.make({model, parameters, prefix, design.side, index}));
-      block.output =
-          parameters.add_projections(prefix, {{"output", model.d_model}}, block.sublayer->width());
+      if (block.sublayer->needs_output_projection()) {
+        block.output = parameters.add_projections(prefix, {{"output", model.d_model}},
+                                                  block.sublayer->width());
+      }
       block.norm = parameters.add_layer_norm(prefix + "norm", model.d_model);
       block.dropout_site = parameters.add_dropout_site();
     }
@@ -96,10 +98,10 @@ at::Tensor Stack::Block::run(LayerContext& context, const at::Tensor& x,
   activity::tick();  // tells the watchdog that a long forward pass is not a hang
   context.site = dropout_site;
   const auto branch = [&](ops::Shared& from) {
-    const at::Tensor inner =
+    at::Tensor y =
         state != nullptr ? sublayer->step(context, from, *state) : sublayer->forward(context, from);
-    return ops::Branch{ops::project(context.plan.kernels, inner, output.weight), output.bias,
-                       context.input.dropout(context.model.dropout, dropout_site)};
+    if (output.weight.defined()) y = ops::project(context.plan.kernels, y, output.weight);
+    return ops::Branch{y, output.bias, context.input.dropout(context.model.dropout, dropout_site)};
   };
   ops::Shared skip(x);  // read by the branch, and then by the residual connection
   if (context.model.norm == NormPlace::kPost) {

@@ -45,7 +45,7 @@ class Stack {
   // A sub-layer, and the figure's "Add & Norm" after it.
   struct Block {
     std::unique_ptr<Sublayer> sublayer;
-    WeightAndBias output;  // projects the sub-layer's result back to d_model
+    WeightAndBias output;  // projects the sub-layer's result back to d_model, if it needs that
     WeightAndBias norm;
     uint32_t dropout_site;
 

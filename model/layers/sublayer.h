@@ -46,6 +46,8 @@ class Sublayer {
   virtual ~Sublayer() = default;
 
   virtual int64_t width() const = 0;  // the columns of what forward() and step() return
+  // If false, the result is d_model wide, and the Stack adds it to the residual stream as it is.
+  virtual bool needs_output_projection() const { return true; }
 
   // Returns [tokens, width()] for `x`, [tokens, d_model], which holds whole sentences end to end.
   virtual at::Tensor forward(const LayerContext& context, ops::Shared& x) const = 0;

@@ -10,7 +10,9 @@ namespace {
 Tensor reference(const Tensor& x, const Branch& branch, const WeightAndBias& norm) {
   Tensor sum = x.to(at::kFloat);
   if (branch.projected.defined()) {
-    sum = sum.add(branch.dropout(branch.projected.add(branch.bias.tracked())));
+    const Tensor projected = branch.projected.to(at::kFloat);
+    sum = sum.add(
+        branch.dropout(branch.bias.defined() ? projected.add(branch.bias.tracked()) : projected));
   }
   if (!norm.weight.defined()) return sum;
   return at::layer_norm(sum, {sum.size(1)}, norm.weight.tracked(), norm.bias.tracked(),
@@ -19,7 +21,8 @@ Tensor reference(const Tensor& x, const Branch& branch, const WeightAndBias& nor
 
 // What the backward kernel needs of a forward call.
 struct NormCall {
-  Parameter bias;  // undefined without a branch
+  bool has_branch = false;
+  Parameter bias;
   Dropout dropout;
   WeightAndBias norm;
   Tensor sum;
@@ -39,7 +42,7 @@ struct NormCall {
     statistics = empty_floats({sum.size(0), 2}, sum);
     kernels::AddNorm op = arguments();
     op.residual = data_or_null(residual);
-    op.branch = bias.defined() ? sum.data_ptr() : nullptr;
+    op.branch = has_branch ? sum.data_ptr() : nullptr;
     op.bias = bias.value_data();
     op.shift = norm.bias.value_data();
     op.output = output.data_ptr();
@@ -53,7 +56,7 @@ struct NormCall {
     const Kernels& kernels = plan.kernels;
     const Tensor dense = gradient.contiguous();
     const Tensor sum_gradient = norm.weight.defined() ? empty_as(dense) : dense;
-    const Tensor branch_gradient = bias.defined() ? empty_as(dense) : Tensor();
+    const Tensor branch_gradient = has_branch ? empty_as(dense) : Tensor();
     const SumScratch scratch = sum_scratch(kernels, 3 * dense.size(1), dense);
     kernels::AddNorm op = arguments();
     op.output_gradient = dense.data_ptr();
@@ -79,7 +82,7 @@ Tensor add_norm(const ComputePlan& plan, const Tensor& x, Branch&& branch,
   if (!fuses_add_norm(kernels, x.size(1))) return reference(x, branch, norm).to(x.scalar_type());
   const Tensor residual = readable(kernels, x);
   const Tensor projected = readable(kernels, branch.projected);
-  NormCall call{branch.bias, branch.dropout, norm, projected};
+  NormCall call{/*has_branch=*/true, branch.bias, branch.dropout, norm, projected};
   const Tensor output = call.forward(kernels, residual);
   const auto backward = [call, &plan](const Tensor& gradient) {
     return call.backward(plan, gradient, {});

@@ -11,7 +11,7 @@ namespace attend::ops {
 // A sub-layer's output, before the bias of its last projection.
 struct Branch {
   at::Tensor projected;  // [tokens, d_model]
-  Parameter bias;
+  Parameter bias;        // may be undefined
   Dropout dropout;
 };
 

@@ -21,11 +21,13 @@
 #include "model/ops/bias_activation.h"
 #include "model/ops/embed.h"
 #include "model/ops/head_norm.h"
+#include "model/ops/listed_logits.h"
 #include "model/ops/loss_scale.h"
 #include "model/ops/move_rows.h"
 #include "model/ops/muon.h"
 #include "model/ops/project.h"
 #include "model/ops/rotary.h"
+#include "model/ops/ssru.h"
 #include "model/ops/top_tokens.h"
 #include "model/parameters.h"
 
@@ -162,6 +164,42 @@ Tensors run_head_norm(const Kernels& kernels, const OpTestCase& test) {
   const auto [heads, d_k, d_v] = kernels::heads_of(test.model);
   return random.backward(
       ops::head_norm(kernels, random.target_activation(heads * (2 * d_k + d_v)), 2 * heads, d_k));
+}
+
+// Whole sentences, and then two steps of a search. The square keeps a cell that rounding puts on
+// the other side of zero from changing the gradients.
+Tensors run_ssru(const Kernels& kernels, const OpTestCase& test) {
+  TestCaseInputs random(test);
+  const int64_t width = test.model.d_model;
+  const StackInput input = random.inputs().decoder_input();
+  const Parameter bias = random.parameter({width});
+  Tensors results = random.backward(
+      ops::ssru(kernels, random.target_activation(2 * width), bias, input.spans, input.positions)
+          .square());
+  const at::NoGradGuard no_gradients;
+  Tensor cells;
+  for (int step = 0; step < 2; ++step) {
+    results.push_back(ops::ssru_step(kernels, random.target_activation(2 * width), bias, cells)
+                          .add(cells));
+  }
+  return results;
+}
+
+Tensors run_listed_logits(const Kernels& kernels, const OpTestCase& test) {
+  const at::NoGradGuard no_gradients;
+  TestCaseInputs random(test);
+  const int64_t d_model = test.model.d_model, rows = std::min<int64_t>(test.vocabulary_size, 2048);
+  const int64_t sentences = test.batch.target.sentences();
+  const auto below = [&](int64_t bound, const Shape& shape) {
+    return random.floats(shape).abs().mul(1e4).to(at::kLong).remainder(bound);
+  };
+  // Rising by random steps, until they stay at the last token.
+  const Tensor lists = below(rows / 8 + 1, {sentences, 21}).add(1).cumsum(1).clamp_max(rows - 1);
+  const WeightAndBias output{random.parameter({rows, d_model}, 1 / std::sqrt(d_model)),
+                             test.model.output_bias ? random.parameter({rows}) : Parameter()};
+  const Tensor logits = ops::listed_logits(kernels, random.target_activation(d_model), output,
+                                           {lists, below(sentences, {test.batch.target.size()})});
+  return {logits.clamp_min(-20)};  // so that the unlisted do not set the scale of the comparison
 }
 
 // Masked and unmasked self-attention, and attention over the source. Both ways to compute
@@ -424,6 +462,11 @@ std::span<const OpCheck> all_op_checks() {
                 return set.head_norm && test.model.qk_norm != QkNorm::kOff;
               },
               [](Kernels& set) { set.head_norm.reset(); }},
+      OpCheck{"ssru", run_ssru,
+              [](const Kernels& set, const OpTestCase& test) {
+                return set.ssru && test.model.has_ssru();
+              },
+              [](Kernels& set) { set.ssru.reset(); }},
       OpCheck{"attention", run_attention<AttentionChoice::kAttend>, takes_path<kFused>,
               [](Kernels& set) { set.attention.reset(); }},
       OpCheck{"library_attention", run_attention<AttentionChoice::kLibrary>, takes_path<kLibrary>,
@@ -432,6 +475,7 @@ std::span<const OpCheck> all_op_checks() {
       check_of<&Kernels::cross_entropy, &Kernels::totals>("output_loss", run_output_loss<1>,
                                                           kTraining),
       check_of<&Kernels::consistency>("consistency", run_output_loss<2>, kTraining),
+      check_of<&Kernels::listed_logits>("listed_logits", run_listed_logits),
       check_of<&Kernels::top_tokens>("top_tokens", run_top_tokens),
       check_of<&Kernels::adam, &Kernels::sum_of_squares, &Kernels::norm_and_count>(
           "adam", run_optimizer<false>, kTraining),

@@ -70,17 +70,18 @@ class Design {
 
   void keep_to_deploy() {
     const Deploy program = config_.runtime.deploy;
-    if (program == Deploy::kTransformers || program == Deploy::kMarian) {
+    const bool is_marian = program == Deploy::kMarian || program == Deploy::kBergamot;
+    if (program == Deploy::kTransformers || is_marian) {
       choose("model.rotary", false);
       choose("model.qk_norm", false);
     }
     if (!config_.model.rotary || program == Deploy::kNone)
-      choose("model.positions", program == Deploy::kMarian ? "marian" : "sinusoidal");
+      choose("model.positions", is_marian ? "marian" : "sinusoidal");
     // Without added positions a zero vector would give the decoder's first step no input at all.
     if (config_.model.positions == Positions::kNone) choose("model.start_token", corpus_.end_id);
     if (program == Deploy::kMarian) choose("model.activation", "swish");  // its GELU may be rough
-    if (program == Deploy::kMarian ||
-        (program == Deploy::kTransformers && config_.model.has_source_table())) {
+    if (program == Deploy::kBergamot) choose("model.activation", "relu");
+    if (is_marian || (program == Deploy::kTransformers && config_.model.has_source_table())) {
       choose("model.norm", "post");
     }
   }
@@ -93,7 +94,9 @@ class Design {
     while (heads > 1 && model.d_model % (2 * heads) != 0) --heads;
     choose("model.heads", heads);
     choose("model.encoder_layers", std::lround(scaling::encoder_layers(model.d_model)));
-    choose("model.decoder_layers", std::lround(scaling::decoder_layers(model.d_model)));
+    choose("model.decoder_layers",
+           std::lround(model.has_ssru() ? scaling::ssru_layers(model.d_model)
+                                        : scaling::decoder_layers(model.d_model)));
     choose("model.d_ff", 64 * std::max(std::lround(model.d_model *
                                                    scaling::feed_forward_ratio(model.d_model) / 64),
                                        1L));
@@ -268,6 +271,7 @@ AutoChoice apply_auto_rules(Config& config, std::set<std::string> named, const C
   std::optional<Design> best;
   double least_misfit = INFINITY;
   for (int64_t width = 64; width <= 1024; width += width < 256 ? 32 : width < 512 ? 64 : 128) {
+    if (config.runtime.deploy == Deploy::kBergamot && width % kBergamotTile != 0) continue;
     const Design design = design_of_width(width, config, named, corpus, hardware);
     const double suitable =
         scaling::width(scaling::fresh_epochs(design.epochs()) * corpus.tokens.target);

@@ -51,13 +51,13 @@ RunSettings settings_of_new_run(const TrainRequest& request, const ConfigFiles& 
   RunSettings settings{files.config, {files.recipe, files.own, files.own_file}};
   apply_settings(request.overrides, kCommandLine, settings.config);
   const std::set<std::string> named = files.keys_named_with(request.overrides);
-  if (files.recipe == kAutoRecipe) {
+  if (files.is_auto) {
     if (!request.init.empty()) {
       throw InputError(
-          "auto designs a model that starts from random weights, and its learning rate would undo "
+          "{} designs a model that starts from random weights, and its learning rate would undo "
           "{}. To fine-tune, take tiny with train.peak_lr=0.0003 train.warmup_steps=100, and "
           "train.minutes if you like",
-          request.init);
+          files.recipe, request.init);
     }
     settings.left_by_rules = named;
   }

@@ -8,7 +8,8 @@ HWY_INLINE void add_branch(const AddNorm& op, int64_t row) {
   float* sum = row_of(op.sum, op.shape, row);
   const RowDropout dropout(op.dropout, row);
   for_vectors(op.shape.width, [&](auto at) {
-    at.store(at.load(residual) + dropout(at.load(branch) + at.load(bias), at.column), sum);
+    const Vector biased = bias != nullptr ? at.load(branch) + at.load(bias) : at.load(branch);
+    at.store(at.load(residual) + dropout(biased, at.column), sum);
   });
 }
 

@@ -9,10 +9,6 @@ struct Relu {
 };
 
 struct Swish {
-  static Vector sigmoid(Vector x) {
-    const Vector small = exp_of_negative(hn::Neg(hn::Abs(x)));
-    return hn::IfThenElse(x < splat(0), small, splat(1)) / (splat(1) + small);
-  }
   static Vector value(Vector x) { return x * sigmoid(x); }
   static Vector slope(Vector input, Vector bias) {
     const Vector x = input + bias;

@@ -45,8 +45,10 @@ HWY_BEFORE_NAMESPACE();
 #include "model/kernels/cpu/consistency-inl.h"
 #include "model/kernels/cpu/embed-inl.h"
 #include "model/kernels/cpu/head_norm-inl.h"
+#include "model/kernels/cpu/listed_logits-inl.h"
 #include "model/kernels/cpu/muon-inl.h"
 #include "model/kernels/cpu/rotary-inl.h"
+#include "model/kernels/cpu/ssru-inl.h"
 #include "model/kernels/cpu/sums-inl.h"
 #include "model/kernels/cpu/top_tokens-inl.h"
 
@@ -58,8 +60,10 @@ Kernels kernel_set() {
           .bias_activation = {{bias_activation_forward, bias_activation_backward}},
           .rotary = rotary,
           .head_norm = {{head_norm_forward, head_norm_backward}},
+          .ssru = {{ssru_forward, ssru_backward}},
           .attention = {{attention_forward, attention_backward}},
           .cached_attention = cached_attention,
+          .listed_logits = listed_logits,
           .cross_entropy = cross_entropy,
           .consistency = consistency,
           .top_tokens = top_tokens,

@@ -131,8 +131,8 @@ __global__ void __launch_bounds__(kThreads) add_norm_forward_kernel(const AddNor
     sum = team.template load_row<T>(op.sum, row);
   } else {
     sum = team.template load_row<T>(op.residual, row);
-    const Held branch =
-        team.template load_row<T>(op.branch, row) + team.template load_row<float>(op.bias, 0);
+    Held branch = team.template load_row<T>(op.branch, row);
+    if (op.bias != nullptr) branch = branch + team.template load_row<float>(op.bias, 0);
     sum = sum + team.dropped(op.dropout, branch, row);
     // What is normalized is the sum as it is stored, since that is what backward will read.
     sum = each<kHeld>([&](int i) { return static_cast<float>(static_cast<T>(sum[i])); });

@@ -5,10 +5,6 @@
 namespace attend::kernels::cuda {
 namespace {
 
-__device__ float sigmoid(float x) {
-  return 1 / (1 + expf(-x));
-}
-
 __device__ float normal_distribution(float x) {
   return 0.5F * erfcf(-0.70710678F * x);
 }

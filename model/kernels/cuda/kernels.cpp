@@ -9,6 +9,7 @@ const Kernels& cuda_kernels() {
                            .bias_activation = {{bias_activation_forward, bias_activation_backward}},
                            .rotary = rotary,
                            .head_norm = {{head_norm_forward, head_norm_backward}},
+                           .ssru = {{ssru_forward, ssru_backward}},
                            .attention = {{attention_forward, attention_backward}},
                            .cached_attention = cached_attention,
                            .cross_entropy = cross_entropy,

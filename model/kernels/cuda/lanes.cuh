@@ -47,6 +47,10 @@ __device__ Floats<N> operator+(const Floats<N>& a, const Floats<N>& b) {
   return each<N>([&](int i) { return a[i] + b[i]; });
 }
 
+__device__ inline float sigmoid(float x) {
+  return 1 / (1 + expf(-x));
+}
+
 // A pack as it lies in memory. The alignment is what lets the compiler move it in wide words.
 template <class T, int N>
 struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Stored {

@@ -21,6 +21,8 @@ void bias_activation_backward(const BiasActivation& op);
 void rotary(const Rotary& op);
 void head_norm_forward(const HeadNorm& op);
 void head_norm_backward(const HeadNorm& op);
+void ssru_forward(const Ssru& op);
+void ssru_backward(const Ssru& op);
 void attention_forward(const Attention& op);
 void attention_backward(const Attention& op);
 void cached_attention(const CachedAttention& op);
