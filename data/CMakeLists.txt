@@ -54,6 +54,8 @@ add_library(attend_data STATIC
   prepare/prepare.cpp
   prepare/survey_audit.cpp
   prepare/tag_finder.cpp
+  shortlist/learn_shortlist.cpp
+  shortlist/shortlist.cpp
   stream/batch_plan.cpp
   stream/epoch_order.cpp
   stream/example_links.cpp

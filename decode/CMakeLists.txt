@@ -1,5 +1,6 @@
 add_library(attend_decode STATIC
   attention_links.cpp
+  batch_shortlists.cpp
   beam_search.cpp
   filter/calibration.cpp
   filter/classifier.cpp

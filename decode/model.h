@@ -1,6 +1,7 @@
 #pragma once
 
 #include "checkpoint/manifest.h"
+#include "data/shortlist/shortlist.h"
 #include "data/vocabulary/vocabularies.h"
 #include "decode/translation_ranks.h"
 #include "model/transformer.h"
@@ -14,6 +15,7 @@ struct Model {
   Manifest manifest;
   Vocabularies vocabularies;
   std::unique_ptr<Transformer> transformer;
+  std::optional<Shortlist> shortlist;
 
   // `path` is a checkpoint, an averaged model or a run. Loading changes nothing outside the model,
   // so tf32 also needs the caller's set_math_mode().

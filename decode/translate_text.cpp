@@ -27,8 +27,7 @@ class Translation : public TextTask {
   Window read(const InputPosition& begin) override {
     Window window{begin, begin};
     LineExamples with_bad_bytes;
-    for (std::string line;
-         std::max(std::ssize(window.lines), std::ssize(window.segments)) < kLinesOfWindow;) {
+    for (std::string line; !window.is_full();) {
       if (source_.is_interactive && !window.lines.empty() && input().would_wait()) break;
       window.is_last = !input().next(line);
       if (window.is_last) break;

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "decode/batch_shortlists.h"
 #include "decode/target_probabilities.h"
 
 namespace attend {
@@ -28,10 +29,11 @@ void for_each_batch(int64_t batches, at::Device device, const std::function<void
 }  // namespace
 
 Translator::Translator(std::vector<const Transformer*> models, const Vocabularies& vocabularies,
-                       const SearchOptions& options, int64_t batch_tokens)
+                       const SearchOptions& options, int64_t batch_tokens, const Shortlist* shortlist)
     : models_(std::move(models)),
+      vocabularies_(vocabularies),
+      shortlist_(shortlist),
       rules_(vocabularies, options.bans, models_.front()->tokens().masked),
-      source_end_(vocabularies.source().end_id()),
       options_(options),
       batch_tokens_(batch_tokens) {
   if (batch_tokens_ == 0) batch_tokens_ = models_.front()->device().is_cpu() ? 4096 : 32768;
@@ -67,8 +69,12 @@ std::vector<Hypothesis> Translator::translate(std::span<const TokenIds> sources,
 std::vector<Hypotheses> Translator::n_best(std::span<const TokenIds> sources,
                                            const BatchControl& control,
                                            std::span<const TokenIds> prefixes) const {
-  const auto search = [&](const NextToken& next_token, const Batch& batch) {
-    return beam_search(next_token, requests_for(sources, prefixes, batch), rules_, options_,
+  const auto search = [&](const Batch& batch) {
+    const std::vector<OutputRequest> requests = requests_for(sources, prefixes, batch);
+    std::vector<TokenIds> listed;
+    for (size_t i = 0; shortlist_ != nullptr && i < batch.size(); ++i)
+      listed.push_back(shortlist_->candidates(sources[batch[i]], requests[i].prefix, vocabularies_));
+    return beam_search(start_decoding(sources, batch, listed), requests, rules_, options_,
                        models_.front()->kernels());
   };
   return generate(sources, search, control);
@@ -78,25 +84,27 @@ std::vector<Hypotheses> Translator::sample(std::span<const TokenIds> sources, in
                                            const SamplingOptions& sampling,
                                            const BatchControl& control,
                                            std::span<const TokenIds> prefixes) const {
-  const auto draw = [&](const NextToken& next_token, const Batch& batch) {
+  const auto draw = [&](const Batch& batch) {
     std::vector<int64_t> numbers = batch;
     for (int64_t& number : numbers) number += first_number;
-    return attend::sample(next_token, requests_for(sources, prefixes, batch), numbers, rules_,
+    return attend::sample(start_decoding(sources, batch), requests_for(sources, prefixes, batch), numbers, rules_,
                           options_, sampling);
   };
   return generate(sources, draw, control);
 }
 
 std::vector<Hypotheses> Translator::generate(std::span<const TokenIds> sources,
-                                             const Search& search,
+const BatchDecoder& decode,
                                              const BatchControl& control) const {
   std::vector<int64_t> sizes(sources.size());
   for (size_t i = 0; i < sources.size(); ++i) {
     if (sources[i].empty()) continue;
     sizes[i] = (std::ssize(sources[i]) + 1) * std::max(options_.beam, options_.n_best);
   }
-  return run_batches(sizes, control,
-                     [&](const Batch& batch) { return search_batch(sources, batch, search); });
+  return run_batches(sizes, control, [&](const Batch& batch) {
+    const at::NoGradGuard no_gradients;
+    return decode(batch);
+  });
 }
 
 std::vector<Hypotheses> Translator::score(std::span<const TokenIds> sources,
@@ -112,7 +120,7 @@ std::vector<Hypotheses> Translator::score(std::span<const TokenIds> sources,
 
 std::vector<Hypotheses> Translator::run_batches(
     std::span<const int64_t> sizes, const BatchControl& control,
-    const std::function<std::vector<Hypotheses>(const Batch&)>& decode) const {
+const BatchDecoder& decode) const {
   std::vector<Hypotheses> results(sizes.size());
   // Nothing is padded, but sentences of like length end together, which keeps the batches full.
   std::vector<int64_t> order;
@@ -156,7 +164,7 @@ std::vector<Hypotheses> Translator::score_batch(std::span<const TokenIds> source
                                                 const Batch& batch) const {
   PackedBatch packed;
   for (const int64_t i : batch) {
-    packed.source.add(sources[i], source_end_);
+    packed.source.add(sources[i], vocabularies_.source().end_id());
     packed.target.add(outputs[i], rules_.end_id());
   }
   const std::vector<float> values = target_log_probabilities(models_, packed);
@@ -172,11 +180,10 @@ std::vector<Hypotheses> Translator::score_batch(std::span<const TokenIds> source
   return scored;
 }
 
-std::vector<Hypotheses> Translator::search_batch(std::span<const TokenIds> sources,
-                                                 const Batch& batch, const Search& search) const {
-  const at::NoGradGuard no_gradients;
+NextToken Translator::start_decoding(std::span<const TokenIds> sources, const Batch& batch,
+                                     std::span<const TokenIds> listed) const {
   PackedSentences packed;
-  for (const int64_t i : batch) packed.add(sources[i], source_end_);
+  for (const int64_t i : batch) packed.add(sources[i], vocabularies_.source().end_id());
   const at::Device device = models_.front()->device();
   const StackInput source = Inputs({.source = packed}, {}, device.is_cuda()).to(device).source();
   std::vector<DecoderState> states;
@@ -187,11 +194,19 @@ std::vector<Hypotheses> Translator::search_batch(std::span<const TokenIds> sourc
     classes = std::min(classes, model->tokens().classes);
   }
 
-  const auto next_token = [&](std::span<const Continuation> hypotheses) {
+  std::optional<BatchShortlists> shortlists;
+  if (!listed.empty()) shortlists.emplace(listed, device);
+
+  return [this, classes, shortlists,
+          states = std::move(states)](std::span<const Continuation> hypotheses) mutable {
     const auto logits_of = [&](size_t i) {
-      return models_[i]
-          ->logits(models_[i]->decode_step(hypotheses, states[i]))
-          .narrow(1, 0, classes);
+      const Transformer& model = *models_[i];
+      const at::Tensor hidden = model.decode_step(hypotheses, states[i]);
+      const at::Tensor logits =
+          shortlists ? ops::listed_logits(model.kernels(), hidden, model.head().projection,
+                                          shortlists->for_step(hypotheses))
+                     : model.logits(hidden);
+      return logits.narrow(1, 0, classes);
     };
     if (models_.size() == 1) return logits_of(0);
     at::Tensor log_sum = logits_of(0).log_softmax(1, at::kFloat);
@@ -200,8 +215,6 @@ std::vector<Hypotheses> Translator::search_batch(std::span<const TokenIds> sourc
     }
     return log_sum;  // the caller's log-softmax makes this sum a mean
   };
-
-  return search(next_token, batch);
 }
 
 }  // namespace attend

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "data/shortlist/shortlist.h"
 #include "data/vocabulary/vocabularies.h"
 #include "decode/sampling.h"
 #include "model/transformer.h"
@@ -30,8 +31,10 @@ struct BatchControl {
 class Translator {
  public:
   // `batch_tokens` bounds the source tokens of a batch times the beam; 0 suits it to the device.
+  // With a `shortlist`, which must outlive the translator, search scores only its candidates.
+  // Sampling and scoring never use it.
   Translator(std::vector<const Transformer*> models, const Vocabularies& vocabularies,
-             const SearchOptions& options, int64_t batch_tokens = 0);
+             const SearchOptions& options, int64_t batch_tokens = 0, const Shortlist* shortlist = nullptr);
 
   // The most tokens that a source sentence may have, without </s>.
   int64_t longest_input() const;
@@ -58,26 +61,29 @@ class Translator {
 
  private:
   using Batch = std::vector<int64_t>;  // indices into `sources`
-  using Search = std::function<std::vector<Hypotheses>(const NextToken&, const Batch&)>;
+  using BatchDecoder = std::function<std::vector<Hypotheses>(const Batch&)>;
 
-  std::vector<Hypotheses> generate(std::span<const TokenIds> sources, const Search& search,
+  std::vector<Hypotheses> generate(std::span<const TokenIds> sources, const BatchDecoder& decode,
                                    const BatchControl& control) const;
-  std::vector<Hypotheses> search_batch(std::span<const TokenIds> sources, const Batch& batch,
-                                       const Search& search) const;
+  // Runs the encoders on a batch, and returns the step of its decoders. `listed` is empty, or has
+  // the tokens to score for each of the batch's sentences.
+  NextToken start_decoding(std::span<const TokenIds> sources, const Batch& batch,
+                           std::span<const TokenIds> listed = {}) const;
   std::vector<Hypotheses> score_batch(std::span<const TokenIds> sources,
                                       std::span<const TokenIds> outputs, const Batch& batch) const;
   // Groups the sentences by their `sizes`, in tokens, and returns the hypotheses of each sentence.
   // A sentence of size 0 is not decoded, and gets one empty hypothesis.
   std::vector<Hypotheses> run_batches(
       std::span<const int64_t> sizes, const BatchControl& control,
-      const std::function<std::vector<Hypotheses>(const Batch&)>& decode) const;
+      const BatchDecoder& decode) const;
   std::vector<OutputRequest> requests_for(std::span<const TokenIds> sources,
                                           std::span<const TokenIds> prefixes,
                                           std::span<const int64_t> batch) const;
 
   std::vector<const Transformer*> models_;
+  Vocabularies vocabularies_;
+  const Shortlist* shortlist_;
   OutputRules rules_;
-  TokenId source_end_;
   SearchOptions options_;
   int64_t batch_tokens_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -59,10 +60,12 @@ struct Window {
 
   // The members from here on are not sent to the other ranks.
   std::vector<LinePlan> lines;             // when translating
-  std::vector<std::string> target_texts;   // when scoring: the translations as given
+  std::vector<std::string> target_texts;   // the translations to score, or the references
   std::vector<bool> is_too_long_to_score;  // [segments]; such a segment is left empty
   std::optional<double> fraction_read;     // of the input, at the window's end
   bool is_last = false;
+
+  bool is_full() const { return std::max(std::ssize(lines), std::ssize(segments)) >= kLinesOfWindow; }
 };
 
 }  // namespace attend

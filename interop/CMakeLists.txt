@@ -5,10 +5,14 @@ add_library(attend_interop STATIC
   import.cpp
   own_names.cpp
   whole_model.cpp
+  bergamot/bin_file.cpp
+  bergamot/calibration.cpp
+  bergamot/export.cpp
   ctranslate2/export.cpp
   ctranslate2/model_file.cpp
   fairseq/dictionaries.cpp
   fairseq/import.cpp
+  files/marian_items.cpp
   files/npy.cpp
   files/npz.cpp
   files/pickle.cpp
@@ -17,6 +21,9 @@ add_library(attend_interop STATIC
   marian/export.cpp
   marian/import.cpp
   marian/layout.cpp
+  marian/model_parts.cpp
+  marian/neighbours.cpp
+  marian/options.cpp
   marian/opus_mt.cpp
   transformers/export.cpp
   transformers/import.cpp

@@ -1,5 +1,6 @@
 #include "interop/export.h"
 
+#include "interop/bergamot/bergamot.h"
 #include "interop/ctranslate2/ctranslate2.h"
 #include "interop/marian/marian.h"
 #include "interop/own_names.h"
@@ -7,11 +8,12 @@
 
 namespace attend {
 
-// transformers, unless the model was made for Marian or only CTranslate2 can run it.
+// transformers, unless the model was made for Marian, or only another program can run it.
 static std::string suitable_format(const Config& config, bool is_int8) {
   const auto runs = [&](Deploy program) { return settings_beyond(program, config.model).empty(); };
   if (is_int8) return "ctranslate2";
   if (config.runtime.deploy == Deploy::kMarian) return "marian-npz";
+  if (config.model.has_ssru()) return runs(Deploy::kBergamot) ? "bergamot" : "marian-npz";
   return !runs(Deploy::kTransformers) && runs(Deploy::kCtranslate2) ? "ctranslate2"
                                                                     : "transformers";
 }
@@ -22,13 +24,14 @@ std::vector<std::string> settings_beyond(Deploy program, const ModelConfig& mode
       return settings_beyond_ctranslate2(model);
     case Deploy::kTransformers:
       return settings_beyond_transformers(model);
-    case Deploy::kMarian: {
-      std::vector<std::string> reasons = settings_beyond_marian(model);
+    case Deploy::kMarian:
+    case Deploy::kBergamot: {
+      std::vector<std::string> reasons = program == Deploy::kMarian ? settings_beyond_marian(model)
+                                                                    : settings_beyond_bergamot(model);
       if (model.positions == Positions::kSinusoidal)
         reasons.emplace_back("model.positions is not marian");
       return reasons;
     }
-    case Deploy::kBergamot:
     case Deploy::kNone:
       break;
   }
@@ -51,6 +54,7 @@ std::string export_model(const WholeModel& model, const std::filesystem::path& f
   if (format == "transformers") export_for_transformers(model, folder, options.guard);
   if (format == "marian") export_as_marian_mt_model(model, folder, options.guard);
   if (format == "marian-npz") export_marian_npz(model, folder, options.guard);
+  if (format == "bergamot") export_for_bergamot(model, folder, options.guard);
   return format;
 }
 

@@ -8,8 +8,10 @@
 #include "core/base/files.h"
 #include "core/base/utf8.h"
 #include "data/fetch/unpack.h"
+#include "data/text/byte_stream.h"
 #include "data/text/compress.h"
 #include "interop/fairseq/fairseq.h"
+#include "interop/files/marian_items.h"
 #include "interop/marian/marian.h"
 #include "interop/own_names.h"
 #include "interop/transformers/transformers.h"
@@ -19,6 +21,12 @@ namespace {
 
 std::string type_of_file(const fs::path& file) {
   return lower_case(file.extension().string());
+}
+
+// PyTorch's files and shortlists are named .bin too.
+bool is_marian_bin(const fs::path& file) {
+  if (type_of_file(file) != ".bin" || !fs::is_regular_file(file)) return false;
+  return begins_like_marian_bin(open_file(file)->peek(sizeof(uint64_t)));
 }
 
 bool describes_itself(const fs::path& folder) {
@@ -34,13 +42,13 @@ fs::path only_model_among(const std::vector<fs::path>& contents, const fs::path&
     const std::string type = type_of_file(file);
     if (describes_itself(file.parent_path())) {
       models.insert(file.parent_path());
-    } else if (type == ".pt" || (type == ".npz" && type_of_file(file.stem()) != ".optimizer")) {
+    } else if (type == ".pt" || is_marian_bin(file) || (type == ".npz" && type_of_file(file.stem()) != ".optimizer")) {
       models.insert(file);
     }
   }
   if (models.size() == 1) return *models.begin();
   if (models.empty()) {
-    throw InputError("{} holds no model: it has no config.json, decoder.yml, .npz or .pt file",
+    throw InputError("{} holds no model: it has no config.json, decoder.yml, .npz, .bin or .pt file",
                      origin);
   }
   std::vector<std::string> names;
@@ -51,20 +59,21 @@ fs::path only_model_among(const std::vector<fs::path>& contents, const fs::path&
 }
 
 WholeModel import_file(const fs::path& file, const VocabularyFiles& files) {
+  if (is_marian_bin(file)) return import_marian(file, files);
   if (type_of_file(file) == ".bin") {
-    throw InputError("{}: of Marian's models give the .npz, and of transformers' the folder", file);
+    throw InputError("{} is no model of Marian's. Of transformers' models give the folder", file);
   }
   if (is_named_as_compressed(file)) {
     throw InputError("{} is compressed, and no archive: unpack it and its vocabulary", file);
   }
-  return type_of_file(file) == ".npz" ? import_marian_npz(file, files)
+  return type_of_file(file) == ".npz" ? import_marian(file, files)
                                       : import_fairseq(file, files);
 }
 
 WholeModel import_unpacked(const fs::path& path, const VocabularyFiles& files) {
   if (fs::is_regular_file(path)) return import_file(path, files);
   if (fs::exists(path / kMarianDecoderFile) && !fs::exists(path / "config.json")) {
-    return import_marian_npz(path, files);
+    return import_marian(path, files);
   }
   if (!files.vocabularies.empty() || !files.segmenters.empty()) {
     throw InputError("--vocab and --segmenter are for an .npz or a checkpoint, and {} is a folder",

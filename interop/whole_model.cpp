@@ -40,6 +40,7 @@ WholeModel WholeModel::read(const fs::path& folder) {
   for (const auto& entry : layout.entries()) {
     model.weights[entry.name] = view_in(flat, entry).clone();
   }
+  model.shortlist = Shortlist::of_model(folder, manifest.vocabulary_files, model.vocabularies);
   return model;
 }
 
@@ -56,7 +57,11 @@ void WholeModel::write(const fs::path& folder, const fs::path& origin) const {
                .vocabulary_size = vocabularies.source().size(),
                .vocabulary_fingerprint = vocabularies.fingerprint(),
                .text = text},
-              layout, flat, [&](const fs::path& into) { return vocabularies.save(into); });
+              layout, flat, [&](const fs::path& into) {
+                std::vector<std::string> files = vocabularies.save(into);
+                if (shortlist) files.push_back(shortlist->save(into));
+                return files;
+              });
 }
 
 }  // namespace attend

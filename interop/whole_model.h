@@ -5,6 +5,7 @@
 
 #include "core/config/config.h"
 #include "core/text_profile.h"
+#include "data/shortlist/shortlist.h"
 #include "data/vocabulary/vocabularies.h"
 #include "interop/files/named_tensors.h"
 
@@ -16,6 +17,7 @@ struct WholeModel {
   Vocabularies vocabularies;
   NamedTensors weights;
   TextProfile text;
+  std::optional<Shortlist> shortlist;
 
   // Reads a checkpoint or an averaged model.
   static WholeModel read(const std::filesystem::path& folder);

@@ -8,6 +8,7 @@ add_library(attend_launcher OBJECT
   commands/average.cpp
   commands/bench.cpp
   commands/completion.cpp
+  commands/distil.cpp
   commands/doctor.cpp
   commands/export.cpp
   commands/fetch.cpp

@@ -8,6 +8,7 @@
 #include "core/base/guard.h"
 #include "core/config/config.h"
 #include "core/config/decoding_options.h"
+#include "core/config/distil_request.h"
 #include "core/config/train_request.h"
 #include "data/filter/filter_options.h"
 #include "data/text/sentence_reader.h"
@@ -24,6 +25,10 @@ struct TrainArguments {
   TrainRequest request;
   std::optional<int64_t> workers;
   int64_t max_restarts = 0;
+};
+
+struct DistilArguments : TrainArguments {
+  DistilRequest teaching;
 };
 
 struct DoctorArguments {
@@ -97,7 +102,7 @@ struct ExportArguments {
 // attend --version, which asks the libraries for theirs.
 struct VersionRequest {};
 
-using EngineCommand = std::variant<TrainArguments, DoctorArguments, BenchArguments, SweepArguments,
+using EngineCommand = std::variant<TrainArguments, DistilArguments, DoctorArguments, BenchArguments, SweepArguments,
                                    TranslationRequest, FilterRequest, ReportArguments,
                                    ImportArguments, ExportArguments, VersionRequest>;
 

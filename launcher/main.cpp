@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::pair<const char*, Action (*)(CLI::App&)> kCommands[] = {
     {"fetch", define_fetch},           {"filter", define_filter}, {"align", define_align},
-    {"prepare", define_prepare},       {"train", define_train},   {"average", define_average},
+    {"prepare", define_prepare},       {"train", define_train},   {"distil", define_distil}, {"average", define_average},
     {"translate", define_translate},   {"score", define_score},   {"inspect", define_inspect},
     {"doctor", define_doctor},         {"bench", define_bench},   {"sweep", define_sweep},
     {"report", define_report},         {"export", define_export}, {"import", define_import},

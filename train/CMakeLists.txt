@@ -9,6 +9,9 @@ add_library(attend_train STATIC
   trainer.cpp
   auto/hardware.cpp
   auto/rules.cpp
+  distil/distil_folder.cpp
+  distil/student_data.cpp
+  distil/teaching.cpp
   optim/adam.cpp
   optim/distributed_optimizer.cpp
   optim/learning_rate.cpp
@@ -23,6 +26,7 @@ add_library(attend_train STATIC
   run/resume.cpp
   run/resume_changes.cpp
   run/run_settings.cpp
+  run/run_shortlist.cpp
   timed/pace_meter.cpp
   timed/timed_plan.cpp
   tuning/attention_choice.cpp

@@ -65,7 +65,11 @@ Trainer::Trainer(World& world, Job& job, at::Device device, const std::atomic<bo
       seconds_before_(seconds_since_start_of_command()),
       replica_(world, with_kept_attention(job), job.method, job.tokens(), device),
       saver_(world, replica_.partition(),
-             [&job](const fs::path& folder) { return job.data.vocabularies().save(folder); }) {}
+             [this](const fs::path& folder) {
+               std::vector<std::string> files = job_.data.vocabularies().save(folder);
+               shortlist_.save(folder, files);
+               return files;
+             }) {}
 
 ExitStatus Trainer::run() {
   pause_for([&] { prepare(); });
@@ -176,6 +180,7 @@ void Trainer::prepare() {
   world_.on_first_rank([&] {
     job_.run.write_config(config_);
     job_.origin.write(job_.run.path());
+    shortlist_.start(job_, resumed ? resumed : job_.init);
     sources_ = std::async(std::launch::async, [&job = job_] {
       return profile_sources(job.data.training(), job.data.vocabularies(), job.text.sources);
     });

@@ -12,6 +12,7 @@
 #include "train/replica.h"
 #include "train/run/job.h"
 #include "train/run/metrics_log.h"
+#include "train/run/run_shortlist.h"
 #include "train/schedule.h"
 #include "train/timed/timed_plan.h"
 #include "train/tuning/micro_batch_limit.h"
@@ -73,6 +74,7 @@ class Trainer {
   double seconds_before_;  // the run's time before since_start_, its earlier starts included
   Stopwatch since_save_;
   Replica replica_;
+  RunShortlist shortlist_;  // on rank 0
   Saver saver_;
   std::optional<MicroBatchLimit> micro_batch_;
   std::optional<ReadAhead> read_ahead_;  // on one rank of each node

@@ -1,6 +1,8 @@
 #include "core/base/progress.h"
 
 #include <cstdlib>
+
+#include "core/base/activity.h"
 #include "core/base/log.h"
 
 namespace attend {
@@ -34,6 +36,7 @@ Progress::~Progress() {
 void Progress::update(const std::string& done, std::optional<double> fraction) {
   constexpr double kSecondsBetweenRedraws = 0.2;
   constexpr double kSecondsBetweenLogLines = 60;
+  activity::tick();
   if (fraction && !first_fraction_) {
     first_fraction_ = fraction;
     since_first_.restart();

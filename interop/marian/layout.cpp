@@ -32,7 +32,15 @@ std::vector<Counterpart> npz_counterparts(const ModelConfig& model) {
     for (int64_t index = 0; index < layers; ++index) {
       const std::string ours = fmt::format("{}.layers.{}.", stack, index);
       const std::string theirs = fmt::format("{}_l{}_", stack, index + 1);
-      add_sublayer(ours + "self_attention", theirs + "self", attention, "_Wo");
+      if (stack == "decoder" && model.has_ssru()) {
+        all.push_back({ours + "ssru.cell.weight", theirs + "rnn_W", kBothAxes});
+        all.push_back({ours + "ssru.forget.weight", theirs + "rnn_Wf", kBothAxes});
+        all.push_back({ours + "ssru.forget.bias", theirs + "rnn_bf", 0});
+        add_norm(ours + "ssru.norm", theirs + (is_pre_norm ? "rnn" : "rnn_ffn"),
+                 is_pre_norm ? "_pre" : "");
+      } else {
+        add_sublayer(ours + "self_attention", theirs + "self", attention, "_Wo");
+      }
       if (stack == "decoder")
         add_sublayer(ours + "cross_attention", theirs + "context", attention, "_Wo");
       add_sublayer(ours + "feed_forward", theirs + "ffn", {{"inner", '1'}, {"output", '2'}},

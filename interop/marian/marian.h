@@ -10,9 +10,9 @@ namespace attend {
 
 inline constexpr const char* kMarianDecoderFile = "decoder.yml";
 
-// `path` is the .npz, or a folder with a decoder.yml. Files that are not given are looked for
+// `path` is the .npz or the .bin, or a folder with a decoder.yml. Files that are not given are looked for
 // beside it.
-WholeModel import_marian_npz(const std::filesystem::path& path, VocabularyFiles files);
+WholeModel import_marian(const std::filesystem::path& path, VocabularyFiles files);
 
 // Returns the reasons why Marian cannot express a model of that shape. Empty if it can.
 std::vector<std::string> settings_beyond_marian(const ModelConfig& model);

@@ -87,7 +87,7 @@ NamedTensors exported_weights(const WholeModel& whole) {
   NamedTensors weights;
   for (const auto& [ours, theirs, axis] : marian::counterparts(model)) {
     const at::Tensor tensor = marian::with_full_heads(ours, whole.weights.at(ours), model);
-    weights[theirs] = axis ? tensor.index_select(*axis, order) : tensor;
+    weights[theirs] = marian::with_channels(order, tensor, axis);
   }
   // Pegasus expects to find the table, and MarianMTModel would compute the paper's.
   if (model.has_imported_sinusoids() ||
@@ -184,6 +184,7 @@ void write_tokenizer(const WholeModel& model, const fs::path& folder) {
 
 std::vector<std::string> settings_beyond_transformers(const ModelConfig& model) {
   std::vector<std::string> reasons = marian::unsupported_attention(model);
+  if (model.has_ssru()) reasons.emplace_back("model.decoder_kind is ssru");
   if (model.has_output_table())
     reasons.emplace_back("model.tied_embeddings is neither all nor target");
   if (model.has_source_table() && model.norm == NormPlace::kPre) {

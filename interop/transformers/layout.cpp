@@ -51,15 +51,24 @@ std::vector<Counterpart> counterparts(const ModelConfig& model) {
   return all;
 }
 
+at::Tensor with_channels(const at::Tensor& order, const at::Tensor& tensor,
+                         std::optional<int64_t> axis) {
+  if (axis == kBothAxes) return tensor.index_select(0, order).index_select(1, order);
+  return axis ? tensor.index_select(*axis, order) : tensor;
+}
+
 NamedTensors take_counterparts(ForeignTensors& foreign, const std::vector<Counterpart>& all,
                                int64_t d_model) {
   const at::Tensor order = channel_order(d_model).argsort();
   NamedTensors weights;
   for (const auto& [ours, theirs, axis] : all) {
     Shape shape(ours.ends_with("bias") || ours.ends_with("norm.weight") ? 1 : 2, -1);
-    if (axis) shape[*axis] = d_model;
-    const at::Tensor tensor = foreign.take(theirs, shape);
-    weights[ours] = axis ? tensor.index_select(*axis, order) : tensor;
+    if (axis == kBothAxes) {
+      shape = {d_model, d_model};
+    } else if (axis) {
+      shape[*axis] = d_model;
+    }
+    weights[ours] = with_channels(order, foreign.take(theirs, shape), axis);
   }
   return weights;
 }
@@ -82,7 +91,8 @@ std::vector<std::string> unsupported_attention(const ModelConfig& model) {
   if (model.d_model % model.heads != 0) {
     reasons.emplace_back("model.heads does not divide d_model");
   }
-  if (model.decoder_kind != kAttentionKind) reasons.emplace_back("model.decoder_kind is set");
+  if (model.decoder_kind != kAttentionKind && !model.has_ssru())
+    reasons.emplace_back("model.decoder_kind is set");
   if (model.rotary) reasons.emplace_back("model.rotary is set");
   if (model.qk_norm != QkNorm::kOff) reasons.emplace_back("model.qk_norm is set");
   if (model.attention_window > 0) reasons.emplace_back("model.attention_window is set");

@@ -32,8 +32,14 @@ inline constexpr std::string_view kFillerPiece = "<unused-filler-";
 struct Counterpart {
   std::string ours;
   std::string theirs;
-  std::optional<int64_t> channel_axis;  // the axis of size d_model in the residual stream
+  // The axis of size d_model that meets the residual stream, or kBothAxes.
+  std::optional<int64_t> channel_axis;
 };
+inline constexpr int64_t kBothAxes = -1;  // of a matrix that both reads and writes that stream
+
+// Returns `tensor` with the channels along a Counterpart's `axis` in that `order`.
+at::Tensor with_channels(const at::Tensor& order, const at::Tensor& tensor,
+                         std::optional<int64_t> axis);
 
 // Every tensor but the output bias, for a model whose output projection is tied. The first is the
 // target's embedding.

@@ -22,6 +22,7 @@ Action define_filter(CLI::App& command);
 Action define_align(CLI::App& command);
 Action define_prepare(CLI::App& command);
 Action define_train(CLI::App& command);
+Action define_distil(CLI::App& command);
 Action define_average(CLI::App& command);
 Action define_translate(CLI::App& command);
 Action define_score(CLI::App& command);

@@ -1,6 +1,5 @@
 #include "core/base/json_file.h"
-#include "launcher/commands/commands.h"
-#include "launcher/engine_commands.h"
+#include "launcher/commands/run_arguments.h"
 
 namespace attend {
 
@@ -15,15 +14,7 @@ Action define_train(CLI::App& command) {
                   "A YAML file, or a shipped config such as tiny, base or big")
       ->required();
   command.add_option("settings", request.overrides, "key=value, over what the config says");
-  command.add_option("--data", request.data, "A folder from attend prepare")
-      ->required()
-      ->option_text("DATA");
-  command.add_option("--out", request.out, "The run's folder")->required()->option_text("RUN");
-  add_workers_option(command, arguments->workers);
-  command.add_option("--init", request.init, "A model that gives a new run its shape and weights")
-      ->option_text("MODEL");
-  add_number(command, "--max-restarts", arguments->max_restarts, {0, 1e6},
-             "After a failure, go on from the last checkpoint so many times");
+  add_run_options(command, *arguments);
   const auto set_variation = [&request](const std::string& list) {
     request.variation = Json::parse(list).get<std::vector<std::string>>();
   };

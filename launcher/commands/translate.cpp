@@ -51,6 +51,11 @@ void add_output_options(CLI::App& command, TranslateArguments& arguments, CLI::O
             "Never write the same N tokens in a row twice; 0 allows it")
       ->excludes(score);
   command.add_flag("--no-unk", arguments.search.bans.unknown, "Never write <unk>")->excludes(score);
+  command
+      .add_flag_callback(
+          "--no-shortlist", [&arguments] { arguments.uses_shortlist = false; },
+          "Search the whole vocabulary, though the model has a lexical shortlist")
+      ->excludes(score);
   for (CLI::Option* flag :
        add_switch(command, arguments.text.splitting.splits_sentences,
                   {"--split-sentences",

@@ -4,6 +4,7 @@ add_executable(attend_engine
   binding.cpp
   commands.cpp
   devices.cpp
+  distil.cpp
   doctor.cpp
   export.cpp
   filter.cpp
@@ -17,6 +18,7 @@ add_executable(attend_engine
   subcommand.cpp
   sweep.cpp
   train.cpp
+  training_ranks.cpp
   translation.cpp
   workers.cpp)
 target_link_libraries(attend_engine PRIVATE attend_launcher attend_train attend_interop)

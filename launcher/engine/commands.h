@@ -6,6 +6,7 @@
 namespace attend {
 
 int run(const TrainArguments& arguments);
+int run(const DistilArguments& arguments);
 int run(const DoctorArguments& arguments);
 int run(const BenchArguments& arguments);
 int run(const SweepArguments& arguments);

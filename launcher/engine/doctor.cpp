@@ -52,9 +52,9 @@ ExitStatus examine(World& world, TrainRequest request) {
     world.set_timeout(config.comm.timeout_seconds);
     bind_to_cores(world, config.runtime.threads);
   } else {
-    RankJob own = set_up_job(world, request);
-    config = job.emplace(std::move(own.job)).config;
-    device = own.device;
+    const RankHardware hardware = take_hardware(world, request);
+    config = job.emplace(job_on(world, request, hardware)).config;
+    device = hardware.device;
   }
   world.together([&] { plan = unchecked_training_plan(config, device); });
   check_ranks(world, config, job ? &job->data : nullptr, device);

@@ -8,19 +8,22 @@
 
 namespace attend {
 
-RankJob set_up_job(World& world, const TrainRequest& request) {
-  RunSettings settings;
+RankHardware take_hardware(World& world, const TrainRequest& request) {
+  Config config;
   at::Device device = at::kCPU;
   world.together([&] {
-    settings = settings_for(request);
-    device = claim_device(world, settings.config);
+    config = settings_for(request).config;
+    device = claim_device(world, config);
   });
-  world.set_timeout(settings.config.comm.timeout_seconds);
-  bind_to_cores(world, settings.config.runtime.threads);
-  const Hardware hardware = Hardware::of(world, settings.config.runtime, device);
+  world.set_timeout(config.comm.timeout_seconds);
+  bind_to_cores(world, config.runtime.threads);
+  return {device, Hardware::of(world, config.runtime, device)};
+}
+
+Job job_on(World& world, const TrainRequest& request, const RankHardware& hardware) {
   std::optional<Job> job;
-  world.together([&] { job.emplace(request, std::move(settings), hardware); });
-  return {std::move(*job), device};
+  world.together([&] { job.emplace(request, settings_for(request), hardware.of_all); });
+  return std::move(*job);
 }
 
 int64_t default_workers(const RuntimeConfig& runtime) {

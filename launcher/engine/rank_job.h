@@ -4,15 +4,17 @@
 
 namespace attend {
 
-// A job as one of its ranks holds it.
-struct RankJob {
-  Job job;
+// What one rank of a job computes on.
+struct RankHardware {
   at::Device device;
+  Hardware of_all;  // which the recipe auto suits a job to
 };
 
-// Takes this rank's device and cores, and then makes the job, which the recipe auto suits to them.
+// Takes this rank's device and cores. All ranks call it together, and only once.
+RankHardware take_hardware(World& world, const TrainRequest& request);
+
 // All ranks call it together.
-RankJob set_up_job(World& world, const TrainRequest& request);
+Job job_on(World& world, const TrainRequest& request, const RankHardware& hardware);
 
 // The ranks to start on this host if --workers is not given.
 int64_t default_workers(const RuntimeConfig& runtime);

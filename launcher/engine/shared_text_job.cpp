@@ -12,6 +12,7 @@
 #include "launcher/engine/binding.h"
 #include "launcher/engine/devices.h"
 #include "launcher/engine/launchers_streams.h"
+#include "launcher/engine/mpi_ranks.h"
 #include "launcher/engine/rank.h"
 #include "launcher/engine/signals.h"
 #include "launcher/engine/workers.h"
@@ -20,20 +21,6 @@ namespace attend {
 namespace {
 
 const std::atomic<bool> kNeverStops = false;
-
-class MpiRanks : public TranslationRanks {
- public:
-  explicit MpiRanks(World& world) : world_(world) {}
-
-  int rank() const override { return world_.rank(); }
-  int size() const override { return world_.size(); }
-  void together(const std::function<void()>& work) override { world_.together(work); }
-  std::string broadcast(std::string text) override { return world_.broadcast(std::move(text)); }
-  std::vector<std::string> gather(const std::string& text) override { return world_.gather(text); }
-
- private:
-  World& world_;
-};
 
 at::Device device_of(const RanksRequest& request, int local_rank) {
   if (!uses_gpus(request.hardware.device, "--device cpu")) return at::kCPU;

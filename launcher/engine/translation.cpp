@@ -1,6 +1,6 @@
 #include "core/base/files.h"
+#include "decode/held_output.h"
 #include "decode/model.h"
-#include "decode/partial_folder.h"
 #include "decode/score_text.h"
 #include "decode/translate_text.h"
 #include "launcher/engine/commands.h"
@@ -28,6 +28,7 @@ Json settings_of_output(const TranslationRequest& request, const TextTranslator&
           {"--max-length-extra", search.extra_length},
           {"--no-repeat-ngram", search.bans.repeated_ngram},
           {"--no-unk", search.bans.unknown},
+          {"--no-shortlist", !request.uses_shortlist},
           {"--sample", text.sampling.has_value()},
           {"--seed", sampling.seed},
           {"--temperature", sampling.temperature},
@@ -41,22 +42,6 @@ Json settings_of_output(const TranslationRequest& request, const TextTranslator&
           {"--alignments", text.prints_alignments},
           {"--no-protect", !text.protects}};
 }
-
-// A ResumableOutput, with the lease that keeps a second job out of its folder.
-class HeldOutput {
- public:
-  HeldOutput(const fs::path& file, Json settings)
-      : folder_(file, ResumableOutput::kOwnNames), output_(file, std::move(settings)) {}
-  ~HeldOutput() { folder_.keep(output_.has_work_to_keep()); }
-  HeldOutput(const HeldOutput&) = delete;
-  HeldOutput& operator=(const HeldOutput&) = delete;
-
-  TextOutput& output() { return output_; }
-
- private:
-  PartialFolder folder_;
-  ResumableOutput output_;
-};
 
 void check_texts(const TranslationRequest& request) {
   const std::array inputs{request.input, request.to_score,

@@ -2,6 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -16,6 +17,8 @@ struct FlatBuffers {
   at::Tensor gradients;        // fp32; undefined in a model that only translates
   at::Tensor loss_scale;  // fp64 scalar that `gradients` are multiplied by; only in fp16 training
   int64_t frozen_from = INT64_MAX;  // the offset at which the frozen tensors begin
+  // If set, project() shows it each input, and where the matrices lie that the input meets.
+  std::function<void(Range matrices, const at::Tensor& input)> watch_projection;
 };
 
 // One tensor of the model: an offset and a shape in the flat buffers.
@@ -41,6 +44,11 @@ class Parameter {
   at::Tensor value() const { return view(buffers_->weights); }
   at::Tensor compute_value() const { return view(buffers_->compute_weights); }
   at::Tensor gradient() const { return view(buffers_->gradients); }
+
+  void show_input(const at::Tensor& input) const {
+    if (buffers_->watch_projection)
+      buffers_->watch_projection({offset_, offset_ + elements_of(shape_)}, input);
+  }
 
   // For the reference ops: the value in fp32, recorded so that backward adds to gradient().
   at::Tensor tracked() const;

@@ -15,6 +15,7 @@ Tensor project(const Kernels& kernels, Shared& x, const Parameter& weight,
                const Epilogue& epilogue) {
   const timing::Scope scope = timed("projection biases");  // all but the GEMMs
   const Tensor input = x.tensor().detach();
+  weight.show_input(input);
   const Tensor matrix = weight.compute_value();
   const Tensor bias = epilogue.bias.defined() ? epilogue.bias.compute_value() : Tensor();
   const Tensor output = epilogue.relu ? gemm_with_relu(input, matrix.t(), bias)

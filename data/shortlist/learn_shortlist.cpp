@@ -1,0 +1,63 @@
+#include "data/shortlist/learn_shortlist.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "data/stream/example_links.h"
+
+namespace attend {
+namespace {
+
+using TargetCounts = std::unordered_map<TokenId, int64_t>;
+
+TokenIds commonest(const TargetCounts& counts, size_t most) {
+  std::vector<std::pair<int64_t, TokenId>> ranked;
+  ranked.reserve(counts.size());
+  for (const auto& [id, count] : counts) ranked.emplace_back(-count, id);
+  std::ranges::sort(ranked);
+  TokenIds ids;
+  for (const auto& [count, id] : std::span(ranked).first(std::min(most, ranked.size())))
+    ids.push_back(id);
+  return ids;
+}
+
+// The aligner takes ten times as long as stored links do.
+int64_t pairs_to_read(const Corpus& corpus) {
+  return std::min<int64_t>(corpus.pairs(), corpus.links(0) ? 2'000'000 : 200'000);
+}
+
+}  // namespace
+
+Shortlist learn_shortlist(const Dataset& data) {
+  const size_t kForEachSource = atoi(getenv("SLN") ?: "50"), kForAnySource = atoi(getenv("SLF") ?: "300");
+  const Corpus& corpus = data.training();
+  const Vocabularies& vocabularies = data.vocabularies();
+  const TokenId end = vocabularies.source().end_id();
+  const ExampleLinks aligned(data);
+  std::vector<TargetCounts> counts(vocabularies.source().size());
+  for (int64_t i = 0, count = pairs_to_read(corpus); i < count; ++i) {
+    const int64_t pair = i * corpus.pairs() / count;
+    const Example example{
+        .tokens = {corpus.sentence(pair, Side::kSource), corpus.sentence(pair, Side::kTarget)},
+        .pair = pair};
+    const auto& [source, target] = example.tokens;
+    const TokenLinks links = aligned.of_stored(example);
+    for (size_t place = 0; place < target.size(); ++place) {
+      ++counts[end][target[place]];
+      if (links[place] != kNoLink) ++counts[source[links[place]]][target[place]];
+    }
+  }
+
+  std::vector<TokenIds> lists;
+  for (TokenId source = 0; const TargetCounts& of_source : counts) {
+    TokenIds& list =
+        lists.emplace_back(commonest(of_source, source == end ? kForAnySource : kForEachSource));
+    // So that names and numbers can be copied, also between separate vocabularies.
+    const std::string& piece = vocabularies.source().piece(source++);
+    if (vocabularies.target().has_piece(piece)) list.push_back(vocabularies.target().id_of(piece));
+  }
+  lists[end].push_back(vocabularies.target().end_id());
+  return Shortlist(std::move(lists));
+}
+
+}  // namespace attend

@@ -1,0 +1,196 @@
+#include "train/distil/teaching.h"
+
+#include <algorithm>
+
+#include "core/base/log.h"
+#include "data/pairs/pair_writer.h"
+#include "decode/held_output.h"
+#include "decode/rounds.h"
+#include "decode/text_translator.h"
+#include "score/chrf.h"
+
+namespace attend {
+namespace {
+
+// The sources of one corpus as text, each with its reference if it has one.
+class SourceReader {
+ public:
+  virtual ~SourceReader() = default;
+
+  virtual bool next(TextPair& pair) = 0;  // false after the last; the target may be empty
+  virtual std::optional<double> fraction_read() const = 0;
+};
+
+// As text, since the teachers may have another vocabulary than the data.
+class PreparedSources : public SourceReader {
+ public:
+  PreparedSources(const Dataset& data, Range pairs) : data_(data), pairs_(pairs) {}
+
+  bool next(TextPair& pair) override {
+    if (next_ == pairs_.end) return false;
+    const Vocabularies& vocabularies = data_.vocabularies();
+    const TokenIds source = data_.training().sentence(next_, Side::kSource);
+    const bool has_tag = vocabularies.is_tag(source.front());
+    pair = {(has_tag ? vocabularies.source().piece(source.front()) + " " : "") +
+                vocabularies.source().decode(std::span(source).subspan(has_tag ? 1 : 0)),
+            vocabularies.target().decode(data_.training().sentence(next_++, Side::kTarget))};
+    return true;
+  }
+  std::optional<double> fraction_read() const override {
+    return 1.0 * (next_ - pairs_.begin) / std::max<int64_t>(pairs_.size(), 1);
+  }
+
+ private:
+  const Dataset& data_;
+  Range pairs_;
+  int64_t next_ = pairs_.begin;
+};
+
+class TextSources : public SourceReader {
+ public:
+  explicit TextSources(std::string path) : path_(std::move(path)) {}
+
+  // A damaged line is read as an empty one, which teaches nothing.
+  bool next(TextPair& pair) override {
+    if (!lines_) lines_.emplace(path_);
+    if (lines_->next(pair.source)) {
+      if (lines_->flaw() == Flaw::kNone) return true;
+      damaged_[lines_->flaw()].add(lines_->lines_read());
+      pair.source.clear();
+      return true;
+    }
+    for (const auto& [flaw, lines] : std::exchange(damaged_, {}))
+      warn_of_flaw(flaw, lines, path_, "dropped");
+    return false;
+  }
+  std::optional<double> fraction_read() const override { return lines_->fraction_read(); }
+
+ private:
+  std::string path_;
+  std::optional<SentenceReader> lines_;  // only rank 0 opens it
+  std::map<Flaw, LineExamples> damaged_;
+};
+
+// Returns the output to learn from, or null if the length limit has cut all of them.
+const LineOutput* best_of(std::span<const LineOutput> outputs, const std::string& reference) {
+  const LineOutput* best = nullptr;
+  double best_score = -1;
+  for (const LineOutput& output : outputs) {
+    if (output.is_cut) continue;
+    if (reference.empty()) return &output;
+    if (const double score = chrf_score(count_chrf(output.text, {&reference, 1}));
+        score > best_score) {
+      best = &output;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+class Teaching : public TextTask {
+ public:
+  Teaching(TextTranslator& teacher, SourceReader& sources, std::string name)
+      : teacher_(teacher), sources_(sources), name_(std::move(name)) {}
+
+  const char* activity() const override { return "Translating"; }
+
+  uint64_t skip(int64_t lines) override {
+    InputPosition skipped;
+    for (TextPair pair; lines-- > 0 && sources_.next(pair);) skipped.add_to_hash(pair.source);
+    return skipped.hash;
+  }
+
+  Window read(const InputPosition& begin) override {
+    Window window{begin, begin};
+    for (TextPair pair; !window.is_full();) {
+      window.is_last = !sources_.next(pair);
+      if (window.is_last) break;
+      window.end.add_to_hash(pair.source);
+      teacher_.add_line(pair.source, name_, ++window.end.lines, window);
+      window.target_texts.push_back(pair.target);
+    }
+    window.end.segments += std::ssize(window.segments);
+    window.fraction_read = sources_.fraction_read();
+    return window;
+  }
+
+  std::vector<Hypotheses> decode(const Window& window, const BatchControl& control) const override {
+    return teacher_.decode(window, control);
+  }
+
+  std::string format(const Window& window, std::span<const Hypotheses> results) const override {
+    const std::vector<std::vector<LineOutput>> lines = teacher_.join(window, results);
+    if (window.begin.lines == 0) check_teacher_translates(window, lines);
+    std::string rows;
+    for (size_t i = 0; i < lines.size(); ++i) {
+      const LineOutput* best = best_of(lines[i], window.target_texts[i]);
+      if (best != nullptr && !best->text.empty())
+        rows += row_of({window.lines[i].line, best->text}, PairFormat::kJsonLines);
+    }
+    return rows;
+  }
+
+ private:
+  // A teacher of another language, or of the other direction, does about as well as a copy.
+  void check_teacher_translates(const Window& window,
+                                std::span<const std::vector<LineOutput>> lines) const {
+    constexpr double kPlainlyTranslated = 30, kLeastGain = 5;
+    ChrfCounts taught, copied;
+    for (size_t i = 0; i < lines.size(); ++i) {
+      const std::span reference(&window.target_texts[i], 1);
+      taught += count_chrf(lines[i].front().text, reference);
+      copied += count_chrf(window.lines[i].line, reference);
+    }
+    if (taught.reference_totals.front() == 0 ||
+        chrf_score(taught) >= std::min(kPlainlyTranslated, chrf_score(copied) + kLeastGain))
+      return;
+    teacher_.options().guard.refuse(
+        "the teacher's translations of {} have a chrF of {:.1f}, and copies of the sources have "
+        "{:.1f}: give a teacher for these languages, in this direction",
+        name_, chrf_score(taught), chrf_score(copied));
+  }
+
+  TextTranslator& teacher_;
+  SourceReader& sources_;
+  std::string name_;
+};
+
+}  // namespace
+
+bool teach(const DistilRequest& request, std::vector<Model> teachers, const Dataset& data,
+           const DistilFolder& folder, TranslationRanks& ranks,
+           const std::atomic<bool>& stop_requested) {
+  std::optional<TextTranslator> teacher;
+  ranks.together([&] {
+    teacher.emplace(std::move(teachers),
+                    TranslationOptions{.tag = request.tag,
+                                       .prefix = request.prefix,
+                                       .search = {.beam = request.beam, .n_best = request.beam},
+                                       .uses_shortlist = false,
+                                       .guard = request.guard});
+  });
+  size_t corpus = 0;
+  const auto teach_from = [&](SourceReader&& sources, const std::string& name) {
+    const fs::path file = folder.taught_pairs(corpus++);
+    std::optional<HeldOutput> held;
+    ranks.on_first_rank([&] {
+      if (!fs::exists(file)) held.emplace(file, Json::object());
+    });
+    if (ranks.broadcast(held ? "to do" : "").empty()) return true;
+    log::info("The teacher translates {}, with a beam of {}", name, request.beam);
+    Teaching task(*teacher, sources, name);
+    return run_in_rounds(task, ranks, held ? &held->output() : nullptr, stop_requested);
+  };
+
+  Range pairs{0, 0};
+  for (const CorpusCounts& part : data.training().parts()) {
+    pairs = {pairs.end, pairs.end + part.pairs};
+    const std::string name =
+        fmt::format("{} of {}", data.training().names()[corpus], data.folder());
+    if (!teach_from(PreparedSources(data, pairs), name)) return false;
+  }
+  return std::ranges::all_of(
+      request.texts, [&](const std::string& text) { return teach_from(TextSources(text), text); });
+}
+
+}  // namespace attend
