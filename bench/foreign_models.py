@@ -132,8 +132,8 @@ def write_fixture(name: str, task: Task, folder: Path) -> None:
     trained(name, task, folder)
     out = FIXTURES / name
     out.mkdir(parents=True)
-    kept = "verdict.json", "vocab.*", "*dict.*", "spm.*", "*.decoder.yml", model_file(folder).name
-    for file in (file for pattern in kept for file in folder.glob(pattern)):
+    kept = "verdict.json", "vocab.*", "*dict.*", "spm.*", "*.npz.decoder.yml", "model.bin"
+    for file in (file for pattern in (*kept, model_file(folder).name) for file in folder.glob(pattern)):
         shutil.copy(file, out)
     form = TOOLS[name].VARIANTS[name][0]
     forms = {"": form} | ({"raw.": "raw"} if form == "pieces" else {})

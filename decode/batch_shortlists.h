@@ -1,21 +1,29 @@
 #pragma once
 
-#include "model/layers/decoder_state.h"
-#include "model/ops/listed_logits.h"
+#include "data/shortlist/shortlist.h"
+#include "decode/output_rules.h"
+#include "model/transformer.h"
 
 namespace attend {
 
-// The tokens that each sentence of a batch may be translated with, on the models' device. Each
-// sentence has its own, so that its translation does not depend on its neighbours.
+// The output head for a batch that is searched with a shortlist. Each sentence has candidates of
+// its own, so that its translation does not depend on its neighbours. Those that all sentences
+// share come first in a row of logits, and are computed by one GEMM.
 class BatchShortlists {
  public:
-  // `lists` has the rising ids of each sentence. None is empty.
-  BatchShortlists(std::span<const TokenIds> lists, at::Device device);
+  // Sets the `columns` of each request, whose source is the same entry of `sources`.
+  BatchShortlists(const Transformer& model, const Shortlist& shortlist,
+                  const Vocabularies& vocabularies, const OutputRules& rules,
+                  std::span<const std::span<const TokenId>> sources,
+                  std::span<OutputRequest> requests);
 
-  ops::TokenLists for_step(std::span<const Continuation> hypotheses) const;
+  // Returns [hypotheses, columns of the longest list] for `hidden` [hypotheses, d_model].
+  at::Tensor logits(const at::Tensor& hidden, std::span<const Continuation> hypotheses) const;
 
  private:
-  at::Tensor lists_;
+  const Transformer* model_;
+  OutputHead shared_;
+  at::Tensor own_;  // each sentence's further candidates: see ops::TokenLists::lists
 };
 
 }  // namespace attend

@@ -80,6 +80,7 @@ OutputRules::OutputRules(const Vocabularies& vocabularies, OutputBans bans,
 OutputRules::Next OutputRules::after(std::span<const TokenId> tokens,
                                      const OutputRequest& request) const {
   Next next(*this, request.length_limit - std::ssize(tokens));
+  next.columns_ = request.columns;
   if (tokens.size() < request.prefix.size()) next.forced_ = request.prefix[tokens.size()];
   std::vector<int32_t> units;
   for (const TokenId token : tokens) {
@@ -102,12 +103,21 @@ void OutputRules::drop_unfinished_character(TokenIds& tokens) const {
   tokens.resize(tokens.size() - after(tokens, {}).unfinished_.size());
 }
 
+TokenIds OutputRules::continuation_bytes() const {
+  TokenIds tokens;
+  for (TokenId token = 0; token < std::ssize(kinds_); ++token) {
+    if (kinds_[token] >= 0 && U8_IS_TRAIL(kinds_[token])) tokens.push_back(token);
+  }
+  return tokens;
+}
+
 std::string OutputRules::text_of(TokenIds tokens) const {
   drop_unfinished_character(tokens);
   return in_whole_words(vocabulary_.decode(tokens), vocabulary_);
 }
 
 bool OutputRules::Next::allows(TokenId token) const {
+  if (token == kNoToken) return false;
   const int16_t kind = rules_->kinds_[token];
   if (must_end()) return kind == kEnd;
   if (forced_ != kNoToken) return token == forced_;
@@ -129,20 +139,20 @@ bool OutputRules::Next::allows_byte(char byte) const {
 }
 
 at::Tensor allowed_log_probabilities(const at::Tensor& logits, const std::vector<int64_t>& rows,
-                                     std::span<const OutputRules::Next> next, TokenId end_id) {
+                                     std::span<const OutputRules::Next> next) {
   const at::Tensor chosen = logits.index_select(0, to_device(at::tensor(rows), logits.device()));
   at::Tensor all = to_host({chosen.log_softmax(1, at::kFloat)}).front();
-  const int64_t classes = all.size(1);
+  const int64_t columns = all.size(1);
   for (float* values = all.data_ptr<float>(); const int64_t row : rows) {
-    const float of_end = values[end_id];
+    const float of_end = values[next[row].end_column()];
     int64_t forbidden = 0;
-    for (TokenId token = 0; token < classes; ++token) {
-      if (next[row].allows(token)) continue;
-      values[token] = -INFINITY;
+    for (int64_t column = 0; column < columns; ++column) {
+      if (next[row].allows(next[row].token_in(column))) continue;
+      values[column] = -INFINITY;
       ++forbidden;
     }
-    if (forbidden == classes) values[end_id] = of_end;
-    values += classes;
+    if (forbidden == columns) values[next[row].end_column()] = of_end;
+    values += columns;
   }
   return all;
 }

@@ -101,7 +101,7 @@ struct Sampler {
     }
     if (rows.empty()) return choices;
 
-    const at::Tensor allowed = allowed_log_probabilities(all, rows, next, rules.end_id());
+    const at::Tensor allowed = allowed_log_probabilities(all, rows, next);
     const std::vector<ScoredToken> again =
         choices_of(draw("sampling again", refused, length, /*tries=*/1, allowed), allowed);
     for (size_t i = 0; i < rows.size(); ++i) choices[rows[i]] = again[i];

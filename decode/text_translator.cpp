@@ -34,11 +34,9 @@ Translator translator_of(std::span<const Model> models, const TranslationOptions
     search.lengths.add(model.target_lengths());
   }
   if (options.length_ratio) search.lengths = {*options.length_ratio, /*longest=*/INT32_MAX};
-  // An ensemble is there for its quality, and its models' lists may differ.
   const std::optional<Shortlist>& shortlist = models.front().shortlist;
-  const bool is_shortlisted = options.uses_shortlist && shortlist && models.size() == 1;
   return {transformers, models.front().vocabularies, search, options.batch_tokens,
-          is_shortlisted ? &*shortlist : nullptr};
+          options.uses_shortlist && shortlist ? &*shortlist : nullptr};
 }
 
 SourceTags tags_of(std::span<const Model> models) {

@@ -21,7 +21,7 @@ struct TokenCandidates {
   bool is_cut = false;                 // the length limit forces </s>, and the model would go on
 };
 
-// Returns for each row of `logits` [hypotheses, classes] the `count` likeliest tokens that the
+// Returns for each row of `logits` [hypotheses, columns] the `count` likeliest tokens that the
 // row's entry in `next` allows. If </s> ranks among them it is included, and does not count.
 std::vector<TokenCandidates> likeliest_choices(const kernels::Kernels& kernels,
                                                const at::Tensor& logits,

@@ -8,7 +8,6 @@
 #include <mutex>
 #include <numeric>
 
-#include "decode/batch_shortlists.h"
 #include "decode/target_probabilities.h"
 
 namespace attend {
@@ -32,7 +31,7 @@ Translator::Translator(std::vector<const Transformer*> models, const Vocabularie
                        const SearchOptions& options, int64_t batch_tokens, const Shortlist* shortlist)
     : models_(std::move(models)),
       vocabularies_(vocabularies),
-      shortlist_(shortlist),
+      shortlist_(models_.size() == 1 ? shortlist : nullptr),
       rules_(vocabularies, options.bans, models_.front()->tokens().masked),
       options_(options),
       batch_tokens_(batch_tokens) {
@@ -70,11 +69,14 @@ std::vector<Hypotheses> Translator::n_best(std::span<const TokenIds> sources,
                                            const BatchControl& control,
                                            std::span<const TokenIds> prefixes) const {
   const auto search = [&](const Batch& batch) {
-    const std::vector<OutputRequest> requests = requests_for(sources, prefixes, batch);
-    std::vector<TokenIds> listed;
-    for (size_t i = 0; shortlist_ != nullptr && i < batch.size(); ++i)
-      listed.push_back(shortlist_->candidates(sources[batch[i]], requests[i].prefix, vocabularies_));
-    return beam_search(start_decoding(sources, batch, listed), requests, rules_, options_,
+    std::vector<OutputRequest> requests = requests_for(sources, prefixes, batch);
+    std::optional<BatchShortlists> shortlists;
+    if (shortlist_ != nullptr) {
+      std::vector<std::span<const TokenId>> of_batch;
+      for (const int64_t i : batch) of_batch.emplace_back(sources[i]);
+      shortlists.emplace(*models_.front(), *shortlist_, vocabularies_, rules_, of_batch, requests);
+    }
+    return beam_search(start_decoding(sources, batch, shortlists), requests, rules_, options_,
                        models_.front()->kernels());
   };
   return generate(sources, search, control);
@@ -181,7 +183,7 @@ std::vector<Hypotheses> Translator::score_batch(std::span<const TokenIds> source
 }
 
 NextToken Translator::start_decoding(std::span<const TokenIds> sources, const Batch& batch,
-                                     std::span<const TokenIds> listed) const {
+                                     std::optional<BatchShortlists> shortlists) const {
   PackedSentences packed;
   for (const int64_t i : batch) packed.add(sources[i], vocabularies_.source().end_id());
   const at::Device device = models_.front()->device();
@@ -194,19 +196,12 @@ NextToken Translator::start_decoding(std::span<const TokenIds> sources, const Ba
     classes = std::min(classes, model->tokens().classes);
   }
 
-  std::optional<BatchShortlists> shortlists;
-  if (!listed.empty()) shortlists.emplace(listed, device);
-
-  return [this, classes, shortlists,
+  return [this, classes, shortlists = std::move(shortlists),
           states = std::move(states)](std::span<const Continuation> hypotheses) mutable {
     const auto logits_of = [&](size_t i) {
-      const Transformer& model = *models_[i];
-      const at::Tensor hidden = model.decode_step(hypotheses, states[i]);
-      const at::Tensor logits =
-          shortlists ? ops::listed_logits(model.kernels(), hidden, model.head().projection,
-                                          shortlists->for_step(hypotheses))
-                     : model.logits(hidden);
-      return logits.narrow(1, 0, classes);
+      const at::Tensor hidden = models_[i]->decode_step(hypotheses, states[i]);
+      return shortlists ? shortlists->logits(hidden, hypotheses)
+                        : models_[i]->logits(hidden).narrow(1, 0, classes);
     };
     if (models_.size() == 1) return logits_of(0);
     at::Tensor log_sum = logits_of(0).log_softmax(1, at::kFloat);

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "data/shortlist/shortlist.h"
 #include "data/vocabulary/vocabularies.h"
+#include "decode/batch_shortlists.h"
 #include "decode/sampling.h"
 #include "model/transformer.h"
 
@@ -31,8 +31,8 @@ struct BatchControl {
 class Translator {
  public:
   // `batch_tokens` bounds the source tokens of a batch times the beam; 0 suits it to the device.
-  // With a `shortlist`, which must outlive the translator, search scores only its candidates.
-  // Sampling and scoring never use it.
+  // With a `shortlist`, which must outlive the translator, a single model searches only its
+  // candidates. An ensemble, sampling and scoring never use it.
   Translator(std::vector<const Transformer*> models, const Vocabularies& vocabularies,
              const SearchOptions& options, int64_t batch_tokens = 0, const Shortlist* shortlist = nullptr);
 
@@ -65,10 +65,9 @@ class Translator {
 
   std::vector<Hypotheses> generate(std::span<const TokenIds> sources, const BatchDecoder& decode,
                                    const BatchControl& control) const;
-  // Runs the encoders on a batch, and returns the step of its decoders. `listed` is empty, or has
-  // the tokens to score for each of the batch's sentences.
+  // Runs the encoders on a batch, and returns the step of its decoders.
   NextToken start_decoding(std::span<const TokenIds> sources, const Batch& batch,
-                           std::span<const TokenIds> listed = {}) const;
+                           std::optional<BatchShortlists> shortlists = {}) const;
   std::vector<Hypotheses> score_batch(std::span<const TokenIds> sources,
                                       std::span<const TokenIds> outputs, const Batch& batch) const;
   // Groups the sentences by their `sizes`, in tokens, and returns the hypotheses of each sentence.

@@ -9,8 +9,9 @@
 #
 #   ./run exec sbatch --array=0-19 ... slurm/train.sbatch sweep table3 --data DATA --out DIR
 #
-# It also translates or filters a large text, with the arguments of those commands:
+# It also distils, and translates or filters a large text, with the arguments of those commands:
 #
+#   ./run exec sbatch ... slurm/train.sbatch distil TEACHER --data DATA --out RUN
 #   ./run exec sbatch ... slurm/train.sbatch translate MODEL --input TEXT --output FILE
 #   ./run exec sbatch ... slurm/train.sbatch filter SRC TGT --output SRC TGT
 #
@@ -71,10 +72,11 @@ elif [[ ${1:-} == filter ]]; then
   [[ $output == - || $output == /dev/* || -z $output ]] || run=$(realpath -m -- "$output").partial
 else
   run=$(value_of --out "$@")
-  set -- train "$@"
+  [[ ${1:-} == distil || ${1:-} == distill ]] || set -- train "$@"
 fi
 [[ -n $run && -n ${SLURM_JOB_ID:-} ]] ||
   refuse "usage: sbatch [OPTION]... slurm/train.sbatch CONFIG --data DATA --out RUN [key=value]..." \
+    "or: ... slurm/train.sbatch distil TEACHER --data DATA --out RUN [key=value]..." \
     "or: ... slurm/train.sbatch translate MODEL --input TEXT --output FILE [OPTION]..." \
     "or: ... slurm/train.sbatch filter SRC TGT --output SRC TGT [OPTION]..."
 
@@ -208,14 +210,18 @@ is_done() {
   fi
 }
 
-# For a translation, the lines that are safe.
+# For a translation, the lines that are safe. Before a student trains, what it has been taught.
 newest_checkpoint() {
   if [[ -n $output ]]; then
     grep -m 1 -s '"lines"' -- "$run/status.json" || echo '  "lines": 0,'
     return
   fi
   local checkpoints=("$run"/checkpoints/step-*[0-9])
-  basename -- "${checkpoints[-1]}"
+  {
+    basename -- "${checkpoints[-1]}"
+    ls -- "$run/distil" 2>/dev/null
+    grep -h -m 1 -s '"lines"' -- "$run"/distil/*.partial/status.json
+  } | paste -s -d ' '
 }
 
 # Counts the failures since the newest checkpoint appeared, in a file that outlives this attempt.

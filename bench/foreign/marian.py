@@ -8,6 +8,8 @@ from trainers.marian import MAIN
 
 from foreign.task import Task, Verdict
 
+SSRU = "--transformer-decoder-autoreg rnn --dec-cell ssru"
+
 # The form of the text, and the options.
 VARIANTS = {
     "marian-tied": ("raw", "--tied-embeddings-all"),
@@ -19,11 +21,12 @@ VARIANTS = {
         "--transformer-postprocess-top n",
     ),
     "marian-wide-decoder": ("raw", "--tied-embeddings --transformer-decoder-dim-ffn {wide}"),
+    "marian-ssru": ("raw", f"--tied-embeddings-all --transformer-ffn-activation relu {SSRU}"),
 }
 
 RECIPE = """
     --type transformer --enc-depth 2 --dec-depth 2 --transformer-heads 2 --label-smoothing 0.1
-    --cost-type ce-mean-words --learn-rate 0.004 --lr-warmup 100 --lr-decay-inv-sqrt 100
+    --cost-type ce-mean-words --lr-warmup 100 --lr-decay-inv-sqrt 100
     --optimizer-params 0.9 0.98 1e-9 --mini-batch-words 1200 --maxi-batch 100 --max-length 100
     --seed 1 --overwrite
 """
@@ -61,13 +64,18 @@ def train(name: str, task: Task, folder: Path) -> None:
     else:
         for text, vocabulary in zip(texts, vocabularies, strict=True):
             write_vocabulary(text, task.pieces, vocabulary)
-    marian(
-        *("train", "--model", folder / "model.npz", "--relative-paths", "--train-sets", *texts),
-        *("--vocabs", *vocabularies, "--after", f"{task.updates}u", "--tempdir", folder),
+    command = [
+        *("train", "--relative-paths", "--train-sets", *texts),
+        *("--vocabs", *vocabularies, "--tempdir", folder),
         *("--dim-emb", task.d_model, "--transformer-dim-ffn", 2 * task.d_model),
         *RECIPE.split(),
         *options.split(),
-    )
+    ]
+    npz = folder / "model.npz"
+    marian(*command, "--model", npz, "--learn-rate", 0.004, "--after", f"{task.updates}u")
+    if SSRU in options:  # the same weights as a .bin, since the wheel lacks marian-conv
+        unchanged = "--pretrained-model", npz, "--learn-rate", 0, "--after", "1u"
+        marian(*command, "--model", folder / "model.bin", *unchanged)
 
 
 def judge(model: Path, vocabularies: list[Path], texts: list[Path]) -> Verdict:

@@ -75,9 +75,13 @@ std::string Shortlist::to_file() const {
   append_numbers<uint64_t>(std::array<uint64_t, 4>{0, longest, offsets.size(), ids.size()}, body);
   append_numbers<uint64_t>(offsets, body);
   append_numbers<TokenId>(ids, body);
+  return signed_file(body);
+}
+
+std::string Shortlist::signed_file(std::string_view body) {
   std::string content;
   append_numbers<uint64_t>(std::array{kShortlistMagic, marian_checksum(body)}, content);
-  return content + body;
+  return content.append(body);
 }
 
 std::string Shortlist::save(const fs::path& folder) const {

@@ -26,6 +26,8 @@ class Shortlist {
   static Shortlist from_file(std::string_view content, const Vocabularies& vocabularies,
                              std::string_view origin);
   std::string to_file() const;
+  // Returns `body` after the format's magic number and its checksum.
+  static std::string signed_file(std::string_view body);
 
   // Writes the file into a model's `folder`, and returns its name.
   std::string save(const std::filesystem::path& folder) const;

@@ -316,21 +316,18 @@ struct Ssru {
   }
 };
 
-// The logits of the tokens in each row's shortlist. All others are kUnlistedLogit. All is fp32.
+// The logits of the tokens in each row's list, in the list's order. All is fp32.
 struct ListedLogits {
-  Matrix shape;  // of `logits`
+  Matrix shape;  // of `logits`; a list has that width too
   int64_t d_model;
   const float* hidden;       // [rows, d_model]
   const float* table;        // [tokens, d_model]
   const float* bias;         // may be null
-  const int64_t* sentences;  // [rows]: each row's list
-  // [sentences, longest_list]: rising token ids. A shorter list repeats its last.
-  const int64_t* lists;
-  int64_t longest_list;
+  const int64_t* sentences;  // [rows]: the index of each row's list
+  const int64_t* lists;      // token ids; a shorter list ends in -1s, whose logits are kNoLogit
   float* logits;
 };
-// Has no weight in a softmax, but is finite, even in fp16: search may be forced to such a token.
-inline constexpr float kUnlistedLogit = -10'000;
+inline constexpr float kNoLogit = -10'000;  // has no weight in a softmax, and is finite in fp16
 
 struct Heads {
   int64_t count;

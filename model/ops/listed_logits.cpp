@@ -9,14 +9,14 @@ namespace attend::ops {
 Tensor listed_logits(const Kernels& kernels, const Tensor& hidden, const WeightAndBias& projection,
                      const TokenLists& listed) {
   if (kernels.listed_logits == nullptr || hidden.scalar_type() != at::kFloat) {
-    Tensor logits = project(kernels, hidden, projection.weight, projection.bias);
-    const Tensor columns = listed.lists.index_select(0, listed.sentences);
-    const Tensor kept = logits.gather(1, columns);
-    return logits.fill_(kernels::kUnlistedLogit).scatter_(1, columns, kept);
+    const Tensor tokens = listed.lists.index_select(0, listed.sentences);
+    return project(kernels, hidden, projection.weight, projection.bias)
+        .gather(1, tokens.clamp_min(0))
+        .masked_fill(tokens.lt(0), kernels::kNoLogit);
   }
   const Tensor input = hidden.contiguous();
   const Tensor table = projection.weight.compute_value();
-  Tensor logits = empty_floats({input.size(0), table.size(0)}, input);
+  Tensor logits = empty_floats({input.size(0), listed.lists.size(1)}, input);
   kernels.listed_logits({.shape = shape_of(logits),
                          .d_model = input.size(1),
                          .hidden = input.const_data_ptr<float>(),
@@ -24,7 +24,6 @@ Tensor listed_logits(const Kernels& kernels, const Tensor& hidden, const WeightA
                          .bias = projection.bias.value_data(),
                          .sentences = listed.sentences.const_data_ptr<int64_t>(),
                          .lists = listed.lists.const_data_ptr<int64_t>(),
-                         .longest_list = listed.lists.size(1),
                          .logits = logits.data_ptr<float>()});
   return logits;
 }

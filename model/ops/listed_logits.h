@@ -5,14 +5,14 @@
 
 namespace attend::ops {
 
-// The tokens that the translations of some sentences may use. Both tensors are int64.
+// Some tokens for each of a batch's sentences. Both tensors are int64.
 struct TokenLists {
-  at::Tensor lists;      // [sentences, longest list]: rising ids; a shorter list repeats its last
+  at::Tensor lists;      // [sentences, longest list]: token ids; a shorter list ends in -1s
   at::Tensor sentences;  // [hypotheses]: the row of `lists` for each hypothesis
 };
 
-// Returns `hidden` [hypotheses, d_model] times the output projection, for each hypothesis's listed
-// tokens. All other columns hold kernels::kUnlistedLogit. It has no backward.
+// Returns [hypotheses, longest list]: for `hidden` [hypotheses, d_model], the logits of each
+// hypothesis's listed tokens, and kernels::kNoLogit after its list's end. It has no backward.
 at::Tensor listed_logits(const kernels::Kernels& kernels, const at::Tensor& hidden,
                          const WeightAndBias& projection, const TokenLists& listed);
 

@@ -193,13 +193,14 @@ Tensors run_listed_logits(const Kernels& kernels, const OpTestCase& test) {
   const auto below = [&](int64_t bound, const Shape& shape) {
     return random.floats(shape).abs().mul(1e4).to(at::kLong).remainder(bound);
   };
-  // Rising by random steps, until they stay at the last token.
-  const Tensor lists = below(rows / 8 + 1, {sentences, 21}).add(1).cumsum(1).clamp_max(rows - 1);
+  constexpr int64_t kLongest = 21;
+  Tensor lists = below(rows, {sentences, kLongest});
+  lists.masked_fill_(at::arange(kLongest, lists.options()).ge(below(kLongest + 1, {sentences, 1})), -1);
   const WeightAndBias output{random.parameter({rows, d_model}, 1 / std::sqrt(d_model)),
                              test.model.output_bias ? random.parameter({rows}) : Parameter()};
   const Tensor logits = ops::listed_logits(kernels, random.target_activation(d_model), output,
                                            {lists, below(sentences, {test.batch.target.size()})});
-  return {logits.clamp_min(-20)};  // so that the unlisted do not set the scale of the comparison
+  return {logits.clamp_min(-20)};  // so that kNoLogit does not set the scale of the comparison
 }
 
 // Masked and unmasked self-attention, and attention over the source. Both ways to compute

@@ -136,6 +136,31 @@ void run_heads(Case& with, const Matrix& shape) {
             with.floats("scales", shape.rows * kHeads), with.floats("d_values", size)});
 }
 
+void run_student(Case& with, const Matrix& shape) {
+  constexpr int32_t kOffsets[] = {0, 1, 4, 21, kRows};
+  const int64_t size = shape.rows * shape.width;
+  run_both(cpu_kernels().ssru, {.shape = shape,
+                                .sentences = std::size(kOffsets) - 1,
+                                .offsets = kOffsets,
+                                .input = with.floats("input", 2 * size),
+                                .forget_bias = with.floats("forget_bias", shape.width),
+                                .cells = with.floats("cells", size),
+                                .output = with.floats("output", size),
+                                .output_gradient = with.floats("d_output", size),
+                                .input_gradient = with.floats("d_input", 2 * size)});
+  constexpr int64_t kTokens = 9;
+  constexpr int64_t kList[] = {0, 2, 3, 5, 8, -1};
+  const std::vector<int64_t> sentences(shape.rows);
+  cpu_kernels().listed_logits({{shape.rows, std::ssize(kList), shape.dtype},
+                               shape.width,
+                               with.floats("hidden", size),
+                               with.floats("table", kTokens * shape.width),
+                               with.floats("bias", kTokens),
+                               sentences.data(),
+                               kList,
+                               with.floats("logits", shape.rows * std::ssize(kList))});
+}
+
 template <int64_t kReachBack, int64_t kReachAhead>
 void run_attention(Case& with, const Matrix& shape) {
   constexpr int32_t kOffsets[] = {0, 1, 4, 21, kRows};
@@ -246,6 +271,7 @@ constexpr std::pair<const char*, void (*)(Case&, const Matrix&)> kCases[] = {
     {"gelu", run_activation<Activation::kGelu>},
     {"swish", run_activation<Activation::kSwish>},
     {"heads", run_heads},
+    {"student", run_student},
     {"attention", run_attention<kRows, kRows>},
     {"causal_window", run_attention<9, 0>},
     {"logits", run_logits<true>},

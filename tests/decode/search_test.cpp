@@ -226,6 +226,44 @@ TEST(Translator, SamplesComeAsOftenAsTheModelSays) {
   }
 }
 
+TEST(Translator, AShortlistKeepsEachSentenceToItsOwnCandidates) {
+  constexpr TokenId kPieces = 40;
+  const Vocabularies vocabularies = numbered_vocabulary(kPieces);
+  const std::vector<TokenIds> sources = random_sources(12, 3, kPieces);
+  std::vector<TokenIds> few(kPieces), all(kPieces);
+  for (TokenId id = 0; id < kPieces; ++id) {
+    few[id] = {2 + id * 7 % (kPieces - 2)};
+    all[kEnd].push_back(id);
+  }
+  const Shortlist narrow(few), whole(all);
+  for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
+    const auto model = random_model(kSmallModel, kPieces, kernels);
+    const auto translator = [&](const Shortlist* shortlist) {
+      const SearchOptions search{.alpha = 3, .extra_length = 2, .bans = {.repeated_ngram = 2}};
+      return Translator({model.get()}, vocabularies, search, /*batch_tokens=*/0, shortlist);
+    };
+    const auto free = translator(nullptr).translate(sources);
+    const auto as_free = translator(&whole).translate(sources);
+    const auto listed = translator(&narrow).translate(sources);
+    int changed = 0;
+    for (size_t i = 0; i < sources.size(); ++i) {
+      EXPECT_EQ(as_free[i].tokens, free[i].tokens);
+      EXPECT_NEAR(as_free[i].log_probability, free[i].log_probability, 1e-4);
+      const TokenIds candidates = narrow.candidates(sources[i], {}, vocabularies);
+      for (const TokenId token : listed[i].tokens)
+        EXPECT_TRUE(std::ranges::binary_search(candidates, token));
+      EXPECT_EQ(translator(&narrow).translate({&sources[i], 1}).front().tokens, listed[i].tokens);
+      changed += listed[i].tokens != free[i].tokens ? 1 : 0;
+    }
+    EXPECT_GT(changed, 0);
+
+    const std::vector<TokenIds> source{{5}}, prefix{{30, 31}};
+    const Hypothesis begun = translator(&narrow).translate(source, prefix).front();
+    EXPECT_TRUE(std::ranges::equal(std::span(begun.tokens).first(2), prefix.front()));
+    EXPECT_GT(begun.log_probability, -100);
+  }
+}
+
 TEST(Translator, AnEnsembleOfAModelWithItselfIsThatModel) {
   const auto model = random_model(kSmallModel, 20);
   const std::vector<TokenIds> sources{{5, 6, 7}, {}};

@@ -18,7 +18,7 @@ install_env lint
 out=build/fuzz
 mkdir -p $out/found
 printf '#include "%s"\n' core/{flat_layout,source_profile,source_tags,target_lengths,text_profile,base/{file_record,files,hash,json_file,log,name_cache,random,utf8}}.cpp \
-  core/config/*.cpp interop/files/{npy,pickle}.cpp data/{manifest.cpp,align/links.cpp,{noise,pairs,text,verbatim,verbatim/restore}/*.cpp} \
+  core/config/*.cpp interop/files/{marian_items,npy,pickle}.cpp data/{manifest.cpp,shortlist/shortlist.cpp,align/links.cpp,{noise,pairs,text,verbatim,verbatim/restore}/*.cpp} \
   data/fetch/{description,fetched_corpus}.cpp data/vocabulary/{segmenter,vocabularies,vocabulary,vocabulary_file,word_list}.cpp \
   checkpoint/{manifest,migrations,run_checkpoints,run_folder}.cpp score/{bleu,chrf,tokenizers,unicode}.cpp \
   tests/fuzz/{targets,fuzzer}.cpp build/cpu/{core/shipped_{configs,sweeps},data/shipped_corpora}.cpp >$out/all.cpp

@@ -13,6 +13,7 @@
 #include "data/noise/mojibake.h"
 #include "data/noise/words.h"
 #include "data/pairs/pair_reader.h"
+#include "data/shortlist/shortlist.h"
 #include "data/text/characters.h"
 #include "data/text/sentence_splitter.h"
 #include "data/verbatim/restore/invented_spans.h"
@@ -21,10 +22,12 @@
 #include "data/verbatim/spans.h"
 #include "data/vocabulary/vocabularies.h"
 #include "data/vocabulary/word_list.h"
+#include "interop/files/marian_items.h"
 #include "interop/files/npy.h"
 #include "interop/files/pickle.h"
 #include "score/bleu.h"
 #include "score/chrf.h"
+#include "tests/support/numbered_vocabulary.h"
 #include "tests/support/scratch_folder.h"
 
 namespace attend {
@@ -147,6 +150,33 @@ void fuzz_npy(std::string_view bytes) {
           "an array does not read back");
 }
 
+void fuzz_marian_bin(std::string_view bytes) {
+  const std::vector<MarianItem> items = parse_marian_bin(bytes, "input");
+  const std::string written = to_marian_bin(items);
+  const auto are_equal = [](const MarianItem& a, const MarianItem& b) {
+    return a.name == b.name && a.type == b.type && a.shape == b.shape && a.values == b.values;
+  };
+  require(std::ranges::equal(parse_marian_bin(written, "output"), items, are_equal),
+          "the items do not read back");
+  for (const MarianItem& item : items) {
+    const size_t factor = item.type == MarianItem::kIntgemm8 ? sizeof(float) : 0;
+    require(item.values.size() == elements_of(item.shape) * (item.type & 0xff) + factor,
+            "an item does not fill its shape");
+  }
+}
+
+// `bytes` follow the file's magic number and checksum, or no change would get past those.
+void fuzz_shortlist(std::string_view bytes) {
+  static const Vocabularies vocabularies = numbered_vocabulary(5);
+  const Shortlist read = Shortlist::from_file(Shortlist::signed_file(bytes), vocabularies, "input");
+  const Shortlist again = Shortlist::from_file(read.to_file(), vocabularies, "output");
+  for (const TokenId source : {0, 1, 2, 3}) {
+    const TokenIds found = read.candidates({&source, 1}, {}, vocabularies);
+    require(found.back() < 5 && found == again.candidates({&source, 1}, {}, vocabularies),
+            "a list does not read back");
+  }
+}
+
 void fuzz_description(std::string_view bytes) {
   for (const Download& download : CorpusDescription::parse(std::string(bytes), "in").downloads) {
     for (const std::string& name : download.yields()) {
@@ -195,11 +225,13 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"dictionary", fuzz_dictionary},
       {"jsonl", fuzz_pairs<PairFormat::kJsonLines>},
       {"manifest", fuzz_manifest},
+      {"marian-bin", fuzz_marian_bin},
       {"markup", fuzz_markup},
       {"npy", fuzz_npy},
       {"pickle", fuzz_pickle},
       {"score", fuzz_score},
       {"sentences", fuzz_sentences},
+      {"shortlist", fuzz_shortlist},
       {"sweep", fuzz_sweep},
       {"text", fuzz_text},
       {"tmx", fuzz_pairs<PairFormat::kTmx>},

@@ -25,6 +25,26 @@ TEST_F(Decoding, BeamScoresEqualRescoringOnCpu) {
   }
 }
 
+TEST_F(Decoding, AShortlistGivesWhatItDoesOnCpu) {
+  const std::vector<TokenIds> sources{{5, 6, 7}, {8}};
+  Transformer model(kSmallModel, token_space(kSmallModel, 20), {kernels::cuda_kernels()});
+  model.parameters().allocate(device, at::kFloat, /*with_gradients=*/false);
+  model.parameters().initialize(1);
+  std::vector<TokenIds> lists(20);
+  lists[5] = {11, 12};
+  lists[8] = {13};
+  const Shortlist shortlist(lists);
+  const auto translate = [&](const Transformer& one) {
+    return Translator({&one}, numbered_vocabulary(20), {.extra_length = 3}, 0, &shortlist)
+        .translate(sources);
+  };
+  const auto found = translate(model), expected = translate(*random_model(kSmallModel, 20));
+  for (size_t i = 0; i < sources.size(); ++i) {
+    EXPECT_EQ(found[i].tokens, expected[i].tokens);
+    EXPECT_NEAR(found[i].log_probability, expected[i].log_probability, 1e-3);
+  }
+}
+
 // A beam this wide asks again for the rows that have run out of choices.
 TEST_F(Decoding, AWideBeamListsWhatItDoesOnCpu) {
   const std::vector<TokenIds> source{{5, 6, 7}};

@@ -28,9 +28,10 @@ class Kernel : public GpuTest, public testing::WithParamInterface<size_t> {};
 
 TEST_P(Kernel, MatchesItsReference) {
   const OpCheck& check = all_op_checks()[GetParam()];
-  EXPECT_GT(expect_op_matches_reference(check, kernels::cuda_kernels(), device, trials(),
-                                        needs_fp32(check) ? std::vector{at::kFloat} : types()),
-            0);
+  const auto compared =
+      expect_op_matches_reference(check, kernels::cuda_kernels(), device, trials(),
+                                  needs_fp32(check) ? std::vector{at::kFloat} : types());
+  EXPECT_EQ(compared > 0, check.name != "listed_logits");  // for which a GPU runs the reference
 }
 
 INSTANTIATE_TEST_SUITE_P(Op, Kernel, testing::Range<size_t>(0, all_op_checks().size()),

@@ -39,7 +39,7 @@ TEST_P(CudaKernel, MatchesItsTwinOnRaggedSizes) {
 TEST_P(CudaKernel, MatchesItsTwinAtBigsWidths) {
   Random random(1);
   ModelConfig big{
-      .d_model = 1024, .d_ff = 4096, .heads = 16, .rotary = true, .qk_norm = QkNorm::kAll};
+      .d_model = 1024, .d_ff = 4096, .heads = 16, .rotary = true, .qk_norm = QkNorm::kAll, .decoder_kind = kSsruKind};
   // The losses' kernels see only the logits, and making those from big's states takes long.
   if (op_check_named(GetParam()).name == "output_loss" ||
       op_check_named(GetParam()).name == "consistency")
@@ -51,7 +51,7 @@ TEST_P(CudaKernel, MatchesItsTwinAtBigsWidths) {
 TEST_P(CudaKernel, MatchesItsTwinOnMoreRowsThanTheGridHasWarps) {
   Random random(1);
   const OpTestCase trial{
-      {.d_model = 8, .d_ff = 8, .heads = 1, .rotary = true, .qk_norm = QkNorm::kAll},
+      {.d_model = 8, .d_ff = 8, .heads = 1, .rotary = true, .qk_norm = QkNorm::kAll, .decoder_kind = kSsruKind},
       11,
       random_batch(random, 280, 15, 11),
       at::kCPU,
@@ -65,7 +65,7 @@ INSTANTIATE_TEST_SUITE_P(All, CudaKernel,
                          testing::Values("project", "embed", "add_norm", "bias_activation",
                                          "attention", "cached_attention", "output_loss",
                                          "top_tokens", "adam", "muon", "rotary", "head_norm",
-                                         "consistency"),
+                                         "consistency", "ssru"),
                          [](const auto& test) { return test.param; });
 
 TEST(CudaAttention, MatchesItsTwinAtEveryHeadSizeWindowAndDropout) {

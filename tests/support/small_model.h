@@ -11,7 +11,7 @@ inline const ModelConfig kSmallModel{
 
 // Each way in which a model can depart from the paper's, alone.
 inline std::vector<ModelConfig> model_variants() {
-  std::vector<ModelConfig> variants(11, kSmallModel);
+  std::vector<ModelConfig> variants(13, kSmallModel);
   variants[1].norm = NormPlace::kPre;
   variants[2].attention_window = 2;
   variants[3].d_k = 3;
@@ -24,6 +24,8 @@ inline std::vector<ModelConfig> model_variants() {
   variants[9].positions = Positions::kFairseq;
   variants[9].start_token = 1;
   variants[10].decoder_d_ff = 8;
+  variants[11].decoder_kind = variants[12].decoder_kind = kSsruKind;
+  variants[12].norm = NormPlace::kPre;
   return variants;
 }
 

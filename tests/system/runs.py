@@ -29,6 +29,21 @@ SMALL = [
 ]
 
 
+# For attend distil.
+STUDENT = [
+    "model.encoder_layers=1",
+    "model.d_model=64",
+    "model.d_ff=64",
+    "train.steps=6",
+    "train.batch_tokens=600",
+    "train.log_every=1",
+    "train.threads=1",
+    "train.device=cpu",
+    "train.precision=fp32",
+    "train.tune_length_penalty=false",
+]
+
+
 def mpirun(ranks):
     return [shutil.which("mpirun"), "--oversubscribe", "-np", str(ranks)]
 

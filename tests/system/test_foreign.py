@@ -25,6 +25,7 @@ TIED = {
     "fairseq-wmt19": "target",
     "fairseq-omegaconf": "none",
     "marian-wide-decoder": "target",
+    "marian-ssru": "all",
 }
 MULTILINGUAL = {"fairseq-m2m": "all", "fairseq-multilingual": "all"}
 QUICK = "marian-tied", "fairseq-untied"
@@ -155,7 +156,7 @@ def test_what_either_side_cannot_express_is_refused_with_every_reason(data, tmp_
         transformer_postprocess="dar",
     )
     message = refused(student / "model.npz", tmp_path)
-    assert all(reason in message for reason in ("autoreg is 'rnn'", "right-left", "'dar'"))
+    assert all(reason in message for reason in ("dec-cell is not 'ssru'", "right-left", "'dar'"))
     old = with_options("marian-pre-norm", tmp_path / "old", version="v1.10.0 6f6d4846")
     assert "unnormalized" in refused(old / "model.npz", tmp_path)
 

@@ -65,6 +65,7 @@ CHANGES = {
     "train.full_softmax_share": 0.2,
     "train.tune_length_penalty": True,
     "train.deploy": "none",
+    "train.shortlist": True,
     "train.cpu_workers": 2,
     "train.device": "cpu",
     "train.threads": 2,

@@ -12,6 +12,7 @@ import pytest
 from cluster import running_cluster
 from conftest import attend
 from runs import (
+    STUDENT,
     column,
     fault,
     inspect,
@@ -106,6 +107,22 @@ def test_a_translation_crosses_two_nodes_and_a_requeue(cluster, corpus, demo, tm
     short = "attend", "translate", demo[0] / "model", "--input", corpus / "valid.en"
     cluster.run("srun", "--nodes=2", "--mpi=pmix", *short, "--output", tmp_path / "shared")
     assert (tmp_path / "shared").read_text() == attend(*short[1:], "--threads", 1).stdout
+
+
+def test_distilling_crosses_two_nodes_and_a_requeue(cluster, corpus, data, demo, tmp_path):
+    lines = (corpus / "train.en").read_text().splitlines()
+    text, run = tmp_path / "text", tmp_path / "run"
+    text.write_text("".join(f"{lines[n % len(lines)]}\n" for n in range(20000)))
+    command = "distil", demo[0] / "model", "--data", data, "--text", text, "--beam", 2, *STUDENT
+    job = cluster.submit("train.sbatch", *command, "--out", run, options=["--nodes=2"])
+    partial = run / "distil" / "taught-2.jsonl.zst.partial"
+    wait_until(lambda: (partial / "status.json").exists() and status(partial)["lines"] > 0)
+    cluster.run("scancel", "--batch", "--signal=USR1", job)
+    assert cluster.wait_for_end(job) == ("COMPLETED", 1), cluster.log(job)
+    for words in "stopped with a checkpoint", "Resuming after line", "2 rank(s) on 2 host(s)":
+        assert words in cluster.log(job)
+    attend(*command, "--out", tmp_path / "unbroken", "--workers", 2)
+    assert weights_hash(run) == weights_hash(tmp_path / "unbroken")
 
 
 def test_filtering_crosses_two_nodes_and_a_requeue(cluster, corpus, tmp_path):

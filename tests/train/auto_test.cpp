@@ -66,6 +66,23 @@ TEST(Auto, GivesAValidDeployableModelThatNeverShrinksWithMoreTime) {
   }
 }
 
+TEST(Auto, CompletesEachStudentForBergamotAndKeepsItsShape) {
+  for (const char* recipe : {"student", "student-tiny", "student-base"}) {
+    for (const char* minutes : {"train.minutes=0.5", "train.minutes=30", "train.minutes=10000"}) {
+      const ConfigFiles files = load_config_files(recipe);
+      Config config = load_config(recipe, {minutes});
+      apply_auto_rules(config, files.keys_named_with({minutes}), corpus_of(3'000'000, 32'000),
+                       kOneH100);
+      EXPECT_TRUE(files.is_auto && settings_beyond(Deploy::kBergamot, config.model).empty());
+      if (files.recipe == "student") continue;
+      const ModelConfig& model = config.model;
+      EXPECT_EQ(std::tuple(model.encoder_layers, model.decoder_layers, model.d_model, model.d_ff),
+                files.recipe == "student-tiny" ? std::tuple(6L, 2L, 256L, 1536L)
+                                               : std::tuple(6L, 4L, 384L, 1536L));
+    }
+  }
+}
+
 TEST(Auto, LeavesNamedSettingsAloneAndSuitsTheRestToThem) {
   const CorpusSize corpus = corpus_of(30'000, 8000);
   const Config wide = chosen_for(corpus, kTwoCores, {"model.d_model=510", "train.epochs=3"});

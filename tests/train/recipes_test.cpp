@@ -24,7 +24,8 @@ int64_t parameters_by_formula(const ModelConfig& model, int64_t vocabulary) {
   const int64_t final_norms = model.norm == NormPlace::kPre ? 4 : 0;
   return (vocabulary + positions + final_norms) * d +
          model.encoder_layers * (attention + feed_forward) +
-         model.decoder_layers * (2 * attention + feed_forward);
+         model.decoder_layers *
+ ((model.has_ssru() ? 2 * d * d + 3 * d : attention) + attention + feed_forward);
 }
 
 TEST(Recipes, HaveTheFormulasParametersAndTakeAStep) {
@@ -52,6 +53,7 @@ TEST(Recipes, HaveTheFormulasParametersAndTakeAStep) {
 
 TEST(Recipes, CanAllBeExported) {
   for (const auto& [name, text] : shipped_configs()) {
+    if (name.starts_with("student")) continue;  // the rules complete them: see auto_test.cpp
     const Deploy program = name == kAutoRecipe ? Deploy::kCtranslate2 : Deploy::kTransformers;
     EXPECT_THAT(settings_beyond(program, load_config(name).model), testing::IsEmpty()) << name;
   }

@@ -15,6 +15,7 @@ class HeadAttention {
 
   void forward(int64_t sentence, int64_t head) {
     select(sentence, head);
+    if (queries_.size() == 1 && op_.dropout.rng_state == nullptr) return forward_one_query();
     for_tiles([&](Range queries, Range keys) {
       small_gemm(Write::kReplace, strided(drop(weights(queries, keys), queries, keys)).transposed(),
                  value_rows(op_.values, keys), output_rows(queries), queries.size(), keys.size(),
@@ -68,6 +69,16 @@ class HeadAttention {
     queries_ = {op_.query_offsets[sentence], op_.query_offsets[sentence + 1]};
     keys_ = {op_.key_offsets[sentence], op_.key_offsets[sentence + 1]};
     head_ = head;
+  }
+
+  // In greedy search, where a vector of queries would be all but empty.
+  void forward_one_query() {
+    upcoming_.fetch_all();
+    const Range keys = keys_seen_by({0, 1});
+    weights_.resize(std::max<size_t>(weights_.size(), round_up(keys.size(), kLanes)));
+    attend_with_one_query(op_.heads, query_rows(op_.queries, {}).data, key_rows(op_.keys, keys),
+                          value_rows(op_.values, keys), keys.size(), std::identity(),
+                          weights_.data(), output_rows({}).data);
   }
 
   // This head's part of some rows of this sentence.

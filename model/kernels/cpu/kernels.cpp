@@ -34,6 +34,7 @@ HWY_BEFORE_NAMESPACE();
 #include "model/kernels/cpu/small_gemm-inl.h"
 #include "model/kernels/cpu/gemm-inl.h"
 #include "model/kernels/cpu/cross_entropy-inl.h"
+#include "model/kernels/cpu/one_query-inl.h"
 // clang-format on
 
 #include "model/kernels/cpu/adam-inl.h"

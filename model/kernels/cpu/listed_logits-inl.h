@@ -2,30 +2,33 @@
 namespace attend::kernels::cpu::HWY_NAMESPACE {
 
 inline void listed_logits(const ListedLogits& op) {
-  constexpr int64_t kAtOnce = 4;  // tokens, whose sums hide each other's latency
-  parallel_for(op.shape.rows, op.longest_list * op.d_model, [&](Range rows, int64_t /*part*/) {
+  constexpr int64_t kAtOnce = 8;  // tokens, whose rows then come from the cache side by side
+  const int64_t width = op.shape.width;
+  parallel_for(op.shape.rows, width * op.d_model, [&](Range rows, int64_t /*part*/) {
     for (int64_t row = rows.begin; row < rows.end; ++row) {
       const float* hidden = op.hidden + row * op.d_model;
-      const int64_t* list = op.lists + op.sentences[row] * op.longest_list;
-      const int64_t last =
-          std::lower_bound(list, list + op.longest_list, list[op.longest_list - 1]) - list;
+      const int64_t* list = op.lists + op.sentences[row] * width;
+      const int64_t count =
+          std::partition_point(list, list + width, [](int64_t token) { return token >= 0; }) - list;
       float* logits = row_of(op.logits, op.shape, row);
-      for_vectors(op.shape.width, [&](auto at) { at.store(splat(kUnlistedLogit), logits); });
-      for (int64_t first = 0; first <= last; first += kAtOnce) {
-        std::array<int64_t, kAtOnce> tokens{};
+      for (int64_t first = 0; first < count; first += kAtOnce) {
+        const float* embeddings[kAtOnce];
         Vector sums[kAtOnce];
         for (int64_t i = 0; i < kAtOnce; ++i) {
-          tokens[i] = list[std::min(first + i, last)];
+          embeddings[i] = op.table + list[std::min(first + i, count - 1)] * op.d_model;
           sums[i] = splat(0);
         }
-        for_vectors(op.d_model, [&, table = op.table, width = op.d_model](auto at) {
+        for_vectors(op.d_model, [&](auto at) {
           const Vector x = at.load(hidden);
           for (int64_t i = 0; i < kAtOnce; ++i)
-            sums[i] = hn::MulAdd(x, at.load(table + tokens[i] * width), sums[i]);
+            sums[i] = hn::MulAdd(x, at.load(embeddings[i]), sums[i]);
         });
-        for (int64_t i = 0; i < kAtOnce; ++i)
-          logits[tokens[i]] = sum_of(sums[i]) + (op.bias != nullptr ? op.bias[tokens[i]] : 0);
+        for (int64_t i = 0; i < kAtOnce; ++i) {
+          if (first + i < count) logits[first + i] = sum_of(sums[i]);
+        }
       }
+      for (int64_t i = 0; op.bias != nullptr && i < count; ++i) logits[i] += op.bias[list[i]];
+      std::fill(logits + count, logits + width, kNoLogit);
     }
   });
 }

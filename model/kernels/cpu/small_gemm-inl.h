@@ -31,6 +31,10 @@ class PrefetchQueue {
     next_ = end;
   }
 
+  HWY_INLINE void fetch_all() {
+    while (next_ < size_) fetch_some();
+  }
+
  private:
   static constexpr int64_t kLinesATile = 16;
   static constexpr int64_t kCapacity = 512;  // as many as the first-level cache holds

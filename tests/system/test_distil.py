@@ -1,0 +1,199 @@
+"""attend distil, with the demo's model as the teacher."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+import sacrebleu
+from conftest import attend, first_lines, prepare_part
+from runs import (
+    STUDENT,
+    assert_same_training,
+    fault,
+    fine_tune,
+    inspect,
+    last_step,
+    ranks_of,
+    resumes,
+    status,
+    wait_until,
+    weights_hash,
+)
+from texts import prepare
+
+
+def distil_arguments(teacher, data, run, *others):
+    return ["distil", teacher, "--data", data, "--out", run, *STUDENT, *others]
+
+
+def distil(teacher, data, run, *others, ranks=1, **options):
+    return attend(*distil_arguments(teacher, data, run, *others), "--workers", ranks, **options)
+
+
+def taught(run, corpus=1):
+    rows = subprocess.check_output(["zstd", "-dc", run / "distil" / f"taught-{corpus}.jsonl.zst"])
+    return [(row["source"], row["target"]) for row in map(json.loads, rows.splitlines())]
+
+
+@pytest.fixture(scope="module")
+def teacher(demo):
+    return demo[0] / "model"
+
+
+@pytest.fixture(scope="module")
+def student(teacher, corpus, data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("student")
+    first, second, third = first_lines(corpus / "test.en", 3).splitlines(keepends=True)
+    validated = first_lines(corpus / "valid.en", 1)
+    (folder / "text").write_bytes(first + b"\n" + b"bad \xff byte\n" + second + validated + third)
+    log = distil(teacher, data, folder / "run", "--text", folder / "text").stderr
+    assert "line 3" in log
+    return folder / "run"
+
+
+def test_each_source_gets_the_hypothesis_that_sacrebleu_likes_best(teacher, data, student):
+    texts = [(data.parent / f"train.{side}").read_text().splitlines() for side in ("en", "de")]
+    listing = "translate", teacher, "--beam", 8, "--n-best", 8, "--input", data.parent / "train.en"
+    lists = {}
+    for row in attend(*listing).stdout.splitlines():
+        line, _, _, text = row.split("\t")
+        lists.setdefault(texts[0][int(line) - 1], []).append(text)
+    references = dict(zip(*texts, strict=True))
+    pairs = taught(student)
+    assert len(pairs) == inspect(data)["pairs"]
+    for source, target in pairs:
+        scores = {x: sacrebleu.sentence_chrf(x, [references[source]]).score for x in lists[source]}
+        assert scores[target] == pytest.approx(max(scores.values()))
+    assert any(target != lists[source][0] for source, target in pairs)
+
+
+def test_further_text_gets_the_best_translation_and_loses_its_bad_lines(teacher, corpus, student):
+    sources, targets = zip(*taught(student, 2), strict=True)
+    assert len(sources) == 4
+    stdin = "".join(f"{line}\n" for line in sources).encode()
+    assert list(targets) == attend("translate", teacher, "--beam", 8, stdin=stdin).stdout.splitlines()
+    corpora = json.loads((student / "distil/data/manifest.json").read_text())["training"]
+    assert (corpora[-1]["name"], corpora[-1]["pairs"]) == ("text1", 3)  # less the validation set's
+
+
+def test_the_student_is_one_for_firefox(student, tmp_path):
+    found = inspect(student)
+    assert found["model"]["decoder_kind"] == "ssru" and status(student)["state"] == "done"
+    manifest = json.loads(next(student.glob("checkpoints/*/manifest.json")).read_text())
+    assert {"train.guided_alignment", "noise.typos"} <= set(manifest["trained_with"])
+    log = attend("export", student, "--out", tmp_path / "export").stderr
+    assert "format bergamot" in log and "warning" not in log
+    assert (tmp_path / "export" / "lex.s2t.bin").exists()
+
+
+def test_a_resume_needs_no_teacher_and_takes_no_other(teacher, data, student, tmp_path):
+    run = shutil.copytree(student, tmp_path / "run")
+    text = "--text", student.parent / "text"
+    assert "another --text" in distil(teacher, data, run, status=2).stderr
+    assert "another --beam" in distil(teacher, data, run, *text, "--beam", 2, status=2).stderr
+    assert "another teacher" in distil(student, data, run, *text, status=2).stderr
+    log = distil(tmp_path / "gone", data, run, *text, "train.steps=8").stderr
+    assert "Resuming after step 6" in log and "teacher translates" not in log
+
+
+@pytest.mark.slow
+def test_mistakes_are_refused_before_the_teacher_works(teacher, data, demo, corpus, tmp_path):
+    run = tmp_path / "run"
+    split = prepare_part(corpus, tmp_path / "split", 50, vocabulary=["--pre-split"])
+    for given, others, words in (
+        (data, ["train.stepz=1"], "Did you mean"),
+        (data, ["model.d_model=96"], "no multiple of 64"),
+        (data, ["train.corpus_weights=1,2,3,4"], "corpus_weights"),
+        (data, ["--text", tmp_path / "absent"], "absent"),
+        (data, ["--text", "-"], "pipe"),
+        (split, [], "pre-split"),
+    ):
+        assert words in distil(teacher, given, run, *others, status=2).stderr
+        assert not run.exists()
+    assert "does not exist" in distil(tmp_path / "absent", data, run, status=2).stderr
+    assert "teacher is required" in distil("train.steps=1", data, run, status=2).stderr
+    assert "not begun by attend distil" in distil(teacher, data, demo[0] / "run", status=2).stderr
+
+
+@pytest.mark.slow
+def test_a_teacher_of_the_other_direction_is_refused(teacher, data, tmp_path):
+    texts = [data.parent / f"train.{side}" for side in ("de", "en")]
+    prepare(tmp_path / "reversed", "--train", *texts, "--vocab", data)
+    refused = distil(teacher, tmp_path / "reversed", tmp_path / "run", "--beam", 1, status=2)
+    assert "in this direction" in refused.stderr
+    assert status(tmp_path / "run")["state"] == "failed"
+    distil(teacher, data, tmp_path / "run", "--beam", 1)  # the folder holds no work, and is free
+
+
+@pytest.mark.slow
+def test_ranks_and_an_ensemble_of_twins_teach_the_same(teacher, data, student, tmp_path):
+    text = "--text", student.parent / "text"
+    distil(teacher, data, tmp_path / "three", *text, ranks=3)
+    assert taught(tmp_path / "three") == taught(student)
+    assert_same_training(tmp_path / "three", student, loss=1e-3)
+    distil(teacher, data, tmp_path / "twins", teacher)
+    same = set(taught(tmp_path / "twins")) & set(taught(student))
+    assert len(same) >= 0.98 * len(set(taught(student)))
+
+
+@pytest.mark.slow
+def test_corpora_keep_their_names_and_tags(teacher, data, tmp_path):
+    texts = [data.parent / f"train.{side}" for side in ("en", "de")]
+    corpora = "--train", *texts, "--name", "news", "--train", *texts, "--name", "text1"
+    prepare(tmp_path / "data", *corpora, "--tag", "<BT>", "--vocab", data)
+    (tmp_path / "more").write_bytes(first_lines(texts[0], 5))
+    others = "--text", tmp_path / "more", "--beam", 2, "train.deploy=none", "--force"
+    distil(teacher, tmp_path / "data", tmp_path / "run", *others, "train.corpus_weights=2,1,1")
+    corpora = json.loads((tmp_path / "run/distil/data/manifest.json").read_text())["training"]
+    assert [one["name"] for one in corpora] == ["news", "text1", "text1_"]
+    assert all(source.startswith("<BT> ") for source, _ in taught(tmp_path / "run", 2))
+
+
+@pytest.mark.slow
+def test_fine_tuning_and_averaging_keep_the_shortlist(student, corpus, tmp_path):
+    def shortlist(model):
+        return max(model.rglob("shortlist.bin")).read_bytes()
+
+    attend("average", student, "--last", 1, "--out", tmp_path / "average")
+    assert shortlist(tmp_path / "average") == shortlist(student)
+    texts = [corpus / f"test.{side}" for side in ("en", "de")]
+    prepare(tmp_path / "data", "--train", *texts, "--vocab", student)
+    fine_tune(student, tmp_path / "data", tmp_path / "tuned", "train.steps=1")
+    assert len(shortlist(tmp_path / "tuned")) > len(shortlist(student))
+
+    damaged = tmp_path / "average" / "shortlist.bin"
+    damaged.write_bytes(damaged.read_bytes()[:-1] + b"\x7f")
+    assert "shortlist.bin" in attend("translate", damaged.parent, status=2).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.alone
+def test_a_kill_in_each_stage_changes_no_bit(teacher, corpus, data, tmp_path):
+    lines = (corpus / "train.en").read_text().splitlines()
+    (tmp_path / "text").write_text("".join(f"{lines[n % len(lines)]}\n" for n in range(30000)))
+    others = "--text", tmp_path / "text", "--beam", 2, "train.steps=60", "checkpoint.every_steps=5"
+    run, folder = tmp_path / "run", tmp_path / "run" / "distil"
+    partial = folder / "taught-2.jsonl.zst.partial"
+
+    def kill_when(condition, env=None):
+        command = ["attend", *map(str, distil_arguments(teacher, data, run, *others)), "--workers=2"]
+        with subprocess.Popen(command, env=os.environ | (env or {})) as process:
+            ranks = wait_until(lambda: len(found := ranks_of(run)) == 2 and found)
+            wait_until(condition, pause=0.002)
+            for pid in ranks.values():
+                os.kill(pid, signal.SIGKILL)
+        assert process.returncode == 1
+
+    kill_when(lambda: (partial / "status.json").exists() and status(partial)["lines"] > 0)
+    assert not (folder / "taught-2.jsonl.zst").exists()
+    kill_when(lambda: any((folder / ".data.partial").glob("*.h5")))
+    assert (folder / "taught-2.jsonl.zst").exists() and not (folder / "data").exists()
+    kill_when(lambda: last_step(run) >= 12, env=fault("slow-disk", -1, seconds=0.02))
+    distil(teacher, data, run, *others, ranks=2)
+    assert len(resumes(run)) == 1 and "Resuming after line" in (run / "train.log").read_text()
+
+    distil(teacher, data, tmp_path / "unbroken", *others, ranks=2)
+    assert weights_hash(run) == weights_hash(tmp_path / "unbroken")
