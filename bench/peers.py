@@ -1,9 +1,10 @@
 """attend beside its peers, on the CPU cores that this process may use.
 
-    ./run exec python bench/peers.py [tiny] [base] [translate]
+    ./run exec python bench/peers.py [tiny] [base] [student] [translate]
 
 tiny       trains that shape on Multi30k English-German, with 8,000 pieces
 base       trains the paper's base on Europarl English-German, with 32,000 pieces
+student    trains the shape of Mozilla's tiny student as tiny is trained, beside Marian alone
 translate  beam search over test_2016_flickr beside fairseq-generate, with the same weights
 
 Each peer is installed from env/NAME.yml when it is first needed. All train in fp32 on the same
@@ -42,6 +43,7 @@ PEERS: dict[str, type[Trainer]] = {
 PLANS = {
     "tiny": Plan(rounds=3, warm_up=2, updates=8, accumulate=[2, 4]),
     "base": Plan(rounds=1, warm_up=1, updates=3, accumulate=[4]),
+    "student": Plan(rounds=3, warm_up=2, updates=5, accumulate=[4]),
 }
 PARTS = [*PLANS, "translate"]
 
@@ -83,7 +85,8 @@ def train(task: Task, options: argparse.Namespace) -> None:
     given = {field.name: getattr(options, field.name) for field in dataclasses.fields(Plan)}
     changes = {name: value for name, value in given.items() if value is not None}
     task.prepare()
-    trainers = [Attend(task), *(PEERS[name](task) for name in options.peers)]
+    peers = [Marian.name] if task.is_student else options.peers
+    trainers = [Attend(task), *(PEERS[name](task) for name in peers)]
     compare_training(task, trainers, dataclasses.replace(PLANS[task.name], **changes))
 
 

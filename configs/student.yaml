@@ -7,4 +7,5 @@ model:
 train:
   deploy: bergamot
   shortlist: true
+  branch_init_scale: 0.1
   guided_alignment: 0.1

@@ -42,10 +42,12 @@ fs::path only_model_among(const std::vector<fs::path>& contents, const fs::path&
     const std::string type = type_of_file(file);
     if (describes_itself(file.parent_path())) {
       models.insert(file.parent_path());
-    } else if (type == ".pt" || is_marian_bin(file) || (type == ".npz" && type_of_file(file.stem()) != ".optimizer")) {
+    } else if (type == ".pt" || (type == ".npz" && type_of_file(file.stem()) != ".optimizer")) {
       models.insert(file);
     }
   }
+  if (models.empty())  // a .bin beside an .npz is usually a rounded copy of it
+    std::ranges::copy_if(contents, std::inserter(models, models.end()), is_marian_bin);
   if (models.size() == 1) return *models.begin();
   if (models.empty()) {
     throw InputError("{} holds no model: it has no config.json, decoder.yml, .npz, .bin or .pt file",

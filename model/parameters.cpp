@@ -99,7 +99,7 @@ Parameter Parameters::add_side_by_side(const std::string& prefix,
   FlatLayout& region = region_for(first, role);
   const int64_t offset = region.size();
   int64_t total_width = 0;
-  for (const auto& [part, width] : parts) {
+  for (const auto& [part, width, ends_branch] : parts) {
     const std::string name = prefix + part + suffix;
     if (&region_for(name, role) != &region) {
       throw InputError(
@@ -113,7 +113,7 @@ Parameter Parameters::add_side_by_side(const std::string& prefix,
   region.align();
   shape.front() = total_width;
   if (role == kMatrix)
-    initializers_.push_back({prefix + parts.front().name, Init::kXavierUniform, offset, shape});
+    initializers_.push_back({prefix + parts.front().name, Init::kXavierUniform, offset, shape, parts.front().ends_branch});
   return {buffers_, offset, shape};
 }
 
@@ -144,9 +144,9 @@ void Parameters::allocate(at::Device device, at::ScalarType compute_type, bool w
   if (with_gradients) buffers_->gradients = zeros();
 }
 
-void Parameters::initialize(uint64_t seed) {
+void Parameters::initialize(uint64_t seed, double branch_scale) {
   const at::Tensor weights = at::zeros({layout_.size()}, at::kFloat);
-  for (const auto& [name, init, offset, shape] : initializers_) {
+  for (const auto& [name, init, offset, shape, ends_branch] : initializers_) {
     const std::span values(weights.data_ptr<float>() + offset, elements_of(shape));
     Random random(derive_key(name, {seed}));
     if (init == Init::kOnes) {
@@ -155,7 +155,7 @@ void Parameters::initialize(uint64_t seed) {
       const double deviation = 1 / std::sqrt(shape[1]);
       for (float& value : values) value = deviation * random.normal();
     } else {
-      const double limit = std::sqrt(6.0 / (shape[0] + shape[1]));
+      const double limit = std::sqrt(6.0 / (shape[0] + shape[1])) * (ends_branch ? branch_scale : 1);
       for (float& value : values) value = limit * (2 * random.uniform() - 1);
     }
   }

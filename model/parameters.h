@@ -45,6 +45,7 @@ class Parameters {
   struct Projection {
     std::string name;
     int64_t width;  // of its output
+    bool ends_branch = false;  // its output is added to the residual stream: see initialize()
   };
   // Adds linear layers that read the same input, such as query, key and value. Files hold each as
   // PREFIX + NAME + ".weight" and ".bias". The model and Xavier initialization see one matrix, [sum
@@ -67,8 +68,8 @@ class Parameters {
   // fp32, bf16 or fp16.
   void allocate(at::Device device, at::ScalarType compute_type, bool with_gradients);
   // Draws the initial weights. A seed gives the same values on any machine, except for the last
-  // bits of the C library's log and cos.
-  void initialize(uint64_t seed);
+  // bits of the C library's log and cos. `branch_scale` multiplies the matrices that end a branch.
+  void initialize(uint64_t seed, double branch_scale = 1);
   // Takes the values from a flat fp32 tensor on any device.
   void assign(const at::Tensor& weights);
   // Rounds the fp32 weights into their 16-bit copy, if there is one. Call it after changing them.
@@ -94,6 +95,7 @@ class Parameters {
     Init init;
     int64_t offset;
     Shape shape;
+    bool ends_branch = false;
   };
 
   // Adds the weights of `parts`, or their biases, as `shape` is a matrix's or a vector's. Each part

@@ -10,7 +10,9 @@ add_library(attend_train STATIC
   auto/hardware.cpp
   auto/rules.cpp
   distil/distil_folder.cpp
+  distil/student_check.cpp
   distil/student_data.cpp
+  distil/teachers_embeddings.cpp
   distil/teaching.cpp
   optim/adam.cpp
   optim/distributed_optimizer.cpp

@@ -166,8 +166,11 @@ void Replica::with_moving_average(const std::function<void()>& work) {
   optimizer_.swap_in_moving_average();
 }
 
-void Replica::initialize() {
-  start_from([&](Parameters& parameters) { parameters.initialize(config_.data.seed); });
+void Replica::initialize(const std::function<void(Parameters&)>& amend) {
+  start_from([&](Parameters& parameters) {
+    parameters.initialize(config_.data.seed, config_.optimizer.branch_init_scale);
+    if (amend) amend(parameters);
+  });
 }
 
 // Hosts may differ in their C library's last bits, so all take rank 0's values.

@@ -12,6 +12,7 @@
 #include "core/base/random.h"
 #include "core/device/memory.h"
 #include "data/profile_sources.h"
+#include "train/distil/teachers_embeddings.h"
 #include "train/optim/learning_rate.h"
 #include "train/run/plan_report.h"
 #include "train/run/preflight.h"
@@ -180,7 +181,7 @@ void Trainer::prepare() {
   world_.on_first_rank([&] {
     job_.run.write_config(config_);
     job_.origin.write(job_.run.path());
-    shortlist_.start(job_, resumed ? resumed : job_.init);
+    shortlist_.start(job_, resumed);
     sources_ = std::async(std::launch::async, [&job = job_] {
       return profile_sources(job.data.training(), job.data.vocabularies(), job.text.sources);
     });
@@ -219,6 +220,10 @@ std::optional<StoredModel> Trainer::restore() {
       parameters.assign(at::from_blob(weights.data(), {std::ssize(weights)}, at::kFloat));
     });
     log_start_from_init(job_);
+  } else if (!job_.teacher.empty()) {
+    replica_.initialize([&](Parameters& parameters) {
+      start_from_embeddings_of(job_.teacher, job_.data.vocabularies(), parameters);
+    });
   } else {
     replica_.initialize();
   }
@@ -262,14 +267,14 @@ void Trainer::start_loader() {
 
 // Also sets stop_reason_, and moves a save in the background on once all ranks are ready for that.
 Trainer::Vote Trainer::vote() {
-  const auto is_over = [](const Stopwatch& clock, double minutes) {
-    return minutes > 0 && clock.seconds() >= 60 * minutes;
+  const auto is_over = [](double seconds, double minutes) {
+    return minutes > 0 && seconds >= 60 * minutes;
   };
   const bool is_signalled = stop_requested_;
-  const bool is_out_of_time = is_over(since_start_, config_.runtime.time_limit_minutes);
+  const bool is_out_of_time = is_over(job_.seconds_of_teaching + since_start_.seconds(), config_.runtime.time_limit_minutes);
   const auto [signalled, out_of_time, save_is_overdue, out_of_memory, still_writing, knows_pace] =
       world_.any(std::array{is_signalled, is_out_of_time,
-                            is_over(since_save_, config_.checkpoint.every_minutes),
+                            is_over(since_save_.seconds(), config_.checkpoint.every_minutes),
                             replica_.ran_out_of_memory(), saver_.is_working_here(),
                             pace_meter_ && pace_meter_->is_done(is_signalled || is_out_of_time)});
   // A step that is to be done again comes first. Both causes of a stop will still hold then.

@@ -4,11 +4,9 @@ from collections import Counter
 from pathlib import Path
 
 from common import ENVS, run
-from trainers.marian import MAIN
+from trainers.marian import MAIN, SSRU
 
 from foreign.task import Task, Verdict
-
-SSRU = "--transformer-decoder-autoreg rnn --dec-cell ssru"
 
 # The form of the text, and the options.
 VARIANTS = {

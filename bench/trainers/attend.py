@@ -20,9 +20,20 @@ class Attend(Trainer):
     def set_up(self) -> None:
         pass
 
+    def model(self) -> list[str]:
+        """The student is trained by the recipe of tiny, as Marian is."""
+        if not self.task.is_student:
+            return [self.task.name]
+        shape = self.task.shape
+        return [
+            *("tiny", "model.decoder_kind=ssru", f"model.encoder_layers={shape.layers}"),
+            *(f"model.decoder_layers={self.task.decoder_layers}", f"model.heads={shape.heads}"),
+            *(f"model.d_model={shape.d_model}", f"model.d_ff={shape.d_ff}"),
+        ]
+
     def commands(self, layout: Layout, out: Path) -> list[Command]:
         words = (
-            *("attend", "train", self.task.name, "--data", self.task.data, "--out", out / "run"),
+            *("attend", "train", *self.model(), "--data", self.task.data, "--out", out / "run"),
             *("--workers", layout.workers, f"train.batch_tokens={UPDATE_TOKENS}", *RECIPE.split()),
         )
         # Open MPI cannot remove its files when it is killed.

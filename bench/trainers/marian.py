@@ -18,6 +18,8 @@ RECIPE = """
     --seed 1 --disp-freq 1
 """
 
+SSRU = "--transformer-decoder-autoreg rnn --dec-cell ssru"
+
 TUNING = "--clip-norm 0 --shuffle-in-ram --maxi-batch 1000 --data-threads 1"
 
 
@@ -34,7 +36,8 @@ class Marian(Trainer):
         command = peer_command(
             *(self.python, "-c", MAIN, "train", "--model", out / "model.npz"),
             *("--train-sets", *self.task.texts, "--vocabs", vocabulary, vocabulary),
-            *("--enc-depth", shape.layers, "--dec-depth", shape.layers, "--dim-emb", shape.d_model),
+            *("--enc-depth", shape.layers, "--dec-depth", self.task.decoder_layers),
+            *("--dim-emb", shape.d_model, *(SSRU.split() if self.task.is_student else ())),
             *("--transformer-dim-ffn", shape.d_ff, "--transformer-heads", shape.heads),
             *RECIPE.split(),
             *TUNING.split(),

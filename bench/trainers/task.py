@@ -19,6 +19,10 @@ from wmt_like import SHAPES, Shape
 UPDATE_TOKENS = 3500  # real ones, of the target side
 SIDES = ("source", "target")
 
+# Mozilla's "tiny" student: this shape, but with a decoder of two SSRU layers.
+STUDENT = Shape(6, 256, 1536, 8)
+STUDENT_DECODER_LAYERS = 2
+
 
 @contextmanager
 def filling(folder: Path) -> Iterator[Path]:
@@ -74,7 +78,15 @@ class Task:
 
     @property
     def shape(self) -> Shape:
-        return SHAPES[self.name]
+        return STUDENT if self.is_student else SHAPES[self.name]
+
+    @property
+    def is_student(self) -> bool:
+        return self.name == "student"
+
+    @property
+    def decoder_layers(self) -> int:
+        return STUDENT_DECODER_LAYERS if self.is_student else self.shape.layers
 
     @property
     def data(self) -> Path:
@@ -98,6 +110,6 @@ class Task:
             return
         with filling(self.folder / "corpus") as draft:
             data = draft / self.data.name
-            (prepare_multi30k if self.name == "tiny" else prepare_europarl)(data)
+            (prepare_europarl if self.name == "base" else prepare_multi30k)(data)
             for side, text in zip(SIDES, self.texts, strict=True):
                 write_ids(data, side, draft / text.name)

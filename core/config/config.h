@@ -141,6 +141,7 @@ struct OptimizerConfig {
   std::optional<double> lr_scale;
   std::optional<double> peak_lr;
   double embedding_lr_scale = 1;
+  double branch_init_scale = 1;
   std::vector<std::string> freeze;
   double muon_momentum = 0.95;
   MuonIterations muon_iterations = MuonIterations::kFive;

@@ -145,6 +145,8 @@ void add_method_settings(OptimizerConfig& optimizer, LossConfig& loss, SettingLi
                  "Learning rate at the end of warm-up, instead of lr_scale"),
           number("train.embedding_lr_scale", optimizer.embedding_lr_scale, 0, 1000,
                  "Factor on the learning rate of the embeddings and the output bias"),
+          number("train.branch_init_scale", optimizer.branch_init_scale, 0, 100,
+                 "Factor on the first weights of each sub-layer's last matrix; a small one helps post-norm"),
           names_of_parts(
               "train.freeze", optimizer.freeze,
               "Parts that are not trained, by how their tensors' names begin; * is anything"),

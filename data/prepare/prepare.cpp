@@ -130,6 +130,7 @@ void write_training(std::span<ParallelText> corpora, const Vocabularies& vocabul
     CorpusAudit corpus_audit;
     PairLinker linker(vocabularies, alignments, aligner ? &*aligner : nullptr);
     pool.encode(text, "Encoding " + name.name, linker, [&](const EncodedPair& pair) {
+      if (options.stop != nullptr && *options.stop) throw PrepareStopped();
       const TokenLinks links = linker.next(pair);
       const std::optional<DropReason> dropped = cleaner.reason_to_drop(pair, tag_ids);
       corpus_audit.add(pair, dropped);

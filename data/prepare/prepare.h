@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -33,7 +34,10 @@ struct PrepareOptions {
   bool aligns = false;  // stores attend's own links for the corpora without a file of them
   int64_t shard_tokens = 1 << 25;  // 64 MiB of 16-bit ids
   std::optional<int64_t> threads;  // by default, one for each core that this process may use
+  const std::atomic<bool>* stop = nullptr;  // once it is true, prepare() throws a PrepareStopped
 };
+
+struct PrepareStopped : std::exception {};
 
 // Turns parallel text into the folder `options.out`, which appears only when it is whole.
 DataManifest prepare(PrepareOptions options);

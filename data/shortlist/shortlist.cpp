@@ -67,7 +67,7 @@ std::string Shortlist::to_file() const {
     offsets.push_back(ids.size());
     longest = std::max(longest, list.size());
   }
-  if (lists_.back().empty()) {  // which Marian would take for damage
+  if (lists_.back().empty()) {  // Marian refuses a file whose last list is empty
     ids.push_back(0);
     ++offsets.back();
   }

@@ -68,7 +68,7 @@ void write_bin(const Npz& model, const std::map<std::string, float>& input_range
   for (const auto& [name, range] : input_ranges) {
     const at::Tensor scale = at::full({1, 1}, kLargestInt8 / range, at::kFloat);
     tensors[name + std::string(kInputScale)] = scale;
-    // What a shortlist has cut out of the table has no name.
+    // With a shortlist the engine multiplies by some rows of the table, and calls those "none".
     if (is_table(name)) tensors["none" + std::string(kInputScale)] = scale;
   }
   std::deque<std::string> values;

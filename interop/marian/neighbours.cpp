@@ -1,6 +1,7 @@
 #include "interop/marian/neighbours.h"
 
 #include "core/base/files.h"
+#include "core/base/log.h"
 #include "core/config/yaml_file.h"
 #include "interop/bergamot/bergamot.h"
 #include "interop/marian/marian.h"
@@ -21,13 +22,19 @@ std::vector<std::string> files_named_in(const fs::path& decoder_file, const std:
   return files;
 }
 
-std::optional<fs::path> only_file_like(const fs::path& folder, std::string_view start,
-                                       std::string_view end) {
+std::vector<fs::path> files_like(const fs::path& folder, std::string_view start,
+                                 std::string_view end) {
   std::vector<fs::path> found;
   for (const fs::path& file : fs::directory_iterator(folder / ".")) {
     const std::string name = file.filename();
     if (name.starts_with(start) && name.ends_with(end)) found.push_back(folder / name);
   }
+  return found;
+}
+
+std::optional<fs::path> only_file_like(const fs::path& folder, std::string_view start,
+                                       std::string_view end) {
+  const std::vector<fs::path> found = files_like(folder, start, end);
   return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
 }
 
@@ -75,7 +82,11 @@ void find_vocabularies(const fs::path& model, VocabularyFiles& files) {
 }
 
 std::optional<fs::path> find_shortlist(const fs::path& model) {
-  return only_file_like(model.parent_path(), "lex", ".bin");
+  std::optional<fs::path> found = only_file_like(model.parent_path(), "lex", ".bin");
+  if (!found && !files_like(model.parent_path(), "lex", "").empty()) {
+    log::warn("no shortlist is imported: it must be the only lex*.bin beside {}, and unpacked", model);
+  }
+  return found;
 }
 
 }  // namespace attend::marian

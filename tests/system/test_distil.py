@@ -6,12 +6,15 @@ import shutil
 import signal
 import subprocess
 
+import h5py
+import numpy as np
 import pytest
 import sacrebleu
 from conftest import attend, first_lines, prepare_part
 from runs import (
     STUDENT,
     assert_same_training,
+    checkpoint,
     fault,
     fine_tune,
     inspect,
@@ -108,6 +111,7 @@ def test_mistakes_are_refused_before_the_teacher_works(teacher, data, demo, corp
         (data, ["model.d_model=96"], "no multiple of 64"),
         (data, ["train.corpus_weights=1,2,3,4"], "corpus_weights"),
         (data, ["--text", tmp_path / "absent"], "absent"),
+        (data, ["--text", corpus / "test.en", "train.corpus_weights=1"], "each --text"),
         (data, ["--text", "-"], "pipe"),
         (split, [], "pre-split"),
     ):
@@ -145,11 +149,12 @@ def test_corpora_keep_their_names_and_tags(teacher, data, tmp_path):
     corpora = "--train", *texts, "--name", "news", "--train", *texts, "--name", "text1"
     prepare(tmp_path / "data", *corpora, "--tag", "<BT>", "--vocab", data)
     (tmp_path / "more").write_bytes(first_lines(texts[0], 5))
-    others = "--text", tmp_path / "more", "--beam", 2, "train.deploy=none", "--force"
+    others = "--text", tmp_path / "more", "--beam", 2, "train.deploy=none"
     distil(teacher, tmp_path / "data", tmp_path / "run", *others, "train.corpus_weights=2,1,1")
     corpora = json.loads((tmp_path / "run/distil/data/manifest.json").read_text())["training"]
     assert [one["name"] for one in corpora] == ["news", "text1", "text1_"]
-    assert all(source.startswith("<BT> ") for source, _ in taught(tmp_path / "run", 2))
+    plain, tagged = taught(tmp_path / "run", 1), taught(tmp_path / "run", 2)
+    assert tagged == [(f"<BT> {source}", target) for source, target in plain]
 
 
 @pytest.mark.slow
@@ -167,6 +172,33 @@ def test_fine_tuning_and_averaging_keep_the_shortlist(student, corpus, tmp_path)
     damaged = tmp_path / "average" / "shortlist.bin"
     damaged.write_bytes(damaged.read_bytes()[:-1] + b"\x7f")
     assert "shortlist.bin" in attend("translate", damaged.parent, status=2).stderr
+
+
+@pytest.mark.slow
+def test_a_time_limit_stops_the_teaching(teacher, corpus, data, tmp_path):
+    others = "--text", corpus / "train.en", "train.time_limit_minutes=0.0001"
+    distil(teacher, data, tmp_path / "run", *others, status=75)
+    assert (status(tmp_path / "run")["state"], status(tmp_path / "run")["reason"]) == (
+        "stopped",
+        "time limit",
+    )
+
+
+@pytest.mark.slow
+def test_the_student_starts_from_the_teachers_embeddings(teacher, data, tmp_path):
+    def likenesses(model):
+        """Between each two of the pieces that both have."""
+        pieces = json.loads((model / "vocabulary.json").read_text())["pieces"]
+        with h5py.File(model / "model.h5") as file:
+            table = file["embedding.weight"][:][[pieces.index(piece) for piece in shared]]
+        table -= table.mean(0)
+        return (table @ table.T)[np.triu_indices(len(shared), 1)]
+
+    pieces = (json.loads((x / "vocabulary.json").read_text())["pieces"] for x in (teacher, data))
+    shared = sorted(set.intersection(*map(set, pieces)) - {"</s>"})
+    distil(teacher, data, tmp_path / "run", "train.steps=1", "train.peak_lr=1e-9", "--beam", 1)
+    student = checkpoint(tmp_path / "run", 1)
+    assert np.corrcoef(likenesses(teacher), likenesses(student))[0, 1] > 0.95
 
 
 @pytest.mark.slow

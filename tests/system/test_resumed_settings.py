@@ -48,6 +48,7 @@ CHANGES = {
     "train.cooldown_share": 0.1,
     "train.peak_lr": 0.001,
     "train.embedding_lr_scale": 2,
+    "train.branch_init_scale": 0.5,
     "train.freeze": ["encoder"],
     "train.muon_momentum": 0.9,
     "train.muon_iterations": 3,

@@ -1,6 +1,7 @@
 #include "train/distil/distil_folder.h"
 
 #include "checkpoint/model_files.h"
+#include "checkpoint/run_checkpoints.h"
 #include "core/base/files.h"
 #include "core/base/hash.h"
 #include "data/text/byte_stream.h"
@@ -19,6 +20,13 @@ std::string hash_of_text(const std::string& path) {
   return hash_file(path);
 }
 
+// A kill may have left the hidden draft of a file.
+bool holds_files(const fs::path& folder) {
+  return fs::exists(folder) && !std::ranges::all_of(fs::directory_iterator(folder), [](const fs::path& file) {
+    return file.filename().string().starts_with('.');
+  });
+}
+
 }  // namespace
 
 fs::path DistilFolder::taught_pairs(size_t corpus) const {
@@ -28,14 +36,15 @@ fs::path DistilFolder::taught_pairs(size_t corpus) const {
 Json DistilFolder::checked_origin(const DistilRequest& request, const std::string& data) const {
   run_.check_usable();
   const bool is_begun = fs::exists(path_ / kTeachingFile);
-  if (!is_begun && (run_.exists() || (fs::exists(path_) && !fs::is_empty(path_)))) {
+  if (!is_begun && (run_.exists() || holds_files(path_))) {
     throw InputError("{} was not begun by attend distil: choose another --out",
                      run_.exists() ? run_.path() : path_);
   }
+  const bool is_trained = has_student_data() && !RunCheckpoints(run_.path()).all().empty();
   const auto hashes_of = [&](const std::vector<std::string>& paths, const auto& hash_of) {
     Json hashes = Json::array();
     for (const std::string& path : paths) {
-      if (has_student_data() && !fs::exists(path)) return Json();
+      if (is_trained && !fs::exists(path)) return Json();
       hashes.push_back(hash_of(path));
     }
     return hashes;

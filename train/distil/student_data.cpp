@@ -1,6 +1,7 @@
 #include "train/distil/student_data.h"
 
 #include "core/base/files.h"
+#include "core/base/log.h"
 #include "data/prepare/prepare.h"
 
 namespace attend {
@@ -16,7 +17,7 @@ static std::vector<LabelledFiles> texts_of(std::span<const EvaluationRecord> set
   return texts;
 }
 
-void prepare_student_data(const DistilFolder& folder, const Dataset& data, size_t texts) {
+void prepare_student_data(const DistilFolder& folder, const Dataset& data, size_t texts, const std::atomic<bool>& stop_requested) {
   const DataManifest manifest = DataManifest::read(data.folder());
   // The user has accepted the data once, and cannot mend what the teacher has made of it.
   PrepareOptions options{.validation = texts_of(manifest.validation, data.folder()),
@@ -25,7 +26,9 @@ void prepare_student_data(const DistilFolder& folder, const Dataset& data, size_
                          .guard = {.is_forced = true},
                          .vocabulary = {.ready = data.folder()},
                          .cleaning = {.max_length = manifest.max_length},
-                         .aligns = true};
+                         .aligns = true,
+                         .stop = &stop_requested};
+  options.cleaning.drop_overlap = texts > 0;  // the data's own sources have been through that
   std::vector<std::string> names = data.training().names();
   for (size_t number = 1; number <= texts; ++number) {
     std::string name = fmt::format("text{}", number);
@@ -34,7 +37,11 @@ void prepare_student_data(const DistilFolder& folder, const Dataset& data, size_
   }
   for (const std::string& name : names)
     options.training.push_back({{{folder.taught_pairs(options.training.size())}}, {.name = name}});
-  prepare(std::move(options));
+  try {
+    prepare(std::move(options));
+  } catch (const PrepareStopped&) {
+    log::info("Stopped before the student's data was whole. The same command makes it anew");
+  }
 }
 
 }  // namespace attend

@@ -12,12 +12,18 @@
 namespace attend {
 namespace {
 
-// The sources of one corpus as text, each with its reference if it has one.
+struct SourceLine {
+  std::string tag;        // of a prepared source; may be empty
+  std::string text;       // without that tag
+  std::string reference;  // may be empty
+};
+
+// The sources of one corpus.
 class SourceReader {
  public:
   virtual ~SourceReader() = default;
 
-  virtual bool next(TextPair& pair) = 0;  // false after the last; the target may be empty
+  virtual bool next(SourceLine& line) = 0;  // false after the last
   virtual std::optional<double> fraction_read() const = 0;
 };
 
@@ -26,12 +32,12 @@ class PreparedSources : public SourceReader {
  public:
   PreparedSources(const Dataset& data, Range pairs) : data_(data), pairs_(pairs) {}
 
-  bool next(TextPair& pair) override {
+  bool next(SourceLine& line) override {
     if (next_ == pairs_.end) return false;
     const Vocabularies& vocabularies = data_.vocabularies();
     const TokenIds source = data_.training().sentence(next_, Side::kSource);
     const bool has_tag = vocabularies.is_tag(source.front());
-    pair = {(has_tag ? vocabularies.source().piece(source.front()) + " " : "") +
+    line = {has_tag ? vocabularies.source().piece(source.front()) : "",
                 vocabularies.source().decode(std::span(source).subspan(has_tag ? 1 : 0)),
             vocabularies.target().decode(data_.training().sentence(next_++, Side::kTarget))};
     return true;
@@ -51,12 +57,12 @@ class TextSources : public SourceReader {
   explicit TextSources(std::string path) : path_(std::move(path)) {}
 
   // A damaged line is read as an empty one, which teaches nothing.
-  bool next(TextPair& pair) override {
+  bool next(SourceLine& line) override {
     if (!lines_) lines_.emplace(path_);
-    if (lines_->next(pair.source)) {
+    if (lines_->next(line.text)) {
       if (lines_->flaw() == Flaw::kNone) return true;
       damaged_[lines_->flaw()].add(lines_->lines_read());
-      pair.source.clear();
+      line.text.clear();
       return true;
     }
     for (const auto& [flaw, lines] : std::exchange(damaged_, {}))
@@ -96,18 +102,17 @@ class Teaching : public TextTask {
 
   uint64_t skip(int64_t lines) override {
     InputPosition skipped;
-    for (TextPair pair; lines-- > 0 && sources_.next(pair);) skipped.add_to_hash(pair.source);
+    for (SourceLine line; lines-- > 0 && sources_.next(line);) skipped.add_to_hash(line.text);
     return skipped.hash;
   }
 
   Window read(const InputPosition& begin) override {
     Window window{begin, begin};
-    for (TextPair pair; !window.is_full();) {
-      window.is_last = !sources_.next(pair);
+    for (SourceLine line; !window.is_full();) {
+      window.is_last = !sources_.next(line);
       if (window.is_last) break;
-      window.end.add_to_hash(pair.source);
-      teacher_.add_line(pair.source, name_, ++window.end.lines, window);
-      window.target_texts.push_back(pair.target);
+      window.end.add_to_hash(line.text);
+      add_line(line, window);
     }
     window.end.segments += std::ssize(window.segments);
     window.fraction_read = sources_.fraction_read();
@@ -122,15 +127,35 @@ class Teaching : public TextTask {
     const std::vector<std::vector<LineOutput>> lines = teacher_.join(window, results);
     if (window.begin.lines == 0) check_teacher_translates(window, lines);
     std::string rows;
+    LineExamples cut;
     for (size_t i = 0; i < lines.size(); ++i) {
       const LineOutput* best = best_of(lines[i], window.target_texts[i]);
-      if (best != nullptr && !best->text.empty())
+      if (best == nullptr) {
+        cut.add(window.begin.lines + i + 1);
+      } else if (!best->text.empty()) {
         rows += row_of({window.lines[i].line, best->text}, PairFormat::kJsonLines);
+      }
+    }
+    if (cut.count > 0) {
+      log::info("  dropped {} whose translations all ran into the length limit ({})", cut.count,
+                cut.describe());
     }
     return rows;
   }
 
  private:
+  // A tag such as <BT> is for the student. A teacher that lacks it would copy it as markup.
+  void add_line(const SourceLine& line, Window& window) {
+    const std::string start = line.tag.empty() ? "" : line.tag + ' ';
+    const bool is_shown = !line.tag.empty() && teacher_.models().front().tags().known.contains(line.tag);
+    teacher_.add_line((is_shown ? start : "") + line.text, name_, ++window.end.lines, window);
+    if (!is_shown) {
+      window.lines.back().line.insert(0, start);
+      window.lines.back().text_offset += std::ssize(start);
+    }
+    window.target_texts.push_back(line.reference);
+  }
+
   // A teacher of another language, or of the other direction, does about as well as a copy.
   void check_teacher_translates(const Window& window,
                                 std::span<const std::vector<LineOutput>> lines) const {

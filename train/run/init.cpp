@@ -32,13 +32,6 @@ std::string stored_name(const std::string& name, const ModelConfig& stored,
   return name;
 }
 
-// For a tensor with a row for each piece of a vocabulary, that vocabulary's side.
-std::optional<Side> side_of_rows(std::string_view name) {
-  if (name.starts_with("encoder.embedding.")) return Side::kSource;
-  if (name.starts_with("embedding.") || name.starts_with("output.")) return Side::kTarget;
-  return {};
-}
-
 // A new piece gets the mean row of a table, and the lowest value of an output bias.
 at::Tensor with_rows_for_new_pieces(const at::Tensor& table,
                                     std::span<const std::optional<TokenId>> stored_ids) {
@@ -50,6 +43,12 @@ at::Tensor with_rows_for_new_pieces(const at::Tensor& table,
 }
 
 }  // namespace
+
+std::optional<Side> side_of_rows(std::string_view name) {
+  if (name.starts_with("encoder.embedding.")) return Side::kSource;
+  if (name.starts_with("embedding.") || name.starts_with("output.")) return Side::kTarget;
+  return {};
+}
 
 ModelConfig initial_shape(const ModelConfig& stored, const ModelConfig& wanted,
                           const std::set<std::string>& named) {

@@ -27,6 +27,9 @@ ModelConfig initial_shape(const ModelConfig& stored, const ModelConfig& wanted,
 // first to the last. For 3 layers out of 6 that is {0, 3, 5}.
 std::vector<int64_t> evenly_spaced_layers(int64_t stored, int64_t count);
 
+// For a tensor with a row for each piece of a vocabulary, that vocabulary's side.
+std::optional<Side> side_of_rows(std::string_view name);
+
 // Returns the weights of `init` as one flat buffer in `layout`. `vocabularies` may have tags and
 // letters that the stored model lacked. Their embeddings start as the mean embedding.
 std::vector<float> initial_weights(const StoredModel& init, const ModelConfig& shape,

@@ -114,7 +114,9 @@ Job::Job(const TrainRequest& request, RunSettings settings, const Hardware& hard
       origin(settings.origin),
       data(request.data),
       run(request.out),
-      init(std::move(settings.init)) {
+      init(std::move(settings.init)),
+      teacher(request.teacher),
+ seconds_of_teaching(request.seconds_of_teaching) {
   run.check_usable();
   config = with_tables_for(data, config, request.overrides);
   if (settings.left_by_rules)

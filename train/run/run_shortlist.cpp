@@ -5,14 +5,16 @@
 
 namespace attend {
 
-void RunShortlist::start(const Job& job, const std::optional<StoredModel>& earlier) {
+void RunShortlist::start(const Job& job, const std::optional<StoredModel>& resumed) {
+  const std::optional<StoredModel>& earlier = resumed ? resumed : job.init;
   std::optional<Shortlist> kept;
   if (earlier) {
     kept = Shortlist::of_model(earlier->folder, earlier->manifest.vocabulary_files,
                                Vocabularies::load(earlier->folder));
   }
   if (!kept && !job.config.runtime.shortlist) return;
-  shortlist_ = std::async(std::launch::async, [&data = job.data, kept = std::move(kept)] {
+  shortlist_ = std::async(std::launch::async, [&data = job.data, kept, is_new = !resumed] {
+    if (kept && !is_new) return *kept;
     Shortlist learned = learn_shortlist(data);
     if (kept) learned.add(*kept);
     return learned;

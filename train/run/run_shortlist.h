@@ -11,9 +11,9 @@ namespace attend {
 // begins.
 class RunShortlist {
  public:
-  // `earlier` is the checkpoint that the run resumes from, or else its --init. If that has a
-  // shortlist the run keeps it, and adds the data's words. Otherwise train.shortlist decides.
-  void start(const Job& job, const std::optional<StoredModel>& earlier);
+  // A run that has `resumed` keeps its checkpoint's shortlist. One whose --init has a shortlist adds
+  // the data's words to that. Otherwise train.shortlist decides.
+  void start(const Job& job, const std::optional<StoredModel>& resumed);
 
   // Waits for the shortlist, writes it into a checkpoint's `folder`, and adds its name to `files`.
   void save(const std::filesystem::path& folder, std::vector<std::string>& files) const;
