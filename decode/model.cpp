@@ -3,7 +3,6 @@
 #include <ATen/ops/from_blob.h>
 
 #include "checkpoint/model_files.h"
-#include "data/shortlist/learn_shortlist.h"
 #include "model/plan/choose_plan.h"
 
 namespace attend {
@@ -26,7 +25,6 @@ Model Model::load(const std::filesystem::path& path, at::Device device,
   parameters.assign(at::from_blob(weights.data(), {std::ssize(weights)}, at::kFloat));
   model.shortlist =
       Shortlist::of_model(folder, model.manifest.vocabulary_files, model.vocabularies);
-  if (getenv("SLD")) model.shortlist = learn_shortlist(Dataset(getenv("SLD")));
   return model;
 }
 

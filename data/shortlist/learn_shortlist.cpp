@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "data/stream/example_links.h"
 
@@ -29,7 +30,7 @@ int64_t pairs_to_read(const Corpus& corpus) {
 }  // namespace
 
 Shortlist learn_shortlist(const Dataset& data) {
-  const size_t kForEachSource = atoi(getenv("SLN") ?: "50"), kForAnySource = atoi(getenv("SLF") ?: "300");
+  constexpr size_t kForAnySource = 1000, kForEachSource = 100;
   const Corpus& corpus = data.training();
   const Vocabularies& vocabularies = data.vocabularies();
   const TokenId end = vocabularies.source().end_id();
@@ -48,15 +49,18 @@ Shortlist learn_shortlist(const Dataset& data) {
     }
   }
 
+  TokenIds for_any = commonest(counts[end], kForAnySource);
+  for_any.push_back(vocabularies.target().end_id());
+  const std::unordered_set is_for_any(for_any.begin(), for_any.end(), for_any.size());
   std::vector<TokenIds> lists;
-  for (TokenId source = 0; const TargetCounts& of_source : counts) {
-    TokenIds& list =
-        lists.emplace_back(commonest(of_source, source == end ? kForAnySource : kForEachSource));
+  for (TokenId source = 0; TargetCounts& of_source : counts) {
+    std::erase_if(of_source, [&](const auto& entry) { return is_for_any.contains(entry.first); });
+    TokenIds& list = lists.emplace_back(commonest(of_source, kForEachSource));
     // So that names and numbers can be copied, also between separate vocabularies.
     const std::string& piece = vocabularies.source().piece(source++);
     if (vocabularies.target().has_piece(piece)) list.push_back(vocabularies.target().id_of(piece));
   }
-  lists[end].push_back(vocabularies.target().end_id());
+  lists[end] = for_any;
   return Shortlist(std::move(lists));
 }
 

@@ -68,7 +68,7 @@ std::map<std::string, float> input_ranges(const WholeModel& whole) {
   translate(model, random_sources(whole.vocabularies.source()), whole.vocabularies.target().end_id());
 
   // A rare peak that is cut off costs less than coarser steps for all values would.
-  const double kShareOfTokensKeptWhole = atof(getenv("QQ") ?: "0.999");
+  constexpr double kShareOfTokensKeptWhole = 0.999;
   std::map<std::string, float> ranges;
   for (const auto& [name, of_tokens] : peaks) {
     ranges[name] =

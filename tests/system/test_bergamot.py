@@ -135,7 +135,7 @@ def test_a_model_as_mozilla_publishes_it_is_imported_and_fine_tuned(student, cor
 
     texts = [corpus / f"test.{side}" for side in ("en", "de")]
     prepare(tmp_path / "data", "--train", *texts, "--valid", *texts, "--keep-overlap", "--vocab", model)
-    rate = "train.peak_lr=0.0003", "train.warmup_steps=2", "model.dropout=0"
+    rate = "train.peak_lr=0.0003", "train.warmup_steps=2", "model.dropout=0", "train.label_smoothing=0"
     length = "train.steps=20", "train.valid_every=20", "train.valid_beam=0"
     fine_tune(model, tmp_path / "data", tmp_path / "tuned", *rate, *length, "train.guided_alignment=0.1")
     before, after = (line["nll"] for line in metrics(tmp_path / "tuned", "valid"))

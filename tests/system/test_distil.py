@@ -25,7 +25,7 @@ from runs import (
     wait_until,
     weights_hash,
 )
-from texts import prepare
+from texts import prepare, write
 
 
 def distil_arguments(teacher, data, run, *others):
@@ -44,6 +44,17 @@ def taught(run, corpus=1):
 @pytest.fixture(scope="module")
 def teacher(demo):
     return demo[0] / "model"
+
+
+@pytest.fixture(scope="module")
+def data(corpus, tmp_path_factory):
+    """Every third reference lacks a word, so that the teacher's first choice is not the nearest."""
+    folder = tmp_path_factory.mktemp("text")
+    shutil.copytree(corpus, folder, dirs_exist_ok=True)
+    lines = (corpus / "train.de").read_text().splitlines(keepends=True)
+    lines[::3] = [line.split(" ", 1)[1] for line in lines[::3]]
+    (folder / "train.de").write_text("".join(lines))
+    return prepare_part(folder, tmp_path_factory.mktemp("small"), pairs=300)
 
 
 @pytest.fixture(scope="module")
@@ -158,16 +169,19 @@ def test_corpora_keep_their_names_and_tags(teacher, data, tmp_path):
 
 
 @pytest.mark.slow
-def test_fine_tuning_and_averaging_keep_the_shortlist(student, corpus, tmp_path):
+def test_fine_tuning_and_averaging_keep_the_shortlist(student, tmp_path):
     def shortlist(model):
-        return max(model.rglob("shortlist.bin")).read_bytes()
+        content = max(model.rglob("shortlist.bin")).read_bytes()
+        offsets = np.frombuffer(content, "u8", int.from_bytes(content[32:40], "little"), 48)
+        lists = np.split(np.frombuffer(content, "u4", offset=48 + offsets.nbytes), offsets[1:-1].astype(int))
+        return {(source, target) for source, ids in enumerate(lists) for target in ids}
 
     attend("average", student, "--last", 1, "--out", tmp_path / "average")
     assert shortlist(tmp_path / "average") == shortlist(student)
-    texts = [corpus / f"test.{side}" for side in ("en", "de")]
+    texts = write(tmp_path, b"the dog sees Omega\n", "der Hund sieht Ωmega\n".encode())
     prepare(tmp_path / "data", "--train", *texts, "--vocab", student)
     fine_tune(student, tmp_path / "data", tmp_path / "tuned", "train.steps=1")
-    assert len(shortlist(tmp_path / "tuned")) > len(shortlist(student))
+    assert shortlist(tmp_path / "tuned") > shortlist(student)
 
     damaged = tmp_path / "average" / "shortlist.bin"
     damaged.write_bytes(damaged.read_bytes()[:-1] + b"\x7f")

@@ -117,7 +117,9 @@ class Design {
   void choose_regularizers(double plain_epochs) {
     constexpr double kEpochsForSubwords = 15, kEpochsForConsistency = 50;
     constexpr double kTokensOfLargeCorpus = 2e7;  // which shows most words often enough as it is
-    const double dropout = scaling::dropout(epochs(), config_.model.d_model);
+    constexpr double kShareWhenTaught = 0.4;  // a teacher's translations are less noisy
+    const double dropout = scaling::dropout(epochs(), config_.model.d_model) *
+                           (corpus_.is_taught ? kShareWhenTaught : 1);
     choose("model.dropout", std::round(100 * dropout) / 100);
     if (corpus_.tokens.target > kTokensOfLargeCorpus) return;
     if (plain_epochs >= kEpochsForSubwords && corpus_.can_be_split_anew &&
@@ -140,8 +142,9 @@ class Design {
     const int64_t d_model = config_.model.d_model;
     const bool is_post_norm = config_.model.norm == NormPlace::kPost;
     const bool is_muon = config_.optimizer.kind == OptimizerChoice::kMuon;
-    const double rate =
-        scaling::peak_learning_rate(d_model) * (is_post_norm ? 0.4 : 1) * (is_muon ? 1 : 0.5);
+    const double for_post_norm = config_.optimizer.branch_init_scale < 1 ? 0.75 : 0.4;
+    const double rate = scaling::peak_learning_rate(d_model) * (is_post_norm ? for_post_norm : 1) *
+                        (is_muon ? 1 : 0.5);
     choose("train.peak_lr", with_two_digits(rate));
     choose("train.embedding_lr_scale", with_two_digits(scaling::embedding_lr_scale(d_model)));
     choose("train.adam_beta1", with_two_digits(scaling::adam_beta1(steps())));

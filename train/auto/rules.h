@@ -22,6 +22,7 @@ struct CorpusSize {
   double validation_tokens = 0;
   bool can_be_split_anew = true;  // the vocabularies can sample subwords
   bool can_take_noise = true;
+  bool is_taught = false;  // the targets are a teacher's translations
 };
 
 struct AutoChoice {

@@ -45,7 +45,7 @@ inline double decoder_layers(double d_model) {
   return along({{256, 2}, {512, 6}}, d_model);
 }
 inline double ssru_layers(double d_model) {
-  return along({{192, 1}, {256, 2}, {384, 4}}, d_model);
+  return along({{256, 2}, {384, 4}}, d_model);
 }
 inline double feed_forward_ratio(double d_model) {
   return along({{128, 2.5}, {224, 2.7}, {512, 4}}, d_model);

@@ -119,8 +119,11 @@ Job::Job(const TrainRequest& request, RunSettings settings, const Hardware& hard
  seconds_of_teaching(request.seconds_of_teaching) {
   run.check_usable();
   config = with_tables_for(data, config, request.overrides);
-  if (settings.left_by_rules)
-    auto_choice = apply_auto_rules(config, *settings.left_by_rules, CorpusSize(data), hardware);
+  if (settings.left_by_rules) {
+    CorpusSize corpus(data);
+    corpus.is_taught = !teacher.empty();
+    auto_choice = apply_auto_rules(config, *settings.left_by_rules, corpus, hardware);
+  }
   const std::optional<StoredModel>& newest = settings.newest;
   if (newest) {
     newest_step = newest->manifest.step;
