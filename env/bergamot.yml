@@ -1,5 +1,4 @@
-# Judges of `export --format bergamot`. bergamot is the engine that Firefox embeds, built by its makers, whose newest wheel
-# is for Python 3.10. pymarian is Marian itself, which reads the same files.
+# The judge of `export --format bergamot`: the engine that Firefox embeds. Its makers' newest wheel is for Python 3.10.
 channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.10

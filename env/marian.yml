@@ -1,4 +1,4 @@
-# A peer of bench/peers.py and a judge of bench/foreign_models.py. The wheel is from Marian's makers, and has its own MKL.
+# A peer of bench/peers.py and a judge of bench/foreign_models.py and of tests. The wheel is from Marian's makers, and has its own MKL.
 channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.11

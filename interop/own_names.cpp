@@ -17,6 +17,7 @@ constexpr const char* kExportFile = "attend.json";
 void export_under_own_names(const WholeModel& model, const fs::path& folder) {
   write_safetensors(folder / kSafetensorsFile, model.weights);
   model.vocabularies.save(folder);
+  if (model.shortlist) model.shortlist->save(folder);
   Json json{{"config", config_to_json(model.config)}};
   model.text.write_to(json);
   write_file(folder / kExportFile, to_text(kExportFormat.stamp(json)));
@@ -36,6 +37,8 @@ WholeModel import_under_own_names(const fs::path& folder) {
         tensor =
             tensor.slice(0, 0, shape_in_use(name, tensor.sizes().vec(), model.config.model)[0]);
     }
+    if (const fs::path shortlist = folder / Shortlist::kFile; fs::exists(shortlist))
+      model.shortlist = Shortlist::read(shortlist, model.vocabularies);
     return model;
   });
 }

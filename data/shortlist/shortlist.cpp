@@ -84,6 +84,10 @@ std::string Shortlist::signed_file(std::string_view body) {
   return content.append(body);
 }
 
+Shortlist Shortlist::read(const fs::path& file, const Vocabularies& vocabularies) {
+  return from_file(read_file(file), vocabularies, file.string());
+}
+
 std::string Shortlist::save(const fs::path& folder) const {
   write_file(folder / kFile, to_file());
   return kFile;
@@ -95,7 +99,7 @@ std::optional<Shortlist> Shortlist::of_model(const fs::path& folder,
   const auto record = std::ranges::find(files, kFile, &FileRecord::name);
   if (record == files.end()) return {};
   record->check_content(folder);
-  return from_file(read_file(folder / kFile), vocabularies, (folder / kFile).string());
+  return read(folder / kFile, vocabularies);
 }
 
 void Shortlist::add(const Shortlist& other) {

@@ -29,6 +29,7 @@ class Shortlist {
   // Returns `body` after the format's magic number and its checksum.
   static std::string signed_file(std::string_view body);
 
+  static Shortlist read(const std::filesystem::path& file, const Vocabularies& vocabularies);
   // Writes the file into a model's `folder`, and returns its name.
   std::string save(const std::filesystem::path& folder) const;
   // The shortlist of the model in `folder`, if its manifest's `files` have one.

@@ -102,10 +102,8 @@ WholeModel import_marian(const fs::path& path, VocabularyFiles files) {
         opus_mt_replacements(file.parent_path());
   }
   WholeModel model = assemble_model(config, std::move(layers), tables, sides, files);
-  if (const auto shortlist = is_bin ? marian::find_shortlist(file) : std::nullopt) {
-    model.shortlist =
-        Shortlist::from_file(read_file(*shortlist), model.vocabularies, shortlist->string());
-  }
+  if (const auto shortlist = is_bin ? marian::find_shortlist(file) : std::nullopt)
+    model.shortlist = Shortlist::read(*shortlist, model.vocabularies);
   return model;
 }
 

@@ -16,7 +16,7 @@ TEST(TrainedModel, BeamScoresEqualUncachedRescoring) {
   const char* folder = std::getenv("ATTEND_MODEL");
   const char* text = std::getenv("ATTEND_SOURCE");
   ASSERT_TRUE(folder != nullptr && text != nullptr);
-  const auto [unused, manifest, vocabulary, model] = Model::load(folder);
+  const auto [unused, manifest, vocabulary, model, shortlist] = Model::load(folder);
   std::vector<TokenIds> sources;
   SentenceReader reader(text);
   for (std::string line; reader.next(line);) {

@@ -169,7 +169,7 @@ def test_corpora_keep_their_names_and_tags(teacher, data, tmp_path):
 
 
 @pytest.mark.slow
-def test_fine_tuning_and_averaging_keep_the_shortlist(student, tmp_path):
+def test_fine_tuning_averaging_and_exporting_keep_the_shortlist(student, tmp_path):
     def shortlist(model):
         content = max(model.rglob("shortlist.bin")).read_bytes()
         offsets = np.frombuffer(content, "u8", int.from_bytes(content[32:40], "little"), 48)
@@ -178,6 +178,9 @@ def test_fine_tuning_and_averaging_keep_the_shortlist(student, tmp_path):
 
     attend("average", student, "--last", 1, "--out", tmp_path / "average")
     assert shortlist(tmp_path / "average") == shortlist(student)
+    attend("export", student, "--format", "safetensors", "--out", tmp_path / "export")
+    attend("import", tmp_path / "export", "--out", tmp_path / "imported")
+    assert shortlist(tmp_path / "imported") == shortlist(student)
     texts = write(tmp_path, b"the dog sees Omega\n", "der Hund sieht Ωmega\n".encode())
     prepare(tmp_path / "data", "--train", *texts, "--vocab", student)
     fine_tune(student, tmp_path / "data", tmp_path / "tuned", "train.steps=1")

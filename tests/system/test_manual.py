@@ -121,12 +121,9 @@ def test_a_page_that_goes_on_from_the_readme(after_readme, page, run, sets):
 
 @pytest.mark.slow
 def test_the_page_on_distilling(after_readme):
-    programs = environment("ecosystem") / "bin"
     follow("docs/distilling.md", after_readme)
-    assert inspect(after_readme / "my-student")["model"]["decoder_layers"] == 1
-    subprocess.run(
-        [programs / "python", "-c", example_of("docs/ecosystem.md")], cwd=after_readme, check=True
-    )
+    assert (after_readme / "my-firefox" / "model.intgemm.alphas.bin").exists()
+    assert inspect(after_readme / "my-tuned")["model"]["decoder_kind"] == "ssru"
 
 
 def test_the_h5py_example_averages_as_attend_does(data, tmp_path):
