@@ -133,7 +133,9 @@ def write_fixture(name: str, task: Task, folder: Path) -> None:
     out = FIXTURES / name
     out.mkdir(parents=True)
     kept = "verdict.json", "vocab.*", "*dict.*", "spm.*", "*.npz.decoder.yml", "model.bin"
-    for file in (file for pattern in (*kept, model_file(folder).name) for file in folder.glob(pattern)):
+    for file in (
+        file for pattern in (*kept, model_file(folder).name) for file in folder.glob(pattern)
+    ):
         shutil.copy(file, out)
     form = TOOLS[name].VARIANTS[name][0]
     forms = {"": form} | ({"raw.": "raw"} if form == "pieces" else {})

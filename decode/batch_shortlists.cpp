@@ -29,7 +29,8 @@ BatchShortlists::BatchShortlists(const Transformer& model, const Shortlist& shor
                                 shared, std::back_inserter(columns));
     longest = std::max(longest, columns.size() - shared.size());
   }
-  const at::Tensor own = at::full({std::ssize(sources), static_cast<int64_t>(longest)}, -1, at::kLong);
+  const at::Tensor own =
+      at::full({std::ssize(sources), static_cast<int64_t>(longest)}, -1, at::kLong);
   for (size_t i = 0; i < sources.size(); ++i) {
     std::ranges::copy(std::span(requests[i].columns).subspan(shared.size()),
                       own.data_ptr<int64_t>() + i * longest);

@@ -11,7 +11,7 @@ namespace {
 
 // Some tokens of each row, likeliest first, on the host.
 struct Ranking {
-  at::Tensor values;  // fp32 [rows, ranked]
+  at::Tensor values;   // fp32 [rows, ranked]
   at::Tensor columns;  // int32 [rows, ranked]
 
   ScoredToken at(int64_t row, int64_t place, const OutputRules::Next& next) const {
@@ -21,8 +21,8 @@ struct Ranking {
 
   // Returns whether it had `count` that may be chosen, beside </s>.
   template <class Allows>
-  bool choose(int64_t row, const OutputRules::Next& next, int64_t count, TokenId end_id, Allows allows,
-              std::vector<ScoredToken>& chosen) const {
+  bool choose(int64_t row, const OutputRules::Next& next, int64_t count, TokenId end_id,
+              Allows allows, std::vector<ScoredToken>& chosen) const {
     chosen.clear();
     for (int64_t place = 0; place < values.size(1) && count > 0; ++place) {
       const ScoredToken choice = at(row, place, next);
@@ -61,12 +61,12 @@ std::vector<TokenCandidates> likeliest_choices(const kernels::Kernels& kernels,
   }
   if (short_rows.empty()) return choices;
 
-  const auto [values, tokens] =
-      allowed_log_probabilities(logits, short_rows, next).topk(ranked, 1);
+  const auto [values, tokens] = allowed_log_probabilities(logits, short_rows, next).topk(ranked, 1);
   const Ranking of_allowed{values, tokens.to(at::kInt)};
   const auto is_allowed = [](ScoredToken choice) { return std::isfinite(choice.log_probability); };
   for (int64_t i = 0; i < std::ssize(short_rows); ++i) {
-    of_allowed.choose(i, next[short_rows[i]], count, end_id, is_allowed, choices[short_rows[i]].likeliest);
+    of_allowed.choose(i, next[short_rows[i]], count, end_id, is_allowed,
+                      choices[short_rows[i]].likeliest);
   }
   return choices;
 }

@@ -28,7 +28,8 @@ void for_each_batch(int64_t batches, at::Device device, const std::function<void
 }  // namespace
 
 Translator::Translator(std::vector<const Transformer*> models, const Vocabularies& vocabularies,
-                       const SearchOptions& options, int64_t batch_tokens, const Shortlist* shortlist)
+                       const SearchOptions& options, int64_t batch_tokens,
+                       const Shortlist* shortlist)
     : models_(std::move(models)),
       vocabularies_(vocabularies),
       shortlist_(models_.size() == 1 ? shortlist : nullptr),
@@ -89,14 +90,14 @@ std::vector<Hypotheses> Translator::sample(std::span<const TokenIds> sources, in
   const auto draw = [&](const Batch& batch) {
     std::vector<int64_t> numbers = batch;
     for (int64_t& number : numbers) number += first_number;
-    return attend::sample(start_decoding(sources, batch), requests_for(sources, prefixes, batch), numbers, rules_,
-                          options_, sampling);
+    return attend::sample(start_decoding(sources, batch), requests_for(sources, prefixes, batch),
+                          numbers, rules_, options_, sampling);
   };
   return generate(sources, draw, control);
 }
 
 std::vector<Hypotheses> Translator::generate(std::span<const TokenIds> sources,
-const BatchDecoder& decode,
+                                             const BatchDecoder& decode,
                                              const BatchControl& control) const {
   std::vector<int64_t> sizes(sources.size());
   for (size_t i = 0; i < sources.size(); ++i) {
@@ -120,9 +121,9 @@ std::vector<Hypotheses> Translator::score(std::span<const TokenIds> sources,
                      [&](const Batch& batch) { return score_batch(sources, outputs, batch); });
 }
 
-std::vector<Hypotheses> Translator::run_batches(
-    std::span<const int64_t> sizes, const BatchControl& control,
-const BatchDecoder& decode) const {
+std::vector<Hypotheses> Translator::run_batches(std::span<const int64_t> sizes,
+                                                const BatchControl& control,
+                                                const BatchDecoder& decode) const {
   std::vector<Hypotheses> results(sizes.size());
   // Nothing is padded, but sentences of like length end together, which keeps the batches full.
   std::vector<int64_t> order;

@@ -34,7 +34,8 @@ class Translator {
   // With a `shortlist`, which must outlive the translator, a single model searches only its
   // candidates. An ensemble, sampling and scoring never use it.
   Translator(std::vector<const Transformer*> models, const Vocabularies& vocabularies,
-             const SearchOptions& options, int64_t batch_tokens = 0, const Shortlist* shortlist = nullptr);
+             const SearchOptions& options, int64_t batch_tokens = 0,
+             const Shortlist* shortlist = nullptr);
 
   // The most tokens that a source sentence may have, without </s>.
   int64_t longest_input() const;
@@ -72,9 +73,8 @@ class Translator {
                                       std::span<const TokenIds> outputs, const Batch& batch) const;
   // Groups the sentences by their `sizes`, in tokens, and returns the hypotheses of each sentence.
   // A sentence of size 0 is not decoded, and gets one empty hypothesis.
-  std::vector<Hypotheses> run_batches(
-      std::span<const int64_t> sizes, const BatchControl& control,
-      const BatchDecoder& decode) const;
+  std::vector<Hypotheses> run_batches(std::span<const int64_t> sizes, const BatchControl& control,
+                                      const BatchDecoder& decode) const;
   std::vector<OutputRequest> requests_for(std::span<const TokenIds> sources,
                                           std::span<const TokenIds> prefixes,
                                           std::span<const int64_t> batch) const;

@@ -65,7 +65,9 @@ struct Window {
   std::optional<double> fraction_read;     // of the input, at the window's end
   bool is_last = false;
 
-  bool is_full() const { return std::max(std::ssize(lines), std::ssize(segments)) >= kLinesOfWindow; }
+  bool is_full() const {
+    return std::max(std::ssize(lines), std::ssize(segments)) >= kLinesOfWindow;
+  }
 };
 
 }  // namespace attend

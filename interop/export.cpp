@@ -26,8 +26,9 @@ std::vector<std::string> settings_beyond(Deploy program, const ModelConfig& mode
       return settings_beyond_transformers(model);
     case Deploy::kMarian:
     case Deploy::kBergamot: {
-      std::vector<std::string> reasons = program == Deploy::kMarian ? settings_beyond_marian(model)
-                                                                    : settings_beyond_bergamot(model);
+      std::vector<std::string> reasons = program == Deploy::kMarian
+                                             ? settings_beyond_marian(model)
+                                             : settings_beyond_bergamot(model);
       if (model.positions == Positions::kSinusoidal)
         reasons.emplace_back("model.positions is not marian");
       return reasons;

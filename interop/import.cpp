@@ -50,8 +50,8 @@ fs::path only_model_among(const std::vector<fs::path>& contents, const fs::path&
     std::ranges::copy_if(contents, std::inserter(models, models.end()), is_marian_bin);
   if (models.size() == 1) return *models.begin();
   if (models.empty()) {
-    throw InputError("{} holds no model: it has no config.json, decoder.yml, .npz, .bin or .pt file",
-                     origin);
+    throw InputError(
+        "{} holds no model: it has no config.json, decoder.yml, .npz, .bin or .pt file", origin);
   }
   std::vector<std::string> names;
   names.reserve(models.size());
@@ -68,8 +68,7 @@ WholeModel import_file(const fs::path& file, const VocabularyFiles& files) {
   if (is_named_as_compressed(file)) {
     throw InputError("{} is compressed, and no archive: unpack it and its vocabulary", file);
   }
-  return type_of_file(file) == ".npz" ? import_marian(file, files)
-                                      : import_fairseq(file, files);
+  return type_of_file(file) == ".npz" ? import_marian(file, files) : import_fairseq(file, files);
 }
 
 WholeModel import_unpacked(const fs::path& path, const VocabularyFiles& files) {

@@ -102,9 +102,10 @@ struct ExportArguments {
 // attend --version, which asks the libraries for theirs.
 struct VersionRequest {};
 
-using EngineCommand = std::variant<TrainArguments, DistilArguments, DoctorArguments, BenchArguments, SweepArguments,
-                                   TranslationRequest, FilterRequest, ReportArguments,
-                                   ImportArguments, ExportArguments, VersionRequest>;
+using EngineCommand =
+    std::variant<TrainArguments, DistilArguments, DoctorArguments, BenchArguments, SweepArguments,
+                 TranslationRequest, FilterRequest, ReportArguments, ImportArguments,
+                 ExportArguments, VersionRequest>;
 
 // Returns the exit status. The engine links engine/commands.cpp, which runs the command. `attend`
 // links start_engine.cpp, which gives this process and its command line to the engine.

@@ -13,12 +13,12 @@ namespace attend {
 namespace {
 
 constexpr std::pair<const char*, Action (*)(CLI::App&)> kCommands[] = {
-    {"fetch", define_fetch},           {"filter", define_filter}, {"align", define_align},
-    {"prepare", define_prepare},       {"train", define_train},   {"distil", define_distil}, {"average", define_average},
-    {"translate", define_translate},   {"score", define_score},   {"inspect", define_inspect},
-    {"doctor", define_doctor},         {"bench", define_bench},   {"sweep", define_sweep},
-    {"report", define_report},         {"export", define_export}, {"import", define_import},
-    {"completion", define_completion},
+    {"fetch", define_fetch},     {"filter", define_filter},         {"align", define_align},
+    {"prepare", define_prepare}, {"train", define_train},           {"distil", define_distil},
+    {"average", define_average}, {"translate", define_translate},   {"score", define_score},
+    {"inspect", define_inspect}, {"doctor", define_doctor},         {"bench", define_bench},
+    {"sweep", define_sweep},     {"report", define_report},         {"export", define_export},
+    {"import", define_import},   {"completion", define_completion},
 };
 
 // CLI11 would take the next option for a value that was left out.

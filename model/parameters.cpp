@@ -113,7 +113,8 @@ Parameter Parameters::add_side_by_side(const std::string& prefix,
   region.align();
   shape.front() = total_width;
   if (role == kMatrix)
-    initializers_.push_back({prefix + parts.front().name, Init::kXavierUniform, offset, shape, parts.front().ends_branch});
+    initializers_.push_back({prefix + parts.front().name, Init::kXavierUniform, offset, shape,
+                             parts.front().ends_branch});
   return {buffers_, offset, shape};
 }
 
@@ -155,7 +156,8 @@ void Parameters::initialize(uint64_t seed, double branch_scale) {
       const double deviation = 1 / std::sqrt(shape[1]);
       for (float& value : values) value = deviation * random.normal();
     } else {
-      const double limit = std::sqrt(6.0 / (shape[0] + shape[1])) * (ends_branch ? branch_scale : 1);
+      const double limit =
+          std::sqrt(6.0 / (shape[0] + shape[1])) * (ends_branch ? branch_scale : 1);
       for (float& value : values) value = limit * (2 * random.uniform() - 1);
     }
   }

@@ -44,7 +44,7 @@ class Parameters {
   Parameter add_vector(const std::string& name, int64_t size, int64_t stored_size);
   struct Projection {
     std::string name;
-    int64_t width;  // of its output
+    int64_t width;             // of its output
     bool ends_branch = false;  // its output is added to the residual stream: see initialize()
   };
   // Adds linear layers that read the same input, such as query, key and value. Files hold each as

@@ -53,7 +53,8 @@ class Replica {
   void with_moving_average(const std::function<void()>& work);
 
   // Three ways to give the weights their first values: at random, from `give_values`, or from a
-  // checkpoint. Only rank 0 calls `give_values`, and the other ranks get its result. `amend` may change the random values.
+  // checkpoint. Only rank 0 calls `give_values`, and the other ranks get its result. `amend` may
+  // change the random values.
   void initialize(const std::function<void(Parameters&)>& amend = {});
   void start_from(const std::function<void(Parameters&)>& give_values);
   void resume(const std::filesystem::path& folder, const Manifest& manifest);

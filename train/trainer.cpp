@@ -65,12 +65,11 @@ Trainer::Trainer(World& world, Job& job, at::Device device, const std::atomic<bo
       stop_requested_(stop_requested),
       seconds_before_(seconds_since_start_of_command()),
       replica_(world, with_kept_attention(job), job.method, job.tokens(), device),
-      saver_(world, replica_.partition(),
-             [this](const fs::path& folder) {
-               std::vector<std::string> files = job_.data.vocabularies().save(folder);
-               shortlist_.save(folder, files);
-               return files;
-             }) {}
+      saver_(world, replica_.partition(), [this](const fs::path& folder) {
+        std::vector<std::string> files = job_.data.vocabularies().save(folder);
+        shortlist_.save(folder, files);
+        return files;
+      }) {}
 
 ExitStatus Trainer::run() {
   pause_for([&] { prepare(); });
@@ -271,7 +270,8 @@ Trainer::Vote Trainer::vote() {
     return minutes > 0 && seconds >= 60 * minutes;
   };
   const bool is_signalled = stop_requested_;
-  const bool is_out_of_time = is_over(job_.seconds_of_teaching + since_start_.seconds(), config_.runtime.time_limit_minutes);
+  const bool is_out_of_time = is_over(job_.seconds_of_teaching + since_start_.seconds(),
+                                      config_.runtime.time_limit_minutes);
   const auto [signalled, out_of_time, save_is_overdue, out_of_memory, still_writing, knows_pace] =
       world_.any(std::array{is_signalled, is_out_of_time,
                             is_over(since_save_.seconds(), config_.checkpoint.every_minutes),

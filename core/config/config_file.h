@@ -36,7 +36,7 @@ struct ConfigFiles {
   SettingValues own;     // the settings that the user's own files set
   std::string own_file;  // CONFIG's absolute path; empty if CONFIG is a shipped config
 
-  bool is_auto = false;  // `recipe` is auto, or extends it
+  bool is_auto = false;                   // `recipe` is auto, or extends it
   std::set<std::string> fixed_by_recipe;  // the keys that shipped configs set on top of auto
 
   // The keys that auto's rules must leave alone: those of `fixed_by_recipe`, of `own`, and of these

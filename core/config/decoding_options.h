@@ -81,7 +81,7 @@ struct TranslationOptions {
   bool takes_tuned_alpha =
       true;  // the models' own length penalty, if any, replaces that of `search`
   std::optional<double> length_ratio;  // if set, replaces the models' own TargetLengths
-  bool uses_shortlist = true;  // in the search of a single model that has one
+  bool uses_shortlist = true;          // in the search of a single model that has one
   TextOptions text;
   int64_t batch_tokens = 0;  // a batch's source tokens times the beam; 0 suits the device
   Guard guard;               // against a missing or unknown tag, and text that is not split

@@ -146,7 +146,8 @@ void add_method_settings(OptimizerConfig& optimizer, LossConfig& loss, SettingLi
           number("train.embedding_lr_scale", optimizer.embedding_lr_scale, 0, 1000,
                  "Factor on the learning rate of the embeddings and the output bias"),
           number("train.branch_init_scale", optimizer.branch_init_scale, 0, 100,
-                 "Factor on the first weights of each sub-layer's last matrix; a small one helps post-norm"),
+                 "Factor on the first weights of each sub-layer's last matrix; a small one helps "
+                 "post-norm"),
           names_of_parts(
               "train.freeze", optimizer.freeze,
               "Parts that are not trained, by how their tensors' names begin; * is anything"),
@@ -243,9 +244,11 @@ void add_running_settings(RuntimeConfig& runtime, CommConfig& comm, CheckpointCo
                  "Save and exit 75 after this long; 0 is never"),
           number("train.log_every", runtime.log_every, 1, kBillion, "Steps between reports"),
           choice(
-              "train.deploy", runtime.deploy, {"ctranslate2", "transformers", "marian", "bergamot", "none"},
+              "train.deploy", runtime.deploy,
+              {"ctranslate2", "transformers", "marian", "bergamot", "none"},
               "The program that is to run the model; the recipe auto keeps to what that can run"),
-          flag("train.shortlist", runtime.shortlist, "Give the model a lexical shortlist, from the data's word alignments"),
+          flag("train.shortlist", runtime.shortlist,
+               "Give the model a lexical shortlist, from the data's word alignments"),
       });
   add(kNone, {
                  choice("comm.backend", comm.backend, {"auto", "nccl", "mpi"},

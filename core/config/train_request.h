@@ -12,7 +12,7 @@ struct TrainRequest {
   std::vector<std::string> overrides;  // each "key=value"
   std::string data;                    // the folder of prepared data
   std::string out;                     // the run's folder
-  std::string init;  // a model that gives a new run its shape and weights; may be empty
+  std::string init;     // a model that gives a new run its shape and weights; may be empty
   std::string teacher;  // from attend distil: the model whose embeddings a new run starts from
   double seconds_of_teaching = 0;  // from attend distil: they count for train.time_limit_minutes
   // From attend sweep: the "key=value" texts of its file, which count as part of `config`.

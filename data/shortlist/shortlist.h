@@ -34,14 +34,16 @@ class Shortlist {
   std::string save(const std::filesystem::path& folder) const;
   // The shortlist of the model in `folder`, if its manifest's `files` have one.
   static std::optional<Shortlist> of_model(const std::filesystem::path& folder,
-                                           std::span<const FileRecord> files, const Vocabularies& vocabularies);
+                                           std::span<const FileRecord> files,
+                                           const Vocabularies& vocabularies);
 
   // Adds the lists of `other`, whose vocabularies have the same ids, or only the first of them.
   void add(const Shortlist& other);
 
   // Returns the rising target ids that a translation of `source` may use, with the `further` ones.
   // `source` has no </s>. As in Marian, sides that share their pieces may also copy any token.
-  TokenIds candidates(std::span<const TokenId> source, std::span<const TokenId> further, const Vocabularies& vocabularies) const;
+  TokenIds candidates(std::span<const TokenId> source, std::span<const TokenId> further,
+                      const Vocabularies& vocabularies) const;
 
  private:
   std::vector<TokenIds> lists_;  // [source pieces]; each is rising

@@ -25,8 +25,9 @@ bool is_table(std::string_view name) {
 at::Tensor tensor_of(const MarianItem& item) {
   const bool is_8_bit = item.type == MarianItem::kIntgemm8;
   const bool is_transposed = is_8_bit && item.shape.size() == 2 && !is_table(item.name);
-  const at::ScalarType type =
-      is_8_bit ? at::kChar : item.type == MarianItem::kFloat16 ? at::kHalf : at::kFloat;
+  const at::ScalarType type = is_8_bit                            ? at::kChar
+                              : item.type == MarianItem::kFloat16 ? at::kHalf
+                                                                  : at::kFloat;
   at::Tensor tensor =
       at::empty(is_transposed ? Shape{item.shape[1], item.shape[0]} : item.shape, type);
   ByteCursor values(item.values, item.name);
@@ -80,7 +81,8 @@ void write_bin(const Npz& model, const std::map<std::string, float>& input_range
                      tensor.sizes().vec(), values.back()});
   }
   for (const auto& [name, text] : model.texts)
-    items.push_back({name, MarianItem::kText, {std::ssize(text) + 1}, values.emplace_back(text + '\0')});
+    items.push_back(
+        {name, MarianItem::kText, {std::ssize(text) + 1}, values.emplace_back(text + '\0')});
   write_file(file, to_marian_bin(items));
 }
 

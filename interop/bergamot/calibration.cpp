@@ -54,7 +54,8 @@ std::map<std::string, float> input_ranges(const WholeModel& whole) {
   parameters.allocate(at::kCPU, at::kFloat, /*with_gradients=*/false);
   const std::vector<FlatLayout::Entry>& entries = parameters.layout().entries();
   for (const FlatLayout::Entry& entry : entries) {
-    parameters.buffers().weights.narrow(0, entry.offset, entry.elements())
+    parameters.buffers()
+        .weights.narrow(0, entry.offset, entry.elements())
         .copy_(whole.weights.at(entry.name).flatten());
   }
 
@@ -65,7 +66,8 @@ std::map<std::string, float> input_ranges(const WholeModel& whole) {
         peaks[entry.name].push_back(input.abs().amax(1));
     }
   };
-  translate(model, random_sources(whole.vocabularies.source()), whole.vocabularies.target().end_id());
+  translate(model, random_sources(whole.vocabularies.source()),
+            whole.vocabularies.target().end_id());
 
   // A rare peak that is cut off costs less than coarser steps for all values would.
   constexpr double kShareOfTokensKeptWhole = 0.999;

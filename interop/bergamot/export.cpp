@@ -46,7 +46,8 @@ std::map<std::string, float> input_ranges_by_marians_names(const WholeModel& who
 
 Json engine_config(const WholeModel& whole, const std::vector<std::string>& vocabularies) {
   constexpr double kUsualLengthFactor = 2;
-  Json config{{"relative-paths", true}, {"models", Json::array({kBinFile})}, {"vocabs", vocabularies}};
+  Json config{
+      {"relative-paths", true}, {"models", Json::array({kBinFile})}, {"vocabs", vocabularies}};
   if (whole.shortlist) config["shortlist"] = {kLexFile, false};
   config.update({{"beam-size", 1},
                  {"normalize", 1.0},

@@ -36,7 +36,8 @@ MarianItem::Type checked_type(uint64_t code, std::string_view name, std::string_
 std::string_view values_in(std::string_view stored, const MarianItem& item,
                            std::string_view origin) {
   const auto check = [&](bool is_sound) {
-    if (!is_sound) throw InputError("{} is damaged: {:?} does not fill its shape", origin, item.name);
+    if (!is_sound)
+      throw InputError("{} is damaged: {:?} does not fill its shape", origin, item.name);
   };
   uint64_t bytes = item.type & 0xff;
   for (const int64_t size : item.shape) {
@@ -81,7 +82,8 @@ std::string to_marian_bin(std::span<const MarianItem> items) {
   std::string file;
   append_numbers<uint64_t>(std::array{kMarianBinVersion, items.size()}, file);
   for (const auto& [name, type, shape, values] : items)
-    append_numbers<ItemHeader>(std::array{ItemHeader{name.size() + 1, type, shape.size(), padded(values.size())}}, file);
+    append_numbers<ItemHeader>(
+        std::array{ItemHeader{name.size() + 1, type, shape.size(), padded(values.size())}}, file);
   for (const MarianItem& item : items) file += item.name + '\0';
   for (const MarianItem& item : items)
     append_numbers<int32_t>(std::vector<int32_t>(item.shape.begin(), item.shape.end()), file);

@@ -20,17 +20,18 @@ std::vector<std::string> settings_beyond_marian(const ModelConfig& model) {
 void export_marian_npz(const WholeModel& model, const fs::path& folder, Guard guard) {
   constexpr const char* kNpzFile = "model.npz";
   marian::check_can_run(model, guard);
-  const Npz npz{marian::tensors_of(model), {{marian::kNpzSettings, marian::as_yaml(marian::options_of(model))}}};
+  const Npz npz{marian::tensors_of(model),
+                {{marian::kNpzSettings, marian::as_yaml(marian::options_of(model))}}};
   npz.write(folder / kNpzFile);
   write_file(folder / kMarianDecoderFile,
              marian::as_yaml({{"relative-paths", true},
-                      {"models", Json::array({kNpzFile})},
-                      {"vocabs", marian::write_vocabularies(model, folder)},
-                      {"beam-size", 4},
-                      {"normalize", model.text.tuned_alpha.value_or(0.6)},
-                      {"mini-batch", 32},
-                      {"maxi-batch", 100},
-                      {"maxi-batch-sort", "src"}}));
+                              {"models", Json::array({kNpzFile})},
+                              {"vocabs", marian::write_vocabularies(model, folder)},
+                              {"beam-size", 4},
+                              {"normalize", model.text.tuned_alpha.value_or(0.6)},
+                              {"mini-batch", 32},
+                              {"maxi-batch", 100},
+                              {"maxi-batch-sort", "src"}}));
 }
 
 }  // namespace attend

@@ -10,8 +10,8 @@ namespace attend {
 
 inline constexpr const char* kMarianDecoderFile = "decoder.yml";
 
-// `path` is the .npz or the .bin, or a folder with a decoder.yml. Files that are not given are looked for
-// beside it.
+// `path` is the .npz or the .bin, or a folder with a decoder.yml. Files that are not given are
+// looked for beside it.
 WholeModel import_marian(const std::filesystem::path& path, VocabularyFiles files);
 
 // Returns the reasons why Marian cannot express a model of that shape. Empty if it can.

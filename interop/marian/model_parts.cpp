@@ -77,8 +77,8 @@ NamedTensors tensors_of(const WholeModel& whole) {
   const at::Tensor order = channel_order(model.d_model);
   NamedTensors tensors;
   for (const auto& [ours, theirs, axis] : npz_counterparts(model)) {
-    const at::Tensor tensor = with_channels(
-        order, with_full_heads(ours, whole.weights.at(ours), model), axis);
+    const at::Tensor tensor =
+        with_channels(order, with_full_heads(ours, whole.weights.at(ours), model), axis);
     tensors[theirs] = tensor.dim() == 1 ? tensor.unsqueeze(0) : tensor.t();
   }
   const auto [source_size, target_size] = whole.sizes_without_pad();
@@ -120,7 +120,7 @@ Json options_of(const WholeModel& whole) {
           {"transformer-ffn-depth", 2},
           {"transformer-ffn-activation", config_to_json(whole.config)["model"]["activation"]},
           {"transformer-decoder-autoreg", model.has_ssru() ? "rnn" : "self-attention"},
-          {"dec-cell", "ssru"},  // of an rnn
+          {"dec-cell", "ssru"},                            // of an rnn
           {"transformer-guided-alignment-layer", "last"},  // CTranslate2 reads it
           {"transformer-preprocess", ""},
           {"transformer-postprocess", "dan"},
@@ -128,8 +128,7 @@ Json options_of(const WholeModel& whole) {
           {"transformer-postprocess-top", ""}};
 }
 
-std::vector<std::string> write_vocabularies(const WholeModel& whole,
-                                                    const fs::path& folder) {
+std::vector<std::string> write_vocabularies(const WholeModel& whole, const fs::path& folder) {
   const Vocabularies& vocabularies = whole.vocabularies;
   const BothSides<int64_t> sizes = whole.sizes_without_pad();
   const bool marian_splits = splits_text(vocabularies);

@@ -84,7 +84,8 @@ void find_vocabularies(const fs::path& model, VocabularyFiles& files) {
 std::optional<fs::path> find_shortlist(const fs::path& model) {
   std::optional<fs::path> found = only_file_like(model.parent_path(), "lex", ".bin");
   if (!found && !files_like(model.parent_path(), "lex", "").empty()) {
-    log::warn("no shortlist is imported: it must be the only lex*.bin beside {}, and unpacked", model);
+    log::warn("no shortlist is imported: it must be the only lex*.bin beside {}, and unpacked",
+              model);
   }
   return found;
 }

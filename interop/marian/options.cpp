@@ -14,16 +14,16 @@
 namespace attend {
 
 MarianOptions::MarianOptions(const std::string& yaml, const fs::path& origin) {
-    const std::vector<YAML::Node> documents = parse_yaml(yaml, origin);
-    if (documents.empty() || !documents.front().IsMap())
-      throw InputError("{} holds no options of Marian's", origin);
-    for (const auto& entry : documents.front()) {
-      std::vector<std::string>& values = values_[entry.first.Scalar()];
-      if (entry.second.IsScalar()) values = {entry.second.Scalar()};
-      if (!entry.second.IsSequence()) continue;
-      for (const YAML::Node& item : entry.second) values.push_back(item.Scalar());
-    }
+  const std::vector<YAML::Node> documents = parse_yaml(yaml, origin);
+  if (documents.empty() || !documents.front().IsMap())
+    throw InputError("{} holds no options of Marian's", origin);
+  for (const auto& entry : documents.front()) {
+    std::vector<std::string>& values = values_[entry.first.Scalar()];
+    if (entry.second.IsScalar()) values = {entry.second.Scalar()};
+    if (!entry.second.IsSequence()) continue;
+    for (const YAML::Node& item : entry.second) values.push_back(item.Scalar());
   }
+}
 
 std::vector<std::string> MarianOptions::list(const std::string& key) const {
   return values_.contains(key) ? values_.at(key) : std::vector<std::string>();
@@ -40,11 +40,11 @@ std::string MarianOptions::steps(const std::string& key) const {
 }
 
 bool MarianOptions::is_after_1_12_0() const {
-    std::istringstream text(get("version"));  // "v1.12.42 b7be0e964 2025-05-24"
-    std::array<int, 3> version{};
-    for (int& number : version) text.ignore() >> number;
-    return !text || version > std::array{1, 12, 0};
-  }
+  std::istringstream text(get("version"));  // "v1.12.42 b7be0e964 2025-05-24"
+  std::array<int, 3> version{};
+  for (int& number : version) text.ignore() >> number;
+  return !text || version > std::array{1, 12, 0};
+}
 
 std::vector<std::string> options_beyond_attend(const MarianOptions& options) {
   std::vector<std::string> reasons;

@@ -17,8 +17,9 @@ Action define_distil(CLI::App& command) {
     (is_setting ? arguments->request.overrides : arguments->teaching.teachers).push_back(word);
   };
   command
-      .add_option("teachers",
-                  "The teacher, or several as an ensemble; and key=value for the student's settings")
+      .add_option(
+          "teachers",
+          "The teacher, or several as an ensemble; and key=value for the student's settings")
       ->each(add_word)
       ->expected(1, -1)
       ->allow_extra_args()

@@ -14,10 +14,12 @@ Action define_export(CLI::App& command) {
       .add_option(
           "--format", arguments->format,
           "ctranslate2: its own folder; transformers: a MarianMTModel, or with pre-norm a Pegasus; "
-          "marian: a MarianMTModel or nothing; marian-npz: for Marian itself; bergamot: in 8 bits, for Firefox's engine; safetensors: any "
+          "marian: a MarianMTModel or nothing; marian-npz: for Marian itself; bergamot: in 8 bits, "
+          "for Firefox's engine; safetensors: any "
           "model, under attend's names. "
           "By default transformers, or else a format whose program can run the model")
-      ->check(CLI::IsMember({"ctranslate2", "transformers", "marian", "marian-npz", "bergamot", "safetensors"}))
+      ->check(CLI::IsMember(
+          {"ctranslate2", "transformers", "marian", "marian-npz", "bergamot", "safetensors"}))
       ->option_text("FORMAT");
   command.add_flag("--int8", arguments->is_int8, "For CTranslate2, with the matrices in 8 bits");
   add_force_flag(command, arguments->guard,

@@ -9,7 +9,8 @@ Action define_import(CLI::App& command) {
   const auto arguments = std::make_shared<ImportArguments>();
   command
       .add_option("model", arguments->folder,
-                  "Marian's .npz or .bin, fairseq's .pt, or a folder or an archive: of OPUS-MT, of Mozilla, of "
+                  "Marian's .npz or .bin, fairseq's .pt, or a folder or an archive: of OPUS-MT, of "
+                  "Mozilla, of "
                   "transformers or of attend export")
       ->required();
   command

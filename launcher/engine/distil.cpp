@@ -7,8 +7,8 @@
 #include "launcher/engine/commands.h"
 #include "launcher/engine/mpi_ranks.h"
 #include "launcher/engine/training_ranks.h"
-#include "train/distil/student_data.h"
 #include "train/distil/student_check.h"
+#include "train/distil/student_data.h"
 #include "train/distil/teaching.h"
 #include "train/run/preflight.h"
 
@@ -21,7 +21,8 @@ class StopOrTimeLimit {
   StopOrTimeLimit(const std::atomic<bool>& signalled, double minutes)
       : watcher_([this, &signalled, minutes](const std::stop_token& is_over) {
           const Stopwatch clock;
-          for (; !is_over.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(20)))
+          for (; !is_over.stop_requested();
+               std::this_thread::sleep_for(std::chrono::milliseconds(20)))
             flag_ = signalled || (minutes > 0 && clock.seconds() >= 60 * minutes);
         }) {}
 
@@ -35,16 +36,13 @@ class StopOrTimeLimit {
 class Distillation {
  public:
   explicit Distillation(const DistilArguments& arguments)
-      : teaching_(arguments.teaching),
-        given_(arguments.request),
-        run_(given_.out),
-        folder_(run_) {}
+      : teaching_(arguments.teaching), given_(arguments.request), run_(given_.out), folder_(run_) {}
 
   // Changes no file.
   Config check() {
     origin_ = folder_.checked_origin(teaching_, given_.data);
-    const Job job = folder_.has_student_data() ? Job(student())
-                                               : trial_job(given_, teaching_.texts.size());
+    const Job job =
+        folder_.has_student_data() ? Job(student()) : trial_job(given_, teaching_.texts.size());
     check_deploys(job);
     return job.config;
   }
@@ -107,7 +105,8 @@ class Distillation {
     return false;
   }
 
-  // The other ranks wait meanwhile, so their cores are free. Only the new thread leaves this rank's.
+  // The other ranks wait meanwhile, so their cores are free. Only the new thread leaves this
+  // rank's.
   void prepare_on_all_cores(const Dataset& data, const std::atomic<bool>& stop) const {
     std::async(std::launch::async, [&] {
       cores_before_binding_.bind_to({0, cores_before_binding_.size()});

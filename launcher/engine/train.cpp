@@ -8,9 +8,10 @@ int run(const TrainArguments& arguments) {
   return run_on_training_ranks(
       {.arguments = arguments,
        .check = [&] { return Job(request).config; },
-       .work = [&](World& world, const RankHardware& hardware, const std::atomic<bool>& stop) {
-         return train(world, request, hardware, stop);
-       }});
+       .work =
+           [&](World& world, const RankHardware& hardware, const std::atomic<bool>& stop) {
+             return train(world, request, hardware, stop);
+           }});
 }
 
 }  // namespace attend

@@ -45,7 +45,8 @@ void check_deploys(const Job& job) {
   const Deploy program = job.config.runtime.deploy;
   std::vector<std::string> reasons = settings_beyond(program, job.config.model);
   if (program == Deploy::kBergamot)
-    std::ranges::move(vocabularies_beyond_bergamot(job.data.vocabularies()), std::back_inserter(reasons));
+    std::ranges::move(vocabularies_beyond_bergamot(job.data.vocabularies()),
+                      std::back_inserter(reasons));
   if (reasons.empty()) return;
   if (program != Deploy::kCtranslate2) {
     throw InputError(

@@ -12,8 +12,8 @@ class Ssru : public Sublayer {
  public:
   explicit Ssru(const SublayerSetup& setup)
       : width_(setup.model.d_model),
-        weights_(setup.parameters.add_matrices(setup.prefix, {{"cell", width_, /*ends_branch=*/true}, {"forget", width_}},
-                                               width_)),
+        weights_(setup.parameters.add_matrices(
+            setup.prefix, {{"cell", width_, /*ends_branch=*/true}, {"forget", width_}}, width_)),
         forget_bias_(setup.parameters.add_vector(setup.prefix + "forget.bias", width_, width_)) {}
 
   int64_t width() const override { return width_; }

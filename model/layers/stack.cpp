@@ -42,8 +42,8 @@ Stack::Stack(const ModelConfig& model, Parameters& parameters, const Design& des
       Block& block =
           layer.blocks.emplace_back(kind.make({model, parameters, prefix, design.side, index}));
       if (block.sublayer->needs_output_projection()) {
-        block.output = parameters.add_projections(prefix, {{"output", model.d_model, /*ends_branch=*/true}},
-                                                  block.sublayer->width());
+        block.output = parameters.add_projections(
+            prefix, {{"output", model.d_model, /*ends_branch=*/true}}, block.sublayer->width());
       }
       block.norm = parameters.add_layer_norm(prefix + "norm", model.d_model);
       block.dropout_site = parameters.add_dropout_site();

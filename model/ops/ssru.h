@@ -2,8 +2,8 @@
 
 #include "model/ops/attention.h"
 
-// The recurrence of an SSRU (Kim et al. 2019). `projected` is [tokens, 2 * width], and holds W x and
-// W_f x side by side. The result is ReLU(c), [tokens, width], where
+// The recurrence of an SSRU (Kim et al. 2019). `projected` is [tokens, 2 * width], and holds W x
+// and W_f x side by side. The result is ReLU(c), [tokens, width], where
 //
 //   f = sigmoid(W_f x + forget_bias)
 //   c = f * (c of the token before) + (1 - f) * W x

@@ -179,8 +179,8 @@ Tensors run_ssru(const Kernels& kernels, const OpTestCase& test) {
   const at::NoGradGuard no_gradients;
   Tensor cells;
   for (int step = 0; step < 2; ++step) {
-    results.push_back(ops::ssru_step(kernels, random.target_activation(2 * width), bias, cells)
-                          .add(cells));
+    results.push_back(
+        ops::ssru_step(kernels, random.target_activation(2 * width), bias, cells).add(cells));
   }
   return results;
 }
@@ -195,7 +195,8 @@ Tensors run_listed_logits(const Kernels& kernels, const OpTestCase& test) {
   };
   constexpr int64_t kLongest = 21;
   Tensor lists = below(rows, {sentences, kLongest});
-  lists.masked_fill_(at::arange(kLongest, lists.options()).ge(below(kLongest + 1, {sentences, 1})), -1);
+  lists.masked_fill_(at::arange(kLongest, lists.options()).ge(below(kLongest + 1, {sentences, 1})),
+                     -1);
   const WeightAndBias output{random.parameter({rows, d_model}, 1 / std::sqrt(d_model)),
                              test.model.output_bias ? random.parameter({rows}) : Parameter()};
   const Tensor logits = ops::listed_logits(kernels, random.target_activation(d_model), output,

@@ -38,8 +38,12 @@ TEST_P(CudaKernel, MatchesItsTwinOnRaggedSizes) {
 
 TEST_P(CudaKernel, MatchesItsTwinAtBigsWidths) {
   Random random(1);
-  ModelConfig big{
-      .d_model = 1024, .d_ff = 4096, .heads = 16, .rotary = true, .qk_norm = QkNorm::kAll, .decoder_kind = kSsruKind};
+  ModelConfig big{.d_model = 1024,
+                  .d_ff = 4096,
+                  .heads = 16,
+                  .rotary = true,
+                  .qk_norm = QkNorm::kAll,
+                  .decoder_kind = kSsruKind};
   // The losses' kernels see only the logits, and making those from big's states takes long.
   if (op_check_named(GetParam()).name == "output_loss" ||
       op_check_named(GetParam()).name == "consistency")
@@ -50,12 +54,16 @@ TEST_P(CudaKernel, MatchesItsTwinAtBigsWidths) {
 
 TEST_P(CudaKernel, MatchesItsTwinOnMoreRowsThanTheGridHasWarps) {
   Random random(1);
-  const OpTestCase trial{
-      {.d_model = 8, .d_ff = 8, .heads = 1, .rotary = true, .qk_norm = QkNorm::kAll, .decoder_kind = kSsruKind},
-      11,
-      random_batch(random, 280, 15, 11),
-      at::kCPU,
-      at::kBFloat16};
+  const OpTestCase trial{{.d_model = 8,
+                          .d_ff = 8,
+                          .heads = 1,
+                          .rotary = true,
+                          .qk_norm = QkNorm::kAll,
+                          .decoder_kind = kSsruKind},
+                         11,
+                         random_batch(random, 280, 15, 11),
+                         at::kCPU,
+                         at::kBFloat16};
   ASSERT_GT(trial.batch.target.size(), 8 * own_kernels().partial_sums());
   ASSERT_GT(trial.batch.target.sentences(), own_kernels().partial_sums());  // attention's blocks
   expect_match(GetParam(), trial);

@@ -30,7 +30,7 @@ inline OpTestCase random_trial(uint64_t seed, at::Device device, at::ScalarType 
                     .attention_window = pick({0, 0, 1, 5}),
                     .output_bias = seed % 3 == 1,
                     .pad_token = seed % 4 == 1 ? PadToken::kStart : PadToken::kNone,
- .decoder_kind = kSsruKind};
+                    .decoder_kind = kSsruKind};
   if (model.d_k == 1) model.qk_norm = QkNorm::kOff;  // which a config refuses
   const int64_t vocabulary = pick({2, 13, 64, 301, 2500});
   const int64_t sentences = pick({1, 2, 5, 12});

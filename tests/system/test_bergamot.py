@@ -82,7 +82,9 @@ def test_marian_gives_an_exported_students_log_probabilities(student):
     theirs = marian.judge(out / "model.npz", [out / name for name in names], texts)
     ours = validation_log_probabilities(student / "run", student / "data")
     assert ours == pytest.approx(sum(theirs.log_probabilities, []), abs=1e-3)
-    assert bleu(theirs.greedy, greedy(student / "run", texts[0].read_bytes(), "--no-shortlist")) > 99
+    assert (
+        bleu(theirs.greedy, greedy(student / "run", texts[0].read_bytes(), "--no-shortlist")) > 99
+    )
 
 
 @pytest.mark.slow
@@ -134,10 +136,19 @@ def test_a_model_as_mozilla_publishes_it_is_imported_and_fine_tuned(student, cor
     assert 0 < sum(abs(a - b) for a, b in zip(exact, rounded, strict=True)) < 0.03 * len(exact)
 
     texts = [corpus / f"test.{side}" for side in ("en", "de")]
-    prepare(tmp_path / "data", "--train", *texts, "--valid", *texts, "--keep-overlap", "--vocab", model)
-    rate = "train.peak_lr=0.0003", "train.warmup_steps=2", "model.dropout=0", "train.label_smoothing=0"
+    prepare(
+        tmp_path / "data", "--train", *texts, "--valid", *texts, "--keep-overlap", "--vocab", model
+    )
+    rate = (
+        "train.peak_lr=0.0003",
+        "train.warmup_steps=2",
+        "model.dropout=0",
+        "train.label_smoothing=0",
+    )
     length = "train.steps=20", "train.valid_every=20", "train.valid_beam=0"
-    fine_tune(model, tmp_path / "data", tmp_path / "tuned", *rate, *length, "train.guided_alignment=0.1")
+    fine_tune(
+        model, tmp_path / "data", tmp_path / "tuned", *rate, *length, "train.guided_alignment=0.1"
+    )
     before, after = (line["nll"] for line in metrics(tmp_path / "tuned", "valid"))
     assert after < before
     attend("export", tmp_path / "tuned", "--out", tmp_path / "again")

@@ -88,7 +88,9 @@ def test_further_text_gets_the_best_translation_and_loses_its_bad_lines(teacher,
     sources, targets = zip(*taught(student, 2), strict=True)
     assert len(sources) == 4
     stdin = "".join(f"{line}\n" for line in sources).encode()
-    assert list(targets) == attend("translate", teacher, "--beam", 8, stdin=stdin).stdout.splitlines()
+    assert (
+        list(targets) == attend("translate", teacher, "--beam", 8, stdin=stdin).stdout.splitlines()
+    )
     corpora = json.loads((student / "distil/data/manifest.json").read_text())["training"]
     assert (corpora[-1]["name"], corpora[-1]["pairs"]) == ("text1", 3)  # less the validation set's
 
@@ -173,7 +175,9 @@ def test_fine_tuning_averaging_and_exporting_keep_the_shortlist(student, tmp_pat
     def shortlist(model):
         content = max(model.rglob("shortlist.bin")).read_bytes()
         offsets = np.frombuffer(content, "u8", int.from_bytes(content[32:40], "little"), 48)
-        lists = np.split(np.frombuffer(content, "u4", offset=48 + offsets.nbytes), offsets[1:-1].astype(int))
+        lists = np.split(
+            np.frombuffer(content, "u4", offset=48 + offsets.nbytes), offsets[1:-1].astype(int)
+        )
         return {(source, target) for source, ids in enumerate(lists) for target in ids}
 
     attend("average", student, "--last", 1, "--out", tmp_path / "average")
@@ -228,7 +232,11 @@ def test_a_kill_in_each_stage_changes_no_bit(teacher, corpus, data, tmp_path):
     partial = folder / "taught-2.jsonl.zst.partial"
 
     def kill_when(condition, env=None):
-        command = ["attend", *map(str, distil_arguments(teacher, data, run, *others)), "--workers=2"]
+        command = [
+            "attend",
+            *map(str, distil_arguments(teacher, data, run, *others)),
+            "--workers=2",
+        ]
         with subprocess.Popen(command, env=os.environ | (env or {})) as process:
             ranks = wait_until(lambda: len(found := ranks_of(run)) == 2 and found)
             wait_until(condition, pause=0.002)

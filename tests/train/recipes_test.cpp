@@ -25,7 +25,7 @@ int64_t parameters_by_formula(const ModelConfig& model, int64_t vocabulary) {
   return (vocabulary + positions + final_norms) * d +
          model.encoder_layers * (attention + feed_forward) +
          model.decoder_layers *
- ((model.has_ssru() ? 2 * d * d + 3 * d : attention) + attention + feed_forward);
+             ((model.has_ssru() ? 2 * d * d + 3 * d : attention) + attention + feed_forward);
 }
 
 TEST(Recipes, HaveTheFormulasParametersAndTakeAStep) {

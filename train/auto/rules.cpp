@@ -117,7 +117,7 @@ class Design {
   void choose_regularizers(double plain_epochs) {
     constexpr double kEpochsForSubwords = 15, kEpochsForConsistency = 50;
     constexpr double kTokensOfLargeCorpus = 2e7;  // which shows most words often enough as it is
-    constexpr double kShareWhenTaught = 0.4;  // a teacher's translations are less noisy
+    constexpr double kShareWhenTaught = 0.4;      // a teacher's translations are less noisy
     const double dropout = scaling::dropout(epochs(), config_.model.d_model) *
                            (corpus_.is_taught ? kShareWhenTaught : 1);
     choose("model.dropout", std::round(100 * dropout) / 100);

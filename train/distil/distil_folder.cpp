@@ -22,9 +22,10 @@ std::string hash_of_text(const std::string& path) {
 
 // A kill may have left the hidden draft of a file.
 bool holds_files(const fs::path& folder) {
-  return fs::exists(folder) && !std::ranges::all_of(fs::directory_iterator(folder), [](const fs::path& file) {
-    return file.filename().string().starts_with('.');
-  });
+  return fs::exists(folder) &&
+         !std::ranges::all_of(fs::directory_iterator(folder), [](const fs::path& file) {
+           return file.filename().string().starts_with('.');
+         });
 }
 
 }  // namespace
@@ -50,9 +51,10 @@ Json DistilFolder::checked_origin(const DistilRequest& request, const std::strin
     return hashes;
   };
   Json origin{
-      {"teacher",
-       hashes_of(request.teachers,
-                 [](const std::string& path) { return Manifest::read(find_model(path)).identity(); })},
+      {"teacher", hashes_of(request.teachers,
+                            [](const std::string& path) {
+                              return Manifest::read(find_model(path)).identity();
+                            })},
       {"--data",
        hashes_of({data}, [](const std::string& path) { return Dataset(path).content_hash(); })},
       {"--text", hashes_of(request.texts, hash_of_text)},

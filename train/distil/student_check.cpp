@@ -17,8 +17,10 @@ Job trial_job(const TrainRequest& request, size_t texts) {
         {"train.reweight_to", &settings.config.data.reweight_to}}) {
     if (weights->empty() || texts == 0) continue;
     if (weights->size() != own + texts) {
-      throw InputError("{} has {} number(s): give one for each of the data's {} corpora, and then one for each --text",
-                       key, weights->size(), own);
+      throw InputError(
+          "{} has {} number(s): give one for each of the data's {} corpora, and then one for each "
+          "--text",
+          key, weights->size(), own);
     }
     weights->clear();
   }

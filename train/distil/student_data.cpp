@@ -17,7 +17,8 @@ static std::vector<LabelledFiles> texts_of(std::span<const EvaluationRecord> set
   return texts;
 }
 
-void prepare_student_data(const DistilFolder& folder, const Dataset& data, size_t texts, const std::atomic<bool>& stop_requested) {
+void prepare_student_data(const DistilFolder& folder, const Dataset& data, size_t texts,
+                          const std::atomic<bool>& stop_requested) {
   const DataManifest manifest = DataManifest::read(data.folder());
   // The user has accepted the data once, and cannot mend what the teacher has made of it.
   PrepareOptions options{.validation = texts_of(manifest.validation, data.folder()),

@@ -11,6 +11,6 @@ namespace attend {
 // and the validation and test sets are those of `data`. `texts` is the number of --text files.
 // If `stop_requested` is set meanwhile, it returns early and leaves no data.
 void prepare_student_data(const DistilFolder& folder, const Dataset& data, size_t texts,
- const std::atomic<bool>& stop_requested);
+                          const std::atomic<bool>& stop_requested);
 
 }  // namespace attend

@@ -47,9 +47,9 @@ void start_from_embeddings_of(const fs::path& teacher, const Vocabularies& vocab
     }
     if (ours.size() < kFewestSharedPieces) continue;
     const bool is_source_table = *side == Side::kSource && manifest.config.model.has_source_table();
-    const at::Tensor known =
-        view_in(stored, layout.at(is_source_table ? "encoder.embedding.weight" : "embedding.weight"))
-            .index_select(0, at::tensor(theirs));
+    const at::Tensor known = view_in(stored, layout.at(is_source_table ? "encoder.embedding.weight"
+                                                                       : "embedding.weight"))
+                                 .index_select(0, at::tensor(theirs));
     const at::Tensor table =
         parameters.buffers().weights.narrow(0, entry.offset, entry.elements()).view(entry.shape);
     at::Tensor on_host = table.cpu();

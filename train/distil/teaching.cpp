@@ -38,7 +38,7 @@ class PreparedSources : public SourceReader {
     const TokenIds source = data_.training().sentence(next_, Side::kSource);
     const bool has_tag = vocabularies.is_tag(source.front());
     line = {has_tag ? vocabularies.source().piece(source.front()) : "",
-                vocabularies.source().decode(std::span(source).subspan(has_tag ? 1 : 0)),
+            vocabularies.source().decode(std::span(source).subspan(has_tag ? 1 : 0)),
             vocabularies.target().decode(data_.training().sentence(next_++, Side::kTarget))};
     return true;
   }
@@ -147,7 +147,8 @@ class Teaching : public TextTask {
   // A tag such as <BT> is for the student. A teacher that lacks it would copy it as markup.
   void add_line(const SourceLine& line, Window& window) {
     const std::string start = line.tag.empty() ? "" : line.tag + ' ';
-    const bool is_shown = !line.tag.empty() && teacher_.models().front().tags().known.contains(line.tag);
+    const bool is_shown =
+        !line.tag.empty() && teacher_.models().front().tags().known.contains(line.tag);
     teacher_.add_line((is_shown ? start : "") + line.text, name_, ++window.end.lines, window);
     if (!is_shown) {
       window.lines.back().line.insert(0, start);

@@ -116,7 +116,7 @@ Job::Job(const TrainRequest& request, RunSettings settings, const Hardware& hard
       run(request.out),
       init(std::move(settings.init)),
       teacher(request.teacher),
- seconds_of_teaching(request.seconds_of_teaching) {
+      seconds_of_teaching(request.seconds_of_teaching) {
   run.check_usable();
   config = with_tables_for(data, config, request.overrides);
   if (settings.left_by_rules) {

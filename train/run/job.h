@@ -57,8 +57,8 @@ struct Job {
   int64_t newest_step = 0;  // of the run's newest checkpoint, damaged or not; 0 if none
   AttentionChoice kept_attention = AttentionChoice::kAuto;  // the newest checkpoint's
   std::optional<StoredModel> init;                          // for a new run only
-  std::string teacher;  // see TrainRequest
-  double seconds_of_teaching;  // likewise
+  std::string teacher;                                      // see TrainRequest
+  double seconds_of_teaching;                               // likewise
   std::optional<AutoChoice> auto_choice;                    // for a new run of the recipe auto
 };
 

@@ -55,7 +55,8 @@ RunSettings settings_of_new_run(const TrainRequest& request, const ConfigFiles& 
     if (!request.init.empty()) {
       throw InputError(
           "{} designs a model that starts from random weights, and its learning rate would undo "
-          "{}. To fine-tune, take the config tiny with train.peak_lr=0.0003 train.warmup_steps=100{}, and "
+          "{}. To fine-tune, take the config tiny with train.peak_lr=0.0003 "
+          "train.warmup_steps=100{}, and "
           "train.minutes if you like",
           files.recipe, request.init,
           files.config.loss.guided_alignment > 0 ? " train.guided_alignment=0.1" : "");

@@ -11,8 +11,8 @@ namespace attend {
 // begins.
 class RunShortlist {
  public:
-  // A run that has `resumed` keeps its checkpoint's shortlist. One whose --init has a shortlist adds
-  // the data's words to that. Otherwise train.shortlist decides.
+  // A run that has `resumed` keeps its checkpoint's shortlist. One whose --init has a shortlist
+  // adds the data's words to that. Otherwise train.shortlist decides.
   void start(const Job& job, const std::optional<StoredModel>& resumed);
 
   // Waits for the shortlist, writes it into a checkpoint's `folder`, and adds its name to `files`.

@@ -9,10 +9,10 @@ inline void cached_attention(const CachedAttention& op) {
       const int32_t* history = op.history + row * op.history_stride;
       for (int64_t head = 0; head < op.heads.count; ++head) {
         const int64_t key = head * op.heads.key_size, value = head * op.heads.value_size;
-        attend_with_one_query(op.heads, from(op.queries, row, key).data, from(op.keys, 0, key),
-                              from(op.values, 0, value), op.length,
-                              [history](int64_t i) { return history[i]; }, scratch.data(),
-                              from(op.output, row, value).data);
+        attend_with_one_query(
+            op.heads, from(op.queries, row, key).data, from(op.keys, 0, key),
+            from(op.values, 0, value), op.length, [history](int64_t i) { return history[i]; },
+            scratch.data(), from(op.output, row, value).data);
       }
     }
   });

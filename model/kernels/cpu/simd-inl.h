@@ -100,8 +100,9 @@ HWY_INLINE Vector sigmoid(Vector x) {
   return hn::IfThenElse(x < splat(0), small, splat(1)) / (splat(1) + small);
 }
 
-// The sum of exp_of_negative() values, or NaN if `witness` is. Without it, whether a NaN among the logits
-// spoiled their softmax would depend on its lane, and on what the processor's maximum makes of it.
+// The sum of exp_of_negative() values, or NaN if `witness` is. Without it, whether a NaN among the
+// logits spoiled their softmax would depend on its lane, and on what the processor's maximum makes
+// of it.
 HWY_INLINE float total_unless_nan(Vector totals, float witness) {
   return std::isnan(witness) ? witness : sum_of(totals);
 }

@@ -22,7 +22,8 @@ inline void ssru_forward(const Ssru& op) {
       for_vectors(width, [&, bias = op.forget_bias](auto at) {
         const Vector x = at.load(input);
         const Vector before = earlier != nullptr ? at.load(earlier) : splat(0);
-        const Vector now = hn::MulAdd(sigmoid(at.load(input + width) + at.load(bias)), before - x, x);
+        const Vector now =
+            hn::MulAdd(sigmoid(at.load(input + width) + at.load(bias)), before - x, x);
         at.store(now, cell);
         at.store(hn::IfThenZeroElse(now < splat(0), now), output);  // keeps a NaN
       });
@@ -43,8 +44,8 @@ inline void ssru_backward(const Ssru& op) {
       for_vectors(width, [&, bias = op.forget_bias, carried = from_later.data()](auto at) {
         const Vector forget = sigmoid(at.load(input + width) + at.load(bias));
         const Vector before = row > rows.begin ? at.load(cell - width) : splat(0);
-        const Vector of_cell =
-            at.load(carried) + hn::IfThenElseZero(at.load(cell) > splat(0), at.load(output_gradient));
+        const Vector of_cell = at.load(carried) + hn::IfThenElseZero(at.load(cell) > splat(0),
+                                                                     at.load(output_gradient));
         const Vector of_x = of_cell * (splat(1) - forget);
         at.store(of_x, input_gradient);
         at.store(of_x * forget * (before - at.load(input)), input_gradient + width);
