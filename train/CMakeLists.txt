@@ -10,6 +10,7 @@ add_library(attend_train STATIC
   auto/hardware.cpp
   auto/rules.cpp
   distil/distil_folder.cpp
+  distil/source_readers.cpp
   distil/student_check.cpp
   distil/student_data.cpp
   distil/teachers_embeddings.cpp

@@ -22,6 +22,20 @@ TokenIds commonest(const TargetCounts& counts, size_t most) {
   return ids;
 }
 
+// The commonest pieces, until they make up most of the text. One GEMM scores them for all
+// sentences, so each costs a quarter of what a sentence's own candidate does.
+TokenIds pieces_for_any_source(const TargetCounts& counts) {
+  constexpr double kShareOfText = 0.95;
+  constexpr size_t kMostPieces = 5000;
+  double uncovered = 0;
+  for (const auto& [id, count] : counts) uncovered += kShareOfText * count;
+  TokenIds ids = commonest(counts, kMostPieces);
+  auto end = ids.begin();
+  while (end != ids.end() && uncovered > 0) uncovered -= counts.at(*end++);
+  ids.erase(end, ids.end());
+  return ids;
+}
+
 // The aligner takes ten times as long as stored links do.
 int64_t pairs_to_read(const Corpus& corpus) {
   return std::min<int64_t>(corpus.pairs(), corpus.links(0) ? 2'000'000 : 200'000);
@@ -30,7 +44,7 @@ int64_t pairs_to_read(const Corpus& corpus) {
 }  // namespace
 
 Shortlist learn_shortlist(const Dataset& data) {
-  constexpr size_t kForAnySource = 1000, kForEachSource = 100;
+  constexpr size_t kForEachSource = 100;
   const Corpus& corpus = data.training();
   const Vocabularies& vocabularies = data.vocabularies();
   const TokenId end = vocabularies.source().end_id();
@@ -49,7 +63,7 @@ Shortlist learn_shortlist(const Dataset& data) {
     }
   }
 
-  TokenIds for_any = commonest(counts[end], kForAnySource);
+  TokenIds for_any = pieces_for_any_source(counts[end]);
   for_any.push_back(vocabularies.target().end_id());
   const std::unordered_set is_for_any(for_any.begin(), for_any.end(), for_any.size());
   std::vector<TokenIds> lists;

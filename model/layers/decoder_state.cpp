@@ -18,7 +18,8 @@ StackInput DecoderState::advance(std::span<const Continuation> hypotheses) {
   // One host tensor, for one copy to the device: tokens, positions, parents, offsets, history.
   const int64_t count = std::ssize(hypotheses);
   const int64_t sentences = source_.sentences();
-  const int64_t past = steps();
+  const int64_t position = steps_++;
+  const int64_t past = caches_.empty() ? 0 : position;  // only a cache needs a history
   const std::array sizes{count, count, count, sentences + 1, count * (past + 1)};
   const at::Tensor host = at::empty({std::reduce(sizes.begin(), sizes.end())},
                                     at::dtype(at::kInt).pinned_memory(history_.is_cuda()));
@@ -29,7 +30,7 @@ StackInput DecoderState::advance(std::span<const Continuation> hypotheses) {
   history.reserve(sizes.back());
   for (int64_t i = 0; i < count; ++i) {
     words[i] = hypotheses[i].token;
-    words[count + i] = past;
+    words[count + i] = position;
     words[2 * count + i] = hypotheses[i].parent;
     ++offsets[hypotheses[i].sentence + 1];
     const auto parents = history_on_host_.begin() + hypotheses[i].parent * past;

@@ -35,7 +35,7 @@ class DecoderState {
   // int32 [hypotheses, steps]: for each hypothesis, the rows of the cache that hold its tokens,
   // this step's included. Reordering the beam copies only these indices, never the cache.
   const at::Tensor& history() const { return history_; }
-  int64_t steps() const { return history_.size(1); }
+  int64_t steps() const { return steps_; }
 
   // The state of a recurrent sub-layer, [hypotheses, width], which the sub-layer reads and then
   // assigns. advance() reorders the rows to follow the beam. Undefined in the first step.
@@ -50,6 +50,7 @@ class DecoderState {
   std::map<uint32_t, at::Tensor> caches_;           // by site: [capacity, width]
   std::map<uint32_t, at::Tensor> recurrent_;        // by site
   int64_t rows_ = 0;                                // how many rows of each cache are in use
+  int64_t steps_ = 0;
   at::Tensor history_;
   std::vector<int32_t> history_on_host_;
 };

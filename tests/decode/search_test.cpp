@@ -226,6 +226,20 @@ TEST(Translator, SamplesComeAsOftenAsTheModelSays) {
   }
 }
 
+TEST(DecoderState, OfAnSsruDoesNotGrow) {
+  const at::NoGradGuard no_gradients;
+  ModelConfig config = kSmallModel;
+  config.decoder_kind = kSsruKind;
+  const auto model = random_model(config, 20);
+  PackedSentences source;
+  source.add(TokenIds{5, 6}, kEnd);
+  DecoderState state = model->start_decoding(Inputs({.source = source}).source());
+  for (int step = 0; step < 9; ++step)
+    model->decode_step(std::array{Continuation{0, 0, step == 0 ? kNoToken : 7}}, state);
+  EXPECT_EQ(state.steps(), 9);
+  EXPECT_EQ(state.history().numel(), 1);
+}
+
 TEST(Translator, AShortlistKeepsEachSentenceToItsOwnCandidates) {
   constexpr TokenId kPieces = 40;
   const Vocabularies vocabularies = numbered_vocabulary(kPieces);

@@ -8,74 +8,10 @@
 #include "decode/rounds.h"
 #include "decode/text_translator.h"
 #include "score/chrf.h"
+#include "train/distil/source_readers.h"
 
 namespace attend {
 namespace {
-
-struct SourceLine {
-  std::string tag;        // of a prepared source; may be empty
-  std::string text;       // without that tag
-  std::string reference;  // may be empty
-};
-
-// The sources of one corpus.
-class SourceReader {
- public:
-  virtual ~SourceReader() = default;
-
-  virtual bool next(SourceLine& line) = 0;  // false after the last
-  virtual std::optional<double> fraction_read() const = 0;
-};
-
-// As text, since the teachers may have another vocabulary than the data.
-class PreparedSources : public SourceReader {
- public:
-  PreparedSources(const Dataset& data, Range pairs) : data_(data), pairs_(pairs) {}
-
-  bool next(SourceLine& line) override {
-    if (next_ == pairs_.end) return false;
-    const Vocabularies& vocabularies = data_.vocabularies();
-    const TokenIds source = data_.training().sentence(next_, Side::kSource);
-    const bool has_tag = vocabularies.is_tag(source.front());
-    line = {has_tag ? vocabularies.source().piece(source.front()) : "",
-            vocabularies.source().decode(std::span(source).subspan(has_tag ? 1 : 0)),
-            vocabularies.target().decode(data_.training().sentence(next_++, Side::kTarget))};
-    return true;
-  }
-  std::optional<double> fraction_read() const override {
-    return 1.0 * (next_ - pairs_.begin) / std::max<int64_t>(pairs_.size(), 1);
-  }
-
- private:
-  const Dataset& data_;
-  Range pairs_;
-  int64_t next_ = pairs_.begin;
-};
-
-class TextSources : public SourceReader {
- public:
-  explicit TextSources(std::string path) : path_(std::move(path)) {}
-
-  // A damaged line is read as an empty one, which teaches nothing.
-  bool next(SourceLine& line) override {
-    if (!lines_) lines_.emplace(path_);
-    if (lines_->next(line.text)) {
-      if (lines_->flaw() == Flaw::kNone) return true;
-      damaged_[lines_->flaw()].add(lines_->lines_read());
-      line.text.clear();
-      return true;
-    }
-    for (const auto& [flaw, lines] : std::exchange(damaged_, {}))
-      warn_of_flaw(flaw, lines, path_, "dropped");
-    return false;
-  }
-  std::optional<double> fraction_read() const override { return lines_->fraction_read(); }
-
- private:
-  std::string path_;
-  std::optional<SentenceReader> lines_;  // only rank 0 opens it
-  std::map<Flaw, LineExamples> damaged_;
-};
 
 // Returns the output to learn from, or null if the length limit has cut all of them.
 const LineOutput* best_of(std::span<const LineOutput> outputs, const std::string& reference) {
@@ -196,7 +132,7 @@ bool teach(const DistilRequest& request, std::vector<Model> teachers, const Data
                                        .guard = request.guard});
   });
   size_t corpus = 0;
-  const auto teach_from = [&](SourceReader&& sources, const std::string& name) {
+  const auto teach_from = [&](SourceReader& sources, const std::string& name) {
     const fs::path file = folder.taught_pairs(corpus++);
     std::optional<HeldOutput> held;
     ranks.on_first_rank([&] {
@@ -213,10 +149,11 @@ bool teach(const DistilRequest& request, std::vector<Model> teachers, const Data
     pairs = {pairs.end, pairs.end + part.pairs};
     const std::string name =
         fmt::format("{} of {}", data.training().names()[corpus], data.folder());
-    if (!teach_from(PreparedSources(data, pairs), name)) return false;
+    if (!teach_from(*prepared_sources(data, pairs), name)) return false;
   }
-  return std::ranges::all_of(
-      request.texts, [&](const std::string& text) { return teach_from(TextSources(text), text); });
+  return std::ranges::all_of(request.texts, [&](const std::string& text) {
+    return teach_from(*text_sources(text), text);
+  });
 }
 
 }  // namespace attend

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "data/dataset.h"
+
+namespace attend {
+
+struct SourceLine {
+  std::string tag;        // of a prepared source; may be empty
+  std::string text;       // without that tag
+  std::string reference;  // may be empty
+};
+
+// The sources of one corpus.
+class SourceReader {
+ public:
+  virtual ~SourceReader() = default;
+
+  virtual bool next(SourceLine& line) = 0;  // false after the last
+  virtual std::optional<double> fraction_read() const = 0;
+};
+
+// Some of the training pairs of `data`, which must outlive the reader.
+std::unique_ptr<SourceReader> prepared_sources(const Dataset& data, Range pairs);
+// A file of --text. It is opened when its first line is read.
+std::unique_ptr<SourceReader> text_sources(std::string path);
+
+}  // namespace attend
