@@ -41,7 +41,7 @@ def in_attend(model: Path, *options: object) -> Translate:
 def in_bergamot(export: Path, *options: str) -> Translate:
     def translate(source: Path, output: Path) -> float:
         program = ENVS / "bergamot" / "bin" / "python", ROOT / "bench" / "bergamot_translate.py"
-        command = ["taskset", "-c", "0", *program, export / "config.yml", *options]
+        command = ["taskset", "-c", "0", *map(str, program), str(export / "config.yml"), *options]
         with source.open() as text, output.open("w") as translations:
             done = subprocess.run(
                 command, stdin=text, stdout=translations, stderr=subprocess.PIPE, check=True
