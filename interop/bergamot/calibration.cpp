@@ -31,6 +31,7 @@ PackedSentences random_sources(const Vocabulary& vocabulary) {
 void translate(const Transformer& model, const PackedSentences& sources, TokenId end_id) {
   DecoderState state = model.start_decoding(Inputs({.source = sources}).source());
   std::vector<Continuation> live;
+  live.reserve(sources.sentences());
   for (int32_t sentence = 0; sentence < sources.sentences(); ++sentence)
     live.push_back({sentence, 0, kNoToken});
   while (!live.empty() && state.steps() < sources.longest()) {

@@ -8,6 +8,8 @@ namespace {
 
 // A walk is serial, so narrow packs are needed to give the GPU threads enough.
 constexpr int kCellPack = 2;
+// The compiler unrolls a walk, and spills registers if it aims for more blocks on a multiprocessor.
+constexpr int kSsruBlocks = 1;
 
 ATTEND_HOST_DEVICE inline Matrix sentences_of(const Ssru& op) {
   return {op.sentences, op.shape.width, op.shape.dtype};
@@ -21,7 +23,7 @@ __device__ Floats<N> forget_gate(const Ssru& op, int64_t row, int64_t column) {
 }
 
 template <class T, int N>
-__global__ void __launch_bounds__(kThreads) ssru_forward_kernel(const Ssru op) {
+__global__ void __launch_bounds__(kThreads, kSsruBlocks) ssru_forward_kernel(const Ssru op) {
   const int64_t width = op.shape.width;
   const int64_t column = slab_column<N>();
   if (column >= width) return;
@@ -43,7 +45,7 @@ __global__ void __launch_bounds__(kThreads) ssru_forward_kernel(const Ssru op) {
 }
 
 template <class T, int N>
-__global__ void __launch_bounds__(kThreads) ssru_backward_kernel(const Ssru op) {
+__global__ void __launch_bounds__(kThreads, kSsruBlocks) ssru_backward_kernel(const Ssru op) {
   const int64_t width = op.shape.width;
   const int64_t column = slab_column<N>();
   if (column >= width) return;
