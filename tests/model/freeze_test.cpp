@@ -37,7 +37,7 @@ TEST(Freeze, WhatIsTrainedGetsTheGradientThatItWouldWithout) {
                                    {"embedding", "encoder"},
                                    {"embedding", "encoder", "decoder.layers.0"},
                                    {"encoder", "decoder"},
-                                   {"*.bias", "decoder.layers.*.self_attention"},
+                                   {"*.bias", "decoder.layers.*.s*"},  // attention, or SSRU
                                    {"*.weight"}};
   for (const ModelConfig& config : model_variants()) {
     for (const kernels::Kernels& kernels : {kernels::cpu_kernels(), kernels::Kernels{}}) {
