@@ -118,6 +118,7 @@ def test_a_resume_needs_no_teacher_and_takes_no_other(teacher, data, student, tm
 @pytest.mark.slow
 def test_mistakes_are_refused_before_the_teacher_works(teacher, data, demo, corpus, tmp_path):
     run = tmp_path / "run"
+    (tmp_path / "blank").touch()
     split = prepare_part(corpus, tmp_path / "split", 50, vocabulary=["--pre-split"])
     for given, others, words in (
         (data, ["train.stepz=1"], "Did you mean"),
@@ -125,6 +126,7 @@ def test_mistakes_are_refused_before_the_teacher_works(teacher, data, demo, corp
         (data, ["train.corpus_weights=1,2,3,4"], "corpus_weights"),
         (data, ["--text", tmp_path / "absent"], "absent"),
         (data, ["--text", corpus / "test.en", "train.corpus_weights=1"], "each --text"),
+        (data, ["--text", tmp_path / "blank"], "is empty"),
         (data, ["--text", "-"], "pipe"),
         (split, [], "pre-split"),
     ):

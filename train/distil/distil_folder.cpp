@@ -17,6 +17,7 @@ std::string hash_of_text(const std::string& path) {
   check_readable(path);
   if (!can_be_read_twice(path))
     throw InputError("--text {} is a pipe, which a resume cannot read again: save it first", path);
+  if (fs::is_empty(path)) throw InputError("--text {} is empty", path);
   return hash_file(path);
 }
 
