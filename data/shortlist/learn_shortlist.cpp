@@ -23,7 +23,7 @@ TokenIds commonest(const TargetCounts& counts, size_t most) {
 }
 
 // The commonest pieces, until they make up most of the text. One GEMM scores them for all
-// sentences, so each costs a quarter of what a sentence's own candidate does.
+// sentences, so each costs much less than a sentence's own candidate.
 TokenIds pieces_for_any_source(const TargetCounts& counts) {
   constexpr double kShareOfText = 0.95;
   constexpr size_t kMostPieces = 5000;
@@ -36,7 +36,7 @@ TokenIds pieces_for_any_source(const TargetCounts& counts) {
   return ids;
 }
 
-// The aligner takes ten times as long as stored links do.
+// Without stored links each pair must be aligned, which is slow.
 int64_t pairs_to_read(const Corpus& corpus) {
   return std::min<int64_t>(corpus.pairs(), corpus.links(0) ? 2'000'000 : 200'000);
 }

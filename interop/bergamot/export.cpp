@@ -17,14 +17,10 @@ namespace {
 constexpr const char* kBinFile = "model.intgemm.alphas.bin";
 constexpr const char* kLexFile = "lex.s2t.bin";
 
-std::string target_table_of(const ModelConfig& model) {
-  return model.has_source_table() ? "decoder_Wemb" : "Wemb";
-}
-
 Npz with_whole_tiles(const WholeModel& whole) {
   NamedTensors tensors = marian::tensors_of(whole);
   Json options = marian::options_of(whole);
-  at::Tensor& table = tensors.at(target_table_of(whole.config.model));
+  at::Tensor& table = tensors.at(marian::target_table_of(whole.config.model));
   at::Tensor& bias = tensors.at(marian::kNpzOutputBias);
   const int64_t added = round_up(table.size(0), bergamot::kRowsOfTile) - table.size(0);
   table = at::constant_pad_nd(table, {0, 0, 0, added});
@@ -37,7 +33,7 @@ Npz with_whole_tiles(const WholeModel& whole) {
 std::map<std::string, float> input_ranges_by_marians_names(const WholeModel& whole) {
   const std::map<std::string, float> ours = bergamot::input_ranges(whole);
   std::map<std::string, float> ranges{
-      {target_table_of(whole.config.model), ours.at("embedding.weight")}};
+      {marian::target_table_of(whole.config.model), ours.at("embedding.weight")}};
   for (const marian::Counterpart& tensor : marian::npz_counterparts(whole.config.model)) {
     if (ours.contains(tensor.ours)) ranges[tensor.theirs] = ours.at(tensor.ours);
   }
@@ -49,20 +45,20 @@ Json engine_config(const WholeModel& whole, const std::vector<std::string>& voca
   Json config{
       {"relative-paths", true}, {"models", Json::array({kBinFile})}, {"vocabs", vocabularies}};
   if (whole.shortlist) config["shortlist"] = {kLexFile, false};
-  config.update({{"beam-size", 1},
-                 {"normalize", 1.0},
-                 {"word-penalty", 0},
-                 {"max-length-break", 128},
-                 {"mini-batch-words", 1024},
-                 {"workspace", 128},
-                 {"max-length-factor",
-                  kUsualLengthFactor * std::max(1.0, whole.text.target_lengths.or_assumed().ratio)},
-                 {"skip-cost", true},
-                 {"cpu-threads", 0},
-                 {"quiet", true},
-                 {"quiet-translation", true},
-                 {"gemm-precision", "int8shiftAlphaAll"},
-                 {"alignment", "soft"}});
+  config.update(
+      {{"beam-size", 1},
+       {"normalize", 1.0},
+       {"word-penalty", 0},
+       {"max-length-break", 128},
+       {"mini-batch-words", 1024},
+       {"workspace", 128},
+       {"max-length-factor", kUsualLengthFactor * whole.text.target_lengths.or_assumed().ratio},
+       {"skip-cost", true},
+       {"cpu-threads", 0},
+       {"quiet", true},
+       {"quiet-translation", true},
+       {"gemm-precision", "int8shiftAlphaAll"},
+       {"alignment", "soft"}});
   return config;
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/base/errors.h"
 #include "core/base/files.h"
+#include "core/base/little_endian.h"
 
 namespace attend::ctranslate2 {
 namespace {
@@ -20,7 +21,7 @@ template <class Number>
 void append_number(std::string& bytes, size_t value) {
   const auto number = static_cast<Number>(value);
   if (number != value) throw InputError("this model is too large for CTranslate2's file");
-  bytes.append(reinterpret_cast<const char*>(&number), sizeof(number));
+  append_numbers<Number>({&number, 1}, bytes);
 }
 
 // Its length, which counts the zero after it, and then the text.

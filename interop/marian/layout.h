@@ -12,6 +12,11 @@ inline constexpr const char* kNpzSettings = "special:model.yml";
 inline constexpr const char* kNpzOutput = "decoder_ff_logit_out_Wt";  // [vocabulary, d_model]
 inline constexpr const char* kNpzOutputBias = "decoder_ff_logit_out_b";
 
+// The target's embedding table, which is the source's too unless that has one of its own.
+inline std::string target_table_of(const ModelConfig& model) {
+  return model.has_source_table() ? "decoder_Wemb" : "Wemb";
+}
+
 // Every tensor but the embedding tables and the output layer. Each channel_axis is an axis of
 // attend's shape, before any transposing.
 std::vector<Counterpart> npz_counterparts(const ModelConfig& model);

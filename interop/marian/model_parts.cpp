@@ -85,8 +85,7 @@ NamedTensors tensors_of(const WholeModel& whole) {
   const auto table = [&](const char* name, int64_t rows) {
     return whole.weights.at(name).slice(0, 0, rows).index_select(1, order);
   };
-  tensors[model.has_source_table() ? "decoder_Wemb" : "Wemb"] =
-      table("embedding.weight", target_size);
+  tensors[target_table_of(model)] = table("embedding.weight", target_size);
   if (model.has_source_table())
     tensors["encoder_Wemb"] = table("encoder.embedding.weight", source_size);
   if (model.has_output_table()) tensors[kNpzOutput] = table("output.weight", target_size);

@@ -13,12 +13,13 @@ void RunShortlist::start(const Job& job, const std::optional<StoredModel>& resum
                                Vocabularies::load(earlier->folder));
   }
   if (!kept && !job.config.runtime.shortlist) return;
-  shortlist_ = std::async(std::launch::async, [&data = job.data, kept, is_new = !resumed] {
-    if (kept && !is_new) return *kept;
-    Shortlist learned = learn_shortlist(data);
-    if (kept) learned.add(*kept);
-    return learned;
-  });
+  shortlist_ =
+      std::async(std::launch::async, [&data = job.data, kept, is_resumed = resumed.has_value()] {
+        if (kept && is_resumed) return *kept;
+        Shortlist learned = learn_shortlist(data);
+        if (kept) learned.add(*kept);
+        return learned;
+      });
 }
 
 void RunShortlist::save(const fs::path& folder, std::vector<std::string>& files) const {
