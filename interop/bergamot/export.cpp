@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include "core/base/files.h"
-#include "core/base/log.h"
 #include "interop/bergamot/bergamot.h"
 #include "interop/bergamot/bin_file.h"
 #include "interop/bergamot/calibration.h"
@@ -95,8 +94,10 @@ void export_for_bergamot(const WholeModel& model, const fs::path& folder, Guard 
   marian::check_can_run(model, guard);
   const bool was_trained_here = model.text.tags.has_value();
   if (was_trained_here && !model.text.trained_with.contains(kGuidedAlignmentKey)) {
-    log::warn("the model was trained without {}, so the engine will misplace HTML tags",
-              kGuidedAlignmentKey);
+    guard.refuse(
+        "this model was trained without guided alignment, so the engine would misplace HTML tags. "
+        "Fine-tune it briefly with --init and {}=0.1",
+        kGuidedAlignmentKey);
   }
   bergamot::write_bin(with_whole_tiles(model), input_ranges_by_marians_names(model),
                       folder / kBinFile);

@@ -113,6 +113,16 @@ def test_the_engine_carries_a_tag_to_its_words_translation(student, corpus):
 
 
 @pytest.mark.slow
+def test_a_student_that_would_misplace_tags_is_refused(student, tmp_path):
+    fine_tune(student / "run", student / "data", tmp_path / "tuned", "train.steps=1")
+    export = "export", tmp_path / "tuned", "--out", tmp_path / "export"
+    assert "misplace HTML tags" in attend(*export, status=2).stderr
+    assert not (tmp_path / "export").exists()
+    attend(*export, "--force")
+    assert (tmp_path / "export" / BIN).exists()
+
+
+@pytest.mark.slow
 def test_a_model_as_mozilla_publishes_it_is_imported_and_fine_tuned(student, corpus, tmp_path):
     published = tmp_path / "published"
     published.mkdir()
