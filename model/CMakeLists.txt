@@ -34,6 +34,10 @@ add_library(attend_model STATIC
   ops/top_tokens.cpp
   plan/choose_plan.cpp
   plan/op_checks.cpp
+  plan/op_runs/attention.cpp
+  plan/op_runs/layers.cpp
+  plan/op_runs/output.cpp
+  plan/op_runs/update.cpp
   plan/self_check.cpp
   plan/slow_paths.cpp)
 target_link_libraries(attend_model PUBLIC attend_device PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
