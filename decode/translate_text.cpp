@@ -37,7 +37,7 @@ class Translation : public TextTask {
     }
     warn_of_flaw(Flaw::kInvalidUtf8, with_bad_bytes, input().name(), kReadAsReplacement);
     if (begin.lines == 0) check_is_split(window);
-    if (begin.lines == 0 && window.is_last) check_has_terms(window);
+    check_has_terms(window);
     window.end.lines = input().lines_read();
     window.end.segments += std::ssize(window.segments);
     window.fraction_read = input().fraction_read();
@@ -87,13 +87,13 @@ class Translation : public TextTask {
     translator_.add_line(line, file, number, window);
   }
 
-  // `window` is the whole input.
-  void check_has_terms(const Window& window) const {
-    if (!translator_.has_glossary()) return;
+  // A resumed translation has not seen its earlier lines, and so never warns.
+  void check_has_terms(const Window& window) {
+    if (window.begin.lines == 0) awaits_term_ = translator_.has_glossary();
     for (const LinePlan& line : window.lines) {
-      if (!std::ranges::all_of(line.parts, [](const LinePart& part) { return part.terms.empty(); }))
-        return;
+      for (const LinePart& part : line.parts) awaits_term_ &= part.terms.empty();
     }
+    if (!awaits_term_ || !window.is_last) return;
     log::warn("{} holds no term of the glossary, whose first column must be the source's language",
               input_->name());
   }
@@ -119,6 +119,7 @@ class Translation : public TextTask {
   TextTranslator& translator_;
   SourceText source_;
   std::optional<SentenceReader> input_;
+  bool awaits_term_ = false;  // there is a glossary, and no line so far holds one of its terms
 };
 
 }  // namespace

@@ -49,8 +49,10 @@ def test_a_glossary_needs_a_model_that_was_trained_for_it_and_whole_rows(data, t
     glossary = "--glossary", tmp_path / "terms.tsv", "--beam", 1
     done = attend("translate", tmp_path / "hints", *glossary, stdin=b"a cat\na dog\n")
     assert "line 2: 1 translation(s) lack a term" in done.stderr
-    done = attend("translate", tmp_path / "hints", *glossary, stdin=b"ein Vierbeiner\n")
-    assert "holds no term of the glossary" in done.stderr
+    blank = b"\n" * 5000  # more than are read at once
+    for text, warns in (b"ein Vierbeiner\n" + blank, True), (b"a dog\n" + blank, False):
+        done = attend("translate", tmp_path / "hints", *glossary, stdin=text)
+        assert ("holds no term of the glossary" in done.stderr) == warns
     assert "holds no term" in error_of(tmp_path / "hints", b"en,de\n", "--columns", "en,de")
     assert "line 2" in error_of(tmp_path / "hints", b"dog,Hund\ncat\n")
     assert "also the input" in error_of(
