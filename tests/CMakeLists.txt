@@ -38,7 +38,7 @@ attend_test(decode attend_decode 1 output_rules_test.cpp search_test.cpp)
 attend_test_program(trained_model attend_decode decode/trained_model_test.cpp)
 attend_test(train "attend_train;attend_interop" 3
   auto_test.cpp extending_test.cpp init_test.cpp method_test.cpp recipes_test.cpp replica_test.cpp schedule_test.cpp
-  self_check_test.cpp timed_plan_test.cpp)
+  self_check_test.cpp splicer_test.cpp timed_plan_test.cpp)
 file(GLOB examples ${PROJECT_SOURCE_DIR}/docs/examples/*.cpp)
 target_sources(train_test PRIVATE ${examples})
 target_compile_definitions(train_test PRIVATE ATTEND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -11,6 +11,8 @@ add_library(attend_train STATIC
   auto/rules.cpp
   distil/distil_folder.cpp
   distil/source_readers.cpp
+  distil/splice_count.cpp
+  distil/splicer.cpp
   distil/student_check.cpp
   distil/student_data.cpp
   distil/teachers_embeddings.cpp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@ namespace attend {
 struct DistilRequest {
   std::vector<std::string> teachers;  // several are an ensemble
   std::vector<std::string> texts;     // files of further sources, without translations
+  std::optional<int64_t> splices;     // new sources for each of the data; see suitable_splices()
   int64_t beam = 8;
   std::string tag;     // as for attend translate
   std::string prefix;  // likewise

@@ -38,6 +38,9 @@ Action define_distil(CLI::App& command) {
                   "repeated")
       ->allow_extra_args(false)
       ->option_text("FILE");
+  add_count(command, "--splices", teaching.splices, {0, 100},
+            "New sources to splice for each source of the data; by default up to 4, if the student "
+            "has time for many epochs");
   add_number(command, "--beam", teaching.beam, {1, 1000},
              "The teacher's hypotheses for each source, of which the best by chrF is kept");
   command.add_option("--tag", teaching.tag, "For the teacher, as in attend translate")

@@ -7,6 +7,7 @@
 #include "launcher/engine/commands.h"
 #include "launcher/engine/mpi_ranks.h"
 #include "launcher/engine/training_ranks.h"
+#include "train/distil/splice_count.h"
 #include "train/distil/student_check.h"
 #include "train/distil/student_data.h"
 #include "train/distil/teaching.h"
@@ -36,7 +37,9 @@ class StopOrTimeLimit {
 class Distillation {
  public:
   explicit Distillation(const DistilArguments& arguments)
-      : teaching_(arguments.teaching), given_(arguments.request), run_(given_.out), folder_(run_) {}
+      : teaching_(arguments.teaching), given_(arguments.request), run_(given_.out), folder_(run_) {
+    given_.teacher = teaching_.teachers.front();
+  }
 
   // Changes no file.
   Config check() {
@@ -52,6 +55,7 @@ class Distillation {
     TrainRequest request = student();
     if (!has_student_data(world)) {
       const Stopwatch teaching;
+      world.on_first_rank([&] { settle_splices(hardware.of_all); });
       if (!make_student_data(world, hardware.device, signalled)) return kInterrupted;
       request.seconds_of_teaching = teaching.seconds();
       mark_start_of_command();  // train.minutes is the student's time
@@ -63,8 +67,20 @@ class Distillation {
   TrainRequest student() const {
     TrainRequest request = given_;
     request.data = folder_.student_data();
-    request.teacher = teaching_.teachers.front();
     return request;
+  }
+
+  // A resume keeps the number, whatever its hardware and its settings.
+  void settle_splices(const Hardware& hardware) {
+    Json& splices = origin_["--splices"];
+    if (splices.is_null()) {
+      splices =
+          suitable_splices(trial_job(given_, teaching_.texts.size(), hardware), teaching_.texts);
+    }
+    teaching_.splices = splices.get<int64_t>();
+    if (teaching_.splices > 0)
+      log::info("Splicing {} new source(s) for each of the data. --splices N changes that",
+                *teaching_.splices);
   }
 
   bool has_student_data(World& world) const {
@@ -110,12 +126,12 @@ class Distillation {
   void prepare_on_all_cores(const Dataset& data, const std::atomic<bool>& stop) const {
     std::async(std::launch::async, [&] {
       cores_before_binding_.bind_to({0, cores_before_binding_.size()});
-      prepare_student_data(folder_, data, teaching_.texts.size(), stop);
+      prepare_student_data(folder_, data, teaching_, stop);
     }).get();
   }
 
-  const DistilRequest& teaching_;
-  const TrainRequest& given_;
+  DistilRequest teaching_;
+  TrainRequest given_;
   RunFolder run_;
   DistilFolder folder_;
   CoreSet cores_before_binding_;

@@ -1,5 +1,6 @@
 """attend distil, with the demo's model as the teacher."""
 
+import functools
 import json
 import os
 import shutil
@@ -95,6 +96,50 @@ def test_further_text_gets_the_best_translation_and_loses_its_bad_lines(teacher,
     assert (corpora[-1]["name"], corpora[-1]["pairs"]) == ("text1", 3)  # less the validation set's
 
 
+def test_splices_follow_the_sources_and_get_the_best_translation(teacher, data, student, tmp_path):
+    run = tmp_path / "run"
+    distil(teacher, data, run, "--splices", 2)
+    own = taught(student)
+    assert taught(run)[: len(own)] == own
+    sources, targets = zip(*taught(run)[len(own) :], strict=True)
+    assert 1.8 * len(own) < len(sources) <= 2 * len(own)
+    sentences = [source.split() for source, _ in own]
+    starts = {tuple(words[: n + 1]) for words in sentences for n in range(len(words))}
+    ends = {tuple(words[n:]) for words in sentences for n in range(len(words))}
+    for words in (tuple(source.split()) for source in sources):
+        assert any(words[: n + 1] in starts and words[n:] in ends for n in range(1, len(words)))
+    assert len(set(sources) - {source for source, _ in own}) > 0.9 * len(sources)
+    stdin = "".join(f"{line}\n" for line in sources).encode()
+    best = attend("translate", teacher, "--beam", 8, stdin=stdin).stdout.splitlines()
+    assert list(targets) == best
+    assert "another --splices" in distil(teacher, data, run, "--splices", 1, status=2).stderr
+    assert "Resuming" in distil(teacher, data, run, "train.steps=8").stderr
+
+
+@pytest.mark.slow
+def test_splices_go_by_the_students_epochs_and_never_hold_a_validated_source(
+    teacher, data, corpus, tmp_path
+):
+    def splices(name, *others):
+        shape = [one for one in STUDENT if not one.startswith("train.steps=")]
+        where = "--data", data, "--out", tmp_path / name
+        attend("distil", teacher, *where, *shape, "--beam", 1, "--workers", 1, *others)
+        return json.loads((tmp_path / name / "distil/teaching.json").read_text())["--splices"]
+
+    assert splices("few", "train.epochs=5") == 0
+    assert splices("many", "train.epochs=15") == 2
+    assert splices("text", "train.epochs=15", "--text", data.parent / "train.en") == 1
+
+    whole = b"the dog sees the cat\n", "der Hund sieht die Katze\n".encode()
+    (tmp_path / "valid").mkdir()
+    texts = write(tmp_path, b"the dog sees a man\na man sees the cat\n", b"ein Hund\nein Mann\n")
+    sets = "--train", *texts, "--valid", *write(tmp_path / "valid", *whole)
+    prepare(tmp_path / "data", *sets, "--vocab", data)
+    run = tmp_path / "overlap"
+    log = distil(teacher, tmp_path / "data", run, "--splices", 20, "--force").stderr
+    assert "the dog sees the cat" in dict(taught(run)) and "overlap (line" in log
+
+
 def test_the_student_is_one_for_firefox(student, tmp_path):
     found = inspect(student)
     assert found["model"]["decoder_kind"] == "ssru" and status(student)["state"] == "done"
@@ -164,7 +209,7 @@ def test_corpora_keep_their_names_and_tags(teacher, data, tmp_path):
     corpora = "--train", *texts, "--name", "news", "--train", *texts, "--name", "text1"
     prepare(tmp_path / "data", *corpora, "--tag", "<BT>", "--vocab", data)
     (tmp_path / "more").write_bytes(first_lines(texts[0], 5))
-    others = "--text", tmp_path / "more", "--beam", 2, "train.deploy=none"
+    others = "--text", tmp_path / "more", "--beam", 2, "--splices", 1, "train.deploy=none"
     distil(teacher, tmp_path / "data", tmp_path / "run", *others, "train.corpus_weights=2,1,1")
     corpora = json.loads((tmp_path / "run/distil/data/manifest.json").read_text())["training"]
     assert [one["name"] for one in corpora] == ["news", "text1", "text1_"]
@@ -229,9 +274,9 @@ def test_the_student_starts_from_the_teachers_embeddings(teacher, data, tmp_path
 def test_a_kill_in_each_stage_changes_no_bit(teacher, corpus, data, tmp_path):
     lines = (corpus / "train.en").read_text().splitlines()
     (tmp_path / "text").write_text("".join(f"{lines[n % len(lines)]}\n" for n in range(30000)))
-    others = "--text", tmp_path / "text", "--beam", 2, "train.steps=60", "checkpoint.every_steps=5"
+    teaching = "--text", tmp_path / "text", "--beam", 2, "--splices", 60
+    others = *teaching, "train.steps=60", "checkpoint.every_steps=5"
     run, folder = tmp_path / "run", tmp_path / "run" / "distil"
-    partial = folder / "taught-2.jsonl.zst.partial"
 
     def kill_when(condition, env=None):
         command = [
@@ -246,8 +291,12 @@ def test_a_kill_in_each_stage_changes_no_bit(teacher, corpus, data, tmp_path):
                 os.kill(pid, signal.SIGKILL)
         assert process.returncode == 1
 
-    kill_when(lambda: (partial / "status.json").exists() and status(partial)["lines"] > 0)
-    assert not (folder / "taught-2.jsonl.zst").exists()
+    def has_begun(partial):
+        return (partial / "status.json").exists() and status(partial)["lines"] > 0
+
+    for taught_file in "taught-1.jsonl.zst", "taught-2.jsonl.zst":  # the splices, and the text
+        kill_when(functools.partial(has_begun, folder / f"{taught_file}.partial"))
+        assert not (folder / taught_file).exists()
     kill_when(lambda: any((folder / ".data.partial").glob("*.h5")))
     assert (folder / "taught-2.jsonl.zst").exists() and not (folder / "data").exists()
     kill_when(lambda: last_step(run) >= 12, env=fault("slow-disk", -1, seconds=0.02))

@@ -28,6 +28,19 @@ Config chosen_for(const CorpusSize& corpus, const Hardware& hardware,
   return config;
 }
 
+TEST(Auto, MakesNoStudentWiderThanItsTeacher) {
+  CorpusSize corpus = corpus_of(4'500'000, 37'000);
+  const auto width = [&](int64_t of_teacher, const std::string& setting) {
+    corpus.teacher_width = of_teacher;
+    return chosen_for(corpus, kOneH100, {"train.minutes=22", setting}).model.d_model;
+  };
+  EXPECT_EQ(width(1024, "train.deploy=none"), 512);
+  EXPECT_EQ(width(160, "train.deploy=none"), 160);
+  EXPECT_EQ(width(160, "train.deploy=bergamot"), 128);
+  EXPECT_EQ(width(32, "train.deploy=none"), 64);
+  EXPECT_EQ(width(160, "model.d_model=256"), 256);
+}
+
 // Their minutes are their steps times the step that was measured on an H100.
 TEST(Auto, MeetsTheFastRecipesAtTheSizeOfWmt14) {
   const CorpusSize wmt14 = corpus_of(4'500'000, 37'000);

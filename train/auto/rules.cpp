@@ -119,7 +119,7 @@ class Design {
     constexpr double kTokensOfLargeCorpus = 2e7;  // which shows most words often enough as it is
     constexpr double kShareWhenTaught = 0.4;      // a teacher's translations are less noisy
     const double dropout = scaling::dropout(epochs(), config_.model.d_model) *
-                           (corpus_.is_taught ? kShareWhenTaught : 1);
+                           (corpus_.teacher_width ? kShareWhenTaught : 1);
     choose("model.dropout", std::round(100 * dropout) / 100);
     if (corpus_.tokens.target > kTokensOfLargeCorpus) return;
     if (plain_epochs >= kEpochsForSubwords && corpus_.can_be_split_anew &&
@@ -265,7 +265,8 @@ std::string AutoChoice::describe() const {
 }
 
 // A wider model trains on fewer tokens in its time, and fewer tokens call for a narrower one. The
-// width is the one that comes nearest to what its own tokens call for.
+// width is the one that comes nearest to what its own tokens call for. A student is meant to be
+// quick, and so is no wider than its teacher.
 AutoChoice apply_auto_rules(Config& config, std::set<std::string> named, const CorpusSize& corpus,
                             const Hardware& hardware) {
   // A length of 0 names no length.
@@ -274,6 +275,7 @@ AutoChoice apply_auto_rules(Config& config, std::set<std::string> named, const C
   std::optional<Design> best;
   double least_misfit = INFINITY;
   for (int64_t width = 64; width <= 1024; width += width < 256 ? 32 : width < 512 ? 64 : 128) {
+    if (best && width > corpus.teacher_width.value_or(width)) break;
     if (config.runtime.deploy == Deploy::kBergamot && width % kBergamotTile != 0) continue;
     const Design design = design_of_width(width, config, named, corpus, hardware);
     const double suitable =
@@ -287,7 +289,7 @@ AutoChoice apply_auto_rules(Config& config, std::set<std::string> named, const C
   config = best->config();
   check(config);
 
-  AutoChoice choice;
+  AutoChoice choice{.epochs = best->epochs()};
   for (const auto& [key, value] : best->chosen()) choice.settings.push_back(key + "=" + value);
   if (config.stopping.minutes == 0) choice.seconds = best->seconds();
   return choice;

@@ -22,11 +22,12 @@ struct CorpusSize {
   double validation_tokens = 0;
   bool can_be_split_anew = true;  // the vocabularies can sample subwords
   bool can_take_noise = true;
-  bool is_taught = false;  // the targets are a teacher's translations
+  std::optional<int64_t> teacher_width;  // if the targets are a teacher's translations
 };
 
 struct AutoChoice {
   std::vector<std::string> settings;  // each "key=value"
+  double epochs = 0;                  // an estimate, unless the run was given its length in them
   std::optional<double> seconds;      // an estimate, for a run that was not given its minutes
 
   std::string describe() const;

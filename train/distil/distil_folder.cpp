@@ -59,6 +59,7 @@ Json DistilFolder::checked_origin(const DistilRequest& request, const std::strin
       {"--data",
        hashes_of({data}, [](const std::string& path) { return Dataset(path).content_hash(); })},
       {"--text", hashes_of(request.texts, hash_of_text)},
+      {"--splices", request.splices ? Json(*request.splices) : Json()},
       {"--beam", request.beam},
       {"--tag", request.tag},
       {"--prefix", request.prefix}};
@@ -73,7 +74,7 @@ Json DistilFolder::checked_origin(const DistilRequest& request, const std::strin
         "{} was begun with another {}. Give the same one to resume it, or choose another --out",
         run_.path(), option);
   }
-  return origin;
+  return before;
 }
 
 void DistilFolder::write_origin(const Json& origin) const {

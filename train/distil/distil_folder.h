@@ -20,9 +20,10 @@ class DistilFolder {
   std::filesystem::path student_data() const { return path_ / "data"; }
   bool has_student_data() const { return Dataset::is_dataset(student_data()); }
 
-  // Returns all that decides the pairs, by the option that gave it. Once the student has a
-  // checkpoint, an input may be gone, and is then null. Throws an InputError if the folder holds
-  // work of another origin, or a run that attend distil has not begun.
+  // Returns all that decides the pairs, by the option that gave it. Its "--splices" is null if
+  // that is yet to be chosen. Once the student has a checkpoint, an input may be gone. Throws an
+  // InputError if the folder holds work of another origin, or a run that attend distil has not
+  // begun.
   Json checked_origin(const DistilRequest& request, const std::string& data) const;
   void write_origin(const Json& origin) const;
 

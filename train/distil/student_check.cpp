@@ -2,7 +2,7 @@
 
 namespace attend {
 
-Job trial_job(const TrainRequest& request, size_t texts) {
+Job trial_job(const TrainRequest& request, size_t texts, const Hardware& hardware) {
   RunSettings settings = settings_for(request);
   const Dataset data(request.data);
   if (!data.vocabularies().target().parts().language_tokens.empty()) {
@@ -24,7 +24,7 @@ Job trial_job(const TrainRequest& request, size_t texts) {
     }
     weights->clear();
   }
-  return {request, std::move(settings), Hardware{}};
+  return {request, std::move(settings), hardware};
 }
 
 }  // namespace attend

@@ -17,8 +17,8 @@ static std::vector<LabelledFiles> texts_of(std::span<const EvaluationRecord> set
   return texts;
 }
 
-void prepare_student_data(const DistilFolder& folder, const Dataset& data, size_t texts,
-                          const std::atomic<bool>& stop_requested) {
+void prepare_student_data(const DistilFolder& folder, const Dataset& data,
+                          const DistilRequest& request, const std::atomic<bool>& stop_requested) {
   const DataManifest manifest = DataManifest::read(data.folder());
   // The user has accepted the data once, and cannot mend what the teacher has made of it.
   PrepareOptions options{.validation = texts_of(manifest.validation, data.folder()),
@@ -29,9 +29,10 @@ void prepare_student_data(const DistilFolder& folder, const Dataset& data, size_
                          .cleaning = {.max_length = manifest.max_length},
                          .aligns = true,
                          .stop = &stop_requested};
-  options.cleaning.drop_overlap = texts > 0;  // the data's own sources have been through that
+  // The data's own sources have been compared with the validation and test sets.
+  options.cleaning.drop_overlap = !request.texts.empty() || request.splices > 0;
   std::vector<std::string> names = data.training().names();
-  for (size_t number = 1; number <= texts; ++number) {
+  for (size_t number = 1; number <= request.texts.size(); ++number) {
     std::string name = fmt::format("text{}", number);
     while (std::ranges::count(names, name) > 0) name += '_';
     names.push_back(name);

@@ -99,6 +99,7 @@ class Teaching : public TextTask {
     constexpr double kPlainlyTranslated = 30, kLeastGain = 5;
     ChrfCounts taught, copied;
     for (size_t i = 0; i < lines.size(); ++i) {
+      if (window.target_texts[i].empty()) continue;
       const std::span reference(&window.target_texts[i], 1);
       taught += count_chrf(lines[i].front().text, reference);
       copied += count_chrf(window.lines[i].line, reference);
@@ -149,7 +150,8 @@ bool teach(const DistilRequest& request, std::vector<Model> teachers, const Data
     pairs = {pairs.end, pairs.end + part.pairs};
     const std::string name =
         fmt::format("{} of {}", data.training().names()[corpus], data.folder());
-    if (!teach_from(*prepared_sources(data, pairs), name)) return false;
+    if (!teach_from(*prepared_sources(data, pairs, request.splices.value_or(0)), name))
+      return false;
   }
   return std::ranges::all_of(request.texts, [&](const std::string& text) {
     return teach_from(*text_sources(text), text);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checkpoint/model_files.h"
 #include "core/base/errors.h"
 #include "core/base/random.h"
 #include "data/stream/example_stream.h"
@@ -121,7 +122,8 @@ Job::Job(const TrainRequest& request, RunSettings settings, const Hardware& hard
   config = with_tables_for(data, config, request.overrides);
   if (settings.left_by_rules) {
     CorpusSize corpus(data);
-    corpus.is_taught = !teacher.empty();
+    if (!teacher.empty())
+      corpus.teacher_width = Manifest::read(find_model(teacher)).config.model.d_model;
     auto_choice = apply_auto_rules(config, *settings.left_by_rules, corpus, hardware);
   }
   const std::optional<StoredModel>& newest = settings.newest;
