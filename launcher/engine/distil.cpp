@@ -78,9 +78,6 @@ class Distillation {
           suitable_splices(trial_job(given_, teaching_.texts.size(), hardware), teaching_.texts);
     }
     teaching_.splices = splices.get<int64_t>();
-    if (teaching_.splices > 0)
-      log::info("Splicing {} new source(s) for each of the data. --splices N changes that",
-                *teaching_.splices);
   }
 
   bool has_student_data(World& world) const {
@@ -90,15 +87,16 @@ class Distillation {
   // Returns false after a stop. The run's status.json tells a job script how it ended.
   bool make_student_data(World& world, at::Device device,
                          const std::atomic<bool>& signalled) const {
-    RuntimeConfig runtime;
+    Config config;
     std::optional<Dataset> data;
     world.together([&] {
-      runtime = settings_for(given_).config.runtime;
+      config = settings_for(given_).config;
       data.emplace(given_.data);
     });
-    const StopOrTimeLimit stop(signalled, runtime.time_limit_minutes);
+    const StopOrTimeLimit stop(signalled, config.runtime.time_limit_minutes);
     MpiRanks ranks(world);
-    std::vector<Model> teachers = load_on_all_ranks(teaching_.teachers, ranks, device, runtime);
+    std::vector<Model> teachers =
+        load_on_all_ranks(teaching_.teachers, ranks, device, config.runtime);
     const std::unique_ptr<Lease> lease = claim_run_folder(world, run_);
     world.on_first_rank([&] {
       folder_.write_origin(origin_);
@@ -108,7 +106,7 @@ class Distillation {
       world.on_first_rank([&] { data->verify(); });
       if (teach(teaching_, std::move(teachers), *data, folder_, ranks, stop.flag())) {
         activity::begin(activity::Phase::kLoading, /*step=*/0);
-        world.on_first_rank([&] { prepare_on_all_cores(*data, stop.flag()); });
+        world.on_first_rank([&] { prepare_on_all_cores(*data, config.model, stop.flag()); });
       }
     } catch (const JointError& error) {
       if (world.is_first()) run_.note_failure(/*step=*/0, error.what());
@@ -123,14 +121,15 @@ class Distillation {
 
   // The other ranks wait meanwhile, so their cores are free. Only the new thread leaves this
   // rank's.
-  void prepare_on_all_cores(const Dataset& data, const std::atomic<bool>& stop) const {
+  void prepare_on_all_cores(const Dataset& data, const ModelConfig& model,
+                            const std::atomic<bool>& stop) const {
     std::async(std::launch::async, [&] {
       cores_before_binding_.bind_to({0, cores_before_binding_.size()});
-      prepare_student_data(folder_, data, teaching_, stop);
+      prepare_student_data(folder_, data, teaching_.texts.size(), model, stop);
     }).get();
   }
 
-  DistilRequest teaching_;
+  DistilRequest teaching_;  // settle_splices() completes it on rank 0, which reads the sources
   TrainRequest given_;
   RunFolder run_;
   DistilFolder folder_;

@@ -26,7 +26,7 @@ from runs import (
     wait_until,
     weights_hash,
 )
-from texts import prepare, write
+from texts import prepare, write, write_pairs
 
 
 def distil_arguments(teacher, data, run, *others):
@@ -112,32 +112,47 @@ def test_splices_follow_the_sources_and_get_the_best_translation(teacher, data, 
     stdin = "".join(f"{line}\n" for line in sources).encode()
     best = attend("translate", teacher, "--beam", 8, stdin=stdin).stdout.splitlines()
     assert list(targets) == best
-    assert "another --splices" in distil(teacher, data, run, "--splices", 1, status=2).stderr
+    refused = distil(teacher, data, run, "--splices", 1, status=2)
+    assert "another --splices, which was 2" in refused.stderr
     assert "Resuming" in distil(teacher, data, run, "train.steps=8").stderr
 
 
 @pytest.mark.slow
-def test_splices_go_by_the_students_epochs_and_never_hold_a_validated_source(
-    teacher, data, corpus, tmp_path
-):
+def test_splices_fill_the_time_that_would_repeat_the_data(teacher, data, tmp_path):
     def splices(name, *others):
-        shape = [one for one in STUDENT if not one.startswith("train.steps=")]
-        where = "--data", data, "--out", tmp_path / name
-        attend("distil", teacher, *where, *shape, "--beam", 1, "--workers", 1, *others)
+        whole_epochs = "train.batch_tokens=100000"
+        distil(teacher, data, tmp_path / name, "--beam", 1, whole_epochs, *others)
         return json.loads((tmp_path / name / "distil/teaching.json").read_text())["--splices"]
 
-    assert splices("few", "train.epochs=5") == 0
-    assert splices("many", "train.epochs=15") == 2
-    assert splices("text", "train.epochs=15", "--text", data.parent / "train.en") == 1
+    assert splices("few", "train.steps=5") == 0
+    assert splices("many", "train.steps=15") == 2
+    assert splices("text", "train.steps=15", "--text", data.parent / "train.en") == 1
+    assert splices("epochs", "train.steps=15", "train.epochs=15") == 0
 
-    whole = b"the dog sees the cat\n", "der Hund sieht die Katze\n".encode()
-    (tmp_path / "valid").mkdir()
-    texts = write(tmp_path, b"the dog sees a man\na man sees the cat\n", b"ein Hund\nein Mann\n")
-    sets = "--train", *texts, "--valid", *write(tmp_path / "valid", *whole)
-    prepare(tmp_path / "data", *sets, "--vocab", data)
-    run = tmp_path / "overlap"
-    log = distil(teacher, tmp_path / "data", run, "--splices", 20, "--force").stderr
-    assert "the dog sees the cat" in dict(taught(run)) and "overlap (line" in log
+
+@pytest.mark.slow
+def test_no_splice_is_a_held_out_source_or_joins_two_tags(teacher, data, tmp_path):
+    own = ["<2de> the dog sees a man", "<2de> a man sees the cat", "<2fr> no bird sees every mouse"]
+    sets = {
+        "train": [(source, f"Satz {number}") for number, source in enumerate(own)],
+        "valid": [("<2de> The dog sees the cat!", "Hund"), (own[0], "Mann")],
+    }
+    files = [x for name in sets for x in (f"--{name}", *write_pairs(tmp_path, sets[name], name))]
+    prepare(tmp_path / "data", *files, "--vocab", data, "--keep-overlap")
+    others = "--splices", 20, "--force", "train.deploy=none"
+    log = distil(teacher, tmp_path / "data", tmp_path / "run", *others).stderr
+    sources = {source for source, _ in taught(tmp_path / "run")}
+    splices = "a man sees a man", "a man", "the dog sees a man sees the cat"
+    assert sources == {*own, *(f"<2de> {splice}" for splice in splices)}
+    assert "overlap (line" not in log  # prepare was told to keep it
+
+
+@pytest.mark.slow
+def test_a_splice_that_outgrows_the_students_positions_is_dropped(teacher, data, tmp_path):
+    longest = max(inspect(data)["longest"].values())
+    positions = "model.positions=learned", f"model.max_positions={longest + 1}", "train.deploy=none"
+    log = distil(teacher, data, tmp_path / "run", "--splices", 5, "--beam", 1, *positions).stderr
+    assert "too_long" in log
 
 
 def test_the_student_is_one_for_firefox(student, tmp_path):

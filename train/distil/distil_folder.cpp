@@ -71,8 +71,8 @@ Json DistilFolder::checked_origin(const DistilRequest& request, const std::strin
   for (const auto& [option, value] : origin.items()) {
     if (value.is_null() || before[option] == value) continue;
     throw InputError(
-        "{} was begun with another {}. Give the same one to resume it, or choose another --out",
-        run_.path(), option);
+        "{} was begun with another {}{}. Give the same one to resume it, or choose another --out",
+        run_.path(), option, value.is_number() ? ", which was " + before[option].dump() : "");
   }
   return before;
 }

@@ -24,7 +24,8 @@ class SourceReader {
 };
 
 // Some of the training pairs of `data`, which must outlive the reader. After them come `splices`
-// new sources for each, from a Splicer, which have its tag and no reference.
+// new sources for each, from a Splicer, which have its tag and no reference. None of them is a
+// validation or test source.
 std::unique_ptr<SourceReader> prepared_sources(const Dataset& data, Range pairs, int64_t splices);
 // A file of --text. It is opened when its first line is read.
 std::unique_ptr<SourceReader> text_sources(std::string path);

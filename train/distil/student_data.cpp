@@ -17,22 +17,23 @@ static std::vector<LabelledFiles> texts_of(std::span<const EvaluationRecord> set
   return texts;
 }
 
-void prepare_student_data(const DistilFolder& folder, const Dataset& data,
-                          const DistilRequest& request, const std::atomic<bool>& stop_requested) {
+void prepare_student_data(const DistilFolder& folder, const Dataset& data, size_t texts,
+                          const ModelConfig& student, const std::atomic<bool>& stop_requested) {
   const DataManifest manifest = DataManifest::read(data.folder());
   // The user has accepted the data once, and cannot mend what the teacher has made of it.
-  PrepareOptions options{.validation = texts_of(manifest.validation, data.folder()),
-                         .test = texts_of(manifest.test, data.folder()),
-                         .out = folder.student_data(),
-                         .guard = {.is_forced = true},
-                         .vocabulary = {.ready = data.folder()},
-                         .cleaning = {.max_length = manifest.max_length},
-                         .aligns = true,
-                         .stop = &stop_requested};
-  // The data's own sources have been compared with the validation and test sets.
-  options.cleaning.drop_overlap = !request.texts.empty() || request.splices > 0;
+  PrepareOptions options{
+      .validation = texts_of(manifest.validation, data.folder()),
+      .test = texts_of(manifest.test, data.folder()),
+      .out = folder.student_data(),
+      .guard = {.is_forced = true},
+      .vocabulary = {.ready = data.folder()},
+      .cleaning = {.max_length =
+                       std::min<int64_t>(manifest.max_length, student.length_limit() - /*</s>*/ 1)},
+      .aligns = true,
+      .stop = &stop_requested};
+  options.cleaning.drop_overlap = texts > 0;  // the data's own sources have been through that
   std::vector<std::string> names = data.training().names();
-  for (size_t number = 1; number <= request.texts.size(); ++number) {
+  for (size_t number = 1; number <= texts; ++number) {
     std::string name = fmt::format("text{}", number);
     while (std::ranges::count(names, name) > 0) name += '_';
     names.push_back(name);

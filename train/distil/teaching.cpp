@@ -148,10 +148,10 @@ bool teach(const DistilRequest& request, std::vector<Model> teachers, const Data
   Range pairs{0, 0};
   for (const CorpusCounts& part : data.training().parts()) {
     pairs = {pairs.end, pairs.end + part.pairs};
-    const std::string name =
-        fmt::format("{} of {}", data.training().names()[corpus], data.folder());
-    if (!teach_from(*prepared_sources(data, pairs, request.splices.value_or(0)), name))
-      return false;
+    const int64_t splices = request.splices.value_or(0);
+    std::string name = fmt::format("{} of {}", data.training().names()[corpus], data.folder());
+    if (splices > 0) name += fmt::format(" (with --splices {})", splices);
+    if (!teach_from(*prepared_sources(data, pairs, splices), name)) return false;
   }
   return std::ranges::all_of(request.texts, [&](const std::string& text) {
     return teach_from(*text_sources(text), text);
