@@ -1,4 +1,4 @@
-"""TMX, CSV and JSON Lines, written by Python's own libraries and as people save them."""
+"""TMX, XLIFF, CSV and JSON Lines, written by Python's own libraries and as people save them."""
 
 import csv
 import gzip
